@@ -1,0 +1,1 @@
+"""Pure rules and text handling: no Django, no clock, no I/O."""

@@ -1,0 +1,59 @@
+"""Who is acting. Every operation takes one, checks it, and records it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from memadmin.core.errors import Forbidden
+from memadmin.core.vocabulary import ActorKind, Role, Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    kind: ActorKind
+    # The door supplies the clock, so that an operation can read the time once it holds its lock.
+    now: Callable[[], datetime]
+    # The internal id of the member of staff, the key or the owner. Empty for the system.
+    id: str = ""
+    role: Role | None = None
+    scopes: frozenset[str] = frozenset()
+    agent_id: int | None = None
+    # The host's id of the only owner that this actor may touch: a bound key's, or a portal visitor's own.
+    bound_owner: str | None = None
+
+    @property
+    def staff_id(self) -> int | None:
+        return int(self.id) if self.kind is ActorKind.STAFF else None
+
+    @property
+    def is_agent(self) -> bool:
+        return self.kind is ActorKind.AGENT
+
+    @property
+    def is_admin(self) -> bool:
+        """The system counts: whoever runs a command already holds the database."""
+        return self.role is Role.ADMIN or self.kind is ActorKind.SYSTEM
+
+    @property
+    def can_review(self) -> bool:
+        return self.is_admin or self.role is Role.REVIEWER
+
+    def require_staff(self) -> None:
+        if self.kind not in (ActorKind.STAFF, ActorKind.SYSTEM):
+            raise Forbidden("Only staff can see this.")
+
+    def require_reviewer(self) -> None:
+        if not self.can_review:
+            raise Forbidden("Only a reviewer or an admin can do this.")
+
+    def require_admin(self) -> None:
+        if not self.is_admin:
+            raise Forbidden("Only an admin can do this.")
+
+    def require_scope(self, scope: Scope) -> None:
+        if scope not in self.scopes:
+            raise Forbidden(f"This key lacks the '{scope}' scope. Ask an admin for a key that has it.")
+
+    def require_owner(self, external_id: str) -> None:
+        if self.bound_owner is not None and external_id != self.bound_owner:
+            raise Forbidden("This key is bound to another owner. Leave 'owner' out, or use another key.")

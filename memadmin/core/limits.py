@@ -1,0 +1,41 @@
+"""The size limits, and the check that refuses past one by name."""
+
+from memadmin.core.errors import Invalid
+
+KIB = 1024
+MIB = 1024 * KIB
+
+NAME_CHARS = 255  # owner id, subject, run, task
+FACT_CHARS = 8_000
+EVIDENCE_CHARS = 8_000
+QUERY_CHARS = 8_000
+SOURCE_REF_CHARS = 500
+SOURCE_SENDER_CHARS = 320
+SOURCE_URL_CHARS = 2_000
+METADATA_BYTES = 8 * KIB
+METADATA_DEPTH = 8
+PAGE_BYTES = MIB
+PATH_BYTES = 1_024
+PATH_SEGMENTS = 20
+PAGES_PER_OWNER = 10_000
+VIEW_CHARS = 16_000
+QUEUED_CLAIMS = 1_000
+PROPOSAL_LINES = 100
+BODY_BYTES = 4 * MIB
+UPLOAD_BYTES = 50 * MIB
+UNPACKED_BYTES = 500 * MIB
+LIST_ROWS = 200
+
+
+def check_text(field: str, value: str, limit: int, *, required: bool = False) -> None:
+    """Refuse text that is too long, missing, or that a database cannot hold."""
+    if len(value) > limit:
+        raise Invalid(f"'{field}' has {len(value):,} characters; the limit is {limit:,}. Shorten it.")
+    if required and not value.strip():
+        raise Invalid(f"'{field}' is empty. Give it a value.")
+    if "\x00" in value:
+        raise Invalid(f"'{field}' holds a NUL character. Remove it.")
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise Invalid(f"'{field}' holds a lone surrogate, which is not valid Unicode. Remove it.") from None

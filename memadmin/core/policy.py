@@ -1,0 +1,66 @@
+"""What an admin decides: trust, expiry, redaction and the budget."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, Literal, Self
+
+from memadmin.core.vocabulary import Kind, SourceClass, Status
+
+Unit = Literal["bytes", "utf16"]
+
+STAFF_SOURCE = "staff"
+OWN_SOURCE = "agent"
+VOUCHED_SOURCE = "agent_vouched"
+USER_SOURCE = "user"
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    lines: int = 200
+    size: int = 25_000
+    unit: Unit = "bytes"
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    trusted_types: tuple[str, ...] = (USER_SOURCE, "system", VOUCHED_SOURCE)
+    # Lifetimes in days. None is never.
+    fact_days: int | None = 365
+    page_days: int | None = None
+    episode_days: int | None = 90
+    note_days: int | None = 7
+    claim_days: int | None = 30
+    history_days: int = 90
+    transcript_days: int = 30
+    # Credentials are always redacted. These are the optional kinds.
+    redact: tuple[str, ...] = ("card", "iban", "national_id")
+    # Empty allows every subject.
+    allowed_subjects: tuple[str, ...] = ()
+    budget: Budget = field(default_factory=Budget)
+
+    def source_class(self, source_type: str) -> SourceClass:
+        if source_type == STAFF_SOURCE or source_type in self.trusted_types:
+            return SourceClass.TRUSTED
+        return SourceClass.OWN if source_type in (OWN_SOURCE, VOUCHED_SOURCE) else SourceClass.OUTSIDE
+
+    def lifetime_days(self, kind: str, status: str, *, is_page: bool) -> int | None:
+        if kind == Kind.EPISODIC:
+            return self.episode_days
+        if kind == Kind.WORKING:
+            return self.note_days
+        if status == Status.CLAIMED:
+            return self.claim_days
+        return self.page_days if is_page else self.fact_days
+
+    def expiry(self, kind: str, status: str, *, is_page: bool, since: datetime) -> datetime | None:
+        days = self.lifetime_days(kind, status, is_page=is_page)
+        return None if days is None else since + timedelta(days=days)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        """A setting that a stored version lacks takes its default, so old versions keep opening."""
+        values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
+        return cls(**{**values, "budget": Budget(**stored.get("budget", {}))})

@@ -1,0 +1,1 @@
+"""The URL patterns of every door, a module for each area."""

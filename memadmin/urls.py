@@ -1,0 +1,7 @@
+from django.urls import URLPattern, URLResolver
+
+from memadmin.discovery import modules_in
+
+urlpatterns: list[URLPattern | URLResolver] = [
+    pattern for module in modules_in("memadmin.routes") for pattern in module.urlpatterns
+]

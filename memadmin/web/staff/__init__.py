@@ -1,0 +1,1 @@
+"""The staff dashboard, a package for each screen."""
