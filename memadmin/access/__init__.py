@@ -1,0 +1,1 @@
+"""Actors, keys, and the rows that each may reach."""

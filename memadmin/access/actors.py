@@ -1,0 +1,40 @@
+"""Builds the actor for each kind of caller, with the real clock."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from django.utils import timezone
+
+from memadmin.core.actors import Actor
+from memadmin.core.vocabulary import ActorKind, Role
+from memadmin.models.agents import ApiKey
+from memadmin.models.owners import Owner
+from memadmin.models.staff import Staff
+
+
+def staff_actor(staff: Staff) -> Actor:
+    return Actor(ActorKind.STAFF, timezone.now, id=str(staff.pk), role=Role(staff.role))
+
+
+def key_actor(key: ApiKey) -> Actor:
+    return Actor(
+        ActorKind.AGENT,
+        timezone.now,
+        id=str(key.pk),
+        scopes=frozenset(key.scopes),
+        agent_id=key.agent_id,
+        bound_owner=key.owner.external_id if key.owner else None,
+    )
+
+
+def owner_actor(owner: Owner) -> Actor:
+    return Actor(ActorKind.OWNER, timezone.now, id=str(owner.pk), bound_owner=owner.external_id)
+
+
+def system_actor() -> Actor:
+    return Actor(ActorKind.SYSTEM, timezone.now)
+
+
+def acting_at(actor: Actor, moment: datetime) -> Actor:
+    """The same actor with a stopped clock, for sample data and replays."""
+    return replace(actor, now=lambda: moment)

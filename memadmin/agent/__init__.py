@@ -1,0 +1,1 @@
+"""What agents can do, shared by the HTTP API and MCP."""

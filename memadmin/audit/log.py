@@ -1,0 +1,47 @@
+"""Writes an audit event. Call it inside the transaction that makes the change."""
+
+import re
+from uuid import UUID
+
+from django.db.models import Model
+
+from memadmin.core.actors import Actor
+from memadmin.models.audit import AuditEvent
+from memadmin.models.owners import Owner
+
+_ENUMERATED = re.compile(r"[a-z0-9_.:-]{0,64}")
+
+
+def record(
+    actor: Actor,
+    action: str,
+    *,
+    owner: Owner | None = None,
+    target: Model | None = None,
+    operation: UUID | None = None,
+    **detail: object,
+) -> AuditEvent:
+    return AuditEvent.objects.create(
+        at=actor.now(),
+        action=action,
+        actor_kind=actor.kind,
+        actor_id=actor.id,
+        owner_id=owner.pk if owner else None,
+        target_type=type(target).__name__.lower() if target else "",
+        target_id=str(target.pk) if target else "",
+        operation=operation,
+        detail={name: _impersonal(name, value) for name, value in detail.items()},
+    )
+
+
+def _impersonal(name: str, value: object) -> object:
+    """Catch free text on its way into a log that erasure does not reach."""
+    if value is None or isinstance(value, bool | int | float):
+        return value
+    if isinstance(value, list | tuple):
+        return [_impersonal(name, item) for item in value]
+    if isinstance(value, dict):
+        return {_impersonal(name, key): _impersonal(name, item) for key, item in value.items()}
+    if isinstance(value, UUID | str) and _ENUMERATED.fullmatch(str(value)):
+        return str(value)
+    raise ValueError(f"The audit detail '{name}' must be an id, a number or an enumerated word.")

@@ -1,0 +1,49 @@
+"""Agents, their keys and their runs."""
+
+from django.db import models
+from django.db.models import Q
+
+from memadmin.models.base import Identified
+
+
+class Agent(models.Model):
+    name = models.CharField(max_length=255, unique=True)
+    created_at = models.DateTimeField()
+
+
+class ApiKey(Identified):
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="keys")
+    owner = models.ForeignKey("Owner", models.CASCADE, null=True, blank=True, related_name="keys")
+    # A plain SHA-256: the key is random, so it cannot be guessed, and no secret's rotation affects it.
+    digest = models.CharField(max_length=64, unique=True)
+    prefix = models.CharField(max_length=16)
+    scopes = models.JSONField()
+    created_at = models.DateTimeField()
+    last_used_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+
+class Run(Identified):
+    """One conversation or job. One that came in with an import has no agent."""
+
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="runs", db_index=False)
+    agent = models.ForeignKey(
+        Agent, models.PROTECT, null=True, blank=True, related_name="runs", db_index=False
+    )
+    name = models.CharField(max_length=255)
+    task = models.CharField(max_length=255, blank=True)
+    started_at = models.DateTimeField()
+    wrote_outside = models.BooleanField(default=False)
+    # It has drafted a page, so all of its later page writes are drafts.
+    drafting = models.BooleanField(default=False)
+    # Something that it wrote has been erased, so its transcript may repeat erased text.
+    wrote_erased = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["owner", "name", "agent"], name="run_once"),
+            models.UniqueConstraint(
+                fields=["owner", "name"], condition=Q(agent=None), name="agentless_run_once"
+            ),
+        ]
+        indexes = [models.Index(fields=["name"], name="run_name")]

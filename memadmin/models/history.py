@@ -1,0 +1,59 @@
+"""What happened to memories: their transitions, their repeats, and the runs that were given them."""
+
+from django.db import models
+
+from memadmin.core.vocabulary import ActorKind
+from memadmin.models.base import Identified, Sourced, choices
+
+
+class Transition(Identified):
+    """One step in a row's life. A pin, a renewal or a dispute is a step that keeps the status."""
+
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="transitions", db_index=False)
+    memory = models.ForeignKey("Memory", models.CASCADE, related_name="transitions")
+    # Empty when the row was written.
+    from_status = models.CharField(max_length=16, blank=True)
+    to_status = models.CharField(max_length=16)
+    at = models.DateTimeField()
+    operation = models.UUIDField(db_index=True)
+    action = models.CharField(max_length=40)
+    actor_kind = models.CharField(max_length=8, choices=choices(ActorKind))
+    actor_id = models.CharField(max_length=36, blank=True)
+    # The earlier values of the other fields that the step changed, for undo. Never text.
+    before = models.JSONField(default=dict, blank=True)
+    # Set on a step that was undone and on the step that undid it: neither stands in the way of an older undo.
+    cancelled = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["owner", "at", "id"], name="transition_timeline")]
+
+
+class Repeat(Identified, Sourced):
+    """A source that said again what a memory already says."""
+
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
+    memory = models.ForeignKey("Memory", models.CASCADE, related_name="repeated_by")
+    agent = models.ForeignKey(
+        "Agent", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    run = models.ForeignKey("Run", models.DO_NOTHING, null=True, blank=True, related_name="+")
+    at = models.DateTimeField()
+
+
+class Recall(Identified):
+    """What one recall or context load gave a run. The query is never kept."""
+
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="recalls", db_index=False)
+    agent = models.ForeignKey(
+        "Agent", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    run = models.ForeignKey("Run", models.DO_NOTHING, null=True, blank=True, related_name="recalls")
+    # "recall", "context" or "view".
+    via = models.CharField(max_length=8)
+    at = models.DateTimeField()
+    # Hex ids with spaces between. One row, since a context load gives hundreds of memories.
+    memory_ids = models.TextField(blank=True)
+    playbook_version_ids = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["owner", "at"], name="recall_owner")]

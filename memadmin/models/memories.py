@@ -1,0 +1,144 @@
+"""Facts and pages, and the terms that find them. Only `memadmin.store` writes these."""
+
+from datetime import datetime
+
+from django.db import models
+from django.db.models import Q
+
+from memadmin.core.vocabulary import STANDING, Kind, Status
+from memadmin.models.base import Identified, Sourced, choices
+
+
+def _link_within_owner() -> "models.ForeignKey[Memory | None, Memory | None]":
+    # Unindexed and unconstrained, to keep writes cheap: whoever deletes a row clears the links to it.
+    return models.ForeignKey(
+        "self",
+        models.DO_NOTHING,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_constraint=False,
+        db_index=False,
+    )
+
+
+class Memory(Identified, Sourced):
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="memories", db_index=False)
+    chain = models.UUIDField()
+    kind = models.CharField(max_length=16, choices=choices(Kind))
+    status = models.CharField(max_length=16, choices=choices(Status))
+    subject = models.CharField(max_length=255, blank=True)
+    path = models.TextField(blank=True)
+    text = models.TextField(blank=True)
+    evidence = models.TextField(blank=True)
+    metadata = models.JSONField(default=dict, blank=True)
+    task = models.CharField(max_length=255, blank=True)
+
+    # Hashes of what makes two rows rivals (the subject or the path), and of what makes them repeats.
+    slot = models.CharField(max_length=32, blank=True)
+    digest = models.CharField(max_length=32)
+    supersedes = _link_within_owner()
+    # What a claim asked to replace. For a draft, the version that it was made from.
+    replaces = _link_within_owner()
+
+    agent = models.ForeignKey(
+        "Agent", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    run = models.ForeignKey(
+        "Run", models.DO_NOTHING, null=True, blank=True, related_name="memories", db_index=False
+    )
+    written_by = models.ForeignKey(
+        "Staff", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    observed_at = models.DateTimeField()
+    # The latest trusted sighting. A write that was observed before it arrives too late to replace this row.
+    last_observed_at = models.DateTimeField()
+    written_at = models.DateTimeField()
+    status_at = models.DateTimeField()
+    # Empty for a row that was never active.
+    confirmed_at = models.DateTimeField(null=True, blank=True)
+    # "staff", "owner", or the trusted source type that stated it.
+    confirmed_via = models.CharField(max_length=32, blank=True)
+    confirmed_by = models.ForeignKey(
+        "Staff", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    # A person stated or approved it, so a model's own word cannot replace it.
+    person_backed = models.BooleanField(default=False)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    # The expiry that the writer named. It stands in for the policy's.
+    fixed_expiry = models.DateTimeField(null=True, blank=True)
+    repeats = models.IntegerField(default=0)
+    pinned = models.BooleanField(default=False)
+    restricted = models.BooleanField(default=False)
+
+    # It waits for staff: a semantic claim that was not put to the customer, or a disputed memory.
+    queued = models.BooleanField(default=False)
+    asked_at = models.DateTimeField(null=True, blank=True)
+    # The flags of `core.risk.Risk`.
+    risk = models.SmallIntegerField(default=0)
+
+    # Its line in the index, and what that line costs in each unit. Semantic rows only.
+    index_line = models.TextField(blank=True)
+    line_bytes = models.IntegerField(default=0)
+    line_utf16 = models.IntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["owner", "slot"],
+                condition=Q(status="active") & ~Q(slot=""),
+                name="one_active_for_a_subject_or_path",
+            ),
+            models.UniqueConstraint(
+                fields=["chain"], condition=Q(status="active"), name="one_active_in_a_chain"
+            ),
+            models.CheckConstraint(
+                condition=~Q(status="active") | Q(confirmed_at__isnull=False), name="active_was_confirmed"
+            ),
+            models.CheckConstraint(condition=~Q(kind="procedural"), name="rules_are_not_memories"),
+        ]
+        indexes = [
+            models.Index(fields=["owner", "written_at", "id"], name="memory_owner_written"),
+            models.Index(fields=["owner", "status", "written_at", "id"], name="memory_owner_status"),
+            models.Index(fields=["owner", "slot"], name="memory_slot"),
+            models.Index(fields=["owner", "digest"], name="memory_digest"),
+            models.Index(fields=["owner", "path"], name="memory_path", condition=~Q(path="")),
+            models.Index(fields=["chain"], name="memory_chain"),
+            models.Index(fields=["run"], name="memory_run", condition=Q(run__isnull=False)),
+            models.Index(fields=["written_at", "id"], name="queue_by_age", condition=Q(queued=True)),
+            models.Index(
+                fields=["-risk", "written_at", "id"], name="queue_by_risk", condition=Q(queued=True)
+            ),
+            models.Index(fields=["source_ref"], name="memory_ref", condition=~Q(source_ref="")),
+            models.Index(
+                fields=["source_sender", "status"], name="memory_sender", condition=~Q(source_sender="")
+            ),
+            models.Index(fields=["source_domain"], name="memory_domain", condition=~Q(source_domain="")),
+        ]
+
+    @property
+    def is_page(self) -> bool:
+        return bool(self.path)
+
+    @property
+    def is_draft(self) -> bool:
+        return self.is_page and self.status == Status.CLAIMED
+
+    def status_as_of(self, now: datetime) -> str:
+        """Reads go by the clock: a row can be past its expiry before anything has marked it."""
+        due = self.status in STANDING and self.expires_at is not None and self.expires_at <= now
+        return Status.EXPIRED if due else self.status
+
+
+class Passage(models.Model):
+    """A searchable stretch of a memory. A fact has one for life; a page has some while agents can read it."""
+
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="passages")
+    start = models.IntegerField()
+    end = models.IntegerField()
+    # Stemmed terms, each with a space on both sides.
+    terms = models.TextField()
+    length = models.IntegerField()
+    vector = models.BinaryField(null=True)
+    vector_model = models.CharField(max_length=16, blank=True)

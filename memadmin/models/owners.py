@@ -1,0 +1,56 @@
+"""The people and projects that memories are about."""
+
+from django.db import models
+from django.db.models import Q
+
+from memadmin.models.base import Identified
+
+
+class Owner(Identified):
+    external_id = models.CharField(max_length=255, unique=True)
+    name = models.CharField(max_length=255, blank=True)
+    email = models.CharField(max_length=320, blank=True)
+    created_at = models.DateTimeField()
+    changed_at = models.DateTimeField()
+    paused_at = models.DateTimeField(null=True, blank=True)
+    # Set while an erasure request is held: agents see nothing meanwhile.
+    held_at = models.DateTimeField(null=True, blank=True)
+
+    # Figures that the store keeps true, so that lists can sort and sum without reading memories.
+    active_count = models.IntegerField(default=0)
+    claimed_count = models.IntegerField(default=0)
+    superseded_count = models.IntegerField(default=0)
+    rejected_count = models.IntegerField(default=0)
+    retracted_count = models.IntegerField(default=0)
+    expired_count = models.IntegerField(default=0)
+    queued_count = models.IntegerField(default=0)
+    page_count = models.IntegerField(default=0)
+    lines_total = models.IntegerField(default=0)
+    lines_loaded = models.IntegerField(default=0)
+    # In the policy's unit.
+    size_total = models.BigIntegerField(default=0)
+    size_loaded = models.BigIntegerField(default=0)
+    # The fuller of the two meters: 1.0 is exactly the budget.
+    load = models.FloatField(default=0)
+    # No standing memory expires before this. It may be early, never late.
+    next_expiry_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["changed_at", "id"], name="owner_changed"),
+            models.Index(fields=["load", "id"], name="owner_load"),
+            models.Index(fields=["queued_count", "id"], name="owner_queued"),
+            models.Index(fields=["email"], name="owner_email", condition=~Q(email="")),
+        ]
+
+    @property
+    def display_name(self) -> str:
+        return self.name or self.external_id
+
+    @property
+    def over_budget(self) -> bool:
+        return self.lines_loaded < self.lines_total
+
+    @property
+    def hidden_from_agents(self) -> bool:
+        return self.paused_at is not None or self.held_at is not None

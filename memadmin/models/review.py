@@ -1,0 +1,33 @@
+"""What people add to a memory while they decide on it."""
+
+from enum import StrEnum
+
+from django.db import models
+
+from memadmin.models.base import Identified, choices
+
+
+class NoteKind(StrEnum):
+    NOTE = "note"
+    REJECTION = "rejection"
+    DISPUTE = "dispute"
+
+
+class ReviewNote(Identified):
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
+    memory = models.ForeignKey("Memory", models.CASCADE, related_name="notes")
+    # Empty when the owner wrote it.
+    author = models.ForeignKey("Staff", models.PROTECT, null=True, blank=True, related_name="+")
+    kind = models.CharField(max_length=16, choices=choices(NoteKind))
+    text = models.TextField()
+    at = models.DateTimeField()
+
+
+class Reservation(models.Model):
+    """A claim that one reviewer has in hand for a while."""
+
+    memory = models.OneToOneField("Memory", models.CASCADE, primary_key=True, related_name="reservation")
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
+    staff = models.ForeignKey("Staff", models.CASCADE, related_name="+")
+    until = models.DateTimeField()
+    handed_by = models.ForeignKey("Staff", models.CASCADE, null=True, blank=True, related_name="+")

@@ -1,0 +1,64 @@
+"""Playbooks, their versions, and proposals to change them."""
+
+from enum import StrEnum
+
+from django.db import models
+from django.db.models import Q
+
+from memadmin.models.base import Identified, Sourced, choices
+
+
+class ProposalStatus(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    STALE = "stale"
+
+
+class Playbook(Identified):
+    """An agent's rules for one owner or, with no owner, for everyone."""
+
+    agent = models.ForeignKey("Agent", models.PROTECT, related_name="playbooks")
+    owner = models.ForeignKey("Owner", models.CASCADE, null=True, blank=True, related_name="playbooks")
+    # The newest version's number; 0 while there is none.
+    version = models.IntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "owner"], name="one_playbook_for_an_owner"),
+            models.UniqueConstraint(fields=["agent"], condition=Q(owner=None), name="one_shared_playbook"),
+        ]
+
+
+class PlaybookVersion(Identified):
+    playbook = models.ForeignKey(Playbook, models.CASCADE, related_name="versions")
+    owner = models.ForeignKey("Owner", models.CASCADE, null=True, blank=True, related_name="+")
+    number = models.IntegerField()
+    text = models.TextField(blank=True)
+    created_at = models.DateTimeField()
+    approved_by = models.ForeignKey("Staff", models.PROTECT, null=True, blank=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["playbook", "number"], name="version_numbered_once")]
+
+
+class Proposal(Identified, Sourced):
+    playbook = models.ForeignKey(Playbook, models.CASCADE, related_name="proposals")
+    # The owner whose run it came from, also when it is for the shared playbook.
+    owner = models.ForeignKey("Owner", models.CASCADE, null=True, blank=True, related_name="proposals")
+    run = models.ForeignKey("Run", models.DO_NOTHING, null=True, blank=True, related_name="proposals")
+    written_by = models.ForeignKey("Staff", models.PROTECT, null=True, blank=True, related_name="+")
+    base_number = models.IntegerField()
+    # An empty `old` appends `new`.
+    old = models.TextField(blank=True)
+    new = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    status = models.CharField(max_length=16, choices=choices(ProposalStatus))
+    created_at = models.DateTimeField()
+    decided_at = models.DateTimeField(null=True, blank=True)
+    decided_by = models.ForeignKey("Staff", models.PROTECT, null=True, blank=True, related_name="+")
+    decision_note = models.TextField(blank=True)
+    resulting_number = models.IntegerField(null=True, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["status", "created_at", "id"], name="proposal_queue")]

@@ -1,0 +1,33 @@
+"""What keeps unwanted writes out, and the record of those that were refused."""
+
+from django.db import models
+from django.db.models import Q
+
+from memadmin.models.base import Identified, Sourced
+
+
+class Refusal(Identified, Sourced):
+    """A write that the policy turned away. It counts against its source, and holds none of its text."""
+
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="refusals")
+    agent = models.ForeignKey(
+        "Agent", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    run = models.ForeignKey("Run", models.DO_NOTHING, null=True, blank=True, related_name="refusals")
+    code = models.CharField(max_length=32)
+    at = models.DateTimeField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["source_ref"], name="refusal_ref", condition=~Q(source_ref="")),
+            models.Index(fields=["source_sender"], name="refusal_sender", condition=~Q(source_sender="")),
+            models.Index(fields=["source_domain"], name="refusal_domain", condition=~Q(source_domain="")),
+        ]
+
+
+class Fingerprint(models.Model):
+    """A keyed hash of something that must not come back: a text, a path, a run, an owner or a source."""
+
+    digest = models.CharField(max_length=32, primary_key=True)
+    reason = models.CharField(max_length=16)
+    at = models.DateTimeField()

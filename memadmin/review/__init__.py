@@ -1,0 +1,1 @@
+"""What staff look into and decide."""

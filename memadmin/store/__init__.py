@@ -1,0 +1,1 @@
+"""The only code that writes a memory, its status, its search terms or a fingerprint."""
