@@ -15,6 +15,12 @@ class ProposalStatus(StrEnum):
     STALE = "stale"
 
 
+class VersionOrigin(StrEnum):
+    PROPOSAL = "proposal"
+    IMPORT = "import"
+    ROLLBACK = "rollback"
+
+
 class Playbook(Identified):
     """An agent's rules for one owner or, with no owner, for everyone."""
 
@@ -37,6 +43,9 @@ class PlaybookVersion(Identified):
     text = models.TextField(blank=True)
     created_at = models.DateTimeField()
     approved_by = models.ForeignKey("Staff", models.PROTECT, null=True, blank=True, related_name="+")
+    origin = models.CharField(max_length=16, choices=choices(VersionOrigin), default="proposal")
+    # For a rollback, the version whose text it brought back.
+    restores_number = models.IntegerField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["playbook", "number"], name="version_numbered_once")]
@@ -53,12 +62,17 @@ class Proposal(Identified, Sourced):
     old = models.TextField(blank=True)
     new = models.TextField(blank=True)
     reason = models.TextField(blank=True)
+    # The kinds of secret that were taken out of it.
+    redacted = models.JSONField(default=list, blank=True)
+    repeats = models.IntegerField(default=0)
     status = models.CharField(max_length=16, choices=choices(ProposalStatus))
     created_at = models.DateTimeField()
     decided_at = models.DateTimeField(null=True, blank=True)
     decided_by = models.ForeignKey("Staff", models.PROTECT, null=True, blank=True, related_name="+")
     decision_note = models.TextField(blank=True)
     resulting_number = models.IntegerField(null=True, blank=True)
+    # The admin reworded it before approving. Their wording is in the resulting version.
+    edited = models.BooleanField(default=False)
 
     class Meta:
         indexes = [models.Index(fields=["status", "created_at", "id"], name="proposal_queue")]
