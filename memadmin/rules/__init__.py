@@ -1,0 +1,1 @@
+"""Playbooks, and the proposals that change them."""
