@@ -22,3 +22,5 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, not memory: threads and the live server need real connections of their own.
     DATABASES["default"]["TEST"] = {"NAME": f"{_data_dir}/test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Files are looked up on request; listing them all would slow down every test client.
+WHITENOISE_AUTOREFRESH = True

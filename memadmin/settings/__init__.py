@@ -1,3 +1,7 @@
-"""Django settings, all derived from the environment."""
+"""Django settings, all derived from the environment. docs/settings.md lists the variables."""
 
 from memadmin.settings.base import *  # noqa: F403
+from memadmin.settings.database import *  # noqa: F403
+from memadmin.settings.operations import *  # noqa: F403
+from memadmin.settings.security import *  # noqa: F403
+from memadmin.settings.sign_in import *  # noqa: F403

@@ -1,26 +1,35 @@
+"""The installation's identity, and how Django is put together."""
+
 from pathlib import Path
 
-import environ
-from platformdirs import user_data_path
+from memadmin import environment
+from memadmin.core import limits
+from memadmin.settings.data_folder import generated_secret, last_address
 
-env = environ.Env()
-ROOT = Path(__file__).resolve().parents[2]
+PACKAGE_DIR = Path(__file__).resolve().parents[1]
+# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 
-DATA_DIR = Path(env.str("MEMADMIN_DATA_DIR", default="") or user_data_path("memadmin"))
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-LEDGER_DIR = Path(env.str("MEMADMIN_LEDGER_DIR", default="") or DATA_DIR / "ledger")
-SECRET_KEY = env.str("MEMADMIN_SECRET_KEY")
-FINGERPRINT_KEY = env.str("MEMADMIN_FINGERPRINT_KEY")
-PUBLIC_URL = env.str("MEMADMIN_URL", default="http://127.0.0.1:8000").rstrip("/")
-RATE_LIMIT = env.int("MEMADMIN_RATE_LIMIT", default=6000)
+DATA_DIR = environment.data_dir()
+LEDGER_DIR = environment.folder("MEMADMIN_LEDGER_DIR", DATA_DIR / "ledger")
+SECRET_KEY = environment.text("MEMADMIN_SECRET_KEY") or generated_secret(DATA_DIR / "secret-key")
+FINGERPRINT_KEY = environment.text("MEMADMIN_FINGERPRINT_KEY") or generated_secret(
+    DATA_DIR / "fingerprint-key"
+)
+CONFIGURED_URL = environment.origin("MEMADMIN_URL")
+PUBLIC_URL = CONFIGURED_URL or last_address(DATA_DIR)
+RATE_LIMIT = environment.number("MEMADMIN_RATE_LIMIT", 6000)
+# Only the `demo` command turns this on. It opens the sign-in page to anyone.
+DEMO = False
 
 DEBUG = False
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 ROOT_URLCONF = "memadmin.urls"
+WSGI_APPLICATION = "memadmin.wsgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-AUTH_USER_MODEL = "memadmin.Staff"
-LOGIN_URL = "/accounts/login/"
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
+
 TIME_ZONE = "UTC"
+LANGUAGE_CODE = "en"
 
 INSTALLED_APPS = [
     "memadmin",
@@ -30,26 +39,40 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_filters",
     "django_htmx",
     "django_tables2",
     "heroicons",
+    "ninja",
     "template_partials",
 ]
 MIDDLEWARE = [
+    "memadmin.web.middleware.proxies.forwarded_headers",
+    "memadmin.web.middleware.request_log.request_log",
+    "memadmin.web.middleware.headers.private_headers",
     "django.middleware.security.SecurityMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "csp.middleware.CSPMiddleware",
+    # Calls from programs leave here. What follows is for browsers.
+    "memadmin.web.middleware.programs.programs_skip_the_rest",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
 ]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [ROOT / "templates"],
+        "DIRS": [ASSETS_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -61,20 +84,6 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ROOT / "static"]
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+# Files are served from where they are installed, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
-
-if env.str("DATABASE_URL", default=""):
-    DATABASES = {"default": env.db("DATABASE_URL")}
-else:
-    DATABASES = {
-        "default": {
-            "ENGINE": "django.db.backends.sqlite3",
-            "NAME": DATA_DIR / "memadmin.sqlite3",
-            "OPTIONS": {
-                "transaction_mode": "IMMEDIATE",
-                "timeout": 15,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
-            },
-        }
-    }

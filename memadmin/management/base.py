@@ -1,0 +1,95 @@
+"""What every memadmin command shares: a ready database, one-line failures, --json and progress."""
+
+import json
+import sys
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NoReturn
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import connections
+
+from memadmin.management.failures import EXPECTED, one_line
+from memadmin.management.schema import prepare_database
+
+_DJANGO_OPTIONS = {"--version", "--verbosity", "--settings", "--pythonpath", "--no-color", "--force-color"}
+
+
+class Command(BaseCommand):
+    """Write `add_arguments` and `handle` as usual. Raise a Problem or a CommandError to fail."""
+
+    needs_database = True
+    # Adds --json. A command with subcommands calls `add_json_option` on those that report.
+    reports = False
+    as_json = False
+
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = _DJANGO_OPTIONS
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        if self.reports:
+            self.add_json_option(parser)
+        _refuse_in_one_line(parser)
+        return parser
+
+    def add_json_option(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true", help="print the report as JSON")
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        """Failures pass up to `cli.main`, which prints them all the same way."""
+        options = vars(self.create_parser(argv[0], argv[1]).parse_args(argv[2:]))
+        try:
+            self.execute(*options.pop("args", ()), **options)
+        finally:
+            connections.close_all()
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        self.as_json = bool(options.get("json"))
+        try:
+            if self.needs_database:
+                self.prepare()
+            return super().execute(*args, **options)
+        except (CommandError, BrokenPipeError):
+            raise
+        except EXPECTED as error:
+            raise CommandError(one_line(error)) from error
+
+    def prepare(self) -> None:
+        prepare_database()
+
+    def report(self, data: object, text: str) -> None:
+        """Print `data` under --json, and `text` otherwise."""
+        self.stdout.write(json.dumps(data, cls=DjangoJSONEncoder, indent=2) if self.as_json else text)
+
+    def note(self, text: str) -> None:
+        """Say something to the person, leaving standard output to the result."""
+        self.stderr.write(text, style_func=str)
+
+    @contextmanager
+    def progress(self, label: str, total: int | None = None) -> Iterator[Callable[..., None]]:
+        """Yields `advance(steps=1)`. Draws only on a terminal."""
+        if not sys.stderr.isatty():
+            yield lambda steps=1: None
+            return
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            yield partial(bar.advance, bar.add_task(escape(label), total=total))
+
+
+def _refuse_in_one_line(parser: ArgumentParser) -> None:
+    def refuse(message: str) -> NoReturn:
+        raise CommandError(f"{message}. See `{parser.prog} --help`.", returncode=2)
+
+    parser.error = refuse  # type: ignore[method-assign]
+    for action in parser._actions:
+        if isinstance(action.choices, dict):
+            for subparser in action.choices.values():
+                if isinstance(subparser, ArgumentParser):
+                    _refuse_in_one_line(subparser)

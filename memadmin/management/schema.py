@@ -1,0 +1,49 @@
+"""Brings the database's tables up to this version, one process at a time."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from django.core.management import CommandError, call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+_ADVISORY_LOCK = int.from_bytes(b"memadmin")
+
+
+def prepare_database(*, migrate_postgresql: bool = False) -> None:
+    """A shared PostgreSQL changes only when the operator means it to: on `serve` and `migrate`."""
+    if _is_current():
+        return
+    if connection.vendor != "sqlite" and not migrate_postgresql:
+        raise CommandError("The database's tables are missing or out of date. Run `memadmin migrate` first.")
+    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _is_current() -> bool:
+    with migration_lock():
+        executor = MigrationExecutor(connection)
+    loader = executor.loader
+    known = set(loader.disk_migrations)
+    known.update(key for migration in loader.disk_migrations.values() for key in migration.replaces)
+    if any(key[0] == "memadmin" and key not in known for key in loader.applied_migrations):
+        raise CommandError("The database was made by a newer version of memadmin. Upgrade this one.")
+    return not executor.migration_plan(loader.graph.leaf_nodes())
+
+
+@contextmanager
+def migration_lock() -> Iterator[None]:
+    """Either lock is released by the system if the process dies."""
+    if connection.vendor == "sqlite":
+        # An empty database beside the real one serves as a file lock that works on every platform.
+        path = f"{connection.settings_dict['NAME']}-migrating"
+        with closing(sqlite3.connect(path, timeout=3600, isolation_level=None)) as lock:
+            lock.execute("BEGIN EXCLUSIVE")
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK])

@@ -1,0 +1,34 @@
+"""Logs, scheduled jobs, metrics and notifications."""
+
+import sys
+
+from memadmin import environment
+
+# Each job is a function that takes an actor, with the seconds from the end of one run to the next.
+SCHEDULE: dict[str, int] = {}
+
+LOG_LEVEL = environment.choice("MEMADMIN_LOG_LEVEL", "info", "debug", "info", "warning", "error").upper()
+LOG_FORMAT = environment.choice(
+    "MEMADMIN_LOG_FORMAT", "text" if sys.stderr.isatty() else "json", "json", "text"
+)
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "private": {
+            "()": "memadmin.logs.PrivateFormatter",
+            "as_json": LOG_FORMAT == "json",
+            "error_messages": LOG_LEVEL == "DEBUG",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "private"}},
+    # Below WARNING, libraries log addresses and payloads.
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "memadmin": {"level": LOG_LEVEL},
+        "django": {"handlers": [], "level": "WARNING"},
+        # These two repeat the request log, with the whole path.
+        "django.request": {"level": "ERROR"},
+        "django.server": {"handlers": [], "level": "CRITICAL"},
+    },
+}

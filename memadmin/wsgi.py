@@ -1,0 +1,29 @@
+"""The WSGI application. `memadmin serve` runs it; another server can too, but runs no scheduled jobs."""
+
+import os
+from collections.abc import Iterable
+from io import BytesIO
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from django.core.wsgi import get_wsgi_application
+
+from memadmin.core.limits import BODY_BYTES
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memadmin.settings")
+_django = get_wsgi_application()
+
+
+def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    if "HTTP_TRANSFER_ENCODING" in environ and environ.get("wsgi.input_terminated"):
+        _measure_body(environ)
+    return _django(environ, start_response)
+
+
+def _measure_body(environ: WSGIEnvironment) -> None:
+    """Django reads a chunked body as empty. One byte past the limit is enough to have it refused."""
+    body = BytesIO()
+    while (room := BODY_BYTES + 1 - body.tell()) > 0 and (chunk := environ["wsgi.input"].read(room)):
+        body.write(chunk)
+    environ["CONTENT_LENGTH"] = str(body.tell())
+    body.seek(0)
+    environ["wsgi.input"] = body
