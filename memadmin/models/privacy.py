@@ -1,0 +1,111 @@
+"""Erasure requests, their receipts, and the database's place in the erasure ledger."""
+
+from enum import StrEnum
+from uuid import uuid4
+
+from django.db import models
+from django.db.models import Q
+
+from memadmin.core.vocabulary import ActorKind
+from memadmin.models.base import Identified, choices
+
+
+class ErasureScope(StrEnum):
+    OWNER = "owner"
+    MEMORY = "memory"
+    RULE_LINE = "rule_line"
+
+
+class Stage(StrEnum):
+    REQUESTED = "requested"
+    HELD = "held"
+    # The rows are gone, but their bytes may still be in SQLite's files.
+    CLEARING = "clearing"
+    COMPLETED = "completed"
+    WITHDRAWN = "withdrawn"
+
+
+OPEN = (Stage.REQUESTED, Stage.HELD)
+CARRIED_OUT = (Stage.CLEARING, Stage.COMPLETED)
+
+
+class HoldReason(StrEnum):
+    IDENTITY = "identity"
+    LEGAL_DUTY = "legal_duty"
+    LEGAL_CLAIM = "legal_claim"
+    OTHER = "other"
+
+
+class Erasure(models.Model):
+    """A request and, once it is carried out, its receipt. It outlives its owner, so it holds no text."""
+
+    # Random, since whoever has the id can read the receipt.
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    scope = models.CharField(max_length=16, choices=choices(ErasureScope))
+    stage = models.CharField(max_length=16, choices=choices(Stage))
+    owner = models.ForeignKey(
+        "Owner", models.DO_NOTHING, null=True, blank=True, related_name="erasures", db_constraint=False
+    )
+    requested_at = models.DateTimeField()
+    requested_by_kind = models.CharField(max_length=8, choices=choices(ActorKind))
+    requested_by_id = models.CharField(max_length=36, blank=True)
+    due_at = models.DateTimeField()
+    stop_remembering = models.BooleanField(default=False)
+    hold_reason = models.CharField(max_length=16, choices=choices(HoldReason), blank=True)
+    held_at = models.DateTimeField(null=True, blank=True)
+    held_by_id = models.CharField(max_length=36, blank=True)
+    # When it was carried out or withdrawn, and by whom.
+    closed_at = models.DateTimeField(null=True, blank=True)
+    closed_by_kind = models.CharField(max_length=8, choices=choices(ActorKind), blank=True)
+    closed_by_id = models.CharField(max_length=36, blank=True)
+    completed_at = models.DateTimeField(null=True, blank=True)
+    counts = models.JSONField(default=dict, blank=True)
+    # Other places that held the same text, and that were left as they were.
+    mentions_left = models.IntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["owner"], condition=Q(closed_at=None), name="one_open_request_for_an_owner"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["stage", "due_at"], name="erasure_due"),
+            models.Index(fields=["closed_at", "id"], name="erasure_closed"),
+        ]
+
+
+class RequestNote(Identified):
+    """What staff wrote about a request. It goes with the owner."""
+
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
+    request = models.UUIDField()
+    author = models.ForeignKey("Staff", models.PROTECT, null=True, blank=True, related_name="+")
+    text = models.TextField()
+    at = models.DateTimeField()
+
+
+class RuleReview(Identified):
+    """A line of a shared playbook that came from an erased owner's run, and awaits an admin."""
+
+    erasure = models.ForeignKey(Erasure, models.CASCADE, related_name="rule_reviews")
+    playbook = models.ForeignKey("Playbook", models.CASCADE, related_name="+")
+    # The version that added the line, and the line's keyed hash.
+    number = models.IntegerField()
+    line_digest = models.CharField(max_length=32)
+
+
+class LedgerPlace(models.Model):
+    """One row: how much of the ledger this database has carried out. Erasures lock it to take turns."""
+
+    id = models.SmallIntegerField(primary_key=True, default=1)
+    entries = models.BigIntegerField(default=0)
+    size = models.BigIntegerField(default=0)
+    key_check = models.CharField(max_length=32)
+
+
+class LedgerLine(models.Model):
+    """The database's copy of a line of the ledger, from which a lost ledger can be rebuilt."""
+
+    number = models.BigIntegerField(primary_key=True)
+    line = models.TextField()
