@@ -26,7 +26,8 @@ def test_a_description_is_read_as_its_author_meant(written, read):
 
 
 def test_entries_may_lie_under_metadata_with_a_bom_and_crlf():
-    text = "\ufeff---\r\nname: a\r\nmetadata: \r\n  name: b\r\n  type: user\r\n  originSessionId: r1\r\n---\r\nBody"
+    text = "\ufeff---\nname: a\nmetadata: \n  name: b\n  type: user\n  originSessionId: r1\n---\nBody"
+    text = text.replace("\n", "\r\n")
     assert frontmatter.read(text) == frontmatter.FrontMatter(name="a", type="user", run="r1")
     assert frontmatter.split(text) == (text.removesuffix("Body"), "Body")
 
