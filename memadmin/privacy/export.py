@@ -1,0 +1,75 @@
+"""Everything that is held about an owner, as versioned JSON. The same data always gives the same bytes."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from io import BytesIO
+from typing import IO, Any
+from uuid import UUID
+
+from django.db import transaction
+
+from memadmin.access.owners import lock_owner, owner_id_for
+from memadmin.audit.log import record
+from memadmin.core.actors import Actor
+from memadmin.models.owners import Owner
+from memadmin.models.rules import Proposal
+from memadmin.privacy import inventory
+from memadmin.privacy.permissions import require_custodian
+from memadmin.privacy.tables import Table
+
+FORMAT = "memadmin-export"
+VERSION = 1
+_BATCH = 200
+
+
+def export_owner(actor: Actor, external_id: str | None) -> dict[str, Any]:
+    buffer = BytesIO()
+    write_export(actor, external_id, buffer)
+    return json.loads(buffer.getvalue())
+
+
+@transaction.atomic
+def write_export(actor: Actor, external_id: str | None, file: IO[bytes]) -> dict[str, int]:
+    """Write it a row at a time, under the owner's lock, and return the counts. An unknown owner is empty."""
+    require_custodian(actor)
+    external_id = owner_id_for(actor, external_id)
+    owner = lock_owner(external_id)
+    head = next(_rows(inventory.OWNER, owner), {"external_id": external_id})
+    file.write(f'{{"format": "{FORMAT}", "version": {VERSION},\n"owner": '.encode() + _encode(head))
+    counts = {}
+    for table in inventory.exported_tables():
+        file.write(f',\n"{table.category}": ['.encode())
+        count = 0
+        for count, row in enumerate(_rows(table, owner), start=1):
+            file.write((b",\n  " if count > 1 else b"\n  ") + _encode(row))
+        file.write(b"\n]" if count else b"]")
+        counts[table.category] = count
+    file.write(b"}\n")
+    if owner:
+        record(actor, "owner.export", owner=owner, target=owner, counts=counts)
+    return counts
+
+
+def _rows(table: Table, owner: Owner | None) -> Iterator[dict[str, Any]]:
+    if owner is None:
+        return
+    # Ids of agents mean nothing in another installation; their names do.
+    columns = {name: "agent__name" if name == "agent" else name for name in table.exported}
+    if table.model is Proposal:
+        columns |= {"agent": "playbook__agent__name", "for_owner": "playbook__owner"}
+    for values in table.rows_of(owner).order_by("pk").values_list(*columns.values()).iterator(_BATCH):
+        row = dict(zip(columns, values, strict=True))
+        if table.model is Proposal and row.pop("for_owner") is None:
+            row["playbook"] = None
+        yield row
+
+
+def _encode(row: dict[str, Any]) -> bytes:
+    return json.dumps(row, ensure_ascii=False, sort_keys=True, default=_as_text).encode()
+
+
+def _as_text(value: datetime | UUID) -> str:
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+    return str(value)

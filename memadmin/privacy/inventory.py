@@ -1,0 +1,99 @@
+"""Every field of every table, classified as personal or not. Erasure and export both work from this.
+
+A new field or table must be added here: a test fails on one that is missing.
+"""
+
+from memadmin.privacy.tables import Fate, Table
+
+_SOURCE_TEXT = "source_ref source_sender source_domain source_url"
+_SOURCE_KIND = "source_type source_trusted source_named_type"
+
+OWNER = Table(
+    "Owner",
+    "owner",
+    personal="external_id name email",
+    plain="id created_at paused_at",
+    internal="""changed_at held_at active_count claimed_count superseded_count rejected_count retracted_count
+        expired_count queued_count page_count lines_total lines_loaded size_total size_loaded load
+        next_expiry_at""",
+)
+
+# Each row names its owner, and goes with them. Parents come first.
+ABOUT_AN_OWNER = (
+    Table("Run", "runs", personal="name task", plain="id agent started_at wrote_outside drafting wrote_erased"),
+    Table(
+        "Memory",
+        "memories",
+        personal=f"subject path text evidence metadata task {_SOURCE_TEXT}",
+        derived="slot digest index_line",
+        plain=f"""id chain kind status supersedes replaces agent run observed_at last_observed_at written_at
+            status_at confirmed_at confirmed_via person_backed expires_at fixed_expiry repeats pinned
+            restricted queued asked_at risk {_SOURCE_KIND}""",
+        internal="written_by confirmed_by line_bytes line_utf16",
+    ),
+    Table("Passage", "search_entries", derived="terms vector", internal="id memory start end length vector_model"),
+    Table(
+        "Transition",
+        "transitions",
+        plain="id memory from_status to_status at operation action actor_kind before cancelled",
+        internal="actor_id",
+    ),
+    Table("Repeat", "repeats", personal=_SOURCE_TEXT, plain=f"id memory agent run at {_SOURCE_KIND}"),
+    Table("Recall", "recalls", plain="id agent run via at memory_ids playbook_version_ids"),
+    Table("ReviewNote", "review_notes", personal="text", plain="id memory kind at", internal="author"),
+    Table("Reservation", "reservations", internal="memory staff until handed_by"),
+    Table("Refusal", "refusals", personal=_SOURCE_TEXT, plain=f"id agent run code at {_SOURCE_KIND}"),
+    Table("Playbook", "playbooks", plain="id agent version"),
+    Table(
+        "PlaybookVersion",
+        "playbook_versions",
+        personal="text",
+        plain="id playbook number created_at origin restores_number",
+        internal="approved_by",
+    ),
+    Table(
+        "Proposal",
+        "proposals",
+        personal=f"old new reason decision_note {_SOURCE_TEXT}",
+        plain=f"""id playbook run base_number status created_at decided_at resulting_number redacted repeats
+            edited {_SOURCE_KIND}""",
+        internal="written_by decided_by",
+    ),
+    Table("RequestNote", "request_notes", personal="text", plain="id request at", internal="author"),
+    Table("ApiKey", "keys", internal="id agent digest prefix scopes created_at last_used_at revoked_at"),
+    Table("PortalLink", "links", internal="id digest emailed expires_at"),
+    Table("PortalSession", "sign_ins", internal="id digest expires_at"),
+)
+
+
+def _kept(model: str, fields: str) -> Table:
+    return Table(model, internal=fields, fate=Fate.KEPT)
+
+
+# These outlive an erasure: they hold ids, numbers, enumerated words and keyed hashes, or are not about owners.
+KEPT = (
+    _kept("AuditEvent", "id at action actor_kind actor_id owner_id target_type target_id operation detail"),
+    _kept(
+        "Erasure",
+        """id scope stage owner requested_at requested_by_kind requested_by_id due_at stop_remembering
+        hold_reason held_at held_by_id closed_at closed_by_kind closed_by_id completed_at counts
+        mentions_left""",
+    ),
+    _kept("RuleReview", "id erasure playbook number line_digest"),
+    _kept("Fingerprint", "digest reason at"),
+    _kept("LedgerPlace", "id entries size key_check"),
+    _kept("LedgerLine", "number line"),
+    _kept("Agent", "id name created_at"),
+    _kept("Staff", "id password last_login email name role is_active created_at"),
+    _kept("PolicyVersion", "number values created_at created_by"),
+    _kept("PortalBranding", "id name colour support_url"),
+)
+
+# Other packages' tables. They serve staff accounts, which an owner never has.
+STAFF_APPS = ("account", "auth", "contenttypes", "mfa", "sessions", "socialaccount")
+
+TABLES = (OWNER, *ABOUT_AN_OWNER, *KEPT)
+
+
+def exported_tables() -> list[Table]:
+    return [table for table in ABOUT_AN_OWNER if table.exported]

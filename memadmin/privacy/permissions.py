@@ -1,0 +1,26 @@
+"""Who may act on an owner's data as a whole."""
+
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Forbidden
+from memadmin.core.vocabulary import ActorKind, Scope
+
+
+def require_custodian(actor: Actor) -> None:
+    """The owner themselves, the host application, or staff who can review."""
+    if actor.is_agent:
+        actor.require_scope(Scope.PRIVACY)
+    elif actor.kind is not ActorKind.OWNER:
+        actor.require_reviewer()
+
+
+def require_owner_eraser(actor: Actor) -> None:
+    require_custodian(actor)
+    if actor.kind is ActorKind.STAFF:
+        actor.require_admin()
+
+
+def require_the_owner(actor: Actor) -> str:
+    """Return the host's id of the owner who is acting."""
+    if actor.kind is not ActorKind.OWNER or actor.bound_owner is None:
+        raise Forbidden("Only the person whom these memories are about can do this.")
+    return actor.bound_owner
