@@ -22,6 +22,7 @@ class Command(BaseCommand):
     """Write `add_arguments` and `handle` as usual. Raise a Problem or a CommandError to fail."""
 
     needs_database = True
+    migrates_postgresql = False
     # Adds --json. A command with subcommands calls `add_json_option` on those that report.
     reports = False
     as_json = False
@@ -59,7 +60,7 @@ class Command(BaseCommand):
             raise CommandError(one_line(error)) from error
 
     def prepare(self) -> None:
-        prepare_database()
+        prepare_database(migrate_postgresql=self.migrates_postgresql)
 
     def report(self, data: object, text: str) -> None:
         """Print `data` under --json, and `text` otherwise."""

@@ -21,4 +21,14 @@ class AuditEvent(models.Model):
         indexes = [
             models.Index(fields=["action", "at"], name="audit_action"),
             models.Index(fields=["owner_id", "id"], name="audit_owner"),
+            models.Index(fields=["actor_id", "at"], name="audit_actor"),
+            models.Index(fields=["at", "id"], name="audit_time"),
         ]
+
+
+class AuditSeal(models.Model):
+    """An event's link in the hash chain. It has no foreign key: it must outlast a missing event."""
+
+    position = models.BigIntegerField(primary_key=True)
+    event_id = models.BigIntegerField(unique=True)
+    digest = models.CharField(max_length=64)

@@ -13,6 +13,8 @@ class Staff(AbstractBaseUser):
     role = models.CharField(max_length=16, choices=choices(Role))
     is_active = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    # Raised to sign this person out everywhere.
+    session_epoch = models.PositiveIntegerField(default=0)
 
     objects = BaseUserManager["Staff"]()
 
@@ -21,3 +23,23 @@ class Staff(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name or self.email
+
+    def has_usable_password(self) -> bool:
+        return bool(self.password) and super().has_usable_password()
+
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}.{self.session_epoch}"
+
+
+class SignInLink(models.Model):
+    """A single-use way in. One with no member of staff creates the first admin."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    staff = models.ForeignKey(Staff, models.CASCADE, null=True, blank=True, related_name="sign_in_links")
+    expires_at = models.DateTimeField()
+
+
+class SignInRules(models.Model):
+    """One row. Changes to the staff lock it, so that two at once cannot leave no admin."""
+
+    require_second_factor = models.BooleanField(default=False)

@@ -1,11 +1,15 @@
-"""Logs, scheduled jobs, metrics and notifications."""
+"""Logs, scheduled jobs and metrics."""
 
 import sys
 
 from memadmin import environment
 
 # Each job is a function that takes an actor, with the seconds from the end of one run to the next.
-SCHEDULE: dict[str, int] = {}
+SCHEDULE = {
+    "memadmin.operations.tidying.tidy": 3600,
+}
+RUN_SCHEDULE = environment.choice("MEMADMIN_SCHEDULER", "on", "on", "off") == "on"
+METRICS_TOKEN = environment.text("MEMADMIN_METRICS_TOKEN")
 
 LOG_LEVEL = environment.choice("MEMADMIN_LOG_LEVEL", "info", "debug", "info", "warning", "error").upper()
 LOG_FORMAT = environment.choice(

@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.contrib.staticfiles.management.commands import runserver
+from django.db import connections
+
+from memadmin.management.addresses import Listener, free_listener, publish
+from memadmin.management.greeting import greeting
+from memadmin.management.schema import prepare_database
+
+
+class Command(runserver.Command):
+    help = "Django's development server, which reloads on changes. It runs no scheduled jobs."
+
+    def run(self, **options: Any) -> None:
+        self.host = free_listener(self.addr, 0).host
+        prepare_database()
+        connections.close_all()
+        super().run(**options)
+
+    def on_bind(self, server_port: int) -> None:
+        listener = Listener(self.host, server_port)
+        publish(listener)
+        print(greeting(listener), flush=True)
+        connections.close_all()

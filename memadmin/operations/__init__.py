@@ -1,0 +1,1 @@
+"""What keeps an installation running: the scheduler, notifications, health and metrics."""

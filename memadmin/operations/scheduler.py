@@ -1,0 +1,87 @@
+"""Runs the jobs of `settings.SCHEDULE`. Every serving process has a scheduler; a lease picks one for each run."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from django.db import Error as DatabaseError
+from django.db import close_old_connections, connection
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from memadmin.access.actors import system_actor
+from memadmin.operations import leases
+
+logger = logging.getLogger(__name__)
+
+
+class Scheduler:
+    def __init__(self, schedule: Mapping[str, int]) -> None:
+        self._intervals = {name: timedelta(seconds=seconds) for name, seconds in schedule.items()}
+        self._holder = secrets.token_hex(16)
+        self._look_at: dict[str, datetime] = {}
+        self._renew_at: dict[str, datetime] = {}
+        # A thread for each run, so that a slow job does not hold up the others.
+        self._runs: dict[str, threading.Thread] = {}
+        self._stopping = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._loop, name="scheduler", daemon=True).start()
+
+    def stop(self, wait_seconds: float) -> None:
+        """Start nothing more, and wait for what is running. Jobs are written to survive being cut off."""
+        self._stopping.set()
+        runs = list(self._runs.values())
+        for run in runs:
+            run.join(wait_seconds / len(runs))
+
+    def tick(self) -> None:
+        now = timezone.now()
+        for name in self._intervals:
+            if name in self._runs and self._runs[name].is_alive():
+                self._keep_lease(name, now)
+            elif self._look_at.get(name, now) <= now:
+                self._start_if_due(name, now)
+
+    def _loop(self) -> None:
+        pause = 1
+        while not self._stopping.wait(pause):
+            try:
+                close_old_connections()
+                self.tick()
+                pause = 1
+            except DatabaseError:
+                logger.warning("The scheduler cannot use the database, and will try again")
+                pause = 5
+
+    def _keep_lease(self, name: str, now: datetime) -> None:
+        if self._renew_at[name] <= now:
+            leases.renew(name, self._holder, now)
+            self._renew_at[name] = now + leases.LEASE / 4
+
+    def _start_if_due(self, name: str, now: datetime) -> None:
+        due = leases.due_time(name, now)
+        self._look_at[name] = min(due, now + min(self._intervals[name], leases.LEASE))
+        if due <= now and leases.take(name, self._holder, now):
+            self._renew_at[name] = now + leases.LEASE / 4
+            run = threading.Thread(target=self._run, args=[name], name=name, daemon=True)
+            run.start()
+            self._runs[name] = run
+
+    def _run(self, name: str) -> None:
+        fields = {"fields": {"job": name}}
+        succeeded = False
+        try:
+            import_string(name)(system_actor())
+            succeeded = True
+        except Exception:
+            logger.exception("A scheduled job failed", extra=fields)
+            connection.close()
+        try:
+            leases.release(name, self._holder, timezone.now(), self._intervals[name], succeeded=succeeded)
+        except DatabaseError:
+            logger.warning("A job's lease could not be released, and will run out", extra=fields)
+        finally:
+            connection.close()

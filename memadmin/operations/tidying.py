@@ -1,0 +1,16 @@
+"""Deletes sessions, links and counters that have run out."""
+
+from django.contrib.sessions.models import Session
+
+from memadmin.core.actors import Actor
+from memadmin.models.operations import CacheEntry, RateWindow
+from memadmin.models.staff import SignInLink
+
+
+def tidy(actor: Actor) -> None:
+    actor.require_admin()
+    now = actor.now()
+    Session.objects.filter(expire_date__lt=now).delete()
+    SignInLink.objects.filter(expires_at__lt=now).delete()
+    RateWindow.objects.filter(ends_at__lt=now).delete()
+    CacheEntry.objects.filter(expires__lt=now).delete()
