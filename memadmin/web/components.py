@@ -1,0 +1,142 @@
+"""The small pieces that every screen shares. Functions, not templates, since a table calls them for each cell."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from django.utils import timezone
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+from heroicons.templatetags.heroicons import heroicon_micro
+
+from memadmin.core.unseen import UNSEEN
+
+NEARLY_FULL = 0.8
+
+# For each status: its word, its tone and its icon.
+STATUSES = {
+    "active": (gettext_lazy("Active"), "good", "check-circle"),
+    "claimed": (gettext_lazy("Claimed"), "warn", "question-mark-circle"),
+    "superseded": (gettext_lazy("Superseded"), "neutral", "arrow-right-circle"),
+    "rejected": (gettext_lazy("Rejected"), "bad", "x-circle"),
+    "retracted": (gettext_lazy("Retracted"), "neutral", "minus-circle"),
+    "expired": (gettext_lazy("Expired"), "neutral", "clock"),
+}
+SOURCE_ICONS = {"email": "envelope", "web": "globe-alt", "upload": "paper-clip", "agent": "cpu-chip"}
+
+
+@cache
+def icon(name: str) -> SafeString:
+    return mark_safe(heroicon_micro(name, **{"class": "icon"}))
+
+
+def badge(label: object, tone: str = "neutral", icon_name: str = "") -> SafeString:
+    return format_html(
+        '<span class="badge {}">{}{}</span>', tone, icon(icon_name) if icon_name else "", label
+    )
+
+
+def status_badge(status: str) -> SafeString:
+    return badge(*STATUSES[status])
+
+
+def source_badge(row: Any, trusted: bool | None = None) -> SafeString:
+    """For a row with `source_type` and `source_trusted`, or for a type and whether it is trusted."""
+    source_type, trusted = (row, trusted) if isinstance(row, str) else (row.source_type, row.source_trusted)
+    trust = _("trusted source") if trusted else _("untrusted source")
+    return format_html(
+        '<span class="badge source {}" title="{}">{}{}<span class="visually-hidden">, {}</span></span>',
+        "trusted" if trusted else "untrusted",
+        trust,
+        icon("shield-check" if trusted else SOURCE_ICONS.get(source_type, "arrow-down-tray")),
+        source_type,
+        trust,
+    )
+
+
+def _marker(match: re.Match[str]) -> str:
+    name = unicodedata.name(match[0], "control character").capitalize()
+    return f'<span class="invisible-char" title="{name}">U+{ord(match[0]):04X}</span>'
+
+
+def visible(text: object) -> SafeString:
+    """Escaped text, with each invisible or direction-changing character replaced by its code point."""
+    return mark_safe(UNSEEN.sub(_marker, escape(text)))
+
+
+def memory_text(text: str, style: str = "", limit: int | None = None) -> SafeString:
+    if limit is not None:
+        excerpt = re.sub(r"[ \t\r\n]+", " ", text[: limit * 4]).strip(" ")
+        is_cut = len(excerpt) > limit or len(text) > limit * 4
+        text = excerpt[:limit].rstrip(" ") + ("…" if is_cut else "")
+    return format_html('<span class="memory-text {}" dir="auto" hx-disable>{}</span>', style, visible(text))
+
+
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
+def duration(seconds: float) -> str:
+    minutes, hours, days = int(seconds // 60), int(seconds // 3600), int(seconds // 86400)
+    if minutes < 1:
+        return _("under a minute")
+    if hours < 1:
+        return ngettext("%d minute", "%d minutes", minutes) % minutes
+    if days < 1:
+        return ngettext("%d hour", "%d hours", hours) % hours
+    if days < 90:
+        return ngettext("%d day", "%d days", days) % days
+    if days < 730:
+        months = round(days * 12 / 365)
+        return ngettext("%d month", "%d months", months) % months
+    return ngettext("%d year", "%d years", days // 365) % (days // 365)
+
+
+def age(moment: datetime) -> str:
+    return duration((timezone.now() - moment).total_seconds())
+
+
+def when(moment: datetime | None) -> SafeString:
+    """A relative time. The exact one is its title, which the script puts into the viewer's zone."""
+    if not moment:
+        return mark_safe('<span class="muted">—</span>')
+    seconds = (timezone.now() - moment).total_seconds()
+    if abs(seconds) < 60:
+        words = _("just now")
+    else:
+        words = (_("%s ago") if seconds > 0 else _("in %s")) % duration(abs(seconds))
+    utc = moment.astimezone(UTC)
+    return format_html(
+        '<time datetime="{}" title="{} UTC">{}</time>',
+        utc.isoformat(timespec="seconds"),
+        f"{utc:%Y-%m-%d %H:%M:%S}",
+        words,
+    )
+
+
+def meter(value: float, limit: float, label: str = "") -> SafeString:
+    share = value / limit if limit else 0
+    tone = "bad" if share > 1 else "warn" if share >= NEARLY_FULL else "info"
+    # Rounding must never show a load that is over as one that just fits.
+    percent = max(round(share * 100), 101) if share > 1 else round(share * 100)
+    return format_html(
+        '<div class="meter-row {}"><svg class="meter" role="img" aria-label="{}">'
+        '<rect width="{}%" height="100%" rx="3"/></svg><span>{}%</span></div>',
+        tone,
+        label or _("%(value)s of %(limit)s") % {"value": f"{value:,.0f}", "limit": f"{limit:,.0f}"},
+        f"{min(share, 1) * 100:.1f}",
+        number(percent),
+    )
+
+
+def avatar(name: object) -> SafeString:
+    initials = "".join(word[0] for word in re.findall(r"[^\W_]+", str(name).partition("@")[0])[:2])
+    return format_html('<span class="avatar" aria-hidden="true">{}</span>', initials.upper())
+
+
+def link(url: str, label: object, css: str = "plain") -> SafeString:
+    return format_html('<a class="{}" href="{}">{}</a>', css, url, label)

@@ -1,0 +1,91 @@
+"""How a view answers an action: a notice, perhaps with Undo, or a refusal."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.contrib import messages
+from django.contrib.messages.storage.base import Message
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext_lazy as _
+from django_htmx.http import reswap, retarget
+
+from memadmin.core.errors import Problem
+
+TITLES = {
+    403: _("You cannot do that"),
+    404: _("There is nothing here"),
+    409: _("That has changed since you looked"),
+    503: _("Not available just now"),
+}
+LOOKS = {
+    messages.SUCCESS: ("good", "check-circle"),
+    messages.WARNING: ("warn", "exclamation-triangle"),
+    messages.ERROR: ("bad", "exclamation-circle"),
+}
+
+OperationId = UUID | int | str
+
+
+@dataclass(frozen=True)
+class Notice:
+    tone: str
+    icon: str
+    undo_url: str = ""
+    undo_also: Sequence[str] = ()
+    undo_next: str = ""
+
+
+def done(
+    request: HttpRequest,
+    message: str,
+    *,
+    to: str,
+    undo: OperationId | Sequence[OperationId] | None = None,
+    undo_to: str = "",
+) -> HttpResponse:
+    """Redirect, and say there what happened. The message travels in a cookie, so it must quote no memory."""
+    operations = [undo] if isinstance(undo, OperationId) else undo or []
+    tags = json.dumps({"undo": [str(each) for each in operations], "next": undo_to}) if operations else ""
+    messages.success(request, message, extra_tags=tags)
+    return HttpResponseRedirect(to)
+
+
+def refuse(request: HttpRequest, problem: Problem) -> None:
+    """Put the refusal on the next page that is drawn, for a view that goes on to show the new state."""
+    messages.error(request, problem.detail)
+
+
+def back(request: HttpRequest, default: str) -> str:
+    """Where the form's `next` field asks to return to, if that is on this site."""
+    wanted = request.POST.get("next", "")
+    is_local = wanted.startswith("/") and wanted.isprintable()
+    return wanted if is_local and url_has_allowed_host_and_scheme(wanted, None) else default
+
+
+def problem_response(request: HttpRequest, problem: Problem, frame: str = "narrow.html") -> HttpResponse:
+    """With htmx only a notice is swapped in, so that what was typed stays where it is."""
+    if request.headers.get("HX-Request"):
+        notice = Message(messages.ERROR, problem.detail)
+        response = render(request, "components/notices.html", {"messages": [notice]}, status=problem.status)
+        return reswap(retarget(response, "#notices"), "outerHTML show:none")  # type: ignore[arg-type]
+    referrer = request.headers.get("Referer", "")
+    context = {
+        "frame": frame,
+        "title": TITLES.get(problem.status, _("That could not be done")),
+        "detail": problem.detail,
+        "back": referrer if url_has_allowed_host_and_scheme(referrer, {request.get_host()}) else "/",
+    }
+    return render(request, "errors/problem.html", context, status=problem.status)
+
+
+def as_notice(message: Message) -> Notice:
+    tone, icon = LOOKS.get(message.level, ("info", "information-circle"))
+    if not (message.extra_tags or "").startswith("{"):
+        return Notice(tone, icon)
+    tags = json.loads(message.extra_tags or "")
+    first, *others = tags["undo"]
+    return Notice(tone, icon, f"/undo/{first}/", others, tags["next"])

@@ -1,0 +1,55 @@
+// Small conveniences. Each listens on the document, so it outlives a swap.
+(() => {
+  const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "long" });
+  let typingTimer;
+
+  document.addEventListener("mouseover", ({ target }) => {
+    const time = target.closest?.("time[datetime*=T]");
+    if (time) time.title = exact.format(new Date(time.dateTime));
+  });
+
+  document.addEventListener("click", ({ target }) => {
+    for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu.contains(target);
+    target.closest("[data-dismiss]")?.closest(".notice, .failure").toggleAttribute("hidden", true);
+    const copier = target.closest("[data-copy]");
+    if (copier) {
+      const source = document.getElementById(copier.dataset.copy);
+      getSelection().selectAllChildren(source);
+      navigator.clipboard?.writeText(source.value ?? source.textContent).then(
+        () => (document.getElementById("live").textContent = document.getElementById("live").dataset.copied),
+        () => {}, // The text stays selected, to copy by hand.
+      );
+    }
+  });
+
+  document.addEventListener("keydown", (event) => {
+    const menu = document.querySelector("details.menu[open]");
+    if (event.key === "Escape" && menu) {
+      menu.open = false;
+      menu.querySelector("summary").focus();
+    }
+    const search = document.getElementById("site-search");
+    const typing = event.target.closest?.("input, textarea, select");
+    if (event.key === "/" && search && !typing && !event.ctrlKey && !event.metaKey) {
+      event.preventDefault();
+      search.select();
+    }
+  });
+
+  document.addEventListener("input", ({ target, isComposing }) => {
+    if (!target.form?.matches("[data-instant]") || isComposing) return;
+    clearTimeout(typingTimer);
+    const delay = target.matches("select, [type=checkbox], [type=radio]") ? 0 : 300;
+    typingTimer = setTimeout(() => target.isConnected && target.form.requestSubmit(), delay);
+  });
+
+  // On a phone the sections scroll sideways, and the current one may start out of sight.
+  function revealSection() {
+    for (const link of document.querySelectorAll(":is(.nav, .tabs) [aria-current]")) {
+      const strip = link.parentElement;
+      strip.scrollLeft += link.getBoundingClientRect().left - (strip.clientWidth - link.offsetWidth) / 2;
+    }
+  }
+  document.addEventListener("DOMContentLoaded", revealSection);
+  document.addEventListener("htmx:afterSettle", revealSection);
+})();
