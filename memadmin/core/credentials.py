@@ -21,29 +21,35 @@ _PASSWORD = (
 )
 _TOKEN = (
     "secret|token|credentials?|密钥"
-    "|(?:api|access|secret|private|auth|signing|encryption|licen[cs]e|master|app|client|subscription)[ _-]?key"
+    "|(?:api|access|secret|private|auth|signing|encryption|licen[cs]e|master|app|client"
+    "|subscription)[ _-]?key"
     "(?:_base)?"
 )
 _NAME = f"(?:(?P<password>{_PASSWORD})|{_TOKEN})"
 _VALUE = (
     r"""(?:"(?P<double>[^"\n]{1,200})"|'(?P<single>[^'\n]{1,200})'|`(?P<tick>[^`\n]{1,200})`"""
-    r"""|[“‘«„] ?(?P<curly>[^”’»“\n]{1,200}?) ?[”’»“]|(?P<bare>[^\s"'`\u3000-\u9fff\uff00-\uffef]{1,512}))"""
+    r"""|[“‘«„] ?(?P<curly>[^”’»“\n]{1,200}?) ?[”’»“]"""
+    r"""|(?P<bare>[^\s"'`\u3000-\u9fff\uff00-\uffef]{1,512}))"""
 )
 _QUOTED = ("double", "single", "tick", "curly")
 _ASSIGNMENT = re.compile(
     rf"{_NAME}[\"'*\]]{{0,2}}(?P<sign>[ \t]{{0,8}}(?:=>|:=|[:=：])\*{{0,2}}[ \t]{{0,8}})(?={_VALUE})", re.I
 )
+_PURPOSE = r" (?:for|to|of|on|at|für|pour|de|del|para|do|da|от)(?: [^\s]{1,40}){1,5}?"
+_IS = (
+    r"(?:is|was|has been|got) (?:re)?(?:set|changed) to|is now|is still|is|was|will be"
+    r"|ist|lautet|est|es|é|è"
+)
 _SPEECH = re.compile(
-    rf"{_NAME}(?: (?:for|to|of|on|at|für|pour|de|del|para|do|da|от)(?: [^\s]{{1,40}}){{1,5}}?)?"
-    r"(?P<verb>,? (?:(?:is|was|has been|got) (?:re)?(?:set|changed) to|is now|is still|is|was|will be|to|as"
-    r"|ist|lautet|est|es|é|è|—|-):? | ?(?:是|为|為|は|는)[:：]? ?|: | )"
-    rf"(?={_VALUE})",
+    rf"{_NAME}(?:{_PURPOSE}(?=: | (?:{_IS}):? ))?"
+    rf"(?P<verb>,? (?:{_IS}|to|as|—|-):? | ?(?:是|为|為|は|는)[:：]? ?|: | )(?={_VALUE})",
     re.I,
 )
 _SHORT_CODE = re.compile(
-    r"(?:\b(?:PIN|[Pp]in(?= (?:code|number|is)\b|:))|(?i:\b(?:cv[vc]2?|passcode|(?:security|door|gate|alarm|access|"
-    r"verification|recovery|backup|one-time|2fa|otp) code)))(?i:(?: code| number)?(?: for(?: \w{1,20}){1,3}?)?"
-    r"(?: is| was| ist| est| es| to)?) ?[:=]? ?(?P<secret>[0-9]{3,8}(?:[ -][0-9]{3,4})?)(?![\w-]|[.,][0-9])"
+    r"(?:\b(?:PIN|[Pp]in(?= (?:code|number|is)\b|:))|(?i:\b(?:cv[vc]2?|passcode|"
+    r"(?:card security|verification|recovery|backup|one-time|2fa|otp|security) code)))"
+    r"(?i:(?: code| number)?(?: for(?: \w{1,20}){1,3}?)?(?: is| was| ist| est| es| to)?) ?[:=]? ?"
+    r"(?P<secret>[0-9]{3,8}(?:[ -][0-9]{3,4})?)(?![\w-]|[.,][0-9])"
 )
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,128}:(?P<secret>[^\s/]{1,256})@(?=[\w\[])")
 _COMMAND_PASSWORD = re.compile(
@@ -51,7 +57,7 @@ _COMMAND_PASSWORD = re.compile(
     r"|\bsshpass -p ?[\"']?|\bIDENTIFIED BY ')(?P<secret>[^\s\"'`]{3,128})"
 )
 _CLAUSE_END = re.compile(r"[.!,;)]?[ \t]*(?:\r?\n|\Z)|[.!,;] | (?:and|but) ")
-_NEXT_PARAMETER = re.compile(r"[&;,][\w-]{1,40}(?: \w{1,20})?=")
+_NEXT_PARAMETER = re.compile(r"[&;,][\w-]{1,40}=|;[A-Z][a-z]+$")
 
 
 def find_credentials(text: str) -> Iterator[Span]:

@@ -40,7 +40,8 @@ _CARD = re.compile(
     rf"(?:\d{{6}}(?P=gap)\d{{4,5}}|\d{{4}}(?P=gap)\d{{4}}(?P=gap)\d{{3,4}})){_END})"
 )
 _ISSUED = re.compile(
-    r"4\d{12}(?:\d{3}){0,2}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|35\d{14}|(?:5[06-8]|6\d)\d{14,17}"
+    r"4\d{12}(?:\d{3}){0,2}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|35\d{14}|(?:5[06-8]"
+    r"|6\d)\d{14,17}"
 )
 # One number in ten passes the card checksum, so what it is called counts too.
 _OTHER_NUMBER = re.compile(

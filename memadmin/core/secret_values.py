@@ -4,7 +4,8 @@ import re
 
 _PLACEHOLDER = re.compile(
     r"^(?:[<\[{(]|\$[{(]|\$[A-Za-z_]+$|\$[A-Z_0-9]+$|%[({sw]|%\w+%|#\{|[*•]{3})|\.\.\.|…|x{4}|\*{4}"
-    r"|^(?:your|my|some|the)[_-]|^your|[_-]here$|example|placeholder|redacted|change[_-]?me|replace[_-]?me|dummy"
+    r"|^(?:your|my|some|the)[_-]|^your|[_-]here$|example|placeholder|redacted|change[_-]?me"
+    r"|replace[_-]?me|dummy"
     r"|^(?:pass(?:word|wd)?|pwd?|secret|token|x+)$",
     re.I,
 )
@@ -12,11 +13,14 @@ _CODE = re.compile(
     r"^[A-Za-z_][\w.:]*[(\[<]"  # a call, an index or a generic type
     r"|^[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]\w*)+$"  # an attribute
     r"|^[A-Z]+[0-9]?(?:_[A-Z]+[0-9]?)+$|^_*[a-z]+(?:_[a-z]+)+$"  # a constant or a variable
-    r"|^(?:[~.]{0,2}/[\w.-]+)(?:/[\w.-]*)*(?<![A-Za-z0-9]{16})$|^[a-z][a-z0-9+]*://|^arn:|^[=&*!|>-]+[A-Za-z]*$"
+    r"|^(?:[~.]{0,2}/[\w.-]+)(?:/[\w.-]*)*(?<![A-Za-z0-9]{16})$|^[a-z][a-z0-9+]*://|^arn:|^[=&*!"
+    r"|>-]+[A-Za-z]*$"
 )
 _MEASURE = re.compile(
-    r"[0-9]{1,3}[+%]?(?:-?[a-z]+|-[0-9]{1,3})?(?:-[a-z]+)*|[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?|v?[0-9]+(?:\.[0-9]+)+"
-    r"|(?:sha|aes|utf|md|base|pbkdf|argon|rsa|hs|rs|oauth|fido)-?[0-9]+[a-z]*(?:-\w+)*|[^@\s]+@[a-z0-9.-]+\.[a-z]{2,}",
+    r"[0-9]{1,3}[+%]?(?:-?[a-z]+|-[0-9]{1,3})?(?:-[a-z]+)*|[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?"
+    r"|v?[0-9]+(?:\.[0-9]+)+"
+    r"|(?:sha|aes|utf|md|base|pbkdf|argon|rsa|hs|rs|oauth|fido)-?[0-9]+[a-z]*(?:-\w+)*"
+    r"|[^@\s]+@[a-z0-9.-]+\.[a-z]{2,}",
     re.I,
 )
 _WORD_PIECE = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
@@ -25,17 +29,16 @@ _SEPARATORS = re.compile(r"[-_./:]")
 _DESCRIBING_ENDING = re.compile(
     r"(?:ed|ing|ble|ly|ive|ous|ory|ary|less|ful|ent|ant|al|ic|ado|ada|ido|ida|ée?)$"
 )
-_DESCRIBING_WORDS = frozenset(
-    """
-    again any bad blank bool boolean broken bytes case common complex correct default due easy empty false fine
-    forgotten gone good hard here hidden incorrect insecure invalid known long lost mine more new nil none not null
-    okay old only open out over plain plaintext private random ready reset right safe same secure see set short
-    simple stale stolen str string strong text that theirs there this true unique unknown unsafe unset valid varchar
-    weak what wrong written yes yours hers his secretstr bcrypt scrypt tbd todo unsure unclear elsewhere enough
-    falsch abgelaufen sicher unsicher schwach vergessen unbekannt faible incorrecte oublié incorrecta débil segura
-    fraca forte fuerte errata scaduta
-    """.split()  # noqa: SIM905
-)
+_DESCRIBING = """
+    abgelaufen again any bad bcrypt blank bool boolean broken bytes case common complex correct default
+    due débil easy elsewhere empty enough errata faible falsch false fine forgotten forte fraca fuerte
+    gone good hard here hers hidden his incorrect incorrecta incorrecte insecure invalid known long lost
+    mine more new nil none not null okay old only open oublié out over plain plaintext private random
+    ready reset right safe same scaduta schwach scrypt secretstr secure see segura set short sicher simple
+    stale stolen str string strong tbd text that theirs there this todo true unbekannt unclear unique
+    unknown unsafe unset unsicher unsure valid varchar vergessen weak what written wrong yes yours
+"""
+_DESCRIBING_WORDS = frozenset(_DESCRIBING.split())
 
 
 def is_placeholder(value: str) -> bool:

@@ -69,9 +69,16 @@ SHAPES = (
     _prefixed("PlanetScale, Tailscale, Pulumi", "pscale_tkn_ pscale_pw_ tskey- pul-", f"{_URLSAFE}{{32,}}+"),
     _prefixed("Meta", "EAA", f"{_ALNUM}{{90,}}+"),
     _prefixed("age", "AGE-SECRET-KEY-1", "[A-Z0-9]{58}"),
-    _after("JSON Web Token", "eyJ", f"(?<!{_URLSAFE})", rf"eyJ{_URLSAFE}{{8,}}+(?:\.{_URLSAFE}{{2,}}+){{2,4}}"),
+    _after(
+        "JSON Web Token", "eyJ", f"(?<!{_URLSAFE})", rf"eyJ{_URLSAFE}{{8,}}+(?:\.{_URLSAFE}{{2,}}+){{2,4}}"
+    ),
     _after("Telegram bot", ":AA", "(?<![0-9])", f"[0-9]{{8,10}}:AA{_URLSAFE}{{30,}}+"),
-    _after("Discord bot", ".", f"(?<!{_URLSAFE})", rf"[MNO][TDjz]{_ALNUM}{{22,26}}\.{_URLSAFE}{{6}}\.{_URLSAFE}{{27,}}+"),
+    _after(
+        "Discord bot",
+        ".",
+        f"(?<!{_URLSAFE})",
+        rf"[MNO][TDjz]{_ALNUM}{{22,26}}\.{_URLSAFE}{{6}}\.{_URLSAFE}{{27,}}+",
+    ),
     _after("Mailchimp", "-us", _START, f"{_HEX}{{32}}-us[0-9]{{1,2}}{_END}"),
     _after("Microsoft Entra", "Q~", r"(?<![\w~.-])", r"[\w~.-]{3}[0-9]Q~[\w~.-]{31,34}"),
     _after("Azure storage", "Key=", "(?:Account|SharedAccess)Key=", "[A-Za-z0-9+/]{40,}+={0,2}"),
@@ -79,9 +86,19 @@ SHAPES = (
     _after("Signed URL", "Signature=", "[?&]X-(?:Amz|Goog)-Signature=", f"{_HEX}{{64,}}+"),
     _after("Slack webhook", "hooks.slack.com", r"hooks\.slack\.com/[a-z]{1,12}/", "[A-Za-z0-9/]{30,}+"),
     _after("Discord webhook", "/api/webhooks/", "/api/webhooks/[0-9]{15,22}/", f"{_URLSAFE}{{40,}}+"),
-    _after("Authorization header", "earer ", r"\b[Bb]earer ", "[A-Za-z0-9_~+/-][A-Za-z0-9_.~+/-]{14,}[A-Za-z0-9_~+/-]=*"),
-    _after("Authorization header", "uthorization", r"uthorization[\"']?: ?[\"']?(?:Basic|Token|token) ", "[A-Za-z0-9+/_-]{12,}+=*"),
-)  # fmt: skip
+    _after(
+        "Authorization header",
+        "earer ",
+        r"\b[Bb]earer ",
+        "[A-Za-z0-9_~+/-][A-Za-z0-9_.~+/-]{14,}[A-Za-z0-9_~+/-]=*",
+    ),
+    _after(
+        "Authorization header",
+        "uthorization",
+        r"uthorization[\"']?: ?[\"']?(?:Basic|Token|token) ",
+        "[A-Za-z0-9+/_-]{12,}+=*",
+    ),
+)
 
 _KEY_LABEL = "[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_GAP = r"(?:[\s>\"']|\\[rn])"
