@@ -11,6 +11,7 @@ class Risk(IntFlag):
     BAD_SOURCE = 1
     CONTRADICTS = 2
     SENSITIVE = 4
+    GIVES_ORDERS = 8
 
 
 _PAYMENT = """

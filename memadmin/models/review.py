@@ -21,6 +21,8 @@ class ReviewNote(Identified):
     kind = models.CharField(max_length=16, choices=choices(NoteKind))
     text = models.TextField()
     at = models.DateTimeField()
+    # The decision that it gives the reason for. It goes when that is undone.
+    operation = models.UUIDField(null=True, blank=True, db_index=True)
 
 
 class Reservation(models.Model):

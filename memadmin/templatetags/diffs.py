@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext, ngettext
 
 from memadmin.core import diffs
-from memadmin.core.unseen import UNSEEN
+from memadmin.web.components import visible
 
 register = template.Library()
 
@@ -32,13 +32,9 @@ def line_diff(
     return {"diff": diff, "rows": mark_safe("".join(map(_row, diff.rows))), "is_same": old == new}
 
 
-def _visible(text: str) -> str:
-    return UNSEEN.sub(lambda found: f'<span class="diff-unseen">U+{ord(found[0]):04X}</span>', escape(text))
-
-
 def _spans(spans: Iterable[diffs.Span], tag: str) -> str:
     return "".join(
-        f'<{tag} class="diff-word">{_visible(text)}</{tag}>' if changed else _visible(text)
+        f'<{tag} class="diff-word">{visible(text)}</{tag}>' if changed else visible(text)
         for text, changed in spans
     )
 
