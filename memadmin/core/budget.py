@@ -22,7 +22,10 @@ class Load:
     lines_loaded: int
     size_total: int
     size_loaded: int
-    truncated: bool
+
+    @property
+    def truncated(self) -> bool:
+        return self.lines_loaded < self.lines_total
 
     @property
     def lines_lost(self) -> int:
@@ -77,7 +80,7 @@ def measure(lines: Iterable[str], budget: Budget) -> Load:
         size_total += line_cost(line, budget.unit)
         if lines_total <= budget.lines and size_total <= budget.size:
             lines_loaded, size_loaded = lines_total, size_total
-    return Load(lines_total, lines_loaded, size_total, size_loaded, truncated=lines_loaded < lines_total)
+    return Load(lines_total, lines_loaded, size_total, size_loaded)
 
 
 def _fold(text: str) -> str:

@@ -42,10 +42,11 @@ def test_a_line_costs_its_size_and_one():
 
 
 def test_the_line_limit():
-    assert measure(["a"] * 200, Budget()) == Load(200, 200, 400, 400, truncated=False)
-    assert measure(["a"] * 221, Budget()) == Load(221, 200, 442, 400, truncated=True)
+    assert measure(["a"] * 200, Budget()) == Load(200, 200, 400, 400)
+    assert measure(["a"] * 221, Budget()) == Load(221, 200, 442, 400)
+    assert [measure(["a"] * count, Budget()).truncated for count in (200, 201)] == [False, True]
 
 
 def test_loading_stops_at_the_first_line_that_does_not_fit():
-    assert measure(["a" * 24_999], Budget()) == Load(1, 1, 25_000, 25_000, truncated=False)
-    assert measure(["a" * 24_989, "b" * 10, "c"], Budget()) == Load(3, 1, 25_003, 24_990, truncated=True)
+    assert measure(["a" * 24_999], Budget()) == Load(1, 1, 25_000, 25_000)
+    assert measure(["a" * 24_989, "b" * 10, "c"], Budget()) == Load(3, 1, 25_003, 24_990)
