@@ -2,6 +2,8 @@ from django.urls import URLPattern, URLResolver
 
 from memadmin.discovery import modules_in
 
+handler500 = "memadmin.web.failures.server_error"
+
 urlpatterns: list[URLPattern | URLResolver] = [
     pattern for module in modules_in("memadmin.routes") for pattern in module.urlpatterns
 ]

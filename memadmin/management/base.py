@@ -4,7 +4,7 @@ import json
 import sys
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NoReturn
 
@@ -12,6 +12,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connections
 
+from memadmin.access.actors import system_actor
+from memadmin.audit.sealing import seal
 from memadmin.management.failures import EXPECTED, one_line
 from memadmin.management.schema import prepare_database
 
@@ -23,6 +25,8 @@ class Command(BaseCommand):
 
     needs_database = True
     migrates_postgresql = False
+    # Off for the commands that inspect or mend an installation that cannot be served.
+    checks_ledger = True
     # Adds --json. A command with subcommands calls `add_json_option` on those that report.
     reports = False
     as_json = False
@@ -45,6 +49,10 @@ class Command(BaseCommand):
         options = vars(self.create_parser(argv[0], argv[1]).parse_args(argv[2:]))
         try:
             self.execute(*options.pop("args", ()), **options)
+            if self.needs_database and self.checks_ledger:
+                # Where no server runs, nothing else would. The command's own work is done either way.
+                with suppress(*EXPECTED):
+                    seal(system_actor())
         finally:
             connections.close_all()
 

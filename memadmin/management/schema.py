@@ -42,8 +42,11 @@ def migration_lock() -> Iterator[None]:
             yield
         return
     with connection.cursor() as cursor:
+        # Another machine's migration may take a long time.
+        cursor.execute("SET lock_timeout = 0")
         cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
         try:
             yield
         finally:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK])
+            cursor.execute("RESET lock_timeout")

@@ -38,6 +38,7 @@ def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) 
     # Forked workers inherit the loaded code, but must not inherit a connection.
     _load_application()
     connections.close_all()
+    chosen = {name: getattr(settings, name) for name in ("PUBLIC_URL", "DEMO", "DEMO_CAST")}
     Server(
         "memadmin.wsgi:application",
         address=listener.host,
@@ -51,7 +52,7 @@ def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) 
         workers_kill_timeout=_STOP_SECONDS,
         log_level=LogLevels.error,
         log_dictconfig={"loggers": {"_granian": {"handlers": [], "propagate": True}}},
-    ).serve(target_loader=partial(_start_worker, settings.PUBLIC_URL, settings.DEMO), wrap_loader=False)
+    ).serve(target_loader=partial(_start_worker, chosen), wrap_loader=False)
 
 
 def _accepts(listener: Listener) -> bool:
@@ -71,9 +72,10 @@ def _load_application() -> Callable[..., Any]:
     return application
 
 
-def _start_worker(public_url: str, demo: bool) -> Callable[..., Any]:
+def _start_worker(chosen_settings: dict[str, Any]) -> Callable[..., Any]:
     # Where workers are spawned, not forked, they know only the environment.
-    settings.PUBLIC_URL, settings.DEMO = public_url, demo
+    for name, value in chosen_settings.items():
+        setattr(settings, name, value)
     application = _load_application()
     threading.Thread(target=_stop_with_parent, args=[os.getppid()], daemon=True).start()
     if settings.RUN_SCHEDULE:

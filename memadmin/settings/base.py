@@ -21,6 +21,7 @@ PUBLIC_URL = CONFIGURED_URL or last_address(DATA_DIR)
 RATE_LIMIT = environment.number("MEMADMIN_RATE_LIMIT", 6000)
 # Only the `demo` command turns this on. It opens the sign-in page to anyone.
 DEMO = False
+DEMO_CAST: dict[str, str] = {}  # the ids of the sample staff, by role, and of the sample "owner"
 
 DEBUG = False
 ROOT_URLCONF = "memadmin.urls"
@@ -68,6 +69,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "memadmin.web.middleware.headers.htmx_replies",
+    "memadmin.web.middleware.second_factor.require_second_factor",
 ]
 TEMPLATES = [
     {

@@ -9,6 +9,8 @@ from memadmin import environment
 from memadmin.settings.base import DATA_DIR
 from memadmin.settings.data_folder import private_file
 
+_TIMEOUT = max(1, environment.number("MEMADMIN_DATABASE_TIMEOUT", 15))
+
 
 def _sqlite() -> dict[str, Any]:
     return {
@@ -17,7 +19,7 @@ def _sqlite() -> dict[str, Any]:
         "OPTIONS": {
             # A deferred transaction that turns into a write fails at once instead of waiting its turn.
             "transaction_mode": "IMMEDIATE",
-            "timeout": environment.number("MEMADMIN_DATABASE_TIMEOUT", 15),
+            "timeout": _TIMEOUT,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         },
     }
@@ -35,8 +37,11 @@ def _postgresql(url: str) -> dict[str, Any]:
         raise refusal from None
     if not database.get("NAME"):
         raise refusal
-    timeout = environment.number("MEMADMIN_DATABASE_TIMEOUT", 15)
-    waits = {"connect_timeout": timeout, "tcp_user_timeout": timeout * 1000}
+    waits = {
+        "connect_timeout": _TIMEOUT,
+        "tcp_user_timeout": _TIMEOUT * 1000,
+        "options": f"-c lock_timeout={_TIMEOUT}s",
+    }
     return {**database, "OPTIONS": waits | database.get("OPTIONS", {})}
 
 

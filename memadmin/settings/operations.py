@@ -6,6 +6,7 @@ from memadmin import environment
 
 # Each job is a function that takes an actor, with the seconds from the end of one run to the next.
 SCHEDULE = {
+    "memadmin.audit.sealing.seal": 10,
     "memadmin.operations.tidying.tidy": 3600,
 }
 RUN_SCHEDULE = environment.choice("MEMADMIN_SCHEDULER", "on", "on", "off") == "on"

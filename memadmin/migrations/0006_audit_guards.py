@@ -1,0 +1,14 @@
+from django.db import migrations
+
+from memadmin.audit import guards
+
+
+class Migration(migrations.Migration):
+    dependencies = [("memadmin", "0005_sign_in_and_operations")]
+
+    operations = [
+        migrations.RunPython(
+            lambda apps, editor: guards.install(editor.connection),
+            lambda apps, editor: guards.remove(editor.connection),
+        )
+    ]

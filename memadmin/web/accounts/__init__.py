@@ -1,0 +1,1 @@
+"""Staff sign-in: passwords, single-use links, second factors and single sign-on."""

@@ -1,0 +1,79 @@
+"""How django-allauth behaves here."""
+
+import base64
+import time
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.mfa.adapter import DefaultMFAAdapter
+from cryptography.fernet import Fernet
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
+
+from memadmin.access import second_factor
+from memadmin.access.actors import staff_actor, system_actor
+from memadmin.audit.log import record
+from memadmin.models.staff import Staff
+
+_SIGNED_IN = "memadmin_signed_in"
+_FRESH_SECONDS = 15 * 60
+_UNSAID = ("account/messages/logged_in.txt", "account/messages/logged_out.txt")
+
+
+def fresh_sign_in(request: HttpRequest) -> str | None:
+    """How this session began, if that was in the last few minutes."""
+    method, at = request.session.get(_SIGNED_IN, (None, 0))
+    return method if time.time() - at < _FRESH_SECONDS else None
+
+
+class AccountAdapter(DefaultAccountAdapter):
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+    def is_ajax(self, request: HttpRequest) -> bool:
+        return False
+
+    def post_login(self, request: HttpRequest, user: Staff, **kwargs: Any) -> Any:
+        """Reached only when every factor has been passed."""
+        passed = kwargs["signal_kwargs"] or {}
+        method = "provider" if "sociallogin" in passed else passed.get("method", "password")
+        request.session[_SIGNED_IN] = (method, time.time())
+        record(staff_actor(user), "staff.sign_in", target=user, method=method)
+        return super().post_login(request, user, **kwargs)
+
+    def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
+        if staff := Staff.objects.filter(email=credentials.get("email", "").lower()).first():
+            record(system_actor(), "staff.sign_in_refused", target=staff, reason="password")
+
+    def is_reauthentication_required(self, **kwargs: Any) -> bool:
+        """Someone with neither a password nor a second factor has nothing to be asked for."""
+        return bool(
+            super().is_reauthentication_required(**kwargs)
+            and not fresh_sign_in(self.request)
+            and self.get_reauthentication_methods(self.request.user)
+        )
+
+    def add_message(
+        self, request: HttpRequest, level: int, message_template: str | None = None, *args: Any, **kwargs: Any
+    ) -> None:
+        if message_template not in _UNSAID:
+            super().add_message(request, level, message_template, *args, **kwargs)
+
+
+class SecondFactorAdapter(DefaultMFAAdapter):
+    """Secrets are encrypted under the fingerprint key, so that a copy of the database makes no codes."""
+
+    def encrypt(self, text: str) -> str:
+        return _cipher().encrypt(text.encode()).decode()
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return _cipher().decrypt(encrypted_text).decode()
+
+    def can_delete_authenticator(self, authenticator: Any) -> bool:
+        return not second_factor.is_required()
+
+
+def _cipher() -> Fernet:
+    key = salted_hmac("second-factor", "", settings.FINGERPRINT_KEY, algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(key))
