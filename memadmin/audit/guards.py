@@ -18,8 +18,9 @@ def install(connection: BaseDatabaseWrapper) -> None:
             action = f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
         else:
             cursor.execute(
-                "CREATE OR REPLACE FUNCTION memadmin_refuse_audit_change() RETURNS trigger LANGUAGE plpgsql AS "
-                f"$$ BEGIN RAISE EXCEPTION '{_REFUSAL}' USING ERRCODE = 'integrity_constraint_violation'; END $$"
+                "CREATE OR REPLACE FUNCTION memadmin_refuse_audit_change() RETURNS trigger "
+                f"LANGUAGE plpgsql AS $$ BEGIN RAISE EXCEPTION '{_REFUSAL}' "
+                "USING ERRCODE = 'integrity_constraint_violation'; END $$"
             )
             action = "FOR EACH STATEMENT EXECUTE FUNCTION memadmin_refuse_audit_change()"
         for name, table, verb in _triggers(connection):

@@ -1,4 +1,4 @@
-"""Links committed events into the hash chain. It runs after the writers, so none of them waits for another."""
+"""Links committed events into the hash chain. It runs after the writers, so that they do not queue."""
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet
@@ -31,7 +31,7 @@ def _seal_after(actor: Actor, event_id: int) -> int:
     actor.require_admin()
     sealed = 0
     while events := list(unsealed().filter(pk__gt=event_id).order_by("pk")[:_BATCH]):
-        # Positions and events are both unique, so of two processes sealing at once, one fails and reads again.
+        # Positions and events are unique: of two processes sealing at once, one fails and reads again.
         try:
             _append(events)
         except IntegrityError:

@@ -48,7 +48,7 @@ def verify(actor: Actor, advance: Callable[[int], None] = lambda steps: None) ->
     if not chain.holds(anchor):
         verdict.add(
             "cut_short",
-            f"The log has lost its end: the ledger folder knows position {anchor.position:,}, and the database "
+            f"The log has lost its end: the ledger folder knows link {anchor.position:,}, and the database "
             "does not hold it. If a backup was restored, run `memadmin audit reanchor`.",
         )
     if not guards.are_installed(connection):

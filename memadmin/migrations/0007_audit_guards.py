@@ -4,7 +4,7 @@ from memadmin.audit import guards
 
 
 class Migration(migrations.Migration):
-    dependencies = [("memadmin", "0005_sign_in_and_operations")]
+    dependencies = [("memadmin", "0006_note_operation")]
 
     operations = [
         migrations.RunPython(
