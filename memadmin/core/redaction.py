@@ -33,15 +33,20 @@ def marker(kind: str) -> str:
     return f"[redacted {kind.replace('_', ' ')}]"
 
 
-def redact(text: str, kinds: Collection[str] = ()) -> Redacted:
-    """Credentials always go; `kinds` adds any of `OPTIONAL_KINDS`."""
+def redact(text: str, kinds: Collection[str] = (), label: str = "") -> Redacted:
+    """Credentials always go; `kinds` adds any of `OPTIONAL_KINDS`.
+
+    `label` is the subject or field name that the text is stored under: "password" says what "hunter2" is.
+    """
     found: dict[str, None] = {}
+    lead = f"{label}: " if label else ""
     for _ in range(_PASSES):
         spans = [
-            (start, end, kind)
+            (max(0, start - len(lead)), end - len(lead), kind)
             for kind, find in _FINDERS.items()
             if kind == CREDENTIAL or kind in kinds
-            for start, end in find(text)
+            for start, end in find(lead + text)
+            if end > len(lead)
         ]
         if not spans:
             break

@@ -149,3 +149,17 @@ def test_redacting_twice_changes_nothing_more(pieces, gap):
     once = redact(gap.join(pieces), OPTIONAL_KINDS).text
     again = redact(once, OPTIONAL_KINDS)
     assert (again.text, again.found) == (once, ())
+
+
+@pytest.mark.parametrize(
+    ("label", "text", "expected"),
+    [
+        ("wifi password", "hunter2", "[redacted credential]"),
+        ("api_key", RANDOM[:32], "[redacted credential]"),
+        ("SSN", "536904399", "[redacted national id]"),
+        ("password", "Forgets it often", "Forgets it often"),
+        ("order", "536904399", "536904399"),
+    ],
+)
+def test_a_subject_or_field_name_says_what_its_text_is(label, text, expected):
+    assert redact(text, DEFAULT, label).text == expected
