@@ -29,6 +29,10 @@ class NotFound(Problem):
     code, status = "not_found", 404
 
 
+class MethodNotAllowed(Problem):
+    code, status = "method_not_allowed", 405
+
+
 class Conflict(Problem):
     code, status = "conflict", 409
 

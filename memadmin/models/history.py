@@ -1,6 +1,7 @@
 """What happened to memories: their transitions, their repeats, and the runs that were given them."""
 
 from django.db import models
+from django.db.models import Q
 
 from memadmin.core.vocabulary import ActorKind
 from memadmin.models.base import Identified, Sourced, choices
@@ -25,7 +26,13 @@ class Transition(Identified):
     cancelled = models.BooleanField(default=False)
 
     class Meta:
-        indexes = [models.Index(fields=["owner", "at", "id"], name="transition_timeline")]
+        indexes = [
+            models.Index(fields=["owner", "at", "id"], name="transition_timeline"),
+            models.Index(
+                fields=["at"], name="transition_arrived", condition=Q(from_status="", to_status="claimed")
+            ),
+            models.Index(fields=["at"], name="transition_decided", condition=Q(from_status="claimed")),
+        ]
 
 
 class Repeat(Identified, Sourced):

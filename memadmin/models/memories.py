@@ -109,6 +109,9 @@ class Memory(Identified, Sourced):
             models.Index(
                 fields=["-risk", "written_at", "id"], name="queue_by_risk", condition=Q(queued=True)
             ),
+            models.Index(
+                fields=["written_at", "id"], name="claims_asked", condition=Q(asked_at__isnull=False)
+            ),
             models.Index(fields=["source_ref"], name="memory_ref", condition=~Q(source_ref="")),
             models.Index(
                 fields=["source_sender", "status"], name="memory_sender", condition=~Q(source_sender="")

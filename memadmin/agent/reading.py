@@ -1,0 +1,124 @@
+"""What a run is given: its context at the start, and what it recalls. Both are recorded."""
+
+from datetime import datetime
+from textwrap import indent
+from typing import Any
+
+from memadmin.access.owners import find_owner, owner_id_for
+from memadmin.access.policy import current_policy
+from memadmin.agent.listing import check_limit
+from memadmin.agent.presenting import label_of, present
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.policy import Policy
+from memadmin.core.vocabulary import Scope, SourceClass, Status
+from memadmin.models.memories import Memory
+from memadmin.models.owners import Owner
+from memadmin.recall import standing
+from memadmin.recall.index import Index, loaded_index
+from memadmin.recall.search import search
+from memadmin.rules.reading import LoadedRules, loaded_rules
+from memadmin.store.recall_log import record_recall
+
+DEFAULT_RESULTS = 10
+CONTEXT_CLAIMS = 50
+
+
+def recall(
+    actor: Actor, owner: str | None, query: str, *, limit: int = DEFAULT_RESULTS, run: str | None = None
+) -> dict[str, Any]:
+    actor.require_scope(Scope.READ)
+    limits.check_text("query", query, limits.QUERY_CHARS)
+    limits.check_text("run", run or "", limits.NAME_CHARS)
+    check_limit(limit)
+    owner_id, now = owner_id_for(actor, owner), actor.now()
+    found = find_owner(owner_id)
+    if found is None or found.hidden_from_agents:
+        return {"memories": [], "claims": [], "paused": found is not None}
+    hits = search(found, query, now, limit)
+    memories = [hit.memory for hit in hits.active]
+    claims = {
+        row.pk: row
+        for row in (*(hit.memory for hit in hits.claimed), *standing.rivals_of(found, memories, now))
+    }
+    given = memories + sorted(claims.values(), key=lambda claim: claim.asked_at is None)
+    if not record_recall(actor, found, "recall", [row.pk for row in given], run=run):
+        return {"memories": [], "claims": [], "paused": False}
+    shown = present(given, owner_id, now)
+    for item, hit in zip(shown, hits.active, strict=False):
+        item |= {"score": round(hit.score, 4), "passage": hit.passage if hit.memory.is_page else None}
+    return {"memories": shown[: len(memories)], "claims": shown[len(memories) :], "paused": False}
+
+
+def load_context(
+    actor: Actor, owner: str | None, *, run: str | None = None, task: str | None = None
+) -> dict[str, Any]:
+    actor.require_scope(Scope.READ)
+    limits.check_text("run", run or "", limits.NAME_CHARS)
+    limits.check_text("task", task or "", limits.NAME_CHARS)
+    owner_id = owner_id_for(actor, owner)
+    found = find_owner(owner_id)
+    paused = found is not None and found.hidden_from_agents
+    context = _context(actor, None if paused else found, owner_id, run, task or "")
+    # Erased while it was being read.
+    return (context or _context(actor, None, owner_id, run, "") or {}) | {"paused": paused}
+
+
+def _context(
+    actor: Actor, owner: Owner | None, owner_id: str, run: str | None, task: str
+) -> dict[str, Any] | None:
+    policy, now = current_policy(), actor.now()
+    assert actor.agent_id is not None  # Only a key has the read scope.
+    rules = loaded_rules(actor.agent_id, owner)
+    index = loaded_index(owner, policy, now)
+    notes, claims = _notes_and_claims(owner, task, now)
+    given = [*(line.memory_id for line in index.loaded), *(row.pk for row in (*notes, *claims))]
+    if owner and not record_recall(
+        actor, owner, "context", given, run=run, task=task, playbook_version_ids=rules.version_ids
+    ):
+        return None
+    shown = present([*notes, *claims], owner_id, now)
+    return {
+        "text": _prompt(rules, index, notes, policy),
+        "rules": {"shared": rules.shared, "owner": rules.owner},
+        "index": {
+            "text": index.text,
+            "lines_total": index.load.lines_total,
+            "lines_loaded": index.load.lines_loaded,
+            "bytes_total": index.bytes_total,
+            "bytes_loaded": index.bytes_loaded,
+            "truncated": index.load.truncated,
+        },
+        "notes": shown[: len(notes)],
+        "claims": shown[len(notes) :],
+    }
+
+
+def _notes_and_claims(owner: Owner | None, task: str, now: datetime) -> tuple[list[Memory], list[Memory]]:
+    if owner is None:
+        return [], []
+    return standing.task_notes(owner, task, now) if task else [], standing.open_claims(
+        owner, now, CONTEXT_CLAIMS
+    )
+
+
+def _prompt(rules: LoadedRules, index: Index, notes: list[Memory], policy: Policy) -> str:
+    inside = [
+        note
+        for note in notes
+        if note.status == Status.ACTIVE or policy.source_class(note.source_type) is not SourceClass.OUTSIDE
+    ]
+    sections = {
+        "Rules": rules.shared,
+        "Rules for this owner": rules.owner,
+        "Memory": index.text,
+        "Notes on this task": "\n".join(map(_note_entry, inside)),
+    }
+    return "\n\n".join(f"# {title}\n{body.rstrip()}" for title, body in sections.items() if body.strip())
+
+
+def _note_entry(note: Memory) -> str:
+    label = f"[{label_of(note)}] " if note.status == Status.CLAIMED else ""
+    subject = f"{note.subject}: " if note.subject else ""
+    # Indented, so that a note's own lines cannot pass for a heading of ours.
+    return "- " + indent(f"{label}{subject}{note.text}", "    ").lstrip()

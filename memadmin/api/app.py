@@ -1,0 +1,92 @@
+"""The API itself: its routers, its schema, and how each failure becomes a problem."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from ninja import NinjaAPI
+from ninja.errors import HttpError, ValidationError
+from ninja.openapi.schema import OpenAPISchema
+
+from memadmin.api.auth import Key
+from memadmin.api.parsing import BODY_TOO_LARGE, StrictParser, describe_errors, with_strict_query
+from memadmin.api.replies import PROBLEM_TYPE, problem_reply
+from memadmin.api.schemas import ProblemOut
+from memadmin.core.errors import Invalid, MethodNotAllowed, NotFound, Problem, TooLarge
+from memadmin.discovery import modules_in
+
+
+class Api(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:  # type: ignore[override]
+        schema = super().get_openapi_schema(**options)
+        schema["components"]["schemas"]["Problem"] = ProblemOut.model_json_schema()
+        content = {PROBLEM_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+        for methods in schema["paths"].values():
+            for operation in methods.values():
+                operation["responses"]["default"] = {
+                    "description": "A refusal: match on `code`.",
+                    "content": content,
+                }
+        return schema
+
+    def get_openapi_operation_id(self, operation: Any) -> str:
+        return str(operation.view_func.__name__)
+
+
+api = Api(
+    title="memadmin",
+    version="1",
+    description="Write, recall and erase an agent's memories. Send `Authorization: Bearer KEY`.",
+    auth=Key(),
+    parser=StrictParser(),
+    urls_namespace="api",
+)
+api.add_decorator(with_strict_query)
+for module in modules_in("memadmin.api.routes"):
+    api.add_router("", module.router, tags=[module.__name__.rpartition(".")[2].replace("_", " ")])
+
+
+@api.exception_handler(Problem)
+def refused(_request: HttpRequest, problem: Problem) -> HttpResponse:
+    return problem_reply(problem)
+
+
+@api.exception_handler(ValidationError)
+def misshapen(_request: HttpRequest, error: ValidationError) -> HttpResponse:
+    return problem_reply(Invalid(describe_errors(error.errors)))
+
+
+@api.exception_handler(HttpError)
+def unreadable(_request: HttpRequest, error: HttpError) -> HttpResponse:
+    """Ninja wraps whatever the parser raises."""
+    cause = error.__cause__
+    return problem_reply(cause if isinstance(cause, Problem) else Invalid("The body cannot be read as JSON."))
+
+
+@api.exception_handler(RequestDataTooBig)
+def too_large(_request: HttpRequest, _error: Exception) -> HttpResponse:
+    return problem_reply(TooLarge(BODY_TOO_LARGE))
+
+
+@api.exception_handler(TooManyFieldsSent)
+def too_many_fields(_request: HttpRequest, _error: Exception) -> HttpResponse:
+    return problem_reply(Invalid("The query has too many fields."))
+
+
+def no_such_call(_request: HttpRequest, **_path: str) -> HttpResponse:
+    return problem_reply(NotFound("There is no such call. The calls are listed at /api/v1/docs."))
+
+
+def with_problem_for_wrong_method(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def checked(request: HttpRequest, **path: Any) -> HttpResponse:
+        response = view(request, **path)
+        if not isinstance(response, HttpResponseNotAllowed):
+            return response
+        refusal = problem_reply(MethodNotAllowed(f"This call takes only {response['Allow']}."))
+        refusal["Allow"] = response["Allow"]
+        return refusal
+
+    return checked

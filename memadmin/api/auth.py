@@ -1,0 +1,19 @@
+"""Turns the Authorization header into an actor."""
+
+from django.http import HttpRequest
+from ninja.security import HttpBearer
+
+from memadmin.agent.callers import actor_for_header
+from memadmin.core.actors import Actor
+
+
+class ApiRequest(HttpRequest):
+    auth: Actor
+
+
+class Key(HttpBearer):
+    def __call__(self, request: HttpRequest) -> Actor:
+        return self.authenticate(request, request.META.get("HTTP_AUTHORIZATION", ""))
+
+    def authenticate(self, request: HttpRequest, token: str) -> Actor:
+        return actor_for_header(token)

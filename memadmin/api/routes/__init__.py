@@ -1,0 +1,1 @@
+"""A module for each group of calls, each with a `router`."""

@@ -1,0 +1,110 @@
+"""The shapes that several calls share."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
+
+from memadmin.core import limits
+from memadmin.core.sources import Source
+from memadmin.core.vocabulary import Kind, Outcome, Status
+
+
+def _only_text(value: object) -> object:
+    if not isinstance(value, str) or "T" not in value.upper().replace(" ", "T"):
+        raise ValueError("give a time in RFC 3339, such as 2026-03-02T09:30:00Z")
+    return value
+
+
+def _within_calendar(moment: datetime) -> datetime:
+    if not 1900 <= moment.year <= 9000:
+        raise ValueError("the year must be from 1900 to 9000")
+    return moment
+
+
+def documented_limit(characters: int) -> Any:
+    """The limit in the schema only: the domain enforces it, in words that name it."""
+    return Field(json_schema_extra={"maxLength": characters})
+
+
+Moment = Annotated[AwareDatetime, BeforeValidator(_only_text), AfterValidator(_within_calendar)]
+Name = Annotated[str, documented_limit(limits.NAME_CHARS)]
+OwnerId = Annotated[
+    Name | None,
+    Field(description="The host's id for the owner. A key that is bound to one may leave it out."),
+]
+
+
+class Input(BaseModel):
+    """A body or a query. An unknown field is refused, since it is usually a misspelt one."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class ForOwner(Input):
+    owner: OwnerId = None
+
+
+class SourceIn(Input):
+    type: str = Field(description="Such as user, system, agent, email or web.", examples=["user"])
+    ref: str | None = Field(None, description="The one message or document.")
+    sender: str | None = Field(None, description="Who it came from: an address or a host.")
+    url: str | None = Field(None, description="Where staff can open it.")
+
+    def to_source(self) -> Source:
+        return Source(self.type, self.ref or "", self.sender or "", self.url or "")
+
+
+class SourceOut(BaseModel):
+    type: str
+    ref: str | None
+    sender: str | None
+    url: str | None
+    trusted: bool
+    named_type: str | None = Field(description="The trusted type that a key without the vouch scope named.")
+
+
+class MemoryOut(BaseModel):
+    id: str
+    owner: str
+    kind: Kind
+    subject: str | None
+    path: str | None
+    text: str
+    status: Status
+    label: str | None = Field(description="On a claim: show it wherever the text goes.")
+    ask_owner: bool = Field(description="Staff want this claim put to the owner.")
+    source: SourceOut
+    agent: str | None
+    run: str | None
+    task: str | None
+    observed_at: datetime
+    written_at: datetime
+    confirmed_at: datetime | None
+    expires_at: datetime | None
+    supersedes: str | None
+    repeats: int
+    pinned: bool
+    metadata: dict[str, Any]
+    review_url: str
+
+
+class MemoryList(BaseModel):
+    items: list[MemoryOut]
+    next_cursor: str | None
+    total: int
+
+
+class WriteOut(BaseModel):
+    outcome: Outcome
+    memory: MemoryOut | None
+    proposal: dict[str, Any] | None
+    notices: list[str]
+
+
+class ProblemOut(BaseModel):
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str

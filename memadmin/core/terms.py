@@ -1,0 +1,96 @@
+"""Turns text into search terms. Both databases store these, so both rank alike.
+
+Terms are stored: changing how they are made needs a migration that rebuilds the passages.
+"""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+import Stemmer
+
+PASSAGE_CHARS = 800
+_TERM_CHARS = 80
+
+# Scripts that are written without spaces, or with particles attached: Thai, Lao, kana, Han and Hangul.
+_UNSPACED = (
+    "\u0e00-\u0eff\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U0002ffff"
+)
+# Indic vowel signs are marks, which \w leaves out.
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:[-_.@/:+#]{{1,3}}{_LETTER}+)*(?:\+\+|#)?)")
+_JOINERS = re.compile(r"[-_.@/:+#]+")
+_ADDRESS_PARTS = re.compile(r"[@/:#]+")
+_HYPHENATED_WORDS = re.compile(r"[^\W\d_]+(?:[-/][^\W\d_]+)+")
+_ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_CONTRACTION = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m|t)\b")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+
+STOP_WORDS = frozenset(
+    """a about also am an and any are as at be been being but by can could did do does doing for from had has
+    have having he her hers him his how i if in into is it its me my of on or our she should so some such
+    than that the their theirs them then there these they this those to too very was we were what when where
+    which while who whom whose why with would you your""".split()  # noqa: SIM905
+)
+
+_local = threading.local()  # A stemmer is not safe to share between threads.
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS_AND_INVISIBLES.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    if not hasattr(_local, "stemmer"):
+        _local.stemmer = Stemmer.Stemmer("english", 0)
+    return _local.stemmer.stemWord(word) if word.isalpha() else word
+
+
+def _words(words: list[str]) -> list[str]:
+    return [_stem(word[:_TERM_CHARS]) for word in words if word and word not in STOP_WORDS]
+
+
+def _terms(text: str, *, asking: bool) -> Iterator[str]:
+    for unspaced, token in _TOKEN.findall(_CONTRACTION.sub("", fold(text))):
+        if unspaced:
+            yield from (unspaced[i : i + 2] for i in range(len(unspaced) - 1))
+            if len(unspaced) == 1 or not asking:
+                yield from unspaced
+        elif len(parts := _JOINERS.split(token)) == 1:
+            yield from _words(parts)
+        elif _HYPHENATED_WORDS.fullmatch(token):
+            yield from _words(["".join(parts), *parts])
+        else:
+            # An identifier is asked for whole, and stored with its parts so that a part finds it too.
+            yield token[:_TERM_CHARS]
+            if not asking:
+                pieces = _ADDRESS_PARTS.split(token)
+                yield from (p[:_TERM_CHARS] for p in pieces if p and p != token and p not in parts)
+                yield from _words(parts)
+
+
+def text_terms(text: str) -> list[str]:
+    return list(_terms(text, asking=False))
+
+
+def query_terms(query: str) -> list[str]:
+    """Distinct terms, in order. Nothing in a query is syntax."""
+    return list(dict.fromkeys(_terms(query, asking=True)))
+
+
+def passages(text: str) -> list[tuple[int, int]]:
+    """The start and end of each stretch of a page, cut at a paragraph, a line or a word where there is one."""
+    spans, start = [], 0
+    while len(text) - start > PASSAGE_CHARS:
+        earliest, latest = start + PASSAGE_CHARS // 4, start + PASSAGE_CHARS
+        cuts = (text.rfind(gap, earliest, latest) for gap in ("\n#", "\n\n", "\n", "。", " "))
+        end = next((cut + 1 for cut in cuts if cut >= 0), latest)
+        spans.append((start, end))
+        start = end
+    return [*spans, (start, len(text))]

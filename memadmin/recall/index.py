@@ -1,0 +1,109 @@
+"""The index that an agent loads at the start of every run, and how much of it fits the budget."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from memadmin.core import budget
+from memadmin.core.budget import Load
+from memadmin.core.paths import INDEX_PATH
+from memadmin.core.policy import Policy
+from memadmin.models import sql
+from memadmin.models.owners import Owner
+
+Section = Literal["pinned", "index_file", "page", "fact"]
+_SECTIONS: tuple[Section, ...] = ("pinned", "page", "fact")
+_LISTED = (
+    "FROM memadmin_memory WHERE owner_id = %s AND status = 'active' AND kind = 'semantic' AND NOT restricted "
+    "AND (expires_at IS NULL OR expires_at > %s)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class IndexLine:
+    text: str
+    memory_id: UUID
+    section: Section
+
+
+@dataclass(frozen=True, slots=True)
+class Index:
+    # Every line or, from `loaded_index`, just those that load.
+    lines: list[IndexLine]
+    # In the policy's unit.
+    load: Load
+    bytes_total: int
+
+    @property
+    def loaded(self) -> list[IndexLine]:
+        return self.lines[: self.load.lines_loaded]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.loaded)
+
+    @property
+    def bytes_loaded(self) -> int:
+        return sum(budget.line_cost(line.text, "bytes") for line in self.loaded)
+
+
+def build_index(owner: Owner | None, policy: Policy, now: datetime) -> Index:
+    """The whole index, with the lines past the cut."""
+    return _index(owner, policy, now, limit=None)
+
+
+def loaded_index(owner: Owner | None, policy: Policy, now: datetime) -> Index:
+    """The lines that load, with the true totals. It reads no more rows than can load."""
+    index = _index(owner, policy, now, limit=policy.budget.lines)
+    return Index(index.loaded, index.load, index.bytes_total)
+
+
+def measure_index(owner: Owner, policy: Policy, now: datetime) -> Load:
+    """The figures alone. Every write asks, and an index that fits needs nothing but its totals."""
+    if not owner.page_count:
+        [(lines, size)] = sql.rows(
+            f"SELECT count(*), coalesce(sum(line_{policy.budget.unit}), 0) {_LISTED}", [owner.pk, now]
+        )
+        if lines <= policy.budget.lines and size <= policy.budget.size:
+            return Load(lines, lines, size, size)
+    return loaded_index(owner, policy, now).load
+
+
+def _index(owner: Owner | None, policy: Policy, now: datetime, limit: int | None) -> Index:
+    file_lines = _index_file(owner, now) if owner and owner.page_count else None
+    rows = _listed_rows(owner, now, limit, with_pages=file_lines is None) if owner else []
+    lines = [IndexLine(text, sql.as_uuid(pk), _SECTIONS[section]) for pk, text, section, *_ in rows]
+    count, in_bytes, in_utf16 = rows[0][3:] if rows else (0, 0, 0)
+    if file_lines:
+        pinned = sum(line.section == "pinned" for line in lines)
+        lines[pinned:pinned] = file_lines
+        count += len(file_lines)
+        in_bytes += sum(budget.line_cost(line.text, "bytes") for line in file_lines)
+        in_utf16 += sum(budget.line_cost(line.text, "utf16") for line in file_lines)
+    fitting = budget.measure([line.text for line in lines[: policy.budget.lines]], policy.budget)
+    size = in_bytes if policy.budget.unit == "bytes" else in_utf16
+    load = Load(count, fitting.lines_loaded, size, fitting.size_loaded)
+    return Index(lines, load, in_bytes)
+
+
+def _index_file(owner: Owner, now: datetime) -> list[IndexLine] | None:
+    for pk, text in sql.rows(
+        f"SELECT id, text {_LISTED} AND path = %s AND NOT (path = '')", [owner.pk, now, INDEX_PATH]
+    ):
+        return [IndexLine(line, sql.as_uuid(pk), "index_file") for line in budget.index_file_lines(text)]
+    return None
+
+
+def _listed_rows(
+    owner: Owner, now: datetime, limit: int | None, *, with_pages: bool
+) -> list[tuple[Any, ...]]:
+    by_code_point = 'path COLLATE "C"' if sql.database().vendor == "postgresql" else "path"
+    return sql.rows(
+        "SELECT id, index_line, CASE WHEN path <> '' THEN 1 WHEN pinned THEN 0 ELSE 2 END AS section, "
+        f"count(*) OVER (), sum(line_bytes) OVER (), sum(line_utf16) OVER () {_LISTED} "
+        + ("" if with_pages else "AND path = '' ")
+        + f"ORDER BY section, pinned DESC, {by_code_point}, confirmed_at DESC, id DESC"
+        + ("" if limit is None else f" LIMIT {limit:d}"),
+        [owner.pk, now],
+    )

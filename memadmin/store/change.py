@@ -1,0 +1,230 @@
+"""One operation on one owner's memories: a transaction, a lock, its transitions and its audit event."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Model
+
+from memadmin.access.actors import acting_at, system_actor
+from memadmin.access.owners import lock_or_create_owner, lock_owner
+from memadmin.access.policy import current_policy
+from memadmin.access.rows import NO_SUCH_MEMORY, parse_id
+from memadmin.audit.log import record
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Forbidden, NotFound, Problem
+from memadmin.core.policy import Policy
+from memadmin.core.vocabulary import STANDING, ActorKind, Kind, Status
+from memadmin.models import sql
+from memadmin.models.agents import Run
+from memadmin.models.base import new_id
+from memadmin.models.history import Transition
+from memadmin.models.memories import Memory
+from memadmin.models.owners import Owner
+from memadmin.store import figures, passages
+from memadmin.store.derived import waits_for_staff
+
+
+class Change:
+    """Rows are changed in memory and written by `flush`, which lets a batch of writes share statements."""
+
+    def __init__(self, actor: Actor, owner: Owner, action: str, policy: Policy, operation: UUID) -> None:
+        self.actor, self.owner, self.action, self.policy, self.operation = (
+            actor,
+            owner,
+            action,
+            policy,
+            operation,
+        )
+        self.now = actor.now()
+        self.runs: dict[str, Run] = {}
+        self.touched = False
+        # A refusal that was counted against its source: the count is committed although the write fails.
+        self.counted_refusal: Problem | None = None
+        self.turned_away = False
+        self._noted = self._index_changed = self._needs_recount = False
+        self._target: Model | None = None
+        self._detail: dict[str, object] = {}
+        self._known: dict[UUID, Memory] = {}
+        self._added: dict[UUID, Memory] = {}
+        self._edited: dict[UUID, set[str]] = {}
+        self._reindex: dict[UUID, Memory] = {}
+        self._records: dict[type[Model], list[Model]] = {}
+
+    def get(self, memory_id: UUID | str) -> Memory:
+        """One of this owner's memories, as it is now that the lock is held."""
+        wanted = parse_id(memory_id, NO_SUCH_MEMORY)
+        if wanted not in self._known and not self.select("id = %s", [wanted]):
+            raise NotFound(NO_SUCH_MEMORY)
+        return self._known[wanted]
+
+    def select(self, condition: str, params: Iterable[object] = ()) -> list[Memory]:
+        self.flush()
+        return self.adopt(
+            sql.select(Memory, f"WHERE owner_id = %s AND {condition}", [self.owner.pk, *params])
+        )
+
+    def adopt(self, rows: Iterable[Memory]) -> list[Memory]:
+        """One instance for a row, so that a step taken through one name is seen through every other."""
+        adopted = [self._known.setdefault(row.pk, row) for row in rows]
+        for row in adopted:
+            if row.owner_id != self.owner.pk:
+                raise NotFound(NO_SUCH_MEMORY)
+            row.owner = self.owner
+        return adopted
+
+    def note(self, target: Model | None = None, **detail: object) -> None:
+        """Say what the audit event is about. It is then written even if no memory changed."""
+        self._noted = True
+        self._target = target or self._target
+        self._detail.update(detail)
+
+    def add(self, memory: Memory) -> None:
+        memory.queued = waits_for_staff(memory)
+        self._known[memory.pk] = self._added[memory.pk] = memory
+        figures.count(self.owner, memory, +1)
+        self._log_step(memory, "", {}, self.now)
+
+    def step(self, memory: Memory, *, at: datetime | None = None, **fields: Any) -> Transition:
+        """Change a row's status or marks, and record the transition with what undo needs."""
+        from_status, was_searchable = memory.status, passages.is_searchable(memory)
+        if fields.get("status", from_status) != from_status:
+            fields.setdefault("status_at", at or self.now)
+        changed = {name: value for name, value in fields.items() if getattr(memory, name) != value}
+        before = {name: _storable(getattr(memory, name)) for name in changed if name != "status"}
+        figures.count(self.owner, memory, -1)
+        self.amend(memory, **changed)
+        self.amend(memory, queued=waits_for_staff(memory))
+        figures.count(self.owner, memory, +1)
+        if passages.is_searchable(memory) != was_searchable and memory.pk not in self._added:
+            self._reindex[memory.pk] = memory
+        return self._log_step(memory, from_status, before, at or self.now)
+
+    def amend(self, memory: Memory, **fields: Any) -> None:
+        """Change bookkeeping that is no step in the row's life, such as its count of repeats or its risk."""
+        self.touched = True
+        self._known[memory.pk] = memory
+        self._target = self._target or memory
+        for name, value in fields.items():
+            setattr(memory, name, value)
+        if fields and memory.pk not in self._added:
+            self._edited.setdefault(memory.pk, set()).update(fields)
+
+    def attach(self, row: Model) -> None:
+        """Insert a row of history with the next flush."""
+        self._records.setdefault(type(row), []).append(row)
+
+    def recount(self) -> None:
+        """Say that rows were inserted, deleted or updated in bulk, so the figures must be taken afresh."""
+        self.flush()
+        self._known.clear()
+        self.touched = self._needs_recount = self._index_changed = True
+
+    def flush(self) -> None:
+        # Rows stop being active before others start, as the unique constraints are checked row by row.
+        for memory in sorted(
+            (self._known[pk] for pk in self._edited), key=lambda m: m.status == Status.ACTIVE
+        ):
+            sql.update(memory, self._edited[memory.pk])
+        added = list(self._added.values())
+        sql.insert(added)
+        passages.add_passages(added)
+        passages.rebuild_passages(list(self._reindex.values()))
+        for rows in self._records.values():
+            sql.insert(rows)
+        for pending in (self._edited, self._added, self._reindex, self._records):
+            pending.clear()
+
+    def finish(self) -> None:
+        self.flush()
+        if self._needs_recount:
+            figures.recount(self.owner)
+        if self._index_changed:
+            figures.remeasure(self.owner, self.policy, self.now)
+        if self.touched:
+            self.owner.changed_at = self.now
+            sql.update(self.owner, figures.FIGURE_FIELDS)
+        if self.touched or self._noted:
+            record(
+                self.actor,
+                self.action,
+                owner=self.owner,
+                target=self._target,
+                operation=self.operation,
+                **self._detail,
+            )
+
+    def _log_step(self, memory: Memory, from_status: str, before: dict[str, Any], at: datetime) -> Transition:
+        self.touched = True
+        self._target = self._target or memory
+        self._index_changed |= memory.kind == Kind.SEMANTIC and Status.ACTIVE in (from_status, memory.status)
+        step = Transition(
+            owner_id=self.owner.pk,
+            memory_id=memory.pk,
+            from_status=from_status,
+            to_status=memory.status,
+            at=at,
+            operation=self.operation,
+            action=self.action,
+            actor_kind=self.actor.kind,
+            actor_id=self.actor.id,
+            before=before,
+        )
+        self.attach(step)
+        return step
+
+
+def _storable(value: object) -> object:
+    return (
+        value.isoformat() if isinstance(value, datetime) else str(value) if isinstance(value, UUID) else value
+    )
+
+
+@contextmanager
+def changing(
+    actor: Actor, owner: Owner | str, action: str, *, create: bool = False, operation: UUID | None = None
+) -> Iterator[Change]:
+    """Lock an owner, by row or by the host's id, and expire what is due. Work across owners shares an `operation`."""
+    if actor.kind is ActorKind.STAFF and not actor.can_review:
+        raise Forbidden("An auditor can read, but not change anything.")
+    external_id = owner if isinstance(owner, str) else owner.external_id
+    actor.require_owner(external_id)
+    with transaction.atomic():
+        locked = lock_owner(owner)
+        if locked is None and not create:
+            raise NotFound("There is no such owner. They may have been erased.")
+        current, policy = locked or lock_or_create_owner(external_id, actor.now()), current_policy()
+        _expire_due(current, policy, actor.now())
+        change = Change(actor, current, action, policy, operation or new_id())
+        refusal = None
+        try:
+            yield change
+        except Problem as problem:
+            if problem is not change.counted_refusal or change.touched:
+                raise
+            refusal = problem
+        if locked is None and change.turned_away and not change.touched:
+            transaction.set_rollback(True)  # Or refusing an erased owner's writes would store their id again.
+        else:
+            change.finish()
+    if refusal:
+        raise refusal
+
+
+def _expire_due(owner: Owner, policy: Policy, now: datetime) -> None:
+    if owner.next_expiry_at is None or owner.next_expiry_at > now:
+        return
+    expiry = Change(acting_at(system_actor(), now), owner, "memory.expire", policy, new_id())
+    due = expiry.adopt(Memory.objects.filter(owner=owner, status__in=STANDING, expires_at__lte=now))
+    for memory in due:
+        expiry.step(memory, status=Status.EXPIRED, at=max(memory.expires_at or now, memory.status_at))
+    expiry.flush()
+    figures.recount(owner)
+    if due:
+        expiry.note(count=len(due))
+        expiry.finish()
+    else:
+        sql.update(owner, figures.FIGURE_FIELDS)

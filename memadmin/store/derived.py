@@ -1,0 +1,40 @@
+"""The fields of a memory that follow from its other fields."""
+
+from datetime import datetime
+
+from memadmin.core import budget, repeats
+from memadmin.core.policy import Policy
+from memadmin.core.vocabulary import STANDING, Kind, Status
+from memadmin.models.memories import Memory
+
+TEXT_DERIVED_FIELDS = ("slot", "digest", "index_line", "line_bytes", "line_utf16")
+
+
+def derive_from_text(memory: Memory) -> None:
+    memory.slot = repeats.slot(memory.kind, subject=memory.subject, path=memory.path, task=memory.task)
+    memory.digest = repeats.digest(memory.text, subject=memory.subject, path=memory.path)
+    if memory.kind == Kind.SEMANTIC:
+        line = (
+            budget.page_line(memory.path, memory.text)
+            if memory.is_page
+            else budget.fact_line(memory.subject, memory.text)
+        )
+        memory.index_line = line
+        memory.line_bytes = budget.line_cost(line, "bytes")
+        memory.line_utf16 = budget.line_cost(line, "utf16")
+
+
+def waits_for_staff(memory: Memory) -> bool:
+    if memory.restricted and memory.status in STANDING:
+        return True
+    return memory.status == Status.CLAIMED and memory.kind == Kind.SEMANTIC and memory.asked_at is None
+
+
+def expiry_for(
+    memory: Memory, policy: Policy, status: str, since: datetime, fixed: datetime | None
+) -> datetime | None:
+    """When a row expires if it has `status` from `since`. A writer's date cannot prolong a claim."""
+    by_policy = policy.expiry(memory.kind, status, is_page=memory.is_page, since=since)
+    if fixed is None:
+        return by_policy
+    return min(fixed, by_policy) if status == Status.CLAIMED and by_policy else fixed

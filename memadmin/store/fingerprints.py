@@ -1,0 +1,93 @@
+"""Keyed hashes of what must not come back. They outlive what they stand for, and cannot be guessed from."""
+
+import hmac
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from django.conf import settings
+
+from memadmin.core.sources import Provenance, bare_address
+from memadmin.models import sql
+from memadmin.models.sources import Fingerprint
+
+SourceField = Literal["ref", "sender", "domain"]
+_LOOKUP_BATCH = 900
+
+
+class Reason(StrEnum):
+    REJECTED = "rejected"
+    ERASED = "erased"
+    # An erased owner who asked not to be remembered again.
+    STOPPED = "stopped"
+    BLOCKED = "blocked"
+
+
+def keyed(*parts: str) -> str:
+    return hmac.digest(settings.FINGERPRINT_KEY.encode(), "\x00".join(parts).encode(), "sha256").hex()[:32]
+
+
+def of_text(owner_id: str, digest: str) -> str:
+    """`owner_id` is the host's, here and below, since it is all that survives an owner's erasure."""
+    return keyed("text", owner_id, digest)
+
+
+def of_path(owner_id: str, path: str) -> str:
+    return keyed("path", owner_id, path)
+
+
+def of_run(owner_id: str, run_name: str) -> str:
+    return keyed("run", owner_id, run_name)
+
+
+def of_owner(owner_id: str) -> str:
+    return keyed("owner", owner_id)
+
+
+def of_source(field: SourceField, value: str) -> str:
+    return keyed("source", field, value if field == "ref" else bare_address(value))
+
+
+def of_provenance(provenance: Provenance) -> list[str]:
+    """Every block that would stop this source. A block on a domain covers its subdomains."""
+    source, labels = provenance.source, provenance.domain.split(".")
+    named: list[tuple[SourceField, str]] = [("ref", source.ref), ("sender", source.sender)]
+    named += [("domain", ".".join(labels[i:])) for i in range(max(1, len(labels) - 1))]
+    return [of_source(field, value) for field, value in named if value]
+
+
+def look_up(digests: Collection[str]) -> dict[str, Fingerprint]:
+    listed, found = list(digests), {}
+    for start in range(0, len(listed), _LOOKUP_BATCH):
+        batch = listed[start : start + _LOOKUP_BATCH]
+        found.update(
+            {
+                row.digest: row
+                for row in sql.select(Fingerprint, f"WHERE digest IN ({sql.marks(batch)})", batch)
+            }
+        )
+    return found
+
+
+def remember(digests: Iterable[str], reason: Reason, at: datetime) -> None:
+    rows = [Fingerprint(digest=digest, reason=reason.value, at=at) for digest in sorted(set(digests))]
+    Fingerprint.objects.bulk_create(
+        rows, update_conflicts=True, unique_fields=["digest"], update_fields=["reason", "at"]
+    )
+
+
+def forget(digests: Collection[str], reason: Reason) -> None:
+    Fingerprint.objects.filter(digest__in=digests, reason=reason.value).delete()
+
+
+def block(field: SourceField, value: str, at: datetime) -> None:
+    remember([of_source(field, value)], Reason.BLOCKED, at)
+
+
+def unblock(field: SourceField, value: str) -> None:
+    forget([of_source(field, value)], Reason.BLOCKED)
+
+
+def is_blocked(field: SourceField, value: str) -> bool:
+    return bool(look_up([of_source(field, value)]))

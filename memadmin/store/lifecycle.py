@@ -1,0 +1,176 @@
+"""The steps that a stored memory can take. Callers decide who may take them."""
+
+from datetime import datetime
+from typing import Any
+
+from memadmin.core.errors import Conflict, Invalid
+from memadmin.core.risk import Risk
+from memadmin.core.vocabulary import STANDING, Kind, Status
+from memadmin.models.history import Transition
+from memadmin.models.memories import Memory
+from memadmin.store import fingerprints
+from memadmin.store.change import Change
+from memadmin.store.derived import expiry_for
+from memadmin.store.fingerprints import Reason
+from memadmin.store.page_paths import check_room_for_page
+from memadmin.store.succession import actives, confirmation, displace, standing_rivals
+
+
+def would_replace(change: Change, claim: Memory, replacing: Memory | None = None) -> list[Memory]:
+    """The active rows that `activate` would supersede."""
+    return actives(_rivals(change, change.get(claim.pk), replacing))
+
+
+def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> Memory:
+    """A person says that a claim is true. `replacing` is a further row for it to replace, whatever its subject."""
+    claim = _current(change, claim, Status.CLAIMED)
+    if replacing is not None:
+        replacing = _current(change, replacing, Status.ACTIVE)
+        check_replaceable(claim, replacing)
+    rivals = _rivals(change, claim, replacing)
+    if claim.is_page:
+        check_room_for_page(change, claim.path, leaving=rivals)
+    inherited = displace(change, claim, rivals)
+    expires_at = None if inherited["pinned"] else _expiry(change, claim, Status.ACTIVE)
+    fields = {**inherited, **confirmation(change, claim), "expires_at": expires_at, "asked_at": None}
+    return _take(change, claim, status=Status.ACTIVE, **fields)
+
+
+def reject(change: Change, memory: Memory) -> Memory:
+    """A person says no, to a claim or to a disputed fact. Untrusted repeats are refused from now on."""
+    memory = _take(change, _current(change, memory, *STANDING), status=Status.REJECTED)
+    sync_rejection(change, memory)
+    return memory
+
+
+def reject_claim(change: Change, claim: Memory) -> Memory:
+    return reject(change, _current(change, claim, Status.CLAIMED))
+
+
+def retract(change: Change, memory: Memory) -> Memory:
+    return _take(change, _current(change, memory, *STANDING), status=Status.RETRACTED)
+
+
+def expire(change: Change, memory: Memory) -> Memory:
+    return _take(change, _current(change, memory, *STANDING), status=Status.EXPIRED, expires_at=change.now)
+
+
+def supersede(change: Change, memory: Memory) -> Memory:
+    """For a row that another has made needless, such as a draft that was merged."""
+    return _take(change, _current(change, memory, *STANDING), status=Status.SUPERSEDED)
+
+
+def restore(change: Change, memory: Memory) -> Memory:
+    """Back to the status it had; as a claim if it was not active, or if another row is active in its place."""
+    memory = _current(change, memory, *(status for status in Status if status not in STANDING))
+    rivals = standing_rivals(change, memory)
+    if any(row.digest == memory.digest for row in rivals):
+        raise Conflict("The same text already stands, so there is nothing to restore.")
+    was_rejected, in_its_place = memory.status == Status.REJECTED, actives(rivals)
+    fixed = _unexpired(change, memory.fixed_expiry)
+    fields: dict[str, Any] = {"fixed_expiry": fixed, "asked_at": None}
+    if _status_before(memory) == Status.ACTIVE and not in_its_place:
+        if memory.is_page:
+            check_room_for_page(change, memory.path, leaving=[])
+        fields["status"] = Status.ACTIVE
+        if memory.expires_at and memory.expires_at <= change.now:
+            fields |= {**confirmation(change, memory), "expires_at": _expiry(change, memory, Status.ACTIVE)}
+    else:
+        fields |= {"status": Status.CLAIMED, "expires_at": _expiry(change, memory, Status.CLAIMED)}
+        if in_its_place:
+            fields |= {"replaces_id": in_its_place[0].pk, "risk": int(memory.risk | Risk.CONTRADICTS)}
+    _take(change, memory, **fields)
+    if was_rejected:
+        sync_rejection(change, memory)
+    return memory
+
+
+def renew(change: Change, memory: Memory) -> Memory:
+    """A person says that an active memory is still true."""
+    memory = _current(change, memory, Status.ACTIVE)
+    expires_at = None if memory.pinned else _expiry(change, memory, Status.ACTIVE)
+    return _take(change, memory, **confirmation(change, memory), expires_at=expires_at)
+
+
+def set_pinned(change: Change, memory: Memory, pinned: bool) -> Memory:
+    memory = _current(change, memory, Status.ACTIVE)
+    if memory.kind != Kind.SEMANTIC:
+        raise Invalid("Only a semantic fact or a page can be pinned.")
+    if memory.pinned == pinned:
+        return memory
+    if pinned:
+        return _take(change, memory, pinned=True, expires_at=None)
+    # A row that outlived its date while pinned starts a new term rather than vanishing.
+    due = expiry_for(
+        memory, change.policy, Status.ACTIVE, memory.confirmed_at or change.now, memory.fixed_expiry
+    )
+    return _take(
+        change,
+        memory,
+        pinned=False,
+        expires_at=_unexpired(change, due) or _expiry(change, memory, Status.ACTIVE),
+    )
+
+
+def set_restricted(change: Change, memory: Memory, restricted: bool) -> Memory:
+    memory = _current(change, memory, *STANDING)
+    return memory if memory.restricted == restricted else _take(change, memory, restricted=restricted)
+
+
+def set_asked(change: Change, claim: Memory, asked: bool) -> Memory:
+    """Put a claim to the customer, which takes it out of the staff queue; or take it back."""
+    return _take(change, _current(change, claim, Status.CLAIMED), asked_at=change.now if asked else None)
+
+
+def check_replaceable(successor: Memory, target: Memory) -> None:
+    same_task = successor.kind != Kind.WORKING or successor.task == target.task
+    if target.kind == Kind.EPISODIC:
+        raise Invalid("An episode is append-only, so nothing can supersede it.")
+    if target.kind != successor.kind or target.is_page != successor.is_page or not same_task:
+        raise Invalid("A fact can supersede only a fact, a page a page, and a note a note of the same task.")
+
+
+def sync_rejection(change: Change, memory: Memory) -> None:
+    """Keep the fingerprint in step with a row that has entered or left `rejected`."""
+    digest = fingerprints.of_text(change.owner.external_id, memory.digest)
+    if memory.status != Status.REJECTED:
+        fingerprints.forget([digest], Reason.REJECTED)
+    elif not any(found.reason == Reason.ERASED for found in fingerprints.look_up([digest]).values()):
+        fingerprints.remember([digest], Reason.REJECTED, change.now)
+
+
+def _rivals(change: Change, claim: Memory, replacing: Memory | None) -> list[Memory]:
+    asked_for = change.select("id = %s", [claim.replaces_id]) if claim.replaces_id else []
+    targets = [*asked_for, *([replacing] if replacing else [])] or [claim]
+    rivals = {row.pk: row for target in targets for row in standing_rivals(change, claim, target)}
+    return list(rivals.values())
+
+
+def _current(change: Change, memory: Memory, *allowed: str) -> Memory:
+    memory = change.get(memory.pk)
+    if memory.status not in allowed:
+        raise Conflict(f"This memory is {memory.status} now; that needs one that is {' or '.join(allowed)}.")
+    return memory
+
+
+def _take(change: Change, memory: Memory, **fields: Any) -> Memory:
+    change.step(memory, **fields)
+    change.note(memory)
+    change.flush()
+    return memory
+
+
+def _unexpired(change: Change, moment: datetime | None) -> datetime | None:
+    return moment if moment and moment > change.now else None
+
+
+def _expiry(change: Change, memory: Memory, status: str) -> datetime | None:
+    return expiry_for(memory, change.policy, status, change.now, _unexpired(change, memory.fixed_expiry))
+
+
+def _status_before(memory: Memory) -> str:
+    steps = Transition.objects.filter(memory=memory, to_status=memory.status, cancelled=False)
+    earlier = (
+        steps.exclude(from_status=memory.status).order_by("-id").values_list("from_status", flat=True).first()
+    )
+    return earlier or Status.CLAIMED
