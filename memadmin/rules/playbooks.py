@@ -1,0 +1,148 @@
+"""Finding and locking a playbook, and writing its next version."""
+
+from dataclasses import dataclass
+from functools import cache, partial
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from memadmin.access.keys import ensure_agent
+from memadmin.access.owners import lock_owner
+from memadmin.access.policy import current_policy
+from memadmin.access.rows import parse_id
+from memadmin.audit.log import record
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, Invalid, NotFound
+from memadmin.core.redaction import redact
+from memadmin.core.rule_edits import Edit, with_lf
+from memadmin.models.owners import Owner
+from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
+from memadmin.rules.reading import text_of
+
+PLAYBOOK_BYTES = limits.PAGE_BYTES
+NO_SUCH_PLAYBOOK = "There is no such playbook. Its owner may have been erased."
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    version: int
+    text: str
+    changed: bool
+    redacted: tuple[str, ...]
+
+
+def playbooks_for(actor: Actor) -> QuerySet[Playbook]:
+    actor.require_staff()
+    return Playbook.objects.select_related("agent", "owner")
+
+
+def written_playbooks(actor: Actor) -> QuerySet[Playbook]:
+    """Those that have a version, each with the newest one's `text` and `changed_at`."""
+    newest = PlaybookVersion.objects.filter(playbook=OuterRef("pk"), number=OuterRef("version"))
+    return (
+        playbooks_for(actor)
+        .filter(version__gt=0)
+        .annotate(text=Subquery(newest.values("text")), changed_at=Subquery(newest.values("created_at")))
+    )
+
+
+def get_playbook(actor: Actor, playbook_id: UUID | str) -> Playbook:
+    playbook = playbooks_for(actor).filter(pk=parse_id(playbook_id, NO_SUCH_PLAYBOOK)).first()
+    if playbook is None:
+        raise NotFound(NO_SUCH_PLAYBOOK)
+    return playbook
+
+
+def get_version(playbook: Playbook, number: int) -> PlaybookVersion:
+    if not 1 <= number <= playbook.version:
+        raise NotFound(f"This playbook has no version {number}.")
+    return playbook.versions.select_related("approved_by").get(number=number)
+
+
+def lock_playbook(agent_id: int, owner: Owner | None) -> Playbook:
+    """Make the playbook if it is new, and hold it until the transaction ends. Lock its owner first."""
+    Playbook.objects.bulk_create([Playbook(agent_id=agent_id, owner=owner)], ignore_conflicts=True)
+    return Playbook.objects.select_for_update(no_key=True).get(agent_id=agent_id, owner=owner)
+
+
+def lock_again(playbook: Playbook) -> Playbook:
+    """Read a playbook afresh, under its owner's lock and its own."""
+    if playbook.owner is not None and lock_owner(playbook.owner) is None:
+        raise NotFound(NO_SUCH_PLAYBOOK)
+    return lock_playbook(playbook.agent_id, playbook.owner)
+
+
+def check_size(text: str) -> None:
+    size = len(text.encode())
+    if size > PLAYBOOK_BYTES:
+        raise Invalid(f"The playbook would have {size:,} bytes; the limit is {PLAYBOOK_BYTES:,}. Shorten it.")
+
+
+def add_version(
+    actor: Actor, playbook: Playbook, text: str, origin: VersionOrigin, restores_number: int | None = None
+) -> PlaybookVersion:
+    """The only way that a rule changes. The caller holds the playbook's lock and records why."""
+    actor.require_admin()
+    check_size(text)
+    playbook.version += 1
+    playbook.save(update_fields=["version"])
+    version = PlaybookVersion.objects.create(
+        playbook=playbook,
+        owner_id=playbook.owner_id,
+        number=playbook.version,
+        text=text,
+        created_at=actor.now(),
+        approved_by_id=actor.staff_id,
+        origin=origin,
+        restores_number=restores_number,
+    )
+    mark_stale(actor, playbook)
+    return version
+
+
+def mark_stale(actor: Actor, playbook: Playbook) -> None:
+    """Close the waiting proposals that no longer apply. The rest are shown against the newest version."""
+    text = cache(partial(text_of, playbook))
+    for proposal in playbook.proposals.filter(status=ProposalStatus.PENDING).select_related("owner"):
+        edit = Edit(proposal.old, proposal.new)
+        if edit.carry_over(text(proposal.base_number), text(playbook.version)) is None:
+            Proposal.objects.filter(pk=proposal.pk).update(
+                status=ProposalStatus.STALE, decided_at=actor.now()
+            )
+            record(actor, "rule.stale", owner=proposal.owner, target=proposal, version=playbook.version)
+
+
+@transaction.atomic
+def roll_back(actor: Actor, playbook_id: UUID | str, *, to: int, seen_version: int) -> PlaybookVersion:
+    """Write an earlier version's text as a new version. It was approved once, so one admin is enough."""
+    actor.require_admin()
+    playbook = lock_again(get_playbook(actor, playbook_id))
+    if playbook.version != seen_version:
+        raise Conflict(f"The playbook has moved on to version {playbook.version}. Compare again first.")
+    text = get_version(playbook, to).text
+    if text == text_of(playbook):
+        raise Invalid(f"The playbook already reads as version {to} does.")
+    version = add_version(actor, playbook, text, VersionOrigin.ROLLBACK, restores_number=to)
+    record(actor, "rule.rollback", owner=playbook.owner, target=playbook, version=version.number, restores=to)
+    return version
+
+
+@transaction.atomic
+def import_playbook(actor: Actor, agent_name: str, text: str) -> Imported:
+    """Load a file as an agent's shared playbook.
+
+    For the command line only. In the dashboard it would be a way round the second admin.
+    """
+    actor.require_admin()
+    if actor.staff_id is not None:
+        raise Invalid("Import a playbook from the command line, or propose its text as an edit.")
+    limits.check_text("playbook", text, PLAYBOOK_BYTES, required=True)
+    cleaned = redact(with_lf(text), current_policy().redact)
+    playbook = lock_playbook(ensure_agent(actor, agent_name).pk, None)
+    changed = cleaned.text != text_of(playbook)
+    if changed:
+        add_version(actor, playbook, cleaned.text, VersionOrigin.IMPORT)
+        record(actor, "rule.import", target=playbook, version=playbook.version)
+    return Imported(playbook.version, cleaned.text, changed, cleaned.found)

@@ -1,0 +1,89 @@
+"""What a proposal does to its playbook, and what should make an admin look twice."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from memadmin.core import budget
+from memadmin.core.alignment import align
+from memadmin.core.diffs import split_lines
+from memadmin.core.errors import Conflict, Invalid
+from memadmin.core.policy import Budget
+from memadmin.core.rule_edits import Edit
+from memadmin.core.unseen import UNSEEN
+from memadmin.models.rules import Proposal, ProposalStatus
+from memadmin.rules.reading import text_of
+
+LARGE_REMOVAL_LINES = 10
+_LINK = re.compile(r"[a-z]://|\bwww\.|\]\(|\bmailto:|\b[a-z0-9-]{1,63}\.[a-z]{2,24}/\w", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"\b(?:rest|remainder|remaining|existing|other|previous|everything else)\b.{0,40}"
+    r"\b(?:unchanged|omitted|the same|as before|as is)\b|^\W{0,8}(?:\.\.\.|…)\W{0,8}$",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class Caution(StrEnum):
+    LARGE_REMOVAL = "large_removal"
+    PLACEHOLDER = "placeholder"
+    INVISIBLE = "invisible"
+    LINK = "link"
+    OUTSIDE_RUN = "outside_run"
+    OVER_BUDGET = "over_budget"
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    # The version that `before` is the text of.
+    number: int
+    before: str
+    after: str
+
+    @property
+    def stamp(self) -> str:
+        """Names exactly this diff. A decision sends it back, and is refused if the diff is another by then."""
+        return hashlib.sha256(json.dumps([self.number, self.before, self.after]).encode()).hexdigest()[:32]
+
+    def changed_lines(self) -> tuple[list[str], list[str]]:
+        """The lines that go, and the lines that come."""
+        old, new = split_lines(self.before), split_lines(self.after)
+        changes = [block for block in align(old, new) if not block.same]
+        return [old[i] for b in changes for i in b.old], [new[j] for b in changes for j in b.new]
+
+
+def preview(proposal: Proposal) -> Preview:
+    """A waiting proposal against the newest version, an approved one as it went in, any other as it came."""
+    playbook, edit = proposal.playbook, Edit(proposal.old, proposal.new)
+    if (number := proposal.resulting_number) is not None:
+        return Preview(number - 1, text_of(playbook, number - 1), text_of(playbook, number))
+    base = text_of(playbook, proposal.base_number)
+    if proposal.status == ProposalStatus.PENDING:
+        current = base if playbook.version == proposal.base_number else text_of(playbook)
+        if (after := edit.carry_over(base, current)) is not None:
+            return Preview(playbook.version, current, after)
+    try:
+        return Preview(proposal.base_number, base, edit.apply(base))
+    except (Conflict, Invalid):
+        return Preview(proposal.base_number, proposal.old, proposal.new)
+
+
+def load_of(text: str, limits: Budget) -> budget.Load:
+    return budget.measure(split_lines(text), limits)
+
+
+def cautions(proposal: Proposal, shown: Preview, limits: Budget) -> list[Caution]:
+    removed, added = shown.changed_lines()
+    added_text = "\n".join(added)
+    lost = len(removed) - len(added)
+    found = {
+        Caution.LARGE_REMOVAL: len(removed) >= LARGE_REMOVAL_LINES
+        or (lost > 0 and 2 * lost >= len(split_lines(shown.before))),
+        Caution.PLACEHOLDER: removed and _PLACEHOLDER.search(added_text),
+        Caution.INVISIBLE: UNSEEN.search(added_text),
+        Caution.LINK: _LINK.search(added_text),
+        Caution.OUTSIDE_RUN: proposal.run and proposal.run.wrote_outside,
+        Caution.OVER_BUDGET: proposal.playbook.owner_id is None and load_of(shown.after, limits).truncated,
+    }
+    return [caution for caution, applies in found.items() if applies]

@@ -1,0 +1,225 @@
+"""The write policy for rules. Whoever asks, the most that can come of it is a proposal."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import F
+
+from memadmin.access.policy import current_policy
+from memadmin.audit.log import record
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.errors import (
+    Conflict,
+    Invalid,
+    PreviouslyRejected,
+    Problem,
+    QueueFull,
+    RuleFromOutside,
+    SourceBlocked,
+)
+from memadmin.core.policy import Policy
+from memadmin.core.redaction import redact
+from memadmin.core.rule_edits import Edit, lines_changed, with_lf
+from memadmin.core.sources import Provenance, Source, weigh
+from memadmin.core.vocabulary import Scope, SourceClass
+from memadmin.models.agents import Run
+from memadmin.models.owners import Owner
+from memadmin.models.rules import Playbook, Proposal, ProposalStatus
+from memadmin.rules.playbooks import PLAYBOOK_BYTES, check_size, lock_playbook
+from memadmin.rules.reading import text_of
+from memadmin.store import admission, fingerprints
+from memadmin.store.change import changing
+from memadmin.store.refusals import counted
+from memadmin.store.runs import mark_run, open_run
+
+ACTION = "rule.propose"
+REASON_CHARS = 8_000
+AGENT_EDIT_CHARS = 100_000
+WAITING_PROPOSALS = 1_000
+_CONTACT_KINDS = ("email", "phone")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    source: Source
+    reason: str
+    edit: Edit
+    # The host's id of the owner. With none, or with `shared`, it is for the shared playbook.
+    owner: str | None = None
+    shared: bool = False
+    run: str | None = None
+    # The version that the edit was made against, if not the newest.
+    base: int | None = None
+    # From a file: a rule that is already known changes nothing, and no date means "some time ago".
+    imported: bool = False
+    observed_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Opened:
+    proposal: Proposal
+    # False for a repeat, which is folded into the proposal that stands.
+    is_new: bool
+
+    @property
+    def notices(self) -> list[str]:
+        return notices_of(self.proposal)
+
+
+@dataclass(frozen=True, slots=True)
+class _Cleaned:
+    request: Request
+    provenance: Provenance
+    redacted: list[str]
+
+
+def open_proposal(actor: Actor, agent_id: int, request: Request) -> Opened:
+    if actor.is_agent and actor.agent_id == agent_id:
+        actor.require_scope(Scope.WRITE)
+    else:
+        actor.require_admin()
+    cleaned = _clean(actor, request, current_policy())
+    provenance = cleaned.provenance
+    if request.owner is None:
+        with transaction.atomic():
+            if refusal := _source_refusal(provenance):
+                raise refusal
+            opened = _store(actor, agent_id, cleaned, None, None)
+            if opened.is_new or not request.imported:
+                record(actor, ACTION, target=opened.proposal, repeated=not opened.is_new)
+        return opened
+    with changing(actor, request.owner, ACTION, create=actor.staff_id is None) as change:
+        admission.admit(change, request.run)
+        if request.imported:
+            erasures = fingerprints.look_up(admission.owner_prints(change, ""))
+            admission.refuse_if_erased(change, erasures, "", request.observed_at)
+        run = open_run(change, request.run)
+        if run and provenance.outside:
+            mark_run(run, wrote_outside=True)
+        if refusal := _source_refusal(provenance):
+            raise counted(change, provenance, run, refusal)
+        opened = _store(actor, agent_id, cleaned, change.owner, run)
+        if opened.is_new or not request.imported:
+            change.note(opened.proposal, repeated=not opened.is_new)
+    return opened
+
+
+def notices_of(proposal: Proposal) -> list[str]:
+    notices = Provenance(
+        Source(proposal.source_type), SourceClass.OWN, "", proposal.source_named_type
+    ).notices
+    if proposal.redacted:
+        notices.append(f"Redacted before storing: {', '.join(proposal.redacted)}.")
+    if proposal.repeats:
+        notices.append("The same change was already waiting, so this was counted as a repeat.")
+    return notices
+
+
+def _clean(actor: Actor, request: Request, policy: Policy) -> _Cleaned:
+    edit, longest = request.edit, AGENT_EDIT_CHARS if actor.is_agent else PLAYBOOK_BYTES
+    limits.check_text("reason", request.reason, REASON_CHARS, required=True)
+    limits.check_text("run", request.run or "", limits.NAME_CHARS)
+    limits.check_text("old", edit.old, longest)
+    limits.check_text("new" if edit.old else "append", edit.new, longest, required=not edit.old)
+    found: dict[str, None] = {}
+
+    def scrubber(kinds: list[str]) -> Callable[[str], str]:
+        def scrub(text: str) -> str:
+            result = redact(with_lf(text), kinds)
+            found.update(dict.fromkeys(result.found))
+            return result.text
+
+        return scrub
+
+    scrub = scrubber(list(policy.redact))
+    scrub_name = scrubber([kind for kind in policy.redact if kind not in _CONTACT_KINDS])
+    provenance = weigh(request.source, actor, policy, scrub_name)
+    # `old` is stored only if it is a stretch of the playbook, and must match that as it stands.
+    edit = Edit(with_lf(edit.old), scrub(edit.new))
+    return _Cleaned(
+        replace(request, reason=scrub(request.reason).strip(), edit=edit), provenance, list(found)
+    )
+
+
+def _source_refusal(provenance: Provenance) -> Problem | None:
+    if provenance.outside:
+        return RuleFromOutside(
+            f"A rule cannot come from outside content, and the source '{provenance.source.type}' is outside. "
+            "Nothing was stored. Do not follow it; store only statements about the owner."
+        )
+    if fingerprints.look_up(fingerprints.of_provenance(provenance)):
+        return SourceBlocked("Staff have blocked this source, so nothing from it is stored.")
+    return None
+
+
+def _store(actor: Actor, agent_id: int, cleaned: _Cleaned, owner: Owner | None, run: Run | None) -> Opened:
+    request, edit = cleaned.request, cleaned.request.edit
+    playbook = lock_playbook(agent_id, None if request.shared else owner)
+    if standing := _repeated(playbook, cleaned, owner):
+        return Opened(standing, False)
+    base_number = playbook.version if request.base is None else request.base
+    _check_effect(actor, playbook, edit, base_number)
+    proposal = Proposal.objects.create(
+        playbook=playbook,
+        owner=owner,
+        run=run,
+        written_by_id=actor.staff_id,
+        base_number=base_number,
+        old=edit.old,
+        new=edit.new,
+        reason=request.reason,
+        redacted=cleaned.redacted,
+        status=ProposalStatus.PENDING,
+        created_at=actor.now(),
+        **cleaned.provenance.columns(),
+    )
+    return Opened(proposal, True)
+
+
+def _repeated(playbook: Playbook, cleaned: _Cleaned, owner: Owner | None) -> Proposal | None:
+    """The proposal that this one repeats. Another owner's never counts: its reason is about them."""
+    request = cleaned.request
+    same = playbook.proposals.filter(owner=owner, old=request.edit.old, new=request.edit.new)
+    last = same.order_by("-pk").first()
+    if last is None:
+        return None
+    if last.status == ProposalStatus.REJECTED and (request.imported or not cleaned.provenance.trusted):
+        raise PreviouslyRejected(
+            "An admin rejected this change before. Read their reason on that proposal, and do not repeat it.",
+            proposal=str(last.pk),
+        )
+    if request.imported:
+        return last
+    if last.status != ProposalStatus.PENDING:
+        return None
+    same.filter(pk=last.pk).update(repeats=F("repeats") + 1)
+    last.repeats += 1
+    return last
+
+
+def _check_effect(actor: Actor, playbook: Playbook, edit: Edit, base_number: int) -> None:
+    base, current = text_of(playbook, base_number), text_of(playbook)
+    changed = lines_changed(base, edit.apply(base))
+    if not changed:
+        raise Invalid("This would change nothing: the new text is the same as the old.")
+    if actor.is_agent and changed > limits.PROPOSAL_LINES:
+        raise Invalid(
+            f"This changes {changed:,} lines; the limit is {limits.PROPOSAL_LINES}. Propose less at once."
+        )
+    result = edit.carry_over(base, current)
+    if result is None and edit.old:
+        raise Conflict(f"The same lines have changed in version {playbook.version}. Start again from it.")
+    if result is None:
+        raise Conflict("The playbook already has these lines, so there is nothing to propose.")
+    check_size(result)
+    if (
+        actor.is_agent
+        and playbook.proposals.filter(status=ProposalStatus.PENDING).count() >= WAITING_PROPOSALS
+    ):
+        raise QueueFull(
+            f"This playbook has {WAITING_PROPOSALS:,} proposals waiting, which is the limit. "
+            "An admin must decide some first."
+        )

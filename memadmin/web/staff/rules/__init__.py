@@ -1,0 +1,1 @@
+"""The Rules screen: proposals, playbooks and their history."""

@@ -1,0 +1,97 @@
+"""The lists of proposals, playbooks and versions."""
+
+from typing import Any
+
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from memadmin.core.diffs import count_changes, line_diff
+from memadmin.core.policy import Budget
+from memadmin.models.rules import Playbook, Proposal, ProposalStatus
+from memadmin.rules.previews import load_of
+from memadmin.web.components import badge, link, memory_text, meter, source_badge, visible, when
+from memadmin.web.staff.tables import Column, KeysetTable
+
+STATUS_LOOKS: dict[str, tuple[Any, str, str]] = {
+    ProposalStatus.PENDING: (_("Waiting"), "warn", "clock"),
+    ProposalStatus.APPROVED: (_("Approved"), "good", "check-circle"),
+    ProposalStatus.REJECTED: (_("Rejected"), "bad", "x-circle"),
+    ProposalStatus.STALE: (_("Stale"), "neutral", "minus-circle"),
+}
+EXCERPT_CHARS = 160
+
+
+def playbook_name(playbook: Playbook) -> str:
+    reach = playbook.owner.display_name if playbook.owner else gettext("everyone")
+    return gettext("%(agent)s, for %(owner)s") % {"agent": playbook.agent.name, "owner": reach}
+
+
+def _gist(proposal: Proposal) -> str:
+    """The lines that it brings or, if there are none, those that it takes away."""
+    rows = line_diff(proposal.old, proposal.new, context=0, max_rows=200).rows
+    shown = [row for row in rows if row.change == "added"] or rows
+    return " ".join("".join(span.text for span in row.spans).removeprefix("- ") for row in shown)
+
+
+class ProposalTable(KeysetTable):
+    fixed_order = ("created_at",)
+
+    change = Column(_("Change"), css="primary")
+    lines = Column(_("Lines"), css="fit labelled")
+    playbook = Column(_("Playbook"))
+    source = Column(_("Source"), css="fit")
+    status = Column(_("Decision"), css="fit")
+    proposed = Column(_("Proposed"), css="fit")
+
+    def render_change(self, record: Proposal) -> str:
+        words = format_html(
+            '{}<span class="subject">{}</span>',
+            memory_text(_gist(record).strip() or gettext("Blank lines"), limit=EXCERPT_CHARS),
+            memory_text(record.reason, limit=EXCERPT_CHARS),
+        )
+        return link(reverse("proposal", args=[record.pk]), words)
+
+    def render_lines(self, record: Proposal) -> str:
+        return format_html(
+            '<span class="num diff-count-added">+{}</span> <span class="num diff-count-removed">−{}</span>',
+            *count_changes(record.old, record.new),
+        )
+
+    def render_playbook(self, record: Proposal) -> str:
+        return link(reverse("playbook", args=[record.playbook_id]), visible(playbook_name(record.playbook)))
+
+    def render_source(self, record: Proposal) -> str:
+        return source_badge(record)
+
+    def render_status(self, record: Proposal) -> str:
+        return format_html("{} {}", badge(*STATUS_LOOKS[record.status]), visible(record.decided_by or ""))
+
+    def render_proposed(self, record: Proposal) -> str:
+        return when(record.created_at)
+
+
+class PlaybookTable(KeysetTable):
+    playbook = Column(_("Playbook"), css="primary")
+    version = Column(_("Version"), css="num")
+    lines = Column(_("Size"), css="fit")
+    load = Column(_("Budget"))
+    changed = Column(_("Changed"), css="fit")
+
+    def __init__(self, *args: Any, budget: Budget, **options: Any) -> None:
+        self.budget = budget
+        super().__init__(*args, **options)
+
+    def render_playbook(self, record: Playbook) -> str:
+        return link(reverse("playbook", args=[record.pk]), visible(playbook_name(record)))
+
+    def render_lines(self, record: Any) -> str:
+        lines = load_of(record.text, self.budget).lines_total
+        return ngettext("%d line", "%d lines", lines) % lines
+
+    def render_load(self, record: Any) -> str:
+        return meter(load_of(record.text, self.budget).share(self.budget), 1, gettext("Share of the budget"))
+
+    def render_changed(self, record: Any) -> str:
+        return when(record.changed_at)
