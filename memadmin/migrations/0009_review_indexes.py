@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('memadmin', '0007_audit_guards'),
+        ('memadmin', '0008_imports'),
     ]
 
     operations = [
