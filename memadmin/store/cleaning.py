@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Protocol
 from uuid import UUID
 
 from memadmin.core import limits, repeats
@@ -18,6 +18,11 @@ from memadmin.store.change import Change
 
 _CLOCK_SKEW = timedelta(minutes=5)
 _CONTACT_KINDS = ("email", "phone")
+
+
+class _Rewrite(Protocol):
+    def __call__(self, text: str, label: str = "") -> str:
+        """`label` is the subject or key that the text stands under, such as "password"."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,11 +60,11 @@ def clean(change: Change, write: Write) -> CleanWrite:
     _validate(write, change.now)
     found: dict[str, None] = {}
 
-    def scrubber(kinds: Collection[str]) -> Callable[[str], str]:
-        def scrub(text: str) -> str:
+    def scrubber(kinds: Collection[str]) -> _Rewrite:
+        def scrub(text: str, label: str = "") -> str:
             if not text:
                 return text
-            result = redact(text, kinds)
+            result = redact(text, kinds, label)
             found.update(dict.fromkeys(result.found))
             return result.text
 
@@ -73,7 +78,7 @@ def clean(change: Change, write: Write) -> CleanWrite:
     write = replace(
         write,
         path=path,
-        text=scrub(write.text),
+        text=scrub(write.text, write.subject),
         subject=scrub(write.subject).strip(),
         evidence=scrub(write.evidence),
         metadata=_map_strings(write.metadata, scrub),
@@ -91,7 +96,7 @@ def _screen(cleaned: CleanWrite) -> None:
     write = cleaned.write
     cleaned.gives_orders = gives_orders(write.text) or (bool(write.subject) and gives_orders(write.subject))
     evidence = drop_orders(write.evidence) if write.evidence else ""
-    metadata = _map_strings(write.metadata, drop_orders)
+    metadata = _map_strings(write.metadata, lambda text, label="": drop_orders(text))
     if evidence != write.evidence or metadata != write.metadata:
         cleaned.write = replace(write, evidence=evidence, metadata=metadata)
         cleaned.dropped_orders = True
@@ -141,7 +146,7 @@ def _validate_page(write: Write) -> None:
 
 
 def _validate_metadata(metadata: dict[str, Any]) -> None:
-    def checked(text: str) -> str:
+    def checked(text: str, label: str = "") -> str:
         limits.check_text("metadata", text, limits.METADATA_BYTES)
         return text
 
@@ -154,16 +159,16 @@ def _validate_metadata(metadata: dict[str, Any]) -> None:
         raise Invalid(f"'metadata' has {size:,} bytes; the limit is {limits.METADATA_BYTES:,} (8 KiB).")
 
 
-def _map_strings(value: Any, change: Callable[[str], str], depth: int = 1) -> Any:
+def _map_strings(value: Any, change: _Rewrite, depth: int = 1, label: str = "") -> Any:
     if isinstance(value, str):
-        return change(value)
+        return change(value, label)
     if not isinstance(value, dict | list):
         return value
     if depth > limits.METADATA_DEPTH:
         raise Invalid(f"'metadata' is nested too deeply; the limit is {limits.METADATA_DEPTH} levels.")
     if isinstance(value, list):
-        return [_map_strings(item, change, depth + 1) for item in value]
-    return {change(str(key)): _map_strings(item, change, depth + 1) for key, item in value.items()}
+        return [_map_strings(item, change, depth + 1, label) for item in value]
+    return {change(str(key)): _map_strings(item, change, depth + 1, str(key)) for key, item in value.items()}
 
 
 def refuse_unlisted_subject(change: Change, write: Write) -> None:

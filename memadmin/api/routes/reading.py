@@ -1,0 +1,88 @@
+from typing import Annotated
+
+from django.http import HttpResponse
+from ninja import Query, Router
+from pydantic import BaseModel, Field, StrictInt
+
+from memadmin.agent import memories, reading
+from memadmin.api.auth import ApiRequest
+from memadmin.api.replies import reply
+from memadmin.api.schemas import ForOwner, MemoryOut, Name, documented_limit
+from memadmin.core import limits
+
+router = Router()
+Paused = Annotated[
+    bool, Field(description="Remembering is paused for this owner, so nothing of theirs is given.")
+]
+
+
+class RecallIn(ForOwner):
+    query: Annotated[str, documented_limit(limits.QUERY_CHARS)]
+    limit: StrictInt | None = Field(None, description=f"{reading.DEFAULT_RESULTS} by default.")
+    run: Name | None = None
+
+
+class Recalled(MemoryOut):
+    score: float = Field(description="Comparable within one reply only.")
+    passage: str | None = Field(description="For a page: the stretch that matched best.")
+
+
+class RecallOut(BaseModel):
+    memories: list[Recalled]
+    claims: list[MemoryOut]
+    paused: Paused
+
+
+class ContextIn(ForOwner):
+    run: Name | None = None
+    task: Name | None = None
+
+
+class Rules(BaseModel):
+    shared: str
+    owner: str
+
+
+class IndexOut(BaseModel):
+    text: str
+    lines_total: int
+    lines_loaded: int
+    bytes_total: int
+    bytes_loaded: int
+    truncated: bool
+
+
+class ContextOut(BaseModel):
+    text: str = Field(description="Ready for a system prompt. It holds no claim and no note from outside.")
+    rules: Rules
+    index: IndexOut
+    notes: list[MemoryOut]
+    claims: list[MemoryOut]
+    paused: Paused
+
+
+class TaskIn(ForOwner):
+    task: Name
+
+
+class TaskOut(BaseModel):
+    expired: int
+
+
+@router.post("/recall", response=RecallOut)
+def recall(request: ApiRequest, body: RecallIn) -> HttpResponse:
+    """The owner's best active memories for a query, and labelled claims beside them. Needs `read`."""
+    limit = reading.DEFAULT_RESULTS if body.limit is None else body.limit
+    return reply(reading.recall(request.auth, body.owner, body.query, limit=limit, run=body.run))
+
+
+@router.get("/context", response=ContextOut)
+def get_context(request: ApiRequest, query: Query[ContextIn]) -> HttpResponse:
+    """What a run loads at its start: rules, the index, and its task's notes. Needs `read`."""
+    return reply(reading.load_context(request.auth, query.owner, run=query.run, task=query.task))
+
+
+@router.post("/tasks/end", response=TaskOut)
+def end_task(request: ApiRequest, body: TaskIn) -> HttpResponse:
+    """Expire a task's working notes. Needs `write`."""
+    return reply({"expired": memories.end_task(request.auth, body.owner, body.task)})

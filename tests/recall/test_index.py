@@ -1,0 +1,52 @@
+from django.utils import timezone
+
+from memadmin.core.policy import Budget, Policy
+from memadmin.core.sources import Source
+from memadmin.models.owners import Owner
+from memadmin.recall.index import build_index, loaded_index
+from memadmin.store import lifecycle
+from memadmin.store.change import changing
+from memadmin.store.writing import Write, write_many
+from tests.fixtures.memories import remember, take_step
+
+
+def index(policy=None, read=loaded_index):
+    return read(Owner.objects.get(), policy or Policy(), timezone.now())
+
+
+def write_facts(host, texts):
+    with changing(host, "ana", "memory.write", create=True) as change:
+        write_many(change, [Write(text=text, source=Source("user")) for text in texts])
+
+
+def test_the_order_is_pinned_then_pages_then_the_latest_confirmed(host, reviewer):
+    take_step(reviewer, lifecycle.set_pinned, remember(host, "Pinned").memory, True)
+    remember(host, "Renewed", subject="s")
+    remember(host, "Newer\n  fact")
+    remember(host, "Renewed", subject="s")
+    remember(host, "An episode", kind="episodic")
+    for path in ("/memories/a.md", "/memories/B.md"):
+        remember(host, "text", path=path)
+    pages = "- [B](/memories/B.md)\n- [a](/memories/a.md)"
+    assert index().text == f"- Pinned\n{pages}\n- s: Renewed\n- Newer fact"
+    remember(host, "---\nname: x\n---\n# Index\n", path="/memories/MEMORY.md")
+    assert index().text == "- Pinned\n# Index\n- s: Renewed\n- Newer fact"
+
+
+def test_221_lines_load_200_and_the_stored_figures_agree(host):
+    write_facts(host, [f"Fact {n:03}" for n in range(221)])
+    load, owner = index().load, Owner.objects.get()
+    assert (load.lines_total, load.lines_loaded, load.size_total, load.size_loaded) == (221, 200, 2431, 2200)
+    assert (owner.lines_total, owner.lines_loaded, owner.size_total, owner.size_loaded) == (
+        221,
+        200,
+        2431,
+        2200,
+    )
+    assert (len(index().lines), len(index(read=build_index).lines)) == (200, 221)
+
+
+def test_the_unit_decides_where_wide_text_is_cut(host):
+    write_facts(host, [f"{n:02}" + "記" * 100 for n in range(99)])
+    assert (index().load.lines_loaded, index().bytes_total) == (25_000 // 305, 99 * 305)
+    assert index(Policy(budget=Budget(unit="utf16"))).load.lines_loaded == 99
