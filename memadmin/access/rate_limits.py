@@ -85,6 +85,6 @@ def _take_share(name: str, limit: int, per_seconds: int, now: datetime) -> _Shar
                 return _Share(size, window.ends_at)
     wait = max(1, math.ceil((window.ends_at - now).total_seconds()))
     raise RateLimited(
-        f"The limit of {limit:,} requests in {per_seconds:,} seconds is used up. Try again in {wait} seconds.",
+        f"The limit of {limit:,} requests in {per_seconds:,} seconds is used up. Wait {wait} seconds.",
         retry_after=wait,
     )

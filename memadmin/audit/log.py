@@ -3,12 +3,25 @@
 import re
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import Model
 
 from memadmin.core.actors import Actor
 from memadmin.models.audit import AuditEvent
+from memadmin.models.operations import WebhookDelivery
 from memadmin.models.owners import Owner
 
+# The actions that also go to the webhook, by how their names begin.
+ANNOUNCED = (
+    "claim.",
+    "rule.",
+    "request.",
+    "erasure.",
+    "memory.erase",
+    "owner.erase",
+    "source.revoke",
+    "undo",
+)
 _ENUMERATED = re.compile(r"[a-z0-9_.:-]{0,64}")
 
 
@@ -21,7 +34,7 @@ def record(
     operation: UUID | None = None,
     **detail: object,
 ) -> AuditEvent:
-    return AuditEvent.objects.create(
+    event = AuditEvent.objects.create(
         at=actor.now(),
         action=action,
         actor_kind=actor.kind,
@@ -32,6 +45,9 @@ def record(
         operation=operation,
         detail={name: _impersonal(name, value) for name, value in detail.items()},
     )
+    if settings.WEBHOOK_URL and action.startswith(ANNOUNCED):
+        WebhookDelivery.objects.create(event_id=event.pk, due_at=event.at)
+    return event
 
 
 def _impersonal(name: str, value: object) -> object:

@@ -1,4 +1,4 @@
-"""Runs the jobs of `settings.SCHEDULE`. Every serving process has a scheduler; a lease picks one for each run."""
+"""Runs the jobs of `settings.SCHEDULE`. Every serving process tries; a lease picks one for each run."""
 
 import logging
 import secrets

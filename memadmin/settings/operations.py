@@ -3,12 +3,16 @@
 import sys
 
 from memadmin import environment
+from memadmin.settings.notifications import WEBHOOK_URL
 
 # Each job is a function that takes an actor, with the seconds from the end of one run to the next.
 SCHEDULE = {
     "memadmin.audit.sealing.seal": 10,
+    "memadmin.operations.digest.send_digests": 900,
     "memadmin.operations.tidying.tidy": 3600,
 }
+if WEBHOOK_URL:
+    SCHEDULE["memadmin.operations.webhooks.deliver_due"] = 2
 RUN_SCHEDULE = environment.choice("MEMADMIN_SCHEDULER", "on", "on", "off") == "on"
 METRICS_TOKEN = environment.text("MEMADMIN_METRICS_TOKEN")
 

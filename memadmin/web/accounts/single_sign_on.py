@@ -21,7 +21,10 @@ logger = logging.getLogger(__name__)
 
 @require_GET
 def start(request: HttpRequest, provider_id: str) -> HttpResponse:
-    return oidc.login(request, provider_id)
+    try:
+        return oidc.login(request, provider_id)
+    except RequestException as error:
+        return _failed(request, error)
 
 
 @require_GET

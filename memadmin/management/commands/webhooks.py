@@ -1,0 +1,22 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from memadmin.access.actors import system_actor
+from memadmin.management import base
+from memadmin.operations.webhooks import outbox_counts, retry_all
+
+
+class Command(base.Command):
+    help = "Show the webhook outbox, or try it all again."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        self.add_json_option(actions.add_parser("status", help="count what has not been delivered"))
+        actions.add_parser("retry", help="make everything due now, even what was given up")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        if action == "retry":
+            self.stdout.write(f"Due now: {retry_all(system_actor()):,}. The running server delivers them.")
+        else:
+            counts = outbox_counts()
+            self.report(counts, f"Waiting: {counts['waiting']:,}. Given up: {counts['given_up']:,}.")

@@ -1,0 +1,157 @@
+"""The Audit screen: who did that?"""
+
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_GET, require_safe
+
+from memadmin.audit.exporting import export_events
+from memadmin.audit.reading import Criteria, actor_names, find_events, recorded_actions, require_log_reader
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Invalid
+from memadmin.core.vocabulary import ActorKind
+from memadmin.models.agents import Agent
+from memadmin.models.audit import AuditEvent
+from memadmin.models.memories import Memory
+from memadmin.models.owners import Owner
+from memadmin.models.staff import Staff
+from memadmin.web.components import icon, link, visible, when
+from memadmin.web.paging import url_with
+from memadmin.web.staff.guards import staff_view
+from memadmin.web.staff.tables import Column, KeysetTable
+
+CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
+_ACTORS = {
+    ActorKind.STAFF: ("user-circle", _("Staff")),
+    ActorKind.AGENT: ("cpu-chip", _("An agent")),
+    ActorKind.OWNER: ("user", _("The owner")),
+    ActorKind.SYSTEM: ("cog-6-tooth", _("System")),
+}
+
+
+class AuditFilters(forms.Form):
+    action = forms.CharField(label=_("Action"), required=False, max_length=40, widget=forms.Select)
+    who = forms.ChoiceField(label=_("Who"), required=False)
+    owner = forms.CharField(label=_("Owner id"), required=False, strip=False, max_length=limits.NAME_CHARS)
+    since = forms.DateField(label=_("From (UTC)"), required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label=_("To (UTC)"), required=False, widget=forms.DateInput({"type": "date"}))
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        actions = sorted({*recorded_actions(), data.get("action", "")} - {""})
+        self.fields["action"].widget.choices = [("", _("Any action")), *zip(actions, actions, strict=True)]
+        self.fields["who"].choices = [  # type: ignore[attr-defined]
+            ("", _("Anyone")),
+            ("staff", _("Any member of staff")),
+            ("system", _("System")),
+            (_("Staff"), [(f"staff:{staff.pk}", staff.email) for staff in Staff.objects.order_by("email")]),
+            (_("Agents"), [(f"agent:{agent.pk}", agent.name) for agent in Agent.objects.order_by("name")]),
+        ]
+
+
+class AuditTable(KeysetTable):
+    default_sort = "-at"
+    action = Column(_("Action"), css="primary fit")
+    who = Column(_("Who"))
+    owner = Column(_("Owner"))
+    target = Column(_("Target"), css="fit")
+    detail = Column(_("Details"))
+    at = Column(_("When"), sort="at", descending_first=True, css="fit")
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return actor_names(self.records)
+
+    @cached_property
+    def _owners(self) -> dict[UUID, Owner]:
+        return Owner.objects.in_bulk({event.owner_id for event in self.records} - {None})
+
+    @cached_property
+    def _kept_memories(self) -> set[str]:
+        ids = {event.target_id for event in self.records if event.target_type == "memory"}
+        return {str(pk) for pk in Memory.objects.filter(pk__in=ids).values_list("pk", flat=True)}
+
+    def _filtered(self, **criteria: str) -> str:
+        return url_with(self.request, after=None, before=None, **criteria)
+
+    def render_action(self, record: AuditEvent) -> str:
+        return link(self._filtered(action=record.action), record.action, "plain mono")
+
+    def render_who(self, record: AuditEvent) -> str:
+        icon_name, unnamed = _ACTORS[ActorKind(record.actor_kind)]
+        name = visible(self._names.get(record.actor_id, unnamed))
+        return format_html('<span class="audit-who">{}<span>{}</span></span>', icon(icon_name), name)
+
+    def render_owner(self, record: AuditEvent) -> str:
+        if record.owner_id is None:
+            return ""
+        if owner := self._owners.get(record.owner_id):
+            return link(reverse("owner", args=[owner.pk]), visible(owner.display_name))
+        return link(self._filtered(owner=str(record.owner_id)), _("An erased owner"), "plain muted")
+
+    def render_target(self, record: AuditEvent) -> str:
+        # The end of an id is its random part.
+        label = format_html(
+            '<span title="{}">{} <span class="mono">{}</span></span>',
+            *(record.target_id, record.target_type, record.target_id[-6:]),
+        )
+        if record.target_type == "memory" and record.target_id in self._kept_memories:
+            return link(reverse("memory", args=[record.target_id]), label)
+        return format_html('<span class="muted">{}</span>', label) if record.target_id else ""
+
+    def render_detail(self, record: AuditEvent) -> str:
+        given = sorted(item for item in record.detail.items() if item[1] not in (None, "", [], {}))
+        pairs = [(name.replace("_", " "), _brief(value)) for name, value in given]
+        facts = format_html_join(" ", '<span><span class="muted">{}</span> {}</span>', pairs)
+        return format_html('<span class="audit-detail">{}</span>', facts) if pairs else ""
+
+    def render_at(self, record: AuditEvent) -> str:
+        return when(record.at)
+
+
+def _brief(value: object) -> str:
+    """The export has every value in full."""
+    if isinstance(value, dict):
+        value = [f"{name} {_brief(item)}" for name, item in value.items()]
+    if isinstance(value, list):
+        more = f" +{len(value) - 4}" if len(value) > 4 else ""
+        return ", ".join(_brief(item) for item in value[:4]) + more
+    if isinstance(value, bool):
+        return str(_("yes") if value else _("no"))
+    return f"…{value[-6:]}" if isinstance(value, str) and len(value) >= 32 else str(value)
+
+
+@staff_view
+@require_safe
+def log(request: HttpRequest, actor: Actor) -> HttpResponse:
+    require_log_reader(actor)
+    form = AuditFilters(request.GET)
+    if not form.is_valid():
+        return render(request, "staff/audit/log.html", {"form": form}, status=422)
+    criteria = Criteria(**form.cleaned_data)
+    table = AuditTable(request, find_events(actor, criteria))
+    context = {"form": form, "table": table, "is_filtered": criteria != Criteria()}
+    return render(request, "staff/audit/log.html", context)
+
+
+@staff_view
+@require_GET
+def export(request: HttpRequest, actor: Actor, format_name: str) -> StreamingHttpResponse:
+    require_log_reader(actor)
+    form = AuditFilters(request.GET)
+    if not form.is_valid():
+        name, errors = next(iter(form.errors.items()))
+        raise Invalid(f"{form[name].label}: {errors[0]}")
+    return StreamingHttpResponse(
+        export_events(actor, Criteria(**form.cleaned_data), format_name),
+        content_type=CONTENT_TYPES[format_name],
+        headers={"Content-Disposition": f'attachment; filename="audit-{actor.now():%Y-%m-%d}.{format_name}"'},
+    )
