@@ -1,4 +1,4 @@
-"""E-mails staff when work has waited too long. A digest holds counts and links, and nothing about an owner."""
+"""E-mails staff when work has waited too long. A digest holds counts and links, nothing about an owner."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

@@ -61,6 +61,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     # Calls from programs leave here. What follows is for browsers.
     "memadmin.web.middleware.programs.programs_skip_the_rest",
+    "memadmin.web.middleware.sizes.refuse_large_bodies",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -71,7 +71,8 @@ class KeyTable(KeysetTable):
             name = link(reverse("owner", args=[record.owner.pk]), visible(record.owner.display_name))
             owner = format_html(" · {} {}", _("only for"), name)
         return format_html(
-            '<div class="strong">{}</div><div class="small muted"><span class="mono">{}…</span> · {} {}{}</div>',
+            '<div class="strong">{}</div>'
+            '<div class="small muted"><span class="mono">{}…</span> · {} {}{}</div>',
             *(visible(record.agent.name), record.prefix, _("made"), when(record.created_at), owner),
         )
 

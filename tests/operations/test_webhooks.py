@@ -1,0 +1,90 @@
+import base64
+import hashlib
+import hmac
+import json
+from datetime import timedelta
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+from werkzeug import Response
+
+from memadmin.access.actors import acting_at, system_actor
+from memadmin.audit.log import record
+from memadmin.models.operations import WebhookDelivery
+from memadmin.operations.webhooks import RETRY_SECONDS, deliver_due, outbox_counts, retry_all
+from tests.fixtures.listeners import free_port, http_server
+
+KEYS = [b"the current key, 24 bytes", b"the previous key, as long"]
+SYSTEM = system_actor()
+
+
+class Endpoint(list):
+    status = 204
+
+    def answer(self, request):
+        self.append((dict(request.headers), request.get_data()))
+        return Response(status=self.status, headers={"Location": "/elsewhere"})
+
+    @property
+    def events(self):
+        return [json.loads(body) for _headers, body in self]
+
+
+@pytest.fixture
+def endpoint(settings, db):
+    received = Endpoint()
+    with http_server(lambda request: received.answer(request)) as address:
+        settings.WEBHOOK_URL, settings.WEBHOOK_SIGNING_KEYS = f"{address}/hook", KEYS
+        yield received
+
+
+def test_a_delivery_is_signed_with_every_key(endpoint):
+    record(SYSTEM, "rule.approve", version=2)
+    assert (deliver_due(SYSTEM), deliver_due(SYSTEM)) == (1, 0)
+    [(headers, body)] = endpoint
+    signed = b".".join([headers["Webhook-Id"].encode(), headers["Webhook-Timestamp"].encode(), body])
+    expected = [base64.b64encode(hmac.new(key, signed, hashlib.sha256).digest()).decode() for key in KEYS]
+    assert headers["Webhook-Signature"] == f"v1,{expected[0]} v1,{expected[1]}"
+    assert (endpoint.events[0]["type"], endpoint.events[0]["data"]["detail"]) == (
+        "rule.approve",
+        {"version": 2},
+    )
+
+
+def test_nothing_is_sent_for_a_write_or_for_what_was_rolled_back(endpoint):
+    record(SYSTEM, "memory.write")
+    with transaction.atomic():
+        record(SYSTEM, "claim.approve")
+        transaction.set_rollback(True)
+    assert not WebhookDelivery.objects.exists()
+
+
+def test_no_outbox_is_kept_without_an_address(db):
+    record(SYSTEM, "claim.approve")
+    assert not WebhookDelivery.objects.exists()
+
+
+@pytest.mark.parametrize("status", [500, 307])
+def test_a_refused_delivery_is_retried_under_one_id_then_given_up_and_can_be_revived(endpoint, status):
+    endpoint.status = status
+    record(SYSTEM, "claim.approve")
+    now = timezone.now()
+    for attempt, wait in enumerate([*RETRY_SECONDS, 10**6], 1):
+        deliver_due(acting_at(SYSTEM, now))
+        now += timedelta(seconds=wait)
+        deliver_due(acting_at(SYSTEM, now - timedelta(seconds=1)))
+        assert len(endpoint) == attempt
+    assert outbox_counts() == {"waiting": 0, "given_up": 1}
+    endpoint.status = 200
+    assert (retry_all(SYSTEM), deliver_due(SYSTEM)) == (1, 1)
+    assert len({headers["Webhook-Id"] for headers, _body in endpoint}) == 1
+
+
+def test_an_endpoint_that_is_down_costs_one_attempt_a_run_and_loses_nothing(endpoint, settings):
+    record(SYSTEM, "claim.approve"), record(SYSTEM, "claim.reject")
+    address, settings.WEBHOOK_URL = settings.WEBHOOK_URL, f"http://127.0.0.1:{free_port()}/"
+    assert deliver_due(SYSTEM) == 0
+    assert sorted(WebhookDelivery.objects.values_list("attempts", flat=True)) == [0, 1]
+    settings.WEBHOOK_URL = address
+    assert deliver_due(acting_at(SYSTEM, timezone.now() + timedelta(minutes=1))) == 2
