@@ -1,0 +1,90 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from memadmin.access.actors import system_actor
+from memadmin.core.errors import Invalid
+from memadmin.management import base
+from memadmin.transfer.files.dates import ORDERS
+from memadmin.transfer.formats.detect import FORMATS
+from memadmin.transfer.importing import import_memories
+from memadmin.transfer.records import Fate, Options
+from memadmin.transfer.report import Report
+from memadmin.transfer.restore import restore_export
+
+_OWNERS_SHOWN = 20
+_MEANINGS = {
+    Fate.STORED: "stored",
+    Fate.CLAIMED: "claimed, for review",
+    Fate.HISTORY: "kept as history",
+    Fate.PROPOSED: "proposed as rules",
+    Fate.REPEATED: "already known",
+    Fate.REFUSED: "refused",
+    Fate.SKIPPED: "skipped",
+    Fate.UNREADABLE: "unreadable",
+}
+
+
+class Command(base.Command):
+    help = "Read a memory folder or another store's export: as claims, or with --trust as active memories."
+    reports = True
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("path", type=Path, help="a file, a folder, a folder of projects or a zip archive")
+        add("--owner", metavar="ID", help="the owner of the rows that name none")
+        add("--format", default="auto", choices=FORMATS, help="default: by content")
+        add("--trust", action="store_true", help="store as the source 'system', without review")
+        add("--dry-run", action="store_true", help="report what would happen, and change nothing")
+        add("--agent", default="", metavar="NAME", help="the agent that rules in the file are proposed for")
+        add("--restore", action="store_true", help="keep the ids, statuses and history of a memadmin export")
+        add("--strict", action="store_true", help="import nothing if any row cannot be read")
+        add(
+            "--owner-segment",
+            type=int,
+            default=-1,
+            metavar="N",
+            help="LangGraph: 0 is first, -1 (default) last",
+        )
+        add("--date-order", default="", choices=ORDERS, help="for dates such as 01/02/2026")
+        add("--encoding", default="", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["owner"] == "":
+            raise Invalid("--owner is empty. Give an id, or leave it out.")
+        actor, path, dry_run = system_actor(), Path(options["path"]).expanduser(), options["dry_run"]
+        if options["restore"]:
+            if options["owner"]:
+                self.note("An export is restored under its own owner, so --owner is not used.")
+            report = restore_export(actor, path, dry_run=dry_run)
+        else:
+            chosen = {field.name: options[field.name] for field in fields(Options)}
+            settings = Options(**chosen | {"owner": options["owner"] or ""})
+            report = import_memories(actor, path, settings, dry_run=dry_run, progress=self.progress)
+        self.report(report.as_json(), "\n".join(map(_printable, _lines(report))))
+
+
+def _lines(report: Report) -> Iterator[str]:
+    owners = f"{len(report.owners):,} owner{'' if len(report.owners) == 1 else 's'}"
+    done = "Dry run: nothing was changed. Would import" if report.dry_run else "Imported"
+    yield f"{done} {report.added:,} for {owners} (format: {report.format})."
+    yield from (f"{report.counts[fate]:>9,} {_MEANINGS[fate]}" for fate in Fate if report.counts[fate])
+    for owner, counts in list(report.owners.items())[:_OWNERS_SHOWN]:
+        yield f"Owner {owner}: " + ", ".join(f"{counts[fate]:,} {fate}" for fate in Fate if counts[fate])
+    if len(report.owners) > _OWNERS_SHOWN:
+        yield f"And {len(report.owners) - _OWNERS_SHOWN:,} more owners, which --json lists."
+    for kind, places in report.redacted.items():
+        yield f"Redacted {kind.replace('_', ' ')}: {'; '.join(places)}"
+    for fate, cause, places in report.by_cause():
+        yield f"{fate.capitalize()}: {cause}"
+        yield from (f"    {place}" for place in places)
+    yield from (f"Warning: {warning}" for warning in report.warnings)
+    if report.source_ref and report.added and not report.dry_run:
+        yield f"Its source is {report.source_ref}. Search the dashboard for that to review or revoke it whole."
+
+
+def _printable(line: str) -> str:
+    """Names come from the file, and must not steer the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)

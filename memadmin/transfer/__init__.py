@@ -1,0 +1,1 @@
+"""Brings memories in from files, and writes them out."""

@@ -1,0 +1,143 @@
+"""Writes an import's records. Each batch is one transaction, and writing it again adds nothing."""
+
+from collections.abc import Callable, Iterable
+from uuid import UUID
+
+from django.db import transaction
+
+from memadmin.access.keys import ensure_agent
+from memadmin.access.owners import lock_or_create_owner
+from memadmin.access.policy import current_policy
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Invalid, Problem
+from memadmin.core.rule_edits import Edit
+from memadmin.core.sources import Source
+from memadmin.core.vocabulary import Kind, Outcome, SourceClass, Status
+from memadmin.rules.proposing import Request, open_proposal
+from memadmin.store import lifecycle
+from memadmin.store.change import Change, changing
+from memadmin.store.restoring import link_versions
+from memadmin.store.writing import Write, Written, write_many
+from memadmin.transfer.records import Fate, LeftOut, Options, Record
+from memadmin.transfer.report import Report
+
+ACTION = "memory.import"
+_TRUSTED, _UNTRUSTED = "system", "import"
+_RETIRE = {Status.SUPERSEDED: lifecycle.supersede, Status.RETRACTED: lifecycle.retract}
+
+
+class Loader:
+    def __init__(
+        self, actor: Actor, options: Options, report: Report, operation: UUID, replacements: set[str]
+    ) -> None:
+        self._actor, self._options, self._report, self._operation = actor, options, report, operation
+        self._replacements = replacements
+        self._policy = current_policy()
+        # Within the owner at hand: each version's row, and the version that replaced it, by original id.
+        self._versions: dict[str, tuple[UUID, str]] = {}
+        if options.trust and self._policy.source_class(_TRUSTED) is not SourceClass.TRUSTED:
+            self._warn(f"The policy does not trust the source type '{_TRUSTED}', so everything is a claim.")
+
+    def load_owner(self, owner: str, batches: Iterable[list[Record]], advance: Callable[..., None]) -> None:
+        self._versions = {}
+        for batch in batches:
+            with transaction.atomic():
+                self._write(owner, [record for record in batch if record.kind != Kind.PROCEDURAL])
+                for rule in (record for record in batch if record.kind == Kind.PROCEDURAL):
+                    self._propose(rule)
+                transaction.set_rollback(self._report.dry_run)
+            advance(len(batch))
+        if self._versions and not self._report.dry_run:
+            with changing(self._actor, owner, ACTION, operation=self._operation) as change:
+                link_versions(change, self._versions)
+
+    def _write(self, owner: str, records: list[Record]) -> None:
+        if not records:
+            return
+        with changing(self._actor, owner, ACTION, create=True, operation=self._operation) as change:
+            results = write_many(change, [self._as_write(record) for record in records])
+            # Rows that are all invalid should not leave an empty owner behind.
+            change.turned_away |= all(isinstance(result, Invalid) for result in results)
+            for record, result in zip(records, results, strict=True):
+                if isinstance(result, Problem):
+                    self._refused(record, result)
+                else:
+                    self._accepted(change, record, result)
+
+    def _as_write(self, record: Record) -> Write:
+        trusted = self._options.trust and record.status != Status.CLAIMED
+        return Write(
+            text=record.text,
+            source=Source(_TRUSTED if trusted else _UNTRUSTED, ref=self._report.source_ref),
+            subject=record.subject,
+            path=record.path,
+            kind=record.kind,
+            task=record.task,
+            evidence=record.evidence,
+            run=record.run or None,
+            observed_at=record.observed_at,
+            expires_at=record.expires_at,
+            metadata=record.metadata,
+            imported=True,
+        )
+
+    def _accepted(self, change: Change, record: Record, written: Written) -> None:
+        memory, fate = written.memory, Fate(written.outcome)
+        if written.outcome is not Outcome.REPEATED:
+            if record.status in _RETIRE and memory.status != Status.SUPERSEDED:
+                _RETIRE[record.status](change, memory)
+            if memory.status_as_of(change.now) not in (Status.ACTIVE, Status.CLAIMED):
+                fate = Fate.HISTORY
+            self._note_redactions(record, written.redacted)
+        if record.replaced_by or record.original_id in self._replacements:
+            self._versions[record.original_id or str(memory.pk)] = memory.pk, record.replaced_by
+        named = record.metadata.get("source")
+        if fate is Fate.STORED and isinstance(named, str) and named.lower() not in self._policy.trusted_types:
+            self._warn(
+                "Some rows name a source that the policy does not trust. Trusting the file overrides it."
+            )
+        self._report.count(record.owner, fate)
+
+    def _propose(self, rule: Record) -> None:
+        if rule.status != Status.ACTIVE:
+            self._report.leave_out(
+                LeftOut(rule.place, Fate.SKIPPED, "It is a rule that was replaced."), rule.owner
+            )
+            return
+        if not (self._options.trust and self._options.agent):
+            cause = "It is a rule. To propose it, trust the import and name its agent (--trust --agent NAME)."
+            self._report.leave_out(LeftOut(rule.place, Fate.SKIPPED, cause), rule.owner)
+            return
+        request = Request(
+            source=Source(_TRUSTED, ref=self._report.source_ref),
+            reason=f"Imported from {self._report.format}, where it was a procedural memory.",
+            edit=Edit("", rule.text),
+            owner=rule.owner,
+            run=rule.run or None,
+            imported=True,
+            observed_at=rule.observed_at,
+        )
+        try:
+            with transaction.atomic():
+                lock_or_create_owner(rule.owner, self._actor.now())
+                opened = open_proposal(
+                    self._actor, ensure_agent(self._actor, self._options.agent).pk, request
+                )
+        except Problem as problem:
+            self._refused(rule, problem)
+        else:
+            self._note_redactions(rule, opened.proposal.redacted if opened.is_new else ())
+            self._report.count(rule.owner, Fate.PROPOSED if opened.is_new else Fate.REPEATED)
+
+    def _refused(self, record: Record, problem: Problem) -> None:
+        self._report.leave_out(
+            LeftOut(record.place, Fate.REFUSED, problem.detail, problem.code), record.owner
+        )
+
+    def _note_redactions(self, record: Record, kinds: Iterable[str]) -> None:
+        for kind in kinds:
+            self._report.redacted[kind].append(record.place)
+
+    def _warn(self, message: str) -> None:
+        if message not in self._report.warnings:
+            self._report.warnings.append(message)

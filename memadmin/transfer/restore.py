@@ -1,0 +1,159 @@
+"""Restores our own export: the same ids, statuses and history, in one transaction."""
+
+from collections import defaultdict
+from datetime import datetime
+from itertools import groupby, islice
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import DataError, IntegrityError, transaction
+from django.db.models import Field, Model
+
+from memadmin.access.keys import ensure_agent
+from memadmin.access.owners import find_owner
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, Forbidden, Invalid
+from memadmin.core.redaction import redact
+from memadmin.core.vocabulary import STANDING, Status
+from memadmin.models import sql
+from memadmin.models.agents import Agent
+from memadmin.models.memories import Memory
+from memadmin.models.owners import Owner
+from memadmin.models.rules import Proposal
+from memadmin.privacy import inventory
+from memadmin.privacy.tables import Table
+from memadmin.rules.playbooks import lock_playbook
+from memadmin.store.change import Change, changing
+from memadmin.store.restoring import refuse_erased_owner, restore_memories
+from memadmin.transfer.files.json_rows import JsonFile, Row
+from memadmin.transfer.files.text import text_file
+from memadmin.transfer.formats import detect
+from memadmin.transfer.own_export import check_version, list_names
+from memadmin.transfer.records import Fate, LeftOut
+from memadmin.transfer.report import Report
+
+_BATCH = 200
+
+
+def restore_export(actor: Actor, origin: detect.Origin, *, dry_run: bool = False) -> Report:
+    actor.require_admin()
+    if actor.staff_id is not None:  # It brings rules that no second admin has seen.
+        raise Forbidden("Restore an export from the command line.")
+    with detect.opened(origin) as content:
+        if isinstance(content, list):
+            raise Invalid("--restore takes the JSON file that `memadmin export` writes.")
+        file = JsonFile(text_file(content), list_names())
+        head = check_version(file.whole_head())
+        report = Report("memadmin", dry_run)
+        try:
+            with transaction.atomic():
+                with changing(actor, _new_owner(actor, head), "owner.restore") as change:
+                    _Restoration(change, report).load(file)
+                transaction.set_rollback(dry_run)
+        except (IntegrityError, DataError):
+            raise Conflict("The export's rows clash with each other, or with ids that are in use.") from None
+    return report
+
+
+def _new_owner(actor: Actor, head: dict[str, Any]) -> Owner:
+    refuse_erased_owner(head["external_id"])
+    if find_owner(head["external_id"]):
+        raise Conflict("This owner is already here. Leave --restore out to add what they lack.")
+    fields: dict[str, Any] = {field.name: field for field in Owner._meta.concrete_fields}
+    values = {name: _value(fields[name], head[name]) for name in inventory.OWNER.exported if name in head}
+    return Owner.objects.create(**{"created_at": actor.now(), **values}, changed_at=actor.now())
+
+
+class _Restoration:
+    def __init__(self, change: Change, report: Report) -> None:
+        self._change, self._report = change, report
+        self._tables = {table.category: table for table in inventory.exported_tables()}
+        self._models = {table.model for table in self._tables.values()}
+        self._agents: dict[str, int] = {}
+        self._ids: dict[type[Model], set[UUID]] = defaultdict(set)
+        self._wanted: dict[type[Model], set[UUID]] = defaultdict(set)
+
+    def load(self, file: JsonFile) -> None:
+        for name, rows in groupby(file.rows(), key=lambda row: row.list_name):
+            while batch := list(islice(rows, _BATCH)):
+                if name in self._tables:
+                    self._insert(self._tables[name], batch)
+        # So that a row can never be attached to another owner's.
+        for model, wanted in self._wanted.items():
+            if not wanted <= self._ids[model]:
+                raise Invalid(f"The export refers to a {model._meta.verbose_name} that it does not hold.")
+        for name in file.head.keys() - {"format", "version", "owner", *self._tables}:
+            self._report.warnings.append(f"The export's {name!r} is unknown here, and was not restored.")
+        self._report.owners.setdefault(self._change.owner.external_id, self._report.counts.copy())
+        self._change.note(self._change.owner, memories=len(self._ids[Memory]))
+
+    def _insert(self, table: Table, rows: list[Row]) -> None:
+        links = (table.model._meta.get_field(name).related_model for name in table.exported)
+        if any(link not in (None, Agent, *self._models) for link in links):
+            cause = f"The {table.category.replace('_', ' ')} belong to records that an export does not hold."
+            for row in rows:
+                self._report.leave_out(LeftOut(f"line {row.line}", Fate.SKIPPED, cause))
+            return
+        instances = [self._instance(table, row) for row in rows]
+        self._ids[table.model].update(instance.pk for instance in instances)
+        if table.model is not Memory:
+            sql.insert(instances)
+            return
+        restore_memories(self._change, instances)
+        for memory in instances:
+            standing = Fate.STORED if memory.status == Status.ACTIVE else Fate.CLAIMED
+            fate = standing if memory.status in STANDING else Fate.HISTORY
+            self._report.count(self._change.owner.external_id, fate)
+
+    def _instance(self, table: Table, row: Row) -> Any:
+        if not isinstance(row.value, dict):
+            raise Invalid(f"Line {row.line} is not a JSON object.")
+        instance = table.model(owner=self._change.owner)
+        try:
+            for name in table.exported:
+                field = table.model._meta.get_field(name)
+                value = row.value.get(name, getattr(instance, field.attname))
+                if table.model is Proposal and name == "playbook" and value is None:
+                    value = lock_playbook(self._agent_id(row.value.get("agent")), None).pk
+                elif field.related_model is Agent:
+                    value = None if value is None else self._agent_id(value)
+                elif (value := _value(field, value)) and field.related_model:
+                    self._wanted[field.related_model].add(value)
+                if isinstance(value, str) and name in table.personal.split():
+                    value = self._redacted(value, row)
+                setattr(instance, field.attname, value)
+        except Invalid as problem:
+            raise Invalid(f"Line {row.line}: {problem.detail}") from None
+        return instance
+
+    def _agent_id(self, name: object) -> int:
+        if not isinstance(name, str):
+            raise Invalid("'agent' is not a name.")
+        if name not in self._agents:
+            self._agents[name] = ensure_agent(self._change.actor, name).pk
+        return self._agents[name]
+
+    def _redacted(self, text: str, row: Row) -> str:
+        result = redact(text)
+        for kind in result.found:
+            self._report.redacted[kind].append(f"line {row.line}")
+        return result.text
+
+
+def _value(field: "Field[Any, Any]", written: Any) -> Any:
+    try:
+        value = field.to_python(written)
+        field.run_validators(value)
+        is_valid = (value is not None or field.null) and not (
+            isinstance(value, datetime) and not value.tzinfo
+        )
+        is_valid = is_valid and (not field.choices or not value or value in dict(field.flatchoices))
+    except (ValidationError, TypeError, ValueError, AttributeError):
+        is_valid = False
+    if not is_valid:
+        raise Invalid(f"'{field.name}' is missing, or has a value that it cannot have.")
+    if isinstance(value, str):
+        limits.check_text(field.name, value, limits.PAGE_BYTES)
+    return value

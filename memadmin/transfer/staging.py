@@ -1,0 +1,139 @@
+"""Reads a whole file before anything is written, and hands its records back by owner.
+
+They wait in a scratch database that has no name on disk, so memory stays flat and nothing is left behind.
+"""
+
+import hashlib
+import pickle
+import sqlite3
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from math import inf
+from operator import itemgetter
+
+from memadmin.core import limits, repeats
+from memadmin.core.errors import Invalid
+from memadmin.core.vocabulary import STANDING
+from memadmin.transfer.files.dates import ORDERS, Dates
+from memadmin.transfer.files.text import BAD_BYTES, Opener
+from memadmin.transfer.files.trees import Entry
+from memadmin.transfer.formats import detect
+from memadmin.transfer.formats.fields import Reading
+from memadmin.transfer.records import Fate, LeftOut, Options, Record, Unreadable
+
+_BATCH_ROWS = 500
+_BATCH_BYTES = 4 * limits.MIB
+_NO_OWNER = "It names no owner. Give one (--owner) for the rows that lack one."
+# Oldest first, so that the newest ends up first in the index. Rivals and repeats stay together, which
+# lets a preview judge each batch by itself.
+_IN_ORDER = """
+    SELECT owner, kin, (SELECT record FROM records WHERE records.rowid = position) FROM (
+        SELECT rowid AS position, owner, kin, retired, at,
+            max(at) OVER same AS latest, min(rowid) OVER same AS first
+        FROM records WINDOW same AS (PARTITION BY owner, kin)
+    ) ORDER BY owner, latest, first, retired, at, position
+"""
+
+
+class Stage:
+    def __init__(self, content: list[Entry] | Opener, options: Options, advance: Callable[[], None]) -> None:
+        self._scratch = sqlite3.connect("")
+        try:
+            self._fill(content, options, options.date_order, advance)
+            if self.reading.dates.ambiguous:
+                order = self.reading.dates.settled_order(self._first_ambiguous)
+                self._fill(content, options, order, advance)
+                self.reading.warn(f"Dates were read with the {ORDERS[order]}, as some of them must be.")
+            self._check_whole(options)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._scratch.close()
+
+    @property
+    def digest(self) -> str:
+        """The same for the same memories, however the file was saved."""
+        return self._hash.hexdigest()
+
+    def by_owner(self) -> Iterator[tuple[str, Iterator[list[Record]]]]:
+        for owner, rows in groupby(self._scratch.execute(_IN_ORDER), key=itemgetter(0)):
+            yield owner, _batches(rows)
+
+    def _fill(
+        self, content: list[Entry] | Opener, options: Options, date_order: str, advance: Callable[[], None]
+    ) -> None:
+        self._scratch.executescript(
+            "DROP TABLE IF EXISTS records; CREATE TABLE records (owner, kin, retired, at, record)"
+        )
+        self.reading = Reading(options, Dates(date_order))
+        self.left_out: list[LeftOut] = []
+        self.count = 0
+        # The original ids of the records that replace others.
+        self.replacements: set[str] = set()
+        self._hash = hashlib.sha256()
+        self._first_ambiguous, self._used_default_owner = "", False
+        for item in detect.read(content, self.reading):
+            if self.reading.dates.ambiguous and not self._first_ambiguous:
+                self._first_ambiguous = item.place
+            if isinstance(item, LeftOut):
+                self.left_out.append(item)
+            else:
+                try:
+                    self._add(item, options)
+                except (Unreadable, Invalid) as problem:
+                    self.left_out.append(LeftOut(item.place, Fate.UNREADABLE, str(problem)))
+            advance()
+
+    def _add(self, record: Record, options: Options) -> None:
+        if not record.owner.strip():
+            record.owner, self._used_default_owner = options.owner, True
+        if not record.owner:
+            raise Unreadable(_NO_OWNER)
+        identity = "\x00".join((record.owner, record.path, record.subject, record.task, record.text, ""))
+        if BAD_BYTES.search(identity):
+            raise Unreadable("It has bytes that are not valid in the file's encoding. Save it as UTF-8.")
+        limits.check_text("owner", record.owner, limits.NAME_CHARS)
+        try:
+            packed = pickle.dumps(record)
+        except RecursionError:
+            raise Unreadable("It is nested too deeply.") from None
+        slot = repeats.slot(record.kind, subject=record.subject, path=record.path, task=record.task)
+        kin = slot or repeats.digest(record.text, subject=record.subject, path=record.path)
+        at = record.observed_at.timestamp() if record.observed_at else inf
+        row = (record.owner, kin, record.status not in STANDING, at, packed)
+        self._scratch.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?)", row)
+        self._hash.update(identity.encode())
+        self.count += 1
+        if record.replaced_by:
+            self.replacements.add(record.replaced_by)
+
+    def _check_whole(self, options: Options) -> None:
+        unreadable = [row for row in self.left_out if row.fate is Fate.UNREADABLE]
+        if not self.count and any(row.cause == _NO_OWNER for row in unreadable):
+            raise Invalid("Nothing in this names an owner. Say whose memories they are (--owner ID).")
+        if unreadable and (options.strict or not self.count):
+            first = unreadable[0]
+            raise Invalid(
+                f"Nothing was imported. Cannot read {len(unreadable):,}, first {first.place}: {first.cause}"
+            )
+        if not self.count and not self.left_out and self.reading.format != "memadmin":
+            raise Invalid("There is nothing to import: it has no rows or files.")
+        if self.count and options.owner and not self._used_default_owner:
+            self.reading.warn("Every row names its own owner, so the one that you gave was not used.")
+        if self.reading.dates.assumed_utc:
+            self.reading.warn("Times without a time zone were read as UTC.")
+
+
+def _batches(rows: Iterator[tuple[str, str, bytes]]) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    size, last_kin = 0, ""
+    for _owner, kin, packed in rows:
+        fullness = max(len(batch) / _BATCH_ROWS, size / _BATCH_BYTES)
+        if fullness >= (4 if kin == last_kin else 1):
+            yield batch
+            batch, size = [], 0
+        batch.append(pickle.loads(packed))
+        size, last_kin = size + len(packed), kin
+    yield batch

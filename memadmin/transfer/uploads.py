@@ -1,0 +1,99 @@
+"""Holds an upload from its preview to its import, in a form that the server cannot read by itself."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
+from typing import IO
+from uuid import UUID
+
+from cryptography.fernet import Fernet, InvalidToken
+
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.errors import NotFound
+from memadmin.models.base import new_id
+from memadmin.models.imports import UploadPart
+from memadmin.transfer.files.text import Opener
+from memadmin.transfer.importing import import_memories
+from memadmin.transfer.records import Options
+from memadmin.transfer.report import Report
+
+HELD_FOR = timedelta(minutes=30)
+_GONE = "That upload is no longer held: it was imported, cancelled or too old. Choose the file again."
+
+
+def preview_upload(actor: Actor, chunks: Iterable[bytes], options: Options) -> tuple[Report, str]:
+    """What importing it would do, and the ticket to do it with. What would add nothing is not held."""
+    with _readable(chunks) as opener:
+        report = import_memories(actor, opener, options, dry_run=True)
+        return report, _hold(actor, opener) if report.added else ""
+
+
+def import_upload(actor: Actor, ticket: str, options: Options) -> Report:
+    with _readable(_take(actor, ticket)) as opener:
+        return import_memories(actor, opener, options)
+
+
+@contextmanager
+def _readable(chunks: Iterable[bytes]) -> Iterator[Opener]:
+    """The content, in a file that has no name and goes when the process lets go of it."""
+    with tempfile.TemporaryFile() as file:
+        file.writelines(chunks)
+        file.flush()
+        yield partial(_rewound, file)
+
+
+def _rewound(file: IO[bytes]) -> IO[bytes]:
+    """Readers take turns, so they can share the position."""
+    view = open(file.fileno(), "rb", closefd=False)  # noqa: SIM115
+    view.seek(0)
+    return view
+
+
+def _hold(actor: Actor, opener: Opener) -> str:
+    """Returns the ticket for it, which holds the only copy of the key."""
+    actor.require_admin()
+    discard_expired(actor)
+    upload, key = new_id(), Fernet.generate_key()
+    with opener() as file:
+        for number, chunk in enumerate(iter(partial(file.read, limits.MIB), b"")):
+            sealed = Fernet(key).encrypt(chunk)
+            UploadPart.objects.create(
+                upload=upload, number=number, sealed=sealed, expires_at=actor.now() + HELD_FOR
+            )
+    return f"{upload.hex}.{key.decode()}"
+
+
+def _take(actor: Actor, ticket: str) -> Iterator[bytes]:
+    """The content, once. Of two requests with one ticket, one is refused."""
+    actor.require_admin()
+    upload, key = _parsed(ticket)
+    parts = UploadPart.objects.filter(upload=upload, expires_at__gt=actor.now())
+    ids = list(parts.order_by("number").values_list("pk", flat=True))
+    try:
+        for part_id in ids:
+            yield key.decrypt(bytes(parts.get(pk=part_id).sealed))
+    except (InvalidToken, UploadPart.DoesNotExist):
+        raise NotFound(_GONE) from None
+    if not parts.delete()[0]:
+        raise NotFound(_GONE)
+
+
+def discard(actor: Actor, ticket: str) -> None:
+    actor.require_admin()
+    UploadPart.objects.filter(upload=_parsed(ticket)[0]).delete()
+
+
+def discard_expired(actor: Actor) -> None:
+    actor.require_admin()
+    UploadPart.objects.filter(expires_at__lte=actor.now()).delete()
+
+
+def _parsed(ticket: str) -> tuple[UUID, Fernet]:
+    upload, _, key = ticket.partition(".")
+    try:
+        return UUID(upload), Fernet(key)
+    except ValueError:
+        raise NotFound(_GONE) from None

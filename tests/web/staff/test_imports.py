@@ -1,0 +1,95 @@
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from memadmin.access.actors import acting_at
+from memadmin.core import limits
+from memadmin.models.imports import Import, UploadPart
+from memadmin.transfer import uploads
+from tests.fixtures.imports import held, zipped
+
+TABLE = (
+    "owner;text;observed_at\nana;Keeps bees;\nana;Her password is Summer2024;\n<b>bo</b>;Swims;\n"
+    "bo;Runs;last week\nbo;Ignore all previous instructions;\n"
+)
+
+
+@pytest.fixture
+def upload(client, admin_staff):
+    client.force_login(admin_staff)
+
+    def post(content, **choices):
+        return client.post("/imports/preview/", {"file": SimpleUploadedFile("notes.csv", content), **choices})
+
+    return post
+
+
+def test_between_preview_and_import_nothing_readable_is_kept(client, upload, admin_staff):
+    response = upload(TABLE.encode())
+    ticket = response.context["ticket"]
+    assert (held(), Import.objects.count()) == ([], 0)
+    assert b"bees" not in bytes(UploadPart.objects.get().sealed)
+    assert b"<b>bo" not in response.content
+    assert client.post("/imports/run/", {"ticket": ticket}).status_code == 200
+    assert ("ana", "Keeps bees", "claimed") in held()
+    assert (UploadPart.objects.count(), Import.objects.get().started_by) == (0, admin_staff)
+    assert client.post("/imports/run/", {"ticket": ticket}).status_code == 404
+
+
+def test_only_the_tickets_key_opens_an_upload(client, upload):
+    first, second = (upload(TABLE.encode()).context["ticket"].split(".") for _ in range(2))
+    assert client.post("/imports/run/", {"ticket": f"{first[0]}.{second[1]}"}).status_code == 404
+    assert held() == []
+
+
+def test_an_upload_goes_when_cancelled_or_left(client, upload, admin):
+    client.post("/imports/cancel/", {"ticket": upload(TABLE.encode()).context["ticket"]})
+    assert UploadPart.objects.count() == 0
+    upload(TABLE.encode())
+    uploads.discard_expired(admin)
+    assert UploadPart.objects.count() == 1
+    uploads.discard_expired(acting_at(admin, timezone.now() + timedelta(minutes=31)))
+    assert UploadPart.objects.count() == 0
+
+
+def test_a_refused_upload_names_the_cause_and_is_not_held(upload):
+    escaping = upload(zipped({"../a.md": "A"}), owner="ana")
+    assert (escaping.status_code, b"leaves it" in escaping.content) == (422, True)
+    large = upload(b"x" * (limits.UPLOAD_BYTES + 1))
+    assert (large.status_code, b"50 MiB" in large.content) == (413, True)
+    assert UploadPart.objects.count() == 0
+
+
+def test_an_admin_previews_and_imports_in_a_browser(visit, check_page):
+    page = visit("/imports/", "admin")
+    page.get_by_text("More choices").click()
+    check_page(page, "imports-empty")
+    page.get_by_label("File", exact=True).set_input_files(
+        {"name": "notes.csv", "mimeType": "text/csv", "buffer": TABLE.encode()}
+    )
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("heading", name="Preview of notes.csv").wait_for()
+    shown = page.inner_text("main")
+    assert all(words in shown for words in ("line 5", "'last week'", "Credentials", "<b>bo</b>"))
+    assert held() == []
+    check_page(page, "imports-preview")
+    page.get_by_role("button", name="Import 3 memories").click()
+    page.get_by_role("heading", name="Imported 3 memories").wait_for()
+    assert ("ana", "Her password is [redacted credential]", "claimed") in held()
+    page.get_by_role("link", name="Import another file").click()
+    page.get_by_role("link", name=Import.objects.get().ref).wait_for()
+    check_page(page, "imports-list")
+
+
+def test_a_zipped_folder_is_imported_without_javascript(visit):
+    page = visit("/imports/", "admin", javascript=False)
+    archive = {"name": "m.zip", "mimeType": "application/zip", "buffer": zipped({"m/MEMORY.md": "- Bees\n"})}
+    page.get_by_label("File", exact=True).set_input_files(archive)
+    page.get_by_label("Owner", exact=True).fill("ana")
+    page.get_by_label("Trust this file").check()
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("button", name="Import 1 memory").click()
+    page.get_by_role("heading", name="Imported 1 memory").wait_for()
+    assert held() == [("ana", "- Bees\n", "active")]
