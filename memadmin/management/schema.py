@@ -13,14 +13,14 @@ _ADVISORY_LOCK = int.from_bytes(b"memadmin")
 
 def prepare_database(*, migrate_postgresql: bool = False) -> None:
     """A shared PostgreSQL changes only when the operator means it to: on `serve` and `migrate`."""
-    if _is_current():
+    if is_current():
         return
     if connection.vendor != "sqlite" and not migrate_postgresql:
         raise CommandError("The database's tables are missing or out of date. Run `memadmin migrate` first.")
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
-def _is_current() -> bool:
+def is_current() -> bool:
     with migration_lock():
         executor = MigrationExecutor(connection)
     loader = executor.loader
@@ -32,13 +32,18 @@ def _is_current() -> bool:
 
 
 @contextmanager
+def file_lock(path: object) -> Iterator[None]:
+    """An empty SQLite database serves as a lock that works on every platform."""
+    with closing(sqlite3.connect(str(path), timeout=3600, isolation_level=None)) as lock:
+        lock.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+@contextmanager
 def migration_lock() -> Iterator[None]:
     """Either lock is released by the system if the process dies."""
     if connection.vendor == "sqlite":
-        # An empty database beside the real one serves as a file lock that works on every platform.
-        path = f"{connection.settings_dict['NAME']}-migrating"
-        with closing(sqlite3.connect(path, timeout=3600, isolation_level=None)) as lock:
-            lock.execute("BEGIN EXCLUSIVE")
+        with file_lock(f"{connection.settings_dict['NAME']}-migrating"):
             yield
         return
     with connection.cursor() as cursor:
