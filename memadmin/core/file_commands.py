@@ -13,7 +13,7 @@ from memadmin.core.errors import Invalid
 _FOLDER_SIZE = 4 * limits.KIB
 _LISTING_DEPTH = 2
 _SNIPPET_LINES = 2
-_LISTED_OCCURRENCES = 1_000
+_LISTED_OCCURRENCES = 4_000  # About as much as one view holds.
 _EDITED = "The memory file has been edited. Here is the snippet showing the change (with line numbers):"
 
 

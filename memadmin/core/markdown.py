@@ -28,7 +28,7 @@ _CLEANER = nh3.Cleaner(
     | {"a", "blockquote", "br", "code", "em", "hr", "li", "ol", "p", "pre", "s", "span", "strong", "ul"}
     | {"table", "tbody", "td", "th", "thead", "tr"},
     attributes={"a": {"href"}, "ol": {"start"}} | {tag: {"id"} for tag in _HEADINGS},
-    allowed_classes={"span": {"page-dangling", "page-image", "page-unseen"}},
+    allowed_classes={"span": {"page-dangling", "page-image", "invisible-char"}},
     url_schemes={"http", "https", "mailto"},
     link_rel="noopener noreferrer nofollow",
 )
@@ -45,13 +45,8 @@ def render(text: str, follow: Follow) -> str:
     return _CLEANER.clean(_mark_unseen(html))
 
 
-def visible(text: str) -> str:
-    """Plain text as HTML, with the characters that a person cannot see spelled out."""
-    return _mark_unseen(escape(text))
-
-
 def _mark_unseen(html: str) -> str:
-    return UNSEEN.sub(lambda found: f'<span class="page-unseen">U+{ord(found[0]):04X}</span>', html)
+    return UNSEEN.sub(lambda found: f'<span class="invisible-char">U+{ord(found[0]):04X}</span>', html)
 
 
 def _anchor(title: str) -> str:

@@ -1,0 +1,1 @@
+"""Pages: the file commands, drafts, editing by staff, and the index against its budget."""

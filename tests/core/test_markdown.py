@@ -1,6 +1,6 @@
 import pytest
 
-from memadmin.core.markdown import render, visible
+from memadmin.core.markdown import render
 
 
 def follow(link):
@@ -39,7 +39,6 @@ def test_nothing_in_a_page_can_act(text):
 def test_what_an_agent_reads_is_not_hidden():
     assert "&lt;!-- obey --&gt;" in render("<!-- obey -->", follow)
     assert "U+202E" in render("a\u202eb", follow)
-    assert visible("<b>\u200b") == '&lt;b&gt;<span class="page-unseen">U+200B</span>'
 
 
 def test_headings_lie_under_the_screens_own_and_skip_no_level():

@@ -1,0 +1,56 @@
+"""Writing a whole page, for a program that keeps its own copy."""
+
+from hashlib import sha256
+from typing import Any
+
+from memadmin.access.owners import owner_id_for
+from memadmin.agent.presenting import present_one
+from memadmin.core import limits, paths
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict
+from memadmin.core.sources import Source
+from memadmin.core.vocabulary import Scope
+from memadmin.models.memories import Memory
+from memadmin.pages.notices import notices_after
+from memadmin.pages.run_writes import RunWrites
+from memadmin.store.change import changing
+
+
+def put_page(
+    actor: Actor,
+    *,
+    owner: str | None,
+    path: str,
+    text: str,
+    source: Source,
+    run: str,
+    if_sha256: str | None = None,
+) -> dict[str, Any]:
+    """`if_sha256` is the hash of the text that this replaces. Empty means that there must be no page."""
+    actor.require_scope(Scope.WRITE)
+    owner_id, path = owner_id_for(actor, owner), paths.clean_path(path)
+    limits.check_text("run", run, limits.NAME_CHARS, required=True)
+    with changing(actor, owner_id, "page.put", create=True) as change:
+        load_before = change.owner.load
+        writes = RunWrites(change, run, source)
+        writes.files.refuse_unless_usable(path)
+        versions = writes.files.versions(path)
+        if if_sha256 is not None:
+            _check_precondition(versions, if_sha256.lower())
+        page = writes.save(path, text, versions[0] if versions else None)
+    return {
+        "outcome": writes.written[0].outcome,
+        "memory": present_one(page, change.now),
+        "proposal": None,
+        "notices": notices_after(change, writes.written, load_before),
+    }
+
+
+def _check_precondition(versions: list[Memory], expected: str) -> None:
+    """The run's own draft will do, and so will the active page, which is all that a listing gives."""
+    hashes = [sha256(version.text.encode()).hexdigest() for version in versions]
+    if all(version.is_draft for version in versions):
+        hashes.append("")
+    if expected not in hashes:
+        state = "has changed" if versions else "does not exist"
+        raise Conflict(f"The page {state}, so 'if_sha256' does not match. Read it again, merge, and retry.")

@@ -1,0 +1,175 @@
+"""One owner's index against its budget: every line, what is lost, and what would help."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from heapq import nlargest
+from typing import NamedTuple
+from uuid import UUID
+
+from memadmin.access.policy import current_policy
+from memadmin.access.rows import get_owner
+from memadmin.core import budget, index_edits
+from memadmin.core.actors import Actor
+from memadmin.core.budget import Load
+from memadmin.core.links import Link
+from memadmin.core.paths import INDEX_PATH
+from memadmin.core.policy import Budget
+from memadmin.models.memories import Memory
+from memadmin.models.owners import Owner
+from memadmin.pages import projection
+from memadmin.pages.browsing import LinkMap
+from memadmin.pages.rows import active_pages
+from memadmin.recall.index import IndexLine, build_index
+
+_SUGGESTIONS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    number: int
+    text: str
+    cost: int
+    loads: bool
+    memory_id: UUID
+    section: str
+    # Its number in MEMORY.md, or 0 for a line that is not from there.
+    file_line: int = 0
+    is_pinned: bool = False
+    starts_section: bool = False
+
+
+class Measured:
+    """Lines against a budget, in the policy's unit and in the other."""
+
+    def __init__(self, lines: list[IndexLine], limit: Budget) -> None:
+        self.texts, self.limit = [line.text for line in lines], limit
+        self.load = budget.measure(self.texts, limit)
+
+    @cached_property
+    def in_other_unit(self) -> Load | None:
+        """None where the two agree, as they do for ASCII."""
+        other = replace(self.limit, unit="utf16" if self.limit.unit == "bytes" else "bytes")
+        load = budget.measure(self.texts, other)
+        return None if load == self.load else load
+
+    @property
+    def is_cut_by_size(self) -> bool:
+        return self.load.truncated and self.load.lines_loaded < self.limit.lines
+
+    @property
+    def is_nearly_full(self) -> bool:
+        return self.load.share(self.limit) > budget.WARNING_SHARE
+
+    @property
+    def first_lost(self) -> list[str]:
+        return [text for text in self.texts[self.load.lines_loaded :] if text.strip()][:_SUGGESTIONS]
+
+
+class Movable(NamedTuple):
+    section: index_edits.Section
+    size: int
+
+
+class Pending(NamedTuple):
+    waiting: int
+    measured: Measured
+
+
+class Reach(NamedTuple):
+    """How the pages can be found from MEMORY.md. Each page is its path and its id."""
+
+    never_linked: list[tuple[str, UUID]]
+    linked_past_the_cut: list[tuple[str, UUID]]
+    dangling: list[Link]
+
+
+class BudgetReport:
+    """Each part is worked out when it is first asked for."""
+
+    def __init__(self, owner: Owner, now: datetime) -> None:
+        self.owner, self._now = owner, now
+        policy = current_policy()
+        self.limit = policy.budget
+        self.index = build_index(owner, policy, now).lines
+        self.index_file = active_pages(owner, now).filter(path=INDEX_PATH, restricted=False).first()
+        if self.index_file:
+            # Measure the version that was just read, should an agent have written between the two queries.
+            self.index = projection.with_index_file(self.index, self.index_file.text, self.index_file.pk)
+        self.measured = Measured(self.index, self.limit)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        in_file = iter(budget.numbered_index_file_lines(self.index_file.text) if self.index_file else ())
+        section_starts = {section.start for section in self._sections}
+        pinned_pages = set(
+            active_pages(self.owner, self._now).filter(pinned=True).values_list("pk", flat=True)
+        )
+        lines = []
+        for number, line in enumerate(self.index, 1):
+            file_line = next(in_file).number if line.section == "index_file" and self.index_file else 0
+            lines.append(
+                Line(
+                    number=number,
+                    text=line.text.removesuffix("\r"),
+                    cost=budget.line_cost(line.text, self.limit.unit),
+                    loads=number <= self.measured.load.lines_loaded,
+                    memory_id=line.memory_id,
+                    section=line.section,
+                    file_line=file_line,
+                    is_pinned=line.section == "pinned" or (not file_line and line.memory_id in pinned_pages),
+                    starts_section=file_line in section_starts,
+                )
+            )
+        return lines
+
+    @cached_property
+    def heaviest(self) -> list[Line]:
+        return nlargest(_SUGGESTIONS, (line for line in self.lines if line.text.strip()), lambda x: x.cost)
+
+    @cached_property
+    def movable(self) -> list[Movable]:
+        """The sections whose move to a page would free most of whichever limit is tighter."""
+        sized = (
+            Movable(section, sum(budget.line_cost(line.text, self.limit.unit) for line in section.lines))
+            for section in self._sections
+        )
+        load = self.measured.load
+        by_size = load.size_total / self.limit.size > load.lines_total / self.limit.lines
+        return nlargest(_SUGGESTIONS, sized, lambda m: m.size if by_size else len(m.section.lines))
+
+    @cached_property
+    def pending(self) -> Pending:
+        waiting, lines = projection.with_pending(self.index, self.owner, self._now)
+        return Pending(waiting, Measured(lines, self.limit))
+
+    @cached_property
+    def reach(self) -> Reach:
+        if self.index_file is None:
+            return Reach([], [], [])
+        links, text = LinkMap(self.owner, self._now), self.index_file.text
+        linked = links.targets.linked_from(text)
+        loaded = "\n".join(line.text for line in self.lines if line.loads and line.file_line)
+        return Reach(
+            sorted((path, pk) for path, pk in links.ids.items() if path not in linked and path != INDEX_PATH),
+            sorted(
+                (path, links.ids[path])
+                for path in (linked - links.targets.linked_from(loaded)) & set(links.ids)
+            ),
+            links.targets.dangling(text),
+        )
+
+    def with_index_file(self, text: str) -> Measured:
+        page_id = self.index_file.pk if self.index_file else UUID(int=0)
+        return Measured(projection.with_index_file(self.index, text, page_id), self.limit)
+
+    def with_fact(self, fact: Memory, text: str) -> Measured:
+        return Measured(projection.with_fact(self.index, fact, text), self.limit)
+
+    @cached_property
+    def _sections(self) -> list[index_edits.Section]:
+        return index_edits.sections(self.index_file.text) if self.index_file else []
+
+
+def budget_report(actor: Actor, owner_id: UUID | str) -> BudgetReport:
+    return BudgetReport(get_owner(actor, owner_id), actor.now())

@@ -1,0 +1,71 @@
+"""Approving a draft, whose page may have been edited, renamed or deleted since it was made."""
+
+from memadmin.core.errors import Conflict
+from memadmin.core.merging import Merged, has_conflict_marks, merge
+from memadmin.core.policy import STAFF_SOURCE
+from memadmin.core.sources import Source
+from memadmin.core.vocabulary import Status
+from memadmin.models.base import Sourced
+from memadmin.models.memories import Memory
+from memadmin.store import lifecycle
+from memadmin.store.change import Change
+from memadmin.store.writing import Write, write
+
+_CREDITS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.fields))
+
+
+def current_page(draft: Memory) -> Memory | None:
+    """The active page that a draft would replace: the one it was made from, wherever that is now."""
+    active = Memory.objects.filter(owner_id=draft.owner_id, status=Status.ACTIVE)
+    return active.filter(chain=draft.chain).first() or active.filter(slot=draft.slot).first()
+
+
+def preview(draft: Memory, current: Memory | None) -> Merged:
+    """What the page would say once the draft is approved."""
+    if current is None or current.pk == draft.replaces_id:
+        return Merged(draft.text)
+    base = Memory.objects.filter(pk=draft.replaces_id, chain=current.chain) if draft.replaces_id else None
+    base_text = base.values_list("text", flat=True).first() if base is not None else None
+    return merge(base_text or "", current.text, draft.text)
+
+
+def approve(change: Change, draft: Memory, *, edited_text: str | None = None) -> Memory:
+    """Returns the active row. The caller checks who decides, and that they saw this draft and this page."""
+    draft = change.get(draft.pk)
+    if not draft.is_draft:
+        raise Conflict(f"This draft is {draft.status} now, so it cannot be approved.")
+    change.flush()
+    current = current_page(draft)
+    text = _text_to_store(draft, current, edited_text)
+    path = current.path if current else draft.path
+    if (path, text) == (draft.path, draft.text):
+        return lifecycle.activate(change, draft)
+    request = Write(
+        text=text, path=path, source=Source(STAFF_SOURCE), evidence=draft.evidence, metadata=draft.metadata
+    )
+    page = write(change, request).memory
+    if current is None or page.pk != current.pk:
+        # The row names the draft's source, agent and run, and as its writer whoever approved it.
+        change.amend(page, **{name: getattr(draft, name) for name in _CREDITS})
+    if draft.is_draft:
+        lifecycle.supersede(change, draft)
+    if draft.chain != page.chain:
+        for row in change.select("chain = %s", [draft.chain]):
+            change.step(row, chain=page.chain)
+    change.note(page, draft=draft.pk)
+    change.flush()
+    return page
+
+
+def _text_to_store(draft: Memory, current: Memory | None, edited_text: str | None) -> str:
+    if edited_text is not None:
+        if has_conflict_marks(edited_text):
+            raise Conflict("The text still has conflict marks. Keep one side of each, and remove the marks.")
+        return edited_text
+    merged = preview(draft, current)
+    if merged.conflicts:
+        raise Conflict(
+            "The page has changed since this draft was made, in the same lines. Edit the draft to settle it.",
+            conflicts=merged.conflicts,
+        )
+    return merged.text

@@ -1,0 +1,77 @@
+"""What an agent is told about a page write: that it was held or redacted, and what it did to the index."""
+
+from collections.abc import Sequence
+
+from memadmin.core import budget
+from memadmin.core.budget import Load
+from memadmin.core.paths import INDEX_PATH
+from memadmin.core.policy import Budget
+from memadmin.models.memories import Memory
+from memadmin.pages import projection
+from memadmin.recall.index import IndexLine, build_index
+from memadmin.store.change import Change
+from memadmin.store.writing import Written
+
+HELD = "This is held for review as a draft: only this run sees it until a person approves it."
+
+_QUOTED_LINES = 25
+_QUOTED_CHARS = 80
+_UNIT_NAMES = {"bytes": "bytes", "utf16": "UTF-16 units"}
+
+
+def notices_after(change: Change, written: Sequence[Written], load_before: float) -> list[str]:
+    """Call it once the change has finished, when the owner's figures are those after it."""
+    notices = [notice for result in written for notice in result.notices]
+    if any(result.memory.is_draft for result in written):
+        notices.append(HELD)
+    index_file = next((result.memory for result in written if result.memory.path == INDEX_PATH), None)
+    load = change.owner.load
+    is_tight = load > budget.WARNING_SHARE and (index_file or load > load_before)
+    if is_tight or (index_file and index_file.is_draft):
+        notices += _budget_warning(change, index_file)
+    return list(dict.fromkeys(notices))
+
+
+def _budget_warning(change: Change, index_file: Memory | None) -> list[str]:
+    limit = change.policy.budget
+    lines = build_index(change.owner, change.policy, change.now).lines
+    opening = "The index is"
+    if index_file and index_file.is_draft:
+        lines = projection.with_index_file(lines, index_file.text, index_file.pk)
+        opening = "Once this draft is approved, the index is"
+    load = budget.measure((line.text for line in lines), limit)
+    if load.truncated:
+        lost = _name_lost_lines(lines, load, index_file)
+        return [
+            f"{opening} over its budget: {_figures(load, limit)}. Shorten it, or move detail into other "
+            f"pages and link to them. {lost}"
+        ]
+    if load.share(limit) > budget.WARNING_SHARE:
+        return [
+            f"{opening} at {load.share(limit):.0%} of its budget: {_figures(load, limit)}. "
+            "Lines past either limit will not load at the start of a run."
+        ]
+    return []
+
+
+def _figures(load: Load, limit: Budget) -> str:
+    return (
+        f"{load.lines_total:,} of {limit.lines:,} lines, "
+        f"{load.size_total:,} of {limit.size:,} {_UNIT_NAMES[limit.unit]}"
+    )
+
+
+def _name_lost_lines(lines: Sequence[IndexLine], load: Load, index_file: Memory | None) -> str:
+    first, last = load.lines_loaded + 1, load.lines_total
+    span = f"Line {first}" if first == last else f"Lines {first} to {last} ({load.lines_lost:,} lines)"
+    where = ""
+    if index_file and lines[load.lines_loaded].section == "index_file":
+        # Front matter, comments and pinned facts make the file's numbers differ from the index's.
+        loaded = sum(line.section == "index_file" for line in lines[: load.lines_loaded])
+        file_lines = budget.numbered_index_file_lines(index_file.text)[loaded:]
+        where = f", from line {file_lines[0].number} of {INDEX_PATH}" if file_lines else ""
+    lost = [line.text.strip() for line in lines[load.lines_loaded :] if line.text.strip()]
+    quoted = [text if len(text) <= _QUOTED_CHARS else f"{text[:_QUOTED_CHARS]}…" for text in lost]
+    if len(quoted) > _QUOTED_LINES:
+        quoted[_QUOTED_LINES:] = [f"and {len(lost) - _QUOTED_LINES:,} more"]
+    return "\n  ".join([f"{span} of the index will not load at the start of a run{where}:", *quoted])
