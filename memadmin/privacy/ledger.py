@@ -59,9 +59,7 @@ def take_next(place: LedgerPlace) -> Entry | None:
     try:
         entry = Entry.from_line(line, _last_line(place))
     except ValueError as cause:
-        raise Unavailable(
-            f"Line {place.entries + 1} of the erasure ledger is damaged: {cause}. {_CURE}"
-        ) from None
+        raise damaged(place.entries + 1, cause) from None
     _advance(place, line)
     return entry
 
@@ -71,6 +69,10 @@ def append(place: LedgerPlace, entry: Entry) -> None:
     line = entry.to_line(_last_line(place))
     _advance(place, line)
     ledger_file.append(line)
+
+
+def damaged(number: int, cause: ValueError) -> Unavailable:
+    return Unavailable(f"Line {number} of the erasure ledger is damaged: {cause}. {_CURE}")
 
 
 def _last_line(place: LedgerPlace) -> str:

@@ -22,8 +22,10 @@ class Table:
     name: str
     # Its key in an export and on a receipt.
     category: str = ""
-    # Text by or about the owner. Exported.
+    # Names and addresses by or about the owner. Exported.
     personal: str = ""
+    # Personal free text, which may quote a memory. Exported.
+    prose: str = ""
     # Computed from personal text, and so personal too. Not exported.
     derived: str = ""
     # Not personal once the text is gone: ids, times, enumerated words. Exported.
@@ -31,6 +33,8 @@ class Table:
     # Not personal, and no use to an owner: staff ids, credentials' hashes, figures. Not exported.
     internal: str = ""
     fate: Fate = Fate.ERASED
+    # A machine made the rows and can make them again, so one that quotes an erased memory always goes.
+    disposable: bool = False
 
     @property
     def model(self) -> Any:
@@ -38,16 +42,16 @@ class Table:
 
     @property
     def personal_fields(self) -> list[str]:
-        return f"{self.personal} {self.derived}".split()
+        return f"{self.personal} {self.prose} {self.derived}".split()
 
     @property
     def exported(self) -> list[str]:
-        return f"{self.plain} {self.personal}".split()
+        return f"{self.plain} {self.personal} {self.prose}".split()
 
     @property
     def classified(self) -> list[str]:
         link = "owner" if self.fate is Fate.ERASED and self.model is not Owner else ""
-        return f"{link} {self.personal} {self.derived} {self.plain} {self.internal}".split()
+        return f"{link} {self.personal} {self.prose} {self.derived} {self.plain} {self.internal}".split()
 
     def rows_of(self, owner: Owner) -> QuerySet[Any]:
         return self.model.objects.filter(**{"pk" if self.model is Owner else "owner": owner.pk})

@@ -1,0 +1,90 @@
+"""Writes a backup from one snapshot of the database, while it goes on serving."""
+
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+
+from memadmin.audit.log import record
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, Invalid
+from memadmin.privacy.backups.format import FORMAT, MANIFEST, VERSION, member_for, models_in, spell
+from memadmin.privacy.ledger_file import sync_folder
+
+_BATCH = 200
+
+
+def write_backup(actor: Actor, to: Path, advance: Callable[[int], None] = lambda rows: None) -> int:
+    """Return the number of rows. The file appears only once it is whole, and only its user can read it."""
+    actor.require_admin()
+    if to.exists():
+        raise Conflict(f"{to} already exists. Choose another name, or remove it first.")
+    if not to.parent.is_dir():
+        raise Invalid(f"The folder {to.parent} does not exist. Create it first.")
+    descriptor, partial = tempfile.mkstemp(dir=to.parent, prefix=f".{to.name}.")
+    try:
+        with open(descriptor, "wb") as file:
+            with _snapshot(), ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                rows = _write_tables(actor, archive, advance)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(partial).replace(to)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+    sync_folder(to.parent)
+    record(actor, "backup.write", rows=rows)
+    return rows
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    if connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield
+        return
+    # Django's own transactions take SQLite's write lock, which would stop every writer meanwhile.
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _write_tables(actor: Actor, archive: ZipFile, advance: Callable[[int], None]) -> int:
+    loader = MigrationLoader(connection)
+    applied = sorted(key for key in loader.applied_migrations if key in loader.graph.nodes)
+    tables = {
+        model._meta.db_table: _write_table(archive, model, advance)
+        for model in models_in(loader.project_state(applied))
+    }
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "made_at": actor.now().isoformat(),
+        "migrations": applied,
+        "tables": tables,
+    }
+    archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
+    return sum(table["rows"] for table in tables.values())
+
+
+def _write_table(archive: ZipFile, model: Any, advance: Callable[[int], None]) -> dict[str, Any]:
+    fields = [field.attname for field in model._meta.concrete_fields]
+    encode = json.JSONEncoder(default=spell, ensure_ascii=False, separators=(",", ":")).encode
+    count = 0
+    with archive.open(member_for(model), "w", force_zip64=True) as member:
+        for count, row in enumerate(model._base_manager.order_by().values_list(*fields).iterator(_BATCH), 1):
+            member.write(encode(row).encode() + b"\n")
+            if count % _BATCH == 0:
+                advance(_BATCH)
+    advance(count % _BATCH)
+    return {"fields": fields, "rows": count}

@@ -1,0 +1,125 @@
+"""Opens and closes the record of an erasure, and finds it again."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from memadmin.access.rows import parse_id
+from memadmin.core.actors import Actor
+from memadmin.core.errors import NotFound
+from memadmin.core.vocabulary import Scope
+from memadmin.models.owners import Owner
+from memadmin.models.privacy import CARRIED_OUT, Erasure, ErasureScope, Stage
+from memadmin.privacy import clearing
+from memadmin.privacy.due import one_month_after
+from memadmin.privacy.entries import Entry
+
+_MISSING = "There is no request or receipt with this id. Check it for a slip."
+# To a program, both "not begun" and "not yet out of the files" mean: ask again.
+_PUBLIC_STATUS: dict[str, str] = {Stage.REQUESTED: "pending", Stage.CLEARING: "pending"}
+
+
+def new_request(actor: Actor, scope: ErasureScope, owner: Owner | None, at: datetime) -> Erasure:
+    """Not saved yet."""
+    return Erasure(
+        scope=scope,
+        stage=Stage.REQUESTED,
+        owner_id=owner.pk if owner else None,
+        requested_at=at,
+        requested_by_kind=actor.kind,
+        requested_by_id=actor.id,
+        due_at=one_month_after(at),
+    )
+
+
+def entry_for(
+    actor: Actor, request: Erasure, at: datetime, counts: Mapping[str, int], target: dict[str, Any]
+) -> Entry:
+    return Entry(
+        erasure=str(request.pk),
+        scope=request.scope,
+        owner=str(request.owner_id) if request.owner_id else None,
+        requested_at=request.requested_at,
+        requested_by=[request.requested_by_kind, request.requested_by_id],
+        at=at,
+        by=[actor.kind, actor.id],
+        counts={"memories": 0} | {category: count for category, count in counts.items() if count},
+        target=target,
+    )
+
+
+def issue(entry: Entry) -> Erasure:
+    """Store the receipt that an entry stands for. A replay therefore brings back the same receipt."""
+    if entry.scope == ErasureScope.OWNER:
+        _close_other_requests(entry)
+    on_disk = clearing.is_needed()
+    values = {
+        "scope": entry.scope,
+        "stage": Stage.CLEARING if on_disk else Stage.COMPLETED,
+        "owner_id": UUID(entry.owner) if entry.owner else None,
+        "requested_at": entry.requested_at,
+        "requested_by_kind": entry.requested_by[0],
+        "requested_by_id": entry.requested_by[1],
+        "due_at": one_month_after(entry.requested_at),
+        "stop_remembering": entry.target.get("stop_remembering", False),
+        "closed_at": entry.at,
+        "closed_by_kind": entry.by[0],
+        "closed_by_id": entry.by[1],
+        "completed_at": None if on_disk else entry.at,
+        "counts": entry.counts,
+        "mentions_left": entry.target.get("mentions_left", 0),
+    }
+    receipt, _created = Erasure.objects.update_or_create(pk=UUID(entry.erasure), defaults=values)
+    if on_disk:
+        transaction.on_commit(clearing.background.wake)
+    return receipt
+
+
+def _close_other_requests(entry: Entry) -> None:
+    """A restored backup can hold a request that was withdrawn before this one was made."""
+    others = Erasure.objects.filter(owner_id=entry.owner, closed_at=None).exclude(pk=entry.erasure)
+    others.update(stage=Stage.WITHDRAWN, closed_at=entry.at, closed_by_kind="system")
+
+
+def get_erasure(actor: Actor, erasure_id: UUID | str) -> Erasure:
+    if actor.is_agent:
+        actor.require_scope(Scope.PRIVACY)
+    else:
+        actor.require_staff()
+    rows = Erasure.objects.select_related("owner")
+    if actor.bound_owner is not None:
+        rows = rows.filter(owner__external_id=actor.bound_owner)
+    if (erasure := rows.filter(pk=parse_id(erasure_id, _MISSING)).first()) is None:
+        raise NotFound(_MISSING)
+    return erasure
+
+
+def public_receipt(erasure_id: UUID | str) -> Erasure:
+    """For whoever has the id: a receipt names nobody, and its owner can no longer sign in."""
+    rows = Erasure.objects.filter(pk=parse_id(erasure_id, _MISSING), stage__in=CARRIED_OUT)
+    if (receipt := rows.first()) is None:
+        raise NotFound(_MISSING)
+    return receipt
+
+
+def describe(erasure: Erasure) -> dict[str, Any]:
+    """The receipt as the API and the command give it."""
+    return {
+        "id": str(erasure.pk),
+        "scope": erasure.scope,
+        "status": _PUBLIC_STATUS.get(erasure.stage, erasure.stage),
+        "counts": erasure.counts,
+        "requested_at": erasure.requested_at,
+        "requested_by": erasure.requested_by_kind,
+        "due_at": erasure.due_at,
+        "hold_reason": erasure.hold_reason if erasure.stage == Stage.HELD else None,
+        "erased_at": erasure.closed_at if erasure.stage in CARRIED_OUT else None,
+        "erased_by": erasure.closed_by_kind if erasure.stage in CARRIED_OUT else None,
+        "completed_at": erasure.completed_at,
+        "stop_remembering": erasure.stop_remembering,
+        "mentions_left": erasure.mentions_left,
+        "rules_awaiting_review": erasure.rule_reviews.count(),
+    }

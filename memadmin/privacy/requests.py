@@ -1,0 +1,119 @@
+"""Requests to erase an owner: logged, perhaps held, and then carried out or withdrawn."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from memadmin.access.owners import lock_owner, owner_id_for
+from memadmin.access.policy import current_policy
+from memadmin.audit.log import record
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, Invalid, NotFound
+from memadmin.core.redaction import redact
+from memadmin.models.owners import Owner
+from memadmin.models.privacy import OPEN, Erasure, ErasureScope, HoldReason, RequestNote, Stage
+from memadmin.privacy.receipts import get_erasure, new_request
+
+NOTE_CHARS = 2_000
+_OLDEST = timedelta(days=3650)
+NO_SUCH_OWNER = "There is no owner with exactly this id. They may have been erased already."
+
+
+def open_requests() -> QuerySet[Erasure]:
+    return Erasure.objects.filter(stage__in=OPEN)
+
+
+def open_request_of(owner: Owner) -> Erasure | None:
+    return Erasure.objects.filter(owner_id=owner.pk, closed_at=None).first()
+
+
+@transaction.atomic
+def log_request(
+    actor: Actor,
+    external_id: str,
+    *,
+    received_at: datetime | None = None,
+    note: str = "",
+    stop_remembering: bool = False,
+) -> Erasure:
+    """The month runs from when the person asked, which may be before anyone logged it."""
+    actor.require_reviewer()
+    owner = lock_owner(owner_id_for(actor, external_id))
+    if owner is None:
+        raise NotFound(NO_SUCH_OWNER)
+    if open_request_of(owner):
+        raise Conflict("This owner already has an open request. Find it under Requests.")
+    now = actor.now()
+    if received_at and not now - _OLDEST <= received_at <= now:
+        raise Invalid("The date of the request is in the future, or over ten years ago. Check it.")
+    request = new_request(actor, ErasureScope.OWNER, owner, received_at or now)
+    request.stop_remembering = stop_remembering
+    request.save(force_insert=True)
+    _add_note(actor, owner, request, note)
+    record(actor, "request.log", owner=owner, target=request)
+    return request
+
+
+def hold_request(actor: Actor, request_id: UUID | str, reason: str, note: str = "") -> Erasure:
+    """Keep the data for now, and hide it from agents."""
+    with _deciding(actor, request_id, "request.hold") as (request, owner):
+        if reason not in set(HoldReason):
+            raise Invalid(f"A hold needs a reason: {', '.join(HoldReason)}.")
+        if reason == HoldReason.OTHER and not note.strip():
+            raise Invalid("Say in the note why the request is held.")
+        request.stage, request.hold_reason = Stage.HELD, reason
+        request.held_at, request.held_by_id = actor.now(), actor.id
+        _add_note(actor, owner, request, note)
+    return request
+
+
+def release_request(actor: Actor, request_id: UUID | str) -> Erasure:
+    with _deciding(actor, request_id, "request.release") as (request, _owner):
+        if request.stage != Stage.HELD:
+            raise Conflict("This request is not held.")
+        request.stage = Stage.REQUESTED
+    return request
+
+
+def withdraw_request(actor: Actor, request_id: UUID | str) -> Erasure:
+    """For one that was logged by mistake, or that the person took back."""
+    with _deciding(actor, request_id, "request.withdraw") as (request, _owner):
+        request.stage, request.closed_at = Stage.WITHDRAWN, actor.now()
+        request.closed_by_kind, request.closed_by_id = actor.kind, actor.id
+    return request
+
+
+def lock_open_request(actor: Actor, request_id: UUID | str) -> tuple[Erasure, Owner]:
+    """Lock its owner, and read the request again under that lock."""
+    actor.require_admin()
+    request = get_erasure(actor, request_id)
+    owner = lock_owner(request.owner) if request.stage in OPEN and request.owner else None
+    request.refresh_from_db()
+    if owner is None or request.stage not in OPEN:
+        raise Conflict("This request has already been carried out or withdrawn.")
+    return request, owner
+
+
+@contextmanager
+def _deciding(actor: Actor, request_id: UUID | str, action: str) -> Iterator[tuple[Erasure, Owner]]:
+    with transaction.atomic():
+        request, owner = lock_open_request(actor, request_id)
+        yield request, owner
+        request.save()
+        held = request.stage == Stage.HELD
+        owner.held_at = request.held_at if held else None
+        owner.save(update_fields=["held_at"])
+        record(actor, action, owner=owner, target=request, reason=request.hold_reason if held else None)
+
+
+def _add_note(actor: Actor, owner: Owner, request: Erasure, note: str) -> None:
+    limits.check_text("note", note, NOTE_CHARS)
+    if text := redact(note.strip(), current_policy().redact).text:
+        RequestNote.objects.create(
+            owner=owner, request=request.pk, author_id=actor.staff_id, text=text, at=actor.now()
+        )
