@@ -8,14 +8,14 @@ from django.db import transaction
 from memadmin.access.owners import lock_or_create_owner, lock_owner, owner_id_for
 from memadmin.access.rows import NO_SUCH_MEMORY, parse_id
 from memadmin.audit.log import record
-from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Conflict, Invalid, NotFound
+from memadmin.core.errors import Conflict, NotFound
 from memadmin.models.owners import Owner
 from memadmin.models.privacy import Erasure, ErasureScope, LedgerPlace, RuleReview, Stage
 from memadmin.privacy import ledger, memory_sweep, owner_sweep, receipts, requests, shared_rules
 from memadmin.privacy.memory_plan import plan_for
 from memadmin.privacy.permissions import require_custodian, require_owner_eraser
+from memadmin.privacy.previews import check_count
 from memadmin.privacy.replay import turn_to_erase
 from memadmin.store import fingerprints
 from memadmin.store.change import changing
@@ -72,8 +72,7 @@ def erase_memories(
     """Each goes with its whole chain. With `everywhere`, so does the same text in the owner's other rows."""
     require_custodian(actor)
     external_id = owner_id_for(actor, external_id)
-    if not 0 < len(memory_ids) <= limits.LIST_ROWS:
-        raise Invalid(f"Choose between 1 and {limits.LIST_ROWS} memories to erase.")
+    check_count(memory_ids)
     with turn_to_erase() as place:
         if (owner := lock_owner(external_id)) is None:
             raise NotFound(NO_SUCH_MEMORY)

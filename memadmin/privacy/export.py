@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import ExitStack
 from datetime import UTC, datetime
-from io import BytesIO
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from django.db import transaction
 
 from memadmin.access.owners import lock_owner, owner_id_for
 from memadmin.audit.log import record
+from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.models.owners import Owner
 from memadmin.models.rules import Proposal
@@ -20,13 +22,23 @@ from memadmin.privacy.tables import Table
 
 FORMAT = "memadmin-export"
 VERSION = 1
+IN_MEMORY_BYTES = 16 * limits.MIB
 _BATCH = 200
 
 
 def export_owner(actor: Actor, external_id: str | None) -> dict[str, Any]:
-    buffer = BytesIO()
-    write_export(actor, external_id, buffer)
-    return json.loads(buffer.getvalue())
+    with spooled_export(actor, external_id) as file:
+        return json.load(file)
+
+
+def spooled_export(actor: Actor, external_id: str | None) -> IO[bytes]:
+    """The whole export, ready to read, so that a slow reader holds no lock. The caller closes it."""
+    with ExitStack() as unless_done:
+        file = unless_done.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))
+        write_export(actor, external_id, file)
+        file.seek(0)
+        unless_done.pop_all()
+    return file
 
 
 @transaction.atomic

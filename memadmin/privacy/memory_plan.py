@@ -50,16 +50,17 @@ def plan_for(
     whole = set(chains) | _chains_of(chosen)
     rows = _with_versions(owner, chosen, whole)
     wanted = set(phrases) | phrases_of(rows)
-    found = find_mentions(owner, wanted, {row.pk for row in rows})
+    lines = linking_lines(owner, rows)
+    found = find_mentions(owner, wanted, {row.pk for row in rows}, lines)
     if everywhere:
         quoting = [m.row_id for m in found if m.table.model is Memory and "text" in m.fields]
         if facts := list(Memory.objects.filter(pk__in=quoting, path="")):
             whole |= _chains_of(facts)
             rows = _with_versions(owner, [*rows, *facts], whole)
-            found = find_mentions(owner, wanted, {row.pk for row in rows})
+            found = find_mentions(owner, wanted, {row.pk for row in rows}, lines)
     blotted = [mention for mention in found if everywhere or mention.table.disposable]
     left = [] if everywhere else [mention for mention in found if not mention.table.disposable]
-    return Plan(rows, whole, linking_lines(owner, rows), wanted, blotted, left)
+    return Plan(rows, whole, lines, wanted, blotted, left)
 
 
 def phrases_of(rows: Iterable[Memory]) -> set[str]:

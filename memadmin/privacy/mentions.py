@@ -1,6 +1,6 @@
 """The other places among an owner's rows that hold the same text as a memory."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,10 +20,14 @@ class Mention:
     phrases: frozenset[str]
 
 
-def find_mentions(owner: Owner, phrases: Collection[str], going: Collection[Any]) -> list[Mention]:
-    """Leaves out the memories that are `going`, and the rows that go with them."""
+def find_mentions(
+    owner: Owner, phrases: Collection[str], going: Collection[Any], lines_going: Mapping[Any, set[str]]
+) -> list[Mention]:
+    """Leaves out what goes anyway: some memories, the rows that hang from them, and some lines of others."""
     found = []
     for table, row_id, values in _prose(owner, going) if phrases else ():
+        if lines := lines_going.get(row_id):
+            values["text"] = "\n".join(line for line in values["text"].split("\n") if line not in lines)
         excerpts = {name: text for name, value in values.items() if (text := quotes.excerpt(value, phrases))}
         if excerpts:
             held = frozenset(phrase for phrase in phrases if quotes.excerpt(list(values.values()), [phrase]))

@@ -1,0 +1,1 @@
+"""The pages under /me/, where an owner sees and decides about their own memories."""

@@ -1,0 +1,76 @@
+"""Pausing, deleting, and the receipt."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from memadmin.core.actors import Actor
+from memadmin.models.owners import Owner
+from memadmin.models.privacy import Stage
+from memadmin.privacy import choices, erasing, previews
+from memadmin.privacy.receipts import public_receipt
+from memadmin.privacy.requests import open_request_of
+from memadmin.web.portal.guards import forget_visitor, open_view, owner_view, show, visitor
+from memadmin.web.portal.items import items_of
+
+_ASK_THEN_DO = ["GET", "HEAD", "POST"]
+
+
+@owner_view
+@require_safe
+def your_choices(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
+    return show(request, "choices", {"owner": owner, "tab": "choices", "asked": open_request_of(owner)})
+
+
+@owner_view
+@require_POST
+def pause(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
+    paused = request.POST.get("paused") == "yes"
+    choices.set_paused(actor, paused)
+    if not paused:
+        messages.success(request, _("Remembering is on again."))
+    return redirect("portal_choices")
+
+
+@owner_view
+@require_http_methods(_ASK_THEN_DO)
+def delete_some(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
+    chosen = (request.POST if request.method == "POST" else request.GET).getlist("id")
+    if owner.held_at:
+        return redirect("portal_choices")
+    if not chosen:
+        messages.warning(request, _("Tick what you want to delete first."))
+        return redirect("portal")
+    if request.method == "POST":
+        receipt = erasing.erase_memories(actor, None, chosen, everywhere="everywhere" in request.POST)
+        return redirect("portal_receipt", receipt.pk)
+    plan = previews.preview_memories(actor, chosen)
+    context = {"owner": owner, "chosen": chosen, "plan": plan, "items": items_of(owner, plan.chosen, actor.now())}
+    return show(request, "delete_some", context)
+
+
+@owner_view
+@require_http_methods(_ASK_THEN_DO)
+def delete_everything(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
+    if request.method != "POST":
+        if owner.held_at:
+            return redirect("portal_choices")
+        return show(request, "delete_everything", {"owner": owner, "counts": previews.preview_owner(actor, owner)})
+    erasure = erasing.erase_owner(actor, None, stop_remembering="stop" in request.POST)
+    if erasure.stage == Stage.HELD:
+        return redirect("portal_choices")
+    return forget_visitor(redirect("portal_receipt", erasure.pk))
+
+
+@open_view
+@require_safe
+def receipt(request: HttpRequest, erasure_id: str) -> HttpResponse:
+    return show(request, "receipt", {"receipt": public_receipt(erasure_id), "signed_in": bool(visitor(request))})
+
+
+@open_view
+@require_safe
+def find_receipt(request: HttpRequest) -> HttpResponse:
+    return redirect("portal_receipt", public_receipt(request.GET.get("id", "").strip()).pk)

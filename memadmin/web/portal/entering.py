@@ -1,0 +1,81 @@
+"""Getting into the portal and out of it."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import rotate_token
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from memadmin.core.colours import mix, readable_on
+from memadmin.core.errors import Unauthorized
+from memadmin.privacy import mailing, portal_links
+from memadmin.privacy.branding import current_branding
+from memadmin.web.portal.forms import AskForm
+from memadmin.web.portal.guards import COOKIE, forget_visitor, open_view, set_cookie, show
+
+# The darkest light surface, and the lightest dark one, that the colour is ever drawn on.
+_LIGHT, _DARK = "#ededf2", "#24252d"
+
+
+def signed_out(request: HttpRequest, reason: str, form: AskForm | None = None, status: int = 200) -> HttpResponse:
+    context = {"reason": reason, "form": (form or AskForm()) if settings.EMAIL_ENABLED else None}
+    return show(request, "signed_out", context, status)
+
+
+@open_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def enter(request: HttpRequest) -> HttpResponse:
+    """Only the button uses the link up, since mail scanners follow links."""
+    token = request.POST.get("token") or request.GET.get("token", "")
+    if request.method != "POST":
+        if portal_links.is_usable(token, timezone.now()):
+            return show(request, "enter", {"token": token})
+        return signed_out(request, "expired", status=410)
+    try:
+        secret = portal_links.sign_in(token, timezone.now())
+    except Unauthorized:
+        return signed_out(request, "expired", status=410)
+    portal_links.sign_out(request.COOKIES.get(COOKIE, ""))
+    rotate_token(request)
+    response = redirect("portal")
+    set_cookie(response, COOKIE, secret)
+    return response
+
+
+@open_view
+@require_POST
+def ask(request: HttpRequest) -> HttpResponse:
+    form = AskForm(request.POST)
+    if not settings.EMAIL_ENABLED:
+        return redirect("portal")
+    if not form.is_valid():
+        return signed_out(request, "", form, status=422)
+    mailing.ask_for_link(form.cleaned_data["email"], request.META.get("REMOTE_ADDR", ""))
+    return redirect(f"{reverse('portal')}?asked=1")
+
+
+@open_view
+@require_POST
+def leave(request: HttpRequest) -> HttpResponse:
+    portal_links.sign_out(request.COOKIES.get(COOKIE, ""))
+    messages.success(request, _("You are signed out."))
+    return forget_visitor(redirect("portal"))
+
+
+@require_safe
+def theme(request: HttpRequest) -> HttpResponse:
+    """A stylesheet, since the CSP allows no inline style. The colour is shaded until it can be read."""
+    css = ""
+    if colour := current_branding().colour:
+        solid = readable_on(_LIGHT, colour)
+        css = (
+            f":root {{ --accent: {solid}; --accent-hover: {mix(solid, '#000000', 0.15)}; "
+            f"--accent-text: {solid}; --accent-soft: {mix(colour, '#ffffff', 0.93)}; }}\n"
+            f"@media (prefers-color-scheme: dark) {{ :root {{ --accent-text: {readable_on(_DARK, colour)}; "
+            f"--accent-soft: {mix(colour, '#0e0f12', 0.9)}; }} }}\n"
+        )
+    return HttpResponse(css, content_type="text/css; charset=utf-8")
