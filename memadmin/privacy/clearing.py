@@ -34,6 +34,8 @@ def clear_files(actor: Actor) -> bool:
     waiting = list(Erasure.objects.filter(stage=Stage.CLEARING).values_list("pk", flat=True))
     if not waiting:
         return True
+    if connection.in_atomic_block:
+        return False  # The files cannot be rewritten until the erasure has committed.
     if is_needed() and not rewrite_files():
         return False
     with transaction.atomic():
@@ -117,3 +119,9 @@ class Background:
 
 
 background = Background()
+
+
+def clear_now(actor: Actor) -> bool:
+    """For a command, which ends before the background thread would begin."""
+    background.stop()
+    return clear_files(actor)

@@ -41,7 +41,7 @@ ABOUT_AN_OWNER = (
     ),
     Table("Repeat", "repeats", personal=_SOURCE_TEXT, plain=f"id memory agent run at {_SOURCE_KIND}"),
     Table("Recall", "recalls", plain="id agent run via at memory_ids playbook_version_ids"),
-    Table("ReviewNote", "review_notes", prose="text", plain="id memory kind at", internal="author"),
+    Table("ReviewNote", "review_notes", prose="text", plain="id memory kind at operation", internal="author"),
     Table("Reservation", "reservations", internal="memory staff until handed_by"),
     Table("Refusal", "refusals", personal=_SOURCE_TEXT, plain=f"id agent run code at {_SOURCE_KIND}"),
     Table("Playbook", "playbooks", plain="id agent version"),

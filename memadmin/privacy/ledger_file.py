@@ -8,6 +8,7 @@ from pathlib import Path
 from django.conf import settings
 
 from memadmin.core.errors import Unavailable
+from memadmin.privacy.files import open_private, sync_folder
 
 NAME = "erasures.jsonl"
 
@@ -78,16 +79,3 @@ def replace(lines: Iterable[str], *, keep_old_as: str) -> None:
             path().replace(path().with_name(keep_old_as))
         fresh.replace(path())
         sync_folder(path().parent)
-
-
-def open_private(name: str, flags: int) -> int:
-    return os.open(name, flags, 0o600)
-
-
-def sync_folder(folder: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

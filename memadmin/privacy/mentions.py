@@ -19,6 +19,10 @@ class Mention:
     excerpt: str
     phrases: frozenset[str]
 
+    @property
+    def place(self) -> str:
+        return f"{self.table.model._meta.verbose_name}: {', '.join(self.fields)}".replace("_", " ")
+
 
 def find_mentions(
     owner: Owner, phrases: Collection[str], going: Collection[Any], lines_going: Mapping[Any, set[str]]

@@ -24,8 +24,19 @@ _OLDEST = timedelta(days=3650)
 NO_SUCH_OWNER = "There is no owner with exactly this id. They may have been erased already."
 
 
-def open_requests() -> QuerySet[Erasure]:
-    return Erasure.objects.filter(stage__in=OPEN)
+def open_requests(actor: Actor) -> QuerySet[Erasure]:
+    actor.require_staff()
+    return Erasure.objects.filter(stage__in=OPEN).select_related("owner")
+
+
+def closed_requests(actor: Actor) -> QuerySet[Erasure]:
+    actor.require_staff()
+    return Erasure.objects.filter(closed_at__isnull=False)
+
+
+def notes_on(request: Erasure) -> QuerySet[RequestNote]:
+    notes = RequestNote.objects.filter(owner=request.owner_id, request=request.pk)
+    return notes.select_related("author").order_by("at", "pk")
 
 
 def open_request_of(owner: Owner) -> Erasure | None:

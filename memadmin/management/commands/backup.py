@@ -14,6 +14,7 @@ from memadmin.privacy.backups.writing import write_backup
 class Command(base.Command):
     help = "Write everything in the database to one file, from a single snapshot. The server can keep running."
     reports = True
+    checks_ledger = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="the file to make; it must not exist")

@@ -5,12 +5,12 @@ from typing import Any
 from memadmin.access.actors import system_actor
 from memadmin.management import base
 from memadmin.management.confirming import confirm
-from memadmin.management.schema import prepare_database
 from memadmin.privacy.ledger_repair import accept_key, rebuild_ledger, verify_ledger
 
 
 class Command(base.Command):
     help = "Check the erasure ledger, or recover from losing it or the fingerprint key."
+    checks_ledger = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -20,10 +20,6 @@ class Command(base.Command):
             ("accept-key", "go on with the present fingerprint key, when the original is lost"),
         ):
             actions.add_parser(name, help=does).add_argument("--yes", action="store_true", help="do not ask")
-
-    def prepare(self) -> None:
-        """Without the usual check of the ledger, which is what this command mends."""
-        prepare_database()
 
     def handle(self, *args: Any, action: str, yes: bool = False, **options: Any) -> None:
         actor = system_actor()

@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.state import ProjectState
 
 from memadmin.audit.log import record
+from memadmin.audit.sealing import reanchor
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, Unavailable
 from memadmin.models.privacy import LedgerPlace
@@ -41,11 +42,11 @@ def restore_backup(
         _load(backup, _migrate(only=backup.migrations), advance)
         _migrate()
         _agree_with_ledger(actor, rebuild_ledger, accept_key)
+        reanchor(actor)
         replayed = catch_up()
         record(actor, "backup.restore", rows=backup.rows, replayed=replayed)
     recovery.forget()
-    if not clearing.clear_files(actor):
-        clearing.background.wake()
+    clearing.clear_now(actor)
     return replayed
 
 

@@ -16,29 +16,16 @@ from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.privacy.backups.format import FORMAT, MANIFEST, VERSION, member_for, models_in, spell
-from memadmin.privacy.ledger_file import sync_folder
+from memadmin.privacy.files import new_private_file
 
 _BATCH = 200
 
 
 def write_backup(actor: Actor, to: Path, advance: Callable[[int], None] = lambda rows: None) -> int:
-    """Return the number of rows. The file appears only once it is whole, and only its user can read it."""
+    """Return the number of rows."""
     actor.require_admin()
-    if to.exists():
-        raise Conflict(f"{to} already exists. Choose another name, or remove it first.")
-    if not to.parent.is_dir():
-        raise Invalid(f"The folder {to.parent} does not exist. Create it first.")
-    descriptor, partial = tempfile.mkstemp(dir=to.parent, prefix=f".{to.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            with _snapshot(), ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                rows = _write_tables(actor, archive, advance)
-            file.flush()
-            os.fsync(file.fileno())
-        Path(partial).replace(to)
-    finally:
-        Path(partial).unlink(missing_ok=True)
-    sync_folder(to.parent)
+    with new_private_file(to) as file, _snapshot(), ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        rows = _write_tables(actor, archive, advance)
     record(actor, "backup.write", rows=rows)
     return rows
 
