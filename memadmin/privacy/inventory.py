@@ -95,6 +95,9 @@ KEPT = (
     _kept("ScheduledJob", "name due_at holder succeeded_at failures"),
     _kept("WebhookDelivery", "id event_id attempts due_at last_status"),
     _kept("PolicyVersion", "number values created_at created_by"),
+    _kept("Import", "id ref format trusted started_at started_by finished_at owner_count counts"),
+    # Encrypted under a key that the server does not keep, and gone within the hour.
+    _kept("UploadPart", "id upload number sealed expires_at"),
     _kept("PortalBranding", "id name colour support_url"),
 )
 

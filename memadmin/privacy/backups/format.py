@@ -23,6 +23,7 @@ _LEFT_OUT = {
     "memadmin.cacheentry",
     "memadmin.ratewindow",
     "memadmin.scheduledjob",
+    "memadmin.uploadpart",
 }
 
 _READERS: dict[str, Callable[[Any], object]] = {

@@ -1,0 +1,68 @@
+from datetime import datetime
+from typing import Any
+
+from django.http import FileResponse, HttpResponse
+from ninja import Query, Router
+from pydantic import BaseModel, Field, StrictBool
+
+from memadmin.access.addresses import absolute_url
+from memadmin.api.auth import ApiRequest
+from memadmin.api.replies import reply
+from memadmin.api.schemas import ForOwner, Name
+from memadmin.core.vocabulary import Scope
+from memadmin.privacy import owners, portal_links
+from memadmin.privacy.export import spooled_export
+
+router = Router()
+
+
+class OwnerIn(ForOwner):
+    name: Name | None = Field(None, description="Left out, it stays as it is. Empty clears it.")
+    email: str | None = Field(None, description="Where portal links go. Needs `privacy`.")
+    remember: StrictBool | None = Field(
+        None, description="True takes back an erased owner's 'stop remembering me'. Needs `privacy`."
+    )
+
+
+class OwnerOut(BaseModel):
+    owner: str
+    name: str | None
+    email: str | None = Field(description="Given only to a key with `privacy`.")
+    paused: bool
+    created_at: datetime
+    review_url: str
+
+
+class LinkOut(BaseModel):
+    url: str
+    expires_at: datetime
+
+
+@router.put("/owners", response=OwnerOut)
+def put_owner(request: ApiRequest, body: OwnerIn) -> HttpResponse:
+    """Set an owner's name or e-mail address, and make the owner if they are new. Needs `write`."""
+    owner = owners.set_details(
+        request.auth, body.owner, name=body.name, email=body.email, remember=bool(body.remember)
+    )
+    return reply(
+        OwnerOut(
+            owner=owner.external_id,
+            name=owner.name or None,
+            email=(owner.email or None) if Scope.PRIVACY in request.auth.scopes else None,
+            paused=owner.hidden_from_agents,
+            created_at=owner.created_at,
+            review_url=absolute_url(f"/owners/{owner.pk}/"),
+        )
+    )
+
+
+@router.post("/portal-links", response={201: LinkOut})
+def create_portal_link(request: ApiRequest, body: ForOwner) -> HttpResponse:
+    """A link that signs the owner in to the portal, once, within 15 minutes. Needs `privacy`."""
+    return reply(portal_links.create_link(request.auth, body.owner), 201)
+
+
+@router.get("/export", response=dict[str, Any])
+def export_owner(request: ApiRequest, query: Query[ForOwner]) -> FileResponse:
+    """Everything that is held about an owner, history and evidence included. Needs `privacy`."""
+    return FileResponse(spooled_export(request.auth, query.owner), content_type="application/json")

@@ -1,0 +1,155 @@
+"""Guarantee 4: what is erased is gone, from history, evidence, search indexes and derived text too."""
+
+import logging
+import random
+import threading
+
+import pytest
+from django.db import connection
+
+from memadmin.access.actors import system_actor
+from memadmin.core.errors import Erased
+from memadmin.core.sources import Source
+from memadmin.models.memories import Memory
+from memadmin.models.owners import Owner
+from memadmin.privacy import clearing, inventory
+from memadmin.privacy.backups.reading import open_backup
+from memadmin.privacy.backups.restoring import restore_backup
+from memadmin.privacy.backups.writing import write_backup
+from memadmin.privacy.erasing import erase_memories, erase_owner
+from memadmin.privacy.export import export_owner
+from memadmin.store.change import changing
+from memadmin.store.writing import Write, write_many
+from tests.fixtures.memories import remember
+from tests.fixtures.privacy import columns_holding, files_holding, owner_named, plant_memory, plant_owner
+
+pytestmark = pytest.mark.django_db(transaction=True)
+MARKER, OTHER = "zqxmarkqz", "wvykeptvw"
+SYSTEM = system_actor()
+# Hashes and numbers: they go with their row, and cannot hold a marker.
+OPAQUE = {"slot", "digest", "vector"}
+
+
+def assert_gone(marker):
+    assert clearing.clear_now(SYSTEM)
+    assert columns_holding(marker) == set()
+    assert files_holding(marker) == set()
+
+
+def restore(path):
+    with open_backup(path) as backup:
+        return restore_backup(SYSTEM, backup)
+
+
+def test_an_owner_leaves_no_column_no_byte_and_no_log(api, caplog):
+    caplog.set_level(logging.DEBUG, "memadmin")
+    name, neighbour = plant_owner(MARKER), plant_owner(OTHER)
+    owner, before = owner_named(name), export_owner(SYSTEM, neighbour)
+    tables = (inventory.OWNER, *inventory.ABOUT_AN_OWNER)
+    personal = {
+        f"{table.model._meta.db_table}.{field}" for table in tables for field in table.personal_fields if field not in OPAQUE
+    }
+    assert personal - columns_holding(MARKER) == set()
+    assert [table.name for table in tables if not table.rows_of(owner).exists()] == ["Reservation"]
+    assert files_holding(MARKER) or connection.vendor != "sqlite"
+
+    receipt = api.post("/erasures", owner=name).json()
+
+    assert_gone(MARKER)
+    assert not any(table.rows_of(owner).exists() for table in tables)
+    assert api.get(f"/erasures/{receipt['id']}", owner=name).json()["status"] == "completed"
+    assert caplog.records
+    assert MARKER not in repr([vars(record) for record in caplog.records if record.name != "django.request"])
+    assert export_owner(SYSTEM, neighbour) == before
+
+
+def test_one_memory_leaves_no_column_and_no_byte(api, host):
+    kept = remember(host, "Likes green tea").memory
+    fact = plant_memory(host, "ana", MARKER)
+    assert len(columns_holding(MARKER)) >= 15
+
+    assert api.delete(f"/memories/{fact.pk}", owner="ana").json()["counts"]["memories"] == 2
+
+    assert_gone(MARKER)
+    assert columns_holding(fact.pk.hex) - {"memadmin_auditevent.target_id"} == set()
+    assert list(Memory.objects.all()) == [kept]
+
+
+def test_restoring_an_earlier_backup_brings_back_neither(host, tmp_path):
+    name, neighbour = plant_owner(MARKER), plant_owner(OTHER)
+    fact, before = plant_memory(host, "ana", "jjxfactxjj"), export_owner(SYSTEM, neighbour)
+    write_backup(SYSTEM, tmp_path / "before.zip")
+    erase_owner(SYSTEM, name)
+    erase_memories(SYSTEM, "ana", [fact.pk])
+
+    assert restore(tmp_path / "before.zip") == 2
+
+    assert_gone(MARKER)
+    assert_gone("jjxfactxjj")
+    assert export_owner(SYSTEM, neighbour) == before
+    with pytest.raises(Erased):
+        remember(host, "Still talking", owner=name, run=f"run-{MARKER}")
+
+
+def test_a_recalled_marker_is_in_no_list_search_recall_or_index(api):
+    api.stored(f"Codeword is {MARKER}")
+    assert api.recalled(MARKER, run="r1") == [f"Codeword is {MARKER}"]
+
+    api.post("/erasures", owner="ana")
+
+    assert api.recalled(MARKER, run="r1") == []
+    assert api.get("/memories", owner="ana", status="all").json()["items"] == []
+    assert api.get("/context", owner="ana").json()["index"]["text"] == ""
+    assert api.get("/export", owner="ana").getvalue().count(MARKER.encode()) == 0
+    assert_gone(MARKER)
+    assert not Owner.objects.exists()
+
+
+@pytest.mark.sqlite_only
+def test_rows_that_sqlite_has_moved_between_pages_leave_no_stale_copy(host):
+    """With `secure_delete` alone, some of these owners stay readable in the unused part of a page."""
+    chance, names = random.Random(7), [f"own{number:02}zq" for number in range(24)]
+    for _ in range(5):
+        for name in names:
+            pages = [
+                Write(
+                    text=name * chance.randrange(1, 30),
+                    source=Source("user", ref=f"{chance.random()}{name}"),
+                    subject=f"topic {chance.randrange(40)}",
+                )
+                for _ in range(12)
+            ]
+            with changing(host, name, "memory.write", create=True) as change:
+                write_many(change, pages)
+    for name in names[:-1]:
+        erase_owner(SYSTEM, name)
+    assert clearing.clear_now(SYSTEM)
+    assert [name for name in names if files_holding(name)] == names[-1:]
+
+
+def test_writers_that_race_an_erasure_leave_nothing(host):
+    writers, begun, refused = 4, threading.Semaphore(0), []
+
+    def keep_writing(number):
+        try:
+            for count in range(2_000):
+                remember(host, f"{MARKER} {number} {count}", owner=MARKER, run=f"run-{number}")
+                if count == 0:
+                    begun.release()
+                threading.Event().wait(0.002)
+        except Erased:
+            refused.append(number)
+        finally:
+            connection.close()
+
+    threads = [threading.Thread(target=keep_writing, args=(number,)) for number in range(writers)]
+    for thread in threads:
+        thread.start()
+    for _ in threads:
+        assert begun.acquire(timeout=60)
+    erase_owner(SYSTEM, MARKER)
+    for thread in threads:
+        thread.join()
+
+    assert len(refused) == writers
+    assert_gone(MARKER)
