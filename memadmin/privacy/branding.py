@@ -44,4 +44,6 @@ def _check_link(url: str) -> None:
         else:
             URLValidator(schemes=["https", "http"])(url)
     except ValidationError:
-        raise Invalid("The support link must be a whole https:// address, or mailto: and an address.") from None
+        raise Invalid(
+            "The support link must be a whole https:// address, or mailto: and an address."
+        ) from None

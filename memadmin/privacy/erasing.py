@@ -55,7 +55,9 @@ def carry_out(actor: Actor, request_id: UUID | str) -> Erasure:
         return _erase_owner(actor, place, owner, request, was_known=True)
 
 
-def _erase_owner(actor: Actor, place: LedgerPlace, owner: Owner, request: Erasure, was_known: bool) -> Erasure:
+def _erase_owner(
+    actor: Actor, place: LedgerPlace, owner: Owner, request: Erasure, was_known: bool
+) -> Erasure:
     now, target = actor.now(), owner_sweep.target_of(owner, request.stop_remembering)
     owner_sweep.keep_out(target, now)
     counts = owner_sweep.sweep(owner, request.pk)

@@ -19,7 +19,7 @@ def new_private_file(path: Path) -> Iterator[IO[bytes]]:
         raise Invalid(f"The folder {path.parent} does not exist. Create it first.")
     descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".memadmin-")
     try:
-        with open(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

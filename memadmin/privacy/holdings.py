@@ -66,7 +66,8 @@ def rivals_of(owner: Owner, claims: Collection[Memory], now: datetime) -> dict[U
         claim.pk: [
             row
             for row in rows
-            if (row.slot and row.slot == claim.slot) or row.chain in (claim.chain, chain_of.get(claim.replaces_id))
+            if (row.slot and row.slot == claim.slot)
+            or row.chain in (claim.chain, chain_of.get(claim.replaces_id))
         ]
         for claim in claims
     }

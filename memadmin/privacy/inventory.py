@@ -20,7 +20,9 @@ OWNER = Table(
 
 # Each row names its owner, and goes with them. Parents come first.
 ABOUT_AN_OWNER = (
-    Table("Run", "runs", personal="name task", plain="id agent started_at wrote_outside drafting wrote_erased"),
+    Table(
+        "Run", "runs", personal="name task", plain="id agent started_at wrote_outside drafting wrote_erased"
+    ),
     Table(
         "Memory",
         "memories",
@@ -32,7 +34,12 @@ ABOUT_AN_OWNER = (
             restricted queued asked_at risk {_SOURCE_KIND}""",
         internal="written_by confirmed_by line_bytes line_utf16",
     ),
-    Table("Passage", "search_entries", derived="terms vector", internal="id memory start end length vector_model"),
+    Table(
+        "Passage",
+        "search_entries",
+        derived="terms vector",
+        internal="id memory start end length vector_model",
+    ),
     Table(
         "Transition",
         "transitions",

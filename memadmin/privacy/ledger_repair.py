@@ -34,7 +34,9 @@ def rebuild_ledger(actor: Actor) -> int:
     actor.require_admin()
     place = ledger.lock_place()
     if _is_sound(place):
-        raise Conflict("The ledger is whole, and may know erasures that this database lacks. It was left alone.")
+        raise Conflict(
+            "The ledger is whole, and may know erasures that this database lacks. It was left alone."
+        )
     lines = LedgerLine.objects.order_by("number").values_list("line", flat=True).iterator(100)
     ledger_file.replace(lines, keep_old_as=f"erasures-before-{actor.now():%Y%m%dT%H%M%S%f}.jsonl")
     record(actor, "ledger.rebuild", entries=place.entries)

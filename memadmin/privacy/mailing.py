@@ -40,7 +40,9 @@ def obstacle(owner: Owner) -> str:
     if not owner.email:
         return "This owner has no e-mail address. The host application sets one with PUT /owners."
     if _only_holder(owner.email) != owner:
-        return "Another owner has the same address, so whoever reads it might see the wrong person's memories."
+        return (
+            "Another owner has the same address, so whoever reads it might see the wrong person's memories."
+        )
     return ""
 
 

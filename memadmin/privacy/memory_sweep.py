@@ -62,7 +62,9 @@ def sweep(change: Change, plan: Plan, erasure_id: UUID) -> dict[str, int]:
         removal.rewrite(change, version, text=without_lines(version.text, set(map(line_digest, lines))))
         counts["index_lines"] += len(lines)
     if any(mention.table.model is Proposal for mention in plan.blotted):
-        quoting = [line for line in shared_rules.lines_from(change.owner) if quotes.spans(line.text, plan.phrases)]
+        quoting = [
+            line for line in shared_rules.lines_from(change.owner) if quotes.spans(line.text, plan.phrases)
+        ]
         shared_rules.put_before_an_admin(quoting, erasure_id)
     for mention in plan.blotted:
         counts[mention.table.category if mention.table.disposable else "mentions"] += _blot(change, mention)

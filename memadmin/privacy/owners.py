@@ -71,7 +71,9 @@ def clean_address(email: str) -> str:
         if address:
             validate_email(address)
     except ValidationError:
-        raise Invalid("'email' is not an e-mail address. Give one address, such as ana@example.com.") from None
+        raise Invalid(
+            "'email' is not an e-mail address. Give one address, such as ana@example.com."
+        ) from None
     return address
 
 

@@ -44,7 +44,9 @@ def preview_memories(actor: Actor, memory_ids: Collection[UUID | str]) -> Previe
     if len(chosen) != len(ids) or len({row.owner_id for row in chosen}) != 1:
         raise NotFound(NO_SUCH_MEMORY)
     plan = plan_for(chosen[0].owner, chosen, everywhere=False)
-    return Preview(chosen, [row for row in reversed(plan.rows) if row.pk not in ids], plan.counts(), plan.left)
+    return Preview(
+        chosen, [row for row in reversed(plan.rows) if row.pk not in ids], plan.counts(), plan.left
+    )
 
 
 def preview_owner(actor: Actor, owner: Owner) -> dict[str, int]:

@@ -53,7 +53,9 @@ def with_lines(reviews: Sequence[RuleReview]) -> list[tuple[RuleReview, str]]:
         playbook_id__in={review.playbook_id for review in reviews},
         number__in={review.number for review in reviews},
     )
-    lines = {line_digest(line): line for text in versions.values_list("text", flat=True) for line in _lines(text)}
+    lines = {
+        line_digest(line): line for text in versions.values_list("text", flat=True) for line in _lines(text)
+    }
     return [(review, lines.get(review.line_digest, "")) for review in reviews]
 
 

@@ -47,7 +47,10 @@ def test_an_owner_leaves_no_column_no_byte_and_no_log(api, caplog):
     owner, before = owner_named(name), export_owner(SYSTEM, neighbour)
     tables = (inventory.OWNER, *inventory.ABOUT_AN_OWNER)
     personal = {
-        f"{table.model._meta.db_table}.{field}" for table in tables for field in table.personal_fields if field not in OPAQUE
+        f"{table.model._meta.db_table}.{field}"
+        for table in tables
+        for field in table.personal_fields
+        if field not in OPAQUE
     }
     assert personal - columns_holding(MARKER) == set()
     assert [table.name for table in tables if not table.rows_of(owner).exists()] == ["Reservation"]

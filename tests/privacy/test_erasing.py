@@ -2,7 +2,6 @@ from datetime import timedelta
 
 import pytest
 
-from memadmin.access.actors import acting_at, system_actor
 from memadmin.agent import reading
 from memadmin.core.errors import Erased, Forbidden, Invalid, NotFound
 from memadmin.models.agents import Run
@@ -16,7 +15,6 @@ from memadmin.privacy import erasing, ledger_file, receipts, shared_rules
 from memadmin.privacy.erasing import erase_memories, erase_owner
 from memadmin.privacy.previews import preview_memories
 from memadmin.store import lifecycle
-from memadmin.store.change import changing
 from tests.fixtures.cast import make_agent
 from tests.fixtures.memories import remember, take_step
 from tests.fixtures.privacy import approve, as_owner, columns_holding, owner_named, propose
@@ -34,7 +32,9 @@ def page(host, name, text, source="user", **fields):
 
 @pytest.mark.parametrize("chosen", [0, 1])
 def test_a_chain_goes_whole_and_the_old_version_does_not_return(host, chosen):
-    versions = [remember(host, f"Works at {place}", subject="employer").memory for place in ("Acme", "Borealis")]
+    versions = [
+        remember(host, f"Works at {place}", subject="employer").memory for place in ("Acme", "Borealis")
+    ]
     remember(host, "Works at Cobalt", "email", subject="employer")
     remember(host, "Has a cat")
     erase_memories(host, "ana", [versions[chosen].pk])
@@ -65,7 +65,11 @@ def test_a_page_takes_its_line_out_of_every_version_of_the_index(host):
     health = page(host, "health.md", "---\nname: Ailments\n---\nAsthma\n")
     page(host, "trip.md", "Lisbon\n")
     page(host, "MEMORY.md", "- [Health](health.md) — wheezes\r\n- [Trip](trip.md)\r\n")
-    page(host, "MEMORY.md", "# Ana\n- [Trip](trip.md)\n- [[Ailments]] wheezes\n- [More](./health.md#top) wheezes")
+    page(
+        host,
+        "MEMORY.md",
+        "# Ana\n- [Trip](trip.md)\n- [[Ailments]] wheezes\n- [More](./health.md#top) wheezes",
+    )
     receipt = erase_memories(host, "ana", [health.pk])
     assert texts(path=INDEX) == ["- [Trip](trip.md)\r\n", "# Ana\n- [Trip](trip.md)"]
     assert receipt.counts["index_lines"] == 3
@@ -127,7 +131,12 @@ def test_other_places_with_the_same_text_are_listed_and_left(host, reviewer, quo
 def test_other_places_can_go_in_the_same_step(host, quoted):
     receipt = erase_memories(host, "ana", [quoted.pk], everywhere=True)
     assert (receipt.counts["memories"], receipt.counts["mentions"], receipt.mentions_left) == (2, 4, 0)
-    assert texts() == ["Lives in Portofino", "Is a nurse", "# About\n[erased], near the river\n", "Lives in Porto"]
+    assert texts() == [
+        "Lives in Portofino",
+        "Is a nurse",
+        "# About\n[erased], near the river\n",
+        "Lives in Porto",
+    ]
     nurse = Memory.objects.get(text="Is a nurse")
     assert (nurse.evidence, nurse.metadata) == ("a nurse who [erased]", {"seen": ["[erased]"]})
     assert PlaybookVersion.objects.get().text == "- Mind that she [erased]\n"
@@ -202,7 +211,9 @@ def test_who_may_erase(host, agent, reviewer, auditor):
     assert erase_memories(reviewer, "ana", [fact.pk]).closed_by_id == reviewer.id
 
 
-def test_the_statements_of_an_owners_erasure_do_not_grow_with_their_memories(host, django_assert_max_num_queries):
+def test_the_statements_of_an_owners_erasure_do_not_grow_with_their_memories(
+    host, django_assert_max_num_queries
+):
     erase_owner(host, "first")
     for number in range(50):
         remember(host, f"Fact {number}", run="r1")
@@ -216,15 +227,22 @@ def test_shared_rules_from_an_erased_owner_wait_for_an_admin(host, admin, review
     approve(propose(host, "- Sign off warmly", owner=None))
     propose(host, "- Never approved", shared=True)
     receipt = erase_owner(admin, "ana")
-    waiting = {line: review for review, line in shared_rules.with_lines(list(shared_rules.waiting_reviews(admin)))}
+    waiting = {
+        line: review for review, line in shared_rules.with_lines(list(shared_rules.waiting_reviews(admin)))
+    }
     assert set(waiting) == {"- Zelda Quorn pays late", "- Offer a call back"}
     assert receipts.describe(receipt)["rules_awaiting_review"] == 2
     with pytest.raises(Forbidden):
         erasing.erase_rule_line(reviewer, waiting["- Zelda Quorn pays late"].pk)
 
     erasing.keep_rule_line(admin, waiting["- Offer a call back"].pk)
-    assert erasing.erase_rule_line(admin, waiting["- Zelda Quorn pays late"].pk).counts["playbook_versions"] == 2
+    assert (
+        erasing.erase_rule_line(admin, waiting["- Zelda Quorn pays late"].pk).counts["playbook_versions"] == 2
+    )
 
     assert columns_holding("Quorn") == columns_holding("Never approved") == set()
-    assert PlaybookVersion.objects.latest("number").text == "- Be brief\n- Offer a call back\n- Sign off warmly\n"
+    assert (
+        PlaybookVersion.objects.latest("number").text
+        == "- Be brief\n- Offer a call back\n- Sign off warmly\n"
+    )
     assert not RuleReview.objects.exists()

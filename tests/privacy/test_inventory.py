@@ -6,7 +6,9 @@ from memadmin.privacy import inventory
 
 def test_every_field_of_every_table_is_classified_once():
     actual = {
-        model.__name__: sorted(field.name for field in (*model._meta.concrete_fields, *model._meta.many_to_many))
+        model.__name__: sorted(
+            field.name for field in (*model._meta.concrete_fields, *model._meta.many_to_many)
+        )
         for model in apps.get_app_config("memadmin").get_models()
     }
     assert {table.name: sorted(table.classified) for table in inventory.TABLES} == actual, (

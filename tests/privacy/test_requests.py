@@ -34,7 +34,9 @@ def fact(host):
 
 @pytest.fixture
 def logged(fact, reviewer):
-    return requests.log_request(reviewer, "ana", received_at=reviewer.now() - timedelta(days=9), note="By phone")
+    return requests.log_request(
+        reviewer, "ana", received_at=reviewer.now() - timedelta(days=9), note="By phone"
+    )
 
 
 def test_a_reviewer_logs_and_an_admin_carries_out(logged, reviewer, admin):

@@ -40,7 +40,9 @@ class ErasureOut(BaseModel):
     completed_at: datetime | None = Field(description="On SQLite, when the text had left the files too.")
     stop_remembering: bool
     mentions_left: int = Field(description="Other rows of the owner that still hold the same text.")
-    rules_awaiting_review: int = Field(description="Shared rules from their runs that an admin has yet to read.")
+    rules_awaiting_review: int = Field(
+        description="Shared rules from their runs that an admin has yet to read."
+    )
     receipt_url: str | None = Field(description="A page for the person. It needs no sign-in.")
 
 
@@ -52,7 +54,9 @@ def _receipt(erasure: Erasure) -> HttpResponse:
 @router.post("/erasures", response=ErasureOut)
 def erase_owner(request: ApiRequest, body: ErasureIn) -> HttpResponse:
     """Erase everything about an owner, at once unless an admin has held their request. Needs `privacy`."""
-    return _receipt(erasing.erase_owner(request.auth, body.owner, stop_remembering=bool(body.stop_remembering)))
+    return _receipt(
+        erasing.erase_owner(request.auth, body.owner, stop_remembering=bool(body.stop_remembering))
+    )
 
 
 @router.get("/erasures/{erasure_id}", response=ErasureOut)
@@ -65,4 +69,6 @@ def get_erasure(request: ApiRequest, erasure_id: str, query: Query[ForOwner]) ->
 @memories.router.delete("/memories/{memory_id}", response=ErasureOut, tags=["erasures"])
 def erase_memory(request: ApiRequest, memory_id: str, query: Query[EraseMemoryQuery]) -> HttpResponse:
     """Erase a memory with its whole chain. To take one out of use and keep it, retract it. Needs `privacy`."""
-    return _receipt(erasing.erase_memories(request.auth, query.owner, [memory_id], everywhere=query.everywhere))
+    return _receipt(
+        erasing.erase_memories(request.auth, query.owner, [memory_id], everywhere=query.everywhere)
+    )

@@ -12,7 +12,9 @@ from memadmin.privacy.backups.writing import write_backup
 
 
 class Command(base.Command):
-    help = "Write everything in the database to one file, from a single snapshot. The server can keep running."
+    help = (
+        "Write everything in the database to one file, from a single snapshot. The server can keep running."
+    )
     reports = True
     checks_ledger = False
 

@@ -20,7 +20,9 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--owner", required=True, help="the host application's id, matched exactly")
         parser.add_argument("--yes", action="store_true", help="do not ask")
-        parser.add_argument("--stop-remembering", action="store_true", help="refuse their new conversations too")
+        parser.add_argument(
+            "--stop-remembering", action="store_true", help="refuse their new conversations too"
+        )
 
     def handle(self, *args: Any, owner: str, yes: bool, stop_remembering: bool, **options: Any) -> None:
         actor = system_actor()
@@ -28,7 +30,9 @@ class Command(base.Command):
         if (found := find_owner(owner_id_for(actor, owner))) is None:
             raise NotFound(NO_SUCH_OWNER)
         memories = preview_owner(actor, found).get("memories", 0)
-        confirm(f"This erases the owner and all that is held about them for good (memories: {memories:,}).", yes)
+        confirm(
+            f"This erases the owner and all that is held about them for good (memories: {memories:,}).", yes
+        )
         erasure = erasing.erase_owner(actor, owner, stop_remembering=stop_remembering)
         if erasure.stage == Stage.HELD:
             raise Conflict(f"{erasing.HELD} Lift the hold under Requests first.")

@@ -21,7 +21,9 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--owner", required=True, help="the host application's id, matched exactly")
-        parser.add_argument("--to", required=True, type=Path, help="a new file or folder; - for standard output")
+        parser.add_argument(
+            "--to", required=True, type=Path, help="a new file or folder; - for standard output"
+        )
         parser.add_argument("--format", choices=["json", "folder"], default="json")
 
     def handle(self, *args: Any, owner: str, to: Path, **options: Any) -> None:

@@ -14,7 +14,9 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        self.add_json_option(actions.add_parser("verify", help="read every line, and compare with the database"))
+        self.add_json_option(
+            actions.add_parser("verify", help="read every line, and compare with the database")
+        )
         for name, does in (
             ("rebuild", "write a lost or damaged ledger again from the database's copy"),
             ("accept-key", "go on with the present fingerprint key, when the original is lost"),
@@ -25,7 +27,9 @@ class Command(base.Command):
         actor = system_actor()
         if action == "verify":
             found = verify_ledger(actor)
-            text = f"The ledger is whole. Erasures in it: {found.in_file:,}; carried out: {found.in_database:,}."
+            text = (
+                f"The ledger is whole. Erasures in it: {found.in_file:,}; carried out: {found.in_database:,}."
+            )
             self.report(asdict(found), text)
         elif action == "rebuild":
             confirm("If this database is itself an old copy, what was erased since will stay in it.", yes)

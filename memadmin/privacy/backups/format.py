@@ -37,7 +37,9 @@ _READERS: dict[str, Callable[[Any], object]] = {
 def models_in(state: ProjectState) -> list[Any]:
     """The tables as they were at those migrations, whatever they are today."""
     models = state.apps.get_models(include_auto_created=True)
-    return [m for m in models if m._meta.managed and not m._meta.proxy and m._meta.label_lower not in _LEFT_OUT]
+    return [
+        m for m in models if m._meta.managed and not m._meta.proxy and m._meta.label_lower not in _LEFT_OUT
+    ]
 
 
 def member_for(model: Any) -> str:

@@ -48,7 +48,9 @@ def _damage_in(model: Any) -> Iterator[None]:
         yield
     except _DAMAGE:
         table = model._meta.db_table
-        raise Invalid(f"The backup is damaged in the table {table}. Nothing was changed. Use another.") from None
+        raise Invalid(
+            f"The backup is damaged in the table {table}. Nothing was changed. Use another."
+        ) from None
 
 
 @contextmanager

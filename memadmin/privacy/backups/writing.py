@@ -1,8 +1,6 @@
 """Writes a backup from one snapshot of the database, while it goes on serving."""
 
 import json
-import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +12,6 @@ from django.db.migrations.loader import MigrationLoader
 
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Conflict, Invalid
 from memadmin.privacy.backups.format import FORMAT, MANIFEST, VERSION, member_for, models_in, spell
 from memadmin.privacy.files import new_private_file
 
@@ -24,7 +21,11 @@ _BATCH = 200
 def write_backup(actor: Actor, to: Path, advance: Callable[[int], None] = lambda rows: None) -> int:
     """Return the number of rows."""
     actor.require_admin()
-    with new_private_file(to) as file, _snapshot(), ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        new_private_file(to) as file,
+        _snapshot(),
+        ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         rows = _write_tables(actor, archive, advance)
     record(actor, "backup.write", rows=rows)
     return rows

@@ -53,7 +53,9 @@ def _list(
     holdings, sections = holdings_of(actor, query), {}
     for name in names:
         rows = getattr(holdings, name)
-        page = paginate(request, rows, _newest_first(rows), per_page=_PER_PAGE.get(name, 10), prefix=f"{name}_")
+        page = paginate(
+            request, rows, _newest_first(rows), per_page=_PER_PAGE.get(name, 10), prefix=f"{name}_"
+        )
         if page.rows:
             shown = items_of(owner, page.rows, actor.now()) if rows.model is Memory else page.rows
             sections[name] = Section(shown, page.previous_url, page.next_url)

@@ -28,7 +28,9 @@ def memory(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID) ->
     return _show_memory(request, actor, owner, memory_id)
 
 
-def _show_memory(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID, **refused: Any) -> HttpResponse:
+def _show_memory(
+    request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID, **refused: Any
+) -> HttpResponse:
     row = get_memory(actor, memory_id)
     others = memories_for(actor).filter(chain=row.chain).exclude(pk=row.pk).order_by("-written_at", "-pk")
     item, *versions = items_of(owner, [row, *others[: _VERSIONS_SHOWN + 1]], actor.now())

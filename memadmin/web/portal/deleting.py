@@ -47,7 +47,12 @@ def delete_some(request: HttpRequest, actor: Actor, owner: Owner) -> HttpRespons
         receipt = erasing.erase_memories(actor, None, chosen, everywhere="everywhere" in request.POST)
         return redirect("portal_receipt", receipt.pk)
     plan = previews.preview_memories(actor, chosen)
-    context = {"owner": owner, "chosen": chosen, "plan": plan, "items": items_of(owner, plan.chosen, actor.now())}
+    context = {
+        "owner": owner,
+        "chosen": chosen,
+        "plan": plan,
+        "items": items_of(owner, plan.chosen, actor.now()),
+    }
     return show(request, "delete_some", context)
 
 
@@ -57,7 +62,9 @@ def delete_everything(request: HttpRequest, actor: Actor, owner: Owner) -> HttpR
     if request.method != "POST":
         if owner.held_at:
             return redirect("portal_choices")
-        return show(request, "delete_everything", {"owner": owner, "counts": previews.preview_owner(actor, owner)})
+        return show(
+            request, "delete_everything", {"owner": owner, "counts": previews.preview_owner(actor, owner)}
+        )
     erasure = erasing.erase_owner(actor, None, stop_remembering="stop" in request.POST)
     if erasure.stage == Stage.HELD:
         return redirect("portal_choices")
@@ -67,7 +74,9 @@ def delete_everything(request: HttpRequest, actor: Actor, owner: Owner) -> HttpR
 @open_view
 @require_safe
 def receipt(request: HttpRequest, erasure_id: str) -> HttpResponse:
-    return show(request, "receipt", {"receipt": public_receipt(erasure_id), "signed_in": bool(visitor(request))})
+    return show(
+        request, "receipt", {"receipt": public_receipt(erasure_id), "signed_in": bool(visitor(request))}
+    )
 
 
 @open_view

@@ -21,7 +21,9 @@ from memadmin.web.portal.guards import COOKIE, forget_visitor, open_view, set_co
 _LIGHT, _DARK = "#ededf2", "#24252d"
 
 
-def signed_out(request: HttpRequest, reason: str, form: AskForm | None = None, status: int = 200) -> HttpResponse:
+def signed_out(
+    request: HttpRequest, reason: str, form: AskForm | None = None, status: int = 200
+) -> HttpResponse:
     context = {"reason": reason, "form": (form or AskForm()) if settings.EMAIL_ENABLED else None}
     return show(request, "signed_out", context, status)
 

@@ -87,7 +87,10 @@ def title(memory: Memory) -> str:
         return _("Page of notes: %(name)s") % {"name": memory.path.removeprefix("/memories/")}
     if memory.subject:
         return memory.subject
-    kinds: dict[str, str] = {Kind.EPISODIC: _("Something that happened"), Kind.WORKING: _("A note for a task")}
+    kinds: dict[str, str] = {
+        Kind.EPISODIC: _("Something that happened"),
+        Kind.WORKING: _("A note for a task"),
+    }
     return kinds.get(memory.kind, "")
 
 
@@ -101,7 +104,9 @@ def refusal(problem: Problem) -> str:
     """A Problem's own detail is for staff and programmers, and in English."""
     return {
         "conflict": _("This has changed since you opened it, so we did nothing. Please look at it again."),
-        "not_found": _("We could not find this. It may have been deleted, or the address may have a mistake."),
+        "not_found": _(
+            "We could not find this. It may have been deleted, or the address may have a mistake."
+        ),
         "rate_limited": _("There have been too many tries. Please wait an hour and try again."),
         "unavailable": _("This is not working just now. Please try again in a few minutes."),
     }.get(problem.code, _("We could not do that, and nothing has changed. Please go back and try again."))

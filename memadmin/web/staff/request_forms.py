@@ -36,7 +36,11 @@ class LogForm(forms.Form):
         input_formats=["%Y-%m-%d"],
         widget=forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"}),
     )
-    note = _note(_("How they asked, and how you know that it was them. It is in their export, and is erased with them."))
+    note = _note(
+        _(
+            "How they asked, and how you know that it was them. It is in their export, and is erased with them."
+        )
+    )
     stop_remembering = forms.BooleanField(label=_("They do not want to be remembered again"), required=False)
 
     def clean_received(self) -> datetime | None:

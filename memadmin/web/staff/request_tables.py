@@ -48,7 +48,9 @@ def stage_badges(erasure: Erasure) -> SafeString:
     if erasure.stage not in OPEN or left > DUE_SOON:
         return stage
     late = left.total_seconds() <= 0
-    urgency = badge(_("Overdue"), "bad", "exclamation-triangle") if late else badge(_("Due soon"), "warn", "clock")
+    urgency = (
+        badge(_("Overdue"), "bad", "exclamation-triangle") if late else badge(_("Due soon"), "warn", "clock")
+    )
     return format_html("{} {}", urgency, stage) if erasure.stage == Stage.HELD else urgency
 
 
@@ -56,7 +58,9 @@ class Names:
     """Who is behind the ids on some requests, read in one query."""
 
     def __init__(self, erasures: Sequence[Erasure]) -> None:
-        ids = {pk for e in erasures for pk in (e.requested_by_id, e.held_by_id, e.closed_by_id) if pk.isdigit()}
+        ids = {
+            pk for e in erasures for pk in (e.requested_by_id, e.held_by_id, e.closed_by_id) if pk.isdigit()
+        }
         self._staff = {str(staff.pk): str(staff) for staff in Staff.objects.filter(pk__in=[0, *ids])}
 
     def of(self, kind: str, actor_id: str) -> object:

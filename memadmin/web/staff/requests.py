@@ -21,7 +21,14 @@ from memadmin.web.paging import paginate
 from memadmin.web.replies import done
 from memadmin.web.staff.guards import admin_view, reviewer_view, staff_view
 from memadmin.web.staff.request_forms import HoldForm, LogForm
-from memadmin.web.staff.request_tables import HOLD_REASONS, SCOPES, ClosedTable, Names, OpenTable, stage_badges
+from memadmin.web.staff.request_tables import (
+    HOLD_REASONS,
+    SCOPES,
+    ClosedTable,
+    Names,
+    OpenTable,
+    stage_badges,
+)
 
 
 @staff_view

@@ -16,7 +16,7 @@ from memadmin.models.privacy import Erasure
 from memadmin.models.rules import PlaybookVersion
 from memadmin.privacy import erasing, ledger_file, recovery, requests, shared_rules
 from memadmin.privacy.backups.writing import write_backup
-from memadmin.recall.staff_search import search_memories
+from memadmin.recall.staff_search import matching_ids
 from tests.fixtures.memories import remember
 from tests.fixtures.privacy import approve, columns_holding, plant_owner, propose
 
@@ -59,9 +59,9 @@ def test_a_restore_gives_back_every_row_and_a_working_database(host, admin, file
         assert old <= new if "audit" in name or "ledgerplace" in name else old == new, name
     assert not PortalSession.objects.exists()
     call_command("audit", "verify")
-    remember(host, "Written after the restore")
-    assert [row.text for row in search_memories(admin, "restore")] == ["Written after the restore"]
-    assert search_memories(admin, "zqxmarkqz")
+    latest = remember(host, "Written after the restore").memory
+    assert matching_ids("restore", 5)[0] == [latest.pk]
+    assert matching_ids("zqxmarkqz", 5)[0]
 
 
 def test_a_backup_is_one_snapshot_and_stops_no_writer(host, file):

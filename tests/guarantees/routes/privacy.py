@@ -1,0 +1,95 @@
+from memadmin.privacy import erasing, requests, shared_rules
+from tests.fixtures.memories import remember
+from tests.fixtures.privacy import approve, propose
+from tests.guarantees.routes import ADMIN, ANYONE, OWNER, PRIVACY, REVIEWERS, STAFF, WRITE, Row
+
+
+def named(world):
+    return {"owner": "ana"}
+
+
+def owner(world):
+    return {"owner_id": world.owner.pk}
+
+
+def fact(world):
+    return {"memory_id": world.fact.pk}
+
+
+def claim(world):
+    return {"memory_id": world.claim.pk}
+
+
+def chosen(world):
+    return {"id": world.fact.pk}
+
+
+def request(world):
+    return {"erasure_id": requests.log_request(world.reviewer, "ana").pk}
+
+
+def held(world):
+    return {"erasure_id": requests.hold_request(world.admin, request(world)["erasure_id"], "identity").pk}
+
+
+def receipt(world):
+    remember(world.host, "A fact", owner="ben")
+    return {"erasure_id": erasing.erase_owner(world.admin, "ben").pk}
+
+
+def line(world):
+    approve(propose(world.host, "- Be brief", owner="ben", shared=True))
+    erasing.erase_owner(world.admin, "ben")
+    return {"review_id": shared_rules.waiting_reviews(world.admin).get().pk}
+
+
+ROWS = [
+    Row("api:erase_owner", "POST", PRIVACY, data=named),
+    Row("api:get_erasure", "GET", PRIVACY, receipt),
+    Row("api:erase_memory", "DELETE", PRIVACY, fact, named),
+    Row("api:put_owner", "PUT", WRITE, data=lambda w: {"owner": "ana", "name": "Ana"}),
+    Row("api:create_portal_link", "POST", PRIVACY, data=named),
+    Row("api:export_owner", "GET", PRIVACY, data=named),
+    Row("requests", "GET", STAFF),
+    Row("request", "GET", STAFF, request),
+    Row("request_log", "GET", REVIEWERS),
+    Row("request_log", "POST", REVIEWERS, data=named),
+    Row("request_erase", "POST", ADMIN, request),
+    Row("request_hold", "POST", ADMIN, request, lambda w: {"reason": "identity"}),
+    Row("request_release", "POST", ADMIN, held),
+    Row("request_withdraw", "POST", ADMIN, request),
+    Row("rule_line_keep", "POST", ADMIN, line),
+    Row("rule_line_erase", "POST", ADMIN, line),
+    Row("memory_erase", "GET", REVIEWERS, fact),
+    Row("memory_erase", "POST", REVIEWERS, fact),
+    Row("owner_erase", "GET", ADMIN, owner),
+    Row("owner_erase", "POST", ADMIN, owner),
+    Row("owner_export", "GET", REVIEWERS, owner),
+    Row("owner_portal_link", "GET", REVIEWERS, owner),
+    Row("owner_portal_link", "POST", REVIEWERS, owner),
+    Row("settings_portal", "GET", ADMIN),
+    Row("settings_portal", "POST", ADMIN, data=lambda w: {"name": "Desk"}),
+    Row("portal", "GET", ANYONE),
+    Row("portal_enter", "GET", ANYONE),
+    Row("portal_enter", "POST", ANYONE),
+    Row("portal_ask", "POST", ANYONE),
+    Row("portal_leave", "POST", ANYONE),
+    Row("portal_theme", "GET", ANYONE),
+    Row("portal_find_receipt", "GET", ANYONE),
+    Row("portal_receipt", "GET", ANYONE, receipt),
+    Row("portal_more", "GET", OWNER),
+    Row("portal_json", "GET", OWNER),
+    Row("portal_copy", "GET", OWNER),
+    Row("portal_memory", "GET", OWNER, fact),
+    Row("portal_confirm", "POST", OWNER, claim, lambda w: {"replaces": w.fact.pk}),
+    Row("portal_deny", "POST", OWNER, claim),
+    Row("portal_correct", "POST", OWNER, fact, lambda w: {"text": "Prefers letters"}),
+    Row("portal_dispute", "POST", OWNER, fact),
+    Row("portal_undispute", "POST", OWNER, fact),
+    Row("portal_choices", "GET", OWNER),
+    Row("portal_pause", "POST", OWNER, data=lambda w: {"paused": "yes"}),
+    Row("portal_delete", "GET", OWNER, data=chosen),
+    Row("portal_delete", "POST", OWNER, data=chosen),
+    Row("portal_erase", "GET", OWNER),
+    Row("portal_erase", "POST", OWNER),
+]
