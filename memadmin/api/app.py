@@ -10,12 +10,21 @@ from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
 
+from memadmin.api import idempotency
 from memadmin.api.auth import Key
 from memadmin.api.parsing import BODY_TOO_LARGE, StrictParser, describe_errors, with_strict_query
 from memadmin.api.replies import PROBLEM_TYPE, problem_reply
 from memadmin.api.schemas import ProblemOut
 from memadmin.core.errors import Invalid, MethodNotAllowed, NotFound, Problem, TooLarge
 from memadmin.discovery import modules_in
+
+_IDEMPOTENCY_HEADER = {
+    "in": "header",
+    "name": idempotency.HEADER,
+    "required": False,
+    "description": "A retry with the same key, within an hour, gets the first reply and changes nothing.",
+    "schema": {"type": "string", "minLength": 1, "maxLength": 255},
+}
 
 
 class Api(NinjaAPI):
@@ -24,7 +33,9 @@ class Api(NinjaAPI):
         schema["components"]["schemas"]["Problem"] = ProblemOut.model_json_schema()
         content = {PROBLEM_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
         for methods in schema["paths"].values():
-            for operation in methods.values():
+            for method, operation in methods.items():
+                if method != "get" and operation["operationId"] not in idempotency.READING_CALLS:
+                    operation["parameters"] = [*operation.get("parameters", []), _IDEMPOTENCY_HEADER]
                 operation["responses"]["default"] = {
                     "description": "A refusal: match on `code`.",
                     "content": content,
@@ -44,6 +55,7 @@ api = Api(
     urls_namespace="api",
 )
 api.add_decorator(with_strict_query)
+api.add_decorator(idempotency.with_idempotency)
 for module in modules_in("memadmin.api.routes"):
     api.add_router("", module.router, tags=[module.__name__.rpartition(".")[2].replace("_", " ")])
 

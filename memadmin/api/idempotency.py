@@ -1,0 +1,61 @@
+"""The Idempotency-Key header: a change and its reply are committed together, so a retry repeats neither."""
+
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.db import transaction
+from django.http import HttpResponse
+
+from memadmin.api.auth import ApiRequest
+from memadmin.api.parsing import read_body
+from memadmin.api.replies import problem_reply
+from memadmin.core.errors import Invalid, Problem
+from memadmin.store.kept_replies import Ticket
+
+HEADER = "Idempotency-Key"
+# These are POSTs only to keep the query out of the URL.
+READING_CALLS = frozenset({"recall", "search_transcripts"})
+_WELL_FORMED = re.compile(r"[ -~]{1,255}")
+
+
+def with_idempotency(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    if view.__name__ in READING_CALLS:
+        return view
+
+    @wraps(view)
+    def once(request: ApiRequest, **arguments: Any) -> HttpResponse:
+        key = request.META.get("HTTP_IDEMPOTENCY_KEY")
+        if key is None or request.method == "GET":
+            return view(request, **arguments)
+        ticket = _ticket(request, key)
+        with transaction.atomic():
+            if earlier := ticket.reserve(_owner(request, arguments), request.auth.now()):
+                status, body = earlier
+                return HttpResponse(body, "application/json", status, headers={"Idempotent-Replayed": "true"})
+            try:
+                response = view(request, **arguments)
+            except Problem as problem:
+                # Not raised: a refusal may have been counted against its source, and that must commit.
+                ticket.release()
+                return problem_reply(problem)
+            ticket.keep(response.status_code, response.content)
+            return response
+
+    return once
+
+
+def _ticket(request: ApiRequest, key: str) -> Ticket:
+    if not _WELL_FORMED.fullmatch(key):
+        raise Invalid(f"'{HEADER}' must be 1 to 255 printable ASCII characters, such as a UUID.")
+    secret = request.META["HTTP_AUTHORIZATION"].split()[-1]
+    call = f"{request.method} {request.get_full_path()}\n"
+    return Ticket.derive(secret, key, call.encode() + read_body(request))
+
+
+def _owner(request: ApiRequest, arguments: dict[str, Any]) -> str | None:
+    named = (getattr(value, "owner", None) for value in arguments.values())
+    owner = request.auth.bound_owner or next(filter(None, named), None) or request.GET.get("owner")
+    # The call itself refuses an id that is not valid Unicode.
+    return owner.encode(errors="replace").decode() if owner else None
