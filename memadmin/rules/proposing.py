@@ -1,6 +1,5 @@
 """The write policy for rules. Whoever asks, the most that can come of it is a proposal."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -21,8 +20,8 @@ from memadmin.core.errors import (
     SourceBlocked,
 )
 from memadmin.core.policy import Policy
-from memadmin.core.redaction import redact
 from memadmin.core.rule_edits import Edit, lines_changed, with_lf
+from memadmin.core.scrubbing import Scrubber
 from memadmin.core.sources import Provenance, Source, weigh
 from memadmin.core.vocabulary import Scope, SourceClass
 from memadmin.models.agents import Run
@@ -39,7 +38,6 @@ ACTION = "rule.propose"
 REASON_CHARS = 8_000
 AGENT_EDIT_CHARS = 100_000
 WAITING_PROPOSALS = 1_000
-_CONTACT_KINDS = ("email", "phone")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -124,24 +122,12 @@ def _clean(actor: Actor, request: Request, policy: Policy) -> _Cleaned:
     limits.check_text("run", request.run or "", limits.NAME_CHARS)
     limits.check_text("old", edit.old, longest)
     limits.check_text("new" if edit.old else "append", edit.new, longest, required=not edit.old)
-    found: dict[str, None] = {}
-
-    def scrubber(kinds: list[str]) -> Callable[[str], str]:
-        def scrub(text: str) -> str:
-            result = redact(with_lf(text), kinds)
-            found.update(dict.fromkeys(result.found))
-            return result.text
-
-        return scrub
-
-    scrub = scrubber(list(policy.redact))
-    scrub_name = scrubber([kind for kind in policy.redact if kind not in _CONTACT_KINDS])
-    provenance = weigh(request.source, actor, policy, scrub_name)
+    scrub = Scrubber(policy.redact)
+    provenance = weigh(request.source, actor, policy, scrub.name)
     # `old` is stored only if it is a stretch of the playbook, and must match that as it stands.
-    edit = Edit(with_lf(edit.old), scrub(edit.new))
-    return _Cleaned(
-        replace(request, reason=scrub(request.reason).strip(), edit=edit), provenance, list(found)
-    )
+    edit = Edit(with_lf(edit.old), scrub.text(with_lf(edit.new)))
+    reason = scrub.text(with_lf(request.reason)).strip()
+    return _Cleaned(replace(request, reason=reason, edit=edit), provenance, list(scrub.found))
 
 
 def _source_refusal(provenance: Provenance) -> Problem | None:

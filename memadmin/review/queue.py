@@ -1,0 +1,139 @@
+"""The queue of claims and disputed memories: its filters, its order, and who has which in hand."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from memadmin.access.owners import lock_owner
+from memadmin.access.rows import memories_for, owners_for, unexpired
+from memadmin.core.actors import Actor
+from memadmin.core.risk import Risk
+from memadmin.core.vocabulary import Status
+from memadmin.models.memories import Memory
+from memadmin.models.review import Reservation
+
+RESERVED_FOR = timedelta(minutes=5)
+_CANDIDATES = 10
+_RISK_VALUES = range(2 * max(Risk))
+
+
+class Show(StrEnum):
+    WAITING = "waiting"
+    MINE = "mine"
+    DISPUTED = "disputed"
+    ASKED = "asked"
+
+
+RISK_FILTERS = {
+    "high": Q(risk__gt=0) | Q(restricted=True),
+    "low": Q(risk=0, restricted=False),
+    # A list of values rather than a bit test, which no index could serve.
+    **{str(flag.name).lower(): Q(risk__in=[n for n in _RISK_VALUES if n & flag]) for flag in Risk},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    show: str = Show.WAITING
+    # A source's type, sender, domain or reference.
+    source: str = ""
+    agent: int | None = None
+    # An owner's id (ours or the host's) or e-mail.
+    owner: str = ""
+    risk: str = ""
+    by_age: bool = False
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        return ("written_at", "pk") if self.by_age else ("-risk", "written_at", "pk")
+
+    @property
+    def is_everything(self) -> bool:
+        return self == Selection(by_age=self.by_age)
+
+
+def selected(actor: Actor, selection: Selection) -> QuerySet[Memory]:
+    actor.require_staff()
+    rows = memories_for(actor).filter(unexpired(actor.now()), _shown(actor, selection.show))
+    if source := selection.source:
+        named = Q(source_type=source) | Q(source_ref=source)
+        rows = rows.filter(named | Q(source_sender=source) | Q(source_domain=source.casefold()))
+    if selection.agent is not None:
+        rows = rows.filter(agent_id=selection.agent)
+    if selection.owner:
+        rows = rows.filter(owner__in=owners_for(actor).filter(_owner_named(selection.owner)))
+    return rows.filter(RISK_FILTERS.get(selection.risk, Q()))
+
+
+def take_next(actor: Actor, selection: Selection, after: Memory | None = None) -> UUID | None:
+    """Reserve the next claim that no colleague has in hand. Past the end it starts again from the top."""
+    held = Reservation.objects.filter(memory=OuterRef("pk"), until__gt=actor.now())
+    free = selected(actor, selection).exclude(Exists(held.exclude(staff_id=actor.staff_id)))
+    free = free.order_by(*selection.order).only("pk", "owner")
+    if after is None:
+        stretches = [free.filter(_shown(actor, Show.MINE)), free]
+    else:
+        stretches = [free.filter(_beyond(after, selection)), free.exclude(pk=after.pk)]
+    for stretch in stretches:
+        tried: list[UUID] = []
+        while candidates := list(stretch.exclude(pk__in=tried)[:_CANDIDATES]):
+            for claim in candidates:
+                if not actor.can_review or _is_mine(actor, reserve(actor, claim)):
+                    return claim.pk
+                tried.append(claim.pk)
+    return None
+
+
+@transaction.atomic
+def reserve(actor: Actor, claim: Memory) -> Reservation | None:
+    """Take a waiting claim in hand, unless a colleague has. Returns the reservation that stands.
+
+    It steers `take_next` and never blocks a decision.
+    """
+    actor.require_reviewer()
+    now, rows = actor.now(), Reservation.objects.select_related("staff", "handed_by")
+    if actor.staff_id is None or lock_owner(claim.owner) is None:
+        return None
+    standing = rows.filter(memory=claim, until__gt=now).first()
+    if standing and (standing.handed_by_id or not _is_mine(actor, standing)):
+        return standing
+    if not Memory.objects.filter(pk=claim.pk, queued=True).exists():
+        return None
+    rows.filter(Q(memory=claim) | Q(staff_id=actor.staff_id, handed_by=None)).delete()
+    return rows.create(
+        memory=claim, owner_id=claim.owner_id, staff_id=actor.staff_id, until=now + RESERVED_FOR
+    )
+
+
+def _is_mine(actor: Actor, reservation: Reservation | None) -> bool:
+    return reservation is not None and reservation.staff_id == actor.staff_id
+
+
+def _shown(actor: Actor, show: str) -> Q:
+    if show == Show.ASKED:
+        return Q(status=Status.CLAIMED, asked_at__isnull=False)
+    if show == Show.MINE:
+        handed = Reservation.objects.filter(staff_id=actor.staff_id, until__gt=actor.now()).exclude(
+            handed_by=None
+        )
+        return Q(queued=True, pk__in=handed.values("memory"))
+    return Q(queued=True, restricted=True) if show == Show.DISPUTED else Q(queued=True)
+
+
+def _owner_named(name: str) -> Q:
+    named = Q(external_id=name) | (Q(email=name) & ~Q(email=""))
+    with suppress(ValueError):
+        named |= Q(pk=UUID(name))
+    return named
+
+
+def _beyond(claim: Memory, selection: Selection) -> Q:
+    later = Q(written_at__gte=claim.written_at) & (Q(written_at__gt=claim.written_at) | Q(pk__gt=claim.pk))
+    if selection.by_age:
+        return later
+    return Q(risk__lte=claim.risk) & (Q(risk__lt=claim.risk) | later)

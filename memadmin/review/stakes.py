@@ -1,0 +1,86 @@
+"""What a decision on a claim would change, and the stamp that binds the decision to it."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Q
+
+from memadmin.access.rows import unexpired
+from memadmin.core.risk import Risk
+from memadmin.core.vocabulary import STANDING, Status
+from memadmin.models.memories import Memory
+
+
+class _Standing(NamedTuple):
+    id: UUID
+    owner_id: UUID
+    slot: str
+    chain: UUID
+    status: str
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Stakes:
+    claim: Memory
+    # The active rows that approving would supersede, and the other claims on the same thing.
+    replaced_ids: list[UUID]
+    rival_ids: list[UUID]
+
+    @property
+    def stamp(self) -> str:
+        """A decision sends this back, and is refused if the claim or what it would replace has changed."""
+        claim = self.claim
+        state = [claim.pk, claim.status, claim.restricted, claim.path, *self.replaced_ids]
+        return hashlib.sha256(" ".join(map(str, state)).encode()).hexdigest()[:16]
+
+    @property
+    def risk(self) -> Risk:
+        """The stored flags order the queue. Whether it contradicts anything is taken from today's rows."""
+        stored = Risk(self.claim.risk) & ~Risk.CONTRADICTS
+        return stored | Risk.CONTRADICTS if self.replaced_ids else stored
+
+    @property
+    def is_high_risk(self) -> bool:
+        return bool(self.risk) or self.claim.restricted
+
+
+def stakes_of(claim: Memory, now: datetime) -> Stakes:
+    return stakes_of_each([claim], now)[claim.pk]
+
+
+def stakes_of_each(claims: Sequence[Memory], now: datetime) -> dict[UUID, Stakes]:
+    """Three queries at most, however many claims and owners there are."""
+    in_slot: dict[tuple[UUID, str], list[_Standing]] = defaultdict(list)
+    slots = Q(owner__in={claim.owner_id for claim in claims}, slot__in={c.slot for c in claims if c.slot})
+    for row in _standing(slots, now):
+        in_slot[row.owner_id, row.slot].append(row)
+    asked_for = Memory.objects.filter(pk__in={claim.replaces_id for claim in claims if claim.replaces_id})
+    chain_of: dict[UUID | None, UUID] = dict(asked_for.values_list("pk", "chain"))
+    chains = {
+        claim.pk: {claim.chain, chain_of.get(claim.replaces_id, claim.chain)}
+        # A draft can lie in the chain of a page that has since moved to another path.
+        | {r.chain for r in in_slot[claim.owner_id, claim.slot] if r.status == Status.ACTIVE or not r.path}
+        for claim in claims
+    }
+    in_chain: dict[UUID, list[_Standing]] = defaultdict(list)
+    for row in _standing(Q(chain__in=set().union(*chains.values())), now):
+        in_chain[row.chain].append(row)
+
+    def stakes(claim: Memory) -> Stakes:
+        rows = {*in_slot[claim.owner_id, claim.slot], *(r for c in chains[claim.pk] for r in in_chain[c])}
+        others = sorted(row for row in rows if row.id != claim.pk)
+        replaced = [row.id for row in others if row.status == Status.ACTIVE]
+        return Stakes(claim, replaced, [row.id for row in others if row.status == Status.CLAIMED])
+
+    return {claim.pk: stakes(claim) for claim in claims}
+
+
+def _standing(condition: Q, now: datetime) -> list[_Standing]:
+    rows = Memory.objects.filter(condition, unexpired(now), status__in=STANDING)
+    return [_Standing(*row) for row in rows.values_list(*_Standing._fields)]

@@ -1,0 +1,168 @@
+from datetime import timedelta
+from functools import partial
+from uuid import uuid4
+
+import pytest
+from django.utils import timezone
+
+from memadmin.access.actors import acting_at, staff_actor
+from memadmin.core.errors import Forbidden, Invalid
+from memadmin.models.memories import Memory
+from memadmin.models.review import Reservation, ReviewNote
+from memadmin.review import bulk, claims, handling
+from memadmin.review.queue import Selection, selected, take_next
+from memadmin.store import lifecycle
+from memadmin.store.undo import owners_of
+from tests.fixtures.cast import make_agent, make_staff
+from tests.fixtures.memories import remember, take_step
+from tests.fixtures.review import at_once, stamp
+
+EVERYTHING = Selection()
+
+
+@pytest.fixture
+def colleague(db):
+    return staff_actor(make_staff("reviewer", "Bo Reviewer"))
+
+
+@pytest.fixture
+def queue(host):
+    """In order of arrival: an ordinary claim, a contradiction, a sensitive one, and one from an import."""
+    remember(host, "Prefers email", subject="channel")
+    return [
+        remember(host, "Likes tea", "email", sender="ana@example.com").memory,
+        remember(host, "Prefers SMS", "web", subject="channel").memory,
+        remember(host, "Pays by invoice", "email", owner="bo", sender="x@other.example").memory,
+        remember(make_agent(name="sales"), "Owns a cat", "import", owner="bo", ref="old.json").memory,
+    ]
+
+
+def listed(actor, queue, **filters):
+    selection = Selection(**filters)
+    return [queue.index(claim) for claim in selected(actor, selection).order_by(*selection.order)]
+
+
+def later(actor, **span):
+    return acting_at(actor, timezone.now() + timedelta(**span))
+
+
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        ({}, [2, 1, 0, 3]),
+        ({"by_age": True}, [0, 1, 2, 3]),
+        ({"source": "email"}, [2, 0]),
+        ({"source": "ana@example.com"}, [0]),
+        ({"source": "Other.example"}, [2]),
+        ({"source": "old.json"}, [3]),
+        ({"owner": "bo"}, [2, 3]),
+        ({"owner": "b"}, []),
+        ({"risk": "high"}, [2, 1]),
+        ({"risk": "low"}, [0, 3]),
+        ({"risk": "contradicts"}, [1]),
+    ],
+)
+def test_order_and_filters(reviewer, queue, filters, expected):
+    assert listed(reviewer, queue, **filters) == expected
+
+
+def test_filters_by_internal_ids(reviewer, queue):
+    assert listed(reviewer, queue, agent=queue[3].agent_id) == [3]
+    assert listed(reviewer, queue, owner=str(queue[0].owner_id)) == [1, 0]
+
+
+def test_an_expired_claim_leaves_the_queue_by_the_clock(reviewer, queue):
+    assert listed(later(reviewer, days=31), queue) == []
+
+
+def test_skipping_walks_the_queue_and_comes_round_again(reviewer, queue):
+    walked, claim = [], None
+    for _ in range(5):
+        claim = Memory.objects.get(pk=take_next(reviewer, EVERYTHING, claim))
+        walked.append(queue.index(claim))
+    assert (walked, Reservation.objects.count()) == ([2, 1, 0, 3, 2], 1)
+
+
+def test_a_reservation_steers_colleagues_for_a_while_and_blocks_no_decision(
+    reviewer, colleague, auditor, queue
+):
+    assert take_next(reviewer, EVERYTHING) == take_next(reviewer, EVERYTHING) == queue[2].pk
+    assert take_next(colleague, EVERYTHING) == queue[1].pk
+    assert take_next(auditor, EVERYTHING) == queue[0].pk
+    assert Reservation.objects.count() == 2
+    assert take_next(later(colleague, minutes=6), EVERYTHING) == queue[2].pk
+    assert claims.approve(reviewer, queue[2].pk, seen=stamp(queue[2])).memory.status == "active"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_reviewers_who_start_at_once_get_different_claims(queue):
+    team = [staff_actor(make_staff("reviewer", f"R{n} Reviewer")) for n in range(5)]
+    taken = at_once(*(partial(take_next, each, EVERYTHING) for each in team))
+    assert set(taken) == {None, *(claim.pk for claim in queue)}
+
+
+def test_a_claim_that_is_handed_over_comes_first_for_the_colleague(reviewer, colleague, queue):
+    handling.hand_over(reviewer, queue[3].pk, colleague.staff_id, "You know him.")
+    assert take_next(colleague, EVERYTHING) == queue[3].pk
+    assert take_next(colleague, EVERYTHING, queue[3]) == queue[2].pk
+    assert (listed(colleague, queue, show="mine"), ReviewNote.objects.get().text) == ([3], "You know him.")
+    assert take_next(reviewer, Selection(source="old.json")) is None
+    assert take_next(later(reviewer, days=4), Selection(source="old.json")) == queue[3].pk
+
+
+def test_only_a_colleague_who_can_decide_is_handed_a_claim(reviewer, auditor, queue):
+    for staff_id in (auditor.staff_id, reviewer.staff_id, 999):
+        with pytest.raises(Invalid):
+            handling.hand_over(reviewer, queue[0].pk, staff_id)
+
+
+def test_asking_the_customer_moves_a_claim_from_the_queue_to_the_top_of_the_agents(api, reviewer, queue):
+    for claim in queue[:2]:
+        handling.ask_customer(reviewer, claim.pk)
+        assert queue.index(claim) not in listed(reviewer, queue)
+        assert listed(reviewer, queue, show="asked") == [queue.index(claim)]
+        assert api.get("/context", owner="ana").json()["claims"][0]["id"] == str(claim.pk)
+        handling.ask_customer(reviewer, claim.pk, asked=False)
+    assert listed(reviewer, queue) == [2, 1, 0, 3]
+
+
+def test_bulk_approval_leaves_what_is_risky_stale_contested_or_gone(host, reviewer, colleague, queue):
+    contested = [
+        remember(host, f"Lives in {city}", "web", subject="city").memory for city in ("Porto", "Faro")
+    ]
+    disputed, decided = (remember(host, text, "web").memory for text in ("Has a dog", "Has a van"))
+    take_step(reviewer, lifecycle.set_restricted, disputed, True)
+    seen = {claim.pk: stamp(claim) for claim in (*queue, *contested, disputed, decided)} | {uuid4(): ""}
+    unnamed = remember(host, "Arrived later", "web").memory
+    claims.reject(colleague, decided.pk, seen=seen[decided.pk])
+
+    result = bulk.approve_all(reviewer, seen)
+    assert result.decided == [queue[0], queue[3]]
+    assert set(result.left) == set(seen) - {queue[0].pk, queue[3].pk}
+    assert "Bo Reviewer" in result.left[decided.pk]
+    assert set(selected(reviewer, EVERYTHING)) == {queue[1], queue[2], *contested, disputed, unnamed}
+    assert len(owners_of(result.operation)) == 2
+
+
+def test_a_claim_that_came_to_contradict_a_fact_after_it_arrived_is_high_risk(host, reviewer):
+    fact = remember(host, "Prefers email", subject="channel").memory
+    take_step(reviewer, lifecycle.retract, fact)
+    claim = remember(host, "Prefers SMS", "web", subject="channel").memory
+    take_step(reviewer, lifecycle.restore, fact)
+    assert "high-risk" in bulk.approve_all(reviewer, {claim.pk: stamp(claim)}).left[claim.pk]
+
+
+def test_bulk_rejection_takes_risky_claims_too(reviewer, auditor, queue):
+    seen = {claim.pk: stamp(claim) for claim in queue}
+    with pytest.raises(Forbidden):
+        bulk.reject_all(auditor, seen)
+    with pytest.raises(Invalid):
+        bulk.reject_all(reviewer, seen, "a\x00")
+    assert not bulk.reject_all(reviewer, seen, "Spam.").left
+    assert (listed(reviewer, queue), ReviewNote.objects.filter(text="Spam.").count()) == ([], 4)
+
+
+@pytest.mark.parametrize("count", [0, 201])
+def test_a_bulk_decision_names_at_most_a_page_of_claims(reviewer, count):
+    with pytest.raises(Invalid, match="200"):
+        bulk.approve_all(reviewer, {uuid4(): "" for _ in range(count)})
