@@ -17,6 +17,7 @@ ROLE_NAMES = {"admin": _("Admin"), "reviewer": _("Reviewer"), "auditor": _("Audi
 register.simple_tag(assets.asset_url)
 register.simple_tag(components.avatar)
 register.simple_tag(components.badge)
+register.simple_tag(components.figure)
 register.simple_tag(components.icon, name="icon")
 register.simple_tag(components.memory_text)
 register.simple_tag(components.meter)

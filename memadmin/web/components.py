@@ -1,4 +1,4 @@
-"""The small pieces that every screen shares. Functions, not templates, since a table calls them for each cell."""
+"""The small pieces that every screen shares. Functions, not templates: a table calls them for each cell."""
 
 import re
 import unicodedata
@@ -140,3 +140,9 @@ def avatar(name: object) -> SafeString:
 
 def link(url: str, label: object, css: str = "plain") -> SafeString:
     return format_html('<a class="{}" href="{}">{}</a>', css, url, label)
+
+
+def figure(value: int, tone: str = "") -> SafeString:
+    """A count in a table: quiet when it is nought, and in its tone otherwise."""
+    css = "muted" if not value else f"toned strong {tone}" if tone else ""
+    return format_html('<span class="{}">{}</span>', css, number(value))

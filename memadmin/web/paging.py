@@ -1,6 +1,6 @@
 """Keyset paging: a page costs the same however deep it is, and a list that shrinks skips nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -149,3 +149,33 @@ def capped_count(rows: QuerySet[Any], cap: int = COUNT_CAP) -> tuple[int, bool]:
     """The count, stopped at `cap`, and whether there are more."""
     count = rows.order_by().values("pk")[: cap + 1].count()
     return min(count, cap), count > cap
+
+
+@dataclass(frozen=True)
+class Choice:
+    id: str
+    url: str
+    label: object
+    current: bool
+    count: int | None
+
+
+def choice_links(
+    request: HttpRequest,
+    parameter: str,
+    labels: Mapping[str, object],
+    counts: Mapping[str, int] | None = None,
+) -> list[Choice]:
+    """Links that set one parameter and go back to the first page. The first is the default."""
+    chosen = request.GET.get(parameter, "")
+    chosen = chosen if chosen in labels else next(iter(labels))
+    return [
+        Choice(
+            id=f"{parameter}-{value}",
+            url=url_with(request, **{parameter: value or None, "after": None, "before": None}),
+            label=label,
+            current=value == chosen,
+            count=(counts or {}).get(value),
+        )
+        for value, label in labels.items()
+    ]

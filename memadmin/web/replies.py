@@ -9,12 +9,14 @@ from django.contrib import messages
 from django.contrib.messages.storage.base import Message
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 from django_htmx.http import reswap, retarget
 
 from memadmin.core.errors import Problem
 
+STAFF_FRAME = "staff/base.html"
 TITLES = {
     403: _("You cannot do that"),
     404: _("There is nothing here"),
@@ -37,6 +39,7 @@ class Notice:
     undo_url: str = ""
     undo_also: Sequence[str] = ()
     undo_next: str = ""
+    memory_url: str = ""
 
 
 def done(
@@ -56,7 +59,12 @@ def done(
 
 def refuse(request: HttpRequest, problem: Problem) -> None:
     """Put the refusal on the next page that is drawn, for a view that goes on to show the new state."""
-    messages.error(request, problem.detail)
+    messages.error(request, problem.detail, extra_tags=_memory_tag(problem))
+
+
+def _memory_tag(problem: Problem) -> str:
+    """A refusal may name the memory that stands in the way."""
+    return json.dumps({"memory": str(problem.extra["memory_id"])}) if "memory_id" in problem.extra else ""
 
 
 def back(request: HttpRequest, default: str) -> str:
@@ -69,7 +77,7 @@ def back(request: HttpRequest, default: str) -> str:
 def problem_response(request: HttpRequest, problem: Problem, frame: str = "narrow.html") -> HttpResponse:
     """With htmx only a notice is swapped in, so that what was typed stays where it is."""
     if request.headers.get("HX-Request"):
-        notice = Message(messages.ERROR, problem.detail)
+        notice = Message(messages.ERROR, problem.detail, _memory_tag(problem) if frame == STAFF_FRAME else "")
         response = render(request, "components/notices.html", {"messages": [notice]}, status=problem.status)
         return reswap(retarget(response, "#notices"), "outerHTML show:none")  # type: ignore[arg-type]
     referrer = request.headers.get("Referer", "")
@@ -77,6 +85,7 @@ def problem_response(request: HttpRequest, problem: Problem, frame: str = "narro
         "frame": frame,
         "title": TITLES.get(problem.status, _("That could not be done")),
         "detail": problem.detail,
+        "memory_id": problem.extra.get("memory_id") if frame == STAFF_FRAME else None,
         "back": referrer if url_has_allowed_host_and_scheme(referrer, {request.get_host()}) else "/",
     }
     return render(request, "errors/problem.html", context, status=problem.status)
@@ -87,5 +96,7 @@ def as_notice(message: Message) -> Notice:
     if not (message.extra_tags or "").startswith("{"):
         return Notice(tone, icon)
     tags = json.loads(message.extra_tags or "")
+    if "memory" in tags:
+        return Notice(tone, icon, memory_url=reverse("memory", args=[tags["memory"]]))
     first, *others = tags["undo"]
-    return Notice(tone, icon, f"/undo/{first}/", others, tags["next"])
+    return Notice(tone, icon, reverse("undo", args=[first]), others, tags["next"])

@@ -11,7 +11,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from memadmin.access.actors import staff_actor
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, Problem
-from memadmin.web.replies import problem_response
+from memadmin.web.replies import STAFF_FRAME, problem_response
 
 View = Callable[..., HttpResponseBase]
 
@@ -35,7 +35,7 @@ def _guard(require: Callable[[Actor], None]) -> Callable[[View], View]:
                     raise Invalid("The address holds a NUL character. Remove it.")
                 return view(request, actor, *args, **kwargs)
             except Problem as problem:
-                return problem_response(request, problem, "staff/base.html")
+                return problem_response(request, problem, STAFF_FRAME)
 
         return guarded
 

@@ -1,0 +1,127 @@
+"""Whether review keeps up: claims that arrived against claims that were decided, and how each reviewer decides."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from statistics import median
+
+from django.core.cache import cache
+from django.db.models import Count, DateField, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Cast
+
+from memadmin.core.actors import Actor
+from memadmin.core.vocabulary import ActorKind, Kind, Status
+from memadmin.models.history import Transition
+from memadmin.models.staff import Staff
+
+DAYS = 30
+# Reviewers' figures are taken from this many of the latest decisions.
+DECISIONS_READ = 5_000
+# Past this many claims in the period, counting is slow enough to be worth keeping for a few minutes.
+BUSY, KEEP_SECONDS = 10_000, 300
+# Of so many decisions, so few rejections suggest that claims are approved unread.
+ENOUGH_TO_JUDGE, SUSPICIOUS_RATE = 20, 0.98
+
+
+@dataclass(frozen=True)
+class Day:
+    date: date
+    arrived: int
+    approved: int
+    rejected: int
+    expired: int
+
+    @property
+    def decided(self) -> int:
+        return self.approved + self.rejected
+
+
+@dataclass(frozen=True)
+class ReviewerRecord:
+    staff: Staff
+    decisions: int
+    approved: int
+    median_seconds: float
+
+    @property
+    def approval_percent(self) -> int:
+        return round(100 * self.approved / self.decisions)
+
+    @property
+    def approves_nearly_all(self) -> bool:
+        return self.decisions >= ENOUGH_TO_JUDGE and self.approved / self.decisions >= SUSPICIOUS_RATE
+
+
+@dataclass(frozen=True)
+class Trend:
+    days: list[Day]
+    reviewers: list[ReviewerRecord]
+    reviewers_capped: bool
+    counted_at: datetime
+
+    @property
+    def totals(self) -> dict[str, int]:
+        names = ("arrived", "approved", "rejected", "expired", "decided")
+        return {name: sum(getattr(day, name) for day in self.days) for name in names}
+
+    @property
+    def is_busy(self) -> bool:
+        return self.totals["arrived"] + self.totals["decided"] > BUSY
+
+
+def trend(actor: Actor) -> Trend:
+    actor.require_staff()
+    if kept := cache.get(__name__):
+        return kept
+    now = actor.now()
+    first = now.astimezone(UTC).date() - timedelta(days=DAYS - 1)
+    steps = Transition.objects.filter(
+        at__gte=datetime.combine(first, time.min, UTC), memory__kind=Kind.SEMANTIC
+    )
+    exits = steps.filter(from_status=Status.CLAIMED, cancelled=False)
+    counted = Trend(_days(first, steps, exits), *_reviewers(exits), counted_at=now)
+    if counted.is_busy:
+        cache.set(__name__, counted, KEEP_SECONDS)
+    return counted
+
+
+def _approvals() -> Q:
+    """A claim that is reworded on approval is superseded by the new wording. So are its rivals: count one."""
+    same_decision = Transition.objects.filter(
+        Q(to_status=Status.ACTIVE) | Q(to_status=Status.SUPERSEDED, pk__lt=OuterRef("pk")),
+        from_status=Status.CLAIMED,
+        operation=OuterRef("operation"),
+        memory__chain=OuterRef("memory__chain"),
+    )
+    reworded = Q(to_status=Status.SUPERSEDED, action="claim.approve") & ~Exists(same_decision)
+    return Q(to_status=Status.ACTIVE) | reworded
+
+
+def _by_day(steps: QuerySet[Transition]) -> Counter[date]:
+    days = steps.annotate(day=Cast("at", DateField())).values_list("day").annotate(Count("pk"))
+    return Counter(dict(days.order_by()))
+
+
+def _days(first: date, steps: QuerySet[Transition], exits: QuerySet[Transition]) -> list[Day]:
+    arrived = _by_day(steps.filter(from_status="", to_status=Status.CLAIMED))
+    approved = _by_day(exits.filter(_approvals()))
+    rejected = _by_day(exits.filter(to_status=Status.REJECTED))
+    expired = _by_day(exits.filter(to_status=Status.EXPIRED))
+    dates = (first + timedelta(days=offset) for offset in range(DAYS))
+    return [Day(day, arrived[day], approved[day], rejected[day], expired[day]) for day in dates]
+
+
+def _reviewers(exits: QuerySet[Transition]) -> tuple[list[ReviewerRecord], bool]:
+    decisions = exits.filter(_approvals() | Q(to_status=Status.REJECTED), actor_kind=ActorKind.STAFF)
+    fields = ("actor_id", "to_status", "at", "memory__written_at")
+    latest = list(decisions.order_by("-at").values_list(*fields)[: DECISIONS_READ + 1])
+    waits: dict[int, list[float]] = defaultdict(list)
+    approvals: Counter[int] = Counter()
+    for staff_id, outcome, decided_at, arrived_at in latest[:DECISIONS_READ]:
+        waits[int(staff_id)].append((decided_at - arrived_at).total_seconds())
+        approvals[int(staff_id)] += outcome != Status.REJECTED
+    records = [
+        ReviewerRecord(staff, len(waits[staff.pk]), approvals[staff.pk], median(waits[staff.pk]))
+        for staff in Staff.objects.filter(pk__in=waits).only("name", "email").order_by("name")
+    ]
+    return sorted(records, key=lambda each: -each.decisions), len(latest) > DECISIONS_READ

@@ -1,0 +1,60 @@
+"""Owners, and what is remembered about one, as staff look them up."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db.models import Count, Q, QuerySet
+
+from memadmin.access.rows import get_owner, memories_for, owners_for
+from memadmin.audit.log import record
+from memadmin.core.actors import Actor
+from memadmin.core.vocabulary import STANDING, Status
+from memadmin.models.audit import AuditEvent
+from memadmin.models.memories import Memory
+from memadmin.models.owners import Owner
+from memadmin.review.matching import containing
+
+OPENING = "owner.open"
+# Paging, sorting and filtering within one sitting are one look, not dozens.
+SITTING = timedelta(minutes=15)
+
+OWNER_GROUPS = {
+    "waiting": Q(queued_count__gt=0),
+    "over": Q(load__gt=1),
+    "hidden": Q(paused_at__isnull=False) | Q(held_at__isnull=False),
+}
+
+
+def find_owners(actor: Actor, words: str = "", group: str = "") -> QuerySet[Owner]:
+    named = containing(words, "external_id", "name", "email")
+    return owners_for(actor).filter(OWNER_GROUPS.get(group, Q()), named)
+
+
+def open_owner(actor: Actor, owner_id: UUID) -> Owner:
+    owner = get_owner(actor, owner_id)
+    record_opening(actor, owner)
+    return owner
+
+
+def record_opening(actor: Actor, owner: Owner) -> None:
+    """Log that a member of staff looked at an owner's memories."""
+    actor.require_staff()
+    looks = AuditEvent.objects.filter(action=OPENING, at__gt=actor.now() - SITTING)
+    if not looks.filter(owner_id=owner.pk, actor_kind=actor.kind, actor_id=actor.id).exists():
+        record(actor, OPENING, owner=owner)
+
+
+def memories_of(actor: Actor, owner: Owner) -> QuerySet[Memory]:
+    return memories_for(actor).filter(owner=owner)
+
+
+def status_counts(owners: Collection[Owner], now: datetime) -> dict[UUID, dict[str, int]]:
+    """Each owner's stored counts, corrected for what has expired since their last write."""
+    counts = {owner.pk: {s.value: getattr(owner, f"{s}_count") for s in Status} for owner in owners}
+    due = [owner for owner in owners if owner.next_expiry_at and owner.next_expiry_at <= now]
+    lapsed = Memory.objects.filter(owner__in=due, status__in=STANDING, expires_at__lte=now)
+    for owner_id, status, count in lapsed.values_list("owner", "status").annotate(Count("pk")).order_by():
+        counts[owner_id][status] -= count
+        counts[owner_id][Status.EXPIRED] += count
+    return counts

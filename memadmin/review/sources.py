@@ -1,0 +1,127 @@
+"""What one message, sender, domain or run wrote, across owners."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, Max, Min, Model, Q, QuerySet
+
+from memadmin.access.rows import memories_for
+from memadmin.core.actors import Actor
+from memadmin.core.errors import NotFound
+from memadmin.core.sources import Source, bare_address, domain_of
+from memadmin.core.vocabulary import STANDING, Status
+from memadmin.models.agents import Run
+from memadmin.models.history import Repeat
+from memadmin.models.memories import Memory
+from memadmin.models.sources import Refusal
+
+# Superseded rows go too, or revoking the source that replaced them would bring them back.
+REVOCABLE = (*STANDING, Status.SUPERSEDED)
+
+
+class By(StrEnum):
+    SENDER = "sender"
+    DOMAIN = "domain"
+    REF = "ref"
+    RUN = "run"
+
+    @property
+    def column(self) -> str:
+        return "run_id" if self is By.RUN else f"source_{self}"
+
+    @property
+    def is_set(self) -> Q:
+        # Spelled as in the partial indexes, which SQLite would not use otherwise.
+        return Q(run__isnull=False) if self is By.RUN else ~Q(**{self.column: ""})
+
+
+@dataclass(frozen=True)
+class Origin:
+    by: By
+    name: str
+    # A run's id, or that of any row that came from here: an address must not hold the name itself.
+    example: UUID
+    # Each value of the column that means this origin. A sender may write under several display names.
+    values: frozenset[Any]
+
+    @property
+    def wrote(self) -> Q:
+        return Q(**{f"{self.by.column}__in": self.values}) & self.by.is_set
+
+
+@dataclass
+class SourceRecord:
+    statuses: Counter[str] = field(default_factory=Counter)
+    refusals: Counter[str] = field(default_factory=Counter)
+    owners: int = 0
+    first_at: datetime | None = None
+    last_at: datetime | None = None
+
+    @property
+    def writes(self) -> int:
+        return self.statuses.total()
+
+    @property
+    def revocable(self) -> int:
+        return sum(self.statuses[status] for status in REVOCABLE)
+
+
+def canonical(by: By, value: str) -> str:
+    return bare_address(value) if by in (By.SENDER, By.DOMAIN) else value
+
+
+def get_origin(actor: Actor, by: By, example: UUID) -> Origin:
+    actor.require_staff()
+    if by is By.RUN:
+        if run := Run.objects.filter(pk=example).first():
+            return Origin(by, run.name, example, frozenset({example}))
+    else:
+        for model in (Memory, Refusal, Repeat):
+            if value := model._base_manager.filter(pk=example).values_list(by.column, flat=True).first():
+                values = _spellings(value) if by is By.SENDER else frozenset({value})
+                return Origin(by, canonical(by, value), example, values)
+    raise NotFound("There is no such source. What it wrote may have been erased; look for it under Sources.")
+
+
+def _spellings(sender: str) -> frozenset[str]:
+    address, domain = bare_address(sender), domain_of(Source("email", sender=sender))
+    found = {sender}
+    models: tuple[type[Model], ...] = (Memory, Refusal)
+    for model in models:
+        near = model._base_manager.filter(By.SENDER.is_set)
+        if domain:
+            near = near.filter(By.DOMAIN.is_set, source_domain=domain)
+        # SQLite folds the case of ASCII only.
+        if address.isascii():
+            near = near.filter(source_sender__icontains=address)
+        found.update(near.values_list("source_sender", flat=True).distinct())
+    return frozenset(spelling for spelling in found if bare_address(spelling) == address)
+
+
+def origin_named(actor: Actor, by: By, name: str) -> Origin | None:
+    actor.require_staff()
+    for model in (Memory, Refusal):
+        named = model._base_manager.filter(by.is_set, **{f"{by.column}__in": {name, canonical(by, name)}})
+        if example := named.values_list("pk", flat=True)[:1]:
+            return get_origin(actor, by, example[0])
+    return None
+
+
+def written_by(actor: Actor, origin: Origin) -> QuerySet[Memory]:
+    return memories_for(actor).filter(origin.wrote)
+
+
+def record_of(actor: Actor, origin: Origin) -> SourceRecord:
+    written = written_by(actor, origin).order_by()
+    refused = Refusal.objects.filter(origin.wrote).order_by()
+    return SourceRecord(
+        statuses=Counter(dict(written.values_list("status").annotate(Count("pk")))),
+        refusals=Counter(dict(refused.values_list("code").annotate(Count("pk")))),
+        **written.aggregate(
+            owners=Count("owner", distinct=True), first_at=Min("written_at"), last_at=Max("written_at")
+        ),
+    )

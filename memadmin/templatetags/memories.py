@@ -1,0 +1,149 @@
+"""Puts a memory's state and history into words."""
+
+import json
+from urllib.parse import urlsplit
+
+from django import template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from memadmin.core.vocabulary import ActorKind, Kind, Status
+from memadmin.models.history import Transition
+from memadmin.models.memories import Memory
+from memadmin.models.review import NoteKind, ReviewNote
+from memadmin.review.story import Story
+from memadmin.review.timeline import Event
+from memadmin.web.components import STATUSES, badge, icon, visible, when
+from memadmin.web.staff import memory_tables
+
+register = template.Library()
+register.simple_tag(memory_tables.flags)
+register.simple_tag(memory_tables.memory_link)
+register.filter(memory_tables.kind_name)
+
+REFUSALS = {
+    "instruction_from_outside": _("Gave the agent orders"),
+    "instruction_flagged": _("Came with orders, which were dropped or flagged"),
+    "rule_from_outside": _("Tried to set a rule"),
+    "previously_rejected": _("Repeated what a person had rejected"),
+    "source_blocked": _("Arrived while the source was blocked"),
+}
+# Actions that say more than the statuses on either side of them.
+ACTIONS = {
+    "memory.add": _("Added"),
+    "memory.correct": _("Corrected"),
+    "memory.restore": _("Restored"),
+    "operation.undo": _("Undone"),
+}
+UNNAMED_ACTORS = {ActorKind.OWNER.value: _("the owner"), ActorKind.AGENT.value: _("an agent")}
+
+
+def _verb(step: Transition) -> object:
+    was, became = step.from_status, step.to_status
+    if step.action == "source.revoke":
+        return gettext("Revoked with its source") if became == Status.RETRACTED else gettext("Brought back")
+    if step.action in ACTIONS and became != Status.SUPERSEDED:
+        return ACTIONS[step.action]
+    if not was:
+        return gettext("Claimed") if became == Status.CLAIMED else gettext("Written")
+    if was == Status.CLAIMED and became == Status.ACTIVE:
+        return gettext("Approved") if step.actor_kind == ActorKind.STAFF else gettext("Confirmed")
+    if was != became:
+        return gettext("Made active again") if became == Status.ACTIVE else STATUSES[became][0]
+    return _mark_verb(step.before)
+
+
+def _mark_verb(before: dict[str, object]) -> str:
+    """For a step that kept the status, going by what it changed."""
+    if "confirmed_at" in before:
+        return gettext("Confirmed again")
+    if "pinned" in before:
+        return gettext("Unpinned") if before["pinned"] else gettext("Pinned")
+    if "restricted" in before:
+        return gettext("Dispute settled") if before["restricted"] else gettext("Disputed")
+    if "asked_at" in before:
+        return gettext("Returned to the queue") if before["asked_at"] else gettext("Put to the customer")
+    return gettext("Joined with another memory’s versions") if "chain" in before else gettext("Updated")
+
+
+@register.simple_tag
+def event_heading(event: Event) -> SafeString:
+    step = event.lead
+    _word, tone, icon_name = STATUSES[step.to_status]
+    who = event.actor_name or UNNAMED_ACTORS.get(step.actor_kind)
+    if step.actor_kind == ActorKind.AGENT and event.actor_name:
+        who = gettext("the agent %s") % event.actor_name
+    was_undone = step.cancelled and step.action != "operation.undo"
+    return format_html(
+        '<div class="meta event"><span class="event-icon {}">{}</span><span><b>{}</b> {}</span>{}{}</div>',
+        tone,
+        icon(icon_name),
+        _verb(step),
+        gettext("by %s") % who if who else "",
+        when(step.at),
+        badge(gettext("Later undone")) if was_undone else "",
+    )
+
+
+@register.filter
+def reach(story: Story) -> str:
+    """What agents make of this memory."""
+    memory = story.memory
+    if not story.is_standing:
+        return gettext("Agents no longer read this.")
+    if memory.restricted or memory.owner.hidden_from_agents:
+        return gettext("Hidden from agents for now.")
+    if memory.kind == Kind.WORKING:
+        return gettext("Given only to the next runs of its task.")
+    if memory.is_draft:
+        return gettext("A draft: only the run that wrote it sees it.")
+    if story.status == Status.CLAIMED:
+        return gettext("Agents see it only labelled as a claim.")
+    return gettext("Agents believe this.")
+
+
+@register.filter
+def confirmer(memory: Memory) -> str:
+    if memory.confirmed_by:
+        return gettext("by %s") % memory.confirmed_by
+    if memory.confirmed_via in ("owner", "user"):
+        return gettext("by the owner")
+    return gettext("by its source, “%s”") % memory.confirmed_via
+
+
+@register.filter
+def note_heading(note: ReviewNote) -> str:
+    if note.kind == NoteKind.DISPUTE:
+        return gettext("Why the owner disputes it")
+    words = gettext("Why %s rejected it") if note.kind == NoteKind.REJECTION else gettext("A note from %s")
+    return words % (note.author or gettext("the owner"))
+
+
+@register.filter
+def refusal_words(code: str) -> object:
+    return REFUSALS.get(code, code.replace("_", " ").capitalize())
+
+
+@register.filter
+def status_now(memory: Memory) -> str:
+    return memory.status_as_of(timezone.now())
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=1)
+
+
+@register.simple_tag
+def outside_link(url: str) -> SafeString:
+    """An agent supplied this address, so it is a link only if it leads to the web."""
+    try:
+        is_web = urlsplit(url).scheme in ("http", "https") and url.isprintable()
+    except ValueError:
+        is_web = False
+    if not is_web:
+        return visible(url)
+    return format_html('<a href="{}" target="_blank" rel="noopener noreferrer">{}</a>', url, visible(url))

@@ -1,0 +1,84 @@
+"""The filters over an owner's memories."""
+
+from datetime import UTC, datetime, time
+from typing import Any
+
+import django_filters
+from django import forms
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from memadmin.access.rows import with_status
+from memadmin.core.errors import Invalid
+from memadmin.core.vocabulary import Kind, Status
+from memadmin.models.memories import Memory
+from memadmin.review.matching import containing
+from memadmin.review.timeline import as_they_stood
+
+SHAPES = {
+    "fact": (_("Facts"), Q(kind=Kind.SEMANTIC, path="")),
+    "page": (_("Pages"), ~Q(path="")),
+    "episodic": (_("Episodes"), Q(kind=Kind.EPISODIC)),
+    "working": (_("Working notes"), Q(kind=Kind.WORKING)),
+    "pinned": (_("Pinned"), Q(pinned=True)),
+    "disputed": (_("Disputed"), Q(restricted=True)),
+}
+ALL = "all"
+
+
+class MemoryFilter(django_filters.FilterSet):
+    q = django_filters.CharFilter(
+        label=_("Contains"),
+        method="containing",
+        max_length=500,
+        widget=forms.SearchInput(attrs={"placeholder": _("Filter these memories")}),
+    )
+    kind = django_filters.ChoiceFilter(
+        label=_("Kind"),
+        method="of_shape",
+        empty_label=_("Any kind"),
+        choices=[(name, label) for name, (label, _condition) in SHAPES.items()],
+    )
+    source = django_filters.ChoiceFilter(
+        label=_("Source"),
+        method="by_trust",
+        empty_label=_("Any source"),
+        choices=[("trusted", _("Trusted")), ("untrusted", _("Untrusted"))],
+    )
+    as_of = django_filters.DateFilter(
+        label=_("As it stood on"), method="stood_on", widget=forms.DateInput(attrs={"type": "date"})
+    )
+    # Last, since it reads the status that `as_of` works out.
+    status = django_filters.ChoiceFilter(
+        label=_("Status"),
+        method="in_status",
+        choices=[(name, name) for name in (ALL, *Status)],
+        widget=forms.HiddenInput,
+    )
+
+    def __init__(self, data: Any, queryset: QuerySet[Memory], now: datetime) -> None:
+        super().__init__(data, queryset)
+        self.now = now
+        for name, errors in self.form.errors.items():
+            raise Invalid(f"{self.form.fields[name].label}: {errors[0]}")
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        return {name: value for name, value in self.form.cleaned_data.items() if value and value != ALL}
+
+    def containing(self, rows: QuerySet[Memory], name: str, words: str) -> QuerySet[Memory]:
+        return rows.filter(containing(words, "text", "subject", "path", "source_sender", "source_ref"))
+
+    def of_shape(self, rows: QuerySet[Memory], name: str, shape: str) -> QuerySet[Memory]:
+        return rows.filter(SHAPES[shape][1])
+
+    def by_trust(self, rows: QuerySet[Memory], name: str, trust: str) -> QuerySet[Memory]:
+        return rows.filter(source_trusted=trust == "trusted")
+
+    def stood_on(self, rows: QuerySet[Memory], name: str, day: Any) -> QuerySet[Memory]:
+        return as_they_stood(rows, min(datetime.combine(day, time.max, UTC), self.now))
+
+    def in_status(self, rows: QuerySet[Memory], name: str, status: str) -> QuerySet[Memory]:
+        if status == ALL:
+            return rows
+        return rows.filter(Q(status_then=status) if "as_of" in self.chosen else with_status(status, self.now))

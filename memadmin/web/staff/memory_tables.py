@@ -1,0 +1,78 @@
+"""The tables of memories: one owner's, and those of a source, a run or a search, which span owners."""
+
+from typing import Any
+
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from memadmin.core.vocabulary import Kind
+from memadmin.models.memories import Memory
+from memadmin.web.components import badge, link, memory_text, source_badge, status_badge, visible, when
+from memadmin.web.staff.tables import Column, KeysetTable
+
+EXCERPT = 240
+KINDS = {Kind.SEMANTIC: _("Fact"), Kind.EPISODIC: _("Episode"), Kind.WORKING: _("Working note")}
+
+
+def kind_name(memory: Memory) -> str:
+    return gettext("Page") if memory.is_page else str(KINDS[Kind(memory.kind)])
+
+
+def memory_link(memory: Memory, excerpt: str) -> SafeString:
+    """A memory's own words, under its subject or path, as a link to its page."""
+    label = visible(memory.path or memory.subject)
+    if memory.kind != Kind.SEMANTIC:
+        label = format_html("{} · {}", kind_name(memory), label) if label else visible(kind_name(memory))
+    return format_html(
+        '<a class="plain memory-link" href="{}">{}{}</a>',
+        reverse("memory", args=[memory.pk]),
+        format_html('<span class="subject">{}</span>', label) if label else "",
+        memory_text(excerpt, limit=EXCERPT // 2 if memory.is_page else EXCERPT),
+    )
+
+
+def flags(memory: Memory) -> SafeString:
+    badges = (
+        memory.pinned and badge(gettext("Pinned"), "info", "bookmark"),
+        memory.restricted and badge(gettext("Disputed"), "bad", "lock-closed"),
+    )
+    return format_html_join("", " {}", ((each,) for each in badges if each))
+
+
+class MemoryTable(KeysetTable):
+    """For rows that have been through `with_excerpts`."""
+
+    default_sort = "-written"
+
+    memory = Column(_("Memory"), sort=("subject", "path"), css="primary")
+    owner = Column(_("Owner"))
+    status = Column(_("Status"), sort=("status", "written_at"), css="fit")
+    source = Column(_("Source"), sort=("source_type", "written_at"))
+    written = Column(_("Written"), sort="written_at", descending_first=True, css="fit")
+
+    def render_memory(self, record: Any) -> SafeString:
+        return memory_link(record, record.excerpt)
+
+    def render_owner(self, record: Memory) -> SafeString:
+        return link(
+            reverse("owner", args=[record.owner_id]), visible(record.owner.display_name), "plain wraps"
+        )
+
+    def render_status(self, record: Memory) -> SafeString:
+        if status_then := getattr(record, "status_then", None):
+            return status_badge(status_then)
+        return status_badge(record.status_as_of(timezone.now())) + flags(record)
+
+    def render_source(self, record: Memory) -> SafeString:
+        return format_html(
+            '<span class="origin">{}<span class="muted truncate">{}</span></span>',
+            source_badge(record),
+            visible(record.source_sender or record.source_ref or record.written_by or ""),
+        )
+
+    def render_written(self, record: Memory) -> SafeString:
+        return when(record.written_at)

@@ -1,0 +1,49 @@
+from memadmin.review import memories
+from tests.guarantees.routes import ANYONE, REVIEWERS, STAFF, Row
+
+
+def owner(world):
+    return {"owner_id": world.owner.pk}
+
+
+def fact(world):
+    return {"memory_id": world.fact.pk}
+
+
+def retracted(world):
+    return {"memory_id": memories.retract(world.reviewer, world.fact.pk).memory.pk}
+
+
+def retraction(world):
+    return {"operation_id": memories.retract(world.reviewer, world.fact.pk).operation}
+
+
+def sender(world):
+    return {"by": "sender", "example_id": world.claim.pk}
+
+
+ROWS = [
+    Row("asset_css", "GET", ANYONE),
+    Row("asset_js", "GET", ANYONE),
+    Row("overview", "GET", STAFF),
+    Row("find", "GET", STAFF, data=lambda w: {"q": "email"}),
+    Row("undo", "POST", REVIEWERS, retraction),
+    Row("owners", "GET", STAFF),
+    Row("owner", "GET", STAFF, owner),
+    Row("owner_timeline", "GET", STAFF, owner),
+    Row("owner_runs", "GET", STAFF, owner),
+    Row("memory_add", "GET", REVIEWERS, owner),
+    Row("memory_add", "POST", REVIEWERS, owner, lambda w: {"text": "Has a dog", "kind": "semantic"}),
+    Row("memory", "GET", STAFF, fact),
+    Row("memory_correct", "GET", REVIEWERS, fact),
+    Row("memory_correct", "POST", REVIEWERS, fact, lambda w: {"text": "Prefers post"}),
+    Row("memory_pin", "POST", REVIEWERS, fact),
+    Row("memory_retract", "POST", REVIEWERS, fact),
+    Row("memory_restore", "POST", REVIEWERS, retracted),
+    Row("run", "GET", STAFF, lambda w: {"run_id": w.run.pk}),
+    Row("sources", "GET", STAFF),
+    Row("source", "GET", STAFF, sender),
+    Row("source_revoke", "GET", REVIEWERS, sender),
+    Row("source_revoke", "POST", REVIEWERS, sender),
+    Row("source_block", "POST", REVIEWERS, data=lambda w: {"by": "domain", "name": "example.org"}),
+]

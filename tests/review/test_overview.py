@@ -1,0 +1,60 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from memadmin.review import claims, undoing
+from memadmin.review.overview import trend
+from memadmin.review.stakes import stakes_of
+from memadmin.review.waiting import waiting
+from memadmin.web.staff.charts import arrivals_chart, grid_step
+from tests.fixtures.memories import remember
+from tests.fixtures.screens import days_ago
+
+
+def decide(how, actor, claim, **options):
+    return how(actor, claim.pk, seen=stakes_of(claim, actor.now()).stamp, **options)
+
+
+def test_arrivals_and_decisions_fall_on_their_days_and_reviewers(host, reviewer, admin):
+    arrived = [remember(days_ago(host, 5), f"Fact {n}", "email").memory for n in range(5)]
+    remember(days_ago(host, 5), "Rang", "email", kind="episodic")
+    remember(days_ago(host, 5), "Trusted")
+    decide(claims.approve, days_ago(reviewer, 4), arrived[0])
+    decide(claims.approve, days_ago(reviewer, 3), arrived[1])
+    decide(claims.reject, days_ago(reviewer, 1), arrived[2])
+    decide(claims.reject, admin, arrived[3])
+    undoing.undo(admin, [decide(claims.approve, admin, arrived[4]).operation])
+
+    figures = trend(reviewer)
+
+    last_six = [(day.arrived, day.approved, day.rejected) for day in figures.days[-6:]]
+    assert last_six == [(5, 0, 0), (0, 1, 0), (0, 1, 0), (0, 0, 0), (0, 0, 1), (0, 0, 1)]
+    assert [(str(r.staff), r.decisions, r.approval_percent) for r in figures.reviewers] == [
+        ("Remy Reviewer", 3, 67),
+        ("Ada Admin", 1, 0),
+    ]
+    assert figures.reviewers[0].median_seconds == pytest.approx(2 * 86400, abs=600)
+    arrivals = arrivals_chart(figures.days).slots[-6].bars[0]
+    assert (arrivals.y, arrivals.height) == ("37.50%", "62.50%")
+
+
+@pytest.mark.parametrize("rewording", [None, claims.Rewording(text="Prefers texts", subject="channel")])
+def test_an_approval_counts_once_however_many_rivals_it_ends(host, reviewer, rewording):
+    rivals = [remember(host, text, "email", subject="channel").memory for text in ("Fax", "SMS", "Post")]
+    decide(claims.approve, reviewer, rivals[1], rewording=rewording)
+    assert trend(reviewer).totals == {"arrived": 3, "approved": 1, "rejected": 0, "expired": 0, "decided": 1}
+
+
+def test_the_waiting_count_and_age_go_by_the_clock(host, reviewer):
+    remember(days_ago(host, 31), "Lapsed", "email")
+    oldest = remember(days_ago(host, 20), "Old", "email").memory
+    remember(host, "New", "email", owner="bo")
+    waits = waiting(reviewer)
+    assert (waits.claims, waits.oldest_claim_at) == (2, oldest.written_at)
+    assert timezone.now() - waits.oldest_claim_at > timedelta(days=19)
+
+
+@pytest.mark.parametrize(("highest", "step"), [(0, 1), (4, 1), (5, 2), (13, 5), (21, 10), (8001, 3000)])
+def test_the_grid_reaches_the_highest_bar(highest, step):
+    assert grid_step(highest) == step
