@@ -1,0 +1,64 @@
+"""Reads and searches the raw events of runs."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Count, Q, QuerySet, Sum
+
+from memadmin.core import terms
+from memadmin.core.policy import Policy
+from memadmin.core.ranking import bm25
+from memadmin.core.screening import drop_orders
+from memadmin.models.memories import Memory
+from memadmin.models.owners import Owner
+from memadmin.models.transcripts import TranscriptEvent
+
+# Any other role, such as "tool", carries text that came from outside the conversation.
+INSIDE_ROLES = ("user", "assistant", "system")
+_MOST_TERMS = 32
+
+
+def kept_since(policy: Policy, now: datetime) -> datetime:
+    return now - timedelta(days=policy.transcript_days)
+
+
+def kept_events(owner: Owner, policy: Policy, now: datetime) -> QuerySet[TranscriptEvent]:
+    """Reads go by the clock, whether or not upkeep has purged yet."""
+    return TranscriptEvent.objects.filter(owner=owner, stored_at__gt=kept_since(policy, now))
+
+
+def events_for_models(owner: Owner, policy: Policy, now: datetime) -> QuerySet[TranscriptEvent]:
+    """Without the runs that wrote something since erased or disputed: they may say it in other words."""
+    if owner.hidden_from_agents:
+        return TranscriptEvent.objects.none()
+    disputed_chains = Memory.objects.filter(owner=owner, restricted=True, queued=True).values("chain")
+    runs = Memory.objects.filter(chain__in=disputed_chains).values_list("run", "repeated_by__run")
+    hidden = {run for pair in runs for run in pair if run}
+    return kept_events(owner, policy, now).filter(run__wrote_erased=False).exclude(run__in=hidden)
+
+
+def without_orders(event: TranscriptEvent, text: str) -> str:
+    return text if event.role in INSIDE_ROLES else drop_orders(text)
+
+
+def search_events(
+    events: QuerySet[TranscriptEvent], query: str, limit: int
+) -> list[tuple[TranscriptEvent, float, str]]:
+    """The best events by BM25, each with its score and its best stretch. Of equals, the newer is first."""
+    wanted = terms.query_terms(query)[:_MOST_TERMS]
+    if not wanted:
+        return []
+    holding = Q(*(("terms__contains", f" {term} ") for term in wanted), _connector=Q.OR)
+    matches = list(events.filter(holding).values_list("pk", "terms", "length"))
+    if not matches:
+        return []
+    corpus = events.aggregate(count=Count("pk"), length=Sum("length"))
+    count = max(corpus["count"], len(matches))
+    scores = bm25(wanted, [(spaced, length) for _, spaced, length in matches], count, corpus["length"] or 0)
+    best = sorted(zip(scores, (pk for pk, *_ in matches), strict=True), reverse=True)[:limit]
+    rows = events.select_related("run__agent").defer("terms").in_bulk([pk for _, pk in best])
+    return [(rows[pk], score, _best_stretch(rows[pk].text, wanted)) for score, pk in best if pk in rows]
+
+
+def _best_stretch(text: str, wanted: list[str]) -> str:
+    stretches = (text[start:end] for start, end in terms.passages(text))
+    return max(stretches, key=lambda stretch: len(set(terms.text_terms(stretch)).intersection(wanted)))
