@@ -1,0 +1,1 @@
+"""The Claims screen: a table for bulk work, and a focus view."""

@@ -1,0 +1,82 @@
+"""The table of claims, and decisions on several at once."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST, require_safe
+
+from memadmin.access.rows import memories_for
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, Invalid
+from memadmin.models.agents import Agent
+from memadmin.review import bulk
+from memadmin.review.excerpts import with_excerpts
+from memadmin.review.queue import Selection, Show, selected
+from memadmin.review.waiting import waiting
+from memadmin.web.replies import done
+from memadmin.web.staff.claims.reasons import RISK_CHOICES
+from memadmin.web.staff.claims.selection import read_filters
+from memadmin.web.staff.claims.table import ClaimTable
+from memadmin.web.staff.guards import reviewer_view, staff_view
+
+
+@staff_view
+@require_safe
+def claims(request: HttpRequest, actor: Actor) -> HttpResponse:
+    filters, waits = read_filters(request), waiting(actor)
+    selection = filters.selection
+    total = waits.claims if selection.is_everything else None
+    tabs = [
+        (Show.WAITING, _("Waiting"), waits.claims),
+        (Show.MINE, _("Handed to you"), selected(actor, Selection(show=Show.MINE)).count()),
+        (Show.DISPUTED, _("Disputed"), None),
+        (Show.ASKED, _("With the customer"), None),
+    ]
+    context = {
+        "table": ClaimTable(request, actor, selected(actor, selection), filters, total),
+        "filters": filters,
+        "is_narrowed": bool(filters.given.keys() - {"show", "order"}),
+        "tabs": [
+            (filters.url("claims", show=show != Show.WAITING and show), label, show == selection.show, count)
+            for show, label, count in tabs
+        ],
+        "agents": Agent.objects.order_by("name"),
+        "risks": RISK_CHOICES,
+        "waiting_for_staff": waits,
+    }
+    return render(request, "staff/claims/list.html", context)
+
+
+@reviewer_view
+@require_POST
+def decide_many(request: HttpRequest, actor: Actor) -> HttpResponse:
+    back, seen = read_filters(request).url("claims"), _ticked(request)
+    decision = request.POST.get("decision")
+    if decision == "approve":
+        result = bulk.approve_all(actor, seen)
+        message = ngettext("Approved %d claim.", "Approved %d claims.", len(result.decided))
+    elif decision == "reject":
+        result = bulk.reject_all(actor, seen, request.POST.get("reason", ""))
+        message = ngettext("Rejected %d claim.", "Rejected %d claims.", len(result.decided))
+    else:
+        raise Invalid(_("Choose whether to approve or to reject."))
+    if result.decided:
+        reply = done(request, message % len(result.decided), to=back, undo=result.operation, undo_to=back)
+        if not result.left:
+            return reply
+    rows = with_excerpts(memories_for(actor).select_related("owner")).in_bulk(result.left)
+    context = {"left": [(rows.get(pk), why) for pk, why in result.left.items()], "back": back}
+    return render(
+        request, "staff/claims/left.html", context, status=200 if result.decided else Conflict.status
+    )
+
+
+def _ticked(request: HttpRequest) -> dict[UUID, str]:
+    pairs = (value.partition(":") for value in request.POST.getlist("claim"))
+    try:
+        return {UUID(memory_id): stamp for memory_id, _colon, stamp in pairs}
+    except ValueError:
+        raise Invalid(_("The selection names something that is not a claim. Reload the page.")) from None
