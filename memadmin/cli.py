@@ -12,7 +12,7 @@ from memadmin import environment
 from memadmin.management.failures import one_line
 
 # The demo takes nothing else from the environment, so it cannot reach real data or tell real people.
-_KEPT_IN_DEMO = ("MEMADMIN_LOG_", "MEMADMIN_RATE_LIMIT", "MEMADMIN_EMBEDDING")
+_KEPT_IN_DEMO = ("MEMADMIN_LOG_", "MEMADMIN_RATE_LIMIT", "MEMADMIN_EMBEDDING_")
 _DJANGO_COMMANDS_ON_DATA = {"shell", "dbshell", "dumpdata", "changepassword", "clearsessions"}
 
 
@@ -39,6 +39,11 @@ def _run(argv: list[str]) -> None:
     if name in ("--version", "version"):
         print(_version())
         return
+    if name == "sync":
+        # A client of the HTTP API: it needs no data folder.
+        from memadmin.client.sync.command import main as sync
+
+        sys.exit(sync(argv[2:]))
     if name == "demo":
         _enter_demo_environment()
     django.setup()

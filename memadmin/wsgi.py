@@ -2,15 +2,25 @@
 
 import os
 from collections.abc import Iterable
+from importlib import import_module
 from io import BytesIO
 from wsgiref.types import StartResponse, WSGIEnvironment
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 from memadmin.core.limits import BODY_BYTES
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memadmin.settings")
 _django = get_wsgi_application()
+
+
+def _warm_up() -> None:
+    """Load now what the first request would otherwise wait for."""
+    import_module(settings.ROOT_URLCONF)
+
+
+_warm_up()
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

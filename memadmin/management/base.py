@@ -16,6 +16,7 @@ from memadmin.access.actors import system_actor
 from memadmin.audit.sealing import seal
 from memadmin.management.failures import EXPECTED, one_line
 from memadmin.management.schema import prepare_database
+from memadmin.privacy import recovery
 
 _DJANGO_OPTIONS = {"--version", "--verbosity", "--settings", "--pythonpath", "--no-color", "--force-color"}
 
@@ -69,6 +70,8 @@ class Command(BaseCommand):
 
     def prepare(self) -> None:
         prepare_database(migrate_postgresql=self.migrates_postgresql)
+        if self.checks_ledger:
+            recovery.start()
 
     def report(self, data: object, text: str) -> None:
         """Print `data` under --json, and `text` otherwise."""

@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import threading
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -35,8 +34,8 @@ def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) 
             if not self.main_loop_interrupt.is_set():
                 when_listening()
 
-    # Forked workers inherit the loaded code, but must not inherit a connection.
-    _load_application()
+    # A fork would inherit this process's locks and models without the threads that tend them.
+    multiprocessing.set_start_method("spawn", force=True)
     connections.close_all()
     chosen = {name: getattr(settings, name) for name in ("PUBLIC_URL", "DEMO", "DEMO_CAST")}
     Server(
@@ -63,21 +62,12 @@ def _accepts(listener: Listener) -> bool:
     return True
 
 
-def _load_application() -> Callable[..., Any]:
-    from django.urls import reverse
-
-    from memadmin.wsgi import application
-
-    reverse("account_login")  # imports every view, which the first request would otherwise wait for
-    return application
-
-
 def _start_worker(chosen_settings: dict[str, Any]) -> Callable[..., Any]:
-    # Where workers are spawned, not forked, they know only the environment.
     for name, value in chosen_settings.items():
         setattr(settings, name, value)
-    application = _load_application()
-    threading.Thread(target=_stop_with_parent, args=[os.getppid()], daemon=True).start()
+    from memadmin.wsgi import application
+
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
     if settings.RUN_SCHEDULE:
         from memadmin.operations.scheduler import Scheduler
 
@@ -88,8 +78,8 @@ def _start_worker(chosen_settings: dict[str, Any]) -> Callable[..., Any]:
     return application
 
 
-def _stop_with_parent(parent: int) -> None:
+def _stop_with_parent() -> None:
     """A worker that outlived a killed server would keep its port."""
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os.kill(os.getpid(), signal.SIGTERM)
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)

@@ -1,9 +1,10 @@
-"""Deletes sessions, links and counters that have run out."""
+"""Deletes sessions, links, counters and kept replies that have run out."""
 
 from django.contrib.sessions.models import Session
 
 from memadmin.core.actors import Actor
 from memadmin.models.operations import CacheEntry, RateWindow
+from memadmin.models.replies import KeptReply
 from memadmin.models.staff import SignInLink
 
 
@@ -14,3 +15,4 @@ def tidy(actor: Actor) -> None:
     SignInLink.objects.filter(expires_at__lt=now).delete()
     RateWindow.objects.filter(ends_at__lt=now).delete()
     CacheEntry.objects.filter(expires__lt=now).delete()
+    KeptReply.objects.filter(expires_at__lt=now).delete()

@@ -59,6 +59,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
+    "memadmin.web.middleware.ledger.require_whole_ledger",
     # Calls from programs leave here. What follows is for browsers.
     "memadmin.web.middleware.programs.programs_skip_the_rest",
     "memadmin.web.middleware.sizes.refuse_large_bodies",

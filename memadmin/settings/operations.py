@@ -10,6 +10,8 @@ SCHEDULE = {
     "memadmin.audit.sealing.seal": 10,
     "memadmin.operations.digest.send_digests": 900,
     "memadmin.operations.tidying.tidy": 3600,
+    "memadmin.privacy.recovery.start": 30,
+    "memadmin.transfer.uploads.discard_expired": 600,
 }
 if WEBHOOK_URL:
     SCHEDULE["memadmin.operations.webhooks.deliver_due"] = 2

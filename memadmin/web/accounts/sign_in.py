@@ -18,6 +18,7 @@ from memadmin.access.passwords import uses_single_sign_on
 from memadmin.access.rows import get_owner
 from memadmin.access.staff import active_admins, get_staff
 from memadmin.core.errors import Conflict, Invalid
+from memadmin.privacy.portal_links import create_link
 from memadmin.web.accounts.forms import FirstAdminForm
 from memadmin.web.accounts.shared import shows_problems, sign_in
 
@@ -87,8 +88,6 @@ def demo_entrance(request: HttpRequest) -> HttpResponse:
 
 def _portal_path(owner_id: str) -> str:
     """Without its host, since the visitor may have typed localhost for 127.0.0.1."""
-    from memadmin.privacy.portal_links import create_link
-
     actor = system_actor()
     url = urlsplit(create_link(actor, get_owner(actor, owner_id).external_id).url)
     return f"{url.path}?{url.query}"
