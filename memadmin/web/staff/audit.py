@@ -87,7 +87,7 @@ class AuditTable(KeysetTable):
 
     def render_who(self, record: AuditEvent) -> str:
         icon_name, unnamed = _ACTORS[ActorKind(record.actor_kind)]
-        name = visible(self._names.get(record.actor_id, unnamed))
+        name = visible(self._names.get(record.actor_id, str(unnamed)))
         return format_html('<span class="audit-who">{}<span>{}</span></span>', icon(icon_name), name)
 
     def render_owner(self, record: AuditEvent) -> str:

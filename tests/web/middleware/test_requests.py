@@ -1,5 +1,6 @@
 import json
 import logging
+from io import StringIO
 from ipaddress import ip_network
 
 import pytest
@@ -34,11 +35,11 @@ urlpatterns = [
 
 
 @pytest.fixture
-def log(capsys):
-    handler = logging.StreamHandler()
+def log():
+    handler = logging.StreamHandler(StringIO())
     handler.setFormatter(PrivateFormatter(as_json=True, error_messages=False))
     logging.getLogger().addHandler(handler)
-    yield lambda: capsys.readouterr().err
+    yield handler.stream.getvalue
     logging.getLogger().removeHandler(handler)
 
 
