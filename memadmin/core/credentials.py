@@ -8,6 +8,7 @@ from memadmin.core.token_shapes import PRIVATE_KEY, SHAPES
 
 Span = tuple[int, int]
 
+_HINTED = [(hint, shape.pattern) for shape in SHAPES for hint in shape.hints]
 # Every shape has a long run without white space, and ordinary sentences have none.
 _LONG_RUN = re.compile(r"[!-~]{12}")
 _NAMING_WORD = re.compile(
@@ -72,11 +73,8 @@ def find_credentials(text: str) -> Iterator[Span]:
 
 
 def _shaped(text: str) -> Iterator[Span]:
-    for shape in SHAPES:
-        if any(hint in text for hint in shape.hints):
-            for match in shape.pattern.finditer(text):
-                if looks_random(match["body"]):
-                    yield match.span("secret")
+    for pattern in {pattern for hint, pattern in _HINTED if hint in text}:
+        yield from (match.span("secret") for match in pattern.finditer(text) if looks_random(match["body"]))
     if "PRIVATE KEY" in text:
         yield from (match.span() for match in PRIVATE_KEY.finditer(text))
     if "://" in text:

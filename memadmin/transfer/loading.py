@@ -1,6 +1,8 @@
 """Writes an import's records. Each batch is one transaction, and writing it again adds nothing."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
 from uuid import UUID
 
 from django.db import transaction
@@ -8,8 +10,11 @@ from django.db import transaction
 from memadmin.access.keys import ensure_agent
 from memadmin.access.owners import lock_or_create_owner
 from memadmin.access.policy import current_policy
+from memadmin.core import frontmatter
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Invalid, Problem
+from memadmin.core.errors import Erased, InstructionFromOutside, Invalid, NotFound, Problem
+from memadmin.core.links import PageSet, find_links
+from memadmin.core.paths import INDEX_PATH
 from memadmin.core.rule_edits import Edit
 from memadmin.core.sources import Source
 from memadmin.core.vocabulary import Kind, Outcome, SourceClass, Status
@@ -23,6 +28,8 @@ from memadmin.transfer.report import Report
 
 ACTION = "memory.import"
 _TRUSTED, _UNTRUSTED = "system", "import"
+# The store's own message is written for an agent.
+_GIVES_ORDERS = "It addresses an agent or gives it orders, which text from outside may not."
 _RETIRE = {Status.SUPERSEDED: lifecycle.supersede, Status.RETRACTED: lifecycle.retract}
 
 
@@ -35,34 +42,63 @@ class Loader:
         self._policy = current_policy()
         # Within the owner at hand: each version's row, and the version that replaced it, by original id.
         self._versions: dict[str, tuple[UUID, str]] = {}
+        # And the front matter of each page that was refused as erased, by path.
+        self._erased_pages: dict[str, str] = {}
         if options.trust and self._policy.source_class(_TRUSTED) is not SourceClass.TRUSTED:
             self._warn(f"The policy does not trust the source type '{_TRUSTED}', so everything is a claim.")
 
     def load_owner(self, owner: str, batches: Iterable[list[Record]], advance: Callable[..., None]) -> None:
-        self._versions = {}
-        for batch in batches:
+        self._versions, self._erased_pages = {}, {}
+        number, dry_run = 0, self._report.dry_run
+        for number, batch in enumerate(batches, start=1):
             with transaction.atomic():
-                self._write(owner, [record for record in batch if record.kind != Kind.PROCEDURAL])
+                # Measuring the index reads all of the owner's rows, so later batches leave it to the end.
+                memories = [record for record in batch if record.kind != Kind.PROCEDURAL]
+                self._write(owner, memories, measure=number == 1 and not dry_run)
                 for rule in (record for record in batch if record.kind == Kind.PROCEDURAL):
                     self._propose(rule)
-                transaction.set_rollback(self._report.dry_run)
+                transaction.set_rollback(dry_run)
             advance(len(batch))
-        if self._versions and not self._report.dry_run:
-            with changing(self._actor, owner, ACTION, operation=self._operation) as change:
-                link_versions(change, self._versions)
+        if (self._versions or number > 1) and not dry_run:
+            self._conclude(owner, measure=number > 1)
 
-    def _write(self, owner: str, records: list[Record]) -> None:
+    def _conclude(self, owner: str, *, measure: bool) -> None:
+        # There is no owner if every row was refused, or if they have been erased meanwhile.
+        with suppress(NotFound), changing(self._actor, owner, ACTION, operation=self._operation) as change:
+            link_versions(change, self._versions)
+            if measure:
+                change.recount()
+
+    def _write(self, owner: str, records: list[Record], *, measure: bool) -> None:
         if not records:
             return
         with changing(self._actor, owner, ACTION, create=True, operation=self._operation) as change:
-            results = write_many(change, [self._as_write(record) for record in records])
+            change.measures_index = measure
+            results = self._store(change, [record for record in records if record.path != INDEX_PATH])
+            indexes = [self._without_erased_links(record) for record in records if record.path == INDEX_PATH]
+            results += self._store(change, indexes)
             # Rows that are all invalid should not leave an empty owner behind.
             change.turned_away |= all(isinstance(result, Invalid) for result in results)
-            for record, result in zip(records, results, strict=True):
-                if isinstance(result, Problem):
-                    self._refused(record, result)
-                else:
-                    self._accepted(change, record, result)
+
+    def _store(self, change: Change, records: list[Record]) -> list[Written | Problem]:
+        results = write_many(change, [self._as_write(record) for record in records]) if records else []
+        for record, result in zip(records, results, strict=True):
+            if isinstance(result, Problem):
+                self._refused(record, result)
+            else:
+                self._accepted(change, record, result)
+            if record.path and isinstance(result, Erased):
+                self._erased_pages[record.path] = frontmatter.split(record.text)[0]
+        return results
+
+    def _without_erased_links(self, index: Record) -> Record:
+        """Erasing a page took its lines out of the index, and the file must not bring them back."""
+        erased, links = PageSet(self._erased_pages), find_links(index.text)
+        going = {link.line for link in links if erased.resolve(link, INDEX_PATH)}
+        if going:
+            self._warn("Lines of MEMORY.md that link to erased pages were left out.")
+        lines = enumerate(index.text.split("\n"), start=1)
+        return replace(index, text="\n".join(line for number, line in lines if number not in going))
 
     def _as_write(self, record: Record) -> Write:
         trusted = self._options.trust and record.status != Status.CLAIMED
@@ -130,9 +166,8 @@ class Loader:
             self._report.count(rule.owner, Fate.PROPOSED if opened.is_new else Fate.REPEATED)
 
     def _refused(self, record: Record, problem: Problem) -> None:
-        self._report.leave_out(
-            LeftOut(record.place, Fate.REFUSED, problem.detail, problem.code), record.owner
-        )
+        cause = _GIVES_ORDERS if isinstance(problem, InstructionFromOutside) else problem.detail
+        self._report.leave_out(LeftOut(record.place, Fate.REFUSED, cause, problem.code), record.owner)
 
     def _note_redactions(self, record: Record, kinds: Iterable[str]) -> None:
         for kind in kinds:

@@ -5,6 +5,7 @@ They wait in a scratch database that has no name on disk, so memory stays flat a
 
 import hashlib
 import pickle
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from itertools import groupby
@@ -13,25 +14,28 @@ from operator import itemgetter
 
 from memadmin.core import limits, repeats
 from memadmin.core.errors import Invalid
+from memadmin.core.paths import INDEX_PATH
 from memadmin.core.vocabulary import STANDING
 from memadmin.transfer.files.dates import ORDERS, Dates
 from memadmin.transfer.files.text import BAD_BYTES, Opener
 from memadmin.transfer.files.trees import Entry
 from memadmin.transfer.formats import detect
-from memadmin.transfer.formats.fields import Reading
+from memadmin.transfer.formats.fields import Reading, keyword
 from memadmin.transfer.records import Fate, LeftOut, Options, Record, Unreadable
 
 _BATCH_ROWS = 500
 _BATCH_BYTES = 4 * limits.MIB
+_ODD_OWNERS_SHOWN = 5
+_FORMATTED_NUMBER = re.compile(r"\d+[.,]0+|\d{1,3}(?:[,.\s]\d{3})+")
 _NO_OWNER = "It names no owner. Give one (--owner) for the rows that lack one."
 # Oldest first, so that the newest ends up first in the index. Rivals and repeats stay together, which
-# lets a preview judge each batch by itself.
+# lets a preview judge each batch by itself. MEMORY.md follows the pages that it links to.
 _IN_ORDER = """
     SELECT owner, kin, (SELECT record FROM records WHERE records.rowid = position) FROM (
-        SELECT rowid AS position, owner, kin, retired, at,
+        SELECT rowid AS position, owner, kin, is_index, retired, at,
             max(at) OVER same AS latest, min(rowid) OVER same AS first
         FROM records WINDOW same AS (PARTITION BY owner, kin)
-    ) ORDER BY owner, latest, first, retired, at, position
+    ) ORDER BY owner, is_index, latest, first, retired, at, position
 """
 
 
@@ -65,7 +69,7 @@ class Stage:
         self, content: list[Entry] | Opener, options: Options, date_order: str, advance: Callable[[], None]
     ) -> None:
         self._scratch.executescript(
-            "DROP TABLE IF EXISTS records; CREATE TABLE records (owner, kin, retired, at, record)"
+            "DROP TABLE IF EXISTS records; CREATE TABLE records (owner, kin, is_index, retired, at, record)"
         )
         self.reading = Reading(options, Dates(date_order))
         self.left_out: list[LeftOut] = []
@@ -102,8 +106,8 @@ class Stage:
         slot = repeats.slot(record.kind, subject=record.subject, path=record.path, task=record.task)
         kin = slot or repeats.digest(record.text, subject=record.subject, path=record.path)
         at = record.observed_at.timestamp() if record.observed_at else inf
-        row = (record.owner, kin, record.status not in STANDING, at, packed)
-        self._scratch.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?)", row)
+        row = (record.owner, kin, record.path == INDEX_PATH, record.status not in STANDING, at, packed)
+        self._scratch.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", row)
         self._hash.update(identity.encode())
         self.count += 1
         if record.replaced_by:
@@ -122,8 +126,22 @@ class Stage:
             raise Invalid("There is nothing to import: it has no rows or files.")
         if self.count and options.owner and not self._used_default_owner:
             self.reading.warn("Every row names its own owner, so the one that you gave was not used.")
+        self._warn_of_odd_owners()
         if self.reading.dates.assumed_utc:
             self.reading.warn("Times without a time zone were read as UTC.")
+
+    def _warn_of_odd_owners(self) -> None:
+        """Ids are matched exactly, so a slip of the hand or a spreadsheet's formatting makes a new owner."""
+        spellings: dict[str, str] = {}
+        odd = []
+        for (owner,) in self._scratch.execute("SELECT DISTINCT owner FROM records"):
+            if (other := spellings.setdefault(keyword(owner), owner)) != owner:
+                odd.append(f"{other!r} and {owner!r} are two owners, since ids are matched exactly.")
+            elif owner != owner.strip() or _FORMATTED_NUMBER.fullmatch(owner):
+                odd.append(f"The owner {owner!r} is taken exactly as written. Check that it is the id.")
+        self.reading.warnings += odd[:_ODD_OWNERS_SHOWN]
+        if len(odd) > _ODD_OWNERS_SHOWN:
+            self.reading.warn(f"{len(odd) - _ODD_OWNERS_SHOWN:,} more owner ids look odd in the same ways.")
 
 
 def _batches(rows: Iterator[tuple[str, str, bytes]]) -> Iterator[list[Record]]:

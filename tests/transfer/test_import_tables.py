@@ -72,6 +72,14 @@ def test_the_given_owner_is_only_a_default_and_other_columns_are_metadata(load):
     ]
 
 
+@pytest.mark.parametrize(("odd", "warning"), [("ANA", "two owners"), ("1001.0", "exactly as written")])
+def test_an_owner_id_that_looks_like_a_slip_is_kept_and_pointed_out(load, odd, warning):
+    report = load(f"owner,text\nana,Runs\n{odd},Swims\n#N/A,Rows\n")
+    assert set(report.owners) == {"ana", odd}
+    assert warning in report.warnings[0]
+    assert left_out(report) == [("line 4", "unreadable")]
+
+
 def test_a_single_column_keeps_its_commas(load):
     load("text\nLikes tea, and cake\n", owner="ana")
     assert held("text") == [("Likes tea, and cake",)]

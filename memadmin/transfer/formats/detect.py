@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -43,6 +44,7 @@ _JSON_READERS: dict[str, Callable[[JsonFile, Reading], Items]] = {
 FORMATS = ("auto", "folder", "csv", "tsv", *_JSON_READERS)
 _LISTS = ("results", "memories", "data", "items", "blocks", "core_memory", "entities", "relations")
 _EXPORT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".af")
+_OPENS_JSON = re.compile(r"^[{\[]", re.M)
 _SAMPLE_ROWS = 50
 _UNKNOWN = (
     "This is not a format that can be imported. A table needs a header row with a 'text' column; "
@@ -111,12 +113,11 @@ def _read_file(opener: Opener, reading: Reading) -> Items:
     start = _start(file)
     if not start:
         raise Invalid("The file is empty.")
-    looks_like_json = start.startswith(("{", "["))
     could_be_table = named in ("csv", "tsv") or (named == "auto" and not _is_json(start))
     if could_be_table and (header := plain_rows.header_of(file)):
         reading.format = "tsv" if header.separator == "\t" and len(header.names) > 1 else "csv"
         return plain_rows.read_table(file, header, reading)
-    if named in ("csv", "tsv") or (named == "auto" and not looks_like_json and "\n{" not in start):
+    if named in ("csv", "tsv") or (named == "auto" and not _OPENS_JSON.search(start)):
         raise Invalid(_UNKNOWN)
     document = JsonFile(file, {*_LISTS, *list_names()} if OWN_FORMAT in start else _LISTS)
     reading.format = _json_format(document) if named == "auto" else named
@@ -173,6 +174,6 @@ def _row_format(row: Row) -> str:
         return "mcp"
     if {"label", "value"} <= keys:
         return "letta"
-    if "path" in keys and row.value.get("type") in ("memory", "memory_prefix"):
+    if "path" in keys and keys & {"type", "content"} and "owner" not in keys:
         return "anthropic"
     return "jsonl" if "text" in plain_rows.columns_in(tuple(keys)).values() else ""

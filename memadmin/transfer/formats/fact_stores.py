@@ -5,7 +5,7 @@ from typing import Any
 
 from memadmin.core.vocabulary import STANDING, Kind, Status
 from memadmin.transfer.files.json_rows import JsonFile
-from memadmin.transfer.formats.fields import Fields, Items, Reading, convert_each
+from memadmin.transfer.formats.fields import Fields, Items, Reading, convert_each, keyword
 from memadmin.transfer.own_export import check_version
 from memadmin.transfer.records import Record, Skip, Unreadable
 
@@ -46,7 +46,7 @@ def _mem0(fields: Fields) -> Record:
     )
     if record.replaced_by:
         record.status = Status.SUPERSEDED
-    if record.metadata.get("memory_type") == "procedural_memory":
+    if keyword(record.metadata.get("memory_type")) == "procedural_memory":
         record.kind = Kind.PROCEDURAL
     return record
 
@@ -56,7 +56,7 @@ def read_openmemory(file: JsonFile, reading: Reading) -> Items:
     owner = str(user.get("user_id") or "") if isinstance(user, dict) else ""
 
     def convert(fields: Fields) -> Record:
-        state = str(fields.left.get("state") or "active").lower()
+        state = keyword(fields.left.get("state")) or "active"
         if state == "deleted":
             raise Skip("It was deleted in OpenMemory.")
         if state not in _OPENMEMORY_STATES:

@@ -1,6 +1,7 @@
 """What the readers share: their context, and taking a row's fields one by one."""
 
 import json
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -81,6 +82,11 @@ def convert_each(rows: Iterable[Row], reading: Reading, convert: Callable[[Field
         else:
             record.place = place
             yield record
+
+
+def keyword(value: object) -> str:
+    """One spelling for a word from a fixed list."""
+    return unicodedata.normalize("NFKC", str(value or "")).strip(" .").casefold()
 
 
 def front_matter(**fields: str) -> str:

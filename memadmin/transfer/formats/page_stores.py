@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from memadmin.core.paths import ROOT, is_beneath
 from memadmin.transfer.files.json_rows import JsonFile, Row
-from memadmin.transfer.formats.fields import Fields, Items, Reading, convert_each, front_matter
+from memadmin.transfer.formats.fields import Fields, Items, Reading, convert_each, front_matter, keyword
 from memadmin.transfer.records import LeftOut, Record, Skip, Unreadable
 
 _UNFIT_FOR_A_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029/\\%\[\]|#:*?"<>]+')
@@ -50,7 +50,7 @@ def read_mcp(file: JsonFile, reading: Reading) -> Items:
         return Record(path=f"{ROOT}/{stem(name)}.md", text=text)
 
     def entity(fields: Fields) -> Record:
-        if fields.text("type") not in ("entity", ""):
+        if keyword(fields.text("type")) not in ("entity", ""):
             raise Unreadable("'type' is neither entity nor relation.")
         name, observations = fields.required("name"), fields.left.pop("observations", None) or []
         if not isinstance(observations, list) or not all(isinstance(line, str) for line in observations):
@@ -78,7 +78,7 @@ def read_mcp(file: JsonFile, reading: Reading) -> Items:
 
 def _is_relation(row: Row) -> bool:
     return row.list_name == "relations" or (
-        isinstance(row.value, dict) and row.value.get("type") == "relation"
+        isinstance(row.value, dict) and keyword(row.value.get("type")) == "relation"
     )
 
 
@@ -105,7 +105,7 @@ def read_anthropic(file: JsonFile, reading: Reading) -> Items:
 
 
 def _stored_memory(fields: Fields) -> Record:
-    if fields.text("type") not in ("memory", ""):
+    if keyword(fields.text("type")) not in ("memory", ""):
         raise Skip("Its 'type' is not memory.")
     if fields.left.get("content") is None:
         raise Unreadable("It has no 'content'. List the memories again with view=full.")

@@ -21,6 +21,7 @@ _COLUMNS = {
 }
 # What spreadsheets and databases write for an empty cell.
 _NOTHING = frozenset(("null", "n/a", "#n/a", "na", "nan", "nat", "none", "\\n", "-", "–", "—"))
+_NO_VALUE = frozenset(("NULL", "null", "N/A", "n/a", "#N/A", "#REF!", "NaN", "nan", "None", "\\N"))
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
@@ -72,6 +73,8 @@ def _record(fields: Fields) -> Record:
     owner = fields.text("owner")
     if _ROUNDED_NUMBER.fullmatch(owner):
         raise Unreadable("A spreadsheet has rounded the owner's id. Format that column as text.")
+    if owner in _NO_VALUE:
+        raise Unreadable(f"The owner is {owner!r}, which stands for no value. Give an id, or leave it empty.")
     return Record(
         owner=owner,
         text=fields.required("text"),

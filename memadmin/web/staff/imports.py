@@ -65,7 +65,7 @@ class ImportTable(KeysetTable):
     format = Column(_("Format"), css="fit")
     trust = Column(_("Written as"), css="fit")
     owners = Column(_("Owners"), css="num")
-    result = Column(_("Result"))
+    result = Column(_("Result"), css="fit")
     by = Column(_("By"), css="fit")
     started = Column(_("Started"), css="fit")
 

@@ -1,0 +1,124 @@
+import json
+from uuid import uuid4
+
+import pytest
+from django.core.management import call_command
+
+from memadmin.access.actors import system_actor
+from memadmin.agent import proposals, reading
+from memadmin.core.errors import Conflict, Erased, Forbidden, Invalid, PreviouslyRejected
+from memadmin.core.sources import Source
+from memadmin.models.owners import Owner
+from memadmin.models.rules import Proposal
+from memadmin.privacy.erasing import erase_owner
+from memadmin.privacy.export import export_owner
+from memadmin.rules.playbooks import import_playbook
+from memadmin.rules.previews import preview
+from memadmin.store import lifecycle
+from memadmin.store.figures import FIGURE_FIELDS
+from memadmin.transfer.restore import restore_export
+from tests.fixtures.cast import make_agent
+from tests.fixtures.imports import held
+from tests.fixtures.memories import remember, take_step
+
+pytestmark = pytest.mark.django_db(transaction=True)
+FIGURES = [name for name in FIGURE_FIELDS if name != "changed_at"]
+
+
+@pytest.fixture
+def export(host, reviewer):
+    remember(host, "Works at A", subject="job", run="r1", evidence="I work at A")
+    take_step(reviewer, lifecycle.set_pinned, remember(host, "Works at B", subject="job").memory, True)
+    take_step(reviewer, lifecycle.reject, remember(host, "Lives in Porto", "email", ref="m1").memory)
+    for _ in range(2):
+        remember(host, "Prefers SMS", "email", sender="a@b.example", metadata={"n": [1.5, None]})
+    remember(host, "# 茶\r\n", path="/memories/tea.md")
+    remember(host, "Half done", kind="working", task="t")
+    import_playbook(system_actor(), "support", "- Be kind\n")
+    for shared in (False, True):
+        proposals.propose(
+            host, source=Source("agent"), reason="Asked", owner="ana", shared=shared, append="- Hi"
+        )
+    reading.recall(host, "ana", "job", run="r2")
+    return export_owner(system_actor(), "ana")
+
+
+@pytest.fixture
+def restore(tmp_path):
+    def run(export, actor=None, **options):
+        (tmp_path / "export.json").write_text(json.dumps(export, indent=1))
+        return restore_export(actor or system_actor(), tmp_path / "export.json", **options)
+
+    return run
+
+
+def start_afresh():
+    call_command("flush", interactive=False, verbosity=0)
+
+
+def test_restored_into_an_empty_installation_it_exports_the_same(export, restore):
+    figures = Owner.objects.values(*FIGURES).get()
+    start_afresh()
+    assert restore(export, dry_run=True).counts == {"stored": 3, "claimed": 1, "history": 2}
+    assert not Owner.objects.exists()
+    restore(export)
+    assert export_owner(system_actor(), "ana") == export
+    assert Owner.objects.values(*FIGURES).get() == figures
+
+
+def test_what_is_restored_works_as_before(export, restore):
+    start_afresh()
+    restore(export)
+    host = make_agent()
+    assert [row["text"] for row in reading.recall(host, "ana", "works")["memories"]] == ["Works at B"]
+    with pytest.raises(PreviouslyRejected):
+        remember(host, "Lives in Porto", "email")
+    assert all(preview(proposal).after.strip().endswith("- Hi") for proposal in Proposal.objects.all())
+
+
+def test_it_is_refused_for_an_owner_who_is_there_or_was_erased(export, restore, admin):
+    with pytest.raises(Conflict, match="already here"):
+        restore(export)
+    erase_owner(admin, "ana")
+    with pytest.raises(Erased):
+        restore(export)
+    with pytest.raises(Forbidden):
+        restore(export, admin)
+    assert not Owner.objects.exists()
+
+
+def test_it_cannot_take_over_another_owners_ids(export, restore):
+    export["owner"] |= {"external_id": "bo", "id": str(uuid4())}
+    with pytest.raises(Conflict):
+        restore(export)
+    assert Owner.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("table", "change", "cause"),
+    [
+        ("memories", {"status": "trusted"}, "'status'"),
+        ("memories", {"written_at": None}, "'written_at'"),
+        ("memories", {"id": 3.5}, "'id'"),
+        ("memories", {"text": "a\x00"}, "NUL"),
+        ("memories", {"path": "/etc/passwd"}, "/memories"),
+        ("transitions", {"memory": str(uuid4())}, "does not hold"),
+    ],
+)
+def test_a_damaged_export_restores_nothing(export, restore, table, change, cause):
+    start_afresh()
+    export[table][0] |= change
+    with pytest.raises(Invalid, match=cause):
+        restore(export)
+    assert not Owner.objects.exists()
+
+
+def test_without_restore_only_what_stands_comes_in_and_a_claim_stays_one(export, load):
+    start_afresh()
+    assert load(export, trust=True).format == "memadmin"
+    assert dict(held("text", "status")) == {
+        "Works at B": "active",
+        "Prefers SMS": "claimed",
+        "# 茶\r\n": "active",
+        "Half done": "active",
+    }
