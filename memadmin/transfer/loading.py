@@ -77,6 +77,8 @@ class Loader:
             results = self._store(change, [record for record in records if record.path != INDEX_PATH])
             indexes = [self._without_erased_links(record) for record in records if record.path == INDEX_PATH]
             results += self._store(change, indexes)
+            if change.touched:
+                change.note(writes=sum(isinstance(result, Written) for result in results))
             # Rows that are all invalid should not leave an empty owner behind.
             change.turned_away |= all(isinstance(result, Invalid) for result in results)
 

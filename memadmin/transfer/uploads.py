@@ -12,7 +12,7 @@ from cryptography.fernet import Fernet, InvalidToken
 
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.errors import NotFound
+from memadmin.core.errors import Conflict
 from memadmin.models.base import new_id
 from memadmin.models.imports import UploadPart
 from memadmin.transfer.files.text import Opener
@@ -76,9 +76,9 @@ def _take(actor: Actor, ticket: str) -> Iterator[bytes]:
         for part_id in ids:
             yield key.decrypt(bytes(parts.get(pk=part_id).sealed))
     except (InvalidToken, UploadPart.DoesNotExist):
-        raise NotFound(_GONE) from None
+        raise Conflict(_GONE) from None
     if not parts.delete()[0]:
-        raise NotFound(_GONE)
+        raise Conflict(_GONE)
 
 
 def discard(actor: Actor, ticket: str) -> None:
@@ -96,4 +96,4 @@ def _parsed(ticket: str) -> tuple[UUID, Fernet]:
     try:
         return UUID(upload), Fernet(key)
     except ValueError:
-        raise NotFound(_GONE) from None
+        raise Conflict(_GONE) from None

@@ -61,7 +61,7 @@ class Command(base.Command):
             report = restore_export(actor, path, dry_run=dry_run)
         else:
             chosen = {field.name: options[field.name] for field in fields(Options)}
-            settings = Options(**chosen | {"owner": options["owner"] or ""})
+            settings = Options(**{name: value for name, value in chosen.items() if value is not None})
             report = import_memories(actor, path, settings, dry_run=dry_run, progress=self.progress)
         self.report(report.as_json(), "\n".join(map(_printable, _lines(report))))
 

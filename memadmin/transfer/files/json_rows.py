@@ -68,7 +68,8 @@ class JsonFile:
                 raise cursor.broken("Expected an object or a list")
 
     def _members(self, cursor: "_Cursor") -> Iterator[Row]:
-        line, members, has_list = cursor.line, {}, False
+        line, has_list = cursor.line, False
+        members: dict[str, Any] = {}
         for _ in cursor.each("}"):
             if cursor.peek() != '"':
                 raise cursor.broken("Expected a name in double quotes")

@@ -61,7 +61,7 @@ def opened(origin: Origin) -> Iterator[list[Entry] | Opener]:
             return
         if not origin.is_file():
             raise Invalid(f"There is no file or folder at {origin}.")
-    opener: Opener = partial(origin.open, "rb") if isinstance(origin, Path) else origin
+    opener: Opener = (lambda: origin.open("rb")) if isinstance(origin, Path) else origin
     try:
         with opener() as file:
             if file.read(4) not in ZIP_SIGNATURES:

@@ -29,7 +29,7 @@ _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 def columns_in(names: tuple[str, ...]) -> dict[str, str]:
     """Our name for each of these that is one of our columns."""
     keys = [re.sub(r"[\W_]", "", name).casefold() for name in names]
-    found = {}
+    found: dict[str, str] = {}
     for column, spellings in _COLUMNS.items():
         if spelling := next((each for each in spellings if each in keys), None):
             found |= {name: column for name, key in zip(names, keys, strict=True) if key == spelling}

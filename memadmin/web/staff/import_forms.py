@@ -2,6 +2,7 @@
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.core import limits
@@ -77,5 +78,5 @@ class UploadForm(ChoicesForm):
     def clean_file(self) -> UploadedFile:
         file = self.cleaned_data["file"]
         if file.size > limits.UPLOAD_BYTES:
-            raise TooLarge(_("The file is over 50 MiB. Import it with `memadmin import`, or split it."))
+            raise TooLarge(gettext("The file is over 50 MiB. Import it with `memadmin import`, or split it."))
         return file

@@ -35,12 +35,12 @@ def test_between_preview_and_import_nothing_readable_is_kept(client, upload, adm
     assert client.post("/imports/run/", {"ticket": ticket}).status_code == 200
     assert ("ana", "Keeps bees", "claimed") in held()
     assert (UploadPart.objects.count(), Import.objects.get().started_by) == (0, admin_staff)
-    assert client.post("/imports/run/", {"ticket": ticket}).status_code == 404
+    assert client.post("/imports/run/", {"ticket": ticket}).status_code == 409
 
 
 def test_only_the_tickets_key_opens_an_upload(client, upload):
     first, second = (upload(TABLE.encode()).context["ticket"].split(".") for _ in range(2))
-    assert client.post("/imports/run/", {"ticket": f"{first[0]}.{second[1]}"}).status_code == 404
+    assert client.post("/imports/run/", {"ticket": f"{first[0]}.{second[1]}"}).status_code == 409
     assert held() == []
 
 
