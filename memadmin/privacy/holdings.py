@@ -17,6 +17,7 @@ from memadmin.models.history import Recall
 from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
 from memadmin.models.rules import PlaybookVersion, Proposal
+from memadmin.models.transcripts import TranscriptEvent
 from memadmin.privacy.permissions import require_the_owner
 
 _SEARCH_WORDS = 8
@@ -30,6 +31,7 @@ class Holdings:
     earlier: QuerySet[Memory]
     rules: QuerySet[PlaybookVersion]
     suggested_rules: QuerySet[Proposal]
+    conversations: QuerySet[TranscriptEvent]
 
 
 def holdings_of(actor: Actor, query: str = "") -> Holdings:
@@ -44,6 +46,7 @@ def holdings_of(actor: Actor, query: str = "") -> Holdings:
         earlier=memories.exclude(claimed | active),
         rules=PlaybookVersion.objects.filter(own, _has_words(query, "text")).select_related("playbook"),
         suggested_rules=Proposal.objects.filter(own, _has_words(query, "new", "reason")),
+        conversations=TranscriptEvent.objects.filter(own, _has_words(query, "text")),
     )
 
 

@@ -68,6 +68,24 @@ ABOUT_AN_OWNER = (
             edited {_SOURCE_KIND}""",
         internal="written_by decided_by",
     ),
+    Table(
+        "TranscriptEvent",
+        "transcript_events",
+        prose="text",
+        derived="terms",
+        plain="id run position role at stored_at",
+        internal="length",
+        disposable=True,
+    ),
+    Table(
+        "Finding",
+        "findings",
+        prose="detail edits",
+        plain="id key kind status memory memory_ids risk found_at decided_at operation",
+        internal="decided_by",
+        disposable=True,
+    ),
+    Table("UpkeepState", "upkeep", internal="policy_number seen_change checked_with due_at dreamed_at"),
     Table("RequestNote", "request_notes", prose="text", plain="id request at", internal="author"),
     Table("ApiKey", "keys", internal="id agent digest prefix scopes created_at last_used_at revoked_at"),
     Table("PortalLink", "links", internal="id digest emailed expires_at"),
@@ -105,6 +123,9 @@ KEPT = (
     _kept("Import", "id ref format trusted started_at started_by finished_at owner_count counts"),
     # Encrypted under a key that the server does not keep, and gone within the hour.
     _kept("UploadPart", "id upload number sealed expires_at"),
+    # Encrypted under the caller's API key, which the server does not keep. An erasure empties `sealed`.
+    _kept("KeptReply", "id request_digest owner_print status sealed expires_at"),
+    _kept("Dream", "id owner at provider model outcome input_tokens output_tokens filed discarded left_out"),
     _kept("PortalBranding", "id name colour support_url"),
 )
 

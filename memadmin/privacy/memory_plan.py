@@ -29,7 +29,7 @@ class Plan:
 
     def counts(self) -> dict[str, int]:
         ids = [row.pk for row in self.rows]
-        return +Counter(
+        return Counter(mention.table.category for mention in self.blotted) + Counter(
             memories=len(ids),
             evidence=sum(bool(row.evidence) for row in self.rows),
             review_notes=ReviewNote.objects.filter(memory__in=ids).count(),

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from memadmin.core.paths import INDEX_PATH
+from memadmin.core.vocabulary import STANDING
 from memadmin.models.agents import Run
 from memadmin.models.history import Repeat
 from memadmin.models.memories import Memory
@@ -16,11 +17,16 @@ from memadmin.privacy.memory_plan import Plan, phrases_of, plan_for
 from memadmin.privacy.mentions import Mention
 from memadmin.store import fingerprints, removal
 from memadmin.store.change import Change
+from memadmin.store.findings import forget_findings
+from memadmin.store.kept_replies import forget_replies
 
 
 def target_of(change: Change, plan: Plan, *, everywhere: bool) -> dict[str, Any]:
     """What the ledger keeps of a plan."""
-    name = change.owner.external_id
+    name, paths = change.owner.external_id, {row.path for row in plan.rows} - {""}
+    in_use = Memory.objects.filter(owner=change.owner, status__in=STANDING, path__in=paths).exclude(path="")
+    paths -= set(in_use.exclude(pk__in=[row.pk for row in plan.rows]).values_list("path", flat=True))
+    prints = {fingerprints.of_text(name, row.digest) for row in plan.rows}
     return {
         "memories": [str(row.pk) for row in plan.rows],
         "chains": sorted(map(str, plan.chains)),
@@ -29,7 +35,7 @@ def target_of(change: Change, plan: Plan, *, everywhere: bool) -> dict[str, Any]
         "everywhere": everywhere,
         "mentions": mentions.seal(plan.blotted),
         "mentions_left": len(plan.left),
-        "fingerprints": sorted({fingerprints.of_text(name, row.digest) for row in plan.rows}),
+        "fingerprints": sorted(prints | {fingerprints.of_path(name, path) for path in paths}),
     }
 
 
@@ -68,6 +74,8 @@ def sweep(change: Change, plan: Plan, erasure_id: UUID) -> dict[str, int]:
         shared_rules.put_before_an_admin(quoting, erasure_id)
     for mention in plan.blotted:
         counts[mention.table.category if mention.table.disposable else "mentions"] += _blot(change, mention)
+    counts["findings"] += forget_findings(change, [*ids, *plan.index_lines])
+    forget_replies(change.owner.external_id)
     counts["recalls"] = removal.remove_from_recalls(change, ids)
     removed = removal.remove_memories(change, ids)
     counts.update({table.category: removed[table.model] for table in inventory.ABOUT_AN_OWNER})

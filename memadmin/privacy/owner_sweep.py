@@ -11,6 +11,7 @@ from memadmin.models.owners import Owner
 from memadmin.privacy import inventory, shared_rules
 from memadmin.store import fingerprints
 from memadmin.store.fingerprints import Reason
+from memadmin.store.kept_replies import forget_replies
 from memadmin.store.removal import delete_rows
 
 _SWEPT = (*reversed(inventory.ABOUT_AN_OWNER), inventory.OWNER)
@@ -21,11 +22,14 @@ def count_rows(owner: Owner) -> dict[str, int]:
 
 
 def target_of(owner: Owner, stop_remembering: bool) -> dict[str, Any]:
-    """What the ledger keeps of an owner: the fingerprints of their id, their runs and their texts."""
+    """What the ledger keeps of an owner: the fingerprints of their id, runs, texts and paths."""
     name = owner.external_id
     runs = Run.objects.filter(owner=owner).values_list("name", flat=True)
-    texts = Memory.objects.filter(owner=owner).values_list("digest", flat=True)
-    prints = {fingerprints.of_run(name, run) for run in runs} | {fingerprints.of_text(name, t) for t in texts}
+    prints = {fingerprints.of_run(name, run) for run in runs}
+    for digest, path in Memory.objects.filter(owner=owner).values_list("digest", "path"):
+        prints.add(fingerprints.of_text(name, digest))
+        if path:
+            prints.add(fingerprints.of_path(name, path))
     return {
         "owner_print": fingerprints.of_owner(name),
         "fingerprints": sorted(prints),
@@ -44,4 +48,5 @@ def keep_out(target: Mapping[str, Any], at: datetime) -> None:
 def sweep(owner: Owner, erasure_id: UUID) -> dict[str, int]:
     """The caller holds the owner's lock. One statement for each table, children first."""
     shared_rules.put_before_an_admin(shared_rules.lines_from(owner), erasure_id)
+    forget_replies(owner.external_id)
     return {table.category: delete_rows(table.rows_of(owner)) for table in _SWEPT}

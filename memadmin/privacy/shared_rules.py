@@ -14,6 +14,7 @@ from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalS
 from memadmin.privacy import quotes
 from memadmin.privacy.keyed import line_digest, without_lines
 from memadmin.rules.playbooks import mark_stale
+from memadmin.store.kept_replies import forget_replies
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +76,7 @@ def remove_line(actor: Actor, playbook_id: UUID, digest: str) -> dict[str, int]:
         counts["proposals"] += _remove_from_proposal(proposal, digest, phrases - {""})
     RuleReview.objects.filter(playbook=playbook, line_digest=digest).delete()
     mark_stale(actor, playbook)
+    forget_replies(None)
     return counts
 
 

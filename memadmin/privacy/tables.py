@@ -33,7 +33,7 @@ class Table:
     # Not personal, and no use to an owner: staff ids, credentials' hashes, figures. Not exported.
     internal: str = ""
     fate: Fate = Fate.ERASED
-    # A machine made the rows and can make them again, so one that quotes an erased memory always goes.
+    # Nothing rests on these rows, so one that quotes an erased memory is deleted without asking.
     disposable: bool = False
 
     @property

@@ -54,14 +54,23 @@ def test_a_memory_is_erased_only_under_its_own_owner(api):
 
 
 def test_details_are_set_kept_and_cleared(api, plain_api):
-    assert api.put("/owners", owner="ana", name="Ana", email=" Ana@Example.com").json()["email"] == "ana@example.com"
+    assert (
+        api.put("/owners", owner="ana", name="Ana", email=" Ana@Example.com").json()["email"]
+        == "ana@example.com"
+    )
     renamed = plain_api.put("/owners", owner="ana", name="Ana Silva").json()
-    assert (renamed["name"], renamed["email"], Owner.objects.get().email) == ("Ana Silva", None, "ana@example.com")
+    assert (renamed["name"], renamed["email"], Owner.objects.get().email) == (
+        "Ana Silva",
+        None,
+        "ana@example.com",
+    )
     assert refusal(plain_api.put("/owners", owner="ana", email="eve@example.com")) == (403, "forbidden")
     assert api.put("/owners", owner="ana", email="").json()["email"] is None
 
 
-@pytest.mark.parametrize("fields", [{"email": "ana"}, {"email": "a@example.com\nBcc: e@example.com"}, {"name": "n" * 256}])
+@pytest.mark.parametrize(
+    "fields", [{"email": "ana"}, {"email": "a@example.com\nBcc: e@example.com"}, {"name": "n" * 256}]
+)
 def test_bad_details_store_nothing(api, fields):
     assert refusal(api.put("/owners", owner="ana", **fields)) == (422, "invalid")
     assert not Owner.objects.exists()
@@ -69,7 +78,11 @@ def test_bad_details_store_nothing(api, fields):
 
 def test_stop_remembering_holds_until_the_host_takes_it_back(api, plain_api):
     api.post("/erasures", owner="ana", stop_remembering=True)
-    for refused in (api.write("A"), api.put("/owners", owner="ana", name="Ana"), api.post("/portal-links", owner="ana")):
+    for refused in (
+        api.write("A"),
+        api.put("/owners", owner="ana", name="Ana"),
+        api.post("/portal-links", owner="ana"),
+    ):
         assert refusal(refused) == (422, "erased")
     assert not Owner.objects.exists()
     assert refusal(plain_api.put("/owners", owner="ana", remember=True)) == (403, "forbidden")
@@ -88,7 +101,11 @@ def test_an_export_has_history_and_evidence_and_nothing_of_anyone_else(api):
     api.stored("Works at Borealis", subject="job")
     api.stored("Likes coffee", owner="ben")
     export = exported(api)
-    assert (export["format"], export["version"], export["owner"]["external_id"]) == ("memadmin-export", 1, "ana")
+    assert (export["format"], export["version"], export["owner"]["external_id"]) == (
+        "memadmin-export",
+        1,
+        "ana",
+    )
     assert [(m["text"], m["status"], m["evidence"], m["agent"]) for m in export["memories"]] == [
         ("Works at Acme", "superseded", "“I work at Acme”", "support"),
         ("Works at Borealis", "active", "", "support"),

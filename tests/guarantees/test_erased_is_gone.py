@@ -53,7 +53,7 @@ def test_an_owner_leaves_no_column_no_byte_and_no_log(api, caplog):
         if field not in OPAQUE
     }
     assert personal - columns_holding(MARKER) == set()
-    assert [table.name for table in tables if not table.rows_of(owner).exists()] == ["Reservation"]
+    assert [table.name for table in tables if not table.rows_of(owner).exists()] == []
     assert files_holding(MARKER) or connection.vendor != "sqlite"
 
     receipt = api.post("/erasures", owner=name).json()

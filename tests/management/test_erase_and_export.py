@@ -21,7 +21,12 @@ def test_erase_prints_a_completed_receipt(transactional_db, host, capsys):
 def test_erase_refuses_without_consent_for_a_typo_and_under_a_hold(host, admin):
     remember(host, "Likes tea")
     requests.hold_request(admin, requests.log_request(admin, "ana").pk, "identity")
-    for cause, *options in (("--yes", "ana"), ("no owner", "an", "--yes"), ("empty", "", "--yes"), ("held", "ana", "--yes")):
+    for cause, *options in (
+        ("--yes", "ana"),
+        ("no owner", "an", "--yes"),
+        ("empty", "", "--yes"),
+        ("held", "ana", "--yes"),
+    ):
         with pytest.raises(CommandError, match=cause):
             call_command("erase", "--owner", *options)
     assert Owner.objects.get().active_count == 1

@@ -1,7 +1,7 @@
 """People ask to be erased: one has been, one is coming due, one is held. Another disputes a fact."""
 
 from memadmin.access.actors import owner_actor
-from memadmin.agent import proposals, reading
+from memadmin.agent import reading
 from memadmin.core.sources import Source
 from memadmin.demo.customers import CUSTOMERS, Customer
 from memadmin.demo.desk import Desk, Scene
@@ -9,8 +9,6 @@ from memadmin.models.privacy import HoldReason
 from memadmin.privacy import choices, erasing, requests
 from memadmin.privacy.branding import set_branding
 from memadmin.privacy.owners import set_details
-from memadmin.rules import deciding
-from memadmin.rules.previews import preview
 
 # Customers of their own, so that no other scene writes about someone who is hidden or gone.
 _GONE = Customer("cus_0961", "Greta Lindholm", "Uppsala", "Wren city bike, size S")
@@ -27,13 +25,17 @@ def _meet(desk: Desk, customer: Customer) -> None:
     set_details(desk.chat, customer.id, name=customer.name, email=customer.email)
     desk.write(desk.chat, customer.id, f"Lives in {customer.city}", subject="home", run=run)
     desk.write(desk.chat, customer.id, f"Rides a {customer.bike}", subject="bike", run=run)
-    desk.write(desk.chat, customer.id, "Likes a reminder the day before a delivery", subject="reminders", run=run)
+    desk.write(
+        desk.chat, customer.id, "Likes a reminder the day before a delivery", subject="reminders", run=run
+    )
     reading.load_context(desk.chat, customer.id, run=run)
 
 
 def _erased(desk: Desk) -> Scene:
     yield 59
-    set_branding(desk.admin, name="Fernway Cycles", colour="#0f766e", support_url="mailto:help@fernway.example")
+    set_branding(
+        desk.admin, name="Fernway Cycles", colour="#0f766e", support_url="mailto:help@fernway.example"
+    )
     _meet(desk, _GONE)
     yield 21
     logged = requests.log_request(desk.reviewer, _GONE.id, note="By letter, signed.")
@@ -63,7 +65,9 @@ def _disputed(desk: Desk) -> Scene:
     customer = CUSTOMERS[19]
     yield 33
     workshop = Source("system", ref="workshop-bookings")
-    fact = desk.write(desk.chat, customer.id, "Missed two workshop appointments", workshop, subject="no-shows")
+    fact = desk.write(
+        desk.chat, customer.id, "Missed two workshop appointments", workshop, subject="no-shows"
+    )
     yield 1.3
     herself = desk.on_the_clock(owner_actor(desk.owner(customer.id)))
     choices.dispute(herself, fact.pk, "I cancelled both by phone, a week ahead.")

@@ -24,6 +24,7 @@ _LEFT_OUT = {
     "memadmin.ratewindow",
     "memadmin.scheduledjob",
     "memadmin.uploadpart",
+    "memadmin.keptreply",
 }
 
 _READERS: dict[str, Callable[[Any], object]] = {

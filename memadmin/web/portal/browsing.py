@@ -21,7 +21,7 @@ from memadmin.web.portal.items import items_of
 
 _ALL = tuple(field.name for field in fields(Holdings))
 _FIRST = ("unconfirmed", "remembered")
-_PER_PAGE = {"unconfirmed": 5, "remembered": 25}
+_PER_PAGE = {"unconfirmed": 5, "remembered": 25, "conversations": 30}
 _ITEMS_AT_ONCE = 500
 
 

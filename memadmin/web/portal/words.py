@@ -38,7 +38,7 @@ SUGGESTIONS = {
 
 # The lines of a receipt, each with the categories that it sums. The rest are "other records".
 _RECEIPT = (
-    (gettext_lazy("Name, address and account number"), ("owner",)),
+    (gettext_lazy("Name, email and account number"), ("owner",)),
     (gettext_lazy("Memories, with their earlier versions"), ("memories",)),
     (gettext_lazy("Quotations that they came from"), ("evidence",)),
     (gettext_lazy("Lines that pointed to them"), ("index_lines",)),
@@ -92,6 +92,10 @@ def title(memory: Memory) -> str:
         Kind.WORKING: _("A note for a task"),
     }
     return kinds.get(memory.kind, "")
+
+
+def speaker(role: str) -> str:
+    return {"user": _("You"), "assistant": _("Assistant")}.get(role, _("A system that it used"))
 
 
 def tally(counts: Mapping[str, int]) -> list[tuple[str, int]]:

@@ -25,7 +25,10 @@ def marked_strings():
 
 def written(language):
     """The .po file, keyed as Python's gettext keys a catalogue."""
-    entries, lines = {}, (PACKAGE / f"locale/{language}/LC_MESSAGES/django.po").read_text("utf-8").replace('"\n"', "")
+    entries, lines = (
+        {},
+        (PACKAGE / f"locale/{language}/LC_MESSAGES/django.po").read_text("utf-8").replace('"\n"', ""),
+    )
     for keyword, literal in re.findall(r'^(msgid|msgstr\S*) (".*")$', lines, re.MULTILINE):
         if keyword == "msgid":
             source = ast.literal_eval(literal)
@@ -47,4 +50,6 @@ def test_every_string_is_translated_and_none_is_left_over(language):
 @pytest.mark.parametrize("language", TRANSLATED)
 def test_the_compiled_catalogue_is_current(language):
     compiled = gettext.translation("django", PACKAGE / "locale", [language])._catalog
-    assert {key: text for key, text in compiled.items() if key} == written(language), "Run msgfmt: see docs/portal.md."
+    assert {key: text for key, text in compiled.items() if key} == written(language), (
+        "Run msgfmt: see docs/portal.md."
+    )

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memadmin.agent import reading
+from memadmin.agent import reading, transcripts
 from memadmin.core.errors import OwnerPaused
 from memadmin.models.memories import Memory
 from memadmin.privacy import requests
@@ -29,8 +29,9 @@ def everything(host, claim):
         remember(host, text, subject="wohnort")
     remember(host, "# Über mich\n<script>alert(1)</script>\n", path="/memories/about.md")
     approve(propose(host, "- Nie über Preise reden"))
+    transcripts.append(host, "ana", "r1", [transcripts.Event("user", "Reden wir über Räder")])
     remember(host, "Über ben", owner="ben")
-    return ("Zieht ÜBER den Fluss", "Blieb über Nacht", "Über mich", "Nie über Preise")
+    return ("Zieht ÜBER den Fluss", "Blieb über Nacht", "Über mich", "Nie über Preise", "über Räder")
 
 
 def test_each_memory_says_where_it_came_from_and_when_it_was_used(portal, host, claim):
@@ -115,12 +116,16 @@ def test_deleting_an_old_version_warns_that_the_current_one_goes(portal, host, p
 def test_under_a_hold_nothing_is_deleted_and_the_page_says_why(portal, admin, preference):
     requests.hold_request(admin, requests.log_request(admin, "ana").pk, "identity")
     for path in ("/me/delete-everything/", "/me/delete/"):
-        assert "check that the request came from you" in portal.post(path, {"id": preference.pk}, follow=True).text
+        assert (
+            "check that the request came from you"
+            in portal.post(path, {"id": preference.pk}, follow=True).text
+        )
     assert Memory.objects.exists()
 
 
 @pytest.mark.parametrize(
-    ("accepted", "language"), [("de-AT,en;q=0.5", "de"), ("fr,es-MX;q=0.8", "es"), ("fr", "en"), ("de;q=0", "en"), ("", "en")]
+    ("accepted", "language"),
+    [("de-AT,en;q=0.5", "de"), ("fr,es-MX;q=0.8", "es"), ("fr", "en"), ("de;q=0", "en"), ("", "en")],
 )
 def test_it_follows_the_browsers_language(portal, accepted, language):
     page = portal.get("/me/", headers={"Accept-Language": accepted})
@@ -142,5 +147,7 @@ def test_the_list_costs_the_same_for_one_row_and_for_fifty(portal, host, claim):
 
     few = queries()
     for number in range(50):
-        remember(host, f"Fact {number}", "user" if number % 3 else "email", subject=f"s{number}", run=f"r{number}")
+        remember(
+            host, f"Fact {number}", "user" if number % 3 else "email", subject=f"s{number}", run=f"r{number}"
+        )
     assert queries() == few

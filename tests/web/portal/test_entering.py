@@ -106,10 +106,19 @@ def test_staff_send_a_link_but_never_see_it(client, host, preference, inbox, rev
 
 
 def test_the_form_answers_alike_and_mails_only_an_address_of_ones_own(transactional_db, client, host, inbox):
-    for owner, email in (("ana", "ana@example.com"), ("ben", "home@example.com"), ("cleo", "home@example.com")):
+    for owner, email in (
+        ("ana", "ana@example.com"),
+        ("ben", "home@example.com"),
+        ("cleo", "home@example.com"),
+    ):
         set_details(host, owner, email=email)
-    answers = [ask(client, email, accept_language="de") for email in ("ANA@example.com", "home@example.com", "who@example.com")]
-    assert {(answer.status_code, answer["Location"], answer.content) for answer in answers} == {(302, "/me/?asked=1", b"")}
+    answers = [
+        ask(client, email, accept_language="de")
+        for email in ("ANA@example.com", "home@example.com", "who@example.com")
+    ]
+    assert {(answer.status_code, answer["Location"], answer.content) for answer in answers} == {
+        (302, "/me/?asked=1", b"")
+    }
     [message] = inbox
     assert (message["To"], message["Subject"]) == ("ana@example.com", "Was wir uns über Sie merken")
     assert enter(client, link_in(message)).status_code == 302
@@ -136,7 +145,9 @@ def test_any_colour_stays_readable(client, admin, colour):
     assert min(contrast(light, "#ffffff"), contrast(dark, "#15161b")) >= AA
 
 
-@pytest.mark.parametrize("bad", [{"colour": "red"}, {"colour": "#fff;}"}, {"support_url": "javascript:void(0)"}])
+@pytest.mark.parametrize(
+    "bad", [{"colour": "red"}, {"colour": "#fff;}"}, {"support_url": "javascript:void(0)"}]
+)
 def test_branding_is_checked(admin, bad):
     with pytest.raises(Invalid):
         set_branding(admin, **{"name": "", "colour": "", "support_url": ""} | bad)

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from memadmin.agent import reading
+from memadmin.agent import reading, transcripts
 from memadmin.models.owners import Owner
 from memadmin.privacy.branding import set_branding
 from memadmin.privacy.owners import set_details
@@ -33,10 +33,17 @@ def link(transactional_db, host, admin, preference):
     for text in ("Lives in Porto", "Lives in Lisbon"):
         remember(host, text, subject="home", evidence="We moved in the spring.")
     remember(host, "Rides a cargo bike with two child seats", "system", subject="bike")
-    remember(host, "# Repairs\nBrakes done in May. Lives in Lisbon, so collect it.\n", path="/memories/repairs.md")
+    remember(
+        host, "# Repairs\nBrakes done in May. Lives in Lisbon, so collect it.\n", path="/memories/repairs.md"
+    )
     reading.load_context(host, "ana", run="r2")
     remember(host, "Prefers SMS", "email", subject="contact channel", sender="ana@example.com")
     remember(host, "Is thinking of selling her bike", "agent")
+    said = [
+        transcripts.Event("user", "Please do not ring early."),
+        transcripts.Event("assistant", "Of course."),
+    ]
+    transcripts.append(host, "ana", "r2", said)
     approve(propose(host, "- Never ring before ten"))
     return f"/me/enter/?token={token_of(create_link(host, 'ana').url)}"
 
@@ -50,7 +57,9 @@ def test_from_the_link_to_the_receipt(visit, check, link, host):
     check(page, "enter")
     press(page, "Continue")
     check(page, "home")
-    page.get_by_role("listitem").filter(has_text="Prefers SMS").get_by_role("button", name="Yes, confirm").click()
+    page.get_by_role("listitem").filter(has_text="Prefers SMS").get_by_role(
+        "button", name="Yes, confirm"
+    ).click()
     press(page, "No, it is wrong")
     assert Owner.objects.get().queued_count == 0
 

@@ -21,7 +21,9 @@ def asked(host, reviewer, owner, days_ago):
 def busy_desk(host, reviewer, admin):
     asked(host, reviewer, "cus-fresh", 1)
     asked(host, reviewer, "cus-soon", 26)
-    held = requests.hold_request(admin, asked(host, reviewer, "cus-late", 40).pk, "legal_claim", "Warranty case")
+    held = requests.hold_request(
+        admin, asked(host, reviewer, "cus-late", 40).pk, "legal_claim", "Warranty case"
+    )
     approve(propose(host, "- Greta Lindholm always pays late", owner="cus-gone", shared=True))
     erasing.erase_owner(admin, "cus-gone")
     return held
@@ -45,7 +47,11 @@ def test_a_receipt_is_checked_by_its_id(client, auditor_staff, busy_desk):
 def test_a_mistyped_owner_keeps_the_form(client, reviewer_staff):
     client.force_login(reviewer_staff)
     page = client.post("/requests/new/", {"owner": "nobody", "note": "By phone"})
-    assert (page.status_code, "By phone" in page.text, "no owner with exactly" in page.text) == (422, True, True)
+    assert (page.status_code, "By phone" in page.text, "no owner with exactly" in page.text) == (
+        422,
+        True,
+        True,
+    )
 
 
 def test_the_screen_costs_the_same_for_few_rows_and_for_many(client, host, admin, admin_staff, busy_desk):
@@ -64,7 +70,9 @@ def test_the_screen_costs_the_same_for_few_rows_and_for_many(client, host, admin
     assert queries() == few
 
 
-def test_a_reviewer_logs_and_an_admin_erases_in_a_browser(transactional_db, visit, check_page, host, busy_desk):
+def test_a_reviewer_logs_and_an_admin_erases_in_a_browser(
+    transactional_db, visit, check_page, host, busy_desk
+):
     owner = remember(host, "Codeword zqxmarkqz", owner="cus-zqxmarkqz", run="r1").memory.owner
     page = visit(f"/requests/new/?owner={owner.pk}", "reviewer")
     page.get_by_label("Note").fill("Rang, and gave the postcode of zqxmarkqz.")
@@ -96,7 +104,10 @@ def test_the_screens_that_ask_first_in_a_browser(transactional_db, visit, check_
     remember(host, "Is a nurse", evidence="I am a nurse who lives in Lisbon.")
     page = visit(f"/owners/{old.owner_id}/erase/", "admin")
     check_page(page, "owner-erase")
-    for path, name in ((f"/owners/{old.owner_id}/portal-link/", "portal-link"), ("/settings/portal/", "settings-portal")):
+    for path, name in (
+        (f"/owners/{old.owner_id}/portal-link/", "portal-link"),
+        ("/settings/portal/", "settings-portal"),
+    ):
         page.goto(path)
         check_page(page, name)
     page.goto(f"/memories/{old.pk}/erase/")
