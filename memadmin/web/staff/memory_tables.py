@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from memadmin.core.vocabulary import Kind
+from memadmin.core.vocabulary import STANDING, Kind
 from memadmin.models.memories import Memory
 from memadmin.web.components import badge, link, memory_text, source_badge, status_badge, visible, when
 from memadmin.web.staff.tables import Column, KeysetTable
@@ -49,10 +49,17 @@ class MemoryTable(KeysetTable):
     default_sort = "-written"
 
     memory = Column(_("Memory"), sort=("subject", "path"), css="primary")
-    owner = Column(_("Owner"))
+    owner = Column(_("Owner"), css="owner-name")
     status = Column(_("Status"), sort=("status", "written_at"), css="fit")
     source = Column(_("Source"), sort=("source_type", "written_at"))
     written = Column(_("Written"), sort="written_at", descending_first=True, css="fit")
+
+    def attributes(self, record: Memory) -> dict[str, str]:
+        return {} if self._status(record) in STANDING else {"class": "ended"}
+
+    @staticmethod
+    def _status(record: Memory) -> str:
+        return getattr(record, "status_then", None) or record.status_as_of(timezone.now())
 
     def render_memory(self, record: Any) -> SafeString:
         return memory_link(record, record.excerpt)
@@ -63,9 +70,9 @@ class MemoryTable(KeysetTable):
         )
 
     def render_status(self, record: Memory) -> SafeString:
-        if status_then := getattr(record, "status_then", None):
-            return status_badge(status_then)
-        return status_badge(record.status_as_of(timezone.now())) + flags(record)
+        # Only the status is worked out for a past day, so today's marks would mislead there.
+        marks = "" if hasattr(record, "status_then") else flags(record)
+        return format_html("{}{}", status_badge(self._status(record)), marks)
 
     def render_source(self, record: Memory) -> SafeString:
         return format_html(
