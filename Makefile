@@ -38,7 +38,6 @@ check-data: $(READY) ## Run the checks on public data sets (DATA=folder)
 	CHECK_DATA="$(DATA)" $(BIN)/python -m pytest checks $(ARGS)
 
 bench: $(READY) ## Run the benchmarks (ARGS= goes to them)
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks.run $(ARGS)
 
 $(READY): requirements.txt

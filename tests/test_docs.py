@@ -1,0 +1,55 @@
+"""The reference pages name every setting, command and option, and nothing that has gone."""
+
+import argparse
+import re
+from pathlib import Path
+
+import pytest
+from django.conf import settings
+from django.core.management import BaseCommand, get_commands, load_command_class
+
+from memadmin.access.actors import system_actor
+from memadmin.operations.metrics import exposition
+
+ROOT = Path(__file__).parents[1]
+COMMANDS = sorted(name for name, app in get_commands().items() if app == "memadmin")
+FROM_DJANGO = {"migrate", "runserver"}
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def usages(parser, prefix):
+    """Each command or subcommand, with its own options."""
+    common = BaseCommand().create_parser("", "")._option_string_actions
+    groups = [action for action in parser._actions if isinstance(action, argparse._SubParsersAction)]
+    if not groups:
+        yield prefix, {option for option in parser._option_string_actions if option not in common}
+    for group in groups:
+        for name, subparser in group.choices.items():
+            yield from usages(subparser, f"{prefix} {name}")
+
+
+def test_the_table_of_settings_is_complete():
+    source = "".join(path.read_text() for path in (ROOT / "memadmin").rglob("*.py"))
+    read = set(re.findall(r'"(MEMADMIN_[A-Z_]*[A-Z]|DATABASE_URL)"', source))
+    assert read == set(re.findall(r"^\| `([A-Z_]+)` \|", page("settings.md"), re.MULTILINE))
+
+
+def test_the_table_of_commands_is_complete():
+    assert set(re.findall(r"^\| `([a-z]+)\b", page("commands.md"), re.MULTILINE)) == set(COMMANDS)
+
+
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name not in FROM_DJANGO])
+def test_every_subcommand_and_option_is_in_its_row(name):
+    for usage, options in usages(load_command_class("memadmin", name).create_parser("", name), name):
+        rows = "".join(re.findall(rf"^\| `{usage}[ `].*", page("commands.md"), re.MULTILINE))
+        assert rows, usage
+        assert options <= set(re.findall(r"--?[a-z][a-z-]*", rows)), usage
+
+
+def test_every_metric_and_job_is_described(db):
+    names = re.findall(r"# TYPE (\w+)", exposition(system_actor()))
+    names += [job.removeprefix("memadmin.") for job in settings.SCHEDULE]
+    assert [name for name in names if f"`{name}`" not in page("operating.md")] == []
