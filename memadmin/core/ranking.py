@@ -30,14 +30,21 @@ def bm25(
     return scores
 
 
-def blend(by_words: Sequence[float], by_meaning: Sequence[float]) -> list[float]:
-    """Both on a scale from 0 to 1 within the owner, then weighted."""
-    best_words, low, high = max(by_words) or 1, min(by_meaning), max(by_meaning)
-    return [
-        (1 - MEANING_WEIGHT) * words / best_words
-        + MEANING_WEIGHT * ((meaning - low) / (high - low) if high > low else 1)
-        for words, meaning in zip(by_words, by_meaning, strict=True)
-    ]
+def blend(by_words: Sequence[float], by_meaning: Sequence[float | None], floor: float) -> list[float]:
+    """Scale both from 0 to 1, and weight them. A passage with no vector stands on its words alone.
+
+    Something is always nearest, so a passage with no word in common scores only from the similarity `floor`.
+    """
+    known = [similarity for similarity in by_meaning if similarity is not None]
+    best_words, low, high = max(by_words) or 1, min(known, default=0), max(known, default=0)
+    scores = []
+    for words, similarity in zip(by_words, by_meaning, strict=True):
+        if similarity is None or (not words and similarity < floor):
+            scores.append(words / best_words)
+        else:
+            meaning = (similarity - low) / (high - low) if high > low else 1
+            scores.append((1 - MEANING_WEIGHT) * words / best_words + MEANING_WEIGHT * meaning)
+    return scores
 
 
 def with_recency(score: float, age_days: float) -> float:

@@ -112,7 +112,7 @@ class Memory(Identified, Sourced):
             models.Index(
                 fields=["written_at", "id"], name="claims_asked", condition=Q(asked_at__isnull=False)
             ),
-            models.Index(fields=["source_ref"], name="memory_ref", condition=~Q(source_ref="")),
+            models.Index(fields=["source_ref", "status"], name="memory_ref", condition=~Q(source_ref="")),
             models.Index(
                 fields=["source_sender", "status"], name="memory_sender", condition=~Q(source_sender="")
             ),

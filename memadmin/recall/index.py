@@ -59,17 +59,6 @@ def loaded_index(owner: Owner | None, policy: Policy, now: datetime) -> Index:
     return Index(index.loaded, index.load, index.bytes_total)
 
 
-def measure_index(owner: Owner, policy: Policy, now: datetime) -> Load:
-    """The figures alone. Every write asks, and an index that fits needs nothing but its totals."""
-    if not owner.page_count:
-        [(lines, size)] = sql.rows(
-            f"SELECT count(*), coalesce(sum(line_{policy.budget.unit}), 0) {_LISTED}", [owner.pk, now]
-        )
-        if lines <= policy.budget.lines and size <= policy.budget.size:
-            return Load(lines, lines, size, size)
-    return loaded_index(owner, policy, now).load
-
-
 def _index(owner: Owner | None, policy: Policy, now: datetime, limit: int | None) -> Index:
     file_lines = _index_file(owner, now) if owner and owner.page_count else None
     rows = _listed_rows(owner, now, limit, with_pages=file_lines is None) if owner else []

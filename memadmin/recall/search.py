@@ -12,9 +12,12 @@ from memadmin.core.vocabulary import Status
 from memadmin.models import sql
 from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
+from memadmin.recall.meaning import Embedder, embedder
 
 # With more terms than this, nearly every passage matches, and the database's filter only costs time.
 _FILTERED_TERMS = 48
+# An unrelated claim in front of the model does more harm than an unrelated fact.
+_SIMILARITY_FLOOR: dict[str, float] = {Status.ACTIVE: 0.1, Status.CLAIMED: 0.35}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,15 +44,19 @@ class _Candidate(NamedTuple):
     length: int
     corpus_count: int
     corpus_length: int
+    vector: bytes | None
 
 
 def search(owner: Owner, query: str, now: datetime, limit: int = 10) -> Found:
     """The best active memories and claimed facts. Restricted rows, drafts and working notes are left out."""
-    terms = query_terms(query)
-    candidates = _candidates(owner, terms, now) if terms else []
+    terms, model = query_terms(query), embedder() if query.strip() else None
+    candidates = _candidates(owner, terms, model, now) if terms or model else []
+    embedded = [candidate.vector for candidate in candidates if candidate.vector]
+    similarities = iter(model.similarities(query, embedded) if model and embedded else ())
+    paired = [(candidate, next(similarities) if candidate.vector else None) for candidate in candidates]
     # Ranked apart, so that untrusted text has no say in the order of what is believed.
     active, claimed = (
-        _best([c for c in candidates if c.status == status], terms, now, limit)
+        _best([pair for pair in paired if pair[0].status == status], terms, now, limit)
         for status in (Status.ACTIVE, Status.CLAIMED)
     )
     ids = [sql.as_uuid(candidate.memory_id) for _, candidate in (*active, *claimed)]
@@ -57,31 +64,32 @@ def search(owner: Owner, query: str, now: datetime, limit: int = 10) -> Found:
     return Found(_hits(owner, active, rows), _hits(owner, claimed, rows))
 
 
-def _candidates(owner: Owner, terms: list[str], now: datetime) -> list[_Candidate]:
+def _candidates(owner: Owner, terms: list[str], model: Embedder | None, now: datetime) -> list[_Candidate]:
     find = "strpos" if sql.database().vendor == "postgresql" else "instr"
-    needles = [f" {term} " for term in terms] if len(terms) <= _FILTERED_TERMS else [" "]
+    needles = [] if model or len(terms) > _FILTERED_TERMS else [f" {term} " for term in terms]
     rows = sql.rows(
         'SELECT * FROM (SELECT m.id, m.status, m.last_observed_at, p.start, p."end", p.terms, p.length, '
-        "count(*) OVER corpus, sum(p.length) OVER corpus "
+        "count(*) OVER corpus, sum(p.length) OVER corpus, CASE WHEN p.vector_model = %s THEN p.vector END "
         "FROM memadmin_passage p JOIN memadmin_memory m ON m.id = p.memory_id "
         "WHERE p.owner_id = %s AND m.owner_id = %s AND NOT m.restricted "
         "AND (m.status = 'active' OR m.status = 'claimed' AND m.path = '') "
         "AND (m.expires_at IS NULL OR m.expires_at > %s) WINDOW corpus AS (PARTITION BY m.status)) readable "
-        f"WHERE {' OR '.join([f'{find}(terms, %s) > 0'] * len(needles))}",
-        [owner.pk, owner.pk, now, *needles],
+        f"WHERE {' OR '.join([f'{find}(terms, %s) > 0'] * len(needles)) or 'true'}",
+        [model.tag if model else "none", owner.pk, owner.pk, now, *needles],
     )
     return [_Candidate._make(row) for row in rows]
 
 
 def _best(
-    candidates: list[_Candidate], terms: list[str], now: datetime, limit: int
+    paired: list[tuple[_Candidate, float | None]], terms: list[str], now: datetime, limit: int
 ) -> list[tuple[float, _Candidate]]:
-    if not candidates:
+    if not paired:
         return []
+    candidates, similarities = zip(*paired, strict=True)
     corpus = candidates[0]
-    scores = ranking.bm25(
-        terms, [(c.terms, c.length) for c in candidates], corpus.corpus_count, corpus.corpus_length
-    )
+    passages = [(candidate.terms, candidate.length) for candidate in candidates]
+    by_words = ranking.bm25(terms, passages, corpus.corpus_count, corpus.corpus_length)
+    scores = ranking.blend(by_words, similarities, _SIMILARITY_FLOOR[corpus.status])
     best: dict[UUID, tuple[float, _Candidate]] = {}
     for score, candidate in zip(scores, candidates, strict=True):
         held = best.get(candidate.memory_id)

@@ -17,7 +17,7 @@ from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Forbidden, NotFound, Problem
 from memadmin.core.policy import Policy
-from memadmin.core.vocabulary import STANDING, ActorKind, Kind, Status
+from memadmin.core.vocabulary import STANDING, ActorKind, Status
 from memadmin.models import sql
 from memadmin.models.agents import Run
 from memadmin.models.base import new_id
@@ -45,7 +45,10 @@ class Change:
         # A refusal that was counted against its source: the count is committed although the write fails.
         self.counted_refusal: Problem | None = None
         self.turned_away = False
-        self._noted = self._index_changed = self._needs_recount = False
+        # A long import turns this off for its batches, and ends with `recount`.
+        self.measures_index = True
+        self._noted = self._needs_recount = False
+        self._index = figures.IndexTally(policy, self.now)
         self._target: Model | None = None
         self._detail: dict[str, object] = {}
         self._known: dict[UUID, Memory] = {}
@@ -85,7 +88,7 @@ class Change:
     def add(self, memory: Memory) -> None:
         memory.queued = waits_for_staff(memory)
         self._known[memory.pk] = self._added[memory.pk] = memory
-        figures.count(self.owner, memory, +1)
+        self._count(memory, +1)
         self._log_step(memory, "", {}, self.now)
 
     def step(self, memory: Memory, *, at: datetime | None = None, **fields: Any) -> Transition:
@@ -95,10 +98,10 @@ class Change:
             fields.setdefault("status_at", at or self.now)
         changed = {name: value for name, value in fields.items() if getattr(memory, name) != value}
         before = {name: _storable(getattr(memory, name)) for name in changed if name != "status"}
-        figures.count(self.owner, memory, -1)
+        self._count(memory, -1)
         self.amend(memory, **changed)
         self.amend(memory, queued=waits_for_staff(memory))
-        figures.count(self.owner, memory, +1)
+        self._count(memory, +1)
         if passages.is_searchable(memory) != was_searchable and memory.pk not in self._added:
             self._reindex[memory.pk] = memory
         return self._log_step(memory, from_status, before, at or self.now)
@@ -121,7 +124,7 @@ class Change:
         """Say that rows were inserted, deleted or updated in bulk, so the figures must be taken afresh."""
         self.flush()
         self._known.clear()
-        self.touched = self._needs_recount = self._index_changed = True
+        self.touched = self._needs_recount = self._index.unknown = True
 
     def flush(self) -> None:
         # Rows stop being active before others start, as the unique constraints are checked row by row.
@@ -142,8 +145,8 @@ class Change:
         self.flush()
         if self._needs_recount:
             figures.recount(self.owner)
-        if self._index_changed:
-            figures.remeasure(self.owner, self.policy, self.now)
+        if self.measures_index:
+            self._index.apply(self.owner)
         if self.touched:
             self.owner.changed_at = self.now
             sql.update(self.owner, figures.FIGURE_FIELDS)
@@ -157,10 +160,13 @@ class Change:
                 **self._detail,
             )
 
+    def _count(self, memory: Memory, sign: int) -> None:
+        figures.count(self.owner, memory, sign)
+        self._index.count(memory, sign)
+
     def _log_step(self, memory: Memory, from_status: str, before: dict[str, Any], at: datetime) -> Transition:
         self.touched = True
         self._target = self._target or memory
-        self._index_changed |= memory.kind == Kind.SEMANTIC and Status.ACTIVE in (from_status, memory.status)
         step = Transition(
             owner_id=self.owner.pk,
             memory_id=memory.pk,

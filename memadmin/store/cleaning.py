@@ -1,7 +1,7 @@
 """The first steps of the write policy, which need no stored row: validate, redact, screen."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Protocol
@@ -10,14 +10,13 @@ from uuid import UUID
 from memadmin.core import limits, repeats
 from memadmin.core.errors import Invalid
 from memadmin.core.paths import clean_path
-from memadmin.core.redaction import redact
 from memadmin.core.screening import drop_orders, gives_orders
+from memadmin.core.scrubbing import Scrubber
 from memadmin.core.sources import Provenance, Source, weigh
 from memadmin.core.vocabulary import Kind
 from memadmin.store.change import Change
 
 _CLOCK_SKEW = timedelta(minutes=5)
-_CONTACT_KINDS = ("email", "phone")
 
 
 class _Rewrite(Protocol):
@@ -58,35 +57,21 @@ class CleanWrite:
 
 def clean(change: Change, write: Write) -> CleanWrite:
     _validate(write, change.now)
-    found: dict[str, None] = {}
-
-    def scrubber(kinds: Collection[str]) -> _Rewrite:
-        def scrub(text: str, label: str = "") -> str:
-            if not text:
-                return text
-            result = redact(text, kinds, label)
-            found.update(dict.fromkeys(result.found))
-            return result.text
-
-        return scrub
-
-    scrub = scrubber(change.policy.redact)
-    # A sender is an address by nature: without it a source could be neither judged nor blocked.
-    scrub_name = scrubber([kind for kind in change.policy.redact if kind not in _CONTACT_KINDS])
-    path = _page_path(write.path, scrub_name) if write.path else ""
-    provenance = weigh(write.source, change.actor, change.policy, scrub_name)
+    scrubber = Scrubber(change.policy.redact)
+    path = _page_path(write.path, scrubber.name) if write.path else ""
+    provenance = weigh(write.source, change.actor, change.policy, scrubber.name)
     write = replace(
         write,
         path=path,
-        text=scrub(write.text, write.subject),
-        subject=scrub(write.subject).strip(),
-        evidence=scrub(write.evidence),
-        metadata=_map_strings(write.metadata, scrub),
+        text=scrubber.text(write.text, write.subject),
+        subject=scrubber.text(write.subject).strip(),
+        evidence=scrubber.text(write.evidence),
+        metadata=_map_strings(write.metadata, scrubber.text),
     )
     limits.check_text("subject", write.subject, limits.NAME_CHARS)
-    cleaned = CleanWrite(write, provenance, provenance.notices, tuple(found))
-    if found:
-        cleaned.notices.append(f"Redacted before storing: {', '.join(found)}.")
+    cleaned = CleanWrite(write, provenance, provenance.notices, scrubber.found)
+    if scrubber.found:
+        cleaned.notices.append(f"Redacted before storing: {', '.join(scrubber.found)}.")
     if provenance.outside:
         _screen(cleaned)
     return cleaned

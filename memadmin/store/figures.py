@@ -1,14 +1,16 @@
 """An owner's stored counts and index load."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Count, Min, Q
 
+from memadmin.core.budget import Load
 from memadmin.core.policy import Policy
-from memadmin.core.vocabulary import STANDING, Status
+from memadmin.core.vocabulary import STANDING, Kind, Status
 from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
-from memadmin.recall.index import measure_index
+from memadmin.recall.index import loaded_index
 
 FIGURE_FIELDS = (
     *(f"{status}_count" for status in Status),
@@ -46,7 +48,38 @@ def recount(owner: Owner) -> None:
 
 
 def remeasure(owner: Owner, policy: Policy, now: datetime) -> None:
-    load = measure_index(owner, policy, now)
+    _store_load(owner, loaded_index(owner, policy, now).load, policy)
+
+
+@dataclass(slots=True)
+class IndexTally:
+    """What an operation did to the index. Facts added to an index that fits need no reading of it."""
+
+    policy: Policy
+    now: datetime
+    lines: int = 0
+    size: int = 0
+    changed: bool = False
+    unknown: bool = False
+
+    def count(self, memory: Memory, sign: int) -> None:
+        if memory.kind != Kind.SEMANTIC or memory.status != Status.ACTIVE or memory.restricted:
+            return
+        self.changed = True
+        self.unknown |= memory.is_page or memory.status_as_of(self.now) != Status.ACTIVE
+        self.lines += sign
+        self.size += sign * (memory.line_bytes if self.policy.budget.unit == "bytes" else memory.line_utf16)
+
+    def apply(self, owner: Owner) -> None:
+        lines, size = owner.lines_total + self.lines, owner.size_total + self.size
+        fits = lines <= self.policy.budget.lines and size <= self.policy.budget.size
+        if self.unknown or (self.changed and not fits):
+            remeasure(owner, self.policy, self.now)
+        elif self.changed:
+            _store_load(owner, Load(lines, lines, size, size), self.policy)
+
+
+def _store_load(owner: Owner, load: Load, policy: Policy) -> None:
     owner.lines_total, owner.lines_loaded = load.lines_total, load.lines_loaded
     owner.size_total, owner.size_loaded = load.size_total, load.size_loaded
     owner.load = load.share(policy.budget)

@@ -1,12 +1,17 @@
 """Keeps a memory's search terms in step with it."""
 
 from collections.abc import Sequence
+from uuid import UUID
 
 from memadmin.core import terms
 from memadmin.core.paths import ROOT
 from memadmin.core.vocabulary import STANDING, Kind
 from memadmin.models import sql
 from memadmin.models.memories import Memory, Passage
+from memadmin.recall.meaning import embedder
+
+# A write holds its owner's lock, so past this many characters a page gets its vectors from the scheduled job.
+_EMBEDDED_AT_ONCE = 16_000
 
 
 def is_searchable(memory: Memory) -> bool:
@@ -36,7 +41,16 @@ def add_passages(memories: Sequence[Memory]) -> None:
                     length=len(found),
                 )
             )
+    _embed(rows, {memory.pk: memory for memory in memories})
     sql.insert(rows)
+
+
+def _embed(rows: list[Passage], memories: dict[UUID, Memory]) -> None:
+    early = [row for row in rows if row.start < _EMBEDDED_AT_ONCE]
+    if early and (model := embedder()):
+        vectors = model.embed([passage_text(memories[row.memory_id], row.start, row.end) for row in early])
+        for row, vector in zip(early, vectors, strict=True):
+            row.vector, row.vector_model = vector, model.tag
 
 
 def rebuild_passages(memories: Sequence[Memory]) -> None:

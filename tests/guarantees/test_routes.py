@@ -15,7 +15,7 @@ from tests.guarantees.world import World
 
 ROWS = [row for module in modules_in("tests.guarantees.routes") for row in module.ROWS]
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-WAY_IN = re.compile(r"/accounts/login/|/me/(?!$)")
+WAY_IN = re.compile(r"/accounts/login/|/me/\?ended")
 
 
 def route_names(patterns, prefix=""):

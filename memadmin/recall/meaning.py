@@ -1,0 +1,112 @@
+"""Vectors for search by meaning. Off unless a model is named; word search never depends on it."""
+
+import hashlib
+import json
+import logging
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from platformdirs import user_cache_path
+
+logger = logging.getLogger("memadmin.meaning")
+
+_MODEL_FILES = ("onnx/model.onnx", "model.onnx")
+_BATCH = 32
+_lock = threading.Lock()
+_loaded: dict[str, "Embedder | str"] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class Embedder:
+    # Stored beside each vector, so that one made by another model is never compared with a query.
+    tag: str
+    model: Any
+
+    def embed(self, texts: Sequence[str]) -> list[bytes]:
+        """A byte for each dimension: a quarter of the size, and a cosine that is off by about 0.001."""
+        vectors = self.model.passage_embed(list(texts), batch_size=_BATCH)
+        return [(v * (127 / (abs(v).max() or 1))).round().astype("int8").tobytes() for v in vectors]
+
+    def similarities(self, query: str, vectors: Sequence[bytes]) -> list[float]:
+        import numpy
+
+        [asked] = self.model.query_embed(query)
+        stored = numpy.frombuffer(b"".join(vectors), dtype="int8").reshape(len(vectors), -1).astype("float32")
+        # Not a matrix product, whose rounding depends on the order of the rows.
+        dots = numpy.einsum("ij,j->i", stored, asked.astype("float32"))
+        lengths = numpy.sqrt(numpy.einsum("ij,ij->i", stored, stored)) * numpy.linalg.norm(asked)
+        return (dots / numpy.maximum(lengths, 1e-9)).tolist()
+
+
+def embedder() -> Embedder | None:
+    """The configured model, loaded on first use. None if there is none, or if it failed to load."""
+    loaded = _load_once()
+    return loaded if isinstance(loaded, Embedder) else None
+
+
+def why_unavailable() -> str:
+    loaded = _load_once()
+    return loaded if isinstance(loaded, str) else ""
+
+
+def _load_once() -> Embedder | str:
+    name = settings.EMBEDDING_MODEL
+    if not name:
+        return "MEMADMIN_EMBEDDING_MODEL is not set. Set it to a model's hub name or folder."
+    with _lock:
+        if name not in _loaded:
+            try:
+                _loaded[name] = _load(name)
+            except ImportError:
+                _loaded[name] = "Search by meaning needs the extra 'semantic'. Install memadmin with it."
+            except Exception as error:  # The hub, the tokenizer and the runtime each have their own.
+                _loaded[name] = (
+                    f"The embedding model {name} did not load: {' '.join(str(error).split())[:300]}"
+                )
+            if isinstance(_loaded[name], str):
+                logger.warning("Recall is by words only. %s", _loaded[name])
+        return _loaded[name]
+
+
+def _load(name: str) -> Embedder:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    folder = Path(name).expanduser()
+    is_folder = folder.is_dir() or folder.is_absolute() or name.startswith(".")
+    model_file, pooling, identity = _MODEL_FILES[0], PoolingType.MEAN, hashlib.sha256(name.encode())
+    if is_folder:
+        model_file = _model_file(folder)
+        pooling = PoolingType.CLS if _pools_first_token(folder) else pooling
+        with (folder / model_file).open("rb") as weights:
+            identity = hashlib.file_digest(weights, "sha256")  # type: ignore[assignment]
+    if name.lower() not in {known["model"].lower() for known in TextEmbedding.list_supported_models()}:
+        TextEmbedding.add_custom_model(
+            name, pooling, True, ModelSource(hf=name), dim=0, model_file=model_file
+        )
+    model = TextEmbedding(
+        name,
+        cache_dir=str(user_cache_path("memadmin") / "models"),
+        specific_model_path=str(folder) if is_folder else None,
+        # Requests already run side by side, and the runtime's idle threads spin.
+        threads=1,
+    )
+    loaded = Embedder(identity.hexdigest()[:16], model)
+    loaded.embed(["A model that loads but cannot run must fail here, not in a write."])
+    return loaded
+
+
+def _model_file(folder: Path) -> str:
+    for candidate in _MODEL_FILES:
+        if (folder / candidate).is_file():
+            return candidate
+    raise FileNotFoundError(f"the folder has no {' or '.join(_MODEL_FILES)}")
+
+
+def _pools_first_token(folder: Path) -> bool:
+    config = folder / "1_Pooling" / "config.json"
+    return config.is_file() and bool(json.loads(config.read_text()).get("pooling_mode_cls_token"))
