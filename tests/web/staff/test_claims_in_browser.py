@@ -100,7 +100,7 @@ def test_every_claims_screen_is_accessible(visit, check_page, host, admin):
 
     mail = {"sender": "ana@example.com", "ref": "msg-4411", "run": "mail-4411"}
     remember(host, "Prefers email, in the morning", subject="contact channel")
-    remember(host, "Reads email only on weekdays", subject="availability")
+    remember(host, "Is free only in the morning", subject="availability")
     refused = remember(host, "Has moved to Porto", "email", **mail).memory
     claims.reject(admin, refused.pk, seen=stamp(refused))
     evidence = "Could you text me from now on? I hardly read my email any more."

@@ -70,7 +70,7 @@ def approve(request: HttpRequest, actor: Actor, memory_id: UUID) -> tuple[str, U
 
 @_then_next
 def reject(request: HttpRequest, actor: Actor, memory_id: UUID) -> tuple[str, UUID | None]:
-    reason = ": ".join(filter(None, (request.POST.get("stock"), request.POST.get("reason"))))
+    reason = request.POST.get("reason", "")
     decided = claims.reject(actor, memory_id, seen=request.POST.get("seen", ""), reason=reason)
     return _("Rejected."), decided.operation
 
