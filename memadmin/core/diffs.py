@@ -17,6 +17,7 @@ WORD_DIFF_CHARS = 40_000
 # Each character of a script that has no spaces counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[^\W{_UNSPACED}]+|[^\S\n]+|.", re.DOTALL)
+_JOINTS = frozenset(" .,-/")
 
 
 class Span(NamedTuple):
@@ -61,8 +62,8 @@ def word_diff(old: str, new: str) -> WordDiff:
     for n, block in enumerate(blocks):
         was = "".join(left[block.old.start : block.old.stop])
         now = "".join(right[block.new.start : block.new.stop])
-        # A lone space between two changes would cut one new phrase into confetti.
-        changed = not block.same or (was == " " and 0 < n < len(blocks) - 1)
+        # A lone space or stop between two changes would cut one new phrase into confetti.
+        changed = not block.same or (was in _JOINTS and 0 < n < len(blocks) - 1)
         _extend(diff.old, was, changed)
         _extend(diff.new, now, changed)
     return diff

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Q
 
 from memadmin.access.rows import get_memory, memories_for, parse_id, with_status
 from memadmin.core.actors import Actor
@@ -88,7 +88,7 @@ def open_dossier(actor: Actor, memory_id: UUID | str, pick: str = "") -> Dossier
         rivals=[near[pk] for pk in stakes.rival_ids if pk in near],
         similar=_similar(claim, [*replaced, picked], now) if is_claimed_fact else [],
         record=_track_record(claim),
-        repeaters=list(repeaters.annotate(times=Count("pk"), last=Max("at")).order_by("-times")[:SHOWN]),
+        repeaters=list(repeaters.annotate(times=Count("pk")).order_by("-times")[:SHOWN]),
         notes=list(claim.notes.select_related("author").order_by("at", "pk")),
     )
 

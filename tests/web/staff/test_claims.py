@@ -76,6 +76,11 @@ def test_an_auditor_reads_but_is_offered_nothing_to_change(client, auditor_staff
         assert 'method="post" action="/claims/' not in text
 
 
+def test_a_row_with_no_sender_or_reference_shows_its_source_as_a_badge(desk, host):
+    remember(host, "Likes tea", "web")
+    assert '<span class="badge source untrusted"' in desk.get("/claims/").text
+
+
 def test_every_field_stays_text(desk, host):
     fields = {"subject": HOSTILE, "owner": HOSTILE, "sender": HOSTILE, "ref": HOSTILE, "run": HOSTILE}
     remember(host, f"Was {HOSTILE}", **fields)

@@ -17,7 +17,7 @@ from memadmin.models.memories import Memory
 from memadmin.models.review import Reservation
 from memadmin.review.excerpts import with_excerpts
 from memadmin.review.stakes import stakes_of_each
-from memadmin.web.components import badge, link, memory_text, source_badge, visible, when
+from memadmin.web.components import badge, link, memory_text, number, source_badge, visible, when
 from memadmin.web.staff.claims.reasons import reasons_for
 from memadmin.web.staff.claims.selection import Filters
 from memadmin.web.staff.tables import Column, KeysetTable
@@ -96,7 +96,7 @@ class ClaimTable(KeysetTable):
         if stakes.rival_ids:
             marks.append(badge(gettext("Has a rival")))
         if record.repeats:
-            marks.append(badge(gettext("Said %d times") % (record.repeats + 1)))
+            marks.append(badge(gettext("Said %s times") % number(record.repeats + 1)))
         held = self.holders.get(record.pk)
         if held and (held.handed_by_id or held.staff_id != self.actor.staff_id):
             marks.append(badge(gettext("With %s") % held.staff, "info", "user"))
@@ -110,7 +110,7 @@ class ClaimTable(KeysetTable):
         name = record.source_sender or record.source_ref
         narrowed = self.base_url + self.filters.query_with(source=name or record.source_type)
         sender = format_html('<span class="claim-sender truncate">{}</span>', visible(name)) if name else ""
-        return link(narrowed, source_badge(record) + sender, "plain claim-source")
+        return link(narrowed, format_html("{}{}", source_badge(record), sender), "plain claim-source")
 
     def render_arrived(self, record: Memory) -> str:
         return when(record.written_at)
