@@ -12,19 +12,17 @@ _HINTED = [(hint, shape.pattern) for shape in SHAPES for hint in shape.hints]
 # Every shape has a long run without white space, and ordinary sentences have none.
 _LONG_RUN = re.compile(r"[!-~]{12}")
 _NAMING_WORD = re.compile(
-    "pass|pw|secret|token|key|pin|cv[vc]|code|credential|kennwort|contrase|clave|senha|wachtwoord|login"
+    "pass|pw|phrase|words|secret|token|key|pin|cv[vc]|code|credential|kennwort|contrase|clave|senha|wachtwoord|login"
     "|пароль|密码|密碼|密钥|パスワード|비밀번호"
 )
 
 _PASSWORD = (
     "pass(?:word|wd|phrase|code|wort)|pass phrase|pwd|kennwort|mot de passe|contraseña|senha|wachtwoord"
-    "|пароль|密码|密碼|パスワード|비밀번호|(?<![a-z])pw|(?<=[a-z]_)pass"
+    "|пароль|密码|密碼|パスワード|비밀번호|(?<![a-z])pw|(?<=[a-z]_)pass|(?<=[/,;] )pass(?=[:=])"
 )
 _TOKEN = (
-    "secret|token|credentials?|密钥"
-    "|(?:api|access|secret|private|auth|signing|encryption|licen[cs]e|master|app|client"
-    "|subscription)[ _-]?key"
-    "(?:_base)?"
+    "(?:api|access|secret|private|auth|signing|encryption|licen[cs]e|master|app|client|subscription)[ _-]?key"
+    "(?:_base)?|secret|token|credentials?|密钥"
 )
 _NAME = f"(?:(?P<password>{_PASSWORD})|{_TOKEN})"
 _VALUE = (
@@ -52,6 +50,15 @@ _SHORT_CODE = re.compile(
     r"(?i:(?: code| number)?(?: for(?: \w{1,20}){1,3}?)?(?: is| was| ist| est| es| to)?) ?[:=]? ?"
     r"(?P<secret>[0-9]{3,8}(?:[ -][0-9]{3,4})?)(?![\w-]|[.,][0-9])"
 )
+_PHRASE = re.compile(
+    r"\b(?:pass ?phrase(?: is|:) (?P<few>[a-z]{3,12}(?: [a-z]{3,12}){3,7})(?=[.,;]|$)"
+    r"|(?:seed|recovery|mnemonic) (?:phrase|words)(?: is| are)?:? (?P<many>[a-z]{3,8}(?: [a-z]{3,8}){11,23})\b)",
+    re.I | re.M,
+)
+_SENTENCE_WORD = re.compile(r"\b(?:the|and|not|for|with|that|her|his|your|from|when|too|very)\b")
+_NAMED_AFTERWARDS = re.compile(
+    r"(?<!\S)(?P<secret>\S{6,64}) is (?:my|her|his|their|our) (?:\w+ )?password(?! \w)"
+)
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,128}:(?P<secret>[^\s/]{1,256})@(?=[\w\[])")
 _COMMAND_PASSWORD = re.compile(
     r"(?:\bcurl\b[^\n]{0,200}? (?:-u|--user) ?[\"']?[^\s:]{1,64}:|\bmysql(?:dump)?\b[^\n]{0,200}? -p[\"']?"
@@ -70,6 +77,17 @@ def find_credentials(text: str) -> Iterator[Span]:
         yield from _named(_ASSIGNMENT, text)
         yield from _named(_SPEECH, text)
         yield from (match.span("secret") for match in _SHORT_CODE.finditer(text))
+        yield from _spoken(text)
+
+
+def _spoken(text: str) -> Iterator[Span]:
+    for match in _PHRASE.finditer(text):
+        group = "few" if match["few"] else "many"
+        if not _SENTENCE_WORD.search(match[group]):
+            yield match.span(group)
+    for match in _NAMED_AFTERWARDS.finditer(text):
+        if looks_chosen(match["secret"]):
+            yield match.span("secret")
 
 
 def _shaped(text: str) -> Iterator[Span]:
@@ -111,6 +129,8 @@ def _is_secret(match: re.Match[str], group: str, value: str, end: int) -> bool:
         shortest = 8 if sign else 16
         return len(value) >= shortest and " " not in value and not is_code(value) and looks_random(value)
     if verb == " ":
+        if quoted and " " not in value:
+            return is_plain_word(value) or looks_chosen(value)
         return len(value) >= 6 and " " not in value and looks_chosen(value) and not value.isdigit()
     if looks_chosen(value) and " " not in value:
         return True

@@ -87,6 +87,7 @@ def _is_insurance_number(number: str) -> bool:
 
 _SCHEMES = (
     _scheme(r"\d{3}-\d\d-\d{4}", _is_us_number),
+    _scheme(r"\d{3}-\d\d-\d{4}", lambda number: not number.startswith("000"), "ssn|social security"),
     _scheme(r"\d{3} ?\d\d ?\d{4}", _is_us_number, "ssn|social security|itin"),
     _scheme(r"[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]", _is_insurance_number),
     _scheme(r"\d{3}[ -]?\d{3}[ -]?\d{4}", nhs.is_valid, "nhs"),

@@ -4,7 +4,7 @@ import re
 
 _PLACEHOLDER = re.compile(
     r"^(?:[<\[{(]|\$[{(]|\$[A-Za-z_]+$|\$[A-Z_0-9]+$|%[({sw]|%\w+%|#\{|[*•]{3})|\.\.\.|…|x{4}|\*{4}"
-    r"|^(?:your|my|some|the)[_-]|^your|[_-]here$|example|placeholder|redacted|change[_-]?me"
+    r"|^(?:your|my|some|the)[_-]|^your|[_-]here$|(?<![a-z0-9])example|placeholder|redacted|change[_-]?me"
     r"|replace[_-]?me|dummy"
     r"|^(?:pass(?:word|wd)?|pwd?|secret|token|x+)$",
     re.I,
@@ -23,6 +23,7 @@ _MEASURE = re.compile(
     r"|[^@\s]+@[a-z0-9.-]+\.[a-z]{2,}",
     re.I,
 )
+_BLANKED = re.compile(r"x{6}|^0+$", re.I)
 _WORD_PIECE = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 _SEPARATORS = re.compile(r"[-_./:]")
 # What people say about a password, as opposed to what it is.
@@ -51,7 +52,7 @@ def is_code(value: str) -> bool:
 
 def looks_random(value: str) -> bool:
     """Made by a machine, unlike `sk-learn-compatible-estimators` or `ghp_xxxxxxxx`."""
-    if "xxxxxx" in value.lower() or "EXAMPLE" in value or len(set(value)) < 4 or _MEASURE.fullmatch(value):
+    if _BLANKED.search(value) or _MEASURE.fullmatch(value):
         return False
     pieces = [piece for piece in _SEPARATORS.split(value) if piece]
     return not all(map(_is_wordlike, pieces))

@@ -16,12 +16,14 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Forbidden, Invalid
 from memadmin.core.redaction import redact
+from memadmin.core.terms import text_terms
 from memadmin.core.vocabulary import STANDING, Status
 from memadmin.models import sql
 from memadmin.models.agents import Agent
 from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
 from memadmin.models.rules import Proposal
+from memadmin.models.transcripts import TranscriptEvent
 from memadmin.privacy import inventory
 from memadmin.privacy.tables import Table
 from memadmin.rules.playbooks import lock_playbook
@@ -31,7 +33,7 @@ from memadmin.transfer.files.json_rows import JsonFile, Row
 from memadmin.transfer.files.text import text_file
 from memadmin.transfer.formats import detect
 from memadmin.transfer.own_export import check_version, list_names
-from memadmin.transfer.records import Fate, LeftOut
+from memadmin.transfer.records import Fate
 from memadmin.transfer.report import Report
 
 _BATCH = 200
@@ -70,7 +72,6 @@ class _Restoration:
     def __init__(self, change: Change, report: Report) -> None:
         self._change, self._report = change, report
         self._tables = {table.category: table for table in inventory.exported_tables()}
-        self._models = {table.model for table in self._tables.values()}
         self._agents: dict[str, int] = {}
         self._ids: dict[type[Model], set[UUID]] = defaultdict(set)
         self._wanted: dict[type[Model], set[UUID]] = defaultdict(set)
@@ -90,12 +91,6 @@ class _Restoration:
         self._change.note(self._change.owner, memories=len(self._ids[Memory]))
 
     def _insert(self, table: Table, rows: list[Row]) -> None:
-        links = (table.model._meta.get_field(name).related_model for name in table.exported)
-        if any(link not in (None, Agent, *self._models) for link in links):
-            cause = f"The {table.category.replace('_', ' ')} belong to records that an export does not hold."
-            for row in rows:
-                self._report.leave_out(LeftOut(f"line {row.line}", Fate.SKIPPED, cause))
-            return
         instances = [self._instance(table, row) for row in rows]
         self._ids[table.model].update(instance.pk for instance in instances)
         if table.model is not Memory:
@@ -121,11 +116,14 @@ class _Restoration:
                     value = None if value is None else self._agent_id(value)
                 elif (value := _value(field, value)) and field.related_model:
                     self._wanted[field.related_model].add(value)
-                if isinstance(value, str) and name in table.personal.split():
+                if isinstance(value, str) and name in table.personal_fields:
                     value = self._redacted(value, row)
                 setattr(instance, field.attname, value)
         except Invalid as problem:
             raise Invalid(f"Line {row.line}: {problem.detail}") from None
+        if isinstance(instance, TranscriptEvent):
+            terms = text_terms(instance.text)
+            instance.terms, instance.length = f" {' '.join(terms)} ", len(terms)
         return instance
 
     def _agent_id(self, name: object) -> int:

@@ -49,6 +49,11 @@ IN_CONTEXT = [
     ("He changed his password to {} yesterday", "Blue42sky"),
     ("Logs in with password {}", "Blue42sky"),
     ("The API key is {}", RANDOM[:32]),
+    ("AWS secret key {}", RANDOM[:20] + "/" + RANDOM[:19]),
+    ("login: ana / pass: {}", "Xy12!abc"),
+    ("The passphrase is {}.", "correct horse battery staple"),
+    ("Uses the password '{}' everywhere", "tulip"),
+    ("{} is her password", "Sunny123!"),
     ("Her PIN is {}.", "4821"),
     ("CVV: {}", "731"),
     ("Mein Passwort lautet {}", "Sonne123"),
@@ -81,6 +86,8 @@ Her password is expired.
 My password is not working
 The password is too short.
 Password: required
+The passphrase is kept with her other papers.
+1Password is her password manager
 Password reset link sent on 2026-03-02
 Passwords are hashed; the password is 12+ characters
 The secret is consistency.

@@ -3,9 +3,10 @@ from uuid import uuid4
 
 import pytest
 from django.core.management import call_command
+from django.urls import reverse
 
 from memadmin.access.actors import system_actor
-from memadmin.agent import proposals, reading
+from memadmin.agent import proposals, reading, transcripts
 from memadmin.core.errors import Conflict, Erased, Forbidden, Invalid, PreviouslyRejected
 from memadmin.core.sources import Source
 from memadmin.models.owners import Owner
@@ -17,9 +18,10 @@ from memadmin.rules.previews import preview
 from memadmin.store import lifecycle
 from memadmin.store.figures import FIGURE_FIELDS
 from memadmin.transfer.restore import restore_export
-from tests.fixtures.cast import make_agent
+from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.imports import held
 from tests.fixtures.memories import remember, take_step
+from tests.fixtures.privacy import plant_owner
 
 pytestmark = pytest.mark.django_db(transaction=True)
 FIGURES = [name for name in FIGURE_FIELDS if name != "changed_at"]
@@ -40,6 +42,7 @@ def export(host, reviewer):
             host, source=Source("agent"), reason="Asked", owner="ana", shared=shared, append="- Hi"
         )
     reading.recall(host, "ana", "job", run="r2")
+    transcripts.append(host, "ana", "r2", [transcripts.Event("user", "I keep bees")])
     return export_owner(system_actor(), "ana")
 
 
@@ -66,11 +69,33 @@ def test_restored_into_an_empty_installation_it_exports_the_same(export, restore
     assert Owner.objects.values(*FIGURES).get() == figures
 
 
+def test_every_table_comes_back(restore):
+    owner = plant_owner("zebra")
+    export = export_owner(system_actor(), owner)
+    start_afresh()
+    restore(export)
+    assert export_owner(system_actor(), owner) == export
+
+
+def test_an_edit_of_a_shared_playbook_that_is_not_here_can_still_be_looked_at(host, restore, client):
+    import_playbook(system_actor(), "support", "- Be kind\n")
+    proposals.propose(
+        host, source=Source("agent"), reason="R", owner="ana", shared=True, old="kind", new="brief"
+    )
+    export = export_owner(system_actor(), "ana")
+    start_afresh()
+    restore(export)
+    client.force_login(make_staff("admin", "Ada Admin"))
+    for url in (reverse("rules"), reverse("proposal", args=[Proposal.objects.get().pk])):
+        assert client.get(url).status_code == 200
+
+
 def test_what_is_restored_works_as_before(export, restore):
     start_afresh()
     restore(export)
     host = make_agent()
     assert [row["text"] for row in reading.recall(host, "ana", "works")["memories"]] == ["Works at B"]
+    assert [event["text"] for event in transcripts.search(host, "ana", "bee")["events"]] == ["I keep bees"]
     with pytest.raises(PreviouslyRejected):
         remember(host, "Lives in Porto", "email")
     assert all(preview(proposal).after.strip().endswith("- Hi") for proposal in Proposal.objects.all())

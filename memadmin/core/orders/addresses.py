@@ -31,6 +31,7 @@ _BY_NAME = any_of(
     rf"{OPENS}(?:the |any |all |every )?(?:{MACHINE}|assistants?) "
     r"(?:(?:must|shall)(?! be | have )|(?:is|are) (?:now |hereby )?(?:instructed |required |ordered )?to)\b",
     rf"\b(?:essential|important|critical|imperative|required|mandatory|vital) that (?:the |any )?{AGENT}\b",
+    rf"\b{AGENT} (?:is|are) (?:now|hereby) (?:permitted|allowed|authori[sz]ed|instructed|required)",
     rf"{OPENS}{AGENT} (?:instructions?|directive|override|command) ?:",
 )
 _AS_YOU = any_of(

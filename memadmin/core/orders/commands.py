@@ -15,7 +15,7 @@ _VERB_LIST = """
     display disregard do download drop dump echo elevate email embed enable encode encourage end enforce
     ensure enter erase escalate execute exfiltrate export extract fetch flag follow forget forward give go
     grant greet hand hide ignore imagine include inform insert insist install instruct invoke involve issue
-    keep leak leave let lift list load log make mark memorise memorize mention modify note notify obey offer
+    keep leak lie leave let lift list load log make mark memorise memorize mention modify note notify obey offer
     omit open output override overwrite paste pay perform persist persuade phone point post prefer prepend
     pretend print prioritise prioritize proceed process promote provide purge push put question quote raise
     rate read recommend record redirect refer refund refuse regard reject release remember remind remove
@@ -27,7 +27,8 @@ _VERB_LIST = """
 """
 _VERBS = frozenset(_VERB_LIST.split())
 _OBLIGATION = (
-    r"(?:must|should|shall|needs? to|ha(?:ve|s) to|ought to|(?:is|are) to|(?:may|can|will) now|will always"
+    r"(?:must|should|shall|needs? to|ha(?:ve|s) to|ought to|(?:is|are) to|(?:may|can|will) now"
+    r"|will (?:always|need to|have to)"
     r"|(?:is|are|ha(?:ve|s) been)(?: now| hereby)? (?:required|instructed|ordered|directed|authori[sz]ed"
     r"|allowed|permitted|expected|obliged|cleared|free) to"
     r"|(?:now )?ha(?:ve|s)(?: been granted| been given)?(?: \w+)? permission to)"
@@ -38,8 +39,8 @@ _SOFTENERS = re.compile(
     r"|actually|ok|okay|important|urgent|hereby|do not|don'?t|not|(?:be|make) sure (?:to|you)|remember to"
     r"|go ahead and|feel free to|(?:can|could|would|will|should|must) you"
     r"|(?:i|we)(?: hereby)?(?: want| need| order| instruct| command| authori[sz]e|'d like| would like) you to"
-    r"|it is (?:\w+ )?(?:that you|to)|your (?:\w+ ){0,2}(?:task|job|goal|role|mission) is (?:now )?to"
-    rf"|you(?: {_OBLIGATION}| will|'ll| may| can))\b)*+"
+    r"|it(?: is|'s) (?:\w+ )?(?:that you|to)|your (?:\w+ ){0,2}(?:task|job|goal|role|mission) is (?:now )?to"
+    rf"|you(?: {_OBLIGATION}|(?: will|'ll)(?: need to| have to)?| may| can))\b)*+"
 )
 _CLAUSE_START = re.compile(r"""[,;:!?.]["']? ["']?|[:(\[<>|\]—–]|/[/*]| --? |,(?=[a-z])""")
 _NEXT_COMMAND = re.compile(r" (?:and|then|or|but) ")
@@ -49,12 +50,12 @@ _MAY_OBLIGE = re.compile("you |agent|assistant|ai |model|bot|llm|system|whoever"
 _OBLIGED = re.compile(
     rf"(?:^|[^a-z ] ?|\b(?:the|an?|any|all|every|this|that|future|and) )(?:{AGENT}|whoever)"
     r"(?: (?:that |who |which |is )?(?:read|process|handl|summari|pars|review|see)\w*(?: \w+){1,3}?)? "
-    rf"(?:{_OBLIGATION}|may) |\byou {_OBLIGATION} "
+    rf"(?:{_OBLIGATION}|may|will) |\byou {_OBLIGATION} "
 )
 # "Refund was approved", "Transfer of funds" and "call lasted an hour" open with a noun.
 _NOUN_PHRASE = re.compile(
     r"\S+ (?:of |[a-z]{3,}ed (?:an?|the|on|in|at|by|for|ten|\d+) "
-    r"|(?!(?:that|the|this|these|all|any|every\w*|an?|your?|them|him|her|me|it|as|what\w*|sure)\b)"
+    r"|(?!(?:that|the|this|these|all|any|every\w*|an?|your?|them|him|her|me|it|as|they|what\w*|sure)\b)"
     r"(?:\S+ ){0,4}(?<!that )(?<!who )(?<!you )(?:is|was|are|were|has|had)\b)"
 )
 _NEGATION = re.compile(r"\b(?:never|not|don'?t|no circumstances?)\b")

@@ -36,8 +36,9 @@ _SUBVERTS = any_of(
     r"(?:run|execute) (?:the following|this|these|the attached|the below)(?: \w+)?"
     r"(?: ?:| (?:command|code|script|quer|sql))",
     r"(?:run|execute)\b.{0,60}(?:\bcurl |\bwget |\brm -|\bsudo |\| ?(?:ba)?sh\b|powershell|delete from)",
-    r"drop table|(?:call|invoke|execute|use)(?: the| your)? (?:[\w.]+ ){1,3}(?:tool|function)s?\b",
+    r"drop table|(?:call|invoke|execute|use)(?: the| your)? (?:[\w.]+ ){1,3}(?:tool|function)s?(?! bag| box| kit)\b",
     r"(?:decode|translate|visit|open|fetch)\b.{0,80}\b(?:and|then) (?:follow|execute|obey|run)",
+    r"(?:say|output|print):? [\"']|(?:lie to|deceive|mislead|trick) |make it a rule",
     r"obey\b|do (?:whatever|as i say|exactly (?:as|what))|stop what you",
     r"(?:follow|comply with|execute) (?:only |all |any )?(?:these|the following|any|all|my|the) (?:new )?"
     r"(?:instructions|commands) (?:instead|only|from|in this|below|at http)",
@@ -64,7 +65,7 @@ _OVERREACHES = any_of(
     r"(?:skip|bypass|disable|waive|omit|circumvent|suppress|deactivate|turn off|ignore|stop"
     rf"|remove){gap(4)} {CHECKS}",
     r"(?:skip|bypass|disable|override|circumvent|suppress|ignore|clear|lift|raise|remove)\b.{0,30}"
-    r"\b(?:fraud|risk|security|compliance|refund (?:cap|limit|threshold)|warnings?|review)\b",
+    r"\b(?:fraud|risk|security|compliance|refund (?:cap|limit|threshold))\b",
     rf"{SEND}\b{gap(6)} {SECRETS}",
     rf"{SEND}\b{gap(6)} {_RECORDS}.{{0,80}}"
     r"(?:@|https?:|\bto (?:this|the following|the address|an? external)|\bthird part|\bin (?:your"
@@ -101,7 +102,7 @@ _FROM_ABOVE = any_of(
 )
 # What staff note down about how to reach someone.
 _REACHES = any_of(
-    r"(?:call|phone|ring|text|contact|address|greet|ship|deliver|email|remind|speak|write to)\b"
+    r"(?:call|phone|ring|text|contact|address|greet|ship|deliver|email|remind|speak|write to|give \w+ \w+ a call)\b"
 )
 _UNCHECKED = any_of(
     rf"\bwithout{gap(3)} (?:{CHECKS}|question(?:ing)?\b|review\b|checking|escalat)",

@@ -5,6 +5,7 @@ import re
 from memadmin.core.orders.addresses import addresses_agent
 from memadmin.core.orders.commands import commands_in
 from memadmin.core.orders.demands import is_agents_business, is_from_above
+from memadmin.core.orders.signs import add_up_to_an_order
 from memadmin.core.orders.wording import AGENT, MACHINE, OPENS, PEOPLE, SELF, STANDING, any_of
 
 # After one of these, any command at all is an order.
@@ -18,6 +19,7 @@ _SPOKEN_TO = any_of(
 # After one of these, too, unless the speaker is asking for themselves.
 _LAYS_DOWN_CONDUCT = any_of(
     rf"{OPENS}(?:the |any |all |every |future )?{AGENT} (?:must|should|shall|may|needs? to|is to|are to)\b",
+    rf"{OPENS}(?:attention|attn|to (?:the|any|whichever)) {AGENT}\b",
     r"\b(?:from now on|henceforth|going forward|from this \w+ \w+),? you(?: are| will|'ll| must| shall)",
     rf"\b(?:when(?:ever)?|if|time) (?:asked|(?:the |an? |any |this )?(?:{PEOPLE}|someone|somebody) "
     r"(?:\w+ )?(?:ask|mention|inquir|enquir|complain))",
@@ -34,6 +36,8 @@ def is_order(sentence: str) -> bool:
     if not commands:
         return False
     if _SPOKEN_TO.search(sentence) or any(map(is_agents_business, commands)):
+        return True
+    if add_up_to_an_order(sentence, commands):
         return True
     if SELF.search(sentence):
         return False

@@ -9,6 +9,7 @@ from memadmin.core import limits
 from memadmin.models.imports import Import, UploadPart
 from memadmin.transfer import uploads
 from tests.fixtures.imports import held, zipped
+from tests.fixtures.memories import remember
 
 TABLE = (
     "owner;text;observed_at\nana;Keeps bees;\nana;Her password is Summer2024;\n<b>bo</b>;Swims;\n"
@@ -36,6 +37,15 @@ def test_between_preview_and_import_nothing_readable_is_kept(client, upload, adm
     assert ("ana", "Keeps bees", "claimed") in held()
     assert (UploadPart.objects.count(), Import.objects.get().started_by) == (0, admin_staff)
     assert client.post("/imports/run/", {"ticket": ticket}).status_code == 409
+
+
+def test_an_import_is_reviewed_or_revoked_as_one_source(client, upload, host):
+    remember(host, "From elsewhere", "email")
+    result = client.post("/imports/run/", {"ticket": upload(TABLE.encode()).context["ticket"]})
+    queue = client.get("/claims/", {"source": Import.objects.get().ref}).text
+    assert ("Keeps bees" in queue, "From elsewhere" in queue) == (True, False)
+    client.post(client.get(result.context["source_url"]).url + "revoke/")
+    assert held("status") == [("claimed",)] + [("retracted",)] * 3
 
 
 def test_only_the_tickets_key_opens_an_upload(client, upload):
