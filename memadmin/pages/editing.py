@@ -18,6 +18,22 @@ from memadmin.store.change import Change, changing
 from memadmin.store.writing import Write, Written, write
 
 
+class Seen(NamedTuple):
+    """The version that a form was filled from. Only erasure changes a version's text, and it shortens it."""
+
+    page: Memory
+    length: int
+
+    def locked(self, change: Change) -> Memory:
+        page = change.get(self.page.pk)
+        if len(page.text) != self.length:
+            raise Conflict(
+                "Lines were erased from this page after you opened it, and saving could bring them back. "
+                "Copy your changes, then open the page again."
+            )
+        return page
+
+
 class Saved(NamedTuple):
     memory: Memory
     # None if nothing changed, so that there is nothing to undo.
@@ -45,19 +61,19 @@ def create_page(actor: Actor, owner: Owner, path: str, text: str) -> Saved:
         return Saved.of(change, write_new_page(change, path, keep_line_endings("", text)))
 
 
-def edit_page(actor: Actor, seen: Memory, path: str, text: str) -> Saved:
+def edit_page(actor: Actor, seen: Seen, path: str, text: str) -> Saved:
     """Another path renames the page. What has changed since `seen` is merged in."""
     actor.require_reviewer()
-    path, text = paths.clean_path(path), keep_line_endings(seen.text, text)
-    if has_conflict_marks(text) and not has_conflict_marks(seen.text):
+    path, text = paths.clean_path(path), keep_line_endings(seen.page.text, text)
+    if has_conflict_marks(text) and not has_conflict_marks(seen.page.text):
         raise Invalid("The text still has conflict marks. Keep one side of each, and remove the marks.")
-    with changing(actor, seen.owner, "page.edit") as change:
-        seen = _once_active(change.get(seen.pk))
-        current = _active_in_chain(change, seen)
+    with changing(actor, seen.page.owner, "page.edit") as change:
+        base = _once_active(seen.locked(change))
+        current = _active_in_chain(change, base)
         if current is None:
             gone = "This page was deleted while you edited it. Save again to store your text as a new page."
             raise EditConflict(gone, current=None, text=text)
-        merged = merge(seen.text, current.text, text)
+        merged = merge(base.text, current.text, text)
         if merged.conflicts:
             raise EditConflict(
                 "The same lines were changed while you edited. Both versions are below, between marks: "
@@ -65,8 +81,8 @@ def edit_page(actor: Actor, seen: Memory, path: str, text: str) -> Saved:
                 current=current,
                 text=merged.text,
             )
-        written = write_version(change, current, merged.text, current.path if path == seen.path else path)
-        return Saved.of(change, written, merged=current.text != seen.text)
+        written = write_version(change, current, merged.text, current.path if path == base.path else path)
+        return Saved.of(change, written, merged=current.text != base.text)
 
 
 def restore_version(actor: Actor, version: Memory, seen_current: str) -> Saved:

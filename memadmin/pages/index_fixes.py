@@ -10,8 +10,7 @@ from memadmin.core.policy import STAFF_SOURCE
 from memadmin.core.sources import Source
 from memadmin.core.vocabulary import Kind, Status
 from memadmin.models.memories import Memory
-from memadmin.pages.editing import Saved, write_new_page, write_version
-from memadmin.store import lifecycle
+from memadmin.pages.editing import Saved, Seen, write_new_page, write_version
 from memadmin.store.change import Change, changing
 from memadmin.store.writing import Write, write
 
@@ -30,14 +29,6 @@ def get_index_file(actor: Actor, memory_id: UUID) -> Memory:
     return page
 
 
-def pin(actor: Actor, seen: Memory, pinned: bool) -> UUID | None:
-    """Returns the operation, if there is anything to undo."""
-    actor.require_reviewer()
-    with changing(actor, seen.owner, "memory.pin" if pinned else "memory.unpin") as change:
-        lifecycle.set_pinned(change, _still_listed(change, seen), pinned)
-        return change.operation if change.touched else None
-
-
 def shorten_fact(actor: Actor, seen: Memory, text: str) -> Saved:
     actor.require_reviewer()
     with changing(actor, seen.owner, "index.shorten") as change:
@@ -46,26 +37,26 @@ def shorten_fact(actor: Actor, seen: Memory, text: str) -> Saved:
         return Saved.of(change, write(change, request))
 
 
-def shorten_line(actor: Actor, seen: Memory, number: int, wording: str) -> Saved:
+def shorten_line(actor: Actor, seen: Seen, number: int, wording: str) -> Saved:
     actor.require_reviewer()
-    with changing(actor, seen.owner, "index.shorten") as change:
+    with changing(actor, seen.page.owner, "index.shorten") as change:
         page = _index_file(change, seen)
         text = index_edits.replace_line(page.text, number, wording)
         return Saved.of(change, write_version(change, page, text))
 
 
-def move_to_top(actor: Actor, seen: Memory, number: int) -> Saved:
+def move_to_top(actor: Actor, seen: Seen, number: int) -> Saved:
     actor.require_reviewer()
-    with changing(actor, seen.owner, "index.move") as change:
+    with changing(actor, seen.page.owner, "index.move") as change:
         page = _index_file(change, seen)
         return Saved.of(change, write_version(change, page, index_edits.move_to_top(page.text, number)))
 
 
-def move_section(actor: Actor, seen: Memory, number: int, path: str, summary: str) -> Saved:
+def move_section(actor: Actor, seen: Seen, number: int, path: str, summary: str) -> Saved:
     """One operation, so that one Undo takes back both the new page and the link to it."""
     actor.require_reviewer()
     path = paths.clean_path(path)
-    with changing(actor, seen.owner, "index.split") as change:
+    with changing(actor, seen.page.owner, "index.split") as change:
         page = _index_file(change, seen)
         section = index_edits.section_at(page.text, number)
         index_text, page_text = index_edits.move_section(page.text, section, path, summary)
@@ -80,7 +71,7 @@ def _still_listed(change: Change, seen: Memory) -> Memory:
     return memory
 
 
-def _index_file(change: Change, seen: Memory) -> Memory:
-    if seen.path != paths.INDEX_PATH:
+def _index_file(change: Change, seen: Seen) -> Memory:
+    if seen.page.path != paths.INDEX_PATH:
         raise Invalid("Only a line of MEMORY.md can be changed in this way.")
-    return _still_listed(change, seen)
+    return _still_listed(change, seen.locked(change))

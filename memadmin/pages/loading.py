@@ -6,7 +6,8 @@ from typing import NamedTuple
 from django.db.models import Count, F, Q, QuerySet, Sum
 
 from memadmin.access.rows import with_status
-from memadmin.core.budget import Load, index_file_lines, measure
+from memadmin.core.budget import Load, measure
+from memadmin.core.diffs import split_lines
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Budget
 from memadmin.core.vocabulary import Kind, Status
@@ -58,7 +59,7 @@ def shared_playbook_loads(limit: Budget) -> list[tuple[Playbook, Load]]:
     """Each is measured against the index's limits, on its own."""
     versions = _current_rules().filter(playbook__owner=None).select_related("playbook__agent")
     newest = versions.order_by("playbook__agent__name")[:_LISTED_PLAYBOOKS]
-    return [(version.playbook, measure(index_file_lines(version.text), limit)) for version in newest]
+    return [(version.playbook, measure(split_lines(version.text), limit)) for version in newest]
 
 
 def _current_rules() -> QuerySet[PlaybookVersion]:
