@@ -116,7 +116,11 @@ class Memory(Identified, Sourced):
             models.Index(
                 fields=["source_sender", "status"], name="memory_sender", condition=~Q(source_sender="")
             ),
-            models.Index(fields=["source_domain"], name="memory_domain", condition=~Q(source_domain="")),
+            models.Index(
+                fields=["source_domain", "written_at", "id", "status", "owner"],
+                name="memory_domain",
+                condition=~Q(source_domain=""),
+            ),
         ]
 
     @property
