@@ -61,8 +61,10 @@ def exactly(actor: Actor, query: str) -> Exact:
 
 
 def search(actor: Actor, query: str) -> Found:
-    owners = list(find_owners(actor, query).order_by("-changed_at")[: FEW + 1])
-    about_named = _about_a_named_owner(actor, query)
+    # Matching part of a name reads every owner, so most queries do it once, for their first word.
+    could_name = find_owners(actor, query.split()[0]).exists()
+    owners = list(find_owners(actor, query).order_by("-changed_at")[: FEW + 1]) if could_name else []
+    about_named = _about_a_named_owner(actor, query) if could_name else set()
     anywhere, is_capped = matching_ids(query, MEMORIES_READ)
     rows = memories_for(actor).filter(pk__in={*about_named, *anywhere})
     ranked = sorted(

@@ -18,7 +18,7 @@ DAYS = 30
 # Reviewers' figures are taken from this many of the latest decisions.
 DECISIONS_READ = 5_000
 # Past this many claims in the period, counting is slow enough to be worth keeping for a few minutes.
-BUSY, KEEP_SECONDS = 10_000, 300
+BUSY, KEEP_SECONDS = 1_000, 300
 # Of so many decisions, so few rejections suggest that claims are approved unread.
 ENOUGH_TO_JUDGE, SUSPICIOUS_RATE = 20, 0.98
 

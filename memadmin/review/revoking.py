@@ -68,8 +68,8 @@ class Revoked:
 
 def preview(actor: Actor, origin: Origin) -> Preview:
     going = _revocable(actor, origin)
-    # By name, "active" comes first and "superseded" last, which is also the order of their weight.
-    shown = list(with_excerpts(going).select_related("owner").order_by("status", "-pk")[:PREVIEWED])
+    newest = with_excerpts(written_by(actor, origin)).select_related("owner").order_by("-written_at", "-pk")
+    shown = [row for status in REVOCABLE for row in newest.filter(status=status)[:PREVIEWED]][:PREVIEWED]
     displaced = displaced_by(shown, origin.wrote, actor.now())
     once_active_pages = going.filter(confirmed_at__isnull=False).exclude(path="")
     built_on = Memory.objects.filter(chain__in=once_active_pages.values("chain"), status=Status.ACTIVE)
@@ -125,7 +125,7 @@ def _revoke_for_owner(change: Change, origin: Origin) -> tuple[int, int]:
 
 
 def _reach(memories: QuerySet[Memory]) -> Reach:
-    traced = list(memories.order_by("-pk").values_list("pk", "owner", "written_at")[:MEMORIES_TRACED])
+    traced = list(memories.order_by("-written_at").values_list("pk", "owner", "written_at")[:MEMORIES_TRACED])
     if not traced:
         return Reach([], 0, is_partial=False)
     wanted, owners, written = zip(*traced, strict=True)

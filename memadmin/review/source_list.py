@@ -1,23 +1,42 @@
 """The sources that have written lately, worst record first."""
 
-from collections import Counter
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cache, partial
+from heapq import nlargest
+from operator import attrgetter
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet, TextField, Value
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Cast
 
 from memadmin.access.rows import memories_for
 from memadmin.core.actors import Actor
 from memadmin.core.vocabulary import Status
 from memadmin.models.agents import Run
 from memadmin.models.sources import Refusal
+from memadmin.review.matching import containing
 from memadmin.review.sources import By, canonical
 
 # Grouping every memory would take seconds on a large store, so the list is drawn from the latest writes.
-WINDOW = 10_000
+WINDOW = 5_000
 SHOWN = 100
+_REFUSED = "refused"
+
+
+class _Row(NamedTuple):
+    """Ids and times stay text, since parsing them for every row would take most of the page's time."""
+
+    id: str
+    value: str
+    owner_id: str
+    at: str
+    source_type: str
+    source_trusted: bool
+    status: str
 
 
 @dataclass
@@ -27,18 +46,14 @@ class Tally:
     source_type: str
     source_trusted: bool
     last_at: datetime
-    statuses: Counter[str] = field(default_factory=Counter)
-    refused: int = 0
-    owner_ids: set[UUID] = field(default_factory=set)
+    statuses: Counter[str]
+    refused: int
+    owners: int
     run: Run | None = None
 
     @property
     def writes(self) -> int:
         return self.statuses.total()
-
-    @property
-    def trouble(self) -> int:
-        return self.statuses[Status.REJECTED] + self.refused
 
 
 @dataclass(frozen=True)
@@ -48,44 +63,53 @@ class SourceList:
     is_windowed: bool
 
 
-ORDERS = {
-    "trouble": lambda tally: (tally.trouble, tally.statuses[Status.CLAIMED], tally.last_at),
-    "writes": lambda tally: (tally.writes, tally.last_at),
-    "latest": lambda tally: (tally.last_at,),
+# What one row adds to its source's place in each order. Ties go to the source that wrote last.
+WEIGHTS: dict[str, dict[str, float]] = {
+    "trouble": {Status.REJECTED: 1, _REFUSED: 1, Status.CLAIMED: 1 / WINDOW},
+    "writes": dict.fromkeys(Status, 1),
+    "latest": {},
 }
 
 
 def list_sources(actor: Actor, by: By, words: str = "", order: str = "trouble") -> SourceList:
-    written = _latest(memories_for(actor), by, words, "written_at", "status")
-    refused = _latest(Refusal.objects.all(), by, words, "at", "code")
-    tallies: dict[Any, Tally] = {}
-    for rows in (written, refused):
-        for pk, value, owner_id, source_type, trusted, at, outcome in rows:
-            key = value if by is By.RUN else canonical(by, value)
-            if key not in tallies:
-                tallies[key] = Tally(key, value if by is By.RUN else pk, source_type, trusted, at)
-            tally = tallies[key]
-            tally.last_at = max(tally.last_at, at)
-            tally.owner_ids.add(owner_id)
-            if rows is refused:
-                tally.refused += 1
-            else:
-                tally.statuses[outcome] += 1
-            if tally.source_trusted and not trusted:
-                tally.source_type, tally.source_trusted = source_type, False
-    shown = sorted(tallies.values(), key=ORDERS.get(order, ORDERS["trouble"]), reverse=True)[:SHOWN]
+    written = _latest(memories_for(actor), by, words, "written_at", F("status"))
+    refused = _latest(Refusal.objects.all(), by, words, "at", Value(_REFUSED))
+    weight, names = WEIGHTS.get(order, WEIGHTS["trouble"]), cache(partial(canonical, by))
+    groups: dict[str, list[_Row]] = defaultdict(list)
+    scores: dict[str, float] = defaultdict(float)
+    for row in sorted(written + refused, key=attrgetter("at"), reverse=True):
+        groups[names(row.value)].append(row)
+        scores[names(row.value)] += weight.get(row.status, 0)
+    shown = [_tally(by, name, groups[name]) for name in nlargest(SHOWN, scores, key=scores.__getitem__)]
     if by is By.RUN:
         runs = Run.objects.select_related("owner").in_bulk([tally.example for tally in shown])
-        shown = [tally for tally in shown if tally.example in runs]
-        for tally in shown:
-            tally.run, tally.name = runs[tally.example], runs[tally.example].name
-    is_windowed = len(written) == WINDOW or len(refused) == WINDOW
-    return SourceList(shown, len(tallies), is_windowed)
+        shown = [
+            replace(t, run=runs[t.example], name=runs[t.example].name) for t in shown if t.example in runs
+        ]
+    return SourceList(shown, len(groups), is_windowed=WINDOW in (len(written), len(refused)))
 
 
-def _latest(rows: QuerySet[Any], by: By, words: str, at: str, outcome: str) -> list[tuple[Any, ...]]:
+def _tally(by: By, name: str, rows: list[_Row]) -> Tally:
+    statuses = Counter(row.status for row in rows)
+    least_trusted = min(rows, key=attrgetter("source_trusted"))
+    return Tally(
+        name=name,
+        example=UUID(name if by is By.RUN else rows[0].id),
+        source_type=least_trusted.source_type,
+        source_trusted=least_trusted.source_trusted,
+        last_at=datetime.fromisoformat(rows[0].at).replace(tzinfo=UTC),
+        refused=statuses.pop(_REFUSED, 0),
+        statuses=statuses,
+        owners=len({row.owner_id for row in rows}),
+    )
+
+
+def _latest(rows: QuerySet[Any], by: By, words: str, at: str, status: Combinable) -> list[_Row]:
     rows = rows.filter(by.is_set)
-    if words:
-        rows = rows.filter(**{f"{'run__name' if by is By.RUN else by.column}__icontains": words})
-    columns = ("pk", by.column, "owner_id", "source_type", "source_trusted", at, outcome)
-    return list(rows.order_by("-pk").values_list(*columns)[:WINDOW])
+    if by is By.RUN and words:
+        rows = rows.filter(run__in=Run.objects.filter(containing(words, "name")))
+    elif words:
+        rows = rows.filter(containing(words, by.column))
+    as_text = (Cast(column, TextField()) for column in ("pk", by.column, "owner_id", at))
+    latest = rows.order_by("-pk").values_list(*as_text, "source_type", "source_trusted", status)
+    return list(map(_Row._make, latest[:WINDOW]))

@@ -17,6 +17,8 @@ PER_PAGE = 50
 COUNT_CAP = 10_000
 # Stands in a cursor for free text, which is read from the row instead: addresses hold nothing personal.
 _LOOK_UP: list[None] = []
+# The cursor that lies past the last row.
+_END = "end"
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Page:
     rows: list[Any]
     previous_url: str
     next_url: str
+    first_url: str = ""
+    last_url: str = ""
 
 
 @dataclass(frozen=True)
@@ -127,21 +131,25 @@ def paginate(
         wanted = rows.filter(_beyond(keys, values, backwards)) if values else rows
         return list(wanted.order_by(*(key.order(backwards) for key in keys))[: size + 1])
 
-    def url(parameter: str, row: Any) -> str:
-        return url_with(request, **{after: None, before: None, parameter: _cursor(row, keys, salt)})
+    def url(parameter: str, cursor: str | None) -> str:
+        return url_with(request, **{after: None, before: None, parameter: cursor})
 
     cursor = request.GET.get(before) or request.GET.get(after)
-    values = _position(rows, cursor, keys, salt) if cursor else None
-    backwards = bool(values and request.GET.get(before))
-    found = fetch(values, backwards)
-    if values and (not found or (backwards and len(found) <= size)):
+    at_end = request.GET.get(before) == _END
+    values = _position(rows, cursor, keys, salt) if cursor and not at_end else None
+    backwards = at_end or bool(values and request.GET.get(before))
+    found, at_start = fetch(values, backwards), not (values or at_end)
+    if not at_start and (not found or (backwards and len(found) <= size)):
         # Back at the start, or all that lay beyond the cursor has gone.
-        values, backwards, found = None, False, fetch(None, False)
+        found, at_start, at_end, backwards = fetch(None, False), True, False, False
     shown = found[:size][::-1] if backwards else found[:size]
+    at_end = at_end or len(found) <= size
     return Page(
         rows=shown,
-        previous_url=url(before, shown[0]) if values else "",
-        next_url=url(after, shown[-1]) if len(found) > size else "",
+        first_url="" if at_start else url(after, None),
+        previous_url="" if at_start else url(before, _cursor(shown[0], keys, salt)),
+        next_url="" if at_end else url(after, _cursor(shown[-1], keys, salt)),
+        last_url="" if at_end else url(before, _END),
     )
 
 

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 
 from memadmin.agent import reading
-from memadmin.core.errors import Conflict, Forbidden, Invalid, SourceBlocked
+from memadmin.core.errors import Conflict, Forbidden, Invalid, PreviouslyRejected, SourceBlocked
 from memadmin.core.sources import Source
 from memadmin.models.audit import AuditEvent
 from memadmin.review import blocking, memories, revoking, undoing
@@ -188,3 +188,24 @@ def test_two_restores_at_once_give_one_claim(host, reviewer, admin):
         thread.join()
     assert sorted(outcomes) == ["claimed", "told"]
     assert statuses() == [("SMS", "claimed")]
+
+
+def test_the_list_of_sources_counts_and_orders_them(host, reviewer):
+    take_step(reviewer, lifecycle.reject, from_eve(days_ago(host, 3), "SMS", run="mail-1"))
+    with pytest.raises(PreviouslyRejected):
+        from_eve(days_ago(host, 2), "SMS", run="mail-1")
+    for owner in "abc":
+        from_eve(days_ago(host, 1), "Post", owner=owner, sender="busy@shop.example")
+    latest = from_eve(host, "Fax", "system", sender="crm@shop.example", run="sync")
+
+    def first(by=By.SENDER, **options):
+        return list_sources(reviewer, by, **options).tallies[0]
+
+    assert (first().name, first().writes, first().refused, first().statuses["rejected"]) == (EVE, 1, 1, 1)
+    assert (first(order="writes").name, first(order="writes").owners) == ("busy@shop.example", 3)
+    assert (first(order="latest").example, first(order="latest").last_at) == (latest.pk, latest.written_at)
+    assert (first(By.DOMAIN, words="SHOP").writes, first(By.DOMAIN, words="shop").source_trusted) == (
+        4,
+        False,
+    )
+    assert (first(By.RUN).name, first(By.RUN, words="syn").run) == ("mail-1", latest.run)

@@ -45,6 +45,9 @@ def test_each_row_comes_once_forwards_and_the_same_backwards(owners, order):
     assert sorted(row.pk for row in walked) == [row.pk for row in owners]
     assert [page(each.previous_url, order).rows for each in pages[1:]] == [each.rows for each in pages[:-1]]
     assert not page(pages[1].previous_url, order).previous_url
+    last = page(pages[0].last_url, order)
+    assert (last.rows, last.next_url, last.first_url) == (walked[-5:], "", "/")
+    assert page(last.previous_url, order).rows == walked[-10:-5]
 
 
 def test_a_list_that_shrinks_skips_nothing(owners):
