@@ -20,7 +20,7 @@ ANNOUNCED = (
     "memory.erase",
     "owner.erase",
     "source.revoke",
-    "undo",
+    "operation.undo",
 )
 _ENUMERATED = re.compile(r"[a-z0-9_.:-]{0,64}")
 

@@ -11,8 +11,12 @@ from werkzeug import Response
 
 from memadmin.access.actors import acting_at, system_actor
 from memadmin.audit.log import record
+from memadmin.models.memories import Memory
 from memadmin.models.operations import WebhookDelivery
 from memadmin.operations.webhooks import RETRY_SECONDS, deliver_due, outbox_counts, retry_all
+from memadmin.review import claims
+from memadmin.review.stakes import stakes_of
+from memadmin.review.undoing import undo
 from tests.fixtures.listeners import free_port, http_server
 
 KEYS = [b"the current key, 24 bytes", b"the previous key, as long"]
@@ -88,3 +92,16 @@ def test_an_endpoint_that_is_down_costs_one_attempt_a_run_and_loses_nothing(endp
     assert sorted(WebhookDelivery.objects.values_list("attempts", flat=True)) == [0, 1]
     settings.WEBHOOK_URL = address
     assert deliver_due(acting_at(SYSTEM, timezone.now() + timedelta(minutes=1))) == 2
+
+
+def test_a_decision_its_undoing_and_an_erasure_are_announced_without_text(endpoint, api, reviewer):
+    claim = Memory.objects.get(pk=api.stored("Prefers marker", "email", evidence="Said marker")["id"])
+    decided = claims.approve(reviewer, claim.pk, seen=stakes_of(claim, timezone.now()).stamp)
+    undo(reviewer, [decided.operation])
+    deliver_due(SYSTEM)
+    api.post("/erasures", owner="ana")
+    deliver_due(SYSTEM)
+    told = [(event["type"], event["data"]["owner"]) for event in endpoint.events]
+    assert told[:3] == [("claim.approve", "ana"), ("operation.undo", "ana"), ("owner.erase", None)]
+    assert endpoint.events[0]["data"]["target"] == {"type": "memory", "id": str(claim.pk)}
+    assert "marker" not in str(endpoint)
