@@ -1,22 +1,20 @@
 """What waits for staff. Every staff page shows it, so it is read from stored figures and small indexes."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
-from django.db.models import Count, Q, Sum
-
-from memadmin.access.rows import memories_for, owners_for, unexpired
 from memadmin.core.actors import Actor
-from memadmin.models.privacy import OPEN, Erasure
-from memadmin.models.rules import Proposal, ProposalStatus
+from memadmin.models import sql
+from memadmin.models.privacy import OPEN
+from memadmin.models.rules import ProposalStatus
 
 DUE_SOON = timedelta(days=7)
 
 
 @dataclass(frozen=True)
 class Waiting:
-    claims: int
     oldest_claim_at: datetime | None
+    claims: int
     proposals: int
     requests: int
     requests_due_soon: int
@@ -24,22 +22,28 @@ class Waiting:
     over_budget: int
 
 
+# One statement, since building five through the ORM would cost more than the rest of a page's queries.
+# An owner's stored figure still counts a claim that has expired since their last write, so those are taken off.
+_OPEN_REQUESTS = f"SELECT count(*) FROM memadmin_erasure WHERE stage IN ({sql.marks(OPEN)})"
+_FIGURES = f"""
+    SELECT
+        (SELECT written_at FROM memadmin_memory
+            WHERE queued AND NOT coalesce(expires_at <= %s, FALSE) ORDER BY written_at LIMIT 1),
+        (SELECT coalesce(sum(queued_count), 0) FROM memadmin_owner WHERE queued_count > 0)
+            - (SELECT count(*) FROM memadmin_memory WHERE queued AND expires_at <= %s),
+        (SELECT count(*) FROM memadmin_proposal WHERE status = %s),
+        ({_OPEN_REQUESTS}), ({_OPEN_REQUESTS} AND due_at <= %s), ({_OPEN_REQUESTS} AND due_at <= %s),
+        (SELECT count(*) FROM memadmin_owner WHERE load > 1)
+"""
+
+
 def waiting(actor: Actor) -> Waiting:
-    now, owners = actor.now(), owners_for(actor)
-    queued = memories_for(actor).filter(unexpired(now), queued=True)
-    # A stored figure still counts a claim that has expired since its owner's last write.
-    stale = owners.filter(queued_count__gt=0, next_expiry_at__lte=now)
-    stored = owners.filter(queued_count__gt=0).aggregate(total=Sum("queued_count"))["total"] or 0
-    lapsed = memories_for(actor).filter(owner__in=stale, status="claimed", queued=True, expires_at__lte=now)
-    requests = Erasure.objects.filter(stage__in=OPEN).aggregate(
-        requests=Count("pk"),
-        requests_due_soon=Count("pk", filter=Q(due_at__lte=now + DUE_SOON)),
-        requests_late=Count("pk", filter=Q(due_at__lte=now)),
-    )
-    return Waiting(
-        claims=stored - lapsed.count(),
-        oldest_claim_at=queued.order_by("written_at").values_list("written_at", flat=True).first(),
-        proposals=Proposal.objects.filter(status=ProposalStatus.PENDING).count(),
-        over_budget=owners.filter(load__gt=1).count(),
-        **requests,
-    )
+    actor.require_staff()
+    now, stages = actor.now(), [stage.value for stage in OPEN]
+    parameters = [now, now, ProposalStatus.PENDING.value, *stages, *stages, now + DUE_SOON, *stages, now]
+    [(oldest, *counts)] = sql.rows(_FIGURES, parameters)
+    if oldest is not None:
+        # SQLite gives a naive time in UTC, perhaps as text.
+        oldest = datetime.fromisoformat(str(oldest))
+        oldest = oldest if oldest.tzinfo else oldest.replace(tzinfo=UTC)
+    return Waiting(oldest, *counts)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import template
 from django.forms import BaseForm, BoundField
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
@@ -44,6 +44,23 @@ def field(bound: BoundField) -> dict[str, Any]:
 @register.inclusion_tag("components/form.html")
 def fields(form: BaseForm) -> dict[str, Any]:
     return {"form": form}
+
+
+@register.simple_tag
+def select(bound: BoundField) -> SafeString:
+    """A filter bar's drop-down. Django's widget would render two templates for each option."""
+    chosen = str(bound.value() or "")
+    options = (
+        (value, " selected" if str(value) == chosen else "", label)
+        for value, label in bound.field.choices  # type: ignore[attr-defined]
+    )
+    return format_html(
+        '<select id="{}" name="{}" aria-label="{}">{}</select>',
+        bound.auto_id,
+        bound.html_name,
+        bound.label,
+        format_html_join("", '<option value="{}"{}>{}</option>', options),
+    )
 
 
 @register.inclusion_tag("components/table.html")

@@ -3,14 +3,17 @@
 import re
 import unicodedata
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
+from html import escape
 from typing import Any
+from uuid import UUID
 
+from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import escape, format_html
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import get_language, gettext_lazy, ngettext
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
 from heroicons.templatetags.heroicons import heroicon_micro
 
 from memadmin.core.unseen import UNSEEN
@@ -41,12 +44,23 @@ def badge(label: object, tone: str = "neutral", icon_name: str = "") -> SafeStri
 
 
 def status_badge(status: str) -> SafeString:
+    return _status_badge(status, get_language())
+
+
+# What repeats down a table is drawn once for each language.
+@cache
+def _status_badge(status: str, language: str) -> SafeString:
     return badge(*STATUSES[status])
 
 
 def source_badge(row: Any, trusted: bool | None = None) -> SafeString:
     """For a row with `source_type` and `source_trusted`, or for a type and whether it is trusted."""
     source_type, trusted = (row, trusted) if isinstance(row, str) else (row.source_type, row.source_trusted)
+    return _source_badge(source_type, bool(trusted), get_language())
+
+
+@lru_cache(maxsize=256)
+def _source_badge(source_type: str, trusted: bool, language: str) -> SafeString:
     trust = _("trusted source") if trusted else _("untrusted source")
     return format_html(
         '<span class="badge source {}" title="{}">{}{}<span class="visually-hidden">, {}</span></span>',
@@ -65,7 +79,7 @@ def _marker(match: re.Match[str]) -> str:
 
 def visible(text: object) -> SafeString:
     """Escaped text, with each invisible or direction-changing character replaced by its code point."""
-    return mark_safe(UNSEEN.sub(_marker, escape(text)))
+    return mark_safe(UNSEEN.sub(_marker, escape(str(text))))
 
 
 def memory_text(text: str, style: str = "", limit: int | None = None) -> SafeString:
@@ -73,7 +87,9 @@ def memory_text(text: str, style: str = "", limit: int | None = None) -> SafeStr
         excerpt = re.sub(r"[ \t\r\n]+", " ", text[: limit * 4]).strip(" ")
         is_cut = len(excerpt) > limit or len(text) > limit * 4
         text = excerpt[:limit].rstrip(" ") + ("…" if is_cut else "")
-    return format_html('<span class="memory-text {}" dir="auto" hx-disable>{}</span>', style, visible(text))
+    return SafeString(
+        f'<span class="memory-text {escape(style)}" dir="auto" hx-disable>{visible(text)}</span>'
+    )
 
 
 def number(value: int) -> str:
@@ -105,17 +121,17 @@ def when(moment: datetime | None) -> SafeString:
     if not moment:
         return mark_safe('<span class="muted">—</span>')
     seconds = (timezone.now() - moment).total_seconds()
-    if abs(seconds) < 60:
-        words = _("just now")
-    else:
-        words = (_("%s ago") if seconds > 0 else _("in %s")) % duration(abs(seconds))
-    utc = moment.astimezone(UTC)
-    return format_html(
-        '<time datetime="{}" title="{} UTC">{}</time>',
-        utc.isoformat(timespec="seconds"),
-        f"{utc:%Y-%m-%d %H:%M:%S}",
-        words,
-    )
+    unit = 86400 if abs(seconds) >= 86400 else 60
+    words = _relative(int(seconds / unit) * unit, get_language())
+    exact = moment.astimezone(UTC).isoformat(timespec="seconds")
+    return SafeString(f'<time datetime="{exact}" title="{exact[:10]} {exact[11:19]} UTC">{words}</time>')
+
+
+@lru_cache(maxsize=4096)
+def _relative(seconds: int, language: str) -> str:
+    if not seconds:
+        return escape(_("just now"))
+    return escape((_("%s ago") if seconds > 0 else _("in %s")) % duration(abs(seconds)))
 
 
 def meter(value: float, limit: float, label: str = "") -> SafeString:
@@ -146,3 +162,14 @@ def figure(value: int, tone: str = "") -> SafeString:
     """A count in a table: quiet when it is nought, and in its tone otherwise."""
     css = "muted" if not value else f"toned strong {tone}" if tone else ""
     return format_html('<span class="{}">{}</span>', css, number(value))
+
+
+def address(route: str, row_id: UUID) -> str:
+    """`reverse` for a route that takes one id, at a tenth of the cost."""
+    before, after = _around_the_id(route)
+    return f"{before}{row_id}{after}"
+
+
+@cache
+def _around_the_id(route: str) -> list[str]:
+    return reverse(route, args=[UUID(int=0)]).split(str(UUID(int=0)))

@@ -39,6 +39,8 @@
   document.addEventListener("input", ({ target, isComposing }) => {
     if (!target.form?.matches("[data-instant]") || isComposing) return;
     clearTimeout(typingTimer);
+    // A date is valid from the first digit of its year, which is too soon to act on.
+    if (target.type === "date" && (target.validity.badInput || target.value.startsWith("0"))) return;
     const delay = target.matches("select, [type=checkbox], [type=radio]") ? 0 : 300;
     typingTimer = setTimeout(() => target.isConnected && target.form.requestSubmit(), delay);
   });

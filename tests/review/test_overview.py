@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from memadmin.privacy.requests import log_request
 from memadmin.review import claims, undoing
 from memadmin.review.overview import trend
 from memadmin.review.stakes import stakes_of
@@ -58,3 +59,12 @@ def test_the_waiting_count_and_age_go_by_the_clock(host, reviewer):
 @pytest.mark.parametrize(("highest", "step"), [(0, 1), (4, 1), (5, 2), (13, 5), (21, 10), (8001, 3000)])
 def test_the_grid_reaches_the_highest_bar(highest, step):
     assert grid_step(highest) == step
+
+
+def test_requests_are_counted_by_how_soon_they_are_due(host, reviewer):
+    for owner, days in (("late", 40), ("soon", 27), ("new", 0)):
+        log_request(
+            days_ago(reviewer, days), remember(host, "Has a dog", owner=owner).memory.owner.external_id
+        )
+    waits = waiting(reviewer)
+    assert (waits.requests, waits.requests_due_soon, waits.requests_late) == (3, 2, 1)

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, time
 from typing import Any
 
 import django_filters
-from django import forms
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
@@ -31,7 +30,6 @@ class MemoryFilter(django_filters.FilterSet):
         label=_("Contains"),
         method="containing",
         max_length=500,
-        widget=forms.SearchInput(attrs={"placeholder": _("Filter these memories")}),
     )
     kind = django_filters.ChoiceFilter(
         label=_("Kind"),
@@ -45,15 +43,12 @@ class MemoryFilter(django_filters.FilterSet):
         empty_label=_("Any source"),
         choices=[("trusted", _("Trusted")), ("untrusted", _("Untrusted"))],
     )
-    as_of = django_filters.DateFilter(
-        label=_("As it stood on"), method="stood_on", widget=forms.DateInput(attrs={"type": "date"})
-    )
+    as_of = django_filters.DateFilter(label=_("As it stood on"), method="stood_on")
     # Last, since it reads the status that `as_of` works out.
     status = django_filters.ChoiceFilter(
         label=_("Status"),
         method="in_status",
         choices=[(name, name) for name in (ALL, *Status)],
-        widget=forms.HiddenInput,
     )
 
     def __init__(self, data: Any, queryset: QuerySet[Memory], now: datetime) -> None:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from django.urls import reverse
+from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
@@ -11,10 +12,31 @@ from django.utils.translation import gettext_lazy as _
 
 from memadmin.core.vocabulary import STANDING, Kind
 from memadmin.models.memories import Memory
-from memadmin.web.components import badge, link, memory_text, source_badge, status_badge, visible, when
+from memadmin.review.excerpts import with_excerpts
+from memadmin.web.components import (
+    address,
+    badge,
+    link,
+    memory_text,
+    source_badge,
+    status_badge,
+    visible,
+    when,
+)
 from memadmin.web.staff.tables import Column, KeysetTable
 
 EXCERPT = 240
+SHOWN_FIELDS = (
+    *("kind", "subject", "path", "status", "expires_at", "pinned", "restricted", "written_at"),
+    *(
+        "source_type",
+        "source_trusted",
+        "source_sender",
+        "source_ref",
+        "written_by__name",
+        "written_by__email",
+    ),
+)
 KINDS = {Kind.SEMANTIC: _("Fact"), Kind.EPISODIC: _("Episode"), Kind.WORKING: _("Working note")}
 
 
@@ -27,11 +49,10 @@ def memory_link(memory: Memory, excerpt: str) -> SafeString:
     label = visible(memory.path or memory.subject)
     if memory.kind != Kind.SEMANTIC:
         label = format_html("{} · {}", kind_name(memory), label) if label else visible(kind_name(memory))
-    return format_html(
-        '<a class="plain memory-link" href="{}">{}{}</a>',
-        reverse("memory", args=[memory.pk]),
-        format_html('<span class="subject">{}</span>', label) if label else "",
-        memory_text(excerpt, limit=EXCERPT // 2 if memory.is_page else EXCERPT),
+    heading = f'<span class="subject">{label}</span>' if label else ""
+    words = memory_text(excerpt, limit=EXCERPT // 2 if memory.is_page else EXCERPT)
+    return SafeString(
+        f'<a class="plain memory-link" href="{address("memory", memory.pk)}">{heading}{words}</a>'
     )
 
 
@@ -44,8 +65,6 @@ def flags(memory: Memory) -> SafeString:
 
 
 class MemoryTable(KeysetTable):
-    """For rows that have been through `with_excerpts`."""
-
     default_sort = "-written"
 
     memory = Column(_("Memory"), sort=("subject", "path"), css="primary")
@@ -53,6 +72,14 @@ class MemoryTable(KeysetTable):
     status = Column(_("Status"), sort=("status", "written_at"), css="fit")
     source = Column(_("Source"), sort=("source_type", "written_at"))
     written = Column(_("Written"), sort="written_at", descending_first=True, css="fit")
+
+    def __init__(self, request: HttpRequest, rows: QuerySet[Memory], **options: Any) -> None:
+        rows = with_excerpts(rows).select_related("written_by")
+        if "owner" in options.get("exclude", ()):
+            rows = rows.only(*SHOWN_FIELDS)
+        else:
+            rows = rows.select_related("owner").only(*SHOWN_FIELDS, "owner__name", "owner__external_id")
+        super().__init__(request, rows, **options)
 
     def attributes(self, record: Memory) -> dict[str, str]:
         return {} if self._status(record) in STANDING else {"class": "ended"}
@@ -65,20 +92,18 @@ class MemoryTable(KeysetTable):
         return memory_link(record, record.excerpt)
 
     def render_owner(self, record: Memory) -> SafeString:
-        return link(
-            reverse("owner", args=[record.owner_id]), visible(record.owner.display_name), "plain wraps"
-        )
+        return link(address("owner", record.owner_id), visible(record.owner.display_name), "plain wraps")
 
     def render_status(self, record: Memory) -> SafeString:
         # Only the status is worked out for a past day, so today's marks would mislead there.
-        marks = "" if hasattr(record, "status_then") else flags(record)
-        return format_html("{}{}", status_badge(self._status(record)), marks)
+        is_marked = (record.pinned or record.restricted) and not hasattr(record, "status_then")
+        status = status_badge(self._status(record))
+        return status + flags(record) if is_marked else status
 
     def render_source(self, record: Memory) -> SafeString:
-        return format_html(
-            '<span class="origin">{}<span class="muted truncate">{}</span></span>',
-            source_badge(record),
-            visible(record.source_sender or record.source_ref or record.written_by or ""),
+        name = visible(record.source_sender or record.source_ref or record.written_by or "")
+        return SafeString(
+            f'<span class="origin">{source_badge(record)}<span class="muted truncate">{name}</span></span>'
         )
 
     def render_written(self, record: Memory) -> SafeString:

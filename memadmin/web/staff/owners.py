@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -17,10 +16,9 @@ from django.views.decorators.http import require_safe
 from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
 from memadmin.models.owners import Owner
-from memadmin.review.excerpts import with_excerpts
 from memadmin.review.owners import find_owners, memories_of, open_owner, status_counts
 from memadmin.review.timeline import events, steps_of
-from memadmin.web.components import STATUSES, avatar, badge, figure, meter, visible, when
+from memadmin.web.components import STATUSES, address, avatar, badge, figure, meter, visible, when
 from memadmin.web.paging import choice_links, paginate
 from memadmin.web.staff.guards import staff_view
 from memadmin.web.staff.memory_filters import MemoryFilter
@@ -55,7 +53,7 @@ class OwnerTable(KeysetTable):
         return format_html(
             '<a class="plain owner-link" href="{}">{}<span><span class="strong">{}</span> {}'
             '<span class="subject">{}</span></span></a>',
-            reverse("owner", args=[record.pk]),
+            address("owner", record.pk),
             avatar(record.display_name),
             visible(record.display_name),
             badge(state, "warn", "pause-circle") if state else "",
@@ -107,7 +105,6 @@ def owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     counts = {} if chosen.keys() - {"status"} else status_counts([owner], now)[owner.pk]
     if counts:
         counts[""] = sum(counts.values())
-    rows = with_excerpts(filters.qs).select_related("written_by")
     statuses = {"": _("All")} | {status: look[0] for status, look in STATUSES.items()}
     kept_days = current_policy().history_days
     total = counts.get(chosen.get("status", "")) if counts else filters.qs.count()
@@ -117,7 +114,7 @@ def owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
         "filters": filters.form,
         "chosen": chosen,
         "statuses": choice_links(request, "status", statuses, counts),
-        "table": MemoryTable(request, rows, total=total, exclude=["owner"]),
+        "table": MemoryTable(request, filters.qs, total=total, exclude=["owner"]),
         "kept_days": kept_days,
         "beyond_history": "as_of" in chosen and chosen["as_of"] < (now - timedelta(days=kept_days)).date(),
     }

@@ -14,7 +14,6 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from memadmin.core.actors import Actor
-from memadmin.review.excerpts import with_excerpts
 from memadmin.review.owners import open_owner
 from memadmin.review.runs import CALLS_READ, given_to, open_run, runs_of
 from memadmin.review.story import with_previous
@@ -76,9 +75,7 @@ def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
     given = given_to(actor, run)
     written = paginate(request, run.memories.all(), ["written_at"], per_page=20)
     tables = {
-        name: GivenTable(
-            request, with_excerpts(rows).select_related("written_by"), prefix=f"{name}_", exclude=["owner"]
-        )
+        name: GivenTable(request, rows, prefix=f"{name}_", exclude=["owner"])
         for name, rows in (("loaded", given.loaded), ("recalled", given.recalled))
     }
     context = {

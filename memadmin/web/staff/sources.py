@@ -14,7 +14,6 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
 from memadmin.review import blocking, revoking
-from memadmin.review.excerpts import with_excerpts
 from memadmin.review.source_list import WINDOW, list_sources
 from memadmin.review.sources import By, get_origin, record_of, written_by
 from memadmin.web.paging import choice_links
@@ -58,7 +57,7 @@ def sources(request: HttpRequest, actor: Actor) -> HttpResponse:
 def source(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> HttpResponse:
     origin = get_origin(actor, By(by), example_id)
     record = record_of(actor, origin)
-    rows = with_excerpts(written_by(actor, origin)).select_related("owner", "written_by")
+    rows = written_by(actor, origin)
     context = {
         "origin": origin,
         "noun": NOUNS[origin.by],

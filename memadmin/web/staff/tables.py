@@ -107,7 +107,7 @@ class KeysetTable(django_tables2.Table):
         cells = [(self._opening_tag(bound.column), self._renderer(bound)) for bound in self.columns]
         return mark_safe(
             "".join(
-                f"<tr data-item{flatatt(self.attributes(record))}>"
+                f"<tr data-item{flatatt(extra) if (extra := self.attributes(record)) else ''}>"
                 + "".join(f"{opening}{conditional_escape(draw(record))}</td>" for opening, draw in cells)
                 + "</tr>"
                 for record in self.records
