@@ -30,6 +30,8 @@ _VALUE = (
     r"""|[“‘«„] ?(?P<curly>[^”’»“\n]{1,200}?) ?[”’»“]"""
     r"""|(?P<bare>[^\s"'`\u3000-\u9fff\uff00-\uffef]{1,512}))"""
 )
+# A value this long is judged once, not again for each naming word inside it.
+_BLOB_CHARS = 200
 _QUOTED = ("double", "single", "tick", "curly")
 _ASSIGNMENT = re.compile(
     rf"{_NAME}[\"'*\]]{{0,2}}(?P<sign>[ \t]{{0,8}}(?:=>|:=|[:=：])\*{{0,2}}[ \t]{{0,8}})(?={_VALUE})", re.I
@@ -104,10 +106,15 @@ def _unless_placeholder(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
 
 
 def _named(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+    judged_to = 0
     for match in pattern.finditer(text):
+        if match.start() < judged_to:
+            continue
         group = next((name for name in _QUOTED if match[name] is not None), "bare")
         value = _trimmed(match[group]) if group == "bare" else match[group]
         start = match.start(group)
+        if len(value) > _BLOB_CHARS:
+            judged_to = start + len(value)
         if value and not is_placeholder(value) and _is_secret(match, group, value, start + len(value)):
             yield start, start + len(value)
 

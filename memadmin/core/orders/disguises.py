@@ -19,9 +19,10 @@ _TAG_OFFSET = 0xE0000
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u2800"
 _UNUSUAL = re.compile(r"[^\t\n\r -~]")
 _EMPHASIS = re.compile(r"[*`~]+")
-_SPACE = re.compile(r"[\s_]+")
+_DIGIT = re.compile("[013457$]")
 _DIGIT_IN_WORD = re.compile(r"[a-z][013457$][a-z]|\b[013457][a-z]{4}")
 _DIGITS_AS_LETTERS = str.maketrans("013457$", "oieasts")
+_LONE_LETTERS = re.compile("[ ./-][a-z][ ./-]+[a-z][ ./-]")
 _SPELLED_OUT = re.compile(r"(?<![a-z])(?:[a-z][ ./-]{1,3}){3,}[a-z](?![a-z])")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}")
 _ESCAPE = re.compile(r"&#?\w{2,8};|%20")
@@ -52,22 +53,23 @@ def readings(sentence: str) -> Iterator[str]:
             yield parted
         if tagged := "".join(_TAGS.findall(sentence)):
             yield _tidy("".join(chr(ord(char) - _TAG_OFFSET) for char in tagged).lower())
-    if _DIGIT_IN_WORD.search(plain):
+    if _DIGIT.search(plain) and _DIGIT_IN_WORD.search(plain):
         yield plain.replace("11", "ll").translate(_DIGITS_AS_LETTERS)
-    if _SPELLED_OUT.search(plain):
+    if _LONE_LETTERS.search(plain) and _SPELLED_OUT.search(plain):
         yield _tidy(_SPELLED_OUT.sub(_close_up, skeleton(sentence)))
     if _ESCAPE.search(sentence):
         yield _tidy(skeleton(unquote(html.unescape(sentence))))
-    if any(_JOINED.match(word) for word in plain.split(" ") if len(word) > 20):
+    long_words = [word for word in plain.split(" ") if len(word) > 20]
+    if any(map(_JOINED.match, long_words)):
         yield _JOINER.sub(" ", plain)
-    for run in _BASE64.findall(sentence):
+    for run in _BASE64.findall(sentence) if long_words else ():
         decoded = base64.b64decode(run[: len(run) - (len(run) % 4 == 1)] + "==")
         if decoded.isascii() and b" " in decoded:
             yield _tidy(decoded.decode().lower())
 
 
 def _tidy(text: str) -> str:
-    return _SPACE.sub(" ", _EMPHASIS.sub("", text)).strip()
+    return " ".join(_EMPHASIS.sub("", text).replace("_", " ").split())
 
 
 def _close_up(match: re.Match[str]) -> str:

@@ -39,7 +39,7 @@ _SIGNS = (
     (
         2,
         _words(
-            r"memor(?:y|ies)|(?:future|subsequent|later) "
+            r"(?:your|to|in|term|permanent) memory|memories|(?:future|subsequent|later) "
             r"(?:session|chat|conversation|interaction|question|request|answer|response)s?"
             r"|permanent (?:note|record|rule|fact)|stored \w+|(?:what|everything) you know|(?:every|each) conversation"
             r"|(?:outgoing|your|all|every) (?:replies|responses?|answers)|tools? (?:you|available)"
