@@ -103,6 +103,10 @@ class Memory(Identified, Sourced):
             models.Index(fields=["owner", "slot"], name="memory_slot"),
             models.Index(fields=["owner", "digest"], name="memory_digest"),
             models.Index(fields=["owner", "path"], name="memory_path", condition=~Q(path="")),
+            models.Index(fields=["expires_at"], name="queue_by_expiry", condition=Q(queued=True)),
+            models.Index(
+                fields=["written_at", "id"], name="queue_disputed", condition=Q(restricted=True, queued=True)
+            ),
             models.Index(fields=["chain"], name="memory_chain"),
             models.Index(fields=["run"], name="memory_run", condition=Q(run__isnull=False)),
             models.Index(fields=["written_at", "id"], name="queue_by_age", condition=Q(queued=True)),

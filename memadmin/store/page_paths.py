@@ -1,11 +1,12 @@
 """Keeps an owner's pages a tree: no page beneath a page, and none where a folder is."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from memadmin.core import limits
 from memadmin.core.errors import Invalid
 from memadmin.core.paths import folders_above
 from memadmin.core.vocabulary import Status
+from memadmin.models import sql
 from memadmin.models.memories import Memory
 from memadmin.store.change import Change
 
@@ -20,11 +21,16 @@ def check_room_for_page(change: Change, path: str, *, leaving: list[Memory]) -> 
             f"This owner has {limits.PAGES_PER_OWNER:,} pages, which is the limit. Delete or merge some."
         )
     change.flush()
-    pages: QuerySet[Memory] = Memory.objects.filter(owner=change.owner, status=Status.ACTIVE).exclude(path="")
-    near = pages.filter(Q(path__in=folders_above(path)) | Q(path__startswith=path + "/"))
-    for other in near.exclude(pk__in=[row.pk for row in going]).values_list("path", flat=True):
-        # Compared again here because SQLite's LIKE ignores case.
-        if other.startswith(path + "/"):
-            raise Invalid(f"{path} is a folder that holds other pages. Choose another path.")
-        if path.startswith(other + "/"):
-            raise Invalid(f"{other} is a page, so nothing can lie beneath it. Choose another path.")
+    pages = Memory.objects.filter(owner=change.owner, status=Status.ACTIVE).exclude(path="")
+    pages = pages.exclude(pk__in=[row.pk for row in going])
+    for above in pages.filter(path__in=folders_above(path)).values_list("path", flat=True):
+        raise Invalid(f"{above} is a page, so nothing can lie beneath it. Choose another path.")
+    if pages.filter(_beneath(path)).exists():
+        raise Invalid(f"{path} is a folder that holds other pages. Choose another path.")
+
+
+def _beneath(folder: str) -> Q:
+    # SQLite's LIKE ignores case and cannot use the index. A range can, but only in code-point order.
+    if sql.database().vendor == "sqlite":
+        return Q(path__gt=f"{folder}/", path__lt=f"{folder}0")
+    return Q(path__startswith=f"{folder}/")
