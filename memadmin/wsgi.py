@@ -17,7 +17,10 @@ _django = get_wsgi_application()
 
 def _warm_up() -> None:
     """Load now what the first request would otherwise wait for."""
+    from memadmin.recall.meaning import embedder
+
     import_module(settings.ROOT_URLCONF)
+    embedder()
 
 
 _warm_up()

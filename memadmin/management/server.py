@@ -11,9 +11,9 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connections
-from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
+from granian.server.mp import MPServer
 
 from memadmin.management.addresses import Listener
 
@@ -26,9 +26,9 @@ _JOB_STOP_SECONDS = 10
 def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) -> None:
     """Returns after SIGTERM or Ctrl-C, once the requests in flight are answered."""
 
-    class Server(Granian):
-        def startup(self, *args: Any) -> None:  # type: ignore[override]
-            super().startup(*args)
+    class Server(MPServer):
+        def startup(self, *args: Any, **kwargs: Any) -> None:
+            super().startup(*args, **kwargs)
             while not (self.main_loop_interrupt.wait(0.02) or _accepts(listener)):
                 pass
             if not self.main_loop_interrupt.is_set():

@@ -73,7 +73,10 @@ def _post(client: httpx.Client, delivery: WebhookDelivery, sent_at: int) -> int 
 
 def _body(event: AuditEvent) -> bytes:
     # Looked up now and never kept in the outbox, so that an erased owner's id is not sent.
-    owner = Owner.objects.filter(pk=event.owner_id).values_list("external_id", flat=True).first()
+    owner = (
+        event.owner_id
+        and Owner.objects.filter(pk=event.owner_id).values_list("external_id", flat=True).first()
+    )
     data = {
         "event": event.pk,
         "actor": {"kind": event.actor_kind, "id": event.actor_id},

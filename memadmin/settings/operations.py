@@ -10,6 +10,7 @@ SCHEDULE = {
     "memadmin.audit.sealing.seal": 10,
     "memadmin.operations.digest.send_digests": 900,
     "memadmin.operations.tidying.tidy": 3600,
+    "memadmin.store.embedding.embed_some": 600,
     "memadmin.privacy.recovery.start": 30,
     "memadmin.transfer.uploads.discard_expired": 600,
 }

@@ -10,6 +10,7 @@ from memadmin.management.schema import prepare_database
 
 class Command(runserver.Command):
     help = "Django's development server, which reloads on changes. It runs no scheduled jobs."
+    addr: str
 
     def run(self, **options: Any) -> None:
         self.host = free_listener(self.addr, 0).host

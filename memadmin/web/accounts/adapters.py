@@ -5,16 +5,20 @@ import time
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.mfa.adapter import DefaultMFAAdapter
-from cryptography.fernet import Fernet
+from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
 
 from memadmin.access import second_factor
 from memadmin.access.actors import staff_actor, system_actor
 from memadmin.audit.log import record
+from memadmin.core.errors import Conflict
 from memadmin.models.staff import Staff
+from memadmin.web.replies import problem_response
 
 _SIGNED_IN = "memadmin_signed_in"
 _FRESH_SECONDS = 15 * 60
@@ -68,7 +72,13 @@ class SecondFactorAdapter(DefaultMFAAdapter):
         return _cipher().encrypt(text.encode()).decode()
 
     def decrypt(self, encrypted_text: str) -> str:
-        return _cipher().decrypt(encrypted_text).decode()
+        try:
+            return _cipher().decrypt(encrypted_text).decode()
+        except InvalidToken:
+            lost = _(
+                "Your second factor was set up under another fingerprint key. Ask an admin to remove it."
+            )
+            raise ImmediateHttpResponse(problem_response(self.request, Conflict(lost))) from None
 
     def can_delete_authenticator(self, authenticator: Any) -> bool:
         return not second_factor.is_required()

@@ -1,5 +1,7 @@
 """Sends calls from programs straight to their view. They have no cookies, session or form."""
 
+from typing import cast
+
 from django.core.exceptions import DisallowedHost
 from django.core.handlers.base import BaseHandler
 from django.core.handlers.exception import convert_exception_to_response
@@ -26,7 +28,7 @@ class _BareHandler(BaseHandler):
 
 
 def programs_skip_the_rest(get_response: Handler) -> Handler:
-    straight_to_view = convert_exception_to_response(_BareHandler())
+    straight_to_view = cast(Handler, convert_exception_to_response(_BareHandler()))
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if request.path_info not in PROBES and not _host_is_ours(request):

@@ -59,7 +59,7 @@ class AuditFilters(forms.Form):
 
 class AuditTable(KeysetTable):
     default_sort = "-at"
-    action = Column(_("Action"), css="primary fit")
+    action = Column(_("Action"), css="fit audit-action")
     who = Column(_("Who"))
     owner = Column(_("Owner"))
     target = Column(_("Target"), css="fit")
@@ -78,6 +78,10 @@ class AuditTable(KeysetTable):
     def _kept_memories(self) -> set[str]:
         ids = {event.target_id for event in self.records if event.target_type == "memory"}
         return {str(pk) for pk in Memory.objects.filter(pk__in=ids).values_list("pk", flat=True)}
+
+    @cached_property
+    def _staff(self) -> dict[str, str]:
+        return {str(pk): email for pk, email in Staff.objects.values_list("pk", "email")}
 
     def _filtered(self, **criteria: str) -> str:
         return url_with(self.request, after=None, before=None, **criteria)
@@ -98,6 +102,8 @@ class AuditTable(KeysetTable):
         return link(self._filtered(owner=str(record.owner_id)), _("An erased owner"), "plain muted")
 
     def render_target(self, record: AuditEvent) -> str:
+        if record.target_type == "staff" and record.target_id in self._staff:
+            return format_html('<span class="muted">{}</span>', self._staff[record.target_id])
         # The end of an id is its random part.
         label = format_html(
             '<span title="{}">{} <span class="mono">{}</span></span>',

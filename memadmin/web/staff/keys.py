@@ -82,7 +82,7 @@ class KeyTable(KeysetTable):
 
     def render_used(self, record: ApiKey) -> str:
         if record.last_used_at is None:
-            return format_html('<span class="muted">{}</span>', _("Never"))
+            return format_html('<span class="muted">{}</span>', _("never"))
         return when(record.last_used_at)
 
     def render_state(self, record: ApiKey) -> str:

@@ -92,3 +92,11 @@ def test_a_reset_removes_the_factor_and_ends_sessions(client, admin, reviewer_st
     second_factor.reset(admin, reviewer_staff.pk)
     assert not is_signed_in(client)
     assert enter_by_link(client, reviewer_staff).url != CHALLENGE
+
+
+def test_after_the_fingerprint_key_is_lost_the_cure_is_named(client, reviewer_staff, settings):
+    give_second_factor(reviewer_staff)
+    settings.FINGERPRINT_KEY = "a replacement"
+    enter_by_link(client, reviewer_staff)
+    assert "Ask an admin to remove it" in client.post(CHALLENGE, {"code": code_for()}).text
+    assert not is_signed_in(client)
