@@ -8,7 +8,7 @@ from memadmin.models.audit import AuditEvent
 from memadmin.models.history import Recall
 from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
-from memadmin.models.privacy import ErasureRequest
+from memadmin.models.privacy import Erasure
 from memadmin.models.rules import Proposal
 
 
@@ -28,7 +28,7 @@ def test_the_demo_holds_every_story(transactional_db, client):
     assert (
         Proposal.objects.filter(status="pending").values("playbook").annotate(n=Count("id")).filter(n__gt=1)
     )
-    assert ErasureRequest.objects.filter(completed_at=None).exists()
+    assert Erasure.objects.filter(completed_at=None).exists()
 
     question = {"owner": demo.owner.external_id, "query": "contact channel"}
     key = {"Authorization": f"Bearer {demo.key}"}

@@ -1,0 +1,40 @@
+"""Starts and drives the mem0 baseline."""
+
+import json
+import subprocess
+import venv
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+HERE = Path(__file__).parent
+# Takes the call's name, an owner and a text, and returns the milliseconds that mem0 took.
+Mem0 = Callable[[str, str, str], float]
+
+
+def ensure_environment(folder: Path) -> Path:
+    python = folder / "bin" / "python"
+    if (
+        not python.exists()
+        or subprocess.run([python, "-c", "import importlib.metadata as m; m.version('mem0ai')"]).returncode
+    ):
+        venv.create(folder, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", "-r", HERE / "requirements.txt"], check=True)
+    return python
+
+
+@contextmanager
+def running(environment: Path, database_url: str, model: str) -> Iterator[Mem0]:
+    command = [ensure_environment(environment), HERE / "mem0_worker.py", database_url, model]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
+
+        def call(name: str, owner: str, text: str) -> float:
+            print(json.dumps([name, owner, text]), file=worker.stdin, flush=True)
+            answer = worker.stdout.readline()
+            if not answer:
+                raise SystemExit(
+                    "The mem0 baseline stopped. Does this PostgreSQL have the pgvector extension?"
+                )
+            return float(answer)
+
+        yield call

@@ -1,0 +1,47 @@
+"""mem0 in process on pgvector, without telemetry or an LLM. Reads a call from each line, and prints its time.
+
+It runs in an environment of its own, since mem0's dependencies conflict with ours.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+
+
+def main(database_url: str, model: str, folder: str) -> None:
+    os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=folder)
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+    from mem0 import Memory
+
+    TextEmbedding.add_custom_model(model, PoolingType.MEAN, True, ModelSource(hf=model), dim=384)
+    store = {"connection_string": database_url, "embedding_model_dims": 384}
+    memory = Memory.from_config(
+        {
+            "vector_store": {"provider": "pgvector", "config": store},
+            "embedder": {"provider": "fastembed", "config": {"model": model}},
+            # mem0 insists on a client, which `infer=False` never calls.
+            "llm": {
+                "provider": "openai",
+                "config": {"api_key": "unused", "openai_base_url": "http://127.0.0.1:9"},
+            },
+            "history_db_path": f"{folder}/history.db",
+        }
+    )
+    calls = {
+        "write": lambda owner, text: memory.add(text, user_id=owner, infer=False),
+        "recall": lambda owner, text: memory.search(text, filters={"user_id": owner}, top_k=10),
+        "erase": lambda owner, _text: memory.delete_all(user_id=owner),
+    }
+    for line in sys.stdin:
+        name, owner, text = json.loads(line)
+        started = time.perf_counter()
+        calls[name](owner, text)
+        print((time.perf_counter() - started) * 1000, flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(sys.argv[1], sys.argv[2], scratch)

@@ -1,0 +1,36 @@
+"""The list that Django's admin gives for the memory table, with our page size."""
+
+from django.contrib import admin
+from django.http import HttpRequest
+from django.urls import path
+
+from memadmin.models.memories import Memory
+from memadmin.urls import urlpatterns as dashboard
+
+
+class Site(admin.AdminSite):
+    def has_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_active
+
+
+class MemoryAdmin(admin.ModelAdmin):
+    list_display = ("text", "subject", "status", "kind", "source_type", "owner_id", "written_at")
+    list_filter = ("status", "kind")
+    search_fields = ("text", "subject")
+    list_per_page = 50
+
+    def has_view_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return True
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return True
+
+    def has_add_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return False
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+
+site = Site()
+site.register(Memory, MemoryAdmin)
+urlpatterns = [path("stock/", site.urls), *dashboard]

@@ -1,0 +1,157 @@
+"""Fills a database: sample owners written through the real operations, then copied in SQL.
+
+Run as `python -m benchmarks.dataset COPIES` with the installation's environment. It prints what the benchmark needs.
+"""
+
+import json
+import random
+import sys
+from datetime import timedelta
+from typing import Any
+
+import django
+
+django.setup()
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import Model
+from django.test import Client
+from django.utils import timezone
+
+from benchmarks import sentences
+from memadmin.access.actors import acting_at, key_actor, staff_actor, system_actor
+from memadmin.access.keys import add_key
+from memadmin.access.staff import add_staff
+from memadmin.agent.reading import recall
+from memadmin.core.actors import Actor
+from memadmin.core.sources import Source
+from memadmin.core.vocabulary import Scope
+from memadmin.management.schema import prepare_database
+from memadmin.models.agents import Run
+from memadmin.models.audit import AuditEvent
+from memadmin.models.history import Recall, Transition
+from memadmin.models.memories import Memory, Passage
+from memadmin.models.owners import Owner
+from memadmin.models.staff import Staff
+from memadmin.privacy.portal_links import create_link, sign_in
+from memadmin.store import lifecycle
+from memadmin.store.change import changing
+from memadmin.store.writing import Write, write, write_many
+from memadmin.web.portal.guards import COOKIE
+
+SAMPLES, ROWS_EACH, DAYS = 100, 98, 28
+LARGE_OWNERS = {"large": 20_000, "medium": 2_000}
+SAMPLE_PREFIX = f"customer-{sentences.COPY_MARK}-"
+_MARKED = {"external_id", "name", "text", "index_line", "terms", "source_ref", "source_sender"}
+
+
+def write_sample(host: Actor, admin: Actor, number: int) -> None:
+    """Of its rows, 5% wait as claims, 2% were rejected, and about 15% are earlier versions."""
+    dice, owner, start = (
+        random.Random(number),
+        f"{SAMPLE_PREFIX}{number}",
+        timezone.now() - timedelta(days=DAYS),
+    )
+    for row, share in enumerate(sorted(dice.random() for _ in range(ROWS_EACH))):
+        moment, run = start + timedelta(days=DAYS * share), f"run-{sentences.COPY_MARK}-{number}-{row // 10}"
+        mailed, rejected = row % 20 == 7, row % 50 == 13
+        mail = Source("email", f"msg-{sentences.COPY_MARK}-{number}-{row}", f"{owner}@example.com")
+        subject = f"topic {dice.randrange(10)}" if row % 4 == 0 else ""
+        source = mail if mailed or rejected else Source("user")
+        with changing(acting_at(host, moment), owner, "memory.write", create=True) as change:
+            memory = write(
+                change, Write(text=sentences.fact(dice), subject=subject, source=source, run=run)
+            ).memory
+        if rejected:
+            with changing(acting_at(admin, moment + timedelta(minutes=9)), owner, "claim.reject") as change:
+                lifecycle.reject(change, memory)
+        if row % 10 == 9:
+            recall(acting_at(host, moment), owner, sentences.question(dice), run=run)
+
+
+def seed(host: Actor, admin: Actor) -> None:
+    for number in range(SAMPLES):
+        with transaction.atomic():
+            write_sample(host, admin, number)
+    for owner, rows in LARGE_OWNERS.items():
+        dice = random.Random(owner)
+        with changing(host, owner, "memory.write", create=True) as change:
+            write_many(change, [Write(text=sentences.fact(dice), source=Source("user")) for _ in range(rows)])
+
+
+def copied(field: Any) -> str:
+    """The SQL for a column of copy `n`: ids get a new ending, and marked text the copy's number."""
+    column, postgres = f't."{field.column}"', connection.vendor == "postgresql"
+    if (field.target_field if field.is_relation else field).get_internal_type() == "UUIDField":
+        if postgres:
+            return f"(left({column}::text, 24) || lpad(n::text, 12, '0'))::uuid"
+        return f"substr({column}, 1, 20) || substr('00000000000' || n, -12)"
+    if field.column in _MARKED:
+        digits = "lpad(n::text, 3, '0')" if postgres else "substr('00' || n, -3)"
+        return f"replace({column}, '{sentences.COPY_MARK}', 'zq' || {digits})"
+    return column
+
+
+def copy_table(model: type[Model], first: int, last: int) -> None:
+    fields = [f for f in model._meta.concrete_fields if not isinstance(f, django.db.models.AutoField)]
+    owner_column = "id" if model is Owner else "owner_id"
+    order = next(
+        name for name in ("written_at", "at", "id") if name in {f.name for f in model._meta.concrete_fields}
+    )
+    # In the order of time across owners, so that an owner's rows lie scattered as they would in use.
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"WITH RECURSIVE copies (n) AS (SELECT {first} UNION ALL SELECT n + 1 FROM copies WHERE n < {last}) "
+            f"INSERT INTO {model._meta.db_table} ({', '.join(connection.ops.quote_name(f.column) for f in fields)}) "
+            f"SELECT {', '.join(map(copied, fields))} FROM {model._meta.db_table} t, copies "
+            f"WHERE t.{owner_column} IN (SELECT id FROM memadmin_owner WHERE external_id LIKE %s) "
+            f"ORDER BY t.{order}, n",
+            [f"{SAMPLE_PREFIX}%"],
+        )
+
+
+def main(copies: int) -> None:
+    prepare_database(migrate_postgresql=True)
+    system = system_actor()
+    admin = Staff.objects.first() or add_staff(system, "admin@example.com", "admin")
+    key, secret = add_key(system, "bench", Scope)
+    if not Owner.objects.exists():
+        seed(key_actor(key), staff_actor(admin))
+    present = Owner.objects.filter(external_id__startswith="customer-").count() // SAMPLES
+    if present < copies:
+        with transaction.atomic():
+            for model in (Owner, Run, Memory, Passage, Transition, Recall, AuditEvent):
+                copy_table(model, present, copies - 1)
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "VACUUM ANALYZE" if connection.vendor == "postgresql" else "PRAGMA wal_checkpoint(TRUNCATE)"
+            )
+    print(json.dumps({"key": secret, **describe(admin)}))
+
+
+def describe(admin: Staff) -> dict[str, Any]:
+    browser, system = Client(), system_actor()
+    browser.force_login(admin)
+    owner = Owner.objects.get(external_id=f"{SAMPLE_PREFIX}1")
+    token = create_link(system, owner.external_id).url.rstrip("/").rpartition("/")[2]
+    cookies = {
+        settings.SESSION_COOKIE_NAME: browser.session.session_key,
+        COOKIE: sign_in(token, system.now()),
+    }
+    fact = owner.memories.filter(status="active").exclude(subject="").earliest("id")
+    return {
+        "cookie": "; ".join(f"{name}={value}" for name, value in cookies.items()),
+        "memories": Memory.objects.count(),
+        "owners": Owner.objects.count(),
+        "owner": str(owner.pk),
+        "large": str(Owner.objects.get(external_id="large").pk),
+        "memory": str(fact.pk),
+        "run": str(fact.run_id),
+        "claim": str(owner.memories.filter(queued=True).earliest("id").pk),
+        "rare_word": fact.text.rstrip(")").rpartition(" ")[2],
+    }
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

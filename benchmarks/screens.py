@@ -1,0 +1,64 @@
+"""The dashboard's pages: against Django's stock admin, and against themselves on a tenth of the data."""
+
+import html
+import re
+from functools import partial
+
+from benchmarks.installation import Server
+from benchmarks.timing import faster, heading, medians, no_longer
+
+_STOCK = "/stock/memadmin/memory/"
+AGAINST_ADMIN = (
+    ("Memory list (the owner with 20,000)", "/owners/{large}/", _STOCK + "?owner__id__exact={large}", 5),
+    ("Claims queue", "/claims/", _STOCK + "?status__exact=claimed", 5),
+    ("Owner page", "/owners/{owner}/", _STOCK + "?owner__id__exact={owner}", 5),
+    ("Staff search, a rare word", "/find/?q={rare_word}", _STOCK + "?q={rare_word}", 20),
+    ("Staff search, common words", "/find/?q=winter+helmet", _STOCK + "?q=winter+helmet", 20),
+)
+PAGES = {
+    "Overview": "/",
+    "Claims": "/claims/",
+    "A claim in focus": "/claims/{claim}/",
+    "Rules": "/rules/",
+    "Owners": "/owners/",
+    "Owner": "/owners/{owner}/",
+    "Memory": "/memories/{memory}/",
+    "Run": "/runs/{run}/",
+    "Search, a rare word": "/find/?q={rare_word}",
+    "Search, common words": "/find/?q=winter+helmet",
+    "Budgets": "/budgets/",
+    "An owner's budget": "/budgets/{owner}/",
+    "Sources": "/sources/",
+    "Requests": "/requests/",
+    "Upkeep": "/upkeep/",
+    "Audit": "/audit/",
+    "Policy": "/settings/policy/",
+    "Portal": "/me/",
+}
+LISTS = ("Claims", "Owners", "Budgets", "Audit")
+_LAST_LINK = re.compile(r'<a[^>]*href="([^"]*)"[^>]*>\s*Last')
+
+
+def against_stock_admin(server: Server, title: str) -> None:
+    heading(f"{title}: against Django's stock admin", "Ours, ms", "Admin, ms")
+    for work, ours, stock, target in AGAINST_ADMIN:
+        pair = (partial(server.page, path.format(**server.facts)) for path in (ours, stock))
+        faster(work, medians(*pair, rounds=3, each=5), target)
+
+
+def against_a_tenth(large: Server, small: Server, title: str) -> None:
+    heading(f"{title}: against ourselves", *(f"{s.facts['memories']:,}, ms" for s in (large, small)))
+    for name, path in PAGES.items():
+        pair = (partial(server.page, path.format(**server.facts)) for server in (large, small))
+        no_longer(name, medians(*pair, rounds=5, each=3), 1.5)
+    for name in LISTS:
+        pair = (partial(server.page, _last_page(server, PAGES[name])) for server in (large, small))
+        no_longer(f"{name}, last page", medians(*pair, rounds=5, each=3), 1.5)
+
+
+def _last_page(server: Server, path: str) -> str:
+    server.page(path)
+    link = _LAST_LINK.search(server.last_body.decode())
+    if link is None:
+        raise SystemExit(f"{path} has no link to its last page.")
+    return path + "?" + html.unescape(link[1]).partition("?")[2]
