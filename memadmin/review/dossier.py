@@ -11,7 +11,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.merging import Merged
 from memadmin.core.vocabulary import Kind, Status
 from memadmin.models.memories import Memory
-from memadmin.models.review import ReviewNote
+from memadmin.models.review import NoteKind, ReviewNote
 from memadmin.models.sources import Refusal
 from memadmin.pages import drafts
 from memadmin.recall.search import search
@@ -55,6 +55,11 @@ class Dossier:
     @property
     def current(self) -> Memory | None:
         return self.replaced[0] if self.replaced else None
+
+    @property
+    def objection(self) -> ReviewNote | None:
+        disputes = [note for note in self.notes if note.kind == NoteKind.DISPUTE]
+        return disputes[-1] if disputes and self.claim.restricted else None
 
     @property
     def more_rivals(self) -> int:

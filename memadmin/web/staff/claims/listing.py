@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from memadmin.access.rows import memories_for
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
+from memadmin.core.limits import LIST_ROWS
 from memadmin.models.agents import Agent
 from memadmin.review import bulk
 from memadmin.review.excerpts import with_excerpts
@@ -38,7 +39,8 @@ def claims(request: HttpRequest, actor: Actor) -> HttpResponse:
     context = {
         "table": ClaimTable(request, actor, selected(actor, selection), filters, total),
         "filters": filters,
-        "is_narrowed": bool(filters.given.keys() - {"show", "order"}),
+        "is_narrowed": bool(filters.given.keys() - {"show", "order", "per_page"}),
+        "longer_page_url": filters.url("claims", per_page=LIST_ROWS),
         "tabs": [
             (filters.url("claims", show=show != Show.WAITING and show), label, show == selection.show, count)
             for show, label, count in tabs

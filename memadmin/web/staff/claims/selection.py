@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from memadmin.core.errors import Invalid
 from memadmin.review.queue import RISK_FILTERS, Selection, Show
 
-_FILTERS = ("show", "source", "agent", "owner", "risk", "order")
+_FILTERS = ("show", "source", "agent", "owner", "risk", "order", "per_page")
 
 
 class Filters(NamedTuple):

@@ -33,10 +33,10 @@ _FIELDS = (
 
 class ClaimTable(KeysetTable):
     pick = Column(_("Select"), css="pick", hide_label=True)
-    claim = Column(_("Claim"), css="primary")
+    claim = Column(_("Claim"), css="primary claim-text")
     risk = Column(_("Look out for"))
-    owner = Column(_("Owner"))
-    source = Column(_("Source"))
+    owner = Column(_("Owner"), css="fit")
+    source = Column(_("Source"), css="fit")
     arrived = Column(_("Arrived"), css="fit")
 
     def __init__(
@@ -104,7 +104,7 @@ class ClaimTable(KeysetTable):
 
     def render_owner(self, record: Memory) -> str:
         narrowed = self.base_url + self.filters.query_with(owner=record.owner_id)
-        return link(narrowed, visible(record.owner.display_name))
+        return link(narrowed, visible(record.owner.display_name), "plain claim-owner truncate")
 
     def render_source(self, record: Memory) -> str:
         name = record.source_sender or record.source_ref

@@ -29,8 +29,11 @@ def playbook_name(playbook: Playbook) -> str:
 
 
 def _gist(proposal: Proposal) -> str:
-    """The lines that it brings or, if there are none, those that it takes away."""
-    rows = line_diff(proposal.old, proposal.new, context=0, max_rows=200).rows
+    """The lines that it brings or, if there are none, those that it takes away. A short swap is shown whole."""
+    old, new = proposal.old, proposal.new
+    if old and new and "\n" not in old + new and len(old + new) < EXCERPT_CHARS // 2:
+        return f"{old} → {new}"
+    rows = line_diff(old, new, context=0, max_rows=200).rows
     shown = [row for row in rows if row.change == "added"] or rows
     return " ".join("".join(span.text for span in row.spans).removeprefix("- ") for row in shown)
 
