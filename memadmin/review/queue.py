@@ -60,9 +60,8 @@ class Selection:
 def selected(actor: Actor, selection: Selection) -> QuerySet[Memory]:
     actor.require_staff()
     rows = memories_for(actor).filter(unexpired(actor.now()), _shown(actor, selection.show))
-    if source := selection.source:
-        named = Q(source_type=source) | Q(source_ref=source)
-        rows = rows.filter(named | Q(source_sender=source) | Q(source_domain=source.casefold()))
+    if selection.source:
+        rows = rows.filter(_source_named(selection.source))
     if selection.agent is not None:
         rows = rows.filter(agent_id=selection.agent)
     if selection.owner:
@@ -123,6 +122,13 @@ def _shown(actor: Actor, show: str) -> Q:
         )
         return Q(queued=True, pk__in=handed.values("memory"))
     return Q(queued=True, restricted=True) if show == Show.DISPUTED else Q(queued=True)
+
+
+def _source_named(name: str) -> Q:
+    spellings = {"source_ref": name, "source_sender": name, "source_domain": name.casefold()}
+    tests = [Q(**{column: value}) & ~Q(**{column: ""}) for column, value in spellings.items()]
+    # Types have no index, so that test is left out where the name cannot be one.
+    return Q(*tests, *([Q(source_type=name)] if name.isidentifier() else []), _connector=Q.OR)
 
 
 def _owner_named(name: str) -> Q:

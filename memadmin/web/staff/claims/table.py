@@ -1,13 +1,14 @@
 """The queue as a table. It costs the same few queries for one row as for a page of them."""
 
-from functools import cached_property
+from functools import cache, cached_property
+from html import escape
 from typing import Any
+from urllib.parse import quote_plus
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -17,7 +18,7 @@ from memadmin.models.memories import Memory
 from memadmin.models.review import Reservation
 from memadmin.review.excerpts import with_excerpts
 from memadmin.review.stakes import stakes_of_each
-from memadmin.web.components import badge, link, memory_text, number, source_badge, visible, when
+from memadmin.web.components import badge, memory_text, number, source_badge, visible, when
 from memadmin.web.staff.claims.reasons import reasons_for
 from memadmin.web.staff.claims.selection import Filters
 from memadmin.web.staff.tables import Column, KeysetTable
@@ -51,8 +52,14 @@ class ClaimTable(KeysetTable):
         )
         self.actor, self.filters, self.now = actor, filters, actor.now()
         self.stakes = stakes_of_each(self.records, self.now)
-        self.base_url, self.query = reverse("claims"), filters.query
-        self.select_label = gettext("Select")
+        # What rows have in common is translated, escaped and drawn once: cells are most of the page's time.
+        self.base_url, self.query = reverse("claims"), escape(filters.query)
+        self.select_label, self.now_label = escape(gettext("Select")), escape(gettext("Now:"))
+        self.badge, self.source_badge, self.narrowing = (
+            cache(badge),
+            cache(source_badge),
+            cache(self._narrowing),
+        )
 
     @cached_property
     def replaced_text(self) -> dict[UUID, str]:
@@ -65,52 +72,48 @@ class ClaimTable(KeysetTable):
         return {each.pk: each for each in held.select_related("staff")}
 
     def render_pick(self, record: Memory) -> str:
-        return format_html(
-            '<input type="checkbox" name="claim" form="bulk" value="{}:{}" aria-label="{}" aria-describedby="c{}">',
-            record.pk,
-            self.stakes[record.pk].stamp,
-            self.select_label,
-            record.pk.hex,
+        return mark_safe(
+            f'<input type="checkbox" name="claim" form="bulk" value="{record.pk}:{self.stakes[record.pk].stamp}" '
+            f'aria-label="{self.select_label}" aria-describedby="c{record.pk.hex}">'
         )
 
     def render_claim(self, record: Any) -> str:
+        words: str = memory_text(record.excerpt, limit=EXCERPT_CHARS)
+        if heading := record.path or record.subject:
+            words = f'<span class="subject">{visible(heading)}</span>{words}'
         replaced = self.stakes[record.pk].replaced_ids
-        was = self.replaced_text.get(replaced[0]) if replaced else None
-        heading = record.path or record.subject
-        return format_html(
-            '<a class="plain" id="c{}" href="{}{}/{}">{}{}{}</a>',
-            record.pk.hex,
-            self.base_url,
-            record.pk,
-            self.query,
-            format_html('<span class="subject">{}</span>', visible(heading)) if heading else "",
-            memory_text(record.excerpt, limit=EXCERPT_CHARS),
-            format_html('<span class="claim-was">{} {}</span>', gettext("Now:"), memory_text(was, limit=120))
-            if was
-            else "",
-        )
+        if was := self.replaced_text.get(replaced[0]) if replaced else None:
+            words = f'{words}<span class="claim-was">{self.now_label} {memory_text(was, limit=120)}</span>'
+        url = f"{self.base_url}{record.pk}/{self.query}"
+        return mark_safe(f'<a class="plain" id="c{record.pk.hex}" href="{url}">{words}</a>')
 
     def render_risk(self, record: Memory) -> str:
         stakes = self.stakes[record.pk]
-        marks = [badge(reason.label, reason.tone, reason.icon) for reason in reasons_for(stakes)]
+        marks = [self.badge(reason.label, reason.tone, reason.icon) for reason in reasons_for(stakes)]
         if stakes.rival_ids:
-            marks.append(badge(gettext("Has a rival")))
+            marks.append(self.badge(gettext("Has a rival")))
         if record.repeats:
-            marks.append(badge(gettext("Said %s times") % number(record.repeats + 1)))
+            marks.append(self.badge(gettext("Said %s times") % number(record.repeats + 1)))
         held = self.holders.get(record.pk)
         if held and (held.handed_by_id or held.staff_id != self.actor.staff_id):
-            marks.append(badge(gettext("With %s") % held.staff, "info", "user"))
+            marks.append(self.badge(gettext("With %s") % held.staff, "info", "user"))
         return mark_safe(f'<span class="claim-flags">{"".join(marks)}</span>' if marks else "")
 
     def render_owner(self, record: Memory) -> str:
-        narrowed = self.base_url + self.filters.query_with(owner=record.owner_id)
-        return link(narrowed, visible(record.owner.display_name), "plain claim-owner truncate")
+        url, name = self.narrowing("owner") + str(record.owner_id), visible(record.owner.display_name)
+        return mark_safe(f'<a class="plain claim-owner truncate" href="{url}">{name}</a>')
 
     def render_source(self, record: Memory) -> str:
         name = record.source_sender or record.source_ref
-        narrowed = self.base_url + self.filters.query_with(source=name or record.source_type)
-        sender = format_html('<span class="claim-sender truncate">{}</span>', visible(name)) if name else ""
-        return link(narrowed, format_html("{}{}", source_badge(record), sender), "plain claim-source")
+        url = self.narrowing("source") + quote_plus(name or record.source_type)
+        kind = self.source_badge(record.source_type, record.source_trusted)
+        sender = f'<span class="claim-sender truncate">{visible(name)}</span>' if name else ""
+        return mark_safe(f'<a class="plain claim-source" href="{url}">{kind}{sender}</a>')
 
     def render_arrived(self, record: Memory) -> str:
         return when(record.written_at)
+
+    def _narrowing(self, name: str) -> str:
+        """This list's address, escaped, ready for the value of one more filter."""
+        others = self.filters.query_with(**{name: None})
+        return escape(f"{self.base_url}{others}{'&' if others else '?'}{name}=")
