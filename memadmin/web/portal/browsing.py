@@ -59,7 +59,7 @@ def _list(
         if page.rows:
             shown = items_of(owner, page.rows, actor.now()) if rows.model is Memory else page.rows
             sections[name] = Section(shown, page.previous_url, page.next_url)
-    can_delete = not owner.held_at and bool(sections.keys() & {*_FIRST, "earlier"})
+    can_delete = not owner.held_at and bool(sections.keys() & {"remembered", "earlier"})
     context = {"owner": owner, "tab": tab, "query": query, "sections": sections, "can_delete": can_delete}
     return show(request, "list", context)
 

@@ -12,6 +12,8 @@ from memadmin.privacy import choices
 from memadmin.privacy.holdings import last_uses, rivals_of
 from memadmin.web.portal import words
 
+_OPENING_LINES = 40
+
 
 @dataclass(frozen=True, slots=True)
 class Item:
@@ -34,13 +36,19 @@ def items_of(owner: Owner, memories: Sequence[Memory], now: datetime) -> list[It
     return [_item(memory, now, used.get(memory.pk), rivals.get(memory.pk, [])) for memory in memories]
 
 
+def _opening(page: str) -> str:
+    """The first lines of a page as one, without the marks of Markdown's headings and lists."""
+    lines = frontmatter.split(page)[1].split("\n", _OPENING_LINES)[:_OPENING_LINES]
+    return " · ".join(filter(None, (line.lstrip("#*- ").strip() for line in lines)))
+
+
 def _item(memory: Memory, now: datetime, last_used: datetime | None, rivals: list[Memory]) -> Item:
     status = memory.status_as_of(now)
     stands = status in STANDING
     return Item(
         memory,
         title=words.title(memory),
-        summary=frontmatter.split(memory.text)[1].strip() if memory.is_page else memory.text,
+        summary=_opening(memory.text) if memory.is_page else memory.text,
         story=list(filter(None, (words.origin(memory), words.confirmation(memory), words.use(last_used)))),
         ending=words.ending(status),
         stands=stands,

@@ -37,8 +37,8 @@ def everything(host, claim):
 def test_each_memory_says_where_it_came_from_and_when_it_was_used(portal, host, claim):
     reading.load_context(host, "ana")
     page = portal.get("/me/").text
-    assert re.search(r"You told us on \d+ \w+ \d+ · Last used on", page)
-    assert re.search(r"From an email on \d+ \w+ \d+ · Not confirmed", page)
+    assert re.search(r"You told us on \d+ \w+ \d+\.</span> <span>Last used on", page)
+    assert re.search(r"From an email on \d+ \w+ \d+\.</span> <span>Not confirmed", page)
 
 
 def test_everything_is_shown_found_and_downloaded_as_text(portal, everything):
