@@ -15,8 +15,8 @@ from memadmin.core.errors import Invalid, Problem
 from memadmin.store.kept_replies import Ticket
 
 HEADER = "Idempotency-Key"
-# These are POSTs only to keep the query out of the URL.
-READING_CALLS = frozenset({"recall", "search_transcripts"})
+# POSTs that change nothing.
+READING_CALLS = frozenset({"recall", "search_transcripts", "list_revisions"})
 _WELL_FORMED = re.compile(r"[ -~]{1,255}")
 
 

@@ -1,0 +1,67 @@
+from typing import Literal
+
+from django.http import HttpResponse
+from ninja import Router
+from pydantic import BaseModel, Field, StrictBool
+
+from memadmin.agent.sync import folders
+from memadmin.agent.sync.marks import Base
+from memadmin.agent.sync.settling import LocalFile
+from memadmin.api.auth import ApiRequest
+from memadmin.api.replies import reply
+from memadmin.api.schemas import ForOwner, Moment, SourceIn
+
+router = Router()
+
+
+class FolderIn(ForOwner):
+    folder: str = Field(pattern=r"^[0-9a-z]{1,64}$", description="The folder's id. Its drafts are its own.")
+    source: SourceIn
+
+
+class RevisionsOut(BaseModel):
+    owner: str
+    revisions: dict[str, str] = Field(description="For each path, a mark that changes when its page does.")
+
+
+class FileIn(FolderIn):
+    path: str = Field(examples=["/memories/MEMORY.md"])
+    text: str | None = Field(None, description="Left out if the folder has no such file.")
+    base: str | None = Field(None, description="From the last reply about this file.")
+    edited: StrictBool = Field(True, description="The file has changed since that reply.")
+    modified_at: Moment | None = None
+    allow: StrictBool = Field(False, description="Take it although it may be a stale copy.")
+    dry_run: StrictBool = False
+
+
+class SyncedFileOut(BaseModel):
+    action: Literal["keep", "write", "remove", "hold"] = Field(description="What to do with the local file.")
+    sent: Literal["stored", "claimed", "retracted"] | None = Field(description="What was done on the server.")
+    cause: Literal["changed", "merged", "conflict", "rejected", "erased", "withdrawn"] | None = Field(
+        description="On a conflict, put the local text aside before writing."
+    )
+    text: str | None
+    base: str | None
+    revision: str | None
+    notices: list[str]
+
+
+@router.post("/sync/revisions", response=RevisionsOut)
+def list_revisions(request: ApiRequest, body: FolderIn) -> HttpResponse:
+    """The active pages and the folder's own drafts, without their text. Needs `read`."""
+    return reply(folders.list_revisions(request.auth, body.owner, body.folder, body.source.to_source()))
+
+
+@router.post("/sync/file", response=SyncedFileOut)
+def sync_file(request: ApiRequest, body: FileIn) -> HttpResponse:
+    """Settle one file of a local folder against its page. Needs `read`, and `write` to take a change."""
+    file = LocalFile(
+        path=body.path,
+        text=body.text,
+        base=Base.parse(body.base) if body.base else None,
+        edited=body.edited,
+        modified_at=body.modified_at,
+        allow=body.allow,
+    )
+    source = body.source.to_source()
+    return reply(folders.sync_file(request.auth, body.owner, body.folder, source, file, dry_run=body.dry_run))

@@ -1,0 +1,246 @@
+"""The blocking client and the asyncio one. They have the same methods, which `calls` defines."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator, Sequence
+from inspect import Parameter, signature
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, get_args
+
+import httpx
+
+from memadmin.client import calls
+from memadmin.client.calls import Call
+from memadmin.client.compaction import KEPT_MESSAGES, Compacted, Compaction
+from memadmin.client.exchange import Exchange, connection_options
+from memadmin.client.shapes import Kind, Memory, Source, Status
+
+P = ParamSpec("P")
+T = TypeVar("T")
+M = TypeVar("M")
+
+TIMEOUT = 30.0
+RETRIES = 2
+_ROWS = 200
+
+
+def _blocking(build: Callable[P, Call[T]]) -> Callable[Concatenate["Client", P], T]:
+    def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self.send(build(*args, **kwargs))
+
+    _document(method, build)
+    return method
+
+
+def _awaiting(build: Callable[P, Call[T]]) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
+    async def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self.send(build(*args, **kwargs))
+
+    _document(method, build)
+    return method
+
+
+def _document(method: Any, build: Callable[..., object]) -> None:
+    """So that `help()` shows the call's own parameters."""
+    built = signature(build)
+    method.__name__, method.__doc__ = build.__name__, build.__doc__
+    method.__signature__ = built.replace(
+        parameters=[Parameter("self", Parameter.POSITIONAL_ONLY), *built.parameters.values()],
+        return_annotation=get_args(built.return_annotation)[0],
+    )
+
+
+class Client:
+    """`url` and `key` default to MEMADMIN_URL and MEMADMIN_KEY. Threads may share one client.
+
+    Further options, such as `verify` or `proxy`, go to httpx.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float = TIMEOUT,
+        retries: int = RETRIES,
+        **options: Any,
+    ) -> None:
+        self._http = httpx.Client(**connection_options(url, key), timeout=timeout, **options)
+        self._retries = retries
+
+    remember = _blocking(calls.remember)
+    list_memories = _blocking(calls.list_memories)
+    get_memory = _blocking(calls.get_memory)
+    confirm = _blocking(calls.confirm)
+    deny = _blocking(calls.deny)
+    retract = _blocking(calls.retract)
+    recall = _blocking(calls.recall)
+    get_context = _blocking(calls.get_context)
+    end_task = _blocking(calls.end_task)
+    run_memory_tool = _blocking(calls.run_memory_tool)
+    list_pages = _blocking(calls.list_pages)
+    put_page = _blocking(calls.put_page)
+    propose_rule = _blocking(calls.propose_rule)
+    get_proposal = _blocking(calls.get_proposal)
+    append_transcript = _blocking(calls.append_transcript)
+    search_transcripts = _blocking(calls.search_transcripts)
+    put_owner = _blocking(calls.put_owner)
+    create_portal_link = _blocking(calls.create_portal_link)
+    export_owner = _blocking(calls.export_owner)
+    erase_memory = _blocking(calls.erase_memory)
+    erase_owner = _blocking(calls.erase_owner)
+    get_erasure = _blocking(calls.get_erasure)
+    list_revisions = _blocking(calls.list_revisions)
+    sync_file = _blocking(calls.sync_file)
+
+    def iter_memories(
+        self,
+        *,
+        owner: str | None = None,
+        status: Status | Literal["all"] | None = None,
+        kind: Kind | None = None,
+    ) -> Iterator[Memory]:
+        cursor = None
+        while True:
+            page = self.list_memories(owner=owner, status=status, kind=kind, limit=_ROWS, cursor=cursor)
+            yield from page.items
+            if not (cursor := page.next_cursor):
+                return
+
+    def compact(
+        self,
+        messages: Sequence[M],
+        summarise: Callable[[list[M]], str],
+        *,
+        task: str,
+        owner: str | None = None,
+        run: str | None = None,
+        keep: int = KEPT_MESSAGES,
+        source: str | Source = "agent",
+    ) -> Compacted[M]:
+        """Replace all but the last `keep` messages with a summary, and save that as the task's working note."""
+        plan = Compaction(messages, keep)
+        for subject, text in plan.notes(summarise(plan.older)) if plan.older else []:
+            plan.saved.append(
+                self.remember(
+                    text, subject=subject, kind="working", owner=owner, task=task, run=run, source=source
+                )
+            )
+        return plan.result()
+
+    def send(self, call: Call[T]) -> T:
+        exchange = Exchange(self._http, call, self._retries)
+        while True:
+            try:
+                response = self._http.send(exchange.request)
+            except httpx.RequestError as error:
+                time.sleep(exchange.pause_after(error))
+                continue
+            if response.is_success:
+                return exchange.result(response)
+            time.sleep(exchange.pause_after(response))
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+
+class AsyncClient:
+    """As `Client`, with every method awaited."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float = TIMEOUT,
+        retries: int = RETRIES,
+        **options: Any,
+    ) -> None:
+        self._http = httpx.AsyncClient(**connection_options(url, key), timeout=timeout, **options)
+        self._retries = retries
+
+    remember = _awaiting(calls.remember)
+    list_memories = _awaiting(calls.list_memories)
+    get_memory = _awaiting(calls.get_memory)
+    confirm = _awaiting(calls.confirm)
+    deny = _awaiting(calls.deny)
+    retract = _awaiting(calls.retract)
+    recall = _awaiting(calls.recall)
+    get_context = _awaiting(calls.get_context)
+    end_task = _awaiting(calls.end_task)
+    run_memory_tool = _awaiting(calls.run_memory_tool)
+    list_pages = _awaiting(calls.list_pages)
+    put_page = _awaiting(calls.put_page)
+    propose_rule = _awaiting(calls.propose_rule)
+    get_proposal = _awaiting(calls.get_proposal)
+    append_transcript = _awaiting(calls.append_transcript)
+    search_transcripts = _awaiting(calls.search_transcripts)
+    put_owner = _awaiting(calls.put_owner)
+    create_portal_link = _awaiting(calls.create_portal_link)
+    export_owner = _awaiting(calls.export_owner)
+    erase_memory = _awaiting(calls.erase_memory)
+    erase_owner = _awaiting(calls.erase_owner)
+    get_erasure = _awaiting(calls.get_erasure)
+    list_revisions = _awaiting(calls.list_revisions)
+    sync_file = _awaiting(calls.sync_file)
+
+    async def iter_memories(
+        self,
+        *,
+        owner: str | None = None,
+        status: Status | Literal["all"] | None = None,
+        kind: Kind | None = None,
+    ) -> AsyncIterator[Memory]:
+        cursor = None
+        while True:
+            page = await self.list_memories(owner=owner, status=status, kind=kind, limit=_ROWS, cursor=cursor)
+            for memory in page.items:
+                yield memory
+            if not (cursor := page.next_cursor):
+                return
+
+    async def compact(
+        self,
+        messages: Sequence[M],
+        summarise: Callable[[list[M]], Awaitable[str]],
+        *,
+        task: str,
+        owner: str | None = None,
+        run: str | None = None,
+        keep: int = KEPT_MESSAGES,
+        source: str | Source = "agent",
+    ) -> Compacted[M]:
+        plan = Compaction(messages, keep)
+        for subject, text in plan.notes(await summarise(plan.older)) if plan.older else []:
+            plan.saved.append(
+                await self.remember(
+                    text, subject=subject, kind="working", owner=owner, task=task, run=run, source=source
+                )
+            )
+        return plan.result()
+
+    async def send(self, call: Call[T]) -> T:
+        exchange = Exchange(self._http, call, self._retries)
+        while True:
+            try:
+                response = await self._http.send(exchange.request)
+            except httpx.RequestError as error:
+                await asyncio.sleep(exchange.pause_after(error))
+                continue
+            if response.is_success:
+                return exchange.result(response)
+            await asyncio.sleep(exchange.pause_after(response))
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_error: object) -> None:
+        await self.close()

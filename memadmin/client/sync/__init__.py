@@ -1,0 +1,1 @@
+"""Keeps a local memory folder and a server in step."""

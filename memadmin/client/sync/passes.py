@@ -1,0 +1,192 @@
+"""One pass over a folder. The server decides about each file; this finds which to ask about, and obeys."""
+
+import re
+import socket
+import unicodedata
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
+
+from memadmin.client import errors
+from memadmin.client.clients import Client
+from memadmin.client.shapes import Source, SyncedFile
+from memadmin.client.sync.folder import Content, Folder, SyncError, locked_folder
+from memadmin.client.sync.state import STATE_FILE, Entry, State
+
+ROOT = "/memories/"
+_CONFLICT_COPY = re.compile(r"(.+)\.conflict-[0-9a-f]{8}")
+_SENT = {"stored": "sent", "claimed": "sent for review", "retracted": "retracted"}
+_FILE_REFUSALS = (errors.Invalid, errors.Conflict, errors.TooLarge, errors.Refused)
+
+
+@dataclass(frozen=True)
+class Options:
+    owner: str | None = None
+    trust: bool = False
+    dry_run: bool = False
+    # Files to send although they may be stale copies.
+    allow: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    file: str
+    outcome: str
+    notices: list[str] = field(default_factory=list)
+
+
+def sync_once(client: Client, path: Path, options: Options) -> Iterator[Result]:
+    with locked_folder(path, create=not options.dry_run) as folder:
+        yield from _Pass(client, folder, options).run()
+
+
+class _Pass:
+    def __init__(self, client: Client, folder: Folder, options: Options) -> None:
+        self.client, self.folder, self.options = client, folder, options
+        self.state = State.load(folder)
+        listing = folder.listing()
+        self.skipped = {_composed(name): why for name, why in listing.skipped.items()}
+        # From the name on the server to the name on disk, which macOS may have decomposed.
+        self.on_disk: dict[str, str] = {}
+        self.conflict_copies: dict[str, list[str]] = {}
+        for name in listing.files:
+            if copy := _CONFLICT_COPY.fullmatch(name):
+                self.conflict_copies.setdefault(_composed(copy[1]), []).append(name)
+            elif self.on_disk.setdefault(_composed(name), name) != name:
+                self.skipped[_composed(name)] = "Two files have this name, in different Unicode forms."
+
+    def run(self) -> Iterator[Result]:
+        state = self.state
+        listed = self.client.list_revisions(
+            owner=self.options.owner, folder=state.folder, source=self._source()
+        )
+        if state.owner not in (None, listed.owner):
+            raise SyncError(f"This folder is synced with the owner {state.owner!r}, says its {STATE_FILE}.")
+        # With every file gone, a wrong path or a disk that is not mounted is likelier than a wish to delete.
+        emptied = bool(state.files) and not self.on_disk.keys() & state.files.keys()
+        if emptied or state.owner is None:
+            state.owner, state.files = listed.owner, {}
+            if not self.options.dry_run:
+                state.save(self.folder)  # Now, in case this pass is killed halfway.
+        saved = state.model_copy(deep=True)
+        revisions = {path.removeprefix(ROOT): revision for path, revision in listed.revisions.items()}
+        yield from (Result(name, "skipped", [why]) for name, why in self.skipped.items())
+        # Deletions first: a new file may need the place of an old one.
+        names = sorted({*self.on_disk, *state.files, *revisions}, key=lambda name: (self._order(name), name))
+        try:
+            for name in names:
+                if result := self._try(name, revisions.get(name)):
+                    yield result
+        finally:
+            if state != saved and not self.options.dry_run:
+                state.save(self.folder)
+
+    def _order(self, name: str) -> int:
+        return 2 if name not in self.state.files else int(name in self.on_disk)
+
+    def _try(self, name: str, revision: str | None) -> Result | None:
+        if any(name == skipped or name.startswith(f"{skipped}/") for skipped in self.skipped):
+            return None
+        if any(part.startswith(".") for part in name.split("/")) or _CONFLICT_COPY.fullmatch(name):
+            return Result(name, "skipped", ["Hidden files and conflict copies are not synced."])
+        try:
+            return self._settle(name, revision)
+        except UnicodeError:
+            return Result(name, "skipped", ["It is not UTF-8 text."])
+        except errors.OwnerPaused:
+            raise
+        except (*_FILE_REFUSALS, SyncError) as error:
+            return Result(name, "failed", [str(error)])
+        except OSError as error:
+            return Result(name, "failed", [f"{error.strerror}."])
+
+    def _settle(self, name: str, revision: str | None) -> Result | None:
+        name.encode()  # A file's name need not be UTF-8.
+        local_name = self.on_disk.get(name, name)
+        content, entry = self.folder.read(local_name), self.state.files.get(name)
+        if content and name not in self.on_disk:
+            raise SyncError("Another file is in its place, perhaps with a name that differs only in case.")
+        edited = entry is None or content is None or _hash(content.data) != entry.sha256
+        if entry and not edited and entry.revision == revision:
+            return None
+        reply = self.client.sync_file(
+            ROOT + name,
+            owner=self.options.owner,
+            folder=self.state.folder,
+            source=self._source(name),
+            text=_as_text(content.data) if content else None,
+            base=entry.base if entry else None,
+            edited=edited,
+            modified_at=datetime.fromtimestamp(max(0, content.modified_at), UTC) if content else None,
+            allow=name in map(_composed, self.options.allow),
+            dry_run=self.options.dry_run,
+        )
+        notices = list(reply.notices)
+        copy = (
+            f"{local_name}.conflict-{_hash(content.data)[:8]}"
+            if content and reply.cause == "conflict"
+            else None
+        )
+        if copy:
+            notices.append(f"Both sides changed the same lines. The local text is kept in {copy}.")
+        if not self.options.dry_run:
+            self._obey(name, local_name, content, reply, copy)
+        outcome = _outcome(reply, existed=content is not None)
+        return Result(name, outcome, notices) if outcome else None
+
+    def _obey(
+        self, name: str, local_name: str, content: Content | None, reply: SyncedFile, copy: str | None
+    ) -> None:
+        data = content.data if content else None
+        if reply.action in ("write", "remove"):
+            now = self.folder.read(local_name)
+            if (now and now.data) != data:
+                raise SyncError("It changed during the sync. The next one will take it.")
+            if copy and content:
+                self.folder.write(copy, content.data)
+            data = None if reply.text is None else reply.text.encode()
+            if data is None:
+                self.folder.remove(local_name)
+            else:
+                self.folder.write(local_name, data)
+        if reply.cause == "erased":
+            for stale in self.conflict_copies.get(name, []):
+                self.folder.remove(stale)
+        if reply.base:
+            self.state.files[name] = Entry(
+                sha256="" if data is None else _hash(data), base=reply.base, revision=reply.revision
+            )
+        elif reply.action != "hold":
+            self.state.files.pop(name, None)
+
+    def _source(self, name: str | None = None) -> Source:
+        ref = name and f"sync:{self.state.folder}/{name}"[:500]
+        return Source("system" if self.options.trust else "agent", ref=ref, sender=socket.gethostname())
+
+
+def _outcome(reply: SyncedFile, *, existed: bool) -> str:
+    here = {
+        "write": "updated" if existed else "fetched",
+        "remove": "removed" if existed else "",
+        "hold": "held",
+    }
+    done = here.get(reply.action, "")
+    if done and reply.cause not in (None, "changed"):
+        done += f" ({reply.cause})"
+    return ", ".join(filter(None, [_SENT.get(reply.sent or ""), done]))
+
+
+def _as_text(data: bytes) -> str:
+    if b"\x00" in data:
+        raise UnicodeError
+    return data.decode()
+
+
+def _hash(data: bytes) -> str:
+    return sha256(data).hexdigest()
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)

@@ -1,0 +1,59 @@
+"""Whose memory a request is about, and how far it is trusted. The host says; the model cannot."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from memadmin.access.policy import current_policy
+from memadmin.agent.callers import actor_for_header
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Invalid
+from memadmin.core.policy import OWN_SOURCE
+from memadmin.core.sources import Source, weigh
+
+PREFIX = "X-Memadmin-"
+_KNOWN = ("Owner", "Run", "Task", "Source", "Source-Ref", "Source-Sender", "Source-Url")
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    actor: Actor
+    named_owner: str | None
+    run: str
+    task: str
+    source: Source
+
+    @property
+    def owner(self) -> str:
+        if owner := self.named_owner or self.actor.bound_owner:
+            return owner
+        raise Invalid(
+            f"Memory is not set up: this connection names no owner. Its host must send the header "
+            f"{PREFIX}Owner, or use a key that is bound to an owner. Tell the user, and carry on without memory."
+        )
+
+
+def caller_for(headers: Mapping[str, str]) -> Caller:
+    actor = actor_for_header(headers.get("Authorization", ""))
+    given = {
+        name.title().removeprefix(PREFIX): value
+        for name, value in headers.items()
+        if name.title().startswith(PREFIX)
+    }
+    if given.keys() - set(_KNOWN):
+        raise Invalid(f"A header is misspelt. After {PREFIX} comes one of: {', '.join(_KNOWN)}.")
+    owner, run, task, source_type, *details = (_decoded(name, given.get(name, "")) for name in _KNOWN)
+    if owner:
+        actor.require_owner(owner)
+    source = Source(source_type or OWN_SOURCE, *details)
+    weigh(source, actor, current_policy(), str)
+    # Most desktop clients can only send fixed headers, and a draft needs some run to belong to.
+    run = run or f"mcp-{actor.id[-8:]}-{actor.now():%Y-%m-%d}"
+    return Caller(actor, owner or None, run, task, source)
+
+
+def _decoded(name: str, value: str) -> str:
+    """WSGI hands over a header's bytes as Latin-1."""
+    try:
+        return value.encode("latin-1").decode()
+    except UnicodeError:
+        raise Invalid(f"The header {PREFIX}{name} is not valid UTF-8.") from None
