@@ -92,7 +92,8 @@ class Settlement:
                 return ERASED
         if file.text is None or file.allow or any(self.sent == version.text for version in self.versions):
             return None
-        return self.past.verdict_on_text(self.sent)
+        with_its_links = redact(file.text, self.change.policy.redact).text
+        return self.past.verdict_on_text(self.sent) or self.past.verdict_on_text(with_its_links)
 
     def _deleted(self) -> Settled:
         page = self.current

@@ -174,8 +174,11 @@ def test_a_paused_owner_changes_nothing_and_a_disputed_page_leaves(trusted_folde
 
 @pytest.mark.parametrize("seed", range(3))
 def test_two_folders_converge_and_lose_no_line(trusted_folder, drafting_folder, seed):
-    chance, written = random.Random(seed), set()
+    chance, written = random.Random(seed), set(TEXT.split())
     folders = [trusted_folder, drafting_folder]
+    for name in ("a.md", "b.md"):
+        trusted_folder.put(name, TEXT)
+    drafting_folder.sync()
     for step in range(40):
         folder, name = chance.choice(folders), chance.choice(["a.md", "b.md"])
         if chance.random() < 0.5:
