@@ -1,9 +1,12 @@
 """What an admin decides: trust, expiry, redaction and the budget."""
 
+import re
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal, Self
 
+from memadmin.core import limits
+from memadmin.core.errors import Invalid
 from memadmin.core.vocabulary import Kind, SourceClass, Status
 
 Unit = Literal["bytes", "utf16"]
@@ -12,6 +15,12 @@ STAFF_SOURCE = "staff"
 OWN_SOURCE = "agent"
 VOUCHED_SOURCE = "agent_vouched"
 USER_SOURCE = "user"
+SOURCE_TYPE = re.compile(r"[a-z_]{1,32}")
+
+MOST_DAYS = 36_500
+MOST_BUDGET_LINES = 10_000
+MOST_BUDGET_SIZE = limits.MIB
+MOST_SUBJECTS = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +64,33 @@ class Policy:
     def expiry(self, kind: str, status: str, *, is_page: bool, since: datetime) -> datetime | None:
         days = self.lifetime_days(kind, status, is_page=is_page)
         return None if days is None else since + timedelta(days=days)
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting by a flat name."""
+        values = asdict(self)
+        budget = values.pop("budget")
+        return values | {f"budget_{name}": value for name, value in budget.items()}
+
+    def changes_to(self, other: "Policy") -> dict[str, tuple[Any, Any]]:
+        """The settings that differ, each with its value here and there. The order of a list means nothing."""
+        ours, theirs = self.settings(), other.settings()
+        return {
+            name: (was, theirs[name])
+            for name, was in ours.items()
+            if (set(was) != set(theirs[name]) if isinstance(was, tuple) else was != theirs[name])
+        }
+
+    def validate(self) -> None:
+        most = {"budget_lines": MOST_BUDGET_LINES, "budget_size": MOST_BUDGET_SIZE}
+        for name, value in self.settings().items():
+            if isinstance(value, int) and not 1 <= value <= most.get(name, MOST_DAYS):
+                raise Invalid(f"'{name}' must be from 1 to {most.get(name, MOST_DAYS):,}.")
+        if not all(map(SOURCE_TYPE.fullmatch, self.trusted_types)):
+            raise Invalid("A source type is 1 to 32 lower-case letters or underscores, such as 'crm'.")
+        if len(self.allowed_subjects) > MOST_SUBJECTS:
+            raise Invalid(f"The policy can list at most {MOST_SUBJECTS} subjects.")
+        for subject in self.allowed_subjects:
+            limits.check_text("subject", subject, limits.NAME_CHARS, required=True)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

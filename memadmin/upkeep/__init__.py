@@ -1,0 +1,1 @@
+"""Keeps memory from rotting: expiry, findings, dreaming, and changes of policy."""

@@ -1,0 +1,1 @@
+"""A language model proposes changes, which become findings."""

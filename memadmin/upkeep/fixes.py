@@ -1,0 +1,109 @@
+"""Whether a finding's fix still fits, and carrying it out through the write policy."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from memadmin.access.addresses import absolute_url
+from memadmin.core import limits
+from memadmin.core.errors import Conflict
+from memadmin.core.fixes import Edit, Op
+from memadmin.core.policy import OWN_SOURCE, STAFF_SOURCE
+from memadmin.core.sources import Source
+from memadmin.core.vocabulary import STANDING, Outcome, Status
+from memadmin.models.memories import Memory
+from memadmin.models.upkeep import DREAMT, Finding
+from memadmin.store import lifecycle
+from memadmin.store.change import Change
+from memadmin.store.writing import Write, write
+
+STALE = "What this fix would change has changed since it was proposed, so nothing was done."
+_STAFF = Source(STAFF_SOURCE)
+_STEPS = {Op.RETRACT: lifecycle.retract, Op.FOLD: lifecycle.supersede, Op.RENEW: lifecycle.renew}
+
+
+def edits_of(finding: Finding) -> list[Edit]:
+    return [Edit(**stored) for stored in finding.edits]
+
+
+def stamp_of(finding: Finding) -> str:
+    """Names the fix that a person saw. Upkeep makes a fix again when its page changes."""
+    return hashlib.sha256(json.dumps(finding.edits, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def targets_of(findings: Iterable[Finding]) -> dict[str, Memory]:
+    ids = {UUID(part) for finding in findings for part in finding.memory_ids.split()}
+    return {str(pk): memory for pk, memory in Memory.objects.in_bulk(ids).items()}
+
+
+def stands(edit: Edit, targets: Mapping[str, Memory], now: datetime) -> bool:
+    target = targets.get(edit.memory)
+    if target is None or target.digest != edit.digest or target.restricted:
+        return False
+    return target.status_as_of(now) in (STANDING if edit.op == Op.RETRACT else (Status.ACTIVE,))
+
+
+def fits(finding: Finding, targets: Mapping[str, Memory], now: datetime) -> bool:
+    return all(stands(edit, targets, now) for edit in edits_of(finding) if edit.memory and not edit.optional)
+
+
+def carry_out(change: Change, finding: Finding) -> list[Memory]:
+    """Returns the rows that were written. A refusal must roll the transaction back."""
+    targets, written = targets_of([finding]), []
+    if not fits(finding, targets, change.now):
+        raise Conflict(STALE)
+    for edit in edits_of(finding):
+        if edit.op == Op.CREATE:
+            if change.select("path = %s AND path <> '' AND status = 'active'", [edit.path]):
+                raise Conflict(STALE)
+            written.append(_store(change, finding, Write(text=edit.text, path=edit.path, source=_STAFF)))
+        elif edit.op == Op.REWRITE:
+            written.append(_store(change, finding, _new_version(targets[edit.memory], edit)))
+        elif edit.op != Op.KEEP and stands(edit, targets, change.now):
+            # An earlier edit may have displaced this row, or found its new text already there.
+            target = change.get(edit.memory)
+            if target.status in STANDING and target not in written:
+                _STEPS[Op(edit.op)](change, target)
+    return written
+
+
+def _new_version(target: Memory, edit: Edit) -> Write:
+    return Write(
+        text=edit.applied_to(target.text),
+        source=_STAFF,
+        subject=edit.subject or target.subject,
+        path=target.path,
+        kind=target.kind,
+        task=target.task,
+        supersedes=target.pk,
+        evidence=target.evidence,
+        metadata=target.metadata,
+        expires_at=target.fixed_expiry,
+    )
+
+
+def _store(change: Change, finding: Finding, request: Write) -> Memory:
+    if finding.kind not in DREAMT:
+        return write(change, request).memory
+    # A model's words go in as an agent's claim, which the person then approves.
+    quotes: list[dict[str, Any]] = finding.detail["quotes"]
+    event = next((quote for quote in quotes if "event" in quote), None)
+    source = Source(OWN_SOURCE, ref=f"dream:{finding.detail['dream']}")
+    if event:
+        place = f"/runs/{event['run']}/?event={event['position']}#event-{event['position']}"
+        source = replace(source, url=absolute_url(place))
+    evidence = "\n\n".join(quote["text"] for quote in quotes)[: limits.EVIDENCE_CHARS]
+    cites = {"events": [quote["event"] for quote in quotes if "event" in quote]} if event else {}
+    written = write(change, replace(request, source=source, evidence=evidence, metadata=cites))
+    if written.outcome is not Outcome.REPEATED:
+        change.amend(written.memory, written_by_id=None, run_id=UUID(event["run"]) if event else None)
+    replaced = change.get(request.supersedes) if request.supersedes else None
+    if written.memory.status == Status.CLAIMED:
+        lifecycle.activate(change, written.memory, replaced)
+    elif replaced and replaced.status == Status.ACTIVE and replaced != written.memory:
+        lifecycle.supersede(change, replaced)  # The new text already stood in another row.
+    return written.memory

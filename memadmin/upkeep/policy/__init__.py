@@ -1,0 +1,1 @@
+"""Changing the policy: its effect, its self-check, and bringing owners in line."""

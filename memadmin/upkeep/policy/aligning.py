@@ -1,0 +1,71 @@
+"""Brings owners in line with the policy in force, one at a time, so that the work can stop and resume."""
+
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from memadmin.core.actors import Actor
+from memadmin.core.errors import NotFound
+from memadmin.core.policy import Policy
+from memadmin.models.owners import Owner
+from memadmin.models.policy import PolicyVersion
+from memadmin.models.upkeep import UpkeepState
+from memadmin.store.change import changing
+from memadmin.store.refitting import GOVERNED, refit
+
+
+def number_in_force() -> int:
+    """The defaults are version 0."""
+    return PolicyVersion.objects.order_by("-number").values_list("number", flat=True).first() or 0
+
+
+def owners_behind() -> QuerySet[Owner]:
+    latest = PolicyVersion.objects.order_by("-number").first()
+    if latest is None:
+        return Owner.objects.none()
+    in_line = UpkeepState.objects.filter(policy_number__gte=latest.number)
+    return Owner.objects.filter(created_at__lte=latest.created_at).exclude(pk__in=in_line.values("owner"))
+
+
+def align_owners(actor: Actor, at_most: int | None = None) -> int:
+    """The scheduled job. Returns how many owners it brought in line."""
+    actor.require_admin()
+    owners = list(owners_behind().order_by("-changed_at")[:at_most])
+    for owner in owners:
+        try:
+            align(actor, owner)
+        except NotFound:
+            continue  # Erased meanwhile.
+    return len(owners)
+
+
+def align(actor: Actor, owner: Owner) -> Owner:
+    """Returns the owner as they are afterwards."""
+    if _number_of(owner) >= number_in_force():
+        return owner
+    with changing(actor, owner, "policy.align") as change:
+        was = _number_of(owner)
+        versions = {
+            row.number: Policy.from_json(row.values) for row in PolicyVersion.objects.filter(number__gte=was)
+        }
+        number = max(versions)
+        change.policy = versions[number]
+        # Rows may have been written under any version since the owner was last in line.
+        since = [*versions.values(), *([] if was else [Policy()])]
+        lifetimes = [name for name in GOVERNED if _varies(name, since)]
+        if lifetimes or _varies("budget", since):
+            dated = refit(change, lifetimes)
+            change.note(change.owner, version=number, dated=dated)
+        UpkeepState.objects.update_or_create(owner=change.owner, defaults={"policy_number": number})
+    if change.owner.next_expiry_at and change.owner.next_expiry_at <= actor.now():
+        with changing(actor, owner, "policy.align") as change:  # Taking the lock expires what is due.
+            pass
+    return change.owner
+
+
+def _number_of(owner: Owner) -> int:
+    return UpkeepState.objects.filter(owner=owner).values_list("policy_number", flat=True).first() or 0
+
+
+def _varies(setting: str, policies: Iterable[Policy]) -> bool:
+    return len({getattr(policy, setting) for policy in policies}) > 1

@@ -1,0 +1,74 @@
+"""Reading the policy's versions, and saving the next."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from django.db import IntegrityError, transaction
+
+from memadmin.audit.log import record
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, Invalid, NotFound
+from memadmin.core.policy import Policy
+from memadmin.models.policy import PolicyVersion
+from memadmin.upkeep.policy.aligning import align_owners, number_in_force
+from memadmin.upkeep.policy.selfcheck import selfcheck
+
+# So that a small installation is in line before the page comes back. The scheduler does the rest.
+_ALIGNED_AT_ONCE = 100
+_OVERTAKEN = "Somebody has changed the policy since you opened it. Look at it again before you save."
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    number: int
+    policy: Policy
+    # None for version 0, the defaults.
+    row: PolicyVersion | None = None
+
+
+def version(actor: Actor, number: int | None = None) -> Version:
+    """By default, the one in force."""
+    actor.require_staff()
+    number = number_in_force() if number is None else number
+    row = PolicyVersion.objects.select_related("created_by").filter(number=number).first()
+    if row is None and number:
+        raise NotFound("The policy has no such version.")
+    return Version(number, Policy.from_json(row.values) if row else Policy(), row)
+
+
+def history(actor: Actor, count: int) -> list[tuple[Version, dict[str, tuple[Any, Any]]]]:
+    """The latest versions, newest first, each with what it changed."""
+    actor.require_staff()
+    rows = PolicyVersion.objects.select_related("created_by").order_by("-number")[: count + 1]
+    found = [*(Version(row.number, Policy.from_json(row.values), row) for row in rows), Version(0, Policy())]
+    return [(new, old.policy.changes_to(new.policy)) for new, old in pairwise(found)][:count]
+
+
+def save(actor: Actor, policy: Policy, *, based_on: int, despite_failures: bool = False) -> int:
+    """`based_on` is the version that the admin saw. Returns the new version's number."""
+    actor.require_admin()
+    policy.validate()
+    current = version(actor)
+    if current.number != based_on:
+        raise Conflict(_OVERTAKEN)
+    if not (changed := current.policy.changes_to(policy)):
+        raise Invalid("This is the policy already in force, so nothing was saved.")
+    failed = [result.name for result in selfcheck(actor, policy) if not result.passed]
+    if failed and not despite_failures:
+        raise Invalid(
+            "A self-check fails under this policy. To save it all the same, say that you accept that."
+        )
+    try:
+        with transaction.atomic():
+            row = PolicyVersion.objects.create(
+                number=based_on + 1,
+                values=policy.to_json(),
+                created_at=actor.now(),
+                created_by_id=actor.staff_id,
+            )
+            record(actor, "policy.change", target=row, changed=list(changed), failed_checks=failed)
+    except IntegrityError:
+        raise Conflict(_OVERTAKEN) from None
+    align_owners(actor, _ALIGNED_AT_ONCE)
+    return row.number

@@ -1,0 +1,1 @@
+"""The Upkeep and policy screens."""
