@@ -134,7 +134,7 @@ def describe(admin: Staff) -> dict[str, Any]:
     browser, system = Client(), system_actor()
     browser.force_login(admin)
     owner = Owner.objects.get(external_id=f"{SAMPLE_PREFIX}1")
-    token = create_link(system, owner.external_id).url.rstrip("/").rpartition("/")[2]
+    token = create_link(system, owner.external_id).url.rpartition("=")[2]
     cookies = {
         settings.SESSION_COOKIE_NAME: browser.session.session_key,
         COOKIE: sign_in(token, system.now()),
