@@ -57,7 +57,8 @@ def _carry_out(actor: Actor, owner_id: str, run: str, source: Source, sent: Mapp
 
 def _view(actor: Actor, owner_id: str, run: str, command: View) -> str:
     owner, now = find_owner(owner_id), actor.now()
-    viewed = commands.view(RunFiles(owner, owner and find_run(owner.pk, actor.agent_id, run), now), command)
+    known_run = find_run(owner.pk, actor.agent_id, run) if owner else None
+    viewed = commands.view(RunFiles(owner, known_run, now), command)
     if owner and viewed.page_id and not record_recall(actor, owner, "view", [viewed.page_id], run=run):
         return commands.view(RunFiles(None, None, now), command).content
     return viewed.content

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Container
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, takewhile
 
 from memadmin.core import paths
 from memadmin.core.alignment import align
@@ -30,8 +30,9 @@ class Section:
 
 
 def sections(text: str) -> list[Section]:
-    """The sections that have something under their heading, apart from one that is the whole index."""
+    """The sections that have something under their heading. A title over the whole index is not one."""
     lines = numbered_index_file_lines(text)
+    titles = sum(1 for _ in takewhile(_is_title_or_blank, lines))
     fences = Fences()
     found: list[Section] = []
     unclosed: list[tuple[int, int, str]] = []
@@ -41,7 +42,7 @@ def sections(text: str) -> list[Section]:
             end -= 1
         while unclosed and unclosed[-1][1] >= down_to_level:
             start, level, title = unclosed.pop()
-            if 1 < end - start < len(lines):
+            if end - start > 1 and not (start < titles and end == len(lines)):
                 found.append(Section(title, level, tuple(lines[start:end])))
 
     for position, line in enumerate(lines):
@@ -144,7 +145,11 @@ def _end_of_block(text: str, number: int) -> int:
     return end
 
 
+def _is_title_or_blank(line: FileLine) -> bool:
+    return not line.text.strip() or line.text.startswith("# ")
+
+
 def _top(text: str) -> int:
     lines = numbered_index_file_lines(text)
-    below_title = (line.number for line in lines if line.text.strip() and not line.text.startswith("# "))
+    below_title = (line.number for line in lines if not _is_title_or_blank(line))
     return next(below_title, len(text.split("\n")))

@@ -1,7 +1,8 @@
 """Merges two texts that were edited from the same one, line by line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from merge3 import Merge3
 
@@ -25,8 +26,9 @@ def merge(base: str, current: str, edited: str) -> Merged:
         return Merged(edited)
     lines: list[str] = []
     conflicts = 0
-    sides = (text.split("\n") for text in (base, current, edited))
-    for kind, *parts in Merge3(*sides, sequence_matcher=_Matcher).merge_groups():
+    merger = Merge3(base.split("\n"), current.split("\n"), edited.split("\n"), sequence_matcher=_Matcher)
+    groups: Iterable[tuple[Any, ...]] = merger.merge_groups()
+    for kind, *parts in groups:
         if kind != "conflict":
             lines += parts[0]
             continue

@@ -44,7 +44,7 @@ def loading_of(owner: Owner, now: datetime) -> Loading:
     )
     standing = with_status(Status.ACTIVE, now) | with_status(Status.CLAIMED, now)
     notes = readable.filter(standing, kind=Kind.WORKING).values_list("task")
-    tasks = list(notes.annotate(notes=Count("pk"), size=Sum(Bytes("text"))).order_by("-size", "task"))
+    tasks = list(notes.annotate(items=Count("pk"), size=Sum(Bytes("text"))).order_by("-size", "task"))
     rules = _current_rules().filter(playbook__owner=owner)
     return Loading(
         own_rules=Amount(**rules.aggregate(items=Count("pk"), size=Sum(Bytes("text"), default=0))),

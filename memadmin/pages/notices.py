@@ -6,6 +6,7 @@ from memadmin.core import budget
 from memadmin.core.budget import Load
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Budget
+from memadmin.core.vocabulary import Scope
 from memadmin.models.memories import Memory
 from memadmin.pages import projection
 from memadmin.recall.index import IndexLine, build_index
@@ -42,6 +43,8 @@ def _budget_warning(change: Change, index_file: Memory | None) -> list[str]:
     load = budget.measure((line.text for line in lines), limit)
     if load.truncated:
         lost = _name_lost_lines(lines, load, index_file)
+        if Scope.READ in change.actor.scopes:
+            lost += _quoted(lines[load.lines_loaded :])
         return [
             f"{opening} over its budget: {_figures(load, limit)}. Shorten it, or move detail into other "
             f"pages and link to them. {lost}"
@@ -70,8 +73,12 @@ def _name_lost_lines(lines: Sequence[IndexLine], load: Load, index_file: Memory 
         loaded = sum(line.section == "index_file" for line in lines[: load.lines_loaded])
         file_lines = budget.numbered_index_file_lines(index_file.text)[loaded:]
         where = f", from line {file_lines[0].number} of {INDEX_PATH}" if file_lines else ""
-    lost = [line.text.strip() for line in lines[load.lines_loaded :] if line.text.strip()]
+    return f"{span} of the index will not load at the start of a run{where}."
+
+
+def _quoted(lines: Sequence[IndexLine]) -> str:
+    lost = [line.text.strip() for line in lines if line.text.strip()]
     quoted = [text if len(text) <= _QUOTED_CHARS else f"{text[:_QUOTED_CHARS]}…" for text in lost]
     if len(quoted) > _QUOTED_LINES:
         quoted[_QUOTED_LINES:] = [f"and {len(lost) - _QUOTED_LINES:,} more"]
-    return "\n  ".join([f"{span} of the index will not load at the start of a run{where}:", *quoted])
+    return "".join(f"\n  {text}" for text in quoted)

@@ -1,9 +1,9 @@
 """The changes that one run makes to pages. Whether each is a draft is the write policy's to say."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from memadmin.core import paths
-from memadmin.core.errors import Invalid, SourceBlocked
+from memadmin.core.errors import Invalid, Problem, SourceBlocked
 from memadmin.core.risk import Risk
 from memadmin.core.screening import gives_orders
 from memadmin.core.sources import Source, weigh
@@ -12,7 +12,9 @@ from memadmin.pages.run_files import File, RunFiles
 from memadmin.store import admission, fingerprints, lifecycle
 from memadmin.store.change import Change
 from memadmin.store.runs import find_run
-from memadmin.store.writing import Write, Written, write
+from memadmin.store.writing import Write, Written, write, write_many
+
+_BATCH = 200
 
 
 class RunWrites:
@@ -25,39 +27,44 @@ class RunWrites:
 
     def save(self, path: str, text: str, over: Memory | None = None) -> Memory:
         """`over` is what the run saw at this path."""
-        return self._write(path, text, over, moving=False)
+        return self._record(write(self._change, self._request(path, text, over)), over)
 
     def delete(self, files: Sequence[File]) -> None:
         self._refuse_unless_free_to("delete", files)
-        for file in files:
-            lifecycle.retract(self._change, self._change.get(file.id))
+        for batch in self._batches(files):
+            for page in batch:
+                lifecycle.retract(self._change, page)
         self._change.note(pages=len(files), run=self._run.pk if self._run else None)
 
     def rename(self, files: Sequence[File], old: str, new: str) -> None:
         self._refuse_unless_free_to("rename", files)
-        for file in files:
-            page = self._change.get(file.id)
-            path = paths.clean_path(new + file.path.removeprefix(old))
-            moved = self._write(path, page.text, page, moving=True)
-            if page.is_draft:
-                # The same chain, so that erasing the page reaches its drafts under the old name.
-                self._change.amend(moved, chain=page.chain, replaces_id=page.replaces_id)
-                lifecycle.supersede(self._change, page)
+        for batch in self._batches(files):
+            requests = [self._move(page, new + page.path.removeprefix(old)) for page in batch]
+            for page, result in zip(batch, write_many(self._change, requests), strict=True):
+                if isinstance(result, Problem):
+                    raise result
+                moved = self._record(result, page)
+                if page.is_draft:
+                    # The same chain, so that erasing the page reaches its drafts under the old name.
+                    self._change.amend(moved, chain=page.chain, replaces_id=page.replaces_id)
+                    lifecycle.supersede(self._change, page)
         self._change.note(pages=len(files))
 
-    def _write(self, path: str, text: str, earlier: Memory | None, *, moving: bool) -> Memory:
-        change = self._change
-        request = Write(
-            text=text,
-            path=path,
-            source=self._source,
-            run=self._run_name,
-            supersedes=earlier.pk if earlier and moving and not earlier.is_draft else None,
-            metadata=earlier.metadata if earlier and moving else {},
-            # An edit is later than the version that it edits, even if that one's clock ran ahead.
-            observed_at=max(change.now, earlier.last_observed_at) if earlier else None,
-        )
-        written = write(change, request)
+    def _batches(self, files: Sequence[File]) -> Iterator[list[Memory]]:
+        for start in range(0, len(files), _BATCH):
+            ids = [file.id for file in files[start : start + _BATCH]]
+            yield self._change.adopt(Memory.objects.filter(pk__in=ids).order_by("pk"))
+
+    def _request(self, path: str, text: str, earlier: Memory | None) -> Write:
+        # An edit is later than the version that it edits, even if that one's clock ran ahead.
+        observed_at = max(self._change.now, earlier.last_observed_at) if earlier else None
+        return Write(text=text, path=path, source=self._source, run=self._run_name, observed_at=observed_at)
+
+    def _move(self, page: Memory, path: str) -> Write:
+        request = self._request(path, page.text, page)
+        return replace(request, supersedes=None if page.is_draft else page.pk, metadata=page.metadata)
+
+    def _record(self, written: Written, earlier: Memory | None) -> Memory:
         self.written.append(written)
         if earlier and earlier.is_draft and written.memory.is_draft:
             self._keep_flags(earlier, written.memory)

@@ -3,6 +3,8 @@ from hashlib import sha256
 import pytest
 
 from memadmin.models.owners import Owner
+from tests.fixtures.api import Api
+from tests.fixtures.memories import remember
 from tests.fixtures.pages import INDEX, numbered_lines
 
 PAGE = "/memories/a.md"
@@ -54,7 +56,7 @@ def test_a_page_is_stored_repeated_and_replaced(api):
     assert listed(api) == {PAGE: "\ufeffé\r\n"}
 
 
-def test_the_listing_has_active_pages_only_and_pages_through_them(api, tool):
+def test_the_listing_has_active_pages_only_and_pages_through_them(api):
     for name in "abc":
         put(api, name, path=f"/memories/{name}.md")
     put(api, "draft", "web", path="/memories/d.md", run="other")
@@ -86,6 +88,13 @@ def test_a_drafting_run_may_name_the_hash_of_its_draft_or_of_the_page(api, plain
 def test_a_put_that_overflows_the_index_is_warned(api):
     [notice] = put(api, numbered_lines(221), path=INDEX).json()["notices"]
     assert "Lines 201 to 221" in notice
+    assert "- note 221" in notice
+
+
+def test_a_warning_quotes_nothing_to_a_key_that_cannot_read(host):
+    remember(host, "Allergic to nuts")
+    [notice] = put(Api(["write", "vouch"]), numbered_lines(200), path=INDEX).json()["notices"]
+    assert notice.endswith("Line 201 of the index will not load at the start of a run.")
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,10 @@ def test_sections_hold_their_subsections():
     assert found == [("Billing: [old]", 6, 6), ("Cards", 8, 4), ("Trips", 14, 4)]
 
 
+def test_a_title_of_several_lines_is_no_section():
+    assert [s.title for s in index_edits.sections("# Notes\n# Kept by Rusty\n\n## Only\n- a\n")] == ["Only"]
+
+
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_a_moved_section_leaves_a_link_and_loses_nothing(ending):
     text = INDEX.replace("\n", ending)

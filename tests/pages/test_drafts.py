@@ -1,9 +1,14 @@
+import re
+
 import pytest
+from django.urls import reverse
 
 from memadmin.core.errors import Conflict
 from memadmin.core.risk import Risk
 from memadmin.core.screening import gives_orders
 from memadmin.pages import drafts
+from memadmin.review import claims
+from memadmin.review.stakes import stakes_of
 from memadmin.store import lifecycle
 from memadmin.store.change import changing
 from memadmin.store.undo import undo
@@ -110,6 +115,20 @@ def test_approving_merges_with_an_edit_and_a_rename_credits_both_and_can_be_undo
     with changing(reviewer, "ana", "undo") as change:
         undo(change, operation)
     assert (tool.active()[MOVED], queue(tool)) == ("1\ntwo\nthree\n", [(PAGE, "one\ntwo\n3\n")])
+
+
+def test_the_queue_shows_and_approves_the_merge_with_a_page_that_has_moved(tool, web_tool, screen, reviewer):
+    tool.create(PAGE, TEXT)
+    draft = web_tool.replace(PAGE, "three", "drafted")
+    tool.replace(PAGE, "one", "edited")
+    tool.do("rename", old_path=PAGE, new_path=MOVED)
+    tool.create(PAGE, "unrelated")
+    diff = re.search(
+        r'<div class="diff".*?</table>', screen.get(reverse("claim", args=[draft.pk])).text, re.S
+    )[0]
+    assert [word in diff for word in ("drafted", "edited", "unrelated")] == [True, True, False]
+    claims.approve(reviewer, draft.pk, seen=stakes_of(draft, reviewer.now()).stamp)
+    assert tool.active() == {MOVED: "edited\ntwo\ndrafted\n", PAGE: "unrelated"}
 
 
 def test_a_conflict_is_shown_and_must_be_settled(tool, web_tool, reviewer):

@@ -1,14 +1,14 @@
 """Budgets: what the agent will never see."""
 
-from typing import Any
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 from django.views.decorators.http import require_safe
 
 from memadmin.access.policy import current_policy
@@ -27,7 +27,7 @@ from memadmin.web.staff.tables import Column, KeysetTable
 
 LINES_SHOWN = 500
 
-_FILTERS = {"over": {"load__gt": 1}, "near": {"load__gt": WARNING_SHARE, "load__lte": 1}}
+_FILTERS = {"over": Q(load__gt=1), "near": Q(load__gt=WARNING_SHARE, load__lte=1)}
 
 
 class LoadTable(KeysetTable):
@@ -39,7 +39,7 @@ class LoadTable(KeysetTable):
     size = Column(_("Size"), css="num")
     lost = Column(_("Never seen"), css="fit")
 
-    def __init__(self, request: HttpRequest, rows: Any, limit: Budget) -> None:
+    def __init__(self, request: HttpRequest, rows: QuerySet[Owner], limit: Budget) -> None:
         self.limit = limit
         super().__init__(request, rows)
 
@@ -47,7 +47,7 @@ class LoadTable(KeysetTable):
         return link(reverse("budget", args=[record.pk]), visible(record.display_name))
 
     def render_load(self, record: Owner) -> str:
-        return meter(record.load, 1, _("Share of the tighter limit"))
+        return meter(record.load, 1, gettext("Share of the tighter limit"))
 
     def render_lines(self, record: Owner) -> str:
         return _of_limit(record.lines_total, self.limit.lines)
@@ -73,16 +73,16 @@ def owners_by_load(request: HttpRequest, actor: Actor) -> HttpResponse:
     owners, limit = owners_for(actor), current_policy().budget
     show = request.GET.get("show", "")
     context = {
-        "table": LoadTable(request, owners.filter(**_FILTERS.get(show, {})), limit),
+        "table": LoadTable(request, owners.filter(_FILTERS.get(show, Q())), limit),
         "show": show if show in _FILTERS else "",
-        "counts": {name: _count(owners.filter(**only)) for name, only in _FILTERS.items()},
+        "counts": {name: _count(owners.filter(only)) for name, only in _FILTERS.items()},
         "limit": limit,
         "playbooks": shared_playbook_loads(limit),
     }
     return render(request, "staff/budgets/list.html", context)
 
 
-def _count(owners: Any) -> str:
+def _count(owners: QuerySet[Owner]) -> str:
     count, is_capped = capped_count(owners)
     return f"{number(count)}+" if is_capped else number(count)
 
