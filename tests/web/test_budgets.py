@@ -46,7 +46,10 @@ def test_owners_are_listed_fullest_first_and_filtered(screen, tool):
 
     assert names() == ["overflowing", "tight", "roomy"]
     assert (names(show="over"), names(show="near")) == (["overflowing"], ["tight"])
-    assert "21 lines" in screen.get("/budgets/").text
+    listing = screen.get("/budgets/").text
+    assert "21 lines" in listing
+    assert f'data-label="Bytes"><span class="">{len(numbered_lines(221)):,}<' in listing
+    assert "UTF-16" not in listing
 
 
 def test_the_cut_is_drawn_after_the_last_line_that_loads(screen, tool):

@@ -7,6 +7,7 @@ from memadmin.core.sources import Source
 from memadmin.demo.desk import Desk, Scene
 from memadmin.pages import editing
 from memadmin.pages.rows import active_pages
+from memadmin.privacy.owners import set_details
 
 _OWNER = "harbour-couriers"
 _OWN_WORK = Source("agent_vouched")
@@ -100,6 +101,8 @@ def _replace(desk: Desk, run: str, name: str, old: str, new: str, source: Source
 
 
 def _story(desk: Desk) -> Scene:
+    yield 52
+    set_details(desk.chat, _OWNER, name="Harbour Couriers")
     for number, (name, text) in enumerate(_PAGES.items()):
         yield 52 - 4 * number
         _tool(desk, f"chat-{2140 + 37 * number}", command="create", path=f"/memories/{name}", file_text=text)

@@ -6,6 +6,7 @@ from memadmin.agent.pages import put_page
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.sources import Source
 from memadmin.demo.desk import Desk, Scene
+from memadmin.privacy.owners import set_details
 
 _REPAIRS = (
     "new chain and cassette",
@@ -39,7 +40,14 @@ _VISITS = (
 
 
 def scenes(desk: Desk) -> list[Scene]:
-    return [_over_the_lines(desk), _over_the_bytes(desk), _nearly_full(desk)]
+    return [_names(desk), _over_the_lines(desk), _over_the_bytes(desk), _nearly_full(desk)]
+
+
+def _names(desk: Desk) -> Scene:
+    yield 56
+    set_details(desk.chat, "canal-bike-hire", name="Canal Bike Hire")
+    set_details(desk.chat, "koto-rentacycle", name="Koto Rentacycle")
+    set_details(desk.chat, "campus-cycles", name="Campus Cycles")
 
 
 def _save(desk: Desk, owner: str, run: str, text: str) -> None:

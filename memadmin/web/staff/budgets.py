@@ -36,12 +36,13 @@ class LoadTable(KeysetTable):
     owner = Column(_("Owner"), css="primary")
     load = Column(_("Load"), sort="load", descending_first=True, css="load-cell")
     lines = Column(_("Lines"), css="num")
-    size = Column(_("Size"), css="num")
+    in_bytes = Column(_("Bytes"), css="num")
+    in_utf16 = Column(_("UTF-16 units"), css="num")
     lost = Column(_("Never seen"), css="fit")
 
     def __init__(self, request: HttpRequest, rows: QuerySet[Owner], limit: Budget) -> None:
         self.limit = limit
-        super().__init__(request, rows)
+        super().__init__(request, rows, exclude=["in_utf16" if limit.unit == "bytes" else "in_bytes"])
 
     def render_owner(self, record: Owner) -> str:
         return link(reverse("budget", args=[record.pk]), visible(record.display_name))
@@ -52,8 +53,10 @@ class LoadTable(KeysetTable):
     def render_lines(self, record: Owner) -> str:
         return _of_limit(record.lines_total, self.limit.lines)
 
-    def render_size(self, record: Owner) -> str:
+    def render_in_bytes(self, record: Owner) -> str:
         return _of_limit(record.size_total, self.limit.size)
+
+    render_in_utf16 = render_in_bytes
 
     def render_lost(self, record: Owner) -> str:
         lost = record.lines_total - record.lines_loaded
