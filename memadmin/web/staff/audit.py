@@ -25,6 +25,7 @@ from memadmin.models.owners import Owner
 from memadmin.models.staff import Staff
 from memadmin.web.components import icon, link, visible, when
 from memadmin.web.paging import url_with
+from memadmin.web.staff.audit_words import ACTIONS
 from memadmin.web.staff.guards import staff_view
 from memadmin.web.staff.tables import Column, KeysetTable
 
@@ -60,15 +61,15 @@ class AuditFilters(forms.Form):
 class AuditTable(KeysetTable):
     default_sort = "-at"
     action = Column(_("Action"), css="fit audit-action")
-    who = Column(_("Who"))
-    owner = Column(_("Owner"))
+    who = Column(_("Who"), css="audit-name")
+    owner = Column(_("Owner"), css="audit-name")
     target = Column(_("Target"), css="fit")
     detail = Column(_("Details"))
     at = Column(_("When"), sort="at", descending_first=True, css="fit")
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        return actor_names(self.records)
+        return actor_names(self.records) | self._staff
 
     @cached_property
     def _owners(self) -> dict[UUID, Owner]:
@@ -81,13 +82,16 @@ class AuditTable(KeysetTable):
 
     @cached_property
     def _staff(self) -> dict[str, str]:
-        return {str(pk): email for pk, email in Staff.objects.values_list("pk", "email")}
+        return {str(staff.pk): str(staff) for staff in Staff.objects.all()}
 
     def _filtered(self, **criteria: str) -> str:
         return url_with(self.request, after=None, before=None, **criteria)
 
     def render_action(self, record: AuditEvent) -> str:
-        return link(self._filtered(action=record.action), record.action, "plain mono")
+        words = ACTIONS.get(record.action)
+        name = format_html('<div class="small muted mono">{}</div>', record.action) if words else ""
+        same_action = link(self._filtered(action=record.action), words or record.action, "plain strong")
+        return format_html("{}{}", same_action, name)
 
     def render_who(self, record: AuditEvent) -> str:
         icon_name, unnamed = _ACTORS[ActorKind(record.actor_kind)]
@@ -103,7 +107,7 @@ class AuditTable(KeysetTable):
 
     def render_target(self, record: AuditEvent) -> str:
         if record.target_type == "staff" and record.target_id in self._staff:
-            return format_html('<span class="muted">{}</span>', self._staff[record.target_id])
+            return format_html('<span class="muted">{}</span>', visible(self._staff[record.target_id]))
         # The end of an id is its random part.
         label = format_html(
             '<span title="{}">{} <span class="mono">{}</span></span>',
