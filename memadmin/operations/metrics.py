@@ -8,6 +8,7 @@ from django.conf import settings
 from memadmin.audit.chain import head_in_database
 from memadmin.core.actors import Actor
 from memadmin.models.operations import ScheduledJob
+from memadmin.models.upkeep import Finding, FindingStatus
 from memadmin.operations.digest import oldest_proposal_at
 from memadmin.operations.webhooks import outbox_counts
 from memadmin.review.waiting import waiting
@@ -21,6 +22,7 @@ def exposition(actor: Actor) -> str:
 
 def _metrics(actor: Actor) -> list[tuple[str, str, float | Mapping[str, float]]]:
     now, waits, outbox = actor.now(), waiting(actor), outbox_counts()
+    findings = Finding.objects.filter(status=FindingStatus.OPEN).count()
     jobs = ScheduledJob.objects.filter(name__in=settings.SCHEDULE).order_by("name")
 
     def age(moment: datetime | None) -> int:
@@ -43,6 +45,7 @@ def _metrics(actor: Actor) -> list[tuple[str, str, float | Mapping[str, float]]]
         ("requests_due_soon", "Open requests that are due within a week, or late.", waits.requests_due_soon),
         ("requests_late", "Open requests past their due date.", waits.requests_late),
         ("owners_over_budget", "Owners whose index does not load whole.", waits.over_budget),
+        ("findings_open", "Upkeep findings that await a person.", findings),
         ("webhooks_waiting", "Webhooks that will be tried.", outbox["waiting"]),
         ("webhooks_given_up", "Webhooks whose every attempt failed.", outbox["given_up"]),
         ("audit_events_sealed_total", "Events in the audit log's hash chain.", head_in_database().position),

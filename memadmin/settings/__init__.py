@@ -2,6 +2,7 @@
 
 from memadmin.settings.base import *  # noqa: F403
 from memadmin.settings.database import *  # noqa: F403
+from memadmin.settings.dreaming import *  # noqa: F403
 from memadmin.settings.notifications import *  # noqa: F403
 from memadmin.settings.operations import *  # noqa: F403
 from memadmin.settings.search import *  # noqa: F403

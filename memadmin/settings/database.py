@@ -37,12 +37,14 @@ def _postgresql(url: str) -> dict[str, Any]:
         raise refusal from None
     if not database.get("NAME"):
         raise refusal
-    waits = {
+    options = {
         "connect_timeout": _TIMEOUT,
         "tcp_user_timeout": _TIMEOUT * 1000,
         "options": f"-c lock_timeout={_TIMEOUT}s",
+        # Only the plain SQL of the write path is prepared; the ORM binds its parameters in the client.
+        "prepare_threshold": 2,
     }
-    return {**database, "OPTIONS": waits | database.get("OPTIONS", {})}
+    return {**database, "OPTIONS": options | database.get("OPTIONS", {})}
 
 
 _url = environment.text("DATABASE_URL")

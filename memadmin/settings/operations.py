@@ -3,6 +3,7 @@
 import sys
 
 from memadmin import environment
+from memadmin.settings.dreaming import DREAM_EVERY_HOURS, DREAM_PROVIDER
 from memadmin.settings.notifications import WEBHOOK_URL
 
 # Each job is a function that takes an actor, with the seconds from the end of one run to the next.
@@ -13,7 +14,11 @@ SCHEDULE = {
     "memadmin.store.embedding.embed_some": 600,
     "memadmin.privacy.recovery.start": 30,
     "memadmin.transfer.uploads.discard_expired": 600,
+    "memadmin.upkeep.policy.aligning.align_owners": 30,
+    "memadmin.upkeep.rounds.run_upkeep": 600,
 }
+if DREAM_PROVIDER != "off" and DREAM_EVERY_HOURS:
+    SCHEDULE["memadmin.upkeep.dreaming.dreams.dream_on_schedule"] = DREAM_EVERY_HOURS * 3600
 if WEBHOOK_URL:
     SCHEDULE["memadmin.operations.webhooks.deliver_due"] = 2
 RUN_SCHEDULE = environment.choice("MEMADMIN_SCHEDULER", "on", "on", "off") == "on"
