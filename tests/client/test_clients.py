@@ -9,14 +9,13 @@ import pytest
 from werkzeug import Response
 
 from memadmin import client as public
-from memadmin.api.app import api
 from memadmin.client import AsyncClient, Client, Source, calls, errors
 from memadmin.core.errors import MethodNotAllowed, Problem
 from memadmin.models.memories import Memory
 from tests.fixtures.clients import new_key, run_async
 from tests.fixtures.listeners import http_server
+from tests.fixtures.schema import fields_given, fields_taken, operations
 
-SCHEMA = api.get_openapi_schema(path_prefix="")
 BUILDERS = {
     name: build
     for name, build in inspect.getmembers(calls, inspect.isfunction)
@@ -24,35 +23,21 @@ BUILDERS = {
 }
 
 
-def resolved(schema):
-    schema = schema.get("allOf", [schema])[0]
-    return SCHEMA["components"]["schemas"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
-
-
 def built(build):
     return build(**{name: {} if name == "input" else "ID" for name in inspect.signature(build).parameters})
 
 
 def test_every_call_of_the_api_has_a_method_with_all_of_its_fields():
-    ours = {
-        (call.method, call.path): (name, call) for name, call in ((n, built(b)) for n, b in BUILDERS.items())
-    }
-    published = {
-        (method.upper(), path.split("{")[0] + ("ID" + path.split("}")[1] if "{" in path else "")): operation
-        for path, methods in SCHEMA["paths"].items()
-        for method, operation in methods.items()
-    }
-    assert ours.keys() == published.keys()
-    for route, operation in published.items():
-        name, call = ours[route]
+    made = {name: built(build) for name, build in BUILDERS.items()}
+    names = {f"{call.method} {call.path.replace('ID', '{id}')}": name for name, call in made.items()}
+    assert names.keys() == operations().keys()
+    for route, operation in operations().items():
+        name = names[route]
         assert callable(getattr(Client, name))
         assert inspect.iscoroutinefunction(getattr(AsyncClient, name))
-        takes = {parameter["name"] for parameter in operation["parameters"] if parameter["in"] == "query"}
-        if body := operation.get("requestBody"):
-            takes |= resolved(body["content"]["application/json"]["schema"])["properties"].keys()
-        assert set(call.fields) == takes - ({"owner"} if name == "get_erasure" else set()), name
-        gives = resolved(next(iter(operation["responses"].values()))["content"]["application/json"]["schema"])
-        assert getattr(call.gives, "model_fields", {}).keys() == gives.get("properties", {}).keys(), name
+        ignored = {"owner"} if name == "get_erasure" else set()
+        assert made[name].fields.keys() == fields_taken(operation) - ignored, name
+        assert getattr(made[name].gives, "model_fields", {}).keys() == fields_given(operation), name
 
 
 def test_every_error_code_has_an_exception():

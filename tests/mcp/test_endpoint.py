@@ -184,3 +184,23 @@ def test_each_snippet_on_the_key_screen_parses_and_connects(db, bound):
             server.get("url") or server["httpUrl"], body, "application/json", headers=headers
         )
         assert reply.json()["result"]["isError"] is False
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": 7, "arguments": "walnuts"}}',
+        '{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "walnuts"}}',
+        '{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": ["walnuts"]}}',
+        '{"jsonrpc": "2.0", "id": 1, "method": "walnuts"}',
+        '{"jsonrpc": "2.0", "id": 1, "result": {"text": "walnuts"}}',
+        '["walnuts"]',
+        '{"text": "walnuts\\ud800"}',
+        "[" * 5000,
+    ],
+    ids=range(8),
+)
+def test_a_malformed_message_is_answered_and_not_logged(db, caplog, body):
+    reply = Browser().post("/mcp", body, "application/json", headers=Host(Owner="ana").headers)
+    assert reply.status_code < 500
+    assert "walnuts" not in "".join(record.getMessage() for record in caplog.records)
