@@ -25,6 +25,7 @@ from memadmin.store.restoring import link_versions
 from memadmin.store.writing import Write, Written, write_many
 from memadmin.transfer.records import Fate, LeftOut, Options, Record
 from memadmin.transfer.report import Report
+from memadmin.transfer.turns import Turns
 
 ACTION = "memory.import"
 _TRUSTED, _UNTRUSTED = "system", "import"
@@ -39,7 +40,7 @@ class Loader:
     ) -> None:
         self._actor, self._options, self._report, self._operation = actor, options, report, operation
         self._replacements = replacements
-        self._policy = current_policy()
+        self._policy, self._turns = current_policy(), Turns()
         # Within the owner at hand: each version's row, and the version that replaced it, by original id.
         self._versions: dict[str, tuple[UUID, str]] = {}
         # And the front matter of each page that was refused as erased, by path.
@@ -59,6 +60,7 @@ class Loader:
                     self._propose(rule)
                 transaction.set_rollback(dry_run)
             advance(len(batch))
+            self._turns.give_way()
         if (self._versions or number > 1) and not dry_run:
             self._conclude(owner, measure=number > 1)
 
