@@ -13,6 +13,7 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, NotFound, Unauthorized
 from memadmin.core.vocabulary import Scope
+from memadmin.models import sql
 from memadmin.models.agents import Agent, ApiKey
 
 KEY_PREFIX = "mak_"
@@ -72,7 +73,7 @@ def revoke_key(actor: Actor, key_id: UUID) -> ApiKey:
 
 
 def authenticate(secret: str) -> ApiKey:
-    key = ApiKey.objects.filter(digest=_digest(secret), revoked_at=None).first()
+    key = sql.first(ApiKey, "WHERE digest = %s AND revoked_at IS NULL", [_digest(secret)])
     if key is None:
         raise Unauthorized("This key is unknown or was revoked. Make one with 'memadmin key add'.")
     return key

@@ -5,6 +5,7 @@ from datetime import datetime
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
+from memadmin.models import sql
 from memadmin.models.owners import Owner
 
 
@@ -20,13 +21,14 @@ def owner_id_for(actor: Actor, named: str | None) -> str:
 
 
 def find_owner(external_id: str) -> Owner | None:
-    return Owner.objects.filter(external_id=external_id).first()
+    return sql.first(Owner, "WHERE external_id = %s", [external_id])
 
 
 def lock_owner(owner: Owner | str) -> Owner | None:
     """Read the owner afresh and hold them until the transaction ends. SQLite's write lock already does."""
-    rows = Owner.objects.select_for_update()
-    return (rows.filter(external_id=owner) if isinstance(owner, str) else rows.filter(pk=owner.pk)).first()
+    column, value = ("external_id", owner) if isinstance(owner, str) else ("id", owner.pk)
+    lock = " FOR UPDATE" if sql.database().vendor == "postgresql" else ""
+    return sql.first(Owner, f"WHERE {column} = %s{lock}", [value])
 
 
 def lock_or_create_owner(external_id: str, now: datetime) -> Owner:

@@ -4,25 +4,22 @@ The ORM spends several times longer building these statements than the database 
 Everything off that path uses the ORM.
 """
 
+import json
 from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import datetime
-from functools import cache
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+from operator import attrgetter
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.utils import CursorWrapper
 from django.db.models import AutoField, Field, Model
 
 M = TypeVar("M", bound=Model)
-_PLAIN_TYPES = {
-    "CharField",
-    "TextField",
-    "IntegerField",
-    "SmallIntegerField",
-    "BigIntegerField",
-    "BooleanField",
-}
+# A statement with more parameters than this is one of a kind, and not worth keeping a plan for.
+_PREPARED_PARAMETERS = 64
 
 
 def database() -> BaseDatabaseWrapper:
@@ -34,10 +31,12 @@ def marks(values: Collection[object]) -> str:
     return ", ".join(["%s"] * len(values)) or "NULL"
 
 
-def rows(statement: str, params: Iterable[object] = ()) -> list[tuple[Any, ...]]:
+def rows(statement: str, params: Iterable[object] = (), *, same_plan: bool = True) -> list[tuple[Any, ...]]:
+    """Pass `same_plan=False` where the best plan depends on the values, as it does on how rare a word is."""
     db = database()
-    with db.cursor() as cursor:
-        cursor.execute(statement, _adapted(db, params))
+    values = list(params) if db.vendor == "postgresql" else [_for_sqlite(value) for value in params]
+    with _cursor(db, prepared=same_plan and len(values) <= _PREPARED_PARAMETERS) as cursor:
+        cursor.execute(statement, values)
         return cursor.fetchall()
 
 
@@ -49,32 +48,39 @@ def select(model: type[M], tail: str, params: Iterable[object] = ()) -> list[M]:
     for row in rows(f"{head} {tail}", params):
         values = list(row)
         for position, convert, column in converters:
-            values[position] = convert(values[position], column, db)
+            if values[position] is not None:
+                values[position] = convert(values[position], column, db)
         found.append(model.from_db(db.alias, names, values))
     return found
 
 
+def first(model: type[M], tail: str, params: Iterable[object] = ()) -> M | None:
+    return next(iter(select(model, tail, params)), None)
+
+
 def insert(instances: Sequence[Model]) -> None:
-    """Insert instances of one model. An automatic primary key is not read back."""
+    """Insert instances of one model. An automatic primary key is read back only for a single one."""
     if not instances:
         return
-    db = database()
-    statement, fields = _writer(type(instances[0]))
-    values = [_prepared(db, instance, fields) for instance in instances]
-    with db.cursor() as cursor:
-        if len(values) == 1:
-            cursor.execute(statement, values[0])
+    db, model = database(), type(instances[0])
+    statement, values_of = _writer(model, db.vendor)
+    with _cursor(db, prepared=True) as cursor:
+        if len(instances) > 1:
+            cursor.executemany(statement, [values_of(instance) for instance in instances])
+        elif instances[0].pk is None:
+            cursor.execute(f"{statement} RETURNING id", values_of(instances[0]))
+            [(instances[0].pk,)] = cursor.fetchall()
         else:
-            cursor.executemany(statement, values)
+            cursor.execute(statement, values_of(instances[0]))
     for instance in instances:
         instance._state.adding, instance._state.db = False, db.alias
 
 
 def update(instance: Model, names: Iterable[str]) -> None:
     db = database()
-    statement, fields = _updater(type(instance), tuple(sorted(names)))
-    with db.cursor() as cursor:
-        cursor.execute(statement, _prepared(db, instance, fields))
+    statement, values_of = _updater(type(instance), tuple(sorted(names)), db.vendor)
+    with _cursor(db, prepared=True) as cursor:
+        cursor.execute(statement, values_of(instance))
 
 
 def as_uuid(value: UUID | str) -> UUID:
@@ -82,30 +88,48 @@ def as_uuid(value: UUID | str) -> UUID:
     return value if isinstance(value, UUID) else UUID(value)
 
 
-def _adapted(db: BaseDatabaseWrapper, params: Iterable[Any]) -> list[Any]:
-    if db.vendor == "postgresql":
-        return list(params)
-    moment = db.ops.adapt_datetimefield_value
-    return [p.hex if isinstance(p, UUID) else moment(p) if isinstance(p, datetime) else p for p in params]
+def _cursor(db: BaseDatabaseWrapper, *, prepared: bool) -> CursorWrapper:
+    cursor = db.cursor()
+    if prepared and db.vendor == "postgresql":
+        from psycopg import Cursor
+
+        # Django's own cursor puts the values into the text, so PostgreSQL would plan each statement anew.
+        cursor.cursor = Cursor(db.connection)
+    return cursor
 
 
-_Fields = list[tuple[str, Callable[..., Any] | None]]
+@lru_cache(maxsize=64)
+def _sqlite_moment(moment: datetime) -> str:
+    return str(moment.astimezone(UTC).replace(tzinfo=None))
 
 
-def _preparers(fields: Iterable["Field[Any, Any]"]) -> _Fields:
-    return [
-        (f.attname, None if f.get_internal_type() in _PLAIN_TYPES else f.get_db_prep_save) for f in fields
-    ]
+def _for_sqlite(value: object) -> object:
+    """As Django stores them there."""
+    if isinstance(value, UUID):
+        return value.hex
+    return _sqlite_moment(value) if isinstance(value, datetime) else value
 
 
-def _prepared(db: BaseDatabaseWrapper, instance: Model, fields: _Fields) -> list[Any]:
-    values = []
-    for name, prepare in fields:
-        value = getattr(instance, name)
-        if isinstance(value, str):
-            value = str(value)  # Drivers do not know our enumerations.
-        values.append(value if prepare is None or value is None else prepare(value, db))
-    return values
+_Values = Callable[[Model], list[Any]]
+
+
+def _values_of(fields: Sequence["Field[Any, Any]"], vendor: str) -> _Values:
+    # `str`, because drivers do not know our enumerations.
+    adapters: dict[str, Callable[[Any], object]] = {"CharField": str, "JSONField": json.dumps}
+    if vendor == "sqlite":
+        adapters |= {"UUIDField": _for_sqlite, "DateTimeField": _for_sqlite}
+    types = [getattr(field, "target_field", field).get_internal_type() for field in fields]
+    adapted = [(position, adapters[name]) for position, name in enumerate(types) if name in adapters]
+    read = attrgetter(*(field.attname for field in fields))
+
+    def values_of(instance: Model) -> list[Any]:
+        values = list(read(instance))
+        for position, adapt in adapted:
+            if values[position] is not None:
+                values[position] = adapt(values[position])
+        return values
+
+    return values_of
 
 
 @cache
@@ -122,17 +146,18 @@ def _reader(model: type[Model], _vendor: str) -> tuple[str, list[str], list[tupl
 
 
 @cache
-def _writer(model: type[Model]) -> tuple[str, _Fields]:
+def _writer(model: type[Model], vendor: str) -> tuple[str, _Values]:
     fields = [field for field in model._meta.concrete_fields if not isinstance(field, AutoField)]
     listed = ", ".join(f'"{field.column}"' for field in fields)
-    return f"INSERT INTO {model._meta.db_table} ({listed}) VALUES ({marks(fields)})", _preparers(fields)
+    return f"INSERT INTO {model._meta.db_table} ({listed}) VALUES ({marks(fields)})", _values_of(
+        fields, vendor
+    )
 
 
 @cache
-def _updater(model: type[Model], names: tuple[str, ...]) -> tuple[str, _Fields]:
+def _updater(model: type[Model], names: tuple[str, ...], vendor: str) -> tuple[str, _Values]:
     by_name = {field.attname: field for field in model._meta.concrete_fields}
     fields = [by_name[name] for name in names]
     assignments = ", ".join(f'"{field.column}" = %s' for field in fields)
-    return f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", _preparers(
-        [*fields, by_name["id"]]
-    )
+    statement = f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s"
+    return statement, _values_of([*fields, by_name["id"]], vendor)

@@ -24,7 +24,7 @@ def matching_ids(query: str, limit: int) -> tuple[list[UUID], bool]:
         statement = (
             "SELECT memory_id FROM memadmin_passage WHERE string_to_array(terms, ' ') @> %s::text[] LIMIT %s"
         )
-        rows = sql.rows(statement, [terms, limit + 1])
+        rows = sql.rows(statement, [terms, limit + 1], same_plan=False)
     else:
         rows = sql.rows(
             "SELECT memory_id FROM memadmin_passage WHERE id IN (SELECT rowid FROM memadmin_passage_fts "
