@@ -43,12 +43,14 @@ def plan_again(change: Change, target: Mapping[str, Any]) -> Plan:
     """The same erasure in an earlier state of the database, where chains may not have merged yet."""
     owner, alone = change.owner, set(target["alone"])
     rows = list(Memory.objects.filter(owner=owner, pk__in=target["memories"]))
-    chains = {row.chain for row in rows if str(row.pk) not in alone and row.confirmed_at}
+    for row in rows:
+        if str(row.pk) in alone:
+            row.confirmed_at = None  # Its approval was undone after the backup, so it still goes alone.
     plan = plan_for(
         owner,
         rows,
         everywhere=target["everywhere"],
-        chains=chains | set(map(UUID, target["chains"])),
+        chains=map(UUID, target["chains"]),
         phrases=mentions.unseal(owner, target["mentions"], phrases_of(rows)),
     )
     # The backup may have a line of the index from before the page that it links to was written.

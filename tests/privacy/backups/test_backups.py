@@ -17,7 +17,10 @@ from memadmin.models.rules import PlaybookVersion
 from memadmin.privacy import erasing, ledger_file, recovery, requests, shared_rules
 from memadmin.privacy.backups.writing import write_backup
 from memadmin.recall.staff_search import matching_ids
-from tests.fixtures.memories import remember
+from memadmin.store import lifecycle
+from memadmin.store.change import changing
+from memadmin.store.undo import undo
+from tests.fixtures.memories import remember, take_step
 from tests.fixtures.privacy import approve, columns_holding, plant_owner, propose
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -109,6 +112,18 @@ def test_replay_reaches_what_the_backup_holds_in_an_earlier_shape(host, admin, f
     assert PlaybookVersion.objects.get().text == ""
     assert set(Erasure.objects.values_list("pk", flat=True)) == receipts
     assert not requests.open_requests(admin).exists()
+
+
+def test_a_claim_that_went_alone_goes_alone_again(host, admin, file):
+    remember(host, "Prefers email", subject="channel")
+    claim = remember(host, "Prefers SMS", "email", subject="channel").memory
+    approval = take_step(admin, lifecycle.activate, claim)
+    write_backup(SYSTEM, file)
+    with changing(admin, "ana", "operation.undo") as change:
+        undo(change, approval)
+    erasing.erase_memories(admin, "ana", [claim.pk])
+    call_command("restore", file, "--yes")
+    assert Memory.objects.get().text == "Prefers email"
 
 
 def test_a_backup_from_before_the_latest_migrations_is_brought_up_to_date(host, file):

@@ -1,0 +1,89 @@
+"""Times erasure, backup and restore: `python benchmarks/erasure.py [--owners 500]`.
+
+It works in a throwaway data folder. With DATABASE_URL it REPLACES that database, so name an empty one.
+"""
+
+import argparse
+import os
+import random
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+MEMORIES = 200
+ERASED = 9
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def measure(owners: int, folder: Path) -> None:
+    from django.db import connection
+
+    from memadmin.access.actors import system_actor
+    from memadmin.core.sources import Source
+    from memadmin.management.schema import prepare_database
+    from memadmin.models.owners import Owner
+    from memadmin.privacy import clearing
+    from memadmin.privacy.backups.reading import open_backup
+    from memadmin.privacy.backups.restoring import restore_backup
+    from memadmin.privacy.backups.writing import write_backup
+    from memadmin.privacy.erasing import erase_owner
+    from memadmin.store.change import changing
+    from memadmin.store.writing import Write, write_many
+
+    prepare_database(migrate_postgresql=True)
+    if Owner.objects.exists():
+        sys.exit("This database already has owners. Name an empty one.")
+    actor, dice = system_actor(), random.Random(1)
+    words = ["".join(dice.choices("abcdefghiklmnoprstu", k=dice.randint(3, 9))) for _ in range(5_000)]
+    for owner in range(owners):
+        facts = [
+            Write(text=" ".join(dice.choices(words, k=12)), subject=f"topic {number}", source=Source("user"))
+            for number in range(MEMORIES)
+        ]
+        with changing(actor, f"owner-{owner}", "memory.write", create=True) as change:
+            write_many(change, facts)
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+    print(f"{connection.vendor}, {owners * MEMORIES:,} memories")
+
+    file = folder / "backup.zip"
+    print(f"backup: {timed(partial(write_backup, actor, file)):.1f} s, {file.stat().st_size / 1e6:.0f} MB")
+    erasures = []
+    for owner in range(ERASED):
+        erasures.append(timed(partial(erase_owner, actor, f"owner-{owner}")))
+        clearing.background.stop()
+    print(
+        f"erase an owner with {MEMORIES} memories, to the commit: median {statistics.median(erasures) * 1e3:.0f} ms"
+    )
+    if clearing.is_needed():
+        size = Path(connection.settings_dict["NAME"]).stat().st_size
+        print(f"clear the files ({size / 1e6:.0f} MB): {timed(partial(clearing.clear_now, actor)):.1f} s")
+    with open_backup(file) as backup:
+        print(f"restore and replay: {timed(partial(restore_backup, actor, backup)):.1f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--owners", type=int, default=500)
+    owners = max(ERASED, parser.parse_args().owners)
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ |= {"MEMADMIN_DATA_DIR": folder, "MEMADMIN_LEDGER_DIR": f"{folder}/ledger"}
+        os.environ["DJANGO_SETTINGS_MODULE"] = "memadmin.settings"
+        import django
+
+        django.setup()
+        measure(owners, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
