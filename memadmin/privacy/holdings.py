@@ -62,7 +62,7 @@ def rivals_of(owner: Owner, claims: Collection[Memory], now: datetime) -> dict[U
         return {}
     active = Memory.objects.filter(with_status(Status.ACTIVE, now), owner=owner)
     named = Memory.objects.filter(owner=owner, pk__in=[claim.replaces_id for claim in claims])
-    chain_of = dict(named.values_list("pk", "chain"))
+    chain_of: dict[UUID | None, UUID] = dict(named.values_list("pk", "chain"))
     slots, chains = {claim.slot for claim in claims} - {""}, {claim.chain for claim in claims}
     rows = list(active.filter(Q(slot__in=slots) | Q(chain__in=chains | set(chain_of.values()))))
     return {
@@ -78,7 +78,8 @@ def rivals_of(owner: Owner, claims: Collection[Memory], now: datetime) -> dict[U
 
 def last_uses(owner: Owner, memories: Collection[Memory]) -> dict[UUID, datetime]:
     """Reads the recall log from its newest end, and only as far back as these rows go."""
-    wanted, found = {memory.pk.hex: memory.pk for memory in memories}, {}
+    wanted = {memory.pk.hex: memory.pk for memory in memories}
+    found: dict[UUID, datetime] = {}
     if wanted:
         recalls = Recall.objects.filter(owner=owner, at__gte=min(memory.written_at for memory in memories))
         for at, given in recalls.order_by("-at").values_list("at", "memory_ids").iterator(200):

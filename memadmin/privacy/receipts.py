@@ -80,7 +80,7 @@ def issue(entry: Entry) -> Erasure:
 
 def _close_other_requests(entry: Entry) -> None:
     """A restored backup can hold a request that was withdrawn before this one was made."""
-    others = Erasure.objects.filter(owner_id=entry.owner, closed_at=None).exclude(pk=entry.erasure)
+    others = Erasure.objects.filter(owner_id=UUID(entry.owner), closed_at=None).exclude(pk=entry.erasure)
     others.update(stage=Stage.WITHDRAWN, closed_at=entry.at, closed_by_kind="system")
 
 

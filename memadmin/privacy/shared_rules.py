@@ -29,6 +29,7 @@ def lines_from(owner: Owner) -> list[SharedLine]:
     approved = Proposal.objects.filter(owner=owner, playbook__owner=None, resulting_number__isnull=False)
     found = []
     for playbook_id, number in approved.values_list("playbook_id", "resulting_number"):
+        assert number is not None
         versions = PlaybookVersion.objects.filter(playbook_id=playbook_id, number__in=(number - 1, number))
         texts = dict(versions.values_list("number", "text"))
         added = _lines(texts.get(number, "")) - _lines(texts.get(number - 1, ""))

@@ -26,7 +26,7 @@ _LINKS = ("supersedes_id", "replaces_id")
 
 def delete_rows(rows: QuerySet[Any]) -> int:
     """One DELETE. `QuerySet.delete` would first load the rows and all that hang from them."""
-    return rows._raw_delete(rows.db)  # type: ignore[attr-defined]
+    return rows._raw_delete(rows.db)
 
 
 def remove_memories(change: Change, memory_ids: Collection[UUID]) -> Counter[type[Model]]:

@@ -1,6 +1,6 @@
 """The tables of the Requests screen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from django.urls import reverse
@@ -40,6 +40,40 @@ _DOORS: dict[str, object] = {
     ActorKind.AGENT: gettext_lazy("The API"),
     ActorKind.SYSTEM: gettext_lazy("The command line"),
 }
+
+
+_CATEGORIES = {
+    "owner": gettext_lazy("Id, name and e-mail address"),
+    "memories": gettext_lazy("Memories, in every status"),
+    "evidence": gettext_lazy("Quotes of evidence"),
+    "index_lines": gettext_lazy("Lines of MEMORY.md"),
+    "mentions": gettext_lazy("Other places with the same text"),
+    "runs": gettext_lazy("Runs"),
+    "transcript_events": gettext_lazy("Transcript events"),
+    "playbooks": gettext_lazy("Playbooks"),
+    "playbook_versions": gettext_lazy("Playbook versions"),
+    "proposals": gettext_lazy("Proposals"),
+    "review_notes": gettext_lazy("Review notes"),
+    "request_notes": gettext_lazy("Notes on the request"),
+    "findings": gettext_lazy("Findings"),
+    "transitions": gettext_lazy("Transitions"),
+    "repeats": gettext_lazy("Repeats"),
+    "recalls": gettext_lazy("Entries in the recall log"),
+    "refusals": gettext_lazy("Refused writes"),
+    "search_entries": gettext_lazy("Search entries"),
+    "keys": gettext_lazy("Keys bound to them"),
+    "links": gettext_lazy("Portal links"),
+    "sign_ins": gettext_lazy("Portal sign-ins"),
+}
+
+
+def staff_tally(counts: Mapping[str, int]) -> list[tuple[object, int]]:
+    """The counts of an erasure in the dashboard's words. The portal has plainer ones."""
+    lines: list[tuple[object, int]] = [(label, counts.get(name, 0)) for name, label in _CATEGORIES.items()]
+    lines.append(
+        (_("Other records"), sum(count for name, count in counts.items() if name not in _CATEGORIES))
+    )
+    return [line for line in lines if line[1]]
 
 
 def stage_badges(erasure: Erasure) -> SafeString:

@@ -21,7 +21,7 @@ def claim(world):
 
 
 def chosen(world):
-    return {"id": world.fact.pk}
+    return {"id": str(world.fact.pk)}
 
 
 def request(world):
@@ -81,7 +81,7 @@ ROWS = [
     Row("portal_json", "GET", OWNER),
     Row("portal_copy", "GET", OWNER),
     Row("portal_memory", "GET", OWNER, fact),
-    Row("portal_confirm", "POST", OWNER, claim, lambda w: {"replaces": w.fact.pk}),
+    Row("portal_confirm", "POST", OWNER, claim, lambda w: {"replaces": str(w.fact.pk)}),
     Row("portal_deny", "POST", OWNER, claim),
     Row("portal_correct", "POST", OWNER, fact, lambda w: {"text": "Prefers letters"}),
     Row("portal_dispute", "POST", OWNER, fact),
