@@ -14,6 +14,7 @@ from memadmin.store.change import changing
 from memadmin.store.undo import undo
 from tests.fixtures.memories import remember
 from tests.fixtures.pages import INDEX, numbered_lines
+from tests.fixtures.privacy import approve, propose
 
 SECTIONS = "# Notes\n\n## Old\n" + numbered_lines(210) + "\n## Urgent\n- Never phone after six\n"
 
@@ -50,6 +51,15 @@ def test_owners_are_listed_fullest_first_and_filtered(screen, tool):
     assert "21 lines" in listing
     assert f'data-label="Bytes"><span class="">{len(numbered_lines(221)):,}<' in listing
     assert "UTF-16" not in listing
+
+
+def test_a_shared_playbook_is_measured_on_its_own_and_an_owners_rules_are_shown(screen, host):
+    approve(propose(host, "Greet by name.\nSign off.", owner=None))
+    approve(propose(host, "Write in French."))
+    listing = screen.get("/budgets/").text
+    assert "2 of 200 lines" in listing
+    assert "25 of 25,000 bytes" in listing
+    assert "Rules for this owner, 17\xa0bytes" in budget_screen(screen)
 
 
 def test_the_cut_is_drawn_after_the_last_line_that_loads(screen, tool):
