@@ -13,6 +13,7 @@ DUE_SOON = timedelta(days=7)
 
 @dataclass(frozen=True)
 class Waiting:
+    # A disputed fact waits too, but not since it was written, so it has no part in this age.
     oldest_claim_at: datetime | None
     claims: int
     proposals: int
@@ -28,7 +29,8 @@ _OPEN_REQUESTS = f"SELECT count(*) FROM memadmin_erasure WHERE stage IN ({sql.ma
 _FIGURES = f"""
     SELECT
         (SELECT written_at FROM memadmin_memory
-            WHERE queued AND NOT coalesce(expires_at <= %s, FALSE) ORDER BY written_at LIMIT 1),
+            WHERE queued AND status = 'claimed' AND NOT coalesce(expires_at <= %s, FALSE)
+            ORDER BY written_at LIMIT 1),
         (SELECT coalesce(sum(queued_count), 0) FROM memadmin_owner WHERE queued_count > 0)
             - (SELECT count(*) FROM memadmin_memory WHERE queued AND expires_at <= %s),
         (SELECT count(*) FROM memadmin_proposal WHERE status = %s),

@@ -61,7 +61,7 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
     ]
     manage = []
     if actor.can_review:
-        memory.append(link("imports", _("Import"), "arrow-up-tray"))
+        memory.append(link("imports", _("Imports"), "arrow-up-tray"))
     if actor.role in (Role.ADMIN, Role.AUDITOR):
         manage.append(link("audit", _("Audit"), "clipboard-document-list"))
     if actor.is_admin:

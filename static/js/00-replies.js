@@ -57,11 +57,15 @@
     const { xhr } = detail;
     if (xhr.getResponseHeader("HX-Retarget") === "#notices") {
       Object.assign(detail, { shouldSwap: true, isError: false });
+    } else if (detail.boosted && detail.shouldSwap && !detail.serverResponse.includes('id="app"')) {
+      // Not one of our pages, so a proxy has answered. Swapping it in would leave the screen blank.
+      detail.shouldSwap = false;
+      showFailure("server");
     } else if (detail.boosted && detail.shouldSwap) {
       Object.assign(detail, { target: byId("app"), selectOverride: "#app", swapOverride: "outerHTML show:none" });
       // What is being typed into a filter outlives the reply to what was typed before.
       const typing = document.activeElement;
-      if (typing?.matches("[data-instant] input[type=search][id]")) before.typed = [typing.id, typing.value];
+      if (before && typing?.matches("[data-instant] input[type=search][id]")) before.typed = [typing.id, typing.value];
     }
   });
 

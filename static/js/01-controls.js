@@ -47,7 +47,7 @@
 
   // On a phone the sections scroll sideways, and the current one may start out of sight.
   function revealSection() {
-    for (const link of document.querySelectorAll(":is(.nav, .tabs) [aria-current]")) {
+    for (const link of document.querySelectorAll(":is(.nav, .tabs, .segments) [aria-current]")) {
       const strip = link.parentElement;
       strip.scrollLeft += link.getBoundingClientRect().left - (strip.clientWidth - link.offsetWidth) / 2;
     }

@@ -8,8 +8,9 @@ from memadmin.review import claims, undoing
 from memadmin.review.overview import trend
 from memadmin.review.stakes import stakes_of
 from memadmin.review.waiting import waiting
+from memadmin.store import lifecycle
 from memadmin.web.staff.charts import arrivals_chart, grid_step
-from tests.fixtures.memories import remember
+from tests.fixtures.memories import remember, take_step
 from tests.fixtures.screens import days_ago
 
 
@@ -51,8 +52,11 @@ def test_the_waiting_count_and_age_go_by_the_clock(host, reviewer):
     remember(days_ago(host, 31), "Lapsed", "email")
     oldest = remember(days_ago(host, 20), "Old", "email").memory
     remember(host, "New", "email", owner="bo")
+    take_step(
+        reviewer, lifecycle.set_restricted, remember(days_ago(host, 90), "Disputed", owner="cy").memory, True
+    )
     waits = waiting(reviewer)
-    assert (waits.claims, waits.oldest_claim_at) == (2, oldest.written_at)
+    assert (waits.claims, waits.oldest_claim_at) == (3, oldest.written_at)
     assert timezone.now() - waits.oldest_claim_at > timedelta(days=19)
 
 

@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from memadmin.core import frontmatter
 from memadmin.core.vocabulary import STANDING, Kind
 from memadmin.models.memories import Memory
 from memadmin.review.excerpts import with_excerpts
@@ -50,7 +51,11 @@ def memory_link(memory: Memory, excerpt: str) -> SafeString:
     if memory.kind != Kind.SEMANTIC:
         label = format_html("{} · {}", kind_name(memory), label) if label else visible(kind_name(memory))
     heading = f'<span class="subject">{label}</span>' if label else ""
-    words = memory_text(excerpt, limit=EXCERPT // 2 if memory.is_page else EXCERPT)
+    if memory.is_page:
+        gist = frontmatter.read(excerpt).description or frontmatter.split(excerpt)[1].lstrip("# \r\n")
+        words = memory_text(gist, limit=EXCERPT // 2)
+    else:
+        words = memory_text(excerpt, limit=EXCERPT)
     return SafeString(
         f'<a class="plain memory-link" href="{address("memory", memory.pk)}">{heading}{words}</a>'
     )

@@ -5,8 +5,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from memadmin.access.addresses import absolute_url
-from memadmin.access.rows import memories_for, owners_for, unexpired
+from memadmin.access.rows import memories_for, owners_for, with_status
 from memadmin.core.actors import Actor
+from memadmin.core.vocabulary import Status
 from memadmin.review.excerpts import with_excerpts
 from memadmin.review.overview import DECISIONS_READ, trend
 from memadmin.review.waiting import waiting
@@ -21,13 +22,14 @@ LONGEST_WAITING = 5
 def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
     if not owners_for(actor).exists() and not waiting(actor).proposals:
         return render(request, "staff/overview/first_steps.html", {"api_url": absolute_url("/api/v1")})
-    queued = memories_for(actor).filter(unexpired(actor.now()), queued=True).select_related("owner")
+    queued = memories_for(actor).filter(with_status(Status.CLAIMED, actor.now()), queued=True)
+    oldest_first = with_excerpts(queued).select_related("owner").order_by("written_at", "pk")
     figures = trend(actor)
     context = {
         "waiting_for_staff": waiting(actor),
         "trend": figures,
         "chart": arrivals_chart(figures.days),
         "decisions_read": DECISIONS_READ,
-        "longest_waiting": with_excerpts(queued).order_by("written_at", "pk")[:LONGEST_WAITING],
+        "longest_waiting": oldest_first[:LONGEST_WAITING],
     }
     return render(request, "staff/overview/overview.html", context)

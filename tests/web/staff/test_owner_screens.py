@@ -179,3 +179,10 @@ def test_a_screen_costs_the_same_queries_for_one_row_as_for_fifty(host, reviewer
     many = costs([grow(number) for number in range(1, 50)][-1])
     assert many == few
     assert max(many) <= 30
+
+
+def test_a_page_is_listed_by_its_description_not_its_front_matter(host, screen):
+    page = remember(
+        host, "---\nname: a\ndescription: Who to ring\n---\n# Contacts\n", path="/memories/a.md"
+    ).memory
+    assert "hx-disable>Who to ring</span>" in screen.get(f"/owners/{page.owner_id}/").text
