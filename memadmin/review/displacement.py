@@ -13,6 +13,9 @@ from memadmin.models.history import Transition
 from memadmin.models.memories import Memory
 from memadmin.review.excerpts import with_excerpts
 
+# One import can hold more memories than a statement can take parameters.
+BATCH = 2_000
+
 
 @dataclass(frozen=True)
 class Displaced:
@@ -23,6 +26,13 @@ class Displaced:
 def displaced_by(memories: Collection[Memory], going: Q, now: datetime) -> dict[UUID, list[Displaced]]:
     """For each active memory, what should stand again without it and without the other rows that are `going`."""
     active = [memory for memory in memories if memory.status == Status.ACTIVE]
+    displaced: dict[UUID, list[Displaced]] = {}
+    for start in range(0, len(active), BATCH):
+        displaced |= _displaced_by(active[start : start + BATCH], going, now)
+    return displaced
+
+
+def _displaced_by(active: list[Memory], going: Q, now: datetime) -> dict[UUID, list[Displaced]]:
     in_chains = Memory.objects.filter(chain__in={memory.chain for memory in active})
     rows = {row.pk: row for row in with_excerpts(in_chains)}
     gone = set(in_chains.filter(going | Q(status=Status.RETRACTED)).values_list("pk", flat=True))

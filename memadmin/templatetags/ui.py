@@ -68,7 +68,7 @@ def table(rows: Any, label: str) -> dict[str, Any]:
     return {"table": rows, "label": label}
 
 
-@register.simple_block_tag  # type: ignore[attr-defined]
+@register.simple_block_tag
 def empty_state(content: SafeString, title: str, icon: str = "inbox") -> SafeString:
     return format_html(
         '<div class="empty">{}<p class="empty-title">{}</p>{}</div>', components.icon(icon), title, content

@@ -134,7 +134,7 @@ def _relative(seconds: int, language: str) -> str:
     return escape((_("%s ago") if seconds > 0 else _("in %s")) % duration(abs(seconds)))
 
 
-def meter(value: float, limit: float, label: str = "") -> SafeString:
+def meter(value: float, limit: float, label: object = "") -> SafeString:
     share = value / limit if limit else 0
     tone = "bad" if share > 1 else "warn" if share >= NEARLY_FULL else "info"
     # Rounding must never show a load that is over as one that just fits.

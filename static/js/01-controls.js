@@ -31,6 +31,8 @@
     const search = document.getElementById("site-search");
     const typing = event.target.closest?.("input, textarea, select");
     if (event.key === "/" && search && !typing && !event.ctrlKey && !event.metaKey) {
+      // The switch in the claims screen's help turns off every single-key shortcut.
+      if (localStorage.getItem("memadmin.keys") === "off") return;
       event.preventDefault();
       search.select();
     }

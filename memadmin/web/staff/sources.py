@@ -93,7 +93,7 @@ def revoke(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> Htt
     page = reverse("source", args=[by, example_id])
     return done(
         request,
-        " ".join(filter(None, words)),
+        " ".join(sentence for sentence in words if sentence),
         to=request.path if revoked.remaining else page,
         undo=revoked.operation if revoked.retracted else None,
         undo_to=page,
