@@ -22,8 +22,10 @@ def label_of(claim: Memory) -> str:
 def present(memories: Sequence[Memory], owner_id: str, now: datetime) -> list[dict[str, Any]]:
     agents = _names("memadmin_agent", {memory.agent_id for memory in memories})
     runs = {
-        sql.as_uuid(pk): name for pk, name in _names("memadmin_run", {m.run_id for m in memories}).items()
+        memory.run.pk: memory.run.name for memory in memories if Memory.run.is_cached(memory) and memory.run
     }
+    unread = {memory.run_id for memory in memories} - runs.keys()
+    runs |= {sql.as_uuid(pk): name for pk, name in _names("memadmin_run", unread).items()}
     pages = absolute_url("/memories/")
     return [
         {

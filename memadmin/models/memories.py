@@ -107,6 +107,11 @@ class Memory(Identified, Sourced):
             models.Index(
                 fields=["written_at", "id"], name="queue_disputed", condition=Q(restricted=True, queued=True)
             ),
+            models.Index(
+                fields=["owner", "pinned", "confirmed_at", "id"],
+                name="memory_index_order",
+                condition=Q(status="active"),
+            ),
             models.Index(fields=["chain"], name="memory_chain"),
             models.Index(fields=["run"], name="memory_run", condition=Q(run__isnull=False)),
             models.Index(fields=["written_at", "id"], name="queue_by_age", condition=Q(queued=True)),

@@ -16,6 +16,7 @@ from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.db.models import AutoField, Field, Model
+from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=Model)
 # A statement with more parameters than this is one of a kind, and not worth keeping a plan for.
@@ -46,11 +47,15 @@ def select(model: type[M], tail: str, params: Iterable[object] = ()) -> list[M]:
     head, names, converters = _reader(model, db.vendor)
     found = []
     for row in rows(f"{head} {tail}", params):
-        values = list(row)
-        for position, convert, column in converters:
-            if values[position] is not None:
-                values[position] = convert(values[position], column, db)
-        found.append(model.from_db(db.alias, names, values))
+        # Not `from_db`, whose checks cost more than the query. No model here listens for `post_init`.
+        instance = model.__new__(model)
+        values = instance.__dict__
+        values.update(zip(names, row, strict=True), _state=ModelState())
+        for name, convert in converters:
+            if values[name] is not None:
+                values[name] = convert(values[name])
+        instance._state.adding, instance._state.db = False, db.alias
+        found.append(instance)
     return found
 
 
@@ -89,13 +94,16 @@ def as_uuid(value: UUID | str) -> UUID:
 
 
 def _cursor(db: BaseDatabaseWrapper, *, prepared: bool) -> CursorWrapper:
-    cursor = db.cursor()
-    if prepared and db.vendor == "postgresql":
-        from psycopg import Cursor
+    if db.vendor != "postgresql":
+        return db.cursor()
+    from memadmin.models.postgres_cursor import BindingCursor
 
-        # Django's own cursor puts the values into the text, so PostgreSQL would plan each statement anew.
-        cursor.cursor = Cursor(db.connection)
-    return cursor
+    db.close_if_health_check_failed()
+    db.ensure_connection()
+    with db.wrap_database_errors:
+        cursor = BindingCursor(db.connection)
+    cursor.prepare = None if prepared else False
+    return db.make_debug_cursor(cursor) if db.queries_logged else db.make_cursor(cursor)  # type: ignore[arg-type]
 
 
 @lru_cache(maxsize=64)
@@ -118,7 +126,7 @@ def _values_of(fields: Sequence["Field[Any, Any]"], vendor: str) -> _Values:
     adapters: dict[str, Callable[[Any], object]] = {"CharField": str, "JSONField": json.dumps}
     if vendor == "sqlite":
         adapters |= {"UUIDField": _for_sqlite, "DateTimeField": _for_sqlite}
-    types = [getattr(field, "target_field", field).get_internal_type() for field in fields]
+    types = map(_type_of, fields)
     adapted = [(position, adapters[name]) for position, name in enumerate(types) if name in adapters]
     read = attrgetter(*(field.attname for field in fields))
 
@@ -132,17 +140,25 @@ def _values_of(fields: Sequence["Field[Any, Any]"], vendor: str) -> _Values:
     return values_of
 
 
+def _type_of(field: "Field[Any, Any]") -> str:
+    return getattr(field, "target_field", field).get_internal_type()
+
+
+_FROM_SQLITE: dict[str, Callable[[Any], object]] = {
+    "UUIDField": UUID,
+    "DateTimeField": lambda moment: moment.replace(tzinfo=UTC),
+    "JSONField": json.loads,
+}
+
+
 @cache
-def _reader(model: type[Model], _vendor: str) -> tuple[str, list[str], list[tuple[int, Any, Any]]]:
-    db, table, fields = database(), model._meta.db_table, model._meta.concrete_fields
-    columns = [field.get_col(table) for field in fields]
-    converters = [
-        (position, convert, column)
-        for position, column in enumerate(columns)
-        for convert in db.ops.get_db_converters(column) + column.get_db_converters(db)
-    ]
+def _reader(
+    model: type[Model], vendor: str
+) -> tuple[str, list[str], list[tuple[str, Callable[[Any], object]]]]:
+    fields, by_type = model._meta.concrete_fields, _FROM_SQLITE if vendor == "sqlite" else {}
+    converters = [(field.attname, by_type[_type_of(field)]) for field in fields if _type_of(field) in by_type]
     listed = ", ".join(f'"{field.column}"' for field in fields)
-    return f"SELECT {listed} FROM {table}", [field.attname for field in fields], converters
+    return f"SELECT {listed} FROM {model._meta.db_table}", [field.attname for field in fields], converters
 
 
 @cache

@@ -1,7 +1,9 @@
 """The index that an agent loads at the start of every run, and how much of it fits the budget."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import accumulate
 from typing import Any, Literal
 from uuid import UUID
 
@@ -57,6 +59,18 @@ def loaded_index(owner: Owner | None, policy: Policy, now: datetime) -> Index:
     """The lines that load, with the true totals. It reads no more rows than can load."""
     index = _index(owner, policy, now, limit=policy.budget.lines)
     return Index(index.loaded, index.load, index.bytes_total)
+
+
+def loaded_facts(owner: Owner, policy: Policy, now: datetime) -> tuple[int, int]:
+    """How many lines load and their size, for an owner without pages. It reads no text, and no row past the cut."""
+    costs = sql.rows(
+        f"SELECT line_{policy.budget.unit} {_LISTED} "
+        f"ORDER BY pinned DESC, confirmed_at DESC, id DESC LIMIT {policy.budget.lines:d}",
+        [owner.pk, now],
+    )
+    running = [0, *accumulate(cost for (cost,) in costs)]
+    lines = bisect_right(running, policy.budget.size) - 1
+    return lines, running[lines]
 
 
 def _index(owner: Owner | None, policy: Policy, now: datetime, limit: int | None) -> Index:

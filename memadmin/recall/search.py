@@ -71,11 +71,11 @@ def _candidates(owner: Owner, terms: list[str], model: Embedder | None, now: dat
         'SELECT * FROM (SELECT m.id, m.status, m.last_observed_at, p.start, p."end", p.terms, p.length, '
         "count(*) OVER corpus, sum(p.length) OVER corpus, CASE WHEN p.vector_model = %s THEN p.vector END "
         "FROM memadmin_passage p JOIN memadmin_memory m ON m.id = p.memory_id "
-        "WHERE p.owner_id = %s AND m.owner_id = %s AND NOT m.restricted "
+        "WHERE p.owner_id = %s AND NOT m.restricted "
         "AND (m.status = 'active' OR m.status = 'claimed' AND m.path = '') "
         "AND (m.expires_at IS NULL OR m.expires_at > %s) WINDOW corpus AS (PARTITION BY m.status)) readable "
         f"WHERE {' OR '.join([f'{find}(terms, %s) > 0'] * len(needles)) or 'true'}",
-        [model.tag if model else "none", owner.pk, owner.pk, now, *needles],
+        [model.tag if model else "none", owner.pk, now, *needles],
     )
     return [_Candidate._make(row) for row in rows]
 
@@ -108,7 +108,12 @@ def _hits(owner: Owner, ranked: list[tuple[float, _Candidate]], rows: dict[UUID,
     for score, candidate in ranked:
         memory = rows.get(sql.as_uuid(candidate.memory_id))
         # It may have been erased or decided between the two statements.
-        if memory and memory.status == candidate.status and not memory.restricted:
+        if (
+            memory
+            and memory.owner_id == owner.pk
+            and memory.status == candidate.status
+            and not memory.restricted
+        ):
             memory.owner = owner
             hits.append(Hit(memory, score, memory.text[candidate.start : candidate.end]))
     return hits

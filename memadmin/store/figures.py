@@ -10,7 +10,7 @@ from memadmin.core.policy import Policy
 from memadmin.core.vocabulary import STANDING, Kind, Status
 from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
-from memadmin.recall.index import loaded_index
+from memadmin.recall.index import loaded_facts, loaded_index
 
 FIGURE_FIELDS = (
     *(f"{status}_count" for status in Status),
@@ -53,7 +53,7 @@ def remeasure(owner: Owner, policy: Policy, now: datetime) -> None:
 
 @dataclass(slots=True)
 class IndexTally:
-    """What an operation did to the index. Facts added to an index that fits need no reading of it."""
+    """What an operation did to the index. A change to facts moves the totals, so they need not be counted again."""
 
     policy: Policy
     now: datetime
@@ -71,12 +71,15 @@ class IndexTally:
         self.size += sign * (memory.line_bytes if self.policy.budget.unit == "bytes" else memory.line_utf16)
 
     def apply(self, owner: Owner) -> None:
+        if not (self.changed or self.unknown):
+            return
         lines, size = owner.lines_total + self.lines, owner.size_total + self.size
         fits = lines <= self.policy.budget.lines and size <= self.policy.budget.size
-        if self.unknown or (self.changed and not fits):
+        if self.unknown or (owner.page_count and not fits):
             remeasure(owner, self.policy, self.now)
-        elif self.changed:
-            _store_load(owner, Load(lines, lines, size, size), self.policy)
+            return
+        lines_loaded, size_loaded = (lines, size) if fits else loaded_facts(owner, self.policy, self.now)
+        _store_load(owner, Load(lines, lines_loaded, size, size_loaded), self.policy)
 
 
 def _store_load(owner: Owner, load: Load, policy: Policy) -> None:

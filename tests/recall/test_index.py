@@ -1,8 +1,14 @@
+import random
+
 from django.utils import timezone
 
+from memadmin.access.policy import current_policy
+from memadmin.core.budget import Load
 from memadmin.core.policy import Budget, Policy
 from memadmin.core.sources import Source
+from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
+from memadmin.models.policy import PolicyVersion
 from memadmin.recall.index import build_index, loaded_index
 from memadmin.store import lifecycle
 from memadmin.store.change import changing
@@ -50,3 +56,22 @@ def test_the_unit_decides_where_wide_text_is_cut(host):
     write_facts(host, [f"{n:02}" + "記" * 100 for n in range(99)])
     assert (index().load.lines_loaded, index().bytes_total) == (25_000 // 305, 99 * 305)
     assert index(Policy(budget=Budget(unit="utf16"))).load.lines_loaded == 99
+
+
+def test_the_stored_figures_stay_true_as_the_index_crosses_each_limit(host, reviewer):
+    PolicyVersion.objects.create(
+        number=1, values={"budget": {"lines": 5, "size": 120}}, created_at=timezone.now()
+    )
+    dice = random.Random(1)
+    for number in range(120):
+        active = list(Memory.objects.filter(status="active").order_by("id"))
+        action = dice.choice(["write", "write", "retract", "pin"]) if active else "write"
+        if action == "write":
+            place = {"path": "/memories/a.md"} if number == 80 else {"subject": str(dice.randrange(9))}
+            remember(host, "é" * dice.randint(1, 20), **place)
+        elif action == "retract":
+            take_step(reviewer, lifecycle.retract, dice.choice(active))
+        else:
+            take_step(reviewer, lifecycle.set_pinned, dice.choice(active), dice.random() < 0.5)
+        stored = Owner.objects.values_list("lines_total", "lines_loaded", "size_total", "size_loaded").get()
+        assert Load(*stored) == index(current_policy()).load
