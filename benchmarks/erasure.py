@@ -6,7 +6,6 @@ It works in a throwaway data folder. With DATABASE_URL it REPLACES that database
 import argparse
 import os
 import random
-import statistics
 import sys
 import tempfile
 import time
@@ -18,10 +17,15 @@ MEMORIES = 200
 ERASED = 9
 
 
-def timed(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
+def timed(work: Callable[[], object]) -> tuple[float, float]:
+    """Seconds on the clock, and of this process's CPU. They differ on a busy machine, and on PostgreSQL."""
+    clock, cpu = time.perf_counter(), time.process_time()
     work()
-    return time.perf_counter() - began
+    return time.perf_counter() - clock, time.process_time() - cpu
+
+
+def show(work: str, times: tuple[float, float]) -> None:
+    print(f"{work}: {times[0]:.3f} s ({times[1]:.3f} s of CPU)", flush=True)
 
 
 def measure(owners: int, folder: Path) -> None:
@@ -56,19 +60,18 @@ def measure(owners: int, folder: Path) -> None:
     print(f"{connection.vendor}, {owners * MEMORIES:,} memories")
 
     file = folder / "backup.zip"
-    print(f"backup: {timed(partial(write_backup, actor, file)):.1f} s, {file.stat().st_size / 1e6:.0f} MB")
+    show("backup", timed(partial(write_backup, actor, file)))
+    print(f"the backup has {file.stat().st_size / 1e6:.0f} MB")
     erasures = []
     for owner in range(ERASED):
         erasures.append(timed(partial(erase_owner, actor, f"owner-{owner}")))
         clearing.background.stop()
-    print(
-        f"erase an owner with {MEMORIES} memories, to the commit: median {statistics.median(erasures) * 1e3:.0f} ms"
-    )
+    show(f"erase an owner with {MEMORIES} memories, to the commit, median", sorted(erasures)[ERASED // 2])
     if clearing.is_needed():
         size = Path(connection.settings_dict["NAME"]).stat().st_size
-        print(f"clear the files ({size / 1e6:.0f} MB): {timed(partial(clearing.clear_now, actor)):.1f} s")
+        show(f"clear the files, {size / 1e6:.0f} MB", timed(partial(clearing.clear_now, actor)))
     with open_backup(file) as backup:
-        print(f"restore and replay: {timed(partial(restore_backup, actor, backup)):.1f} s")
+        show("restore and replay", timed(partial(restore_backup, actor, backup)))
 
 
 def main() -> None:

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
 _TIMES = ("requested_at", "at")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Entry:
     erasure: str
     scope: str
@@ -24,7 +24,7 @@ class Entry:
 
     def to_line(self, previous: str) -> str:
         """Each line names the one before it, so that a missing or altered line shows."""
-        values = asdict(self) | {name: getattr(self, name).isoformat() for name in _TIMES}
+        values = vars(self) | {name: getattr(self, name).isoformat() for name in _TIMES}
         return json.dumps({"previous": link_to(previous), **values}, separators=(",", ":"))
 
     @classmethod

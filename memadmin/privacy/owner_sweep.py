@@ -12,7 +12,7 @@ from memadmin.privacy import inventory, shared_rules
 from memadmin.store import fingerprints
 from memadmin.store.fingerprints import Reason
 from memadmin.store.kept_replies import forget_replies
-from memadmin.store.removal import delete_rows
+from memadmin.store.removal import delete_owners_rows
 
 _SWEPT = (*reversed(inventory.ABOUT_AN_OWNER), inventory.OWNER)
 
@@ -49,4 +49,4 @@ def sweep(owner: Owner, erasure_id: UUID) -> dict[str, int]:
     """The caller holds the owner's lock. One statement for each table, children first."""
     shared_rules.put_before_an_admin(shared_rules.lines_from(owner), erasure_id)
     forget_replies(owner.external_id)
-    return {table.category: delete_rows(table.rows_of(owner)) for table in _SWEPT}
+    return {table.category: delete_owners_rows(table.model, owner) for table in _SWEPT}

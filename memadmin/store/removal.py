@@ -12,8 +12,10 @@ from django.db.models import CASCADE, Model, Q, QuerySet, TextField, Value
 from django.db.models.functions import Concat, Replace, Trim
 
 from memadmin.core.vocabulary import STANDING
+from memadmin.models import sql
 from memadmin.models.history import Recall, Transition
 from memadmin.models.memories import Memory
+from memadmin.models.owners import Owner
 from memadmin.store import passages
 from memadmin.store.change import Change
 from memadmin.store.derived import TEXT_DERIVED_FIELDS, derive_from_text
@@ -27,6 +29,15 @@ _LINKS = ("supersedes_id", "replaces_id")
 def delete_rows(rows: QuerySet[Any]) -> int:
     """One DELETE. `QuerySet.delete` would first load the rows and all that hang from them."""
     return rows._raw_delete(rows.db)
+
+
+def delete_owners_rows(model: type[Model], owner: Owner) -> int:
+    """Plain SQL, since an erasure runs this for every table and the ORM would take longer than the database."""
+    key, database = "id" if model is Owner else "owner_id", sql.database()
+    with database.cursor() as cursor:
+        owner_id = Owner._meta.pk.get_db_prep_value(owner.pk, database)
+        cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE {key} = %s", [owner_id])
+        return cursor.rowcount
 
 
 def remove_memories(change: Change, memory_ids: Collection[UUID]) -> Counter[type[Model]]:
