@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import Model
 
 from memadmin.core.actors import Actor
+from memadmin.models import sql
 from memadmin.models.audit import AuditEvent
 from memadmin.models.operations import WebhookDelivery
 from memadmin.models.owners import Owner
@@ -34,7 +35,7 @@ def record(
     operation: UUID | None = None,
     **detail: object,
 ) -> AuditEvent:
-    event = AuditEvent.objects.create(
+    event = AuditEvent(
         at=actor.now(),
         action=action,
         actor_kind=actor.kind,
@@ -45,6 +46,7 @@ def record(
         operation=operation,
         detail={name: _impersonal(name, value) for name, value in detail.items()},
     )
+    sql.insert([event])
     if settings.WEBHOOK_URL and action.startswith(ANNOUNCED):
         WebhookDelivery.objects.create(event_id=event.pk, due_at=event.at)
     return event

@@ -1,6 +1,7 @@
 """Serves the application with Granian, as WSGI: under ASGI, synchronous views cost several times the CPU."""
 
-import multiprocessing.util
+import atexit
+import multiprocessing
 import os
 import signal
 import socket
@@ -63,6 +64,8 @@ def _accepts(listener: Listener) -> bool:
 
 
 def _start_worker(chosen_settings: dict[str, Any]) -> Callable[..., Any]:
+    # Registered first, so run last. Granian's threads abort the process if Python shuts down around them.
+    atexit.register(os._exit, 0)
     for name, value in chosen_settings.items():
         setattr(settings, name, value)
     from memadmin.wsgi import application
@@ -73,8 +76,7 @@ def _start_worker(chosen_settings: dict[str, Any]) -> Callable[..., Any]:
 
         scheduler = Scheduler(settings.SCHEDULE)
         scheduler.start()
-        # A worker leaves without running atexit handlers, but it does run these.
-        multiprocessing.util.Finalize(None, scheduler.stop, args=(_JOB_STOP_SECONDS,), exitpriority=0)
+        atexit.register(scheduler.stop, _JOB_STOP_SECONDS)
     return application
 
 
