@@ -13,7 +13,7 @@ from memadmin.models import sql
 from memadmin.models.sources import Fingerprint
 
 SourceField = Literal["ref", "sender", "domain"]
-_LOOKUP_BATCH = 900
+_BATCH = 300
 
 
 class Reason(StrEnum):
@@ -59,8 +59,8 @@ def of_provenance(provenance: Provenance) -> list[str]:
 
 def look_up(digests: Collection[str]) -> dict[str, Fingerprint]:
     listed, found = list(digests), {}
-    for start in range(0, len(listed), _LOOKUP_BATCH):
-        batch = listed[start : start + _LOOKUP_BATCH]
+    for start in range(0, len(listed), _BATCH):
+        batch = listed[start : start + _BATCH]
         found.update(
             {
                 row.digest: row
@@ -71,10 +71,14 @@ def look_up(digests: Collection[str]) -> dict[str, Fingerprint]:
 
 
 def remember(digests: Iterable[str], reason: Reason, at: datetime) -> None:
-    rows = [Fingerprint(digest=digest, reason=reason.value, at=at) for digest in sorted(set(digests))]
-    Fingerprint.objects.bulk_create(
-        rows, update_conflicts=True, unique_fields=["digest"], update_fields=["reason", "at"]
-    )
+    listed = sorted(set(digests))
+    for start in range(0, len(listed), _BATCH):
+        batch = listed[start : start + _BATCH]
+        sql.rows(
+            f"INSERT INTO memadmin_fingerprint (digest, reason, at) VALUES {', '.join(['(%s, %s, %s)'] * len(batch))} "
+            "ON CONFLICT (digest) DO UPDATE SET reason = excluded.reason, at = excluded.at RETURNING 1",
+            [value for digest in batch for value in (digest, reason.value, at)],
+        )
 
 
 def forget(digests: Collection[str], reason: Reason) -> None:

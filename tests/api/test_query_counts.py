@@ -33,4 +33,4 @@ def test_statements(api, host, name, rows):
     call, expected = CALLS[name]
     with CaptureQueriesContext(connection) as captured:
         assert call(api).status_code < 300
-    assert len([query for query in captured if "SAVEPOINT" not in query["sql"]]) == expected
+    assert len([query for query in captured if "SAVEPOINT" not in str(query["sql"])]) == expected

@@ -10,6 +10,8 @@ from memadmin.api.app import api
 from memadmin.discovery import modules_in
 from memadmin.models.audit import AuditEvent
 from tests.fixtures.api import Api
+from tests.fixtures.portal import sign_in_owner
+from tests.fixtures.privacy import ledger_put_back
 from tests.guarantees.routes import ANYONE
 from tests.guarantees.world import World
 
@@ -33,8 +35,6 @@ def client_for(actor, world):
         return Client(headers={"Authorization": f"Bearer {Api([actor.removeprefix('key:')]).secret}"})
     client = Client()
     if actor == "owner":
-        from tests.fixtures.portal import sign_in_owner
-
         sign_in_owner(client, world.owner)
     elif actor != "stranger":
         client.force_login(world.staff[actor])
@@ -43,7 +43,7 @@ def client_for(actor, world):
 
 def attempt(actor, world, method, url, data):
     """The response, and whether anything was changed. The change is then rolled back."""
-    with transaction.atomic():
+    with ledger_put_back(), transaction.atomic():
         client = client_for(actor, world)
         events = AuditEvent.objects.count()
         if method in ("GET", "DELETE"):
