@@ -85,7 +85,7 @@ class Installation:
         facts = self.fill()
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        command = [sys.executable, "manage.py", "serve", "--port", str(port)]
+        command = [sys.executable, "-m", "django", "serve", "--port", str(port)]
         with (
             (self.folder / "server.log").open("w") as log,
             subprocess.Popen(
