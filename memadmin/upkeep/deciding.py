@@ -12,11 +12,11 @@ from memadmin.upkeep import fixes
 from memadmin.upkeep.rounds import recheck
 
 # For these a person may know better than the fix, and retract one of the memories instead.
-ANSWERED_BY_RETRACTING = (FindingKind.COLD, FindingKind.CONFLICT)
+_ANSWERED_BY_RETRACTING = (FindingKind.COLD, FindingKind.CONFLICT)
 _GONE = "There is no such finding. What it was about has been mended, purged or erased."
 
 
-def apply(actor: Actor, finding_id: UUID, *, seen: str, retracting: str = "") -> None:
+def apply(actor: Actor, finding_id: UUID, *, seen: str, retracting: str = "") -> UUID:
     """`seen` is the stamp of the fix that was on screen. `retracting` is a memory to retract in its place."""
     actor.require_reviewer()
     with changing(actor, _get(finding_id).owner, "finding.apply") as change:
@@ -31,6 +31,7 @@ def apply(actor: Actor, finding_id: UUID, *, seen: str, retracting: str = "") ->
             fixes.carry_out(change, finding)
         _decide(change, finding, FindingStatus.APPLIED, change.operation)
     _look_again(actor, finding)
+    return change.operation
 
 
 def dismiss(actor: Actor, finding_id: UUID) -> None:
@@ -76,7 +77,7 @@ def _undecided(finding_id: UUID) -> Finding:
 
 def _retract_instead(change: Change, finding: Finding, memory_id: str) -> None:
     named = {edit.memory for edit in fixes.edits_of(finding)}
-    if finding.kind not in ANSWERED_BY_RETRACTING or memory_id not in named:
+    if finding.kind not in _ANSWERED_BY_RETRACTING or memory_id not in named:
         raise Invalid("That memory is not one that this finding asks about.")
     if not fixes.fits(finding, fixes.targets_of([finding]), change.now):
         raise Conflict(fixes.STALE)

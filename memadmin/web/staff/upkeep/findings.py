@@ -1,0 +1,136 @@
+"""The Upkeep screen."""
+
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_GET, require_POST
+
+from memadmin.access.rows import get_owner
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, NotFound
+from memadmin.models.upkeep import DREAMT, Finding, FindingKind, FindingStatus
+from memadmin.upkeep import browsing, deciding, rounds
+from memadmin.upkeep.dreaming import dreams
+from memadmin.web.components import number
+from memadmin.web.paging import capped_count, choice_links, paginate, url_with
+from memadmin.web.replies import back, done, refuse
+from memadmin.web.staff.guards import reviewer_view, staff_view
+from memadmin.web.staff.upkeep.words import KINDS
+
+_PER_PAGE = 20
+_DREAMS_SHOWN = 10
+_FAULTS = [kind for kind in FindingKind if kind not in (*DREAMT, FindingKind.COLD)]
+# Each view's label, the status of what it lists, and its kinds.
+_VIEWS: dict[str, tuple[Any, str, list[FindingKind]]] = {
+    "faults": (gettext_lazy("Findings"), FindingStatus.OPEN, _FAULTS),
+    "cold": (gettext_lazy("Still true?"), FindingStatus.OPEN, [FindingKind.COLD]),
+    "dreams": (gettext_lazy("From dreaming"), FindingStatus.OPEN, list(DREAMT)),
+    "stale": (gettext_lazy("Stale"), FindingStatus.STALE, list(DREAMT)),
+    "applied": (gettext_lazy("Applied"), FindingStatus.APPLIED, list(FindingKind)),
+    "dismissed": (gettext_lazy("Dismissed"), FindingStatus.DISMISSED, list(FindingKind)),
+}
+
+
+@staff_view
+@require_GET
+def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
+    owner = get_owner(actor, request.GET["owner"]) if request.GET.get("owner") else None
+    view = request.GET["view"] if request.GET.get("view") in _VIEWS else "faults"
+    _label, status, kinds = _VIEWS[view]
+    findings = browsing.findings_for(actor, owner)
+    counts = _open_counts(findings)
+    chosen = [kind for kind in kinds if kind == request.GET.get("kind")]
+    decided = status in (FindingStatus.APPLIED, FindingStatus.DISMISSED)
+    rows = findings.filter(status=status, kind__in=chosen or kinds)
+    if decided:
+        page = paginate(request, rows.filter(decided_at__isnull=False), ["-decided_at"], per_page=_PER_PAGE)
+    else:
+        page = paginate(request, rows, ["-kind", "-id"], per_page=_PER_PAGE)
+    labels = {kind.value: KINDS[kind][0] for kind in kinds if counts[kind][0] or kind in chosen}
+    exact = {kind: count for kind, (count, capped) in counts.items() if not capped}
+    context = {
+        "owner": owner,
+        "view": view,
+        "tabs": [_tab(request, name, view, counts) for name in _VIEWS],
+        "kinds": choice_links(request, "kind", {"": _("All"), **labels}, exact)
+        if view == "faults" and labels
+        else [],
+        "page": page,
+        "cards": browsing.cards_of(actor, page.rows),
+        "job": browsing.scheduled_round(actor),
+        "all_owners_url": url_with(request, owner=None, after=None, before=None),
+    }
+    if view == "dreams":
+        context["dreaming"] = {
+            "model": settings.DREAM_MODEL if dreams.is_configured() else "",
+            "cap": settings.DREAM_DAILY_TOKENS,
+            "used": dreams.tokens_used(actor.now()),
+            "latest": browsing.latest_dreams(actor, owner.pk if owner else None, _DREAMS_SHOWN),
+        }
+    return render(request, "staff/upkeep/findings.html", context)
+
+
+def _open_counts(findings: QuerySet[Finding]) -> dict[str, tuple[int, bool]]:
+    return {kind: capped_count(findings.filter(status=FindingStatus.OPEN, kind=kind)) for kind in FindingKind}
+
+
+def _tab(request: HttpRequest, name: str, view: str, counts: dict[str, tuple[int, bool]]) -> dict[str, Any]:
+    label, status, kinds = _VIEWS[name]
+    counted = [counts[kind] for kind in kinds if status == FindingStatus.OPEN]
+    total = sum(count for count, _capped in counted)
+    return {
+        "url": url_with(request, view=name, kind=None, after=None, before=None),
+        "label": label,
+        "current": name == view,
+        "count": number(total) + ("+" if any(capped for _count, capped in counted) else "") if total else "",
+    }
+
+
+@reviewer_view
+@require_POST
+def apply(request: HttpRequest, actor: Actor, finding_id: UUID) -> HttpResponse:
+    retracting = request.POST.get("retract", "")
+    try:
+        operation = deciding.apply(
+            actor, finding_id, seen=request.POST.get("seen", ""), retracting=retracting
+        )
+    except (Conflict, NotFound) as problem:
+        refuse(request, problem)
+        return HttpResponseRedirect(_back(request))
+    return done(request, _("Retracted.") if retracting else _("Applied."), to=_back(request), undo=operation)
+
+
+@reviewer_view
+@require_POST
+def dismiss(request: HttpRequest, actor: Actor, finding_id: UUID) -> HttpResponse:
+    try:
+        deciding.dismiss(actor, finding_id)
+    except (Conflict, NotFound) as problem:
+        refuse(request, problem)
+        return HttpResponseRedirect(_back(request))
+    return done(request, _("Dismissed. It will not be raised again."), to=_back(request))
+
+
+@reviewer_view
+@require_POST
+def undo(request: HttpRequest, actor: Actor, finding_id: UUID) -> HttpResponse:
+    deciding.undo(actor, finding_id)
+    return done(request, _("Undone."), to=_back(request))
+
+
+@reviewer_view
+@require_POST
+def recheck(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
+    rounds.recheck(actor, owner_id)
+    return done(request, _("Checked again."), to=_back(request))
+
+
+def _back(request: HttpRequest) -> str:
+    return back(request, reverse("upkeep"))
