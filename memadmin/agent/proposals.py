@@ -54,7 +54,7 @@ def proposed_reply(proposal: Proposal) -> dict[str, Any]:
 def get_proposal(actor: Actor, owner: str | None, proposal_id: str) -> dict[str, Any]:
     actor.require_scope(Scope.READ)
     owner_id = _owner(actor, owner)
-    rows = Proposal.objects.filter(playbook__agent_id=actor.agent_id).select_related(
+    rows = Proposal.objects.filter(playbook__agent_id=actor.agent_id or 0).select_related(
         "playbook", "owner", "run"
     )
     rows = rows.filter(owner=None) if owner_id is None else rows.filter(owner__external_id=owner_id)

@@ -72,7 +72,7 @@ def selected(actor: Actor, selection: Selection) -> QuerySet[Memory]:
 def take_next(actor: Actor, selection: Selection, after: Memory | None = None) -> UUID | None:
     """Reserve the next claim that no colleague has in hand. Past the end it starts again from the top."""
     held = Reservation.objects.filter(memory=OuterRef("pk"), until__gt=actor.now())
-    free = selected(actor, selection).exclude(Exists(held.exclude(staff_id=actor.staff_id)))
+    free = selected(actor, selection).exclude(Exists(held.exclude(staff_id=actor.staff_id or 0)))
     free = free.order_by(*selection.order).only("pk", "owner")
     if after is None:
         stretches = [free.filter(_shown(actor, Show.MINE)), free]
@@ -117,7 +117,7 @@ def _shown(actor: Actor, show: str) -> Q:
     if show == Show.ASKED:
         return Q(status=Status.CLAIMED, asked_at__isnull=False)
     if show == Show.MINE:
-        handed = Reservation.objects.filter(staff_id=actor.staff_id, until__gt=actor.now()).exclude(
+        handed = Reservation.objects.filter(staff_id=actor.staff_id or 0, until__gt=actor.now()).exclude(
             handed_by=None
         )
         return Q(queued=True, pk__in=handed.values("memory"))

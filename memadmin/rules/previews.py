@@ -69,6 +69,20 @@ def preview(proposal: Proposal) -> Preview:
         return Preview(proposal.base_number, proposal.old, proposal.new)
 
 
+def rivals_of(proposal: Proposal, shown: Preview) -> list[Proposal]:
+    """The waiting proposals that approving this one would make stale."""
+    playbook = proposal.playbook
+    waiting = playbook.proposals.filter(status=ProposalStatus.PENDING).exclude(pk=proposal.pk).order_by("pk")
+    bases = dict(
+        playbook.versions.filter(number__in=waiting.values("base_number")).values_list("number", "text")
+    )
+    return [
+        other
+        for other in waiting
+        if Edit(other.old, other.new).carry_over(bases.get(other.base_number, ""), shown.after) is None
+    ]
+
+
 def load_of(text: str, limits: Budget) -> budget.Load:
     return budget.measure(split_lines(text), limits)
 

@@ -2,8 +2,12 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
+from memadmin.access.actors import owner_actor
 from memadmin.models.memories import Memory
+from memadmin.models.review import NoteKind
 from memadmin.review import claims
+from memadmin.store import lifecycle
+from memadmin.store.change import changing
 from tests.fixtures.memories import remember, statuses
 from tests.fixtures.review import queries, stamp
 
@@ -79,6 +83,31 @@ def test_an_auditor_reads_but_is_offered_nothing_to_change(client, auditor_staff
 def test_a_row_with_no_sender_or_reference_shows_its_source_as_a_badge(desk, host):
     remember(host, "Likes tea", "web")
     assert '<span class="badge source untrusted"' in desk.get("/claims/").text
+
+
+def test_a_disputed_fact_waits_in_the_queue_with_what_its_owner_said(desk, host):
+    fact = remember(host, "Lives alone").memory
+    with changing(owner_actor(fact.owner), fact.owner, "memory.dispute") as change:
+        lifecycle.set_restricted(change, fact, True)
+        claims.attach_note(change, fact, NoteKind.DISPUTE, "I have a partner.")
+    for path in ("/claims/", "/claims/?show=disputed", "/claims/?risk=high"):
+        assert "Lives alone" in desk.get(path).text
+    text = desk.get(f"/claims/{fact.pk}/").text
+    assert (
+        text.index("What the owner says") < text.index("I have a partner.") < text.index("Approve and keep")
+    )
+
+
+def test_a_draft_in_conflict_can_only_be_approved_once_it_is_settled(desk, host):
+    path = "/memories/notes.md"
+    remember(host, "Rides a Wren.\n", path=path)
+    draft = remember(host, "Rides a Heron.\n", "web", path=path, run="r1").memory
+    remember(host, "Rides a Swift.\n", path=path)
+    assert 'data-key="a"' not in desk.get(f"/claims/{draft.pk}/").text
+    url, form = f"/claims/{draft.pk}/approve/", {"seen": stamp(draft)}
+    assert desk.post(url, form).status_code == 409
+    assert desk.post(url, {**form, "text": "Rides both.\r\n"}).status_code == 302
+    assert Memory.objects.get(status="active").text == "Rides both.\n"
 
 
 def test_every_field_stays_text(desk, host):

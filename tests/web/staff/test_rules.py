@@ -32,6 +32,15 @@ def test_a_decision_on_a_moved_playbook_shows_the_fresh_diff(desk, agent, admin)
     assert "Be brief" not in rules()
 
 
+def test_a_proposal_names_the_rivals_that_it_would_make_stale(desk, agent):
+    proposal, rival, apart = (
+        proposed(agent, old=a, new=b) for a, b in (("50", "75"), ("50", "20"), ("name", "title"))
+    )
+    text = desk.get(reverse("proposal", args=[proposal.pk])).text
+    assert str(rival.pk) in text
+    assert str(apart.pk) not in text
+
+
 def test_eighty_removals_are_all_on_screen_with_a_warning(desk, agent):
     body = "".join(f"- Rule {n}.\n" for n in range(80))
     start_playbook(RULES + body)
@@ -113,6 +122,7 @@ def test_an_admin_edits_compares_and_rolls_back_on_accessible_screens(visit, che
     start_playbook()
     link = "- Refund up to 75, as https://example.com/refunds says.\u200b"
     waiting = proposed(agent, owner="ana", shared=True, run="chat-7", old="- Refund up to 50.", new=link)
+    proposed(agent, old="50", new="20")
     page = visit("/rules/", "admin")
     for name, path in (
         ("rules", "/rules/"),

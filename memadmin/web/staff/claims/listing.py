@@ -33,7 +33,7 @@ def claims(request: HttpRequest, actor: Actor) -> HttpResponse:
     tabs = [
         (Show.WAITING, _("Waiting"), waits.claims),
         (Show.MINE, _("Handed to you"), selected(actor, Selection(show=Show.MINE)).count()),
-        (Show.DISPUTED, _("Disputed"), None),
+        (Show.DISPUTED, _("Disputed"), selected(actor, Selection(show=Show.DISPUTED)).count()),
         (Show.ASKED, _("With the customer"), None),
     ]
     context = {

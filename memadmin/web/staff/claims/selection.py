@@ -22,7 +22,7 @@ class Filters(NamedTuple):
         return self.query_with()
 
     def query_with(self, **changes: object) -> str:
-        values = {name: value for name, value in {**self.given, **changes}.items() if value}
+        values = {name: str(value) for name, value in {**self.given, **changes}.items() if value}
         return f"?{urlencode(values)}" if values else ""
 
     def url(self, name: str, *args: object, **changes: object) -> str:

@@ -13,10 +13,10 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict
 from memadmin.models.rules import ProposalStatus
 from memadmin.rules import deciding
-from memadmin.rules.previews import Caution, cautions, load_of, preview
+from memadmin.rules.previews import Caution, cautions, load_of, preview, rivals_of
 from memadmin.web.replies import done, refuse
 from memadmin.web.staff.guards import admin_view, staff_view
-from memadmin.web.staff.rules.tables import STATUS_LOOKS, ProposalTable, playbook_name
+from memadmin.web.staff.rules.tables import STATUS_LOOKS, ProposalTable, gist, playbook_name
 
 CAUTIONS = {
     Caution.LARGE_REMOVAL: (_("Large removal."), _("Check that each rule that goes is meant to go.")),
@@ -101,6 +101,7 @@ def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 2
         "is_pending": is_pending,
         "has_moved": is_pending and shown.number != proposal.base_number,
         "cautions": [CAUTIONS[each] for each in cautions(proposal, shown, budget)] if is_pending else [],
+        "rivals": [(each, gist(each)) for each in rivals_of(proposal, shown)] if is_pending else [],
         "needs_another_admin": deciding.needs_another_admin(actor, proposal),
         "budget": budget,
         "load_before": load_of(shown.before, budget),

@@ -28,14 +28,15 @@ def playbook_name(playbook: Playbook) -> str:
     return gettext("%(agent)s, for %(owner)s") % {"agent": playbook.agent.name, "owner": reach}
 
 
-def _gist(proposal: Proposal) -> str:
+def gist(proposal: Proposal) -> str:
     """The lines that it brings or, if there are none, those that it takes away. A short swap is shown whole."""
     old, new = proposal.old, proposal.new
     if old and new and "\n" not in old + new and len(old + new) < EXCERPT_CHARS // 2:
         return f"{old} → {new}"
     rows = line_diff(old, new, context=0, max_rows=200).rows
     shown = [row for row in rows if row.change == "added"] or rows
-    return " ".join("".join(span.text for span in row.spans).removeprefix("- ") for row in shown)
+    lines = ("".join(span.text for span in row.spans).removeprefix("- ") for row in shown)
+    return " ".join(lines).strip() or gettext("Blank lines")
 
 
 class ProposalTable(KeysetTable):
@@ -51,7 +52,7 @@ class ProposalTable(KeysetTable):
     def render_change(self, record: Proposal) -> str:
         words = format_html(
             '{}<span class="subject">{}</span>',
-            memory_text(_gist(record).strip() or gettext("Blank lines"), limit=EXCERPT_CHARS),
+            memory_text(gist(record), limit=EXCERPT_CHARS),
             memory_text(record.reason, limit=EXCERPT_CHARS),
         )
         return link(reverse("proposal", args=[record.pk]), words)
