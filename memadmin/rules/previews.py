@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -13,7 +14,7 @@ from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.policy import Budget
 from memadmin.core.rule_edits import Edit
 from memadmin.core.unseen import UNSEEN
-from memadmin.models.rules import Proposal, ProposalStatus
+from memadmin.models.rules import PlaybookVersion, Proposal, ProposalStatus
 from memadmin.rules.reading import text_of
 
 LARGE_REMOVAL_LINES = 10
@@ -63,24 +64,41 @@ def preview(proposal: Proposal) -> Preview:
         current = base if playbook.version == proposal.base_number else text_of(playbook)
         if (after := edit.carry_over(base, current)) is not None:
             return Preview(playbook.version, current, after)
+    return as_proposed(proposal, base)
+
+
+def as_proposed(proposal: Proposal, base: str) -> Preview:
+    """Against the text of the version that it was made from."""
     try:
-        return Preview(proposal.base_number, base, edit.apply(base))
+        return Preview(proposal.base_number, base, Edit(proposal.old, proposal.new).apply(base))
     except (Conflict, Invalid):
+        # Erasure has taken its lines out of that version.
         return Preview(proposal.base_number, proposal.old, proposal.new)
 
 
-def rivals_of(proposal: Proposal, shown: Preview) -> list[Proposal]:
-    """The waiting proposals that approving this one would make stale."""
-    playbook = proposal.playbook
-    waiting = playbook.proposals.filter(status=ProposalStatus.PENDING).exclude(pk=proposal.pk).order_by("pk")
-    bases = dict(
-        playbook.versions.filter(number__in=waiting.values("base_number")).values_list("number", "text")
+def each_as_proposed(proposals: Sequence[Proposal]) -> dict[Proposal, Preview]:
+    """One query, however many there are."""
+    versions = PlaybookVersion.objects.filter(
+        playbook__in={each.playbook_id for each in proposals},
+        number__in={each.base_number for each in proposals},
     )
-    return [
-        other
-        for other in waiting
-        if Edit(other.old, other.new).carry_over(bases.get(other.base_number, ""), shown.after) is None
-    ]
+    bases = {
+        (playbook, number): text
+        for playbook, number, text in versions.values_list("playbook", "number", "text")
+    }
+    return {
+        each: as_proposed(each, bases.get((each.playbook_id, each.base_number), "")) for each in proposals
+    }
+
+
+def rivals_of(proposal: Proposal, shown: Preview) -> dict[Proposal, Preview]:
+    """The waiting proposals that approving this one would make stale."""
+    waiting = proposal.playbook.proposals.filter(status=ProposalStatus.PENDING).exclude(pk=proposal.pk)
+    return {
+        other: made
+        for other, made in each_as_proposed(list(waiting.order_by("pk"))).items()
+        if Edit(other.old, other.new).carry_over(made.before, shown.after) is None
+    }
 
 
 def load_of(text: str, limits: Budget) -> budget.Load:

@@ -110,6 +110,19 @@ def test_a_draft_in_conflict_can_only_be_approved_once_it_is_settled(desk, host)
     assert Memory.objects.get(status="active").text == "Rides both.\n"
 
 
+@pytest.mark.parametrize(
+    ("text", "gist"),
+    [
+        ("---\ndescription: Her bikes\n---\nA Wren.\n", "Her bikes"),
+        ("# Bikes\n\nA Wren.\n", "A Wren."),
+        ("", "An empty page"),
+    ],
+)
+def test_a_draft_is_listed_by_its_gist(desk, host, text, gist):
+    remember(host, text, "web", path="/memories/bikes.md", run="r1")
+    assert f">{gist}</span>" in desk.get("/claims/").text
+
+
 def test_every_field_stays_text(desk, host):
     fields = {"subject": HOSTILE, "owner": HOSTILE, "sender": HOSTILE, "ref": HOSTILE, "run": HOSTILE}
     remember(host, f"Was {HOSTILE}", **fields)

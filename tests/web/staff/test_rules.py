@@ -38,6 +38,7 @@ def test_a_proposal_names_the_rivals_that_it_would_make_stale(desk, agent):
     )
     text = desk.get(reverse("proposal", args=[proposal.pk])).text
     assert str(rival.pk) in text
+    assert "Refund up to 20." in text
     assert str(apart.pk) not in text
 
 

@@ -13,6 +13,7 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from memadmin.core import frontmatter
 from memadmin.core.actors import Actor
 from memadmin.models.memories import Memory
 from memadmin.models.review import Reservation
@@ -30,6 +31,13 @@ _FIELDS = (
     *("source_type", "source_trusted", "source_sender", "source_ref", "written_at"),
     *("owner__name", "owner__external_id"),
 )
+
+
+def _page_gist(start: str) -> str:
+    """A page's description or, with none, its first line of prose. The diff is in the focus view."""
+    lines = [line for line in frontmatter.split(start)[1].split("\n") if line.strip()]
+    prose = [line for line in lines if not line.startswith("#")] or lines or [gettext("An empty page")]
+    return frontmatter.read(start).description or prose[0]
 
 
 class ClaimTable(KeysetTable):
@@ -78,7 +86,9 @@ class ClaimTable(KeysetTable):
         )
 
     def render_claim(self, record: Any) -> str:
-        words: str = memory_text(record.excerpt, limit=EXCERPT_CHARS)
+        words: str = memory_text(
+            _page_gist(record.excerpt) if record.path else record.excerpt, limit=EXCERPT_CHARS
+        )
         if heading := record.path or record.subject:
             words = f'<span class="subject">{visible(heading)}</span>{words}'
         replaced = self.stakes[record.pk].replaced_ids

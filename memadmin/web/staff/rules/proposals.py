@@ -93,6 +93,7 @@ def reject(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpRespons
 def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 200) -> HttpResponse:
     proposal, budget = deciding.get_proposal(actor, proposal_id), current_policy().budget
     shown, is_pending = preview(proposal), proposal.status == ProposalStatus.PENDING
+    rivals = rivals_of(proposal, shown) if is_pending else {}
     context = {
         "proposal": proposal,
         "name": playbook_name(proposal.playbook),
@@ -101,7 +102,7 @@ def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 2
         "is_pending": is_pending,
         "has_moved": is_pending and shown.number != proposal.base_number,
         "cautions": [CAUTIONS[each] for each in cautions(proposal, shown, budget)] if is_pending else [],
-        "rivals": [(each, gist(each)) for each in rivals_of(proposal, shown)] if is_pending else [],
+        "rivals": [(each, gist(*made.changed_lines())) for each, made in rivals.items()],
         "needs_another_admin": deciding.needs_another_admin(actor, proposal),
         "budget": budget,
         "load_before": load_of(shown.before, budget),

@@ -1,5 +1,6 @@
 """The lists of proposals, playbooks and versions."""
 
+from functools import cached_property
 from typing import Any
 
 from django.urls import reverse
@@ -7,10 +8,9 @@ from django.utils.html import format_html
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from memadmin.core.diffs import count_changes, line_diff
 from memadmin.core.policy import Budget
 from memadmin.models.rules import Playbook, Proposal, ProposalStatus
-from memadmin.rules.previews import load_of
+from memadmin.rules.previews import each_as_proposed, load_of
 from memadmin.web.components import badge, link, memory_text, meter, source_badge, visible, when
 from memadmin.web.staff.tables import Column, KeysetTable
 
@@ -28,15 +28,10 @@ def playbook_name(playbook: Playbook) -> str:
     return gettext("%(agent)s, for %(owner)s") % {"agent": playbook.agent.name, "owner": reach}
 
 
-def gist(proposal: Proposal) -> str:
-    """The lines that it brings or, if there are none, those that it takes away. A short swap is shown whole."""
-    old, new = proposal.old, proposal.new
-    if old and new and "\n" not in old + new and len(old + new) < EXCERPT_CHARS // 2:
-        return f"{old} → {new}"
-    rows = line_diff(old, new, context=0, max_rows=200).rows
-    shown = [row for row in rows if row.change == "added"] or rows
-    lines = ("".join(span.text for span in row.spans).removeprefix("- ") for row in shown)
-    return " ".join(lines).strip() or gettext("Blank lines")
+def gist(removed: list[str], added: list[str]) -> str:
+    """The lines that a change brings or, if there are none, those that it takes away."""
+    words = " ".join(line.removeprefix("- ") for line in added or removed).strip() or gettext("Blank lines")
+    return words if added else gettext("Remove: %s") % words
 
 
 class ProposalTable(KeysetTable):
@@ -49,18 +44,24 @@ class ProposalTable(KeysetTable):
     status = Column(_("Decision"), css="fit")
     proposed = Column(_("Proposed"), css="fit")
 
+    @cached_property
+    def changes(self) -> dict[Proposal, tuple[list[str], list[str]]]:
+        return {each: made.changed_lines() for each, made in each_as_proposed(self.records).items()}
+
     def render_change(self, record: Proposal) -> str:
         words = format_html(
             '{}<span class="subject">{}</span>',
-            memory_text(gist(record), limit=EXCERPT_CHARS),
+            memory_text(gist(*self.changes[record]), limit=EXCERPT_CHARS),
             memory_text(record.reason, limit=EXCERPT_CHARS),
         )
         return link(reverse("proposal", args=[record.pk]), words)
 
     def render_lines(self, record: Proposal) -> str:
+        removed, added = self.changes[record]
         return format_html(
             '<span class="num diff-count-added">+{}</span> <span class="num diff-count-removed">−{}</span>',
-            *count_changes(record.old, record.new),
+            len(added),
+            len(removed),
         )
 
     def render_playbook(self, record: Proposal) -> str:
