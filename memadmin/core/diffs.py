@@ -69,11 +69,6 @@ def word_diff(old: str, new: str) -> WordDiff:
     return diff
 
 
-def count_changes(old: str, new: str) -> tuple[int, int]:
-    """How many lines were added and removed."""
-    return _totals(align(split_lines(old), split_lines(new)))
-
-
 def line_diff(
     old: str, new: str, *, context: int | None = CONTEXT_LINES, max_rows: int | None = None
 ) -> LineDiff:

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memadmin.core.alignment import align
-from memadmin.core.diffs import count_changes, line_diff, split_lines, unified, word_diff
+from memadmin.core.diffs import line_diff, split_lines, unified, word_diff
 
 quick = settings(max_examples=150, derandomize=True, deadline=None)
 LINES = ["a", "b c", "b d", "", "-x", "+y", "e\r", "f\u2028g"]
@@ -87,7 +87,8 @@ def test_a_diff_that_is_cut_says_how_much_is_missing():
 
 def test_two_edits_at_the_ends_of_a_huge_page_stay_two_edits():
     body = "".join(f"line {n}\n" for n in range(90_000))
-    assert count_changes(f"top\n{body}end\n", f"TOP\n{body}END\n") == (2, 2)
+    diff = line_diff(f"top\n{body}end\n", f"TOP\n{body}END\n")
+    assert (diff.added, diff.removed) == (2, 2)
 
 
 def test_huge_pages_with_no_unique_line_still_align_correctly():

@@ -118,7 +118,9 @@ class ClaimTable(KeysetTable):
         url = self.narrowing("source") + quote_plus(name or record.source_type)
         kind = self.source_badge(record.source_type, record.source_trusted)
         sender = f'<span class="claim-sender truncate">{visible(name)}</span>' if name else ""
-        return mark_safe(f'<a class="plain claim-source" href="{url}" title="{escape(name)}">{kind}{sender}</a>')
+        return mark_safe(
+            f'<a class="plain claim-source" href="{url}" title="{escape(name)}">{kind}{sender}</a>'
+        )
 
     def render_arrived(self, record: Memory) -> str:
         return when(record.written_at)
