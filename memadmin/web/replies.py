@@ -49,10 +49,14 @@ def done(
     to: str,
     undo: OperationId | Sequence[OperationId] | None = None,
     undo_to: str = "",
+    undo_url: str = "",
 ) -> HttpResponse:
     """Redirect, and say there what happened. The message travels in a cookie, so it must quote no memory."""
     operations = [undo] if isinstance(undo, OperationId) else undo or []
-    tags = json.dumps({"undo": [str(each) for each in operations], "next": undo_to}) if operations else ""
+    if operations:
+        undo_url = reverse("undo", args=[operations[0]])
+    also = [str(each) for each in operations[1:]]
+    tags = json.dumps({"url": undo_url, "also": also, "next": undo_to}) if undo_url else ""
     messages.success(request, message, extra_tags=tags)
     return HttpResponseRedirect(to)
 
@@ -98,5 +102,4 @@ def as_notice(message: Message) -> Notice:
     tags = json.loads(message.extra_tags or "")
     if "memory" in tags:
         return Notice(tone, icon, memory_url=reverse("memory", args=[tags["memory"]]))
-    first, *others = tags["undo"]
-    return Notice(tone, icon, reverse("undo", args=[first]), others, tags["next"])
+    return Notice(tone, icon, tags["url"], tags["also"], tags["next"])
