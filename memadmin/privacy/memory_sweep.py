@@ -6,7 +6,6 @@ from typing import Any
 from uuid import UUID
 
 from memadmin.core.paths import INDEX_PATH
-from memadmin.core.vocabulary import STANDING
 from memadmin.models.agents import Run
 from memadmin.models.history import Repeat
 from memadmin.models.memories import Memory
@@ -24,8 +23,6 @@ from memadmin.store.kept_replies import forget_replies
 def target_of(change: Change, plan: Plan, *, everywhere: bool) -> dict[str, Any]:
     """What the ledger keeps of a plan."""
     name, paths = change.owner.external_id, {row.path for row in plan.rows} - {""}
-    in_use = Memory.objects.filter(owner=change.owner, status__in=STANDING, path__in=paths).exclude(path="")
-    paths -= set(in_use.exclude(pk__in=[row.pk for row in plan.rows]).values_list("path", flat=True))
     prints = {fingerprints.of_text(name, row.digest) for row in plan.rows}
     return {
         "memories": [str(row.pk) for row in plan.rows],
