@@ -93,7 +93,7 @@ def _approvals() -> Q:
         operation=OuterRef("operation"),
         memory__chain=OuterRef("memory__chain"),
     )
-    reworded = Q(to_status=Status.SUPERSEDED, action="claim.approve") & ~Exists(same_decision)
+    reworded = Q(~Exists(same_decision), to_status=Status.SUPERSEDED, action="claim.approve")
     return Q(to_status=Status.ACTIVE) | reworded
 
 

@@ -34,7 +34,7 @@ SOURCE_ICONS = {"email": "envelope", "web": "globe-alt", "upload": "paper-clip",
 
 @cache
 def icon(name: str) -> SafeString:
-    return mark_safe(heroicon_micro(name, **{"class": "icon"}))
+    return mark_safe(heroicon_micro(name, size=16, **{"class": "icon"}))
 
 
 def badge(label: object, tone: str = "neutral", icon_name: str = "") -> SafeString:
