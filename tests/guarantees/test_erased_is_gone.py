@@ -1,7 +1,6 @@
 """Guarantee 4: what is erased is gone, from history, evidence, search indexes and derived text too."""
 
 import logging
-import random
 import threading
 
 import pytest
@@ -9,7 +8,6 @@ from django.db import connection
 
 from memadmin.access.actors import system_actor
 from memadmin.core.errors import Erased
-from memadmin.core.sources import Source
 from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
 from memadmin.privacy import clearing, inventory
@@ -18,8 +16,6 @@ from memadmin.privacy.backups.restoring import restore_backup
 from memadmin.privacy.backups.writing import write_backup
 from memadmin.privacy.erasing import erase_memories, erase_owner
 from memadmin.privacy.export import export_owner
-from memadmin.store.change import changing
-from memadmin.store.writing import Write, write_many
 from tests.fixtures.memories import remember
 from tests.fixtures.privacy import columns_holding, files_holding, owner_named, plant_memory, plant_owner
 
@@ -109,25 +105,19 @@ def test_a_recalled_marker_is_in_no_list_search_recall_or_index(api):
 
 
 @pytest.mark.sqlite_only
-def test_rows_that_sqlite_has_moved_between_pages_leave_no_stale_copy(host):
-    """With `secure_delete` alone, some of these owners stay readable in the unused part of a page."""
-    chance, names = random.Random(7), [f"own{number:02}zq" for number in range(24)]
-    for _ in range(5):
-        for name in names:
-            pages = [
-                Write(
-                    text=name * chance.randrange(1, 30),
-                    source=Source("user", ref=f"{chance.random()}{name}"),
-                    subject=f"topic {chance.randrange(40)}",
-                )
-                for _ in range(12)
-            ]
-            with changing(host, name, "memory.write", create=True) as change:
-                write_many(change, pages)
-    for name in names[:-1]:
-        erase_owner(SYSTEM, name)
-    assert clearing.clear_now(SYSTEM)
-    assert [name for name in names if files_holding(name)] == names[-1:]
+def test_a_stale_copy_in_the_files_unused_space_goes_too(host):
+    """SQLite leaves one now and then as it rebalances pages, despite `secure_delete`. This makes one for sure."""
+    remember(host, "Likes tea", evidence=f"{MARKER} " * 700)
+    remember(host, f"{MARKER}\n" * 20_000, path="/memories/long.md")
+    remember(host, "Likes coffee", owner="ben")
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA secure_delete=OFF")
+        Memory.objects.update(evidence="", text="Gone")
+        cursor.execute("PRAGMA secure_delete=ON")
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    assert files_holding(MARKER)
+    erase_owner(SYSTEM, "ana")
+    assert_gone(MARKER)
 
 
 def test_writers_that_race_an_erasure_leave_nothing(host):
