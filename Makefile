@@ -4,7 +4,7 @@ PORT ?= 8000
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: help demo run test lint format requirements check-data bench
+.PHONY: help demo run test lint format requirements check-data drills bench
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s%s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
@@ -36,6 +36,9 @@ requirements: $(READY) ## Compile requirements.txt from pyproject.toml
 check-data: $(READY) ## Run the checks on public data sets (DATA=folder)
 	@test -d "$(DATA)" || { echo "Name the data folder: make check-data DATA=folder" >&2; exit 2; }
 	CHECK_DATA="$(DATA)" $(BIN)/python -m pytest checks $(ARGS)
+
+drills: $(READY) ## Break a running installation, on SQLite or DATABASE_URL (ARGS= goes to pytest)
+	$(BIN)/python -m pytest drills $(ARGS)
 
 bench: $(READY) ## Run the benchmarks (ARGS= goes to them)
 	$(BIN)/python -m benchmarks.run $(ARGS)

@@ -1,6 +1,18 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import path
+from django.views.decorators.http import require_safe
 
+from memadmin.core.actors import Actor
 from memadmin.web.staff import audit, keys, members
+from memadmin.web.staff.guards import admin_view
+
+
+@admin_view
+@require_safe
+def settings_home(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return redirect("settings_policy")
+
 
 _MEMBER = "settings/staff/<int:staff_id>/"
 _FACTOR = "settings/staff/second-factor/"
@@ -9,7 +21,7 @@ urlpatterns = [
     path("audit/", audit.log, name="audit"),
     path("audit/export.csv", audit.export, {"format_name": "csv"}, name="audit_csv"),
     path("audit/export.jsonl", audit.export, {"format_name": "jsonl"}, name="audit_jsonl"),
-    path("settings/", keys.settings_home, name="settings"),
+    path("settings/", settings_home, name="settings"),
     path("settings/agents/", keys.keys, name="settings_agents"),
     path("settings/agents/keys/<uuid:key_id>/revoke/", keys.revoke, name="settings_key_revoke"),
     path("settings/staff/", members.members, name="settings_staff"),

@@ -5,11 +5,11 @@ from uuid import UUID
 from django import forms
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods
 
 from memadmin.access.keys import add_key, revoke_key
 from memadmin.core import limits
@@ -126,9 +126,3 @@ def revoke(request: HttpRequest, actor: Actor, key_id: UUID) -> HttpResponse:
         return done(request, str(_("The key is revoked.")), to=reverse("settings_agents"))
     key = get_object_or_404(ApiKey.objects.select_related("agent"), pk=key_id)
     return render(request, "staff/settings/revoke_key.html", {"api_key": key, "tab": "agents"})
-
-
-@admin_view
-@require_safe
-def settings_home(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return redirect("settings_agents")
