@@ -1,7 +1,9 @@
 """Whose memory a request is about, and how far it is trusted. The host says; the model cannot."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from memadmin.access.policy import current_policy
 from memadmin.agent.callers import actor_for_header
@@ -11,6 +13,7 @@ from memadmin.core.policy import OWN_SOURCE
 from memadmin.core.sources import Source, weigh
 
 PREFIX = "X-Memadmin-"
+_ENCODED = "UTF-8''"
 _KNOWN = ("Owner", "Run", "Task", "Source", "Source-Ref", "Source-Sender", "Source-Url")
 
 
@@ -41,7 +44,9 @@ def caller_for(headers: Mapping[str, str]) -> Caller:
     }
     if given.keys() - set(_KNOWN):
         raise Invalid(f"A header is misspelt. After {PREFIX} comes one of: {', '.join(_KNOWN)}.")
-    owner, run, task, source_type, *details = (_decoded(name, given.get(name, "")) for name in _KNOWN)
+    owner, run, task, source_type, *details = (
+        _decoded(name, given[name]) if name in given else "" for name in _KNOWN
+    )
     if owner:
         actor.require_owner(owner)
     source = Source(source_type or OWN_SOURCE, *details)
@@ -52,8 +57,10 @@ def caller_for(headers: Mapping[str, str]) -> Caller:
 
 
 def _decoded(name: str, value: str) -> str:
-    """WSGI hands over a header's bytes as Latin-1."""
-    try:
-        return value.encode("latin-1").decode()
-    except UnicodeError:
-        raise Invalid(f"The header {PREFIX}{name} is not valid UTF-8.") from None
+    """Servers blank a header that is not ASCII, so other text comes encoded as in RFC 8187."""
+    with suppress(UnicodeError):
+        if value.isascii() and (rest := value.removeprefix(_ENCODED)):
+            return value if rest == value else unquote(rest, errors="strict")
+    raise Invalid(
+        f"The header {PREFIX}{name} is empty or not ASCII. Percent-encode other text, as in {_ENCODED}jos%C3%A9."
+    )

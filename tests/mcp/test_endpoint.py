@@ -36,36 +36,47 @@ class Host:
         return result["content"][0]["text"]
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_the_official_client_lists_and_calls_every_tool(live_server, mode):
-    headers = {"Authorization": f"Bearer {new_key(('read', 'write'))}", "X-Memadmin-Owner": "josé".encode()}
+def test_the_official_client_lists_and_calls_every_tool(installation):
+    key = installation.output("key", "add", "support", "--scopes", "read,write")
+    server = installation.serve("--workers", 1)
     calls = {
         "remember": {"text": "Prefers tea", "subject": "drink"},
         "recall": {"query": "tea"},
         "get_context": {},
         "propose_rule": {"append": "Be brief.", "reason": "They asked."},
-        "memory": {"command": "create", "path": "/memories/a.md", "file_text": "Notes"},
+        "memory": {"command": "view", "path": "/memories"},
     }
 
-    async def converse():
+    async def converse(mode):
+        headers = {"Authorization": f"Bearer {key}", "X-Memadmin-Owner": "UTF-8''jos%C3%A9"}
         async with (
             httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http,
-            Client(streamable_http_client(f"{live_server.url}/mcp", http_client=http), mode=mode) as client,
+            Client(streamable_http_client(f"{server.url}/mcp", http_client=http), mode=mode) as client,
         ):
-            return (await client.list_tools()).tools, {
-                name: await client.call_tool(name, calls[name]) for name in calls
-            }
+            listed = await client.list_tools()
+            return listed.tools, {name: await client.call_tool(name, calls[name]) for name in calls}
 
-    tools, results = run_async(converse())
-    assert [tool.name for tool in tools] == TOOLS
-    assert not {"owner", "run", "source"} & {
-        name for tool in tools for name in tool.input_schema["properties"]
-    }
-    assert not any(result.is_error for result in results.values())
-    assert "[claimed by agent of " in results["recall"].content[0].text
-    assert "Prefers tea" not in results["get_context"].content[0].text
-    assert set(Memory.objects.values_list("owner__external_id", "status")) == {("josé", "claimed")}
-    assert Proposal.objects.get().owner.external_id == "josé"
+    for mode in ("auto", "legacy"):
+        tools, results = run_async(converse(mode))
+        assert [tool.name for tool in tools] == TOOLS
+        assert not {"owner", "run", "source"} & {name for t in tools for name in t.input_schema["properties"]}
+        assert not any(result.is_error for result in results.values())
+        assert "[claimed by agent of " in results["recall"].content[0].text
+        assert "Prefers tea" not in results["get_context"].content[0].text
+    with server.client(key) as http:
+        [claim] = http.get("/api/v1/context", params={"owner": "josé"}).json()["claims"]
+        assert (claim["text"], claim["repeats"]) == ("Prefers tea", 1)
+        assert http.post("/mcp", headers={"X-Memadmin-Run": "é".encode()}, json={}).status_code == 422
+
+
+def test_pages_are_drafts_and_rules_are_proposals_for_the_owner_as_named(db):
+    host = Host(Owner="a%40b")
+    assert "held for review" in host.call(
+        "memory", command="create", path="/memories/a.md", file_text="Notes"
+    )
+    assert "this is a draft" in host.call("memory", command="view", path="/memories/a.md")
+    host.call("propose_rule", append="Be brief.", reason="They asked.")
+    assert Proposal.objects.get().owner.external_id == "a%40b"
 
 
 def test_the_model_cannot_name_an_owner_a_run_or_a_source(db):
@@ -139,6 +150,8 @@ def test_refusals_are_text_for_the_model(db):
         ({"X-Memadmin-Ownr": "ana"}, 422),
         ({"X-Memadmin-Source": "staff"}, 422),
         ({"X-Memadmin-Owner": "\xff"}, 422),
+        ({"X-Memadmin-Owner": "UTF-8''%ff"}, 422),
+        ({"X-Memadmin-Owner": ""}, 422),
     ],
 )
 def test_what_is_checked_before_the_protocol(db, headers, status):
