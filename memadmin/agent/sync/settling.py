@@ -20,7 +20,7 @@ from memadmin.store.change import Change
 from memadmin.store.runs import find_run
 from memadmin.store.writing import Written
 
-_ALLOW = "It was not sent. Delete it, or send it with --allow."
+_ALLOW = "It was not sent. Check it, then send it with --allow."
 _READ_ONLY = "This key lacks the 'write' scope, so the change was not sent."
 
 
@@ -137,8 +137,9 @@ class Settlement:
             return self._bring_down(self.current, "changed")
         if Scope.WRITE not in self.change.actor.scopes:
             return Settled("hold", notices=[_READ_ONLY])
-        if not self.file.allow and self.past.repeats_rejected_lines(merged.text, theirs or ""):
-            return Settled("hold", notices=[f"It repeats lines that a person rejected. {_ALLOW}"])
+        doubt = self.past.doubt_about_change(self.file.base, merged.text, theirs or "")
+        if doubt and not self.file.allow:
+            return Settled("hold", notices=[f"{doubt} {_ALLOW}"])
         return self._store(merged.text, rebased=self.current is not None and theirs != self.current.text)
 
     def _server_text(self) -> str | None:

@@ -63,7 +63,16 @@ class Past:
             return "This file is older than the owner's erasure."
         return None
 
-    def repeats_rejected_lines(self, text: str, accepted: str) -> bool:
+    def doubt_about_change(self, base: Base | None, text: str, accepted: str) -> str | None:
+        if base and self._path_erased and self._path_erased.at >= base.at:
+            return "Text at this path has been erased since the file was last synced, and may be in it."
+        return (
+            "It repeats lines that a person rejected."
+            if self._repeats_rejected_lines(text, accepted)
+            else None
+        )
+
+    def _repeats_rejected_lines(self, text: str, accepted: str) -> bool:
         """Whether a text has every line that some rejected version would have added."""
         rejected = self._pages.filter(path=self._path, status=Status.REJECTED).order_by("-id")
         lines, known = _lines(text), _lines(accepted)

@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import NoReturn
@@ -12,9 +12,10 @@ from typing import NoReturn
 from memadmin.client import errors
 from memadmin.client.clients import Client
 from memadmin.client.sync.folder import SyncError
-from memadmin.client.sync.passes import Options, Result, sync_once
+from memadmin.client.sync.passes import Options, Result, Stuck, sync_once
 
 HELP = "Keep a local memory folder and a server in step. The API key comes from MEMADMIN_KEY."
+_RETRY_STUCK_SECONDS = 300
 _PASSING = (errors.ConnectionFailed, errors.Unavailable, errors.RateLimited, errors.OwnerPaused)
 
 
@@ -55,7 +56,7 @@ def run(args: Namespace) -> int:
         with Client(args.url) as client:
             if args.watch:
                 _watch(client, args, options)
-            results = _report(client, args, options)
+            results = _report(sync_once(client, args.dir.expanduser(), options), args)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -69,10 +70,14 @@ def run(args: Namespace) -> int:
 
 def _watch(client: Client, args: Namespace, options: Options) -> NoReturn:
     standing: list[Result] = []
-    trouble = ""
+    stuck: Stuck = {}
+    trouble, retried_at = "", time.monotonic()
     while True:
+        if time.monotonic() - retried_at > _RETRY_STUCK_SECONDS:
+            stuck, retried_at = {}, time.monotonic()
         try:
-            results, trouble = _report(client, args, options, standing), ""
+            results = _report(sync_once(client, args.dir.expanduser(), options, stuck), args, standing)
+            trouble = ""
             standing = [r for r in results if options.dry_run or r.outcome in ("held", "skipped", "failed")]
         except _PASSING as error:
             if trouble != str(error):
@@ -81,18 +86,18 @@ def _watch(client: Client, args: Namespace, options: Options) -> NoReturn:
         time.sleep(args.interval)
 
 
-def _report(client: Client, args: Namespace, options: Options, told: Collection[Result] = ()) -> list[Result]:
-    """Make a pass, and print whatever it found that has not been told already."""
+def _report(found: Iterable[Result], args: Namespace, told: Collection[Result] = ()) -> list[Result]:
+    """Print whatever a pass finds that has not been told already."""
     results = []
-    for result in sync_once(client, args.dir.expanduser(), options):
+    for result in found:
         results.append(result)
         if not args.json and result not in told:
             notices = (f"    {line}" for notice in result.notices for line in notice.split("\n"))
             print(*map(_printable, [f"{result.file}: {result.outcome}", *notices]), sep="\n", flush=True)
     news = [asdict(result) for result in results if result not in told]
     if args.json and (news or not args.watch):
-        print(json.dumps({"dry_run": options.dry_run, "files": news}), flush=True)
-    elif news and options.dry_run:
+        print(json.dumps({"dry_run": args.dry_run, "files": news}), flush=True)
+    elif news and args.dry_run:
         print("This was a dry run: nothing was changed.", flush=True)
     return results
 

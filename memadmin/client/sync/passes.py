@@ -37,14 +37,19 @@ class Result:
     notices: list[str] = field(default_factory=list)
 
 
-def sync_once(client: Client, path: Path, options: Options) -> Iterator[Result]:
+# What the server would not take, by the file's name, hash and revision at the time.
+Stuck = dict[tuple[str, str, str | None], Result]
+
+
+def sync_once(client: Client, path: Path, options: Options, stuck: Stuck | None = None) -> Iterator[Result]:
+    """Passes that share `stuck` do not send such a file again until it or its page has changed."""
     with locked_folder(path, create=not options.dry_run) as folder:
-        yield from _Pass(client, folder, options).run()
+        yield from _Pass(client, folder, options, {} if stuck is None else stuck).run()
 
 
 class _Pass:
-    def __init__(self, client: Client, folder: Folder, options: Options) -> None:
-        self.client, self.folder, self.options = client, folder, options
+    def __init__(self, client: Client, folder: Folder, options: Options, stuck: Stuck) -> None:
+        self.client, self.folder, self.options, self.stuck = client, folder, options, stuck
         self.state = State.load(folder)
         listing = folder.listing()
         self.skipped = {_composed(name): why for name, why in listing.skipped.items()}
@@ -95,9 +100,7 @@ class _Pass:
             return self._settle(name, revision)
         except UnicodeError:
             return Result(name, "skipped", ["It is not UTF-8 text."])
-        except errors.OwnerPaused:
-            raise
-        except (*_FILE_REFUSALS, SyncError) as error:
+        except SyncError as error:
             return Result(name, "failed", [str(error)])
         except OSError as error:
             return Result(name, "failed", [f"{error.strerror}."])
@@ -111,6 +114,22 @@ class _Pass:
         edited = entry is None or content is None or _hash(content.data) != entry.sha256
         if entry and not edited and entry.revision == revision:
             return None
+        attempt = (name, _hash(content.data) if content else "", revision)
+        if attempt in self.stuck:
+            return self.stuck[attempt]
+        try:
+            result = self._ask(name, local_name, content, entry, edited=edited)
+        except errors.OwnerPaused:
+            raise
+        except _FILE_REFUSALS as error:
+            result = Result(name, "failed", [str(error)])
+        if result and result.outcome in ("held", "failed"):
+            self.stuck[attempt] = result
+        return result
+
+    def _ask(
+        self, name: str, local_name: str, content: Content | None, entry: Entry | None, *, edited: bool
+    ) -> Result | None:
         reply = self.client.sync_file(
             ROOT + name,
             owner=self.options.owner,

@@ -53,6 +53,19 @@ def test_an_erased_page_and_its_index_line_stay_gone(synced, api, with_state, ed
         assert "health" not in (stale.path / ".memadmin-sync.json").read_text()
 
 
+def test_an_erased_draft_stays_gone_while_its_page_stands(drafting_folder, api, tool):
+    tool.create("/memories/tea.md", "Green\n")
+    drafting_folder.sync()
+    drafting_folder.write("tea.md", f"Green\n{MARKER}\n")
+    stale = drafting_folder.copy(with_state=True)
+    drafting_folder.sync()
+    api.delete(f"/memories/{Memory.objects.get(status='claimed').pk}", owner="ana")
+    assert stale.put("tea.md", f"Green\n{MARKER}\nMore\n") == {"tea.md": "held"}
+    assert drafting_folder.sync() == {"tea.md": "updated (erased)"}
+    assert drafting_folder.put("tea.md", "Black\n") == {"tea.md": "sent for review"}
+    assert not stored_anywhere(MARKER)
+
+
 def test_a_held_file_goes_up_only_when_a_person_allows_it(synced, api):
     erase(api, "health.md")
     synced.sync()

@@ -1,11 +1,15 @@
 import json
 import os
 import shutil
+import socket
 import unicodedata
 
 import pytest
+from django.utils import timezone
 
 from memadmin.client.sync.folder import SyncError, locked_folder
+from memadmin.models.sources import Refusal
+from memadmin.store import fingerprints
 from tests.fixtures.clients import new_key
 from tests.fixtures.folders import on_server
 from tests.fixtures.processes import wait_for
@@ -79,6 +83,16 @@ def test_a_decomposed_name_is_the_same_file(trusted_folder, tool):
     tool.replace("/memories/café.md", "one", "two")
     trusted_folder.sync()
     assert trusted_folder.files() == {name: "two"}
+
+
+def test_watching_sends_a_refused_file_again_only_when_it_changes(trusted_folder):
+    trusted_folder.put("a.md", "one")
+    fingerprints.block("sender", socket.gethostname(), timezone.now())
+    stuck = {}
+    for text in ("two", "two", "three"):
+        trusted_folder.write("a.md", text)
+        assert trusted_folder.sync(stuck) == {"a.md": "failed"}
+    assert Refusal.objects.count() == 2
 
 
 def test_a_damaged_state_file_is_named(trusted_folder):
