@@ -19,7 +19,8 @@ class Snippet(NamedTuple):
 def mcp_snippets(address: str, key: str, is_bound: object) -> list[Snippet]:
     url = f"{address}/mcp"
     headers = {"Authorization": f"Bearer {key}"} | ({} if is_bound else {"X-Memadmin-Owner": "OWNER_ID"})
-    flags = [word for name, value in headers.items() for word in ("--header", f"{name}: {value}")]
+    command = [f"claude mcp add --transport http memadmin {shlex.quote(url)}"]
+    command += [f"--header '{name}: {value}'" for name, value in headers.items()]
     table = ", ".join(f'"{name}" = "{value}"' for name, value in headers.items())
 
     def as_json(section: str, **server: str) -> str:
@@ -29,7 +30,7 @@ def mcp_snippets(address: str, key: str, is_bound: object) -> list[Snippet]:
         Snippet(
             "Claude Code",
             "",
-            shlex.join(["claude", "mcp", "add", "--transport", "http", "memadmin", url, *flags]),
+            " \\\n  ".join(command),
         ),
         Snippet("Cursor", "~/.cursor/mcp.json", as_json("mcpServers", url=url)),
         Snippet("VS Code", "mcp.json", as_json("servers", type="http", url=url)),

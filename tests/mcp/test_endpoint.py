@@ -182,7 +182,7 @@ def test_an_outage_is_a_503_and_its_message_stays_on_the_server(db):
 @pytest.mark.parametrize("bound", [None, "ana"])
 def test_each_snippet_on_the_key_screen_parses_and_connects(db, bound):
     command, *files = mcp_snippets("http://testserver", new_key(["read"], bound), bound)
-    words = shlex.split(command.text)
+    words = shlex.split(command.text.replace("\\\n", ""))
     servers = [{"url": words[6], "headers": dict(word.split(": ") for word in words[8::2])}]
     for file in files:
         [section] = (tomllib if file.file.endswith("toml") else json).loads(file.text).values()
