@@ -16,7 +16,7 @@ _ANSWERED_BY_RETRACTING = (FindingKind.COLD, FindingKind.CONFLICT)
 _GONE = "There is no such finding. What it was about has been mended, purged or erased."
 
 
-def apply(actor: Actor, finding_id: UUID, *, seen: str, retracting: str = "") -> UUID:
+def apply(actor: Actor, finding_id: UUID, *, seen: str, retracting: str = "") -> None:
     """`seen` is the stamp of the fix that was on screen. `retracting` is a memory to retract in its place."""
     actor.require_reviewer()
     with changing(actor, _get(finding_id).owner, "finding.apply") as change:
@@ -31,7 +31,6 @@ def apply(actor: Actor, finding_id: UUID, *, seen: str, retracting: str = "") ->
             fixes.carry_out(change, finding)
         _decide(change, finding, FindingStatus.APPLIED, change.operation)
     _look_again(actor, finding)
-    return change.operation
 
 
 def dismiss(actor: Actor, finding_id: UUID) -> None:

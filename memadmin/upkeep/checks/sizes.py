@@ -70,7 +70,8 @@ def _moves_that_fit(stock: Stock, index: Row, load: budget.Load) -> list[Edit]:
 
     own_lines, own_size = weigh(budget.index_file_lines(index.text))
     other_lines, other_size = load.lines_total - own_lines, load.size_total - own_size
-    text, taken, created = index.text, set(stock.all_pages), []
+    text, taken = index.text, set(stock.all_pages)
+    created: list[Edit] = []
     for _ in range(_MOST_MOVES):
         lines, size = weigh(budget.index_file_lines(text))
         too_long = other_lines + lines > limits.lines

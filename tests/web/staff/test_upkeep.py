@@ -109,7 +109,7 @@ def test_a_finding_is_applied_undone_and_dismissed(host, visit, javascript):
     browser.get_by_text("No open findings").wait_for()
     assert len(active_texts()) == 2
     browser.get_by_role("link", name="Dismissed").click()
-    browser.get_by_role("button", name="Undo").click()
+    browser.locator(".finding").get_by_role("button", name="Undo").click()
     browser.get_by_text("Nothing here yet").wait_for()
     assert lint() == {"duplicate": 1}
 

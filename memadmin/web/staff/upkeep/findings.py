@@ -98,13 +98,11 @@ def _tab(request: HttpRequest, name: str, view: str, counts: dict[str, tuple[int
 def apply(request: HttpRequest, actor: Actor, finding_id: UUID) -> HttpResponse:
     retracting = request.POST.get("retract", "")
     try:
-        operation = deciding.apply(
-            actor, finding_id, seen=request.POST.get("seen", ""), retracting=retracting
-        )
+        deciding.apply(actor, finding_id, seen=request.POST.get("seen", ""), retracting=retracting)
     except (Conflict, NotFound) as problem:
         refuse(request, problem)
         return HttpResponseRedirect(_back(request))
-    return done(request, _("Retracted.") if retracting else _("Applied."), to=_back(request), undo=operation)
+    return _decided(request, _("Retracted.") if retracting else _("Applied."), finding_id)
 
 
 @reviewer_view
@@ -115,7 +113,7 @@ def dismiss(request: HttpRequest, actor: Actor, finding_id: UUID) -> HttpRespons
     except (Conflict, NotFound) as problem:
         refuse(request, problem)
         return HttpResponseRedirect(_back(request))
-    return done(request, _("Dismissed. It will not be raised again."), to=_back(request))
+    return _decided(request, _("Dismissed. It will not be raised again."), finding_id)
 
 
 @reviewer_view
@@ -130,6 +128,10 @@ def undo(request: HttpRequest, actor: Actor, finding_id: UUID) -> HttpResponse:
 def recheck(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     rounds.recheck(actor, owner_id)
     return done(request, _("Checked again."), to=_back(request))
+
+
+def _decided(request: HttpRequest, message: str, finding_id: UUID) -> HttpResponse:
+    return done(request, message, to=_back(request), undo_url=reverse("finding_undo", args=[finding_id]))
 
 
 def _back(request: HttpRequest) -> str:
