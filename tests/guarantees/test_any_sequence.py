@@ -1,0 +1,9 @@
+"""The five guarantees, and the stored counts and load, hold after every step of random sequences."""
+
+from tests.guarantees.sequences.running import run_sequences
+
+
+def test_a_short_run(db):
+    tally = run_sequences(14, steps=40, from_seed=1)
+    done = {name for (name, outcome), count in tally.items() if outcome == "done" and count}
+    assert done >= {"write", "page put", "import", "approve", "reject", "undo", "restore", "revoke", "erase"}
