@@ -55,7 +55,7 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
         page = paginate(request, rows, ["-kind", "-id"], per_page=_PER_PAGE)
     labels = {kind.value: KINDS[kind][0] for kind in kinds if counts[kind][0] or kind in chosen}
     exact = {kind: count for kind, (count, capped) in counts.items() if not capped}
-    context = {
+    context: dict[str, Any] = {
         "owner": owner,
         "view": view,
         "tabs": [_tab(request, name, view, counts) for name in _VIEWS],
