@@ -4,7 +4,7 @@ from memadmin.audit import guards
 
 
 class Migration(migrations.Migration):
-    dependencies = [("memadmin", "0006_note_operation")]
+    dependencies = [("memadmin", "0002_word_index")]
 
     operations = [
         migrations.RunPython(
