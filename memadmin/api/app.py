@@ -28,7 +28,7 @@ _IDEMPOTENCY_HEADER = {
 
 
 class Api(NinjaAPI):
-    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:  # type: ignore[override]
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
         schema = super().get_openapi_schema(**options)
         schema["components"]["schemas"]["Problem"] = ProblemOut.model_json_schema()
         content = {PROBLEM_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}

@@ -35,7 +35,7 @@ def marks(values: Collection[object]) -> str:
 def rows(statement: str, params: Iterable[object] = (), *, same_plan: bool = True) -> list[tuple[Any, ...]]:
     """Pass `same_plan=False` where the best plan depends on the values, as it does on how rare a word is."""
     db = database()
-    values = list(params) if db.vendor == "postgresql" else [_for_sqlite(value) for value in params]
+    values: list[Any] = list(params if db.vendor == "postgresql" else map(_for_sqlite, params))
     with _cursor(db, prepared=same_plan and len(values) <= _PREPARED_PARAMETERS) as cursor:
         cursor.execute(statement, values)
         return cursor.fetchall()

@@ -83,7 +83,7 @@ def _load(name: str) -> Embedder:
         model_file = _model_file(folder)
         pooling = PoolingType.CLS if _pools_first_token(folder) else pooling
         with (folder / model_file).open("rb") as weights:
-            identity = hashlib.file_digest(weights, "sha256")  # type: ignore[assignment]
+            identity = hashlib.file_digest(weights, "sha256")
     if name.lower() not in {known["model"].lower() for known in TextEmbedding.list_supported_models()}:
         TextEmbedding.add_custom_model(
             name, pooling, True, ModelSource(hf=name), dim=0, model_file=model_file

@@ -13,8 +13,8 @@ def scenes(desk: Desk) -> list[Scene]:
 def _story(desk: Desk) -> Scene:
     maya, subject = CUSTOMERS[0], "contact channel"
     for days_ago, text, run in (
-        (55, "Prefers a phone call", "chat-3107"),
-        (38, "Prefers email", "chat-3544"),
+        (55.0, "Prefers a phone call", "chat-3107"),
+        (38.0, "Prefers email", "chat-3544"),
     ):
         yield days_ago
         desk.write(desk.chat, maya.id, text, Source("user", ref=run), subject=subject, run=run)
