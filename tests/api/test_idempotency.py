@@ -117,7 +117,7 @@ def test_it_costs_two_statements_and_nothing_without_the_header(api):
     def statements(send):
         with CaptureQueriesContext(connection) as queries:
             send()
-        return sum("keptreply" in query["sql"] for query in queries)
+        return sum("keptreply" in str(query["sql"]) for query in queries)
 
     assert statements(lambda: api.write("Likes tea")) == 0
     assert statements(lambda: post(api, "/recall", body={"owner": "ana", "query": "tea"})) == 0
