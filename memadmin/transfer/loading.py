@@ -13,11 +13,11 @@ from memadmin.access.policy import current_policy
 from memadmin.core import frontmatter
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Erased, InstructionFromOutside, Invalid, NotFound, Problem
-from memadmin.core.links import PageSet, find_links
-from memadmin.core.paths import INDEX_PATH
+from memadmin.core.paths import INDEX_PATH, clean_path
 from memadmin.core.rule_edits import Edit
 from memadmin.core.sources import Source
 from memadmin.core.vocabulary import Kind, Outcome, SourceClass, Status
+from memadmin.pages.erased import erased_paths, without_erased_links
 from memadmin.rules.proposing import Request, open_proposal
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, changing
@@ -31,6 +31,9 @@ ACTION = "memory.import"
 _TRUSTED, _UNTRUSTED = "system", "import"
 # The store's own message is written for an agent.
 _GIVES_ORDERS = "It addresses an agent or gives it orders, which text from outside may not."
+_AT_AN_ERASED_PATH = (
+    "A page at this path was erased, and this may be a copy of it. If it is new, give it another name."
+)
 _RETIRE = {Status.SUPERSEDED: lifecycle.supersede, Status.RETRACTED: lifecycle.retract}
 
 
@@ -77,32 +80,40 @@ class Loader:
         with changing(self._actor, owner, ACTION, create=True, operation=self._operation) as change:
             change.measures_index = measure
             results = self._store(change, [record for record in records if record.path != INDEX_PATH])
-            indexes = [self._without_erased_links(record) for record in records if record.path == INDEX_PATH]
-            results += self._store(change, indexes)
+            indexes = [record for record in records if record.path == INDEX_PATH]
+            results += self._store(change, [self._without_erased_links(change, index) for index in indexes])
             if change.touched:
                 change.note(writes=sum(isinstance(result, Written) for result in results))
             # Rows that are all invalid should not leave an empty owner behind.
             change.turned_away |= all(isinstance(result, Invalid) for result in results)
 
     def _store(self, change: Change, records: list[Record]) -> list[Written | Problem]:
+        records = self._without_erased_pages(change, records)
         results = write_many(change, [self._as_write(record) for record in records]) if records else []
         for record, result in zip(records, results, strict=True):
             if isinstance(result, Problem):
                 self._refused(record, result)
             else:
                 self._accepted(change, record, result)
-            if record.path and isinstance(result, Erased):
-                self._erased_pages[record.path] = frontmatter.split(record.text)[0]
         return results
 
-    def _without_erased_links(self, index: Record) -> Record:
-        """Erasing a page took its lines out of the index, and the file must not bring them back."""
-        erased, links = PageSet(self._erased_pages), find_links(index.text)
-        going = {link.line for link in links if erased.resolve(link, INDEX_PATH)}
-        if going:
+    def _without_erased_pages(self, change: Change, records: list[Record]) -> list[Record]:
+        """The write policy knows an erased page by its whole text, and the file may have been edited since."""
+        erased = erased_paths(change.owner, {_stored_path(record) for record in records if record.path})
+        kept = []
+        for record in records:
+            at = erased.get(_stored_path(record)) if erased else None
+            if at is None or (self._options.trust and record.observed_at and record.observed_at >= at):
+                kept.append(record)
+            else:
+                self._refused(record, Erased(_AT_AN_ERASED_PATH))
+        return kept
+
+    def _without_erased_links(self, change: Change, index: Record) -> Record:
+        text = without_erased_links(change.owner, index.text, self._erased_pages)
+        if text != index.text:
             self._warn("Lines of MEMORY.md that link to erased pages were left out.")
-        lines = enumerate(index.text.split("\n"), start=1)
-        return replace(index, text="\n".join(line for number, line in lines if number not in going))
+        return replace(index, text=text)
 
     def _as_write(self, record: Record) -> Write:
         trusted = self._options.trust and record.status != Status.CLAIMED
@@ -170,6 +181,8 @@ class Loader:
             self._report.count(rule.owner, Fate.PROPOSED if opened.is_new else Fate.REPEATED)
 
     def _refused(self, record: Record, problem: Problem) -> None:
+        if record.path and isinstance(problem, Erased):
+            self._erased_pages[_stored_path(record)] = frontmatter.split(record.text)[0]
         cause = _GIVES_ORDERS if isinstance(problem, InstructionFromOutside) else problem.detail
         self._report.leave_out(LeftOut(record.place, Fate.REFUSED, cause, problem.code), record.owner)
 
@@ -180,3 +193,11 @@ class Loader:
     def _warn(self, message: str) -> None:
         if message not in self._report.warnings:
             self._report.warnings.append(message)
+
+
+def _stored_path(record: Record) -> str:
+    """Empty for a fact, and for a path that the write policy will refuse."""
+    try:
+        return clean_path(record.path)
+    except Invalid:
+        return ""

@@ -6,6 +6,7 @@ from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from memadmin.access.actors import system_actor
 from memadmin.core.errors import Forbidden
@@ -58,6 +59,31 @@ def test_an_erased_page_and_its_index_line_stay_out(load, admin, trust):
     erase_memories(admin, "ana", [Memory.objects.get(path="/memories/a.md").pk])
     load(folder, owner="ana", trust=trust)
     assert held("text") == [("- [B](b.md) — tea\n",), ("Tea",)]
+
+
+@either_way
+@pytest.mark.parametrize("link", ["[Health](santé_notes.md)", "[[Santé notes]]"])
+@pytest.mark.parametrize(
+    "left",
+    [{}, {"santé_notes.md": "Diabetes, type 2"}, {"sante\u0301_notes.md": "Diabetes, type 2"}],
+    ids=["deleted", "edited", "edited on a Mac"],
+)
+def test_they_stay_out_whatever_became_of_the_file(load, admin, trust, link, left):
+    others = {"MEMORY.md": f"- {link} — diabetes\n- [B](b.md) — tea\n", "b.md": "Tea"}
+    load(zipped(others | {"santé_notes.md": "Diabetes"}), owner="ana", trust=True)
+    erase_memories(admin, "ana", [Memory.objects.get(text="Diabetes").pk])
+    report = load(zipped(others | left), owner="ana", trust=trust)
+    assert held("text") == [("- [B](b.md) — tea\n",), ("Tea",)]
+    assert [row.code for row in report.left_out] == ["erased"] * len(left)
+
+
+def test_a_trusted_page_that_is_dated_after_the_erasure_takes_the_path_and_its_line(load, admin):
+    index = {"MEMORY.md": "- [A](a.md)\n"}
+    load(zipped(index | {"a.md": "Diabetes"}), owner="ana", trust=True)
+    erase_memories(admin, "ana", [Memory.objects.get(text="Diabetes").pk])
+    page = f"---\nmodified: {timezone.now().isoformat()}\n---\nApples"
+    load(zipped(index | {"a.md": page}), owner="ana", trust=True)
+    assert held("text", status="active") == [("- [A](a.md)\n",), (page,)]
 
 
 @either_way

@@ -5,9 +5,10 @@ from datetime import datetime
 from django.db.models import Q
 
 from memadmin.agent.sync.marks import Base
-from memadmin.core import links, paths, repeats
-from memadmin.core.vocabulary import STANDING, Status
+from memadmin.core import paths, repeats
+from memadmin.core.vocabulary import Status
 from memadmin.models.memories import Memory
+from memadmin.pages.erased import without_erased_links
 from memadmin.pages.rows import pages_of
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
@@ -21,7 +22,8 @@ class Past:
     """What has been decided about one path."""
 
     def __init__(self, change: Change, path: str) -> None:
-        self._path, self._owner_id, self._pages = path, change.owner.external_id, pages_of(change.owner)
+        self._path, self._owner = path, change.owner
+        self._owner_id, self._pages = change.owner.external_id, pages_of(change.owner)
         wanted = fingerprints.of_path(self._owner_id, path), fingerprints.of_owner(self._owner_id)
         found = fingerprints.look_up(wanted)
         self._path_erased, self._owner_erased = (found.get(digest) for digest in wanted)
@@ -84,20 +86,7 @@ class Past:
 
     def without_erased_links(self, text: str) -> str:
         """An erasure takes a page's lines out of MEMORY.md, so a local copy loses them too."""
-        if self._path != paths.INDEX_PATH:
-            return text
-        leads_to = [
-            (link.line, path)
-            for link in links.find_links(text)
-            for spelling in (link.target, f"{link.target}.md")
-            if (path := links.target_path(spelling, self._path))
-        ]
-        prints = {path: fingerprints.of_path(self._owner_id, path) for _, path in leads_to}
-        found = fingerprints.look_up(prints.values())
-        erased = {path for path, digest in prints.items() if digest in found}
-        erased -= set(self._pages.filter(path__in=erased, status__in=STANDING).values_list("path", flat=True))
-        going = {number for number, path in leads_to if path in erased}
-        return "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number not in going)
+        return without_erased_links(self._owner, text) if self._path == paths.INDEX_PATH else text
 
 
 def _verdict(text_print: str) -> str | None:
