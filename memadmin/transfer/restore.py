@@ -105,6 +105,8 @@ class _Restoration:
     def _instance(self, table: Table, row: Row) -> Any:
         if not isinstance(row.value, dict):
             raise Invalid(f"Line {row.line} is not a JSON object.")
+        if table.model is Memory and "text" not in row.value:
+            raise Invalid(f"Line {row.line}: 'text' is missing.")
         instance = table.model(owner=self._change.owner)
         try:
             for name in table.exported:

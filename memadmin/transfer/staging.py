@@ -118,10 +118,9 @@ class Stage:
         if not self.count and any(row.cause == _NO_OWNER for row in unreadable):
             raise Invalid("Nothing in this names an owner. Say whose memories they are (--owner ID).")
         if unreadable and (options.strict or not self.count):
-            first = unreadable[0]
-            raise Invalid(
-                f"Nothing was imported. Cannot read {len(unreadable):,}, first {first.place}: {first.cause}"
-            )
+            first, others = unreadable[0], len(unreadable) - 1
+            more = f" {others:,} more cannot be read." if others else ""
+            raise Invalid(f"Nothing was imported. Cannot read {first.place}: {first.cause}{more}")
         if not self.count and not self.left_out and self.reading.format != "memadmin":
             raise Invalid("There is nothing to import: it has no rows or files.")
         if self.count and options.owner and not self._used_default_owner:

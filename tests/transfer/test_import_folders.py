@@ -84,6 +84,14 @@ def test_a_folder_of_projects_makes_an_owner_for_each(load, folder, as_zip):
     assert left_out(report) == [("shop/session.jsonl", "skipped")]
 
 
+def test_a_projects_transcripts_and_conflict_copies_never_become_pages(load, folder):
+    with pytest.raises(Invalid, match="no memory folder"):
+        load(folder({"shop/s1.jsonl": "{}", "shop/s1/tool-results/a.txt": "Output"}), owner="ana")
+    root = folder({"shop/memory/a.md": "A", "shop/memory/a.md.conflict-0123abcd": "B"})
+    assert load(root / "shop", owner="ana").counts == {"claimed": 1, "skipped": 3}
+    assert held("path") == [("/memories/a.md",)]
+
+
 def test_one_folder_needs_an_owner(load, folder):
     with pytest.raises(Invalid, match="--owner"):
         load(folder(PAGES))

@@ -185,6 +185,17 @@ def test_a_broken_line_costs_only_itself(load):
     assert [row.place for row in report.left_out] == ["line 1", "line 3", "line 4"]
 
 
+@pytest.mark.parametrize("opening", ['{"results":\n[\n', '{"count": 2,\n"results": [\n', '{"results": [\n'])
+def test_a_document_with_a_row_to_a_line_is_not_taken_for_json_lines(load, opening):
+    rows = ",\n".join(json.dumps(mem0(number, f"Lamp {number}")) for number in range(2))
+    assert load(f"{opening}{rows}\n]}}\n").counts == {"claimed": 2}
+
+
+def test_a_plain_row_that_calls_its_text_memory_keeps_its_owner_and_subject(load):
+    load([{"Owner": "ana", "memory": "Likes tea", "Subject": "drink"}], owner="bo")
+    assert held("owner__external_id", "subject") == [("ana", "drink")]
+
+
 def test_rows_that_straddle_the_read_buffer_keep_their_text_and_line(load):
     rows = [mem0(number, f"Lamp {number}", padding="é" * 1500) for number in range(61)]
     text = json.dumps({"results": [*rows, {"memory": None}]}, indent=1)

@@ -1,4 +1,5 @@
 import json
+from io import StringIO
 from uuid import uuid4
 
 import pytest
@@ -67,6 +68,29 @@ def test_restored_into_an_empty_installation_it_exports_the_same(export, restore
     restore(export)
     assert export_owner(system_actor(), "ana") == export
     assert Owner.objects.values(*FIGURES).get() == figures
+
+
+@pytest.mark.parametrize("run", [None, "r1"])
+@pytest.mark.parametrize("facts", [1, 2, 5])
+def test_the_file_that_the_command_writes_is_read_as_it_stands(host, tmp_path, facts, run):
+    for number in range(facts):
+        remember(host, f"Owns lamp {number}", run=run)
+    first, second, before = tmp_path / "first.json", tmp_path / "second.json", held()
+    call_command("export", owner="ana", to=first, stdout=StringIO())
+    start_afresh()
+    call_command("import", first, restore=True, stdout=StringIO())
+    call_command("export", owner="ana", to=second, stdout=StringIO())
+    assert second.read_bytes() == first.read_bytes()
+    start_afresh()
+    call_command("import", first, trust=True, strict=True, stdout=StringIO())
+    assert held() == before
+
+
+def test_a_memory_that_has_lost_its_text_is_not_restored_empty(export, restore):
+    start_afresh()
+    del export["memories"][0]["text"]
+    with pytest.raises(Invalid, match="'text' is missing"):
+        restore(export)
 
 
 def test_every_table_comes_back(restore):

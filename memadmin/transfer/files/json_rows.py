@@ -55,6 +55,8 @@ class JsonFile:
             first = [line for line in islice(lines, 20) if line.strip()][:5]
         if not first or first[0].lstrip().startswith("[") or first[0].rstrip().endswith(("{", "[")):
             return False
+        if _runs_on("".join(first)):
+            return False
         objects = [row for line in first if isinstance(row := _parse_line(line), dict)]
         return bool(objects) and not any(isinstance(objects[0].get(name), list) for name in self._list_names)
 
@@ -85,6 +87,18 @@ class JsonFile:
             self.head.update(members)
         else:
             yield Row(line, "", members)
+
+
+def _runs_on(start: str) -> bool:
+    """Whether the first value is sound and goes on past its line, as a document with a row to a line does."""
+    start = start.strip("\ufeff \t\n")
+    try:
+        end = _DECODER.raw_decode(start)[1]
+    except json.JSONDecodeError as error:
+        end = len(start) if error.pos == len(start) or error.msg.startswith("Unterminated") else 0
+    except (RecursionError, ValueError):
+        return False
+    return "\n" in start[:end]
 
 
 def _items(cursor: "_Cursor", list_name: str) -> Iterator[Row]:

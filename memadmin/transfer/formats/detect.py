@@ -99,7 +99,7 @@ def export_among(entries: list[Entry]) -> Entry | None:
     if not all(len(entry.parts) == 1 and entry.name.lower().endswith(_EXPORT_SUFFIXES) for entry in files):
         return None
     if len(files) > 1:
-        raise Invalid("This holds several exports. Import each by itself, or as pages with --format folder.")
+        raise Invalid("This holds several exports. Import each by itself, or all as pages (--format folder).")
     return files[0]
 
 
@@ -168,7 +168,7 @@ def _row_format(row: Row) -> str:
     keys = row.value.keys()
     if {"namespace", "value"} <= keys:
         return "langgraph"
-    if "memory" in keys and "owner" not in keys and "text" not in keys:
+    if "memory" in keys and not {"owner", "ownerid", "text", "subject"} & set(map(plain_rows.key_of, keys)):
         return "mem0"
     if keys & {"entityType", "relationType"} or row.value.get("type") in ("entity", "relation"):
         return "mcp"

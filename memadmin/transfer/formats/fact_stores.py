@@ -81,7 +81,10 @@ def read_langgraph(file: JsonFile, reading: Reading) -> Items:
             raise Unreadable("'namespace' is not a list.")
         owner = str(namespace[segment]) if -len(namespace) <= segment < len(namespace) else ""
         if segment == -1 and len(namespace) > 1 and owner in ("memories", "memory", "facts", "profile"):
-            reading.warn(f"The last namespace segment, {owner!r}, is the owner. If not, set --owner-segment.")
+            reading.warn(
+                f"The last namespace segment, {owner!r}, is taken as the owner. "
+                "If that is wrong, choose another (--owner-segment)."
+            )
         text, fields.left["value"] = _without_text(fields.left.get("value"))
         observed_at = fields.moment("created_at", "updated_at")
         return Record(owner=owner, text=text, observed_at=observed_at, metadata=fields.metadata())
@@ -103,7 +106,9 @@ def _without_text(value: Any, names: tuple[str, ...] = ("content", "text")) -> t
 
 def read_memadmin(file: JsonFile, reading: Reading) -> Items:
     owner = check_version(file.whole_head())["external_id"]
-    reading.warn("Only active memories and claims are read. To keep ids, history and rules, use --restore.")
+    reading.warn(
+        "Only active memories and claims are read. `memadmin import --restore` keeps ids, history and rules."
+    )
 
     def convert(fields: Fields) -> Record:
         status = fields.text("status")

@@ -1,6 +1,7 @@
 """Memory folders, and folders of projects that each have one."""
 
 import io
+import re
 from datetime import datetime
 from functools import partial
 
@@ -15,6 +16,11 @@ from memadmin.transfer.records import Fate, LeftOut, Record, Skip, Unreadable
 
 _INDEX = file_name(INDEX_PATH)
 _MEMORY_FOLDER = "memory"
+_CONFLICT_COPY = re.compile(r"\.conflict-[0-9a-f]{8}$")
+_ONLY_SESSIONS = (
+    "This holds JSON Lines files, such as sessions' transcripts, and no memory folder or Markdown. "
+    "Name one export, or import them all as pages (--format folder)."
+)
 Parts = tuple[str, ...]
 
 
@@ -45,18 +51,31 @@ def _owners_by_folder(files: list[Parts], reading: Reading) -> dict[Parts, str]:
     """Each memory folder and the owner that its place names, if it names one."""
     if (_INDEX,) in files:
         return {(): ""}
-    if (_MEMORY_FOLDER, _INDEX) in files:
+    has_own_pages = any(len(parts) == 1 and parts[0].endswith(".md") for parts in files)
+    # One project's folder, where the sessions' transcripts lie beside its memory.
+    has_sessions = any(len(parts) == 1 and parts[0].endswith(".jsonl") for parts in files)
+    is_project = (
+        has_sessions and not has_own_pages and any(parts[:-1] == (_MEMORY_FOLDER,) for parts in files)
+    )
+    if is_project or (_MEMORY_FOLDER, _INDEX) in files:
         return {(_MEMORY_FOLDER,): ""}
-    if reading.options.owner and any(len(parts) == 1 and parts[0].endswith(".md") for parts in files):
+    if reading.options.owner and has_own_pages:
         return {(): ""}
     roots = {parts[0]: parts[:2] for parts in files if parts[1:-1][:1] == (_MEMORY_FOLDER,)}
     roots |= {parts[0]: parts[:1] for parts in files if parts[1:] == (_INDEX,)}
     if len(roots) == 1 and reading.options.owner:
         return dict.fromkeys(roots.values(), "")
-    return {root: project for project, root in roots.items()} or {(): ""}
+    if roots:
+        return {root: project for project, root in roots.items()}
+    suffixes = {parts[-1].rpartition(".")[2] for parts in files}
+    if "jsonl" in suffixes and "md" not in suffixes and reading.options.format == "auto":
+        raise Invalid(_ONLY_SESSIONS)
+    return {(): ""}
 
 
 def _text(entry: Entry, reading: Reading) -> str:
+    if _CONFLICT_COPY.search(entry.name):
+        raise Skip("It is a conflict copy that `memadmin sync` left.")
     try:
         with entry.opener() as file:
             content = file.read(limits.PAGE_BYTES + 1)

@@ -25,10 +25,14 @@ _NO_VALUE = frozenset(("NULL", "null", "N/A", "n/a", "#N/A", "#REF!", "NaN", "na
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
+def key_of(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
 @lru_cache(maxsize=64)
 def columns_in(names: tuple[str, ...]) -> dict[str, str]:
     """Our name for each of these that is one of our columns."""
-    keys = [re.sub(r"[\W_]", "", name).casefold() for name in names]
+    keys = [key_of(name) for name in names]
     found: dict[str, str] = {}
     for column, spellings in _COLUMNS.items():
         if spelling := next((each for each in spellings if each in keys), None):

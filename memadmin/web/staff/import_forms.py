@@ -1,5 +1,7 @@
 """The choices of an import. They travel from the upload to its confirmation in hidden fields."""
 
+import re
+
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext
@@ -24,6 +26,7 @@ FORMAT_NAMES = {
     "memadmin": "memadmin",
 }
 _DATE_ORDERS = {"": _("Ask if it is unclear"), "dmy": _("Day first"), "mdy": _("Month first")}
+_FLAGS = re.compile(r"\((--[a-z][^()]*)\)")
 
 
 class ChoicesForm(forms.Form):
@@ -80,3 +83,15 @@ class UploadForm(ChoicesForm):
         if file.size > limits.UPLOAD_BYTES:
             raise TooLarge(gettext("The file is over 50 MiB. Import it with `memadmin import`, or split it."))
         return file
+
+
+def in_the_forms_words(message: str) -> str:
+    """An import's messages name the command's flags, in brackets. Here they are fields."""
+
+    def labels(flags: re.Match[str]) -> str:
+        names = [name.replace("-", "_") for name in re.findall(r"--([a-z-]+)", flags[1])]
+        fields = [ChoicesForm.base_fields[name] for name in names if name in ChoicesForm.base_fields]
+        shown = ", ".join(f"“{field.label}”" for field in fields)
+        return gettext("(%(fields)s in the form)") % {"fields": shown} if fields else flags[0]
+
+    return _FLAGS.sub(labels, message)

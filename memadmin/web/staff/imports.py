@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 
 from memadmin.core.actors import Actor
+from memadmin.core.errors import Invalid
 from memadmin.models.imports import Import
 from memadmin.transfer import uploads
 from memadmin.transfer.importing import past_imports
@@ -22,7 +23,7 @@ from memadmin.transfer.report import Report
 from memadmin.web.components import badge, link, source_badge, when
 from memadmin.web.replies import done
 from memadmin.web.staff.guards import admin_view, reviewer_view
-from memadmin.web.staff.import_forms import FORMAT_NAMES, ChoicesForm, UploadForm
+from memadmin.web.staff.import_forms import FORMAT_NAMES, ChoicesForm, UploadForm, in_the_forms_words
 from memadmin.web.staff.tables import Column, KeysetTable
 
 _OWNERS_SHOWN = 50
@@ -106,7 +107,10 @@ def imports(request: HttpRequest, actor: Actor) -> HttpResponse:
 def preview(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES)
     options, file = form.options(), form.cleaned_data["file"]
-    report, ticket = uploads.preview_upload(actor, file.chunks(), options)
+    try:
+        report, ticket = uploads.preview_upload(actor, file.chunks(), options)
+    except Invalid as problem:
+        raise Invalid(in_the_forms_words(problem.detail)) from None
     context = {
         "name": file.name,
         "ticket": ticket,
@@ -135,12 +139,13 @@ def _source_url(ref: str) -> str:
 
 
 def _shown(report: Report) -> dict[str, Any]:
-    causes = report.by_cause()
+    causes = [(fate, in_the_forms_words(cause), places) for fate, cause, places in report.by_cause()]
     owners = islice(report.owners.items(), _OWNERS_SHOWN)
     return {
         "report": report,
         "format": FORMAT_NAMES[report.format],
         "source_url": _source_url(report.source_ref),
+        "warnings": [in_the_forms_words(warning) for warning in report.warnings],
         "outcomes": _outcomes(report.counts),
         "owners": [(owner, _outcomes(counts)) for owner, counts in owners],
         "more_owners": max(0, len(report.owners) - _OWNERS_SHOWN),

@@ -72,6 +72,11 @@ def test_a_refused_upload_names_the_cause_and_is_not_held(upload):
     assert UploadPart.objects.count() == 0
 
 
+def test_messages_name_the_forms_fields_and_not_the_commands_flags(upload):
+    assert "(“Date order” in the form)" in upload(b"owner,text,observed_at\nana,Runs,01/02/2025\n").text
+    assert "Give one (“Owner” in the form)" in upload(b"owner,text\nana,Runs\n,Swims\n").text
+
+
 def test_an_admin_previews_and_imports_in_a_browser(visit, check_page):
     page = visit("/imports/", "admin")
     page.get_by_text("More choices").click()
