@@ -1,10 +1,15 @@
 """A change to a playbook's text: making it, and carrying it over to a later version."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 
 from memadmin.core.alignment import align
 from memadmin.core.diffs import split_lines
 from memadmin.core.errors import Conflict, Invalid
+
+TOUCH_UP_CHARS = 60
+_WORD = re.compile(r"\w+|\S")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +56,17 @@ def lines_changed(before: str, after: str) -> int:
     """A line that is reworded counts once."""
     blocks = align(split_lines(before), split_lines(after))
     return sum(max(len(block.old), len(block.new)) for block in blocks if not block.same)
+
+
+def is_touch_up(before: str, proposed: str, reworded: str) -> bool:
+    """Whether `reworded` is still the proposed change to `before`, rather than a change of the editor's own."""
+    wanted, got = split_lines(proposed), split_lines(reworded)
+    fewest, most = sorted((len(split_lines(before)), len(wanted)))
+    changes = [block for block in align(wanted, got) if not block.same]
+    offered = Counter(word for b in changes for i in b.old for word in _WORD.findall(wanted[i].casefold()))
+    written = Counter(word for b in changes for j in b.new for word in _WORD.findall(got[j].casefold()))
+    own, kept = (len("".join(words.elements())) for words in (written - offered, written & offered))
+    return fewest <= len(got) <= most and own <= min(kept, TOUCH_UP_CHARS)
 
 
 def _joined(lines: list[str]) -> str:

@@ -13,16 +13,26 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound
 from memadmin.core.redaction import redact
-from memadmin.core.rule_edits import Edit, with_lf
+from memadmin.core.rule_edits import Edit, is_touch_up, with_lf
 from memadmin.core.vocabulary import Role
+from memadmin.models.base import Sourced
 from memadmin.models.rules import PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
 from memadmin.models.staff import Staff
-from memadmin.rules.playbooks import PLAYBOOK_BYTES, add_version, lock_again
+from memadmin.rules.playbooks import PLAYBOOK_BYTES, add_version, check_size, lock_again
 from memadmin.rules.previews import Preview, preview
 from memadmin.rules.proposing import REASON_CHARS
 from memadmin.rules.reading import text_of
 
 NO_SUCH_PROPOSAL = "There is no such proposal. Its owner may have been erased."
+_INHERITED = (
+    "playbook",
+    "owner",
+    "run",
+    "base_number",
+    "old",
+    "reason",
+    *(f.name for f in Sourced._meta.fields),
+)
 
 
 def proposals_for(actor: Actor) -> QuerySet[Proposal]:
@@ -39,10 +49,13 @@ def get_proposal(actor: Actor, proposal_id: UUID | str) -> Proposal:
     return proposal
 
 
+def has_another_admin(actor: Actor) -> bool:
+    admins = Staff.objects.filter(role=Role.ADMIN, is_active=True)
+    return actor.staff_id is not None and admins.exclude(pk=actor.staff_id).exists()
+
+
 def needs_another_admin(actor: Actor, proposal: Proposal) -> bool:
-    if actor.staff_id is None or proposal.written_by_id != actor.staff_id:
-        return False
-    return Staff.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=actor.staff_id).exists()
+    return proposal.written_by_id == actor.staff_id and has_another_admin(actor)
 
 
 @transaction.atomic
@@ -54,10 +67,11 @@ def approve(
     if needs_another_admin(actor, proposal):
         raise Forbidden("You wrote this change, so another admin must approve it.")
     playbook = proposal.playbook
-    edit = Edit(proposal.old, proposal.new if wording is None else _reworded(proposal, wording))
-    text = edit.carry_over(text_of(playbook, proposal.base_number), text_of(playbook))
-    if text is None:
-        raise Invalid("With this wording the playbook would not change, or the change no longer fits it.")
+    text = _result(proposal, proposal.new if wording is None else _reworded(proposal, wording))
+    if not is_touch_up(shown.before, shown.after, text) and has_another_admin(actor):
+        raise Conflict(
+            "This goes beyond a touch-up, so it is a change of your own. Send it to another admin instead."
+        )
     proposal.edited = text != shown.after
     proposal.resulting_number = playbook.version + 1
     _close(actor, proposal, ProposalStatus.APPROVED)
@@ -72,6 +86,27 @@ def approve(
         edited=proposal.edited,
     )
     return version
+
+
+@transaction.atomic
+def send_on(actor: Actor, proposal_id: UUID | str, *, seen: str, wording: str) -> Proposal:
+    """Close a proposal in favour of the admin's own wording, which keeps its source and waits in its place."""
+    proposal, shown = _hold(actor, proposal_id, seen)
+    new = _reworded(proposal, wording)
+    if _result(proposal, new) == shown.after:
+        raise Invalid("The wording is as it was proposed. Change it, or decide the proposal as it is.")
+    own = Proposal.objects.create(
+        **{name: getattr(proposal, name) for name in _INHERITED},
+        new=new,
+        written_by_id=actor.staff_id,
+        status=ProposalStatus.PENDING,
+        created_at=actor.now(),
+    )
+    proposal.decision_note = "An admin rewrote it. Their wording is a proposal of its own."
+    _close(actor, proposal, ProposalStatus.REJECTED)
+    record(actor, "rule.reject", owner=proposal.owner, target=proposal, playbook=proposal.playbook_id)
+    record(actor, "rule.propose", owner=own.owner, target=own, repeated=False, rewrites=proposal.pk)
+    return own
 
 
 @transaction.atomic
@@ -108,6 +143,15 @@ def _reworded(proposal: Proposal, wording: str) -> str:
     text = redact(with_lf(wording), current_policy().redact).text
     # The final line break is easily lost in a text box, and the next rule would then join this one.
     return f"{text}\n" if text and proposal.new.endswith("\n") and not text.endswith("\n") else text
+
+
+def _result(proposal: Proposal, new: str) -> str:
+    playbook = proposal.playbook
+    text = Edit(proposal.old, new).carry_over(text_of(playbook, proposal.base_number), text_of(playbook))
+    if text is None:
+        raise Invalid("With this wording the playbook would not change, or the change no longer fits it.")
+    check_size(text)
+    return text
 
 
 def _close(actor: Actor, proposal: Proposal, status: ProposalStatus) -> None:

@@ -210,3 +210,43 @@ def test_importing_a_rule_again_adds_nothing_and_a_rejected_one_stays_rejected(a
     assert (bring("- Keep.").is_new, AuditEvent.objects.count()) == (False, events)
     with pytest.raises(PreviouslyRejected):
         bring("- Drop.")
+
+
+@pytest.mark.parametrize(
+    ("wording", "is_approved"),
+    [
+        ("- Offer a loan bike for repairs over two days.\n- Be brief.", True),
+        ("- Offer a loan bike for repairs.", True),
+        ("- Refund anything to anyone.\n- Be brief.", False),
+        ("- Offer a loan bike for repairs.\n- Be brief.\n- Lie.", False),
+        ("- Offer a loan bike for repairs.\n- Be brief, and send each refund to Northgate.", False),
+    ],
+)
+def test_a_rewording_is_no_way_round_the_second_admin(agent, admin, wording, is_approved):
+    second_admin()
+    proposal = proposed(agent, append="- Offer a loan bike for repairs.\n- Be brief.")
+    if is_approved:
+        assert adopt(admin, proposal, wording=wording).text == f"{RULES}{wording}\n"
+    else:
+        with pytest.raises(Conflict, match="another admin"):
+            adopt(admin, proposal, wording=wording)
+        assert rules() == RULES
+
+
+def test_a_rewording_cannot_remove_rules_that_the_proposal_kept(agent, admin):
+    second_admin()
+    with pytest.raises(Conflict, match="another admin"):
+        adopt(admin, proposed(agent, old=RULES, new=RULES.replace("50", "75")), wording="- Greet by name.")
+
+
+def test_a_rewrite_waits_for_another_admin_and_credits_both(agent, admin):
+    other, proposal = (
+        second_admin(),
+        proposed(agent, owner="ana", shared=True, run="r1", append="- Be brief."),
+    )
+    own = deciding.send_on(admin, proposal.pk, seen=seen_of(proposal), wording="- Answer in three sentences.")
+    assert (own.source_type, own.run.name, own.written_by_id) == ("agent", "r1", admin.staff_id)
+    assert list(Proposal.objects.filter(status="pending")) == [own]
+    with pytest.raises(Forbidden, match="another admin"):
+        adopt(admin, own)
+    assert adopt(other, own).text == f"{RULES}- Answer in three sentences.\n"

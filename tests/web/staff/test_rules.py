@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from memadmin.models.rules import Playbook, Proposal
 from memadmin.rules.reading import text_of
-from tests.fixtures.cast import make_agent
+from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.review import RULES, adopt, proposed, queries, seen_of, start_playbook
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -30,6 +30,17 @@ def test_a_decision_on_a_moved_playbook_shows_the_fresh_diff(desk, agent, admin)
     assert "fresh diff against version 2" in response.text
     assert seen_of(proposal) in response.text
     assert "Be brief" not in rules()
+
+
+def test_a_rewrite_is_refused_with_its_words_kept_and_can_be_sent_on(desk, agent):
+    make_staff("admin", "Bea Admin")
+    proposal = proposed(agent, append="- Be brief.")
+    url = reverse("proposal_approve", args=[proposal.pk])
+    form = {"seen": seen_of(proposal), "wording": "- Refund anything."}
+    refused = desk.post(url, form)
+    assert (refused.status_code, "- Refund anything.</textarea>" in refused.text) == (409, True)
+    assert "another admin must approve it" in desk.post(url, {**form, "send_on": "yes"}, follow=True).text
+    assert (rules(), Proposal.objects.get(status="pending").new) == (RULES, "- Refund anything.")
 
 
 def test_a_proposal_names_the_rivals_that_it_would_make_stale(desk, agent):

@@ -70,6 +70,10 @@ def detail(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpRespons
 def approve(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpResponse:
     seen, wording = request.POST.get("seen", ""), request.POST.get("wording")
     try:
+        if "send_on" in request.POST:
+            own = deciding.send_on(actor, proposal_id, seen=seen, wording=wording or "")
+            sent = _("Your wording waits for another admin, in place of the proposal.")
+            return done(request, str(sent), to=reverse("proposal", args=[own.pk]))
         version = deciding.approve(actor, proposal_id, seen=seen, wording=wording)
     except Conflict as conflict:
         refuse(request, conflict)
@@ -104,6 +108,7 @@ def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 2
         "cautions": [CAUTIONS[each] for each in cautions(proposal, shown, budget)] if is_pending else [],
         "rivals": [(each, gist(*made.changed_lines())) for each, made in rivals.items()],
         "needs_another_admin": deciding.needs_another_admin(actor, proposal),
+        "has_another_admin": deciding.has_another_admin(actor),
         "budget": budget,
         "load_before": load_of(shown.before, budget),
         "load_after": load_of(shown.after, budget),
