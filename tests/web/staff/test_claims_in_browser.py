@@ -80,6 +80,24 @@ def test_without_javascript_an_emails_claim_is_approved_and_recall_has_only_the_
     assert api.recalled("contact channel") == ["Prefers SMS"]
 
 
+@pytest.mark.parametrize("javascript", [True, False])
+def test_a_row_is_decided_where_it_stands_unless_it_needs_a_closer_look(visit, host, javascript):
+    for text in ("Pays by invoice", "Likes tea", "Owns a cat", "Reads a lot. " * 30):
+        remember(host, text, "email")
+    page = visit("/claims/", "reviewer", javascript=javascript)
+    rows = page.locator("tbody tr")
+    assert [row.get_by_role("button", name="Approve").count() for row in rows.all()] == [0, 1, 1, 0]
+    rows.nth(1).get_by_role("button", name="Approve").click()
+    expect(rows).to_have_count(3)
+    if javascript:
+        expect(rows.nth(1)).to_be_focused()
+    rows.first.get_by_role("button", name="Reject").click()
+    expect(rows).to_have_count(2)
+    assert [status for _, status in statuses()] == ["rejected", "active", "claimed", "claimed"]
+    page.get_by_role("button", name="Undo").click()
+    expect(rows).to_have_count(3)
+
+
 def test_one_import_is_reviewed_in_bulk_by_its_source(visit, check_page, host):
     for text in ("Likes tea", "Owns a cat", "Pays by invoice"):
         remember(host, text, "import", ref="old-store.json")

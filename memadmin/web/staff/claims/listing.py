@@ -1,4 +1,4 @@
-"""The table of claims, and decisions on several at once."""
+"""The table of claims, and the decisions made from it."""
 
 from uuid import UUID
 
@@ -17,7 +17,7 @@ from memadmin.review import bulk
 from memadmin.review.excerpts import with_excerpts
 from memadmin.review.queue import Selection, Show, selected
 from memadmin.review.waiting import waiting
-from memadmin.web.replies import done
+from memadmin.web.replies import back, done
 from memadmin.web.staff.claims.reasons import RISK_CHOICES
 from memadmin.web.staff.claims.selection import read_filters
 from memadmin.web.staff.claims.table import ClaimTable
@@ -55,7 +55,7 @@ def claims(request: HttpRequest, actor: Actor) -> HttpResponse:
 @reviewer_view
 @require_POST
 def decide_many(request: HttpRequest, actor: Actor) -> HttpResponse:
-    back, seen = read_filters(request).url("claims"), _ticked(request)
+    table, seen = back(request, read_filters(request).url("claims")), _ticked(request)
     decision = request.POST.get("decision")
     if decision == "approve":
         result = bulk.approve_all(actor, seen)
@@ -66,11 +66,11 @@ def decide_many(request: HttpRequest, actor: Actor) -> HttpResponse:
     else:
         raise Invalid(_("Choose whether to approve or to reject."))
     if result.decided:
-        reply = done(request, message % len(result.decided), to=back, undo=result.operation, undo_to=back)
+        reply = done(request, message % len(result.decided), to=table, undo=result.operation, undo_to=table)
         if not result.left:
             return reply
     rows = with_excerpts(memories_for(actor).select_related("owner")).in_bulk(result.left)
-    context = {"left": [(rows.get(pk), why) for pk, why in result.left.items()], "back": back}
+    context = {"left": [(rows.get(pk), why) for pk, why in result.left.items()], "back": table}
     return render(
         request, "staff/claims/left.html", context, status=200 if result.decided else Conflict.status
     )

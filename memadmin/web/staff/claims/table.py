@@ -8,7 +8,9 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.middleware.csrf import get_token
 from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -45,8 +47,8 @@ class ClaimTable(KeysetTable):
     claim = Column(_("Claim"), css="primary claim-text")
     risk = Column(_("Look out for"))
     owner = Column(_("Owner"), css="fit")
-    source = Column(_("Source"), css="fit")
-    arrived = Column(_("Arrived"), css="fit")
+    source = Column(_("Source and age"), css="fit")
+    decision = Column(_("Decision"), css="fit", hide_label=True)
 
     def __init__(
         self, request: HttpRequest, actor: Actor, rows: QuerySet[Memory], filters: Filters, total: int | None
@@ -56,13 +58,15 @@ class ClaimTable(KeysetTable):
             with_excerpts(rows.select_related("owner").only(*_FIELDS)),
             total=total,
             order=filters.selection.order,
-            exclude=[] if actor.can_review else ["pick"],
+            exclude=[] if actor.can_review else ["pick", "decision"],
         )
         self.actor, self.filters, self.now = actor, filters, actor.now()
         self.stakes = stakes_of_each(self.records, self.now)
         # What rows have in common is translated, escaped and drawn once: cells are most of the page's time.
         self.base_url, self.query = reverse("claims"), escape(filters.query)
         self.select_label, self.now_label = escape(gettext("Select")), escape(gettext("Now:"))
+        self.approve_label, self.reject_label = escape(gettext("Approve")), escape(gettext("Reject"))
+        self.review_label = escape(gettext("Review"))
         self.badge, self.source_badge, self.narrowing = (
             cache(badge),
             cache(source_badge),
@@ -78,6 +82,17 @@ class ClaimTable(KeysetTable):
     def holders(self) -> dict[UUID, Reservation]:
         held = Reservation.objects.filter(memory__in=list(self.stakes), until__gt=self.now)
         return {each.pk: each for each in held.select_related("staff")}
+
+    @cached_property
+    def row_form(self) -> str:
+        """The start of each row's form, which is a bulk decision on one claim."""
+        return format_html(
+            '<form class="row-decision" method="post" action="{}" hx-boost="true">'
+            '<input type="hidden" name="csrfmiddlewaretoken" value="{}"><input type="hidden" name="next" value="{}">',
+            self.filters.url("claims_bulk"),
+            get_token(self.request),
+            self.request.get_full_path(),
+        )
 
     def render_pick(self, record: Memory) -> str:
         return mark_safe(
@@ -119,11 +134,23 @@ class ClaimTable(KeysetTable):
         kind = self.source_badge(record.source_type, record.source_trusted)
         sender = f'<span class="claim-sender truncate">{visible(name)}</span>' if name else ""
         return mark_safe(
-            f'<a class="plain claim-source" href="{url}" title="{escape(name)}">{kind}{sender}</a>'
+            f'<a class="plain claim-source" href="{url}" title="{escape(name)}">'
+            f"{kind} {when(record.written_at)}{sender}</a>"
         )
 
-    def render_arrived(self, record: Memory) -> str:
-        return when(record.written_at)
+    def render_decision(self, record: Any) -> str:
+        """Approve is offered only where the row shows all that there is to weigh."""
+        stakes, about = self.stakes[record.pk], f'aria-describedby="c{record.pk.hex}"'
+        is_whole = not record.path and len(record.excerpt) <= EXCERPT_CHARS
+        if is_whole and not stakes.is_high_risk and not stakes.rival_ids:
+            first = f'<button class="button small" name="decision" value="approve" {about}>{self.approve_label}</button>'
+        else:
+            url = f"{self.base_url}{record.pk}/{self.query}"
+            first = f'<a class="button small quiet" href="{url}" {about}>{self.review_label}</a>'
+        return mark_safe(
+            f'{self.row_form}<input type="hidden" name="claim" value="{record.pk}:{stakes.stamp}">{first}'
+            f'<button class="button small danger" name="decision" value="reject" {about}>{self.reject_label}</button></form>'
+        )
 
     def _narrowing(self, name: str) -> str:
         """This list's address, escaped, ready for the value of one more filter."""
