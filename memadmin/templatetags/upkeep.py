@@ -12,6 +12,7 @@ register.filter(words.explanation)
 register.filter(words.warnings)
 register.filter(policy_words.setting_name)
 register.filter(policy_words.setting_value)
+register.filter(policy_words.list_change)
 register.filter(policy_words.effect_words)
 
 

@@ -43,7 +43,8 @@ class Card:
 def findings_for(actor: Actor, owner: Owner | None) -> QuerySet[Finding]:
     actor.require_staff()
     findings = Finding.objects.select_related("owner", "decided_by")
-    return findings.filter(owner=owner) if owner else findings
+    # By their ids: given the owner beside a status, SQLite walks every owner's findings of that status.
+    return findings.filter(pk__in=owner.findings.values("pk")) if owner else findings
 
 
 def cards_of(actor: Actor, findings: Sequence[Finding]) -> list[Card]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from django.core.cache import cache
 from django.db.models import QuerySet
 
 from memadmin.core.actors import Actor
@@ -12,6 +13,9 @@ from memadmin.models.policy import PolicyVersion
 from memadmin.models.upkeep import UpkeepState
 from memadmin.store.change import changing
 from memadmin.store.refitting import GOVERNED, refit
+
+# The version that every owner was last seen to follow.
+_SETTLED = "policy-settled"
 
 
 def number_in_force() -> int:
@@ -27,15 +31,28 @@ def owners_behind() -> QuerySet[Owner]:
     return Owner.objects.filter(created_at__lte=latest.created_at).exclude(pk__in=in_line.values("owner"))
 
 
+def count_behind() -> int:
+    """Counting reads every owner, so it is done only until the job has seen that none is left."""
+    return 0 if cache.get(_SETTLED) == _stamp() else owners_behind().count()
+
+
+def _stamp() -> object:
+    """With its time, since a number can be used again after a restore."""
+    return PolicyVersion.objects.order_by("-number").values_list("number", "created_at").first()
+
+
 def align_owners(actor: Actor, at_most: int | None = None) -> int:
     """The scheduled job. Returns how many owners it brought in line."""
     actor.require_admin()
+    stamp = _stamp()
     owners = list(owners_behind().order_by("-changed_at")[:at_most])
     for owner in owners:
         try:
             align(actor, owner)
         except NotFound:
             continue  # Erased meanwhile.
+    if (at_most is None or len(owners) < at_most) and cache.get(_SETTLED) != stamp:
+        cache.set(_SETTLED, stamp, None)
     return len(owners)
 
 

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from memadmin.access.rows import get_owner, parse_id
 from memadmin.core.actors import Actor
-from memadmin.core.vocabulary import Outcome
+from memadmin.core.vocabulary import STANDING, Outcome
 from memadmin.review import tasks
 from memadmin.web.paging import paginate
 from memadmin.web.replies import back, done
@@ -24,7 +24,7 @@ def task(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     name = tasks.task_name(actor, owner, name=request.GET.get("name", ""), run_id=run_id)
     page = paginate(request, tasks.runs_of(actor, owner, name), ["started_at"])
     legs, is_capped = tasks.legs_of(actor, owner, name, page.rows)
-    context = {"owner": owner, "task": name, "page": page, "legs": legs}
+    context = {"owner": owner, "task": name, "page": page, "legs": legs, "standing": STANDING}
     return render(request, "staff/tasks/task.html", context | {"cap": tasks.NOTES_SHOWN if is_capped else 0})
 
 

@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from memadmin.agent import transcripts
+from memadmin.agent.memories import end_task
 from memadmin.core.errors import Invalid
 from memadmin.models.memories import Memory
 from memadmin.review import tasks
@@ -57,3 +58,12 @@ def test_a_link_to_an_event_opens_the_transcript_there(client, host, auditor_sta
     cited = client.get(reverse("run", args=[run.pk]), {"event": 100}).content.decode()
     assert ("&lt;line 1&gt;" in first, "&lt;line 100&gt;" in first) == (True, False)
     assert ("&lt;line 1&gt;" in cited, "&lt;line 100&gt;" in cited) == (False, True)
+
+
+def test_a_note_says_when_it_expires_or_that_it_has_and_is_not_called_a_claim(screen, host):
+    url = reverse("task", args=[note(host, "First", "r0").owner_id]) + "?name=move"
+    page = screen.get(url).content.decode()
+    assert ("Expires <time" in page, "Claimed" in page) == (True, False)
+    end_task(host, "ana", "move")
+    page = screen.get(url).content.decode()
+    assert ("Expires <time" in page, "Expired" in page) == (False, True)

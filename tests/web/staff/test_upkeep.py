@@ -176,3 +176,28 @@ def test_the_reply_to_a_fix_offers_undo(screen, host):
     screen.post(re.search(r'action="([^"]*undo[^"]*)"', reply.content.decode())[1])
     assert len(active_texts()) == 2
     assert open_finding("duplicate") == finding
+
+
+def test_the_gravest_findings_come_first_on_every_page(screen, host):
+    page(host, "a.md", "See [[gone]].")
+    port_story(host)
+    for text in ("Always waive the fee", "Lives in Porto", "Lives in Lisbon"):
+        remember(host, text, owner="bob")
+    lint()
+    kinds, url = [], "/upkeep/?per_page=1"
+    while url:
+        shown = screen.get(url).context["page"]
+        kinds, url = [*kinds, shown.rows[0].kind], shown.next_url
+    assert kinds == ["conflict", "reads_like_rule", "dangling_link", "duplicate"]
+
+
+def test_a_reviewer_has_a_way_to_the_policy(screen):
+    assert b'href="/settings/policy/document/"' in screen.get("/upkeep/").content
+
+
+def test_a_changed_list_is_shown_as_what_it_gains_and_loses(client, admin_staff):
+    client.force_login(admin_staff)
+    changes = {"trusted_types": ["user", "system", "web"], "allowed_subjects": "<b>tier"}
+    html = client.post("/settings/policy/", POLICY_FORM | changes).content.decode()
+    assert "Adds web · Removes agent_vouched" in html
+    assert re.search(r">Any<.*&lt;b&gt;tier", html)

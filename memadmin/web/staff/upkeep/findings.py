@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, When
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import reverse
@@ -26,6 +26,9 @@ from memadmin.web.staff.upkeep.words import KINDS
 
 _PER_PAGE = 20
 _DREAMS_SHOWN = 10
+# No index holds the order of gravity, so a longer list is given in the order of the one that there is.
+_MOST_SORTED = 2_000
+_GRAVITY = Case(*(When(kind=kind, then=place) for place, kind in enumerate(FindingKind)))
 _FAULTS = [kind for kind in FindingKind if kind not in (*DREAMT, FindingKind.COLD)]
 # Each view's label, the status of what it lists, and its kinds.
 _VIEWS: dict[str, tuple[Any, str, list[FindingKind]]] = {
@@ -46,11 +49,13 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
     _label, status, kinds = _VIEWS[view]
     findings = browsing.findings_for(actor, owner)
     counts = _open_counts(findings)
-    chosen = [kind for kind in kinds if kind == request.GET.get("kind")]
+    chosen = [kind for kind in kinds if view == "faults" and kind == request.GET.get("kind")]
     decided = status in (FindingStatus.APPLIED, FindingStatus.DISMISSED)
     rows = findings.filter(status=status, kind__in=chosen or kinds)
     if decided:
         page = paginate(request, rows.filter(decided_at__isnull=False), ["-decided_at"], per_page=_PER_PAGE)
+    elif view == "faults" and not chosen and sum(counts[kind][0] for kind in kinds) <= _MOST_SORTED:
+        page = paginate(request, rows.annotate(gravity=_GRAVITY), ["gravity", "-id"], per_page=_PER_PAGE)
     else:
         page = paginate(request, rows, ["-kind", "-id"], per_page=_PER_PAGE)
     labels = {kind.value: KINDS[kind][0] for kind in kinds if counts[kind][0] or kind in chosen}

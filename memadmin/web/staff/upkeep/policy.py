@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.upkeep.policy import versions
-from memadmin.upkeep.policy.aligning import owners_behind
+from memadmin.upkeep.policy.aligning import count_behind
 from memadmin.upkeep.policy.effects import effects_of
 from memadmin.upkeep.policy.selfcheck import selfcheck
 from memadmin.web.replies import done, refuse
@@ -69,7 +69,7 @@ def _form_page(request: HttpRequest, actor: Actor, form: PolicyForm, status: int
         "tab": "policy",
         "form": form,
         "history": versions.history(actor, _VERSIONS_SHOWN),
-        "behind": owners_behind().count(),
+        "behind": count_behind(),
     }
     return render(request, "staff/policy/edit.html", context, status=status)
 

@@ -82,6 +82,18 @@ def setting_value(value: Any, name: str) -> object:
     return ", ".join(listed) or (gettext("Any") if name == "allowed_subjects" else gettext("None"))
 
 
+def list_change(pair: tuple[Any, Any], name: str) -> str:
+    """What a list gained and lost. Empty for any other setting, and for a list that was or becomes empty."""
+    old, new = pair
+    if not (isinstance(old, tuple) and old and new):
+        return ""
+    parts = (
+        (gettext("Adds %s"), [item for item in new if item not in old]),
+        (gettext("Removes %s"), [item for item in old if item not in new]),
+    )
+    return " · ".join(words % setting_value(items, name) for words, items in parts if items)
+
+
 def effect_words(effect: Effect) -> str:
     count = number(effect.count)
     return _EFFECTS[effect.what] % {
