@@ -143,13 +143,17 @@ class ClaimTable(KeysetTable):
         stakes, about = self.stakes[record.pk], f'aria-describedby="c{record.pk.hex}"'
         is_whole = not record.path and len(record.excerpt) <= EXCERPT_CHARS
         if is_whole and not stakes.is_high_risk and not stakes.rival_ids:
-            first = f'<button class="button small" name="decision" value="approve" {about}>{self.approve_label}</button>'
+            first = (
+                f'<button class="button small" name="decision" value="approve" {about}>'
+                f"{self.approve_label}</button>"
+            )
         else:
             url = f"{self.base_url}{record.pk}/{self.query}"
             first = f'<a class="button small quiet" href="{url}" {about}>{self.review_label}</a>'
         return mark_safe(
             f'{self.row_form}<input type="hidden" name="claim" value="{record.pk}:{stakes.stamp}">{first}'
-            f'<button class="button small danger" name="decision" value="reject" {about}>{self.reject_label}</button></form>'
+            f'<button class="button small danger" name="decision" value="reject" {about}>'
+            f"{self.reject_label}</button></form>"
         )
 
     def _narrowing(self, name: str) -> str:

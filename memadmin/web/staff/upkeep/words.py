@@ -86,7 +86,9 @@ def explanation(finding: Finding) -> object:
             lost = words % {"lost": number(detail["lines_lost"]), "total": number(detail["lines_total"])}
             if not finding.edits:
                 return lost
-            return f"{lost} {gettext('The fix moves whole sections to pages of their own, and links to them.')}"
+            return (
+                f"{lost} {gettext('The fix moves whole sections to pages of their own, and links to them.')}"
+            )
         case Kind.OVERSIZED_PAGE:
             return gettext("This page has %s bytes, too many to read in one go. Split it.") % number(
                 detail["bytes"]
