@@ -105,7 +105,12 @@ def _migrate(only: frozenset[tuple[str, str]] | None = None) -> ProjectState:
         if not only <= set(executor.loader.graph.nodes):
             raise Invalid(NEWER)
         plan = [step for step in plan if (step[0].app_label, step[0].name) in only]
-    return executor.migrate(leaves, plan)
+    state = executor.migrate(leaves, plan)
+    if connection.vendor == "postgresql":
+        # Django makes a foreign key that it adds immediate for the rest of the transaction.
+        with connection.cursor() as cursor:
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
+    return state
 
 
 def _load(backup: Backup, state: ProjectState, advance: Advance) -> None:
