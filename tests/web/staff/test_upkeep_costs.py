@@ -80,6 +80,7 @@ def test_each_screen_takes_a_known_number_of_queries(client, owner, django_asser
             assert client.get(url.format(owner=owner.pk)).status_code == 200
 
 
+@pytest.mark.sqlite_only  # PostgreSQL rightly scans tables as small as these.
 def test_no_screen_reads_more_as_other_owners_are_added(client, owner, monkeypatch):
     # The caps are lowered so that a small store is past them.
     monkeypatch.setattr(findings, "capped_count", lambda rows: capped_count(rows, 25))
@@ -89,9 +90,8 @@ def test_no_screen_reads_more_as_other_owners_are_added(client, owner, monkeypat
         add_owners(numbers)
         urls = [url.format(owner=owner.pk) for url in QUERIES]
         assert all(client.get(url).status_code == 200 for url in urls)
-        if connection.vendor == "sqlite":  # PostgreSQL rightly scans tables as small as these.
-            costs.append({url: steps_of(client, url) for url in urls})
-    assert not [url for url, cost in (costs[1] if costs else {}).items() if cost > costs[0][url] + 10]
+        costs.append({url: steps_of(client, url) for url in urls})
+    assert not [url for url, cost in costs[1].items() if cost > costs[0][url] + 10]
 
 
 def test_the_policy_screen_counts_owners_only_while_some_are_behind(client, owner):

@@ -53,7 +53,9 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
     decided = status in (FindingStatus.APPLIED, FindingStatus.DISMISSED)
     rows = findings.filter(status=status, kind__in=chosen or kinds)
     if decided:
-        page = paginate(request, rows.filter(decided_at__isnull=False), ["-decided_at"], per_page=_PER_PAGE)
+        # This condition chooses the index over all owners' decisions, which is the wrong one for one owner's.
+        rows = rows if owner else rows.filter(decided_at__isnull=False)
+        page = paginate(request, rows, ["-decided_at"], per_page=_PER_PAGE)
     elif view == "faults" and not chosen and sum(counts[kind][0] for kind in kinds) <= _MOST_SORTED:
         page = paginate(request, rows.annotate(gravity=_GRAVITY), ["gravity", "-id"], per_page=_PER_PAGE)
     else:
