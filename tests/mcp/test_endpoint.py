@@ -37,8 +37,8 @@ class Host:
 
 
 def test_the_official_client_lists_and_calls_every_tool(installation):
-    key = installation.output("key", "add", "support", "--scopes", "read,write")
     server = installation.serve("--workers", 1)
+    key = installation.output("key", "add", "support", "--scopes", "read,write")
     calls = {
         "remember": {"text": "Prefers tea", "subject": "drink"},
         "recall": {"query": "tea"},
