@@ -10,7 +10,8 @@ from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
-from memadmin.review.sources import By
+from memadmin.models.sources import Fingerprint
+from memadmin.review.sources import By, canonical, example_among, spellings
 from memadmin.store import fingerprints
 from memadmin.store.fingerprints import SourceField
 
@@ -34,6 +35,8 @@ def set_blocked(actor: Actor, by: By, name: str, blocked: bool) -> bool:
     if by is By.DOMAIN and not _DOMAIN.fullmatch(name):
         raise Invalid("That is not a domain. Give one such as example.com, without a scheme or an @.")
     field = cast(SourceField, by.value)
+    # A row's id lets the list of blocks show the name for as long as that row is kept.
+    example = example_among(by, spellings(name) if by is By.SENDER else {canonical(by, name)})
     with transaction.atomic():
         if fingerprints.is_blocked(field, name) == blocked:
             return False
@@ -42,5 +45,16 @@ def set_blocked(actor: Actor, by: By, name: str, blocked: bool) -> bool:
         else:
             fingerprints.unblock(field, name)
         action = "source.block" if blocked else "source.unblock"
-        record(actor, action, by=by.value, fingerprint=fingerprints.of_source(field, name))
+        digest = fingerprints.of_source(field, name)
+        record(actor, action, by=by.value, fingerprint=digest, example=example)
     return True
+
+
+@transaction.atomic
+def lift(actor: Actor, digest: str) -> bool:
+    """Unblock by the hash, which is all that may be left of the name. Whether it was blocked."""
+    actor.require_reviewer()
+    lifted, _ = Fingerprint.objects.filter(digest=digest, reason=fingerprints.Reason.BLOCKED).delete()
+    if lifted:
+        record(actor, "source.unblock", fingerprint=digest)
+    return bool(lifted)

@@ -1,6 +1,7 @@
 """What one message, sender, domain or run wrote, across owners."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -82,12 +83,12 @@ def get_origin(actor: Actor, by: By, example: UUID) -> Origin:
     else:
         for model in (Memory, Refusal, Repeat):
             if value := model._base_manager.filter(pk=example).values_list(by.column, flat=True).first():
-                values = _spellings(value) if by is By.SENDER else frozenset({value})
+                values = spellings(value) if by is By.SENDER else frozenset({value})
                 return Origin(by, canonical(by, value), example, values)
     raise NotFound("There is no such source. What it wrote may have been erased; look for it under Sources.")
 
 
-def _spellings(sender: str) -> frozenset[str]:
+def spellings(sender: str) -> frozenset[str]:
     address, domain = bare_address(sender), domain_of(Source("email", sender=sender))
     found = {sender}
     models: tuple[type[Model], ...] = (Memory, Refusal)
@@ -104,10 +105,16 @@ def _spellings(sender: str) -> frozenset[str]:
 
 def origin_named(actor: Actor, by: By, name: str) -> Origin | None:
     actor.require_staff()
+    example = example_among(by, {name, canonical(by, name)})
+    return get_origin(actor, by, example) if example else None
+
+
+def example_among(by: By, values: Collection[str]) -> UUID | None:
+    """The id of a row that this source left."""
     for model in (Memory, Refusal):
-        named = model._base_manager.filter(by.is_set, **{f"{by.column}__in": {name, canonical(by, name)}})
+        named = model._base_manager.filter(by.is_set, **{f"{by.column}__in": values})
         if example := named.values_list("pk", flat=True)[:1]:
-            return get_origin(actor, by, example[0])
+            return example[0]
     return None
 
 

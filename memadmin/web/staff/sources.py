@@ -13,16 +13,17 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
-from memadmin.review import blocking, revoking
+from memadmin.review import block_list, blocking, revoking
 from memadmin.review.source_list import WINDOW, list_sources
 from memadmin.review.sources import By, get_origin, record_of, written_by
-from memadmin.web.paging import choice_links
+from memadmin.web.paging import Choice, choice_links, paginate
 from memadmin.web.replies import back, done
 from memadmin.web.staff.guards import reviewer_view, staff_view
 from memadmin.web.staff.memory_tables import MemoryTable
 
 GROUPINGS = {By.SENDER: _("Senders"), By.DOMAIN: _("Domains"), By.REF: _("References"), By.RUN: _("Runs")}
 NOUNS = {By.SENDER: _("Sender"), By.DOMAIN: _("Domain"), By.REF: _("Reference"), By.RUN: _("Run")}
+BLOCKED = "blocked"
 ORDERS = {"trouble": _("Worst record first"), "writes": _("Most writes first"), "latest": _("Latest first")}
 
 
@@ -34,13 +35,15 @@ class BlockForm(forms.Form):
 @staff_view
 @require_safe
 def sources(request: HttpRequest, actor: Actor) -> HttpResponse:
+    if request.GET.get("by") == BLOCKED:
+        return _blocked(request, actor)
     by = By(request.GET["by"]) if request.GET.get("by") in GROUPINGS else By.SENDER
     words, order = request.GET.get("q", "").strip(), request.GET.get("order", "")
     listed = list_sources(actor, by, words, order)
     context = {
         "by": by.value,
         "noun": NOUNS[by],
-        "groupings": choice_links(request, "by", {each.value: label for each, label in GROUPINGS.items()}),
+        "groupings": _groupings(request),
         "words": words,
         "order": order,
         "orders": ORDERS,
@@ -50,6 +53,23 @@ def sources(request: HttpRequest, actor: Actor) -> HttpResponse:
         "block_form": BlockForm(),
     }
     return render(request, "staff/sources/list.html", context)
+
+
+def _blocked(request: HttpRequest, actor: Actor) -> HttpResponse:
+    page = paginate(request, block_list.standing_blocks(actor), ["-at"], per_page=50)
+    blocks = block_list.describe(actor, page.rows)
+    context = {
+        "groupings": _groupings(request),
+        "page": page,
+        "blocks": [(each, NOUNS[By(each.by)] if each.by else "") for each in blocks],
+        "block_form": BlockForm(),
+    }
+    return render(request, "staff/sources/blocked.html", context)
+
+
+def _groupings(request: HttpRequest) -> list[Choice]:
+    labels = {each.value: label for each, label in GROUPINGS.items()}
+    return choice_links(request, "by", {**labels, BLOCKED: _("Blocked")})
 
 
 @staff_view
@@ -103,11 +123,13 @@ def revoke(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> Htt
 @reviewer_view
 @require_POST
 def block(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form = BlockForm(request.POST)
-    for name, errors in form.errors.items():
-        raise Invalid(f"{form.fields[name].label}: {errors[0]}")
-    wanted = "unblock" not in request.POST
-    changed = blocking.set_blocked(actor, By(form.cleaned_data["by"]), form.cleaned_data["name"], wanted)
+    if "lift" in request.POST:
+        wanted, changed = False, blocking.lift(actor, request.POST["lift"])
+    else:
+        form, wanted = BlockForm(request.POST), "unblock" not in request.POST
+        for name, errors in form.errors.items():
+            raise Invalid(f"{form.fields[name].label}: {errors[0]}")
+        changed = blocking.set_blocked(actor, By(form.cleaned_data["by"]), form.cleaned_data["name"], wanted)
     if wanted:
         message = (
             gettext("Blocked. Its writes will be refused.") if changed else gettext("It was blocked already.")
