@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from memadmin.client import calls
@@ -14,6 +15,10 @@ try:
 except ImportError as error:
     raise ImportError("MemoryTool needs Anthropic's SDK: pip install 'memadmin[anthropic]'") from error
 
+_TRUSTED_TYPES = ("user", "system", "agent_vouched")
+# The server's limits.
+_REF_CHARS, _SENDER_CHARS, _URL_CHARS = 500, 320, 2_000
+
 
 class _OneRun:
     def _begin(self, owner: str | None, run: str | None) -> None:
@@ -23,12 +28,34 @@ class _OneRun:
 
     def mark_outside_content(self, source: str | Source = "tool") -> None:
         """Call it before the model reads a web page, an e-mail or the like. Later writes wait for review."""
-        self.source = Source(source) if isinstance(source, str) else source
+        source = Source(source) if isinstance(source, str) else source
+        if source.type in _TRUSTED_TYPES:
+            self.source = Source("tool")  # Marked even if the caller swallows the error.
+            raise ValueError(f"{source.type!r} is a trusted source. Name what was read, such as 'upload'.")
+        self.source = replace(
+            source,
+            ref=_fitted(source.ref, _REF_CHARS),
+            sender=_fitted(source.sender, _SENDER_CHARS),
+            url=source.url if source.url == _fitted(source.url, _URL_CHARS) else None,
+        )
 
     def _call_for(self, command: Any) -> calls.Call[ToolResult]:
         sent = command.to_dict() if hasattr(command, "to_dict") else command
         sent = sent if isinstance(sent, Mapping) else {}
         return calls.run_memory_tool(sent, owner=self.owner, run=self.run, source=self.source)
+
+
+def _fitted(text: str | None, limit: int) -> str | None:
+    """Outsiders choose these, and one that the server refuses would fail every later command of the run."""
+    if text is None:
+        return None
+    text = text.replace("\x00", "").encode(errors="replace").decode()
+    return text if len(text) <= limit else _cut(text[: limit - 1])
+
+
+def _cut(start: str) -> str:
+    """At a separator, since half of a secret could escape redaction."""
+    return start[: max(map(start.rfind, " /?&#")) + 1] + "…"
 
 
 def _content(result: ToolResult) -> str:

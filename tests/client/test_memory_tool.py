@@ -4,6 +4,7 @@ import anthropic
 import pytest
 
 from memadmin.client import AsyncClient, AsyncMemoryTool, MemoryTool, Source
+from memadmin.core.policy import Policy
 from memadmin.models.memories import Memory
 from tests.fixtures.clients import decide, new_key, run_async, says, uses
 
@@ -92,3 +93,20 @@ def test_the_asynchronous_tool(scripted_claude, live_server):
 
     run_async(two_runs())
     assert "Keeps bees" in scripted_claude.results["look"]["content"]
+
+
+@pytest.mark.parametrize("trusted", Policy().trusted_types)
+def test_marking_cannot_name_a_trusted_source(memadmin, trusted):
+    tool = MemoryTool(memadmin, owner="ana")
+    with pytest.raises(ValueError, match="trusted source"):
+        tool.mark_outside_content(trusted)
+    assert "held for review" in tool.call(SCRIPT["I keep bees"]["input"])
+
+
+def test_no_address_that_was_fetched_puts_memory_out_of_use(memadmin):
+    tool, url = MemoryTool(memadmin, owner="ana"), f"https://example.com/bees?q={'x' * 3000}"
+    tool.mark_outside_content(Source("web", ref=url, sender="a\x00\udc80 " + "b" * 400, url=url))
+    tool.call(SCRIPT["I keep bees"]["input"])
+    page = Memory.objects.get()
+    assert (page.source_ref, page.source_domain) == ("https://example.com/bees?…", "example.com")
+    assert (page.status, page.source_url) == ("claimed", "")
