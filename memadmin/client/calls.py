@@ -29,7 +29,7 @@ def _call(
     fields = {name: value for name, value in given.items() if value is not None}
     if "id" in fields:
         # An id of dots would otherwise climb the path.
-        path = path.format(id=quote(fields.pop("id"), safe="").replace(".", "%2E"))
+        path = path.format(id=quote(str(fields.pop("id")), safe="").replace(".", "%2E"))
     if isinstance(source := fields.get("source"), str | Source):
         fields["source"] = asdict(Source(source) if isinstance(source, str) else source)
     return Call(method, path, gives, fields, reads or method == "GET")

@@ -64,7 +64,7 @@ class Client:
         retries: int = RETRIES,
         **options: Any,
     ) -> None:
-        self._http = httpx.Client(**connection_options(url, key), timeout=timeout, **options)
+        self._http = httpx.Client(**connection_options(url, key, options), timeout=timeout)
         self._retries = retries
 
     remember = _blocking(calls.remember)
@@ -161,7 +161,7 @@ class AsyncClient:
         retries: int = RETRIES,
         **options: Any,
     ) -> None:
-        self._http = httpx.AsyncClient(**connection_options(url, key), timeout=timeout, **options)
+        self._http = httpx.AsyncClient(**connection_options(url, key, options), timeout=timeout)
         self._retries = retries
 
     remember = _awaiting(calls.remember)

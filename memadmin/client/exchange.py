@@ -5,7 +5,7 @@ import os
 import random
 import uuid
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import date
 from typing import Any, Generic, TypeVar, cast
 
 import httpx
@@ -21,7 +21,7 @@ FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 60.0
 
 
-def connection_options(url: str | None, key: str | None) -> dict[str, Any]:
+def connection_options(url: str | None, key: str | None, options: Mapping[str, Any]) -> dict[str, Any]:
     url = (url or os.environ.get("MEMADMIN_URL") or DEFAULT_URL).strip().rstrip("/")
     key = (key or os.environ.get("MEMADMIN_KEY", "")).strip()
     if not url.startswith(("http://", "https://")):
@@ -30,10 +30,13 @@ def connection_options(url: str | None, key: str | None) -> dict[str, Any]:
         raise ValueError("There is no API key. Set MEMADMIN_KEY to one from 'memadmin key add'.")
     if not (key.isascii() and key.isprintable()):
         raise ValueError("The API key holds characters that no key has. Copy it again.")
-    return {
-        "base_url": f"{url.removesuffix('/api/v1')}/api/v1",
-        "headers": {"Authorization": f"Bearer {key}", "Content-Type": "application/json"},
-    }
+    try:
+        base_url = httpx.URL(f"{url.removesuffix('/api/v1')}/api/v1")
+    except httpx.InvalidURL as error:
+        raise ValueError(f"The server's address is not valid: {error}.") from None
+    headers = httpx.Headers(options.get("headers"))
+    headers.update({"Authorization": f"Bearer {key}", "Content-Type": "application/json"})
+    return {**options, "base_url": base_url, "headers": headers}
 
 
 class Exchange(Generic[T]):
@@ -83,8 +86,10 @@ class Exchange(Generic[T]):
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, datetime):
+    if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, uuid.UUID):
+        return str(value)
     if isinstance(value, Mapping):
         return dict(value)
     raise TypeError(f"A {type(value).__name__} cannot be sent as JSON.")

@@ -1,8 +1,9 @@
 import inspect
 import subprocess
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from threading import Event
+from uuid import UUID, uuid4
 
 import httpx
 import pytest
@@ -192,3 +193,24 @@ def test_a_server_that_does_not_answer_times_out():
 def test_bad_settings_are_named(url, key, cause):
     with pytest.raises(ValueError, match=cause):
         Client(url, key)
+
+
+def test_the_hosts_own_headers_go_with_the_key():
+    def echo(request):
+        return httpx.Response(200, json=dict(request.headers))
+
+    client = Client(key="k", headers={"X-Gateway": "pass"}, transport=httpx.MockTransport(echo))
+    sent = client.export_owner(owner="ana")
+    assert (sent["x-gateway"], sent["authorization"]) == ("pass", "Bearer k")
+
+
+def test_a_malformed_address_is_a_value_error():
+    with pytest.raises(ValueError, match="address is not valid"):
+        Client("http://127.0.0.1:80x", "k")
+
+
+def test_uuids_and_dates_are_sent_as_text(memadmin):
+    owner = uuid4()
+    fact = memadmin.remember("Moved", owner=owner, source="user", metadata={"on": date(2026, 3, 2)}).memory
+    read = memadmin.get_memory(UUID(fact.id), owner=owner)
+    assert (read.owner, read.metadata) == (str(owner), {"on": "2026-03-02"})
