@@ -28,7 +28,7 @@ class _Parser(ArgumentParser):
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("dir", metavar="DIR", type=Path, help="the folder, which is made if it is missing")
-    add("--owner", metavar="ID", help="whose pages these are; a bound key may leave it out")
+    add("--owner", metavar="ID", help="whose pages these are; needed once, unless the key is bound")
     add("--url", help="the server (default: MEMADMIN_URL, or http://127.0.0.1:8000)")
     add("--trust", action="store_true", help="make local changes active at once; needs the vouch scope")
     add("--allow", metavar="FILE", action="append", default=[], help="send a file that is held as stale")

@@ -1,17 +1,18 @@
 """One pass over a folder. The server decides about each file; this finds which to ask about, and obeys."""
 
+import os
 import re
 import socket
 import unicodedata
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
 from memadmin.client import errors
 from memadmin.client.clients import Client
-from memadmin.client.shapes import Source, SyncedFile
+from memadmin.client.shapes import Revisions, Source, SyncedFile
 from memadmin.client.sync.folder import Content, Folder, SyncError, locked_folder
 from memadmin.client.sync.state import STATE_FILE, Entry, State
 
@@ -43,14 +44,23 @@ Stuck = dict[tuple[str, str, str | None], Result]
 
 def sync_once(client: Client, path: Path, options: Options, stuck: Stuck | None = None) -> Iterator[Result]:
     """Passes that share `stuck` do not send such a file again until it or its page has changed."""
+    options = replace(options, allow={_name_within(path, given) for given in options.allow})
     with locked_folder(path, create=not options.dry_run) as folder:
         yield from _Pass(client, folder, options, {} if stuck is None else stuck).run()
+
+
+def _name_within(folder: Path, given: str) -> str:
+    """A file is named from the folder or, as a shell completes it, from the working directory."""
+    full = folder / given if os.path.lexists(folder / given) else given
+    name = os.path.relpath(os.path.realpath(full), os.path.realpath(folder))
+    return _composed(given if name.startswith("..") else name)
 
 
 class _Pass:
     def __init__(self, client: Client, folder: Folder, options: Options, stuck: Stuck) -> None:
         self.client, self.folder, self.options, self.stuck = client, folder, options, stuck
         self.state = State.load(folder)
+        self.owner = self.state.owner if options.owner is None else options.owner
         listing = folder.listing()
         self.skipped = {_composed(name): why for name, why in listing.skipped.items()}
         # From the name on the server to the name on disk, which macOS may have decomposed.
@@ -64,9 +74,7 @@ class _Pass:
 
     def run(self) -> Iterator[Result]:
         state = self.state
-        listed = self.client.list_revisions(
-            owner=self.options.owner, folder=state.folder, source=self._source()
-        )
+        listed = self._list_revisions()
         if state.owner not in (None, listed.owner):
             raise SyncError(f"This folder is synced with the owner {state.owner!r}, says its {STATE_FILE}.")
         # With every file gone, a wrong path or a disk that is not mounted is likelier than a wish to delete.
@@ -78,6 +86,8 @@ class _Pass:
         saved = state.model_copy(deep=True)
         revisions = {path.removeprefix(ROOT): revision for path, revision in listed.revisions.items()}
         yield from (Result(name, "skipped", [why]) for name, why in self.skipped.items())
+        for name in sorted(set(self.options.allow) - self.on_disk.keys()):
+            yield Result(name, "failed", ["--allow names it, but the folder has no such file."])
         # Deletions first: a new file may need the place of an old one.
         names = sorted({*self.on_disk, *state.files, *revisions}, key=lambda name: (self._order(name), name))
         try:
@@ -87,6 +97,18 @@ class _Pass:
         finally:
             if state != saved and not self.options.dry_run:
                 state.save(self.folder)
+
+    def _list_revisions(self) -> Revisions:
+        try:
+            return self.client.list_revisions(
+                owner=self.owner, folder=self.state.folder, source=self._source()
+            )
+        except errors.Invalid as error:
+            if self.owner is None and "'owner'" in error.detail:
+                raise SyncError(
+                    "Name the owner with --owner ID, or use a key that is bound to one."
+                ) from error
+            raise
 
     def _order(self, name: str) -> int:
         return 2 if name not in self.state.files else int(name in self.on_disk)
@@ -132,14 +154,14 @@ class _Pass:
     ) -> Result | None:
         reply = self.client.sync_file(
             ROOT + name,
-            owner=self.options.owner,
+            owner=self.owner,
             folder=self.state.folder,
             source=self._source(name),
             text=_as_text(content.data) if content else None,
             base=entry.base if entry else None,
             edited=edited,
             modified_at=datetime.fromtimestamp(max(0, content.modified_at), UTC) if content else None,
-            allow=name in map(_composed, self.options.allow),
+            allow=name in self.options.allow,
             dry_run=self.options.dry_run,
         )
         notices = list(reply.notices)

@@ -8,6 +8,7 @@ import pytest
 from django.utils import timezone
 
 from memadmin.client.sync.folder import SyncError, locked_folder
+from memadmin.models.memories import Memory
 from memadmin.models.sources import Refusal
 from memadmin.store import fingerprints
 from tests.fixtures.clients import new_key
@@ -124,3 +125,23 @@ def test_the_command_needs_no_database_and_watches(live_server, embedded, tmp_pa
     watching.stop()
     assert on_server() == {"a.md": "two", "b.md": "mine"}
     assert not embedded.data_dir.exists()
+
+
+def test_the_owner_is_named_once(trusted_folder):
+    trusted_folder.write("a.md", "one")
+    with pytest.raises(SyncError, match="--owner"):
+        trusted_folder.sync(owner=None)
+    trusted_folder.sync()
+    trusted_folder.write("a.md", "two")
+    assert trusted_folder.sync(owner=None) == {"a.md": "sent"}
+
+
+@pytest.mark.parametrize("typed", ["./a.md", "trusted/a.md", "{folder}/a.md"])
+def test_a_held_file_is_allowed_by_any_of_its_paths(trusted_folder, typed, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    trusted_folder.put("a.md", "one")
+    trusted_folder.client.erase_memory(str(Memory.objects.get().pk), owner="ana")
+    trusted_folder.sync()
+    assert trusted_folder.put("a.md", "two") == {"a.md": "held"}
+    assert trusted_folder.sync(allow=["b.md"]) == {"a.md": "held", "b.md": "failed"}
+    assert trusted_folder.sync(allow=[typed.format(folder=trusted_folder.path)]) == {"a.md": "sent"}
