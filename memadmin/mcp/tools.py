@@ -112,8 +112,12 @@ class ProposeRule(Tool):
     )
 
     def run(self, caller: Caller) -> ToolReply:
+        # Some models fill every argument, the unused ones with "".
+        change = self.model_dump() | {"append": self.append or None, "old": self.old or None}
+        if not (self.old or self.new):
+            change["new"] = None
         proposal = proposals.propose(
-            caller.actor, source=caller.source, owner=caller.owner, run=caller.run, **self.model_dump()
+            caller.actor, source=caller.source, owner=caller.owner, run=caller.run, **change
         )
         return ToolReply(wording.written(proposals.proposed_reply(proposal)))
 

@@ -39,7 +39,7 @@ def context(reply: Shown) -> str:
     unasked = sum(not claim["ask_owner"] for claim in reply["claims"])
     parts = [reply["text"], *asked]
     if unasked:
-        parts.append("There are also unconfirmed claims. `recall` gives those that match, labelled.")
+        parts.append("There are unconfirmed claims. `recall` gives those that match, labelled.")
     if reply["paused"]:
         parts.append(PAUSED)
     return "\n\n".join(filter(None, parts)) or "Nothing is remembered about this user yet."

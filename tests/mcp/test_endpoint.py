@@ -217,3 +217,13 @@ def test_a_malformed_message_is_answered_and_not_logged(db, caplog, body):
     reply = Browser().post("/mcp", body, "application/json", headers=Host(Owner="ana").headers)
     assert reply.status_code < 500
     assert "walnuts" not in "".join(record.getMessage() for record in caplog.records)
+
+
+def test_a_proposals_unused_arguments_may_be_empty(db):
+    host = Host(Owner="ana")
+    host.call("propose_rule", reason="They asked.", append="Be brief.", old="", new="")
+    assert Proposal.objects.count() == 1
+    assert "Give either" not in host.call(
+        "propose_rule", fails=True, reason="No.", append="", old="x", new=""
+    )
+    assert "Give either" in host.call("propose_rule", fails=True, reason="No.", append="a", old="x", new="")
