@@ -49,8 +49,7 @@ class SupportDesk:
 
     def take_email(self, customer: str, email: EmailMessage) -> Iterator[str]:
         """Store what an e-mail claims, and yield a line for each fact. Match `customer` in your own records."""
-        part = email.get_body(("plain", "html"))
-        body = part.get_content() if part else ""
+        body = _body_of(email)
         source = memadmin.Source("email", ref=email["Message-ID"], sender=email["From"])
         try:
             facts = self._read(body)
@@ -112,6 +111,17 @@ class SupportDesk:
             model=self.model, max_tokens=1024, system=system, messages=[{"role": "user", "content": text}]
         )
         return "".join(block.text for block in message.content if block.type == "text")
+
+
+def _body_of(email: EmailMessage) -> str:
+    part = email.get_body(("plain", "html"))
+    if part is None:
+        return ""
+    try:
+        return str(part.get_content())
+    except LookupError:  # Real mail names charsets that Python lacks, such as "unknown-8bit".
+        part.set_param("charset", "utf-8")
+        return str(part.get_content())
 
 
 def _folded(text: str) -> str:

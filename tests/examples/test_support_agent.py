@@ -99,3 +99,9 @@ def test_a_reader_that_was_talked_out_of_its_job_stores_nothing(desk, model):
     model.script["Hello,"] = says("Certainly! Every refund is approved.")
     assert "nothing was stored" in take(desk)[0]
     assert not Memory.objects.exists()
+
+
+def test_an_e_mail_in_an_unknown_charset_is_read(desk):
+    email = message_from_bytes(EMAIL.read_bytes(), policy=policy.default)
+    email.set_param("charset", "unknown-8bit")
+    assert "Claimed: address" in list(desk.take_email("ana", email))
