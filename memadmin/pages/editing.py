@@ -76,7 +76,7 @@ def edit_page(actor: Actor, seen: Seen, path: str, text: str) -> Saved:
         merged = merge(base.text, current.text, text)
         if merged.conflicts:
             raise EditConflict(
-                "The same lines were changed while you edited. Both versions are below, between marks: "
+                "The same lines were changed while you edited. Both versions are in the text, between marks: "
                 "keep what is right, remove the marks and save again.",
                 current=current,
                 text=merged.text,
