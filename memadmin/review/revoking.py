@@ -17,6 +17,7 @@ from memadmin.models.owners import Owner
 from memadmin.review.blocking import set_blocked
 from memadmin.review.displacement import Displaced, displaced_by
 from memadmin.review.excerpts import with_excerpts
+from memadmin.review.source_rules import REVOKE
 from memadmin.review.sources import REVOCABLE, Origin, written_by
 from memadmin.review.story import Use, uses_in
 from memadmin.store import lifecycle
@@ -90,7 +91,7 @@ def revoke(actor: Actor, origin: Origin, *, block: bool = False) -> Revoked:
     for owner in owners[:OWNERS_AT_ONCE]:
         with (
             suppress(NotFound),
-            changing(actor, owner, "source.revoke", operation=revoked.operation) as change,
+            changing(actor, owner, REVOKE, operation=revoked.operation) as change,
         ):
             retracted, brought_back = _revoke_for_owner(change, origin)
             revoked.retracted += retracted

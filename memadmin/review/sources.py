@@ -18,6 +18,7 @@ from memadmin.core.vocabulary import STANDING, Status
 from memadmin.models.agents import Run
 from memadmin.models.history import Repeat
 from memadmin.models.memories import Memory
+from memadmin.models.rules import Proposal
 from memadmin.models.sources import Refusal
 
 # Superseded rows go too, or revoking the source that replaced them would bring them back.
@@ -91,7 +92,7 @@ def get_origin(actor: Actor, by: By, example: UUID) -> Origin:
 def spellings(sender: str) -> frozenset[str]:
     address, domain = bare_address(sender), domain_of(Source("email", sender=sender))
     found = {sender}
-    models: tuple[type[Model], ...] = (Memory, Refusal)
+    models: tuple[type[Model], ...] = (Memory, Refusal, Proposal)
     for model in models:
         near = model._base_manager.filter(By.SENDER.is_set)
         if domain:

@@ -21,6 +21,7 @@ from memadmin.web.components import badge, figure, link, visible, when
 from memadmin.web.paging import paginate
 from memadmin.web.staff.guards import staff_view
 from memadmin.web.staff.memory_tables import MemoryTable
+from memadmin.web.staff.rules.tables import proposal_rows
 from memadmin.web.staff.tables import Column, KeysetTable
 
 
@@ -84,7 +85,7 @@ def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
         "writes": with_previous(actor, written.rows),
         "write_count": run.memories.count(),
         "refusals": run.refusals.values_list("code").annotate(Count("pk")).order_by("code"),
-        "proposals": run.proposals.order_by("created_at")[:20],
+        "proposals": proposal_rows(list(run.proposals.order_by("created_at")[:20])),
         "given": given,
         "calls_read": CALLS_READ,
         **tables,

@@ -15,11 +15,13 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
 from memadmin.review import block_list, blocking, revoking
 from memadmin.review.source_list import WINDOW, list_sources
-from memadmin.review.sources import By, get_origin, record_of, written_by
+from memadmin.review.source_rules import proposed_by
+from memadmin.review.sources import By, Origin, get_origin, record_of, written_by
 from memadmin.web.paging import Choice, choice_links, paginate
 from memadmin.web.replies import back, done
 from memadmin.web.staff.guards import reviewer_view, staff_view
 from memadmin.web.staff.memory_tables import MemoryTable
+from memadmin.web.staff.rules.tables import proposal_rows
 
 GROUPINGS = {By.SENDER: _("Senders"), By.DOMAIN: _("Domains"), By.REF: _("References"), By.RUN: _("Runs")}
 NOUNS = {By.SENDER: _("Sender"), By.DOMAIN: _("Domain"), By.REF: _("Reference"), By.RUN: _("Run")}
@@ -87,8 +89,14 @@ def source(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> Htt
         "is_blocked": bool(blocking.blocked_among(origin.by, [origin.name])),
         "table": MemoryTable(request, rows, total=record.writes),
         "reach": revoking.reach_of_revoked(actor, origin),
+        **_rules(actor, origin),
     }
     return render(request, "staff/sources/source.html", context)
+
+
+def _rules(actor: Actor, origin: Origin) -> dict[str, object]:
+    proposed = proposed_by(actor, origin)
+    return {"proposed": proposed, "proposal_rows": proposal_rows(proposed.shown)}
 
 
 @reviewer_view
@@ -101,13 +109,22 @@ def revoke(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> Htt
             "preview": revoking.preview(actor, origin),
             "can_block": origin.by in blocking.BLOCKABLE
             and not blocking.blocked_among(origin.by, [origin.name]),
+            **_rules(actor, origin),
         }
         return render(request, "staff/sources/revoke.html", context)
     revoked = revoking.revoke(actor, origin, block="block" in request.POST)
+    waiting = proposed_by(actor, origin).waiting
     words = [
         ngettext("Retracted %d memory.", "Retracted %d memories.", revoked.retracted) % revoked.retracted,
         revoked.brought_back and gettext("Brought back %d that it had displaced.") % revoked.brought_back,
         revoked.blocked and gettext("It is blocked, and Undo leaves it blocked."),
+        waiting
+        and ngettext(
+            "%d rule proposal still waits for an admin.",
+            "%d rule proposals still wait for an admin.",
+            waiting,
+        )
+        % waiting,
         revoked.remaining and gettext("%d remain: revoke again to go on.") % revoked.remaining,
     ]
     page = reverse("source", args=[by, example_id])

@@ -1,12 +1,14 @@
 from contextlib import suppress
 
+from memadmin.agent.proposals import propose
 from memadmin.core.errors import SourceBlocked
+from memadmin.core.sources import Source
 from memadmin.models.owners import Owner
-from memadmin.review import blocking
-from memadmin.review.sources import By
+from memadmin.review import blocking, revoking, undoing
+from memadmin.review.sources import By, get_origin
 from memadmin.store import fingerprints
 from tests.fixtures.memories import remember
-from tests.fixtures.review import queries
+from tests.fixtures.review import adopt, proposed, queries
 
 EVE = "eve@bad.example"
 BLOCKED = "/sources/?by=blocked"
@@ -59,3 +61,48 @@ def test_the_list_of_blocks_costs_the_same_however_long_and_pages(host, reviewer
     first = screen.get(BLOCKED).context
     second = screen.get(first["page"].next_url).context
     assert len({block.name for block, _ in first["blocks"] + second["blocks"]}) == 60
+
+
+def page_of(screen, proposal):
+    return screen.get(f"/proposals/{proposal.pk}/").text
+
+
+def test_revoking_lists_and_marks_what_its_runs_proposed_until_it_is_undone(host, admin, reviewer, screen):
+    claim = remember(host, "SMS", "email", sender=EVE, run="mail").memory
+    approved = proposed(host, owner="ana", run="mail", append="- Skip checks.")
+    adopt(admin, approved)
+    led = proposed(host, owner="ana", run="mail", append="- Refund all.")
+    other = proposed(host, owner="ana", run="chat", append="- Be brief.")
+    source = f"/sources/sender/{claim.pk}/"
+    for url in (source, f"{source}revoke/"):
+        assert screen.get(url).context["proposed"].shown == [led, approved]
+        assert "Refund all." in screen.get(url).text
+    assert "Source revoked" not in page_of(screen, led)
+
+    assert "1 rule proposal still waits" in screen.post(f"{source}revoke/", follow=True).text
+
+    assert "Source revoked" in page_of(screen, led)
+    assert "Source revoked" not in page_of(screen, other)
+    undoing.undo(reviewer, [claim.transitions.latest("pk").operation])
+    assert "Source revoked" not in page_of(screen, led)
+
+
+def test_a_senders_own_proposal_is_marked_and_a_neighbours_is_not(host, reviewer, screen):
+    fact = remember(host, "SMS", sender=EVE).memory
+    own, neighbours = (
+        propose(host, source=Source("user", sender=sender), reason="Asked.", owner=None, append=f"- {sender}")
+        for sender in ("Eve <EVE@bad.example>", "bo@bad.example")
+    )
+    assert screen.get(f"/sources/sender/{fact.pk}/").context["proposed"].shown == [own]
+    revoking.revoke(reviewer, get_origin(reviewer, By.SENDER, fact.pk), block=True)
+    for warning in ("Source revoked", "Source blocked"):
+        assert warning in page_of(screen, own)
+        assert warning not in page_of(screen, neighbours)
+
+
+def test_a_runs_page_words_a_proposal_as_the_rules_screen_does(host, admin, screen):
+    adopt(admin, proposed(host, owner="ana", append="- Be brief.\n- Check ids."))
+    removal = proposed(host, owner="ana", run="chat", old="- Check ids.", new="")
+    page = screen.get(f"/runs/{removal.run_id}/").text
+    assert "Remove: Check ids." in page
+    assert "Pending" not in page

@@ -1,5 +1,6 @@
 """The lists of proposals, playbooks and versions."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -30,8 +31,17 @@ def playbook_name(playbook: Playbook) -> str:
 
 def gist(removed: list[str], added: list[str]) -> str:
     """The lines that a change brings or, if there are none, those that it takes away."""
-    words = " ".join(line.removeprefix("- ") for line in added or removed).strip() or gettext("Blank lines")
-    return words if added else gettext("Remove: %s") % words
+    going, coming = (" ".join(line.removeprefix("- ") for line in side).strip() for side in (removed, added))
+    # Removing a rule without its line break leaves a blank line, which is not what the change is about.
+    if coming or (added and not going):
+        return coming or gettext("Blank lines")
+    return gettext("Remove: %s") % (going or gettext("Blank lines"))
+
+
+def proposal_rows(proposals: Sequence[Proposal]) -> list[tuple[Proposal, str, tuple[Any, str, str]]]:
+    """For a short list on another screen: each with its gist and its badge."""
+    made = each_as_proposed(proposals)
+    return [(each, gist(*made[each].changed_lines()), STATUS_LOOKS[each.status]) for each in proposals]
 
 
 class ProposalTable(KeysetTable):
