@@ -105,6 +105,12 @@ def public_receipt(erasure_id: UUID | str) -> Erasure:
     return receipt
 
 
+def receipt_of_erased(owner_id: UUID | str) -> Erasure | None:
+    """The caller has shown that they were this owner."""
+    erased = Erasure.objects.filter(owner_id=owner_id, scope=ErasureScope.OWNER, stage__in=CARRIED_OUT)
+    return erased.first()
+
+
 def describe(erasure: Erasure) -> dict[str, Any]:
     """The receipt as the API and the command give it."""
     return {

@@ -1,21 +1,24 @@
 """Pausing, deleting, and the receipt."""
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.core import signing
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from memadmin.core.actors import Actor
 from memadmin.models.owners import Owner
-from memadmin.models.privacy import Stage
+from memadmin.models.privacy import Erasure, Stage
 from memadmin.privacy import choices, erasing, previews
-from memadmin.privacy.receipts import public_receipt
+from memadmin.privacy.portal_links import SIGN_IN
+from memadmin.privacy.receipts import public_receipt, receipt_of_erased
 from memadmin.privacy.requests import open_request_of
 from memadmin.web.portal.guards import forget_visitor, open_view, owner_view, show, visitor
 from memadmin.web.portal.items import items_of
 
 _ASK_THEN_DO = ["GET", "HEAD", "POST"]
+_TICKET = "portal-erasure"
 
 
 @owner_view
@@ -56,19 +59,35 @@ def delete_some(request: HttpRequest, actor: Actor, owner: Owner) -> HttpRespons
     return show(request, "delete_some", context)
 
 
-@owner_view
+@open_view
 @require_http_methods(_ASK_THEN_DO)
-def delete_everything(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
+def delete_everything(request: HttpRequest) -> HttpResponseBase:
+    """A second tap finds the sign-in erased, and the browser has dropped the first reply with the receipt."""
+    if earlier := _receipt_for(request.POST.get("ticket", "")):
+        return forget_visitor(redirect("portal_receipt", earlier.pk))
+    return _delete_everything(request)
+
+
+@owner_view
+def _delete_everything(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
     if request.method != "POST":
         if owner.held_at:
             return redirect("portal_choices")
-        return show(
-            request, "delete_everything", {"owner": owner, "counts": previews.preview_owner(actor, owner)}
-        )
+        ticket = signing.dumps(str(owner.pk), salt=_TICKET)
+        context = {"owner": owner, "counts": previews.preview_owner(actor, owner), "ticket": ticket}
+        return show(request, "delete_everything", context)
     erasure = erasing.erase_owner(actor, None, stop_remembering="stop" in request.POST)
     if erasure.stage == Stage.HELD:
         return redirect("portal_choices")
-    return forget_visitor(redirect("portal_receipt", erasure.pk))
+    # Of two taps that are served at once, the later has nothing left to count.
+    return forget_visitor(redirect("portal_receipt", (receipt_of_erased(owner.pk) or erasure).pk))
+
+
+def _receipt_for(ticket: str) -> Erasure | None:
+    try:
+        return receipt_of_erased(signing.loads(ticket, salt=_TICKET, max_age=SIGN_IN))
+    except signing.BadSignature:
+        return None
 
 
 @open_view

@@ -1,0 +1,42 @@
+import re
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.test import Client
+from django.utils import timezone
+
+from memadmin.models.owners import Owner
+from memadmin.privacy import erasing
+
+EVERYTHING = "/me/delete-everything/"
+
+
+@pytest.fixture
+def form(portal):
+    return {"ticket": re.search(r'name="ticket" value="(.+?)"', portal.get(EVERYTHING).text)[1]}
+
+
+def test_a_second_tap_on_delete_everything_ends_on_the_same_receipt(portal, form):
+    first = portal.post(EVERYTHING, form)["Location"]
+    assert first.startswith("/me/receipts/")
+    assert portal.post(EVERYTHING, form)["Location"] == first
+    assert portal.post(EVERYTHING, {"ticket": form["ticket"] + "x"})["Location"] == "/me/?ended=1"
+    with time_machine.travel(timezone.now() + timedelta(minutes=31)):
+        assert portal.post(EVERYTHING, form)["Location"] == "/me/?ended=1"
+
+
+def test_two_taps_served_at_once_end_on_the_receipt_that_counts(portal, form, monkeypatch):
+    erase, first = erasing.erase_owner, []
+
+    def overtaken(*args, **kwargs):
+        first.append(erase(*args, **kwargs))
+        return erase(*args, **kwargs)
+
+    monkeypatch.setattr(erasing, "erase_owner", overtaken)
+    assert portal.post(EVERYTHING, form)["Location"] == f"/me/receipts/{first[0].pk}/"
+
+
+def test_the_form_without_a_sign_in_erases_nothing(form):
+    assert Client().post(EVERYTHING, form)["Location"] == "/me/?ended=1"
+    assert Owner.objects.filter(external_id="ana").exists()
