@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from typing import cast
+from uuid import UUID
 
 from django.db import transaction
 
@@ -10,6 +11,10 @@ from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
+from memadmin.core.sources import Provenance, Source
+from memadmin.core.vocabulary import SourceClass
+from memadmin.models.memories import Memory
+from memadmin.models.rules import Proposal
 from memadmin.models.sources import Fingerprint
 from memadmin.review.sources import By, canonical, example_among, spellings
 from memadmin.store import fingerprints
@@ -24,6 +29,21 @@ def blocked_among(by: By, names: Iterable[str]) -> set[str]:
         return set()
     named = {fingerprints.of_source(cast(SourceField, by.value), name): name for name in names}
     return {named[digest] for digest in fingerprints.look_up(named)}
+
+
+def from_blocked(rows: Iterable[Memory | Proposal]) -> set[UUID]:
+    """The ids of those rows whose source would be refused today."""
+    stopped_by = {}
+    for row in rows:
+        source = Source(row.source_type, row.source_ref, row.source_sender)
+        provenance = Provenance(source, SourceClass.OUTSIDE, row.source_domain)
+        stopped_by[row.pk] = fingerprints.of_provenance(provenance)
+    blocks = fingerprints.look_up({digest for digests in stopped_by.values() for digest in digests})
+    return {pk for pk, digests in stopped_by.items() if not blocks.keys().isdisjoint(digests)}
+
+
+def is_from_blocked(row: Memory | Proposal) -> bool:
+    return bool(from_blocked([row]))
 
 
 def set_blocked(actor: Actor, by: By, name: str, blocked: bool) -> bool:

@@ -12,6 +12,7 @@ from memadmin.core.errors import Conflict, Invalid, NotFound, Problem
 from memadmin.models.base import new_id
 from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
+from memadmin.review.blocking import is_from_blocked
 from memadmin.review.claims import NOTE_CHARS, accept, check_seen, turn_down
 from memadmin.review.stakes import Stakes
 from memadmin.store.change import Change, changing
@@ -33,6 +34,8 @@ def approve_all(actor: Actor, seen: Mapping[UUID, str]) -> BulkResult:
     def approve(change: Change, stakes: Stakes) -> None:
         if stakes.is_high_risk:
             raise Conflict("It is high-risk, so it must be approved on its own.")
+        if is_from_blocked(stakes.claim):
+            raise Conflict("Its source has been blocked, so it must be approved on its own.")
         if stakes.rival_ids:
             raise Conflict("Another claim gives a different answer, so it must be approved on its own.")
         accept(change, stakes.claim)

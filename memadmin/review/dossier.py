@@ -32,6 +32,7 @@ class TrackRecord:
     rejected: int
     waiting: int
     refused: int
+    retracted: int
     is_capped: bool
 
 
@@ -115,6 +116,7 @@ def _track_record(claim: Memory) -> TrackRecord | None:
         "accepted": others.filter(status__in=(Status.ACTIVE, Status.SUPERSEDED), confirmed_at__isnull=False),
         "rejected": others.filter(status=Status.REJECTED),
         "waiting": others.filter(status=Status.CLAIMED),
+        "retracted": others.filter(status=Status.RETRACTED),
         "refused": Refusal.objects.filter(same),
     }
     counts = {name: rows[:RECORD_CAP].count() for name, rows in counted.items()}

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, Q
 
 from memadmin.core.actors import Actor
-from memadmin.core.sources import Provenance, Source
-from memadmin.core.vocabulary import SourceClass, Status
+from memadmin.core.vocabulary import Status
 from memadmin.models.audit import AuditEvent
 from memadmin.models.history import Transition
 from memadmin.models.memories import Memory
@@ -15,7 +14,6 @@ from memadmin.models.rules import Proposal, ProposalStatus
 from memadmin.models.sources import Refusal
 from memadmin.review.sources import By, Origin, spellings
 from memadmin.rules.deciding import proposals_for
-from memadmin.store import fingerprints
 
 REVOKE = "source.revoke"
 LISTED = 20
@@ -56,9 +54,3 @@ def was_revoked(proposal: Proposal) -> bool:
             if steps.filter(memory__in=written, operation__in=revocations).exists():
                 return True
     return False
-
-
-def is_blocked(row: Memory | Proposal) -> bool:
-    source = Source(row.source_type, row.source_ref, row.source_sender)
-    provenance = Provenance(source, SourceClass.OUTSIDE, row.source_domain)
-    return bool(fingerprints.look_up(fingerprints.of_provenance(provenance)))

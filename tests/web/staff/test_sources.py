@@ -4,11 +4,11 @@ from memadmin.agent.proposals import propose
 from memadmin.core.errors import SourceBlocked
 from memadmin.core.sources import Source
 from memadmin.models.owners import Owner
-from memadmin.review import blocking, revoking, undoing
+from memadmin.review import blocking, bulk, revoking, undoing
 from memadmin.review.sources import By, get_origin
 from memadmin.store import fingerprints
 from tests.fixtures.memories import remember
-from tests.fixtures.review import adopt, proposed, queries
+from tests.fixtures.review import adopt, proposed, queries, stamp
 
 EVE = "eve@bad.example"
 BLOCKED = "/sources/?by=blocked"
@@ -106,3 +106,21 @@ def test_a_runs_page_words_a_proposal_as_the_rules_screen_does(host, admin, scre
     page = screen.get(f"/runs/{removal.run_id}/").text
     assert "Remove: Check ids." in page
     assert "Pending" not in page
+
+
+def test_a_claim_from_a_source_since_blocked_says_so_and_is_not_approved_in_bulk(host, reviewer, screen):
+    claim = remember(host, "Has a dog", "email", sender="eve@mail.bad.example").memory
+    assert "blocked its source" not in screen.get(f"/claims/{claim.pk}/").text
+    blocking.set_blocked(reviewer, By.DOMAIN, "bad.example", True)
+    assert "blocked its source" in screen.get(f"/claims/{claim.pk}/").text
+    row = screen.get("/claims/").text.partition("<tbody")[2]
+    assert "Blocked source" in row
+    assert 'value="approve"' not in row
+    assert "has been blocked" in bulk.approve_all(reviewer, {claim.pk: stamp(claim)}).left[claim.pk]
+
+
+def test_a_revoked_senders_record_is_not_shown_as_clean(host, reviewer, screen):
+    first = remember(host, "Has a dog", "email", sender=EVE).memory
+    revoking.revoke(reviewer, get_origin(reviewer, By.SENDER, first.pk))
+    again = remember(host, "Has a dog", "email", sender=EVE).memory
+    assert "1 more was retracted or revoked." in screen.get(f"/claims/{again.pk}/").text

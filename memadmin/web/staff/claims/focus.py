@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from memadmin.access.rows import NO_SUCH_MEMORY, memories_for, parse_id
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict
-from memadmin.review import claims, handling, queue
+from memadmin.review import blocking, claims, handling, queue
 from memadmin.review.dossier import open_dossier
 from memadmin.web.replies import done, refuse
 from memadmin.web.staff.claims.reasons import STOCK_REJECTIONS, reasons_for
@@ -112,6 +112,7 @@ def _show(request: HttpRequest, actor: Actor, memory_id: UUID, pick: str, status
         "skip_url": filters.url("claim_next", after=memory_id),
         "similar": [(fact, filters.url("claim", memory_id, replace=fact.pk)) for fact in dossier.similar],
         "reasons": reasons_for(dossier.stakes) if dossier.is_open else [],
+        "source_blocked": dossier.is_open and blocking.is_from_blocked(dossier.claim),
         "can_decide": can_decide,
         "can_ask": handling.can_be_asked(dossier.claim),
         "reservation": queue.reserve(actor, dossier.claim) if can_decide else None,

@@ -19,6 +19,7 @@ from memadmin.core import frontmatter
 from memadmin.core.actors import Actor
 from memadmin.models.memories import Memory
 from memadmin.models.review import Reservation
+from memadmin.review.blocking import from_blocked
 from memadmin.review.excerpts import with_excerpts
 from memadmin.review.stakes import stakes_of_each
 from memadmin.web.components import badge, memory_text, number, source_badge, visible, when
@@ -30,7 +31,7 @@ EXCERPT_CHARS = 240
 # Building a whole row, with its dozen dates, would take most of the page's time.
 _FIELDS = (
     *("owner", "chain", "slot", "replaces", "status", "restricted", "risk", "repeats", "subject", "path"),
-    *("source_type", "source_trusted", "source_sender", "source_ref", "written_at"),
+    *("source_type", "source_trusted", "source_sender", "source_domain", "source_ref", "written_at"),
     *("owner__name", "owner__external_id"),
 )
 
@@ -62,6 +63,7 @@ class ClaimTable(KeysetTable):
         )
         self.actor, self.filters, self.now = actor, filters, actor.now()
         self.stakes = stakes_of_each(self.records, self.now)
+        self.blocked = from_blocked(self.records)
         # What rows have in common is translated, escaped and drawn once: cells are most of the page's time.
         self.base_url, self.query = reverse("claims"), escape(filters.query)
         self.select_label, self.now_label = escape(gettext("Select")), escape(gettext("Now:"))
@@ -115,6 +117,8 @@ class ClaimTable(KeysetTable):
     def render_risk(self, record: Memory) -> str:
         stakes = self.stakes[record.pk]
         marks = [self.badge(reason.label, reason.tone, reason.icon) for reason in reasons_for(stakes)]
+        if record.pk in self.blocked:
+            marks.append(self.badge(gettext("Blocked source"), "bad", "no-symbol"))
         if stakes.rival_ids:
             marks.append(self.badge(gettext("Has a rival")))
         if record.repeats:
@@ -142,7 +146,7 @@ class ClaimTable(KeysetTable):
         """Approve is offered only where the row shows all that there is to weigh."""
         stakes, about = self.stakes[record.pk], f'aria-describedby="c{record.pk.hex}"'
         is_whole = not record.path and len(record.excerpt) <= EXCERPT_CHARS
-        if is_whole and not stakes.is_high_risk and not stakes.rival_ids:
+        if is_whole and not stakes.is_high_risk and not stakes.rival_ids and record.pk not in self.blocked:
             first = (
                 f'<button class="button small" name="decision" value="approve" {about}>'
                 f"{self.approve_label}</button>"

@@ -12,7 +12,7 @@ from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict
 from memadmin.models.rules import ProposalStatus
-from memadmin.review import source_rules
+from memadmin.review import blocking, source_rules
 from memadmin.rules import deciding
 from memadmin.rules.previews import Caution, cautions, load_of, preview, rivals_of
 from memadmin.web.replies import done, refuse
@@ -108,7 +108,7 @@ def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 2
         "has_moved": is_pending and shown.number != proposal.base_number,
         "cautions": [CAUTIONS[each] for each in cautions(proposal, shown, budget)] if is_pending else [],
         "source_revoked": is_pending and source_rules.was_revoked(proposal),
-        "source_blocked": is_pending and source_rules.is_blocked(proposal),
+        "source_blocked": is_pending and blocking.is_from_blocked(proposal),
         "rivals": [(each, gist(*made.changed_lines())) for each, made in rivals.items()],
         "needs_another_admin": deciding.needs_another_admin(actor, proposal),
         "has_another_admin": deciding.has_another_admin(actor),
