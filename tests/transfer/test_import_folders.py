@@ -116,7 +116,7 @@ def test_an_archive_that_understates_its_size_or_is_cut_short_is_damaged(load):
     archive = bytearray(zipped({"MEMORY.md": "A" * 100_000}))
     size_at = archive.index(b"PK\x01\x02") + 24
     archive[size_at : size_at + 4] = (10).to_bytes(4, "little")
-    for content in (archive, archive[:60]):
+    for content in (archive, archive[:60], archive[:32] + archive[39:]):
         with pytest.raises(Invalid, match="damaged"):
             load(bytes(content), owner="ana")
 

@@ -64,6 +64,9 @@ def archive_entries(archive: zipfile.ZipFile) -> list[Entry]:
     if (size := sum(member.file_size for member in members)) > limits.UNPACKED_BYTES:
         limit = limits.UNPACKED_BYTES // limits.MIB
         raise TooLarge(f"The archive unpacks to {size:,} bytes; the limit is {limit} MiB. Split it.")
+    # `zipfile` would seek there unchecked.
+    if any(not 0 <= member.header_offset < archive.start_dir for member in members):
+        raise zipfile.BadZipFile
     entries = [entry for member in members if (entry := _entry(archive, member))]
     if any(entry.name in ("[Content_Types].xml", "mimetype") for entry in entries):
         raise Invalid("This is a workbook or a document. Save it as CSV UTF-8.")
