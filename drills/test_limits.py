@@ -103,7 +103,7 @@ def test_sizes(installation, key, report):
     assert agent.request(**page(text="Likes tea.\n" * 90_000)).status_code == 201
     view = USER | {"run": "run-1", "input": {"command": "view", "path": "/memories/a.md"}}
     shown = agent.post("/api/v1/memory-tool", json=view).json()["content"]
-    assert len(shown) < 16_500
+    assert 15_900 < shown.count("Likes tea.") * len("Likes tea.\n") <= 16_000
     assert "view_range" in shown
 
 

@@ -42,7 +42,7 @@ TAKEN_AWAY = {
         "active_was_confirmed",
     ),
     "a write supersedes its rivals": (neighbours.Neighbours, "standing", lambda *_: [], "(?i)unique"),
-    "reads are for one owner": (listing, "readable_by_agents", without_owner, "Another owner's text"),
+    "reads are for one owner": (listing, "readable_by_agents", without_owner, "Another owner|may not read"),
     "erasure takes the chain": (memory_plan, "_chains_of", lambda _: set(), "has a version left"),
     "a pin is logged": (change, "record", log_all_but_pins, "no audit event"),
     "undo puts rows back": (undo, "_reverse", lambda *_: None, "Undo|nobody approved"),

@@ -16,7 +16,7 @@ from memadmin.review.stakes import stakes_of
 from memadmin.upkeep import rounds
 from tests.fixtures.soundness import assert_marks_are_gone, marks_in
 from tests.guarantees.sequences.watching import OWNERS, owners, picks, state_of
-from tests.guarantees.sequences.writing import Writing, senders, subjects
+from tests.guarantees.sequences.writing import SENDERS, Writing, senders, subjects
 
 ENDED = ("superseded", "rejected", "retracted", "expired")
 # Whether to undo the step at once, which must put everything back.
@@ -46,6 +46,9 @@ class Deciding(Writing):
         self.vouched |= marks_in([row.text for row in rows])
 
     def _open(self, owner, which):
+        """Writes a claim if none waits: most decisions would otherwise find nothing to decide."""
+        if not any(row.queued for row in self.rows[owner]):
+            self._remember(owner, "email", SENDERS[0], self._fact(owner), subject="channel")
         return self.pick(owner, which, where=lambda row: claims.is_open(row, row.status_as_of(self.now)))
 
     @rule(
