@@ -25,7 +25,8 @@ def arguments() -> argparse.Namespace:
     parser.add_argument(
         "--postgres",
         metavar="URL",
-        help="a server with pgvector, on which databases named memadmin_bench_* are made",
+        default=os.environ.get("DATABASE_URL"),
+        help="a server with pgvector, on which databases named memadmin_bench_* are made (DATABASE_URL)",
     )
     parser.add_argument(
         "--folder", type=Path, default=user_cache_path("memadmin") / "bench", help="for the data"
@@ -94,7 +95,7 @@ def main() -> None:
     if options.postgres:
         measure(options, "PostgreSQL", *postgresql_pair(options))
     else:
-        print("Without --postgres URL, only SQLite is measured, and not against mem0.")
+        print("Without DATABASE_URL or --postgres, only SQLite is measured, and not against mem0.")
     if not options.no_sqlite:
         measure(options, "SQLite", Installation(options.folder / "sqlite", "", SMALL_COPIES), None)
 
