@@ -81,6 +81,7 @@ def _body(event: AuditEvent) -> bytes:
         "event": event.pk,
         "actor": {"kind": event.actor_kind, "id": event.actor_id},
         "owner": owner,
+        "owner_id": event.owner_id,
         "target": {"type": event.target_type, "id": event.target_id} if event.target_id else None,
         "operation": event.operation,
         "detail": event.detail,

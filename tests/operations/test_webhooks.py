@@ -105,3 +105,10 @@ def test_a_decision_its_undoing_and_an_erasure_are_announced_without_text(endpoi
     assert told[:3] == [("claim.approve", "ana"), ("operation.undo", "ana"), ("owner.erase", None)]
     assert endpoint.events[0]["data"]["target"] == {"type": "memory", "id": str(claim.pk)}
     assert "marker" not in str(endpoint)
+
+
+def test_a_host_can_tell_whom_an_erasure_that_it_did_not_ask_for_was_about(endpoint, portal, preference):
+    portal.post("/me/delete-everything/")
+    deliver_due(SYSTEM)
+    [erased] = [event["data"] for event in endpoint.events if event["type"] == "owner.erase"]
+    assert (erased["owner"], erased["owner_id"]) == (None, str(preference.owner_id))
