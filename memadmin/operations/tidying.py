@@ -4,6 +4,7 @@ from django.contrib.sessions.models import Session
 
 from memadmin.core.actors import Actor
 from memadmin.models.operations import CacheEntry, RateWindow
+from memadmin.models.portal import PortalLink, PortalSession
 from memadmin.models.replies import KeptReply
 from memadmin.models.staff import SignInLink
 
@@ -13,6 +14,8 @@ def tidy(actor: Actor) -> None:
     now = actor.now()
     Session.objects.filter(expire_date__lt=now).delete()
     SignInLink.objects.filter(expires_at__lt=now).delete()
+    PortalLink.objects.filter(expires_at__lt=now).delete()
+    PortalSession.objects.filter(expires_at__lt=now).delete()
     RateWindow.objects.filter(ends_at__lt=now).delete()
     CacheEntry.objects.filter(expires__lt=now).delete()
     KeptReply.objects.filter(expires_at__lt=now).delete()
