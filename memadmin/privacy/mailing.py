@@ -96,8 +96,10 @@ def _send(actor: Actor, owner: Owner, lifetime: timedelta) -> None:
         "ask_url": absolute_url(reverse("portal")),
     }
     subject, _, body = render_to_string("portal/link_mail.txt", context).strip().partition("\n")
+    # An automatic reply could quote the link to whoever reads the sender's mailbox.
+    headers = {"Auto-Submitted": "auto-generated"}
     try:
-        EmailMessage(subject, body.strip() + "\n", to=[current.email]).send()
+        EmailMessage(subject, body.strip() + "\n", to=[current.email], headers=headers).send()
     except OSError as error:
         # The server's own words may repeat the address.
         raise Unavailable(

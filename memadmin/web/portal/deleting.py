@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from memadmin.core.actors import Actor
+from memadmin.core.errors import NotFound
 from memadmin.models.owners import Owner
 from memadmin.models.privacy import Erasure, Stage
 from memadmin.privacy import choices, erasing, previews
@@ -93,12 +94,19 @@ def _receipt_for(ticket: str) -> Erasure | None:
 @open_view
 @require_safe
 def receipt(request: HttpRequest, erasure_id: str) -> HttpResponse:
-    return show(
-        request, "receipt", {"receipt": public_receipt(erasure_id), "signed_in": bool(visitor(request))}
-    )
+    try:
+        found = public_receipt(erasure_id)
+    except NotFound:
+        return show(request, "no_receipt", {"typed": erasure_id}, 404)
+    return show(request, "receipt", {"receipt": found, "signed_in": bool(visitor(request))})
 
 
 @open_view
 @require_safe
 def find_receipt(request: HttpRequest) -> HttpResponse:
-    return redirect("portal_receipt", public_receipt(request.GET.get("id", "").strip()).pk)
+    # On a phone and on paper the number breaks over two lines.
+    typed = "".join(request.GET.get("id", "").split())
+    try:
+        return redirect("portal_receipt", public_receipt(typed).pk)
+    except NotFound:
+        return show(request, "no_receipt", {"typed": typed}, 404)

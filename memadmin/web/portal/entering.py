@@ -15,7 +15,7 @@ from memadmin.core.errors import Unauthorized
 from memadmin.privacy import mailing, portal_links
 from memadmin.privacy.branding import current_branding
 from memadmin.web.portal.forms import AskForm
-from memadmin.web.portal.guards import COOKIE, forget_visitor, open_view, set_cookie, show
+from memadmin.web.portal.guards import COOKIE, forget_visitor, open_view, set_cookie, show, visitor
 
 # The darkest light surface, and the lightest dark one, that the colour is ever drawn on.
 _LIGHT, _DARK = "#ededf2", "#24252d"
@@ -24,7 +24,12 @@ _LIGHT, _DARK = "#ededf2", "#24252d"
 def signed_out(
     request: HttpRequest, reason: str, form: AskForm | None = None, status: int = 200
 ) -> HttpResponse:
-    context = {"reason": reason, "form": (form or AskForm()) if settings.EMAIL_ENABLED else None}
+    context = {
+        "reason": reason,
+        "form": (form or AskForm()) if settings.EMAIL_ENABLED else None,
+        # Back, or the same link once more, leads here in the middle of a visit.
+        "signed_in": visitor(request) is not None,
+    }
     return show(request, "signed_out", context, status)
 
 

@@ -72,6 +72,17 @@ def test_only_the_button_uses_a_link_up_and_only_once(client, host, preference):
         assert "Get a new link" in again.text
 
 
+def test_a_used_link_leads_back_to_a_visit_that_is_still_going(client, host, preference):
+    url = create_link(host, "ana").url
+    enter(client, url)
+    assert "still signed in" in client.get(url).text
+    assert "still signed in" not in Client().get(url).text
+
+
+def test_a_mistyped_address_can_be_typed_again(client, db):
+    assert 'href="/me/">Try another address' in client.get("/me/?asked=1").text
+
+
 def test_links_and_sign_ins_run_out(portal, host):
     url = create_link(host, "ana").url
     with later(minutes=16):
@@ -96,6 +107,7 @@ def test_staff_send_a_link_but_never_see_it(client, host, preference, inbox, rev
     sent = client.post(f"/owners/{preference.owner_id}/portal-link/")
     [message] = inbox
     assert (message["To"], sent.status_code) == ("ana@example.com", 302)
+    assert message["Auto-Submitted"] == "auto-generated"
     assert token_of(link_in(message)) not in str(sent.serialize()) + str(sent.cookies)
     with later(hours=73):
         assert Client().get(link_in(message)).status_code == 410

@@ -40,3 +40,17 @@ def test_two_taps_served_at_once_end_on_the_receipt_that_counts(portal, form, mo
 def test_the_form_without_a_sign_in_erases_nothing(form):
     assert Client().post(EVERYTHING, form)["Location"] == "/me/?ended=1"
     assert Owner.objects.filter(external_id="ana").exists()
+
+
+def test_a_number_copied_with_its_line_break_is_found(portal, form):
+    address = portal.post(EVERYTHING, form)["Location"]
+    number = address.split("/")[-2].upper()
+    assert Client().get("/me/receipts/", {"id": f"{number[:19]} {number[19:]}\n"})["Location"] == address
+
+
+@pytest.mark.parametrize("address", ["/me/receipts/?id=0d83e397", "/me/receipts/0d83e397/"])
+def test_a_mistyped_number_can_be_put_right(client, db, address):
+    page = client.get(address)
+    assert page.status_code == 404
+    assert "no receipt with this number" in page.text
+    assert 'value="0d83e397"' in page.text
