@@ -113,7 +113,8 @@ class ProposeRule(Tool):
 
     def run(self, caller: Caller) -> ToolReply:
         # Some models fill every argument, the unused ones with "".
-        change = self.model_dump() | {"append": self.append or None, "old": self.old or None}
+        change = self.model_dump()
+        change.update(append=self.append or None, old=self.old or None)
         if not (self.old or self.new):
             change["new"] = None
         proposal = proposals.propose(
