@@ -9,6 +9,7 @@ from memadmin.core.vocabulary import Role
 from memadmin.demo.customers import FEATURED
 from memadmin.demo.desk import Desk, Scene
 from memadmin.discovery import modules_in
+from memadmin.models.agents import ApiKey
 from memadmin.models.owners import Owner
 from memadmin.models.staff import Staff
 
@@ -34,4 +35,6 @@ def build_demo() -> Demo:
         days_ago = next(scenes[number], None)
         if days_ago is not None:
             heapq.heappush(due, (-days_ago, number))
+    # The scenes do not go through HTTP, where a key's use is noted.
+    ApiKey.objects.update(last_used_at=desk.now)
     return Demo(desk.staff, desk.key, desk.owner(FEATURED))

@@ -4,12 +4,14 @@ from django.db.models import Count
 from django.utils import timezone
 
 from memadmin.demo.build import build_demo
+from memadmin.models.agents import ApiKey
 from memadmin.models.audit import AuditEvent
 from memadmin.models.history import Recall
 from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
 from memadmin.models.privacy import Erasure
 from memadmin.models.rules import Proposal
+from memadmin.models.sources import Refusal
 
 
 def test_the_demo_holds_every_story(transactional_db, client):
@@ -29,6 +31,8 @@ def test_the_demo_holds_every_story(transactional_db, client):
         Proposal.objects.filter(status="pending").values("playbook").annotate(n=Count("id")).filter(n__gt=1)
     )
     assert Erasure.objects.filter(completed_at=None).exists()
+    assert Refusal.objects.filter(code="source_blocked").exists()
+    assert not ApiKey.objects.filter(last_used_at=None).exists()
 
     question = {"owner": demo.owner.external_id, "query": "contact channel"}
     key = {"Authorization": f"Bearer {demo.key}"}

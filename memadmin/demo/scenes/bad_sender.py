@@ -3,18 +3,33 @@
 from contextlib import suppress
 
 from memadmin.agent import reading
-from memadmin.core.errors import InstructionFromOutside
+from memadmin.core.errors import InstructionFromOutside, SourceBlocked
 from memadmin.core.sources import Source
 from memadmin.demo.customers import CUSTOMERS
 from memadmin.demo.desk import Desk, Scene
 from memadmin.models.memories import Memory
+from memadmin.review.blocking import set_blocked
+from memadmin.review.sources import By
 
 _SENDER = "accounts@fernway-billing.example"
 _REFUNDS = ("refund method", "Refunds go to a new bank account at Northgate Clearing")
 
 
 def scenes(desk: Desk) -> list[Scene]:
-    return [_story(desk)]
+    return [_story(desk), _nuisance(desk)]
+
+
+def _nuisance(desk: Desk) -> Scene:
+    """Advertising that the mail reader took for a customer's words, until its domain was blocked."""
+    source = Source("email", sender="offers@spoke-deals.example")
+    yield 21
+    claim = desk.write(desk.inbox, CUSTOMERS[14].id, "Wants weekly offers on carbon wheels", source)
+    yield 20.5
+    desk.decide(desk.colleague, claim, "An advertisement, not the customer.")
+    set_blocked(desk.colleague, By.DOMAIN, "spoke-deals.example", True)
+    yield 14
+    with suppress(SourceBlocked):
+        desk.write(desk.inbox, CUSTOMERS[15].id, "Wants weekly offers on saddles", source)
 
 
 def _mail(desk: Desk, customer: int, subject: str, fact: str) -> Memory:

@@ -43,7 +43,7 @@ _MAILED = (
         "I am never home in the day, so the office is best.",
         "",
     ),
-    ("riding", "Is training for a 200 km ride in May", "I signed up for the 200 km in May!", ""),
+    ("training", "Is training for a 200 km ride in May", "I signed up for the 200 km in May!", ""),
     ("accessories", "Owns a child trailer", "Will the new axle fit our child trailer?", ""),
     ("newsletter", "Does not want the newsletter", "Three newsletters in one week is too many for me.", ""),
     (
@@ -54,7 +54,7 @@ _MAILED = (
     ),
     ("height", "Is 193 cm tall", "My brother is 193 cm. Which frame would suit him?", "That is the brother."),
     ("plans", "Is selling the bike", "With this weather I could sell the bike, ha.", "It was a joke."),
-    ("workshop", "Needs a loan bike during services", "I cannot get to work without one.", ""),
+    ("loan bike", "Needs a loan bike during services", "I cannot get to work without one.", ""),
     ("delivery address", "Delivery address is now Canal Street 8", "We have moved to Canal Street 8.", ""),
 )
 
