@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound
 from memadmin.core.vocabulary import STANDING, ActorKind, Kind, Status
+from memadmin.models import sql
 from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
 
@@ -62,8 +63,10 @@ def memories_for(actor: Actor) -> QuerySet[Memory]:
 
 def get_owner(actor: Actor, owner_id: UUID | str) -> Owner:
     missing = "There is no such owner. They may have been erased."
-    owner = owners_for(actor).filter(pk=parse_id(owner_id, missing)).first()
-    if owner is None:
+    if actor.kind is not ActorKind.OWNER:
+        actor.require_staff()
+    owner = sql.first(Owner, "WHERE id = %s", [parse_id(owner_id, missing)])
+    if owner is None or (actor.kind is ActorKind.OWNER and owner.pk != UUID(actor.id)):
         raise NotFound(missing)
     return owner
 

@@ -7,11 +7,12 @@ from memadmin.access.staff import get_staff, lock_staff, sign_out_everywhere
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict
-from memadmin.models.staff import SignInRules, Staff
+from memadmin.models import sql
+from memadmin.models.staff import Staff
 
 
 def is_required() -> bool:
-    return SignInRules.objects.filter(require_second_factor=True).exists()
+    return bool(sql.rows("SELECT 1 FROM memadmin_signinrules WHERE require_second_factor"))
 
 
 def is_enrolled(staff_id: int) -> bool:

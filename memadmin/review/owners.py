@@ -10,7 +10,7 @@ from memadmin.access.rows import get_owner, memories_for, owners_for
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.vocabulary import STANDING, Status
-from memadmin.models.audit import AuditEvent
+from memadmin.models import sql
 from memadmin.models.memories import Memory
 from memadmin.models.owners import Owner
 from memadmin.review.matching import containing
@@ -18,6 +18,10 @@ from memadmin.review.matching import containing
 OPENING = "owner.open"
 # Paging, sorting and filtering within one sitting are one look, not dozens.
 SITTING = timedelta(minutes=15)
+_LOOKED = """
+    SELECT 1 FROM memadmin_auditevent
+    WHERE action = %s AND at > %s AND owner_id = %s AND actor_kind = %s AND actor_id = %s LIMIT 1
+"""
 
 OWNER_GROUPS = {
     "waiting": Q(queued_count__gt=0),
@@ -40,8 +44,7 @@ def open_owner(actor: Actor, owner_id: UUID) -> Owner:
 def record_opening(actor: Actor, owner: Owner) -> None:
     """Log that a member of staff looked at an owner's memories."""
     actor.require_staff()
-    looks = AuditEvent.objects.filter(action=OPENING, at__gt=actor.now() - SITTING)
-    if not looks.filter(owner_id=owner.pk, actor_kind=actor.kind, actor_id=actor.id).exists():
+    if not sql.rows(_LOOKED, [OPENING, actor.now() - SITTING, owner.pk, actor.kind.value, actor.id]):
         record(actor, OPENING, owner=owner)
 
 
@@ -53,6 +56,8 @@ def status_counts(owners: Collection[Owner], now: datetime) -> dict[UUID, dict[s
     """Each owner's stored counts, corrected for what has expired since their last write."""
     counts = {owner.pk: {s.value: getattr(owner, f"{s}_count") for s in Status} for owner in owners}
     due = [owner for owner in owners if owner.next_expiry_at and owner.next_expiry_at <= now]
+    if not due:
+        return counts
     lapsed = Memory.objects.filter(owner__in=due, status__in=STANDING, expires_at__lte=now)
     for owner_id, status, count in lapsed.values_list("owner", "status").annotate(Count("pk")).order_by():
         counts[owner_id][status] -= count

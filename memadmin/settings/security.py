@@ -18,6 +18,7 @@ TRUSTED_PROXIES = environment.networks("MEMADMIN_TRUSTED_PROXIES")
 
 # Cookies are shared between the ports of a host, so Django's own names would clash with other apps.
 SESSION_COOKIE_NAME = "memadmin_session"
+SESSION_ENGINE = "memadmin.web.sessions"
 SESSION_COOKIE_AGE = 12 * 60 * 60
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
 # A message may name a person, and an erasure does not look inside session rows.

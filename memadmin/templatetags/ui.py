@@ -1,10 +1,11 @@
 """The shared components, for templates."""
 
+from html import escape
 from typing import Any
 
 from django import template
 from django.forms import BaseForm, BoundField
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
@@ -51,7 +52,7 @@ def select(bound: BoundField) -> SafeString:
     """A filter bar's drop-down. Django's widget would render two templates for each option."""
     chosen = str(bound.value() or "")
     options = (
-        (value, " selected" if str(value) == chosen else "", label)
+        f'<option value="{escape(str(value))}"{" selected" * (str(value) == chosen)}>{escape(str(label))}</option>'
         for value, label in bound.field.choices  # type: ignore[attr-defined]
     )
     return format_html(
@@ -59,7 +60,7 @@ def select(bound: BoundField) -> SafeString:
         bound.auto_id,
         bound.html_name,
         bound.label,
-        format_html_join("", '<option value="{}"{}>{}</option>', options),
+        SafeString("".join(options)),
     )
 
 

@@ -19,6 +19,8 @@ from heroicons.templatetags.heroicons import heroicon_micro
 from memadmin.core.unseen import UNSEEN
 
 NEARLY_FULL = 0.8
+# White space other than one blank.
+_GAPS = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 
 # For each status: its word, its tone and its icon.
 STATUSES = {
@@ -79,12 +81,14 @@ def _marker(match: re.Match[str]) -> str:
 
 def visible(text: object) -> SafeString:
     """Escaped text, with each invisible or direction-changing character replaced by its code point."""
-    return mark_safe(UNSEEN.sub(_marker, escape(str(text))))
+    escaped = escape(str(text))
+    is_plain = escaped.isascii() and escaped.isprintable()
+    return SafeString(escaped if is_plain else UNSEEN.sub(_marker, escaped))
 
 
 def memory_text(text: str, style: str = "", limit: int | None = None) -> SafeString:
     if limit is not None:
-        excerpt = re.sub(r"[ \t\r\n]+", " ", text[: limit * 4]).strip(" ")
+        excerpt = _GAPS.sub(" ", text[: limit * 4]).strip(" ")
         is_cut = len(excerpt) > limit or len(text) > limit * 4
         text = excerpt[:limit].rstrip(" ") + ("…" if is_cut else "")
     return SafeString(

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
+from urllib.parse import urlencode
 
 from django.core import signing
 from django.db.models import F, Q, QuerySet
@@ -99,10 +100,9 @@ def _beyond(keys: Sequence[_Key], values: Sequence[Any], backwards: bool) -> Q:
 
 def url_with(request: HttpRequest, **changes: str | None) -> str:
     """This address with some parameters changed. None removes one."""
-    query = request.GET.copy()
-    for name, value in changes.items():
-        query.setlist(name, [] if value is None else [value])
-    return f"{request.path}?{query.urlencode()}".rstrip("?")
+    query = dict(request.GET.lists())
+    query.update({name: [] if value is None else [value] for name, value in changes.items()})
+    return f"{request.path}?{urlencode(query, doseq=True)}".rstrip("?")
 
 
 def _page_size(request: HttpRequest, default: int) -> int:

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase
+from django.utils import translation
 from django_htmx.http import HttpResponseClientRedirect
 
 from memadmin.access.actors import staff_actor
@@ -33,7 +35,9 @@ def _guard(require: Callable[[Actor], None]) -> Callable[[View], View]:
                 require(actor)
                 if any("\x00" in value for _, values in request.GET.lists() for value in values):
                     raise Invalid("The address holds a NUL character. Remove it.")
-                return view(request, actor, *args, **kwargs)
+                # With no language chosen, each of a page's hundreds of look-ups takes twice as long.
+                with translation.override(settings.LANGUAGE_CODE):
+                    return view(request, actor, *args, **kwargs)
             except Problem as problem:
                 return problem_response(request, problem, STAFF_FRAME)
 

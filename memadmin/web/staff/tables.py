@@ -40,6 +40,10 @@ class Column(django_tables2.Column):
         self.css, self.hide_label = css, hide_label
 
 
+def _escaped(cell: Any) -> str:
+    return cell if type(cell) is SafeString else conditional_escape(cell)
+
+
 @dataclass(frozen=True)
 class Head:
     id: str
@@ -108,7 +112,7 @@ class KeysetTable(django_tables2.Table):
         return mark_safe(
             "".join(
                 f"<tr data-item{flatatt(extra) if (extra := self.attributes(record)) else ''}>"
-                + "".join(f"{opening}{conditional_escape(draw(record))}</td>" for opening, draw in cells)
+                + "".join([f"{opening}{_escaped(draw(record))}</td>" for opening, draw in cells])
                 + "</tr>"
                 for record in self.records
             )
