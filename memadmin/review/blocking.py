@@ -74,6 +74,7 @@ def set_blocked(actor: Actor, by: By, name: str, blocked: bool) -> bool:
 def lift(actor: Actor, digest: str) -> bool:
     """Unblock by the hash, which is all that may be left of the name. Whether it was blocked."""
     actor.require_reviewer()
+    limits.check_text("lift", digest, limits.NAME_CHARS)
     lifted, _ = Fingerprint.objects.filter(digest=digest, reason=fingerprints.Reason.BLOCKED).delete()
     if lifted:
         record(actor, "source.unblock", fingerprint=digest)

@@ -31,7 +31,7 @@ def proposed_by(actor: Actor, origin: Origin) -> Proposed:
     """Outside content cannot propose a rule itself. It can only talk a run into proposing one."""
     related = origin.wrote
     for rows in (Memory.objects, Refusal.objects):
-        related |= Exists(rows.filter(origin.wrote, run=OuterRef("run")))
+        related |= Q(Exists(rows.filter(origin.wrote, run=OuterRef("run"))))
     found = proposals_for(actor).filter(related, status__in=(ProposalStatus.PENDING, ProposalStatus.APPROVED))
     return Proposed(
         shown=list(found.order_by("-status", "-pk")[:LISTED]),

@@ -124,3 +124,7 @@ def test_a_revoked_senders_record_is_not_shown_as_clean(host, reviewer, screen):
     revoking.revoke(reviewer, get_origin(reviewer, By.SENDER, first.pk))
     again = remember(host, "Has a dog", "email", sender=EVE).memory
     assert "1 more was retracted or revoked." in screen.get(f"/claims/{again.pk}/").text
+
+
+def test_a_malformed_hash_lifts_nothing(screen):
+    assert screen.post("/sources/block/", {"lift": "a\x00"}).status_code < 500
