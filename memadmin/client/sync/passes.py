@@ -18,6 +18,7 @@ from memadmin.client.sync.state import STATE_FILE, Entry, State
 
 ROOT = "/memories/"
 _CONFLICT_COPY = re.compile(r"(.+)\.conflict-[0-9a-f]{8}")
+_EDITOR_BACKUP = re.compile(r".*~|(?:.*/)?#[^/]*#")
 _SENT = {"stored": "sent", "claimed": "sent for review", "retracted": "retracted"}
 _FILE_REFUSALS = (errors.Invalid, errors.Conflict, errors.TooLarge, errors.Refused)
 
@@ -118,6 +119,8 @@ class _Pass:
             return None
         if any(part.startswith(".") for part in name.split("/")) or _CONFLICT_COPY.fullmatch(name):
             return Result(name, "skipped", ["Hidden files and conflict copies are not synced."])
+        if _EDITOR_BACKUP.fullmatch(name):
+            return Result(name, "skipped", ["It is an editor's backup."])
         try:
             return self._settle(name, revision)
         except UnicodeError:

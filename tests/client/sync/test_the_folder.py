@@ -64,6 +64,12 @@ def test_a_page_cannot_plant_a_hidden_file(trusted_folder, tool):
     assert json.loads((trusted_folder.path / ".memadmin-sync.json").read_text())["owner"] == "ana"
 
 
+def test_an_editors_backups_stay_at_home(trusted_folder):
+    for name in ("a.md~", "#a.md#"):
+        trusted_folder.write(name, "x")
+    assert trusted_folder.sync() == {"a.md~": "skipped", "#a.md#": "skipped"}
+
+
 def test_each_file_that_cannot_go_is_named_and_the_rest_go(trusted_folder):
     trusted_folder.write("large.md", "x" * (2**20 + 1))
     trusted_folder.write("50%25.md", "x")
