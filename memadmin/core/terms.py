@@ -24,8 +24,11 @@ _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:[-_.@/:+#]{{1,3}}{_LETTER}
 _JOINERS = re.compile(r"[-_.@/:+#]+")
 _ADDRESS_PARTS = re.compile(r"[@/:#]+")
 _HYPHENATED_WORDS = re.compile(r"[^\W\d_]+(?:[-/][^\W\d_]+)+")
-_ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
-_CONTRACTION = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m|t)\b")
+_HEBREW_AND_ARABIC_VOWELS = "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670"
+_ACCENTS_AND_INVISIBLES = re.compile(
+    f"[\u0300-\u036f{_HEBREW_AND_ARABIC_VOWELS}\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+)
+_CONTRACTION_OR_THOUSANDS = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m|t)\b|(?<=\d),(?=\d{3}\b)")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 STOP_WORDS = frozenset(
@@ -57,7 +60,7 @@ def _words(words: list[str]) -> list[str]:
 
 
 def _terms(text: str, *, asking: bool) -> Iterator[str]:
-    for unspaced, token in _TOKEN.findall(_CONTRACTION.sub("", fold(text))):
+    for unspaced, token in _TOKEN.findall(_CONTRACTION_OR_THOUSANDS.sub("", fold(text))):
         if unspaced:
             yield from (unspaced[i : i + 2] for i in range(len(unspaced) - 1))
             if len(unspaced) == 1 or not asking:
@@ -70,9 +73,16 @@ def _terms(text: str, *, asking: bool) -> Iterator[str]:
             # An identifier is asked for whole, and stored with its parts so that a part finds it too.
             yield token[:_TERM_CHARS]
             if not asking:
-                pieces = _ADDRESS_PARTS.split(token)
-                yield from (p[:_TERM_CHARS] for p in pieces if p and p != token and p not in parts)
-                yield from _words(parts)
+                yield from _parts_of(token, parts)
+
+
+def _parts_of(identifier: str, parts: list[str]) -> Iterator[str]:
+    path_end = "/".join(identifier.split("/")[-2:])
+    pieces = dict.fromkeys([*_ADDRESS_PARTS.split(identifier), path_end])
+    yield from (p[:_TERM_CHARS] for p in pieces if p and p != identifier and p not in parts)
+    yield from _words(parts)
+    if len(parts) == 2 and all(part.isalpha() for part in parts):
+        yield from _words(["".join(parts)])
 
 
 def text_terms(text: str) -> list[str]:

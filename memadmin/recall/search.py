@@ -49,7 +49,7 @@ class _Candidate(NamedTuple):
 
 def search(owner: Owner, query: str, now: datetime, limit: int = 10) -> Found:
     """The best active memories and claimed facts. Restricted rows, drafts and working notes are left out."""
-    terms, model = query_terms(query), embedder() if query.strip() else None
+    terms, model = query_terms(query), embedder() if any(map(str.isalnum, query)) else None
     candidates = _candidates(owner, terms, model, now) if terms or model else []
     embedded = [candidate.vector for candidate in candidates if candidate.vector]
     similarities = iter(model.similarities(query, embedded) if model and embedded else ())
