@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.urls import reverse
+from django.utils.crypto import salted_hmac
 
 from memadmin.access.actors import acting_at, owner_actor
 from memadmin.access.addresses import absolute_url
@@ -56,14 +57,21 @@ def is_usable(token: str, now: datetime) -> bool:
 
 
 @transaction.atomic
-def sign_in(token: str, now: datetime) -> str:
-    """Use a link up, and return the secret of a new sign-in."""
+def sign_in(token: str, now: datetime, browser: str = "") -> str:
+    """Use a link up, and return the secret of a new sign-in.
+
+    `browser` is a secret that only the visitor's browser has. With the same one, a second tap gets the same
+    sign-in: the browser has dropped the first reply, and the cookie with it.
+    """
+    seed = f"{_digest(token)}:{_digest(browser or secrets.token_urlsafe(32))}"
+    secret = salted_hmac("portal-sign-in", seed, algorithm="sha256").hexdigest()
     links = PortalLink.objects.filter(digest=_digest(token), expires_at__gt=now)
     link = links.select_related("owner").first()
     owner = lock_owner(link.owner) if link else None
     if owner is None or not links.delete()[0]:
+        if signed_in_owner(secret, now):
+            return secret
         raise Unauthorized("This link has expired or has been used. Ask for a new one.")
-    secret = secrets.token_urlsafe(32)
     PortalSession.objects.filter(owner=owner, expires_at__lte=now).delete()
     session = PortalSession.objects.create(owner=owner, digest=_digest(secret), expires_at=now + SIGN_IN)
     record(acting_at(owner_actor(owner), now), "portal.sign_in", owner=owner, target=session)

@@ -43,10 +43,11 @@ def enter(request: HttpRequest) -> HttpResponse:
             return show(request, "enter", {"token": token})
         return signed_out(request, "expired", status=410)
     try:
-        secret = portal_links.sign_in(token, timezone.now())
+        secret = portal_links.sign_in(token, timezone.now(), request.META.get("CSRF_COOKIE", ""))
     except Unauthorized:
         return signed_out(request, "expired", status=410)
-    portal_links.sign_out(request.COOKIES.get(COOKIE, ""))
+    if (earlier := request.COOKIES.get(COOKIE, "")) != secret:
+        portal_links.sign_out(earlier)
     rotate_token(request)
     response = redirect("portal")
     set_cookie(response, COOKIE, secret)

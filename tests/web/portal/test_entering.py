@@ -1,6 +1,7 @@
 import re
 import socket
 import threading
+from copy import deepcopy
 from datetime import timedelta
 from email import message_from_bytes, policy
 
@@ -70,6 +71,20 @@ def test_only_the_button_uses_a_link_up_and_only_once(client, host, preference):
     for again in (Client().get(url), enter(Client(), url)):
         assert again.status_code == 410
         assert "Get a new link" in again.text
+
+
+def test_a_second_tap_gets_in_but_only_from_the_same_browser_and_visit(client, host, preference):
+    url, stranger = create_link(host, "ana").url, Client()
+    client.get(url), stranger.get(url)
+    before = deepcopy(client.cookies)
+    enter(client, url)
+    client.cookies = deepcopy(before)  # The first reply never arrived.
+    assert enter(client, url).status_code == 302
+    assert "Prefers email" in client.get("/me/").text
+    assert enter(stranger, url).status_code == 410
+    client.post("/me/leave/")
+    client.cookies = before
+    assert enter(client, url).status_code == 410
 
 
 def test_a_used_link_leads_back_to_a_visit_that_is_still_going(client, host, preference):
