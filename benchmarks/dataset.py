@@ -43,7 +43,16 @@ from memadmin.web.portal.guards import COOKIE
 SAMPLES, ROWS_EACH, DAYS = 100, 98, 28
 LARGE_OWNERS = {"large": 20_000, "medium": 2_000}
 SAMPLE_PREFIX = f"customer-{sentences.COPY_MARK}-"
-_MARKED = {"external_id", "name", "text", "index_line", "terms", "source_ref", "source_sender"}
+_MARKED = {
+    "external_id",
+    "name",
+    "text",
+    "index_line",
+    "terms",
+    "source_ref",
+    "source_sender",
+    "source_address",
+}
 
 
 def write_sample(host: Actor, admin: Actor, number: int) -> None:

@@ -57,6 +57,7 @@ class Provenance:
             "source_type": self.source.type,
             "source_ref": self.source.ref,
             "source_sender": self.source.sender,
+            "source_address": bare_address(self.source.sender),
             "source_domain": self.domain,
             "source_url": self.source.url,
             "source_trusted": self.trusted,

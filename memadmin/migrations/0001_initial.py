@@ -218,6 +218,7 @@ class Migration(migrations.Migration):
                 ("source_type", models.CharField(max_length=32)),
                 ("source_ref", models.TextField(blank=True)),
                 ("source_sender", models.TextField(blank=True)),
+                ("source_address", models.TextField(blank=True)),
                 ("source_domain", models.TextField(blank=True)),
                 ("source_url", models.TextField(blank=True)),
                 ("source_trusted", models.BooleanField(default=False)),
@@ -480,6 +481,7 @@ class Migration(migrations.Migration):
                 ("source_type", models.CharField(max_length=32)),
                 ("source_ref", models.TextField(blank=True)),
                 ("source_sender", models.TextField(blank=True)),
+                ("source_address", models.TextField(blank=True)),
                 ("source_domain", models.TextField(blank=True)),
                 ("source_url", models.TextField(blank=True)),
                 ("source_trusted", models.BooleanField(default=False)),
@@ -544,6 +546,7 @@ class Migration(migrations.Migration):
                 ("source_type", models.CharField(max_length=32)),
                 ("source_ref", models.TextField(blank=True)),
                 ("source_sender", models.TextField(blank=True)),
+                ("source_address", models.TextField(blank=True)),
                 ("source_domain", models.TextField(blank=True)),
                 ("source_url", models.TextField(blank=True)),
                 ("source_trusted", models.BooleanField(default=False)),
@@ -564,6 +567,7 @@ class Migration(migrations.Migration):
                 ("source_type", models.CharField(max_length=32)),
                 ("source_ref", models.TextField(blank=True)),
                 ("source_sender", models.TextField(blank=True)),
+                ("source_address", models.TextField(blank=True)),
                 ("source_domain", models.TextField(blank=True)),
                 ("source_url", models.TextField(blank=True)),
                 ("source_trusted", models.BooleanField(default=False)),
@@ -1538,8 +1542,8 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="refusal",
             index=models.Index(
-                condition=models.Q(("source_sender", ""), _negated=True),
-                fields=["source_sender"],
+                condition=models.Q(("source_address", ""), _negated=True),
+                fields=["source_address"],
                 name="refusal_sender",
             ),
         ),
@@ -1644,8 +1648,8 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="memory",
             index=models.Index(
-                condition=models.Q(("source_sender", ""), _negated=True),
-                fields=["source_sender", "status"],
+                condition=models.Q(("source_address", ""), _negated=True),
+                fields=["source_address", "status"],
                 name="memory_sender",
             ),
         ),

@@ -38,6 +38,8 @@ class Sourced(models.Model):
     source_type = models.CharField(max_length=32)
     source_ref = models.TextField(blank=True)
     source_sender = models.TextField(blank=True)
+    # The sender without display name or capitals, which anyone can vary from one message to the next.
+    source_address = models.TextField(blank=True)
     source_domain = models.TextField(blank=True)
     source_url = models.TextField(blank=True)
     source_trusted = models.BooleanField(default=False)

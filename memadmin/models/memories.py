@@ -123,7 +123,7 @@ class Memory(Identified, Sourced):
             ),
             models.Index(fields=["source_ref", "status"], name="memory_ref", condition=~Q(source_ref="")),
             models.Index(
-                fields=["source_sender", "status"], name="memory_sender", condition=~Q(source_sender="")
+                fields=["source_address", "status"], name="memory_sender", condition=~Q(source_address="")
             ),
             models.Index(
                 fields=["source_domain", "written_at", "id", "status", "owner"],

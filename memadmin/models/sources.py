@@ -20,7 +20,7 @@ class Refusal(Identified, Sourced):
     class Meta:
         indexes = [
             models.Index(fields=["source_ref"], name="refusal_ref", condition=~Q(source_ref="")),
-            models.Index(fields=["source_sender"], name="refusal_sender", condition=~Q(source_sender="")),
+            models.Index(fields=["source_address"], name="refusal_sender", condition=~Q(source_address="")),
             models.Index(fields=["source_domain"], name="refusal_domain", condition=~Q(source_domain="")),
         ]
 

@@ -5,7 +5,7 @@ A new field or table must be added here: a test fails on one that is missing.
 
 from memadmin.privacy.tables import Fate, Table
 
-_SOURCE_TEXT = "source_ref source_sender source_domain source_url"
+_SOURCE_TEXT = "source_ref source_sender source_address source_domain source_url"
 _SOURCE_KIND = "source_type source_trusted source_named_type"
 
 OWNER = Table(

@@ -17,7 +17,7 @@ from memadmin.models.sources import Fingerprint, Refusal
 from memadmin.models.staff import Staff
 from memadmin.review.blocking import BLOCKABLE
 from memadmin.review.source_list import WINDOW
-from memadmin.review.sources import By, canonical
+from memadmin.review.sources import By
 from memadmin.store import fingerprints
 from memadmin.store.fingerprints import SourceField
 
@@ -67,7 +67,7 @@ def _names_in(rows: list[tuple[Any, ...]]) -> dict[tuple[By, str], UUID | None]:
     for pk, *values in rows:
         for by, value in zip(BLOCKABLE, values, strict=True):
             if value:
-                names[by, canonical(by, value)] = pk
+                names[by, value] = pk
             for parent in _parents(value) if by is By.DOMAIN else ():
                 names.setdefault((by, parent), None)
     return names

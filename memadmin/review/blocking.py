@@ -16,7 +16,7 @@ from memadmin.core.vocabulary import SourceClass
 from memadmin.models.memories import Memory
 from memadmin.models.rules import Proposal
 from memadmin.models.sources import Fingerprint
-from memadmin.review.sources import By, canonical, example_among, spellings
+from memadmin.review.sources import By, example_of
 from memadmin.store import fingerprints
 from memadmin.store.fingerprints import SourceField
 
@@ -56,7 +56,7 @@ def set_blocked(actor: Actor, by: By, name: str, blocked: bool) -> bool:
         raise Invalid("That is not a domain. Give one such as example.com, without a scheme or an @.")
     field = cast(SourceField, by.value)
     # A row's id lets the list of blocks show the name for as long as that row is kept.
-    example = example_among(by, spellings(name) if by is By.SENDER else {canonical(by, name)})
+    example = example_of(by, name)
     with transaction.atomic():
         if fingerprints.is_blocked(field, name) == blocked:
             return False

@@ -46,7 +46,7 @@ def approve_all(actor: Actor, seen: Mapping[UUID, str]) -> BulkResult:
 def reject_all(actor: Actor, seen: Mapping[UUID, str], reason: str = "") -> BulkResult:
     limits.check_text("reason", reason, NOTE_CHARS)
     result = _decide_all(actor, seen, "claim.reject", lambda change, s: turn_down(change, s.claim, reason))
-    rank_senders(claim.source_sender for claim in result.decided)
+    rank_senders(claim.source_address for claim in result.decided)
     return result
 
 

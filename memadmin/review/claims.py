@@ -69,7 +69,7 @@ def reject(actor: Actor, memory_id: UUID | str, *, seen: str, reason: str = "") 
     with deciding(actor, memory_id, "claim.reject") as (change, claim):
         check_seen(change, claim, seen)
         turn_down(change, claim, reason)
-    rank_senders([claim.source_sender])
+    rank_senders([claim.source_address])
     return Decided(claim, change.operation)
 
 
@@ -77,7 +77,7 @@ def after_undo(operation: UUID) -> None:
     """Take back what came with a rejection that has been undone: its reason, and the mark on its sender."""
     undone = Transition.objects.filter(operation=operation, cancelled=True, to_status=Status.REJECTED)
     ReviewNote.objects.filter(operation=operation, memory__in=undone.values("memory")).delete()
-    rank_senders(undone.values_list("memory__source_sender", flat=True))
+    rank_senders(undone.values_list("memory__source_address", flat=True))
 
 
 @contextmanager

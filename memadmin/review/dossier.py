@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Count, Q
+from django.db.models import Count
 
 from memadmin.access.rows import get_memory, memories_for, parse_id, with_status
 from memadmin.core.actors import Actor
@@ -17,6 +17,7 @@ from memadmin.pages import drafts
 from memadmin.recall.search import search
 from memadmin.review.claims import is_open
 from memadmin.review.owners import record_opening
+from memadmin.review.sources import By
 from memadmin.review.stakes import Stakes, stakes_of
 
 SHOWN = 5
@@ -106,11 +107,10 @@ def _similar(claim: Memory, shown: list[Memory | None], now: datetime) -> list[M
 
 
 def _track_record(claim: Memory) -> TrackRecord | None:
-    by, name = ("sender", claim.source_sender) if claim.source_sender else ("ref", claim.source_ref)
+    by, name = (By.SENDER, claim.source_address) if claim.source_address else (By.REF, claim.source_ref)
     if not name:
         return None
-    # The second half is spelled as in the partial indexes, which SQLite would not use otherwise.
-    same = Q(**{f"source_{by}": name}) & ~Q(**{f"source_{by}": ""})
+    same = by.is_named(name)
     others = Memory.objects.filter(same).exclude(pk=claim.pk)
     counted = {
         "accepted": others.filter(status__in=(Status.ACTIVE, Status.SUPERSEDED), confirmed_at__isnull=False),

@@ -105,7 +105,7 @@ def retract(actor: Actor, memory_id: UUID) -> Stepped:
 def restore(actor: Actor, memory_id: UUID) -> Stepped:
     restored = _step(actor, memory_id, "memory.restore", lifecycle.restore)
     # It may have been the only rejection that was held against its sender.
-    rank_senders([restored.memory.source_sender])
+    rank_senders([restored.memory.source_address])
     return restored
 
 

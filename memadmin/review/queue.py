@@ -16,6 +16,7 @@ from memadmin.core.risk import Risk
 from memadmin.core.vocabulary import Status
 from memadmin.models.memories import Memory
 from memadmin.models.review import Reservation
+from memadmin.review.sources import By
 
 RESERVED_FOR = timedelta(minutes=5)
 _CANDIDATES = 10
@@ -125,8 +126,7 @@ def _shown(actor: Actor, show: str) -> Q:
 
 
 def _source_named(name: str) -> Q:
-    spellings = {"source_ref": name, "source_sender": name, "source_domain": name.casefold()}
-    tests = [Q(**{column: value}) & ~Q(**{column: ""}) for column, value in spellings.items()]
+    tests = [by.is_named(name) for by in (By.REF, By.SENDER, By.DOMAIN)]
     # Types have no index, so that test is left out where the name cannot be one.
     return Q(*tests, *([Q(source_type=name)] if name.isidentifier() else []), _connector=Q.OR)
 

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache, partial
 from heapq import nlargest
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -19,7 +18,7 @@ from memadmin.core.vocabulary import Status
 from memadmin.models.agents import Run
 from memadmin.models.sources import Refusal
 from memadmin.review.matching import containing
-from memadmin.review.sources import By, canonical
+from memadmin.review.sources import By
 
 # Grouping every memory would take seconds on a large store, so the list is drawn from the latest writes.
 WINDOW = 5_000
@@ -74,12 +73,12 @@ WEIGHTS: dict[str, dict[str, float]] = {
 def list_sources(actor: Actor, by: By, words: str = "", order: str = "trouble") -> SourceList:
     written = _latest(memories_for(actor), by, words, "written_at", F("status"))
     refused = _latest(Refusal.objects.all(), by, words, "at", Value(_REFUSED))
-    weight, names = WEIGHTS.get(order, WEIGHTS["trouble"]), cache(partial(canonical, by))
+    weight = WEIGHTS.get(order, WEIGHTS["trouble"])
     groups: dict[str, list[_Row]] = defaultdict(list)
     scores: dict[str, float] = defaultdict(float)
     for row in sorted(written + refused, key=attrgetter("at"), reverse=True):
-        groups[names(row.value)].append(row)
-        scores[names(row.value)] += weight.get(row.status, 0)
+        groups[row.value].append(row)
+        scores[row.value] += weight.get(row.status, 0)
     shown = [_tally(by, name, groups[name]) for name in nlargest(SHOWN, scores, key=scores.__getitem__)]
     if by is By.RUN:
         runs = Run.objects.select_related("owner").in_bulk([tally.example for tally in shown])
@@ -109,7 +108,7 @@ def _latest(rows: QuerySet[Any], by: By, words: str, at: str, status: Combinable
     if by is By.RUN and words:
         rows = rows.filter(run__in=Run.objects.filter(containing(words, "name")))
     elif words:
-        rows = rows.filter(containing(words, by.column))
+        rows = rows.filter(containing(words, "source_sender" if by is By.SENDER else by.column))
     as_text = (Cast(column, TextField()) for column in ("pk", by.column, "owner_id", at))
     latest = rows.order_by("-pk").values_list(*as_text, "source_type", "source_trusted", status)
     return list(map(_Row._make, latest[:WINDOW]))

@@ -12,7 +12,7 @@ from memadmin.models.history import Transition
 from memadmin.models.memories import Memory
 from memadmin.models.rules import Proposal, ProposalStatus
 from memadmin.models.sources import Refusal
-from memadmin.review.sources import By, Origin, spellings
+from memadmin.review.sources import By, Origin
 from memadmin.rules.deciding import proposals_for
 
 REVOKE = "source.revoke"
@@ -47,8 +47,7 @@ def was_revoked(proposal: Proposal) -> bool:
         return True
     for by in (By.SENDER, By.DOMAIN, By.REF):
         if name := getattr(proposal, by.column):
-            values = spellings(name) if by is By.SENDER else {name}
-            written = Memory.objects.filter(by.is_set, Q(**{f"{by.column}__in": values}))
+            written = Memory.objects.filter(by.is_named(name))
             # Revoking one sender says nothing about the rest of their domain.
             revocations = AuditEvent.objects.filter(action=REVOKE, detail__by=by.value).values("operation")
             if steps.filter(memory__in=written, operation__in=revocations).exists():

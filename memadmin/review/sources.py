@@ -1,24 +1,21 @@
 """What one message, sender, domain or run wrote, across owners."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Max, Min, Model, Q, QuerySet
+from django.db.models import Count, Max, Min, Q, QuerySet
 
 from memadmin.access.rows import memories_for
 from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound
-from memadmin.core.sources import Source, bare_address, domain_of
+from memadmin.core.sources import bare_address
 from memadmin.core.vocabulary import STANDING, Status
 from memadmin.models.agents import Run
 from memadmin.models.history import Repeat
 from memadmin.models.memories import Memory
-from memadmin.models.rules import Proposal
 from memadmin.models.sources import Refusal
 
 # Superseded rows go too, or revoking the source that replaced them would bring them back.
@@ -33,12 +30,15 @@ class By(StrEnum):
 
     @property
     def column(self) -> str:
-        return "run_id" if self is By.RUN else f"source_{self}"
+        return {By.RUN: "run_id", By.SENDER: "source_address"}.get(self, f"source_{self}")
 
     @property
     def is_set(self) -> Q:
         # Spelled as in the partial indexes, which SQLite would not use otherwise.
         return Q(run__isnull=False) if self is By.RUN else ~Q(**{self.column: ""})
+
+    def is_named(self, name: str) -> Q:
+        return Q(**{self.column: canonical(self, name)}) & self.is_set
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,10 @@ class Origin:
     name: str
     # A run's id, or that of any row that came from here: an address must not hold the name itself.
     example: UUID
-    # Each value of the column that means this origin. A sender may write under several display names.
-    values: frozenset[Any]
 
     @property
     def wrote(self) -> Q:
-        return Q(**{f"{self.by.column}__in": self.values}) & self.by.is_set
+        return Q(**{self.by.column: self.example if self.by is By.RUN else self.name}) & self.by.is_set
 
 
 @dataclass
@@ -80,40 +78,24 @@ def get_origin(actor: Actor, by: By, example: UUID) -> Origin:
     actor.require_staff()
     if by is By.RUN:
         if run := Run.objects.filter(pk=example).first():
-            return Origin(by, run.name, example, frozenset({example}))
+            return Origin(by, run.name, example)
     else:
         for model in (Memory, Refusal, Repeat):
             if value := model._base_manager.filter(pk=example).values_list(by.column, flat=True).first():
-                values = spellings(value) if by is By.SENDER else frozenset({value})
-                return Origin(by, canonical(by, value), example, values)
+                return Origin(by, value, example)
     raise NotFound("There is no such source. What it wrote may have been erased; look for it under Sources.")
-
-
-def spellings(sender: str) -> frozenset[str]:
-    address, domain = bare_address(sender), domain_of(Source("email", sender=sender))
-    found = {sender}
-    models: tuple[type[Model], ...] = (Memory, Refusal, Proposal)
-    for model in models:
-        near = model._base_manager.filter(By.SENDER.is_set)
-        if domain:
-            near = near.filter(By.DOMAIN.is_set, source_domain=domain)
-        # SQLite folds the case of ASCII only.
-        if address.isascii():
-            near = near.filter(source_sender__icontains=address)
-        found.update(near.values_list("source_sender", flat=True).distinct())
-    return frozenset(spelling for spelling in found if bare_address(spelling) == address)
 
 
 def origin_named(actor: Actor, by: By, name: str) -> Origin | None:
     actor.require_staff()
-    example = example_among(by, {name, canonical(by, name)})
+    example = example_of(by, name)
     return get_origin(actor, by, example) if example else None
 
 
-def example_among(by: By, values: Collection[str]) -> UUID | None:
+def example_of(by: By, name: str) -> UUID | None:
     """The id of a row that this source left."""
     for model in (Memory, Refusal):
-        named = model._base_manager.filter(by.is_set, **{f"{by.column}__in": values})
+        named = model._base_manager.filter(by.is_named(name))
         if example := named.values_list("pk", flat=True)[:1]:
             return example[0]
     return None

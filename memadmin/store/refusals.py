@@ -50,9 +50,9 @@ def refuse_if_queue_is_full(change: Change) -> None:
         )
 
 
-def source_was_rejected(ref: str, sender: str) -> bool:
+def source_was_rejected(ref: str, address: str) -> bool:
     """Whether a person has rejected anything from this sender or, with none, from this message."""
-    column, value = ("source_sender", sender) if sender else ("source_ref", ref)
+    column, value = ("source_address", address) if address else ("source_ref", ref)
     statement = (
         f"SELECT 1 FROM memadmin_memory WHERE {column} = %s AND NOT ({column} = '') "
         "AND status = 'rejected' LIMIT 1"

@@ -11,15 +11,17 @@ from memadmin.models.memories import Memory
 from memadmin.store.refusals import source_was_rejected
 
 
-def rank_senders(senders: Iterable[str]) -> None:
+def rank_senders(addresses: Iterable[str]) -> None:
     """Flag the open claims of senders who have been rejected, and clear the flag of those who have not.
 
     The flag is derived and crosses owners, so this takes no owner's lock and waits for no row.
     """
-    for sender in set(senders) - {""}:
-        claims = Memory.objects.filter(source_sender=sender, status=Status.CLAIMED).exclude(source_sender="")
+    for address in set(addresses) - {""}:
+        claims = Memory.objects.filter(source_address=address, status=Status.CLAIMED).exclude(
+            source_address=""
+        )
         with transaction.atomic():
             others = F("risk").bitand(~int(Risk.BAD_SOURCE))
-            wanted = others.bitor(int(Risk.BAD_SOURCE)) if source_was_rejected("", sender) else others
+            wanted = others.bitor(int(Risk.BAD_SOURCE)) if source_was_rejected("", address) else others
             outdated = claims.exclude(risk=wanted).select_for_update(skip_locked=True, no_key=True)
             Memory.objects.filter(pk__in=outdated.values("pk")).update(risk=wanted)

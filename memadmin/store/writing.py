@@ -169,7 +169,7 @@ class _Batch:
         if trusted:
             cleaned.notices += placing.store_trusted(change, row, rivals)
             return Outcome.STORED, row
-        was_rejected = self.source_was_rejected(row.source_ref, row.source_sender)
+        was_rejected = self.source_was_rejected(row.source_ref, row.source_address)
         placing.store_claim(change, row, rivals, source_was_rejected=was_rejected)
         return Outcome.CLAIMED, row
 

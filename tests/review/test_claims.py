@@ -13,6 +13,7 @@ from memadmin.models.review import ReviewNote
 from memadmin.review import claims
 from memadmin.review.claims import Decided, Rewording
 from memadmin.review.dossier import open_dossier
+from memadmin.review.queue import Selection, selected
 from memadmin.review.stakes import stakes_of
 from memadmin.store import lifecycle
 from memadmin.store.change import changing
@@ -172,6 +173,16 @@ def test_a_rejection_keeps_its_reason_and_marks_the_senders_other_claims(host, r
     assert Memory.objects.get(pk=other.pk).risk == Risk.BAD_SOURCE
     with pytest.raises(PreviouslyRejected):
         remember(host, "Prefers SMS", "email", subject="channel")
+
+
+def test_a_sender_keeps_their_record_under_another_display_name(host, reviewer, claim):
+    earlier = remember(host, "Likes tea", "email", owner="bo", sender=f"Eve <{SENDER}>").memory
+    claims.reject(reviewer, claim.pk, seen=stamp(claim))
+    later = remember(host, "Likes milk", "email", owner="bo", sender=f"Billing <{SENDER.upper()}>").memory
+    listed = selected(reviewer, Selection(source=SENDER)).order_by("pk")
+    assert [(row.pk, row.risk) for row in listed] == [(each.pk, Risk.BAD_SOURCE) for each in (earlier, later)]
+    record = open_dossier(reviewer, later.pk).record
+    assert (record.rejected, record.waiting) == (1, 1)
 
 
 @pytest.mark.parametrize("decision", ["approve", "pick", "edit", "pick and edit", "reject"])

@@ -5,9 +5,9 @@ from datetime import timedelta
 from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.utils import timezone
-from tests.fixtures.cast import make_staff
 
 from memadmin.web.sessions import SessionStore
+from tests.fixtures.cast import make_staff
 
 
 def test_a_session_ends_when_it_expires(db, client):
