@@ -3,11 +3,12 @@
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 _TABLES = ("memadmin_auditevent", "memadmin_auditseal")
+_TAKEN = {_TABLES[0]: "id = NEW.id", _TABLES[1]: "position = NEW.position OR event_id = NEW.event_id"}
 _REFUSAL = "The audit log is append-only."
 
 
 def _triggers(connection: BaseDatabaseWrapper) -> list[tuple[str, str, str]]:
-    verbs = ["UPDATE", "DELETE"] + ([] if connection.vendor == "sqlite" else ["TRUNCATE"])
+    verbs = ["UPDATE", "DELETE"] + (["INSERT"] if connection.vendor == "sqlite" else ["TRUNCATE"])
     return [(f"{table}_no_{verb.lower()}", table, verb) for table in _TABLES for verb in verbs]
 
 
@@ -24,7 +25,9 @@ def install(connection: BaseDatabaseWrapper) -> None:
             )
             action = "FOR EACH STATEMENT EXECUTE FUNCTION memadmin_refuse_audit_change()"
         for name, table, verb in _triggers(connection):
-            cursor.execute(f"CREATE TRIGGER {name} BEFORE {verb} ON {table} {action}")
+            # SQLite's REPLACE removes the row in its way without firing the trigger on DELETE.
+            when = f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {_TAKEN[table]})" if verb == "INSERT" else ""
+            cursor.execute(f"CREATE TRIGGER {name} BEFORE {verb} ON {table} {when} {action}")
 
 
 def remove(connection: BaseDatabaseWrapper) -> None:

@@ -41,7 +41,8 @@ def faults():
 def test_the_database_refuses_to_change_the_log(events, table):
     column = "action" if table.endswith("event") else "digest"
     statements = [f"UPDATE {table} SET {column} = 'x'", f"DELETE FROM {table}"]
-    for statement in statements + ([f"TRUNCATE {table}"] if connection.vendor == "postgresql" else []):
+    own_way = {"postgresql": f"TRUNCATE {table}", "sqlite": f"REPLACE INTO {table} SELECT * FROM {table}"}
+    for statement in [*statements, own_way[connection.vendor]]:
         with pytest.raises(IntegrityError, match="append-only"), connection.cursor() as cursor:
             cursor.execute(statement)
     assert (verify(SYSTEM).checked, faults()) == (5, [])

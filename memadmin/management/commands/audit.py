@@ -44,7 +44,7 @@ class Command(base.Command):
             lines.append(f"The audit log is whole: {verdict.checked:,} events checked.")
             # Only after a clean verdict: sealing under a wrong key would damage a sound chain.
             if sealed := seal_all(actor):
-                lines.append(f"{sealed:,} newer events were not yet in the chain, and are sealed now.")
+                lines.append(f"Newer events that were not yet in the chain, and are sealed now: {sealed:,}.")
         self.report({"ok": not verdict.fault_count, **asdict(verdict)}, "\n".join(lines))
         if verdict.fault_count:
             raise CommandError(f"The audit log is not whole. Faults found: {verdict.fault_count:,}.")

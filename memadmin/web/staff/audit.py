@@ -108,10 +108,11 @@ class AuditTable(KeysetTable):
     def render_target(self, record: AuditEvent) -> str:
         if record.target_type == "staff" and record.target_id in self._staff:
             return format_html('<span class="muted">{}</span>', visible(self._staff[record.target_id]))
-        # The end of an id is its random part.
+        # The end of an id is its random part. A request goes by the start of its receipt's number.
+        short_id = record.target_id[:8] if record.target_type == "erasure" else record.target_id[-6:]
         label = format_html(
             '<span title="{}">{} <span class="mono">{}</span></span>',
-            *(record.target_id, record.target_type, record.target_id[-6:]),
+            *(record.target_id, record.target_type, short_id),
         )
         if record.target_type == "memory" and record.target_id in self._kept_memories:
             return link(reverse("memory", args=[record.target_id]), label)
