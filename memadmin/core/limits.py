@@ -1,6 +1,7 @@
 """The size limits, and the check that refuses past one by name."""
 
 from memadmin.core.errors import Invalid
+from memadmin.core.unseen import UNSEEN
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -31,7 +32,7 @@ def check_text(field: str, value: str, limit: int, *, required: bool = False) ->
     """Refuse text that is too long, missing, or that a database cannot hold."""
     if len(value) > limit:
         raise Invalid(f"'{field}' has {len(value):,} characters; the limit is {limit:,}. Shorten it.")
-    if required and not value.strip():
+    if required and not (value if value.isascii() else UNSEEN.sub("", value)).strip():
         raise Invalid(f"'{field}' is empty. Give it a value.")
     if "\x00" in value:
         raise Invalid(f"'{field}' holds a NUL character. Remove it.")

@@ -13,6 +13,7 @@ _host = urlsplit(CONFIGURED_URL).hostname
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if _host:
     ALLOWED_HOSTS.append(f"[{_host}]" if ":" in _host else _host)
+CSRF_FAILURE_VIEW = "memadmin.web.failures.expired_form"
 CSRF_TRUSTED_ORIGINS = [CONFIGURED_URL] if CONFIGURED_URL else []
 TRUSTED_PROXIES = environment.networks("MEMADMIN_TRUSTED_PROXIES")
 
@@ -32,6 +33,8 @@ SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60 if _https else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = _https
 SILENCED_SYSTEM_CHECKS = [
     "security.W021",  # HSTS preloading is a decision about the whole domain, not about this app.
+    # These follow from MEMADMIN_URL and MEMADMIN_TRUSTED_PROXIES, which have warnings with a cure.
+    *("security.W004", "security.W008", "security.W012", "security.W016"),
 ]
 
 CONTENT_SECURITY_POLICY = {

@@ -47,6 +47,14 @@
     typingTimer = setTimeout(() => target.isConnected && target.form.requestSubmit(), delay);
   });
 
+  // A second tap on a slow connection would repeat a step that has worked, and end on its refusal.
+  const sentAt = new WeakMap();
+  document.addEventListener("submit", (event) => {
+    if (!event.target.matches(".portal form[method=post]")) return;
+    if (event.timeStamp - sentAt.get(event.target) < 5000) event.preventDefault();
+    else sentAt.set(event.target, event.timeStamp);
+  });
+
   // On a phone the sections scroll sideways, and the current one may start out of sight.
   function revealSection() {
     for (const link of document.querySelectorAll(":is(.nav, .tabs, .segments) [aria-current]")) {

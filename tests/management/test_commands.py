@@ -86,7 +86,7 @@ class TestEmbedded:
         }
         report = embedded.run("check", "--deploy", **unsafe).stderr
         assert [number for number in range(1, 11) if f"memadmin.W{number:03}" not in report] == [2]
-        assert report.count("HINT") == report.count("(memadmin.W")
+        assert report.count("HINT") == report.count("?: (")
 
 
 @pytest.mark.postgresql_only

@@ -58,6 +58,12 @@ def owner_view(view: View) -> View:
     return guarded
 
 
+def failure(request: HttpRequest, problem: Problem, status: int) -> HttpResponse:
+    """For what goes wrong outside a view."""
+    with translation.override(language.language_of(request)):
+        return show(request, "problem", {"detail": words.refusal(problem)}, status)
+
+
 def visitor(request: HttpRequest) -> Owner | None:
     return signed_in_owner(request.COOKIES.get(COOKIE, ""), timezone.now())
 
@@ -77,7 +83,8 @@ def show(request: HttpRequest, page: str, context: dict[str, Any], status: int =
     # An address that only takes a POST cannot be opened again in another language.
     stays = request.method != "POST"
     frame = {
-        "branding": current_branding(),
+        # The database may be what has failed.
+        "branding": current_branding() if status < 500 else None,
         "is_translated": current != language.SOURCE_LANGUAGE,
         "languages": [
             (code, name, url_with(request, lang=code) if stays else f"{reverse('portal')}?lang={code}")

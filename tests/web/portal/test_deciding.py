@@ -77,6 +77,7 @@ def test_a_dispute_hides_at_once_and_a_correction_settles_it(portal, host, prefe
     assert (recalled(host, "prefers"), owner_named().queued_count) == ([], 1)
     assert "Never said so" in portal.get(f"{address}/").text
     assert portal.post(f"{address}/correct/", {"text": " "}).status_code == 422
+    assert portal.post(f"{address}/correct/", {"text": "\u200b \u2060"}).status_code == 422
     portal.post(f"{address}/correct/", {"text": "Prefers letters"})
     assert (recalled(host, "prefers"), owner_named().queued_count) == (["Prefers letters"], 0)
     assert portal.post(f"{address}/correct/", {"text": "From a stale page"}).status_code == 409

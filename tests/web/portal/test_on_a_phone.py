@@ -118,3 +118,15 @@ def test_in_german_and_without_javascript(visit, check, link, settings, browser_
     plain.reload()
     press(plain, "Yes, confirm")
     expect(plain.get_by_text("We will go by this")).to_be_visible()
+
+
+def test_a_second_tap_sends_nothing(visit, link):
+    page = visit(link, viewport=PHONE)
+    press(page, "Continue")
+    taps = """button => {
+        const stopped = [];
+        addEventListener("submit", (event) => { stopped.push(event.defaultPrevented); event.preventDefault(); });
+        button.click(); button.click();
+        return stopped;
+    }"""
+    assert page.get_by_role("button", name="Yes, confirm").first.evaluate(taps) == [False, True]
