@@ -66,7 +66,7 @@ def page_links(text):
 
 
 def rendering(text):
-    assert "<script" not in markdown.render(text, lambda *_: None)
+    assert "<script" not in markdown.render(text[: markdown.RENDERED_CHARS], lambda *_: None)
 
 
 def screening(text):

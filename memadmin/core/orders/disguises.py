@@ -5,6 +5,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import unquote
 
 _LOOK_ALIKES = {
@@ -34,14 +35,17 @@ def skeleton(text: str, invisible: str = "") -> str:
     """Lower case, without accents or invisible characters, and with look-alikes made Latin."""
     if not _UNUSUAL.search(text):
         return text.lower()
-    kept = []
-    for char in unicodedata.normalize("NFKD", text):
-        category = unicodedata.category(char)
-        if category == "Cf" or char in _BLANK_LETTERS or (category == "Cc" and char not in "\t\n\r"):
-            kept.append(invisible)
-        elif category not in ("Mn", "Me"):
-            kept.append(char)
-    return unicodedata.normalize("NFC", "".join(kept).translate(_TO_LATIN).casefold())
+    decomposed = unicodedata.normalize("NFKD", text)
+    plain = {ord(char): _plain(char, invisible) for char in set(decomposed)}
+    return unicodedata.normalize("NFC", decomposed.translate(plain).casefold())
+
+
+@lru_cache(maxsize=8_192)
+def _plain(char: str, invisible: str) -> str:
+    category = unicodedata.category(char)
+    if category == "Cf" or char in _BLANK_LETTERS or (category == "Cc" and char not in "\t\n\r"):
+        return invisible
+    return "" if category in ("Mn", "Me") else char.translate(_TO_LATIN)
 
 
 def readings(sentence: str) -> Iterator[str]:
