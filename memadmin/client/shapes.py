@@ -176,6 +176,7 @@ class FoundEvents(Reply):
 
 
 class Owner(Reply):
+    id: str
     owner: str
     name: str | None
     email: str | None

@@ -25,6 +25,7 @@ class OwnerIn(ForOwner):
 
 
 class OwnerOut(BaseModel):
+    id: str = Field(description="memadmin's own id, which webhooks give as `owner_id`.")
     owner: str
     name: str | None
     email: str | None = Field(description="Given only to a key with `privacy`.")
@@ -46,6 +47,7 @@ def put_owner(request: ApiRequest, body: OwnerIn) -> HttpResponse:
     )
     return reply(
         OwnerOut(
+            id=str(owner.pk),
             owner=owner.external_id,
             name=owner.name or None,
             email=(owner.email or None) if Scope.PRIVACY in request.auth.scopes else None,
