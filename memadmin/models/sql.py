@@ -1,4 +1,4 @@
-"""Plain SQL for the few statements that every write and recall runs.
+"""Plain SQL for the few statements that every write, recall or page runs.
 
 The ORM spends several times longer building these statements than the database spends running them.
 Everything off that path uses the ORM.
@@ -30,6 +30,13 @@ def database() -> BaseDatabaseWrapper:
 def marks(values: Collection[object]) -> str:
     """Placeholders for an IN list. An empty list matches nothing."""
     return ", ".join(["%s"] * len(values)) or "NULL"
+
+
+def one_of(column: str, values: Collection[object]) -> tuple[str, list[object]]:
+    """A condition and its parameters. On PostgreSQL the statement is the same for any number of values."""
+    if database().vendor == "postgresql":
+        return f"{column} = ANY(%s)", [list(values)]
+    return f"{column} IN ({marks(values)})", list(values)
 
 
 def rows(statement: str, params: Iterable[object] = (), *, same_plan: bool = True) -> list[tuple[Any, ...]]:

@@ -1,5 +1,6 @@
 """The queue of claims and disputed memories: its filters, its order, and who has which in hand."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -14,6 +15,7 @@ from memadmin.access.rows import memories_for, owners_for, unexpired
 from memadmin.core.actors import Actor
 from memadmin.core.risk import Risk
 from memadmin.core.vocabulary import Status
+from memadmin.models import sql
 from memadmin.models.memories import Memory
 from memadmin.models.review import Reservation
 from memadmin.review.sources import By
@@ -21,6 +23,9 @@ from memadmin.review.sources import By
 RESERVED_FOR = timedelta(minutes=5)
 _CANDIDATES = 10
 _RISK_VALUES = range(2 * max(Risk))
+_WAITING = "SELECT count(*) FROM memadmin_memory WHERE queued AND (expires_at IS NULL OR expires_at > %s)"
+_HANDED = "SELECT memory_id FROM memadmin_reservation WHERE staff_id = %s AND until > %s AND handed_by_id IS NOT NULL"
+_SIZES = f"SELECT ({_WAITING} AND id IN ({_HANDED})), ({_WAITING} AND restricted)"
 
 
 class Show(StrEnum):
@@ -68,6 +73,26 @@ def selected(actor: Actor, selection: Selection) -> QuerySet[Memory]:
     if selection.owner:
         rows = rows.filter(owner__in=owners_for(actor).filter(_owner_named(selection.owner)))
     return rows.filter(RISK_FILTERS.get(selection.risk, Q()))
+
+
+def handed_and_disputed(actor: Actor) -> tuple[int, int]:
+    """The sizes of `Show.MINE` and `Show.DISPUTED`."""
+    actor.require_staff()
+    now = actor.now()
+    [(handed, disputed)] = sql.rows(_SIZES, [now, actor.staff_id or 0, now, now])
+    return handed, disputed
+
+
+def held_by_others(actor: Actor, ids: Collection[UUID]) -> dict[UUID, str]:
+    """The names of those who have these claims in hand. What the actor took for themselves is left out."""
+    actor.require_staff()
+    among, values = sql.one_of("memory_id", ids)
+    statement = f"""
+        SELECT memory_id, name, email FROM memadmin_reservation JOIN memadmin_staff s ON s.id = staff_id
+        WHERE until > %s AND (handed_by_id IS NOT NULL OR staff_id <> %s) AND {among}
+    """
+    found = sql.rows(statement, [actor.now(), actor.staff_id or 0, *values])
+    return {sql.as_uuid(pk): name or email for pk, name, email in found}
 
 
 def take_next(actor: Actor, selection: Selection, after: Memory | None = None) -> UUID | None:

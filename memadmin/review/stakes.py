@@ -2,17 +2,15 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Q
-
-from memadmin.access.rows import unexpired
 from memadmin.core.risk import Risk
-from memadmin.core.vocabulary import STANDING, Status
+from memadmin.core.vocabulary import Status
+from memadmin.models import sql
 from memadmin.models.memories import Memory
 
 
@@ -57,11 +55,10 @@ def stakes_of(claim: Memory, now: datetime) -> Stakes:
 def stakes_of_each(claims: Sequence[Memory], now: datetime) -> dict[UUID, Stakes]:
     """Three queries at most, however many claims and owners there are."""
     in_slot: dict[tuple[UUID, str], list[_Standing]] = defaultdict(list)
-    slots = Q(owner__in={claim.owner_id for claim in claims}, slot__in={c.slot for c in claims if c.slot})
-    for row in _standing(slots, now):
+    slotted = [claim for claim in claims if claim.slot]
+    for row in _standing(now, owner_id={c.owner_id for c in slotted}, slot={c.slot for c in slotted}):
         in_slot[row.owner_id, row.slot].append(row)
-    asked_for = Memory.objects.filter(pk__in={claim.replaces_id for claim in claims if claim.replaces_id})
-    chain_of: dict[UUID | None, UUID] = dict(asked_for.values_list("pk", "chain"))
+    chain_of = _chains_of({claim.replaces_id for claim in claims if claim.replaces_id})
     chains = {
         claim.pk: {claim.chain, chain_of.get(claim.replaces_id, claim.chain)}
         # A draft can lie in the chain of a page that has since moved to another path.
@@ -69,7 +66,7 @@ def stakes_of_each(claims: Sequence[Memory], now: datetime) -> dict[UUID, Stakes
         for claim in claims
     }
     in_chain: dict[UUID, list[_Standing]] = defaultdict(list)
-    for row in _standing(Q(chain__in=set().union(*chains.values())), now):
+    for row in _standing(now, chain=set().union(*chains.values())):
         in_chain[row.chain].append(row)
 
     def stakes(claim: Memory) -> Stakes:
@@ -81,6 +78,20 @@ def stakes_of_each(claims: Sequence[Memory], now: datetime) -> dict[UUID, Stakes
     return {claim.pk: stakes(claim) for claim in claims}
 
 
-def _standing(condition: Q, now: datetime) -> list[_Standing]:
-    rows = Memory.objects.filter(condition, unexpired(now), status__in=STANDING)
-    return [_Standing(*row) for row in rows.values_list(*_Standing._fields)]
+def _chains_of(ids: set[UUID]) -> dict[UUID | None, UUID]:
+    return dict(Memory.objects.filter(pk__in=ids).values_list("pk", "chain")) if ids else {}
+
+
+def _standing(now: datetime, **among: Collection[object]) -> list[_Standing]:
+    if not all(among.values()):
+        return []
+    conditions = [sql.one_of(column, values) for column, values in among.items()]
+    statement = (
+        f"SELECT {', '.join(_Standing._fields)} FROM memadmin_memory "
+        "WHERE status IN ('active', 'claimed') AND (expires_at IS NULL OR expires_at > %s) AND "
+    ) + " AND ".join(condition for condition, _ in conditions)
+    found = sql.rows(statement, [now, *(value for _, values in conditions for value in values)])
+    return [
+        _Standing(sql.as_uuid(pk), sql.as_uuid(owner_id), slot, sql.as_uuid(chain), status, path)
+        for pk, owner_id, slot, chain, status, path in found
+    ]

@@ -60,13 +60,8 @@ def of_provenance(provenance: Provenance) -> list[str]:
 def look_up(digests: Collection[str]) -> dict[str, Fingerprint]:
     listed, found = list(digests), {}
     for start in range(0, len(listed), _BATCH):
-        batch = listed[start : start + _BATCH]
-        found.update(
-            {
-                row.digest: row
-                for row in sql.select(Fingerprint, f"WHERE digest IN ({sql.marks(batch)})", batch)
-            }
-        )
+        among, values = sql.one_of("digest", listed[start : start + _BATCH])
+        found.update({row.digest: row for row in sql.select(Fingerprint, f"WHERE {among}", values)})
     return found
 
 

@@ -12,10 +12,11 @@ from memadmin.access.rows import memories_for
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.limits import LIST_ROWS
+from memadmin.models import sql
 from memadmin.models.agents import Agent
 from memadmin.review import bulk
 from memadmin.review.excerpts import with_excerpts
-from memadmin.review.queue import Selection, Show, selected
+from memadmin.review.queue import Show, handed_and_disputed, selected
 from memadmin.review.waiting import waiting
 from memadmin.web.replies import back, done
 from memadmin.web.staff.claims.reasons import RISK_CHOICES
@@ -30,10 +31,11 @@ def claims(request: HttpRequest, actor: Actor) -> HttpResponse:
     filters, waits = read_filters(request), waiting(actor)
     selection = filters.selection
     total = waits.claims if selection.is_everything else None
+    handed, disputed = handed_and_disputed(actor)
     tabs = [
         (Show.WAITING, _("Waiting"), waits.claims),
-        (Show.MINE, _("Handed to you"), selected(actor, Selection(show=Show.MINE)).count()),
-        (Show.DISPUTED, _("Disputed"), selected(actor, Selection(show=Show.DISPUTED)).count()),
+        (Show.MINE, _("Handed to you"), handed),
+        (Show.DISPUTED, _("Disputed"), disputed),
         (Show.ASKED, _("With the customer"), None),
     ]
     context = {
@@ -45,7 +47,7 @@ def claims(request: HttpRequest, actor: Actor) -> HttpResponse:
             (filters.url("claims", show=show != Show.WAITING and show), label, show == selection.show, count)
             for show, label, count in tabs
         ],
-        "agents": Agent.objects.order_by("name"),
+        "agents": sql.select(Agent, "ORDER BY name"),
         "risks": RISK_CHOICES,
         "waiting_for_staff": waits,
     }

@@ -11,16 +11,16 @@ from django.http import HttpRequest
 from django.middleware.csrf import get_token
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.safestring import mark_safe
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.core import frontmatter
 from memadmin.core.actors import Actor
 from memadmin.models.memories import Memory
-from memadmin.models.review import Reservation
 from memadmin.review.blocking import from_blocked
 from memadmin.review.excerpts import with_excerpts
+from memadmin.review.queue import held_by_others
 from memadmin.review.stakes import stakes_of_each
 from memadmin.web.components import badge, memory_text, number, source_badge, visible, when
 from memadmin.web.staff.claims.reasons import reasons_for
@@ -63,12 +63,13 @@ class ClaimTable(KeysetTable):
         )
         self.actor, self.filters, self.now = actor, filters, actor.now()
         self.stakes = stakes_of_each(self.records, self.now)
-        self.blocked = from_blocked(self.records)
+        self.blocked, self.holders = from_blocked(self.records), held_by_others(actor, self.stakes)
         # What rows have in common is translated, escaped and drawn once: cells are most of the page's time.
         self.base_url, self.query = reverse("claims"), escape(filters.query)
         self.select_label, self.now_label = escape(gettext("Select")), escape(gettext("Now:"))
         self.approve_label, self.reject_label = escape(gettext("Approve")), escape(gettext("Reject"))
         self.review_label = escape(gettext("Review"))
+        self.reason_badges: dict[object, list[SafeString]] = {}
         self.badge, self.source_badge, self.narrowing = (
             cache(badge),
             cache(source_badge),
@@ -79,11 +80,6 @@ class ClaimTable(KeysetTable):
     def replaced_text(self) -> dict[UUID, str]:
         ids = [pk for each in self.stakes.values() if not each.claim.path for pk in each.replaced_ids[:1]]
         return dict(Memory.objects.filter(pk__in=ids).values_list("pk", "text"))
-
-    @cached_property
-    def holders(self) -> dict[UUID, Reservation]:
-        held = Reservation.objects.filter(memory__in=list(self.stakes), until__gt=self.now)
-        return {each.pk: each for each in held.select_related("staff")}
 
     @cached_property
     def row_form(self) -> str:
@@ -97,7 +93,7 @@ class ClaimTable(KeysetTable):
         )
 
     def render_pick(self, record: Memory) -> str:
-        return mark_safe(
+        return SafeString(
             f'<input type="checkbox" name="claim" form="bulk" value="{record.pk}:{self.stakes[record.pk].stamp}" '
             f'aria-label="{self.select_label}" aria-describedby="c{record.pk.hex}">'
         )
@@ -112,32 +108,34 @@ class ClaimTable(KeysetTable):
         if was := self.replaced_text.get(replaced[0]) if replaced else None:
             words = f'{words}<span class="claim-was">{self.now_label} {memory_text(was, limit=120)}</span>'
         url = f"{self.base_url}{record.pk}/{self.query}"
-        return mark_safe(f'<a class="plain" id="c{record.pk.hex}" href="{url}">{words}</a>')
+        return SafeString(f'<a class="plain" id="c{record.pk.hex}" href="{url}">{words}</a>')
 
     def render_risk(self, record: Memory) -> str:
         stakes = self.stakes[record.pk]
-        marks = [self.badge(reason.label, reason.tone, reason.icon) for reason in reasons_for(stakes)]
+        alike = (stakes.risk, record.is_page, record.restricted)
+        if alike not in self.reason_badges:
+            self.reason_badges[alike] = [badge(why.label, why.tone, why.icon) for why in reasons_for(stakes)]
+        marks = self.reason_badges[alike].copy()
         if record.pk in self.blocked:
             marks.append(self.badge(gettext("Blocked source"), "bad", "no-symbol"))
         if stakes.rival_ids:
             marks.append(self.badge(gettext("Has a rival")))
         if record.repeats:
             marks.append(self.badge(gettext("Said %s times") % number(record.repeats + 1)))
-        held = self.holders.get(record.pk)
-        if held and (held.handed_by_id or held.staff_id != self.actor.staff_id):
-            marks.append(self.badge(gettext("With %s") % held.staff, "info", "user"))
-        return mark_safe(f'<span class="claim-flags">{"".join(marks)}</span>' if marks else "")
+        if holder := self.holders.get(record.pk):
+            marks.append(self.badge(gettext("With %s") % holder, "info", "user"))
+        return SafeString(f'<span class="claim-flags">{"".join(marks)}</span>' if marks else "")
 
     def render_owner(self, record: Memory) -> str:
         url, name = self.narrowing("owner") + str(record.owner_id), visible(record.owner.display_name)
-        return mark_safe(f'<a class="plain claim-owner truncate" href="{url}">{name}</a>')
+        return SafeString(f'<a class="plain claim-owner truncate" href="{url}">{name}</a>')
 
     def render_source(self, record: Memory) -> str:
         name = record.source_sender or record.source_ref
         url = self.narrowing("source") + quote_plus(name or record.source_type)
         kind = self.source_badge(record.source_type, record.source_trusted)
         sender = f'<span class="claim-sender truncate">{visible(name)}</span>' if name else ""
-        return mark_safe(
+        return SafeString(
             f'<a class="plain claim-source" href="{url}" title="{escape(name)}">'
             f"{kind} {when(record.written_at)}{sender}</a>"
         )
@@ -154,7 +152,7 @@ class ClaimTable(KeysetTable):
         else:
             url = f"{self.base_url}{record.pk}/{self.query}"
             first = f'<a class="button small quiet" href="{url}" {about}>{self.review_label}</a>'
-        return mark_safe(
+        return SafeString(
             f'{self.row_form}<input type="hidden" name="claim" value="{record.pk}:{stakes.stamp}">{first}'
             f'<button class="button small danger" name="decision" value="reject" {about}>'
             f"{self.reject_label}</button></form>"
