@@ -17,17 +17,17 @@ def unsealed() -> QuerySet[AuditEvent]:
     return AuditEvent.objects.filter(~Exists(AuditSeal.objects.filter(event_id=OuterRef("pk"))))
 
 
-def seal(actor: Actor) -> int:
-    """Seal the recent events, and return how many."""
+def seal(actor: Actor, most: int | None = None) -> int:
+    """Seal the recent events, oldest first, and return how many."""
     newest = AuditSeal.objects.aggregate(newest=Max("event_id"))["newest"] or 0
-    return _seal_after(actor, newest - _LOOK_BACK)
+    return _seal_after(actor, newest - _LOOK_BACK, most)
 
 
 def seal_all(actor: Actor) -> int:
     return _seal_after(actor, 0)
 
 
-def _seal_after(actor: Actor, event_id: int) -> int:
+def _seal_after(actor: Actor, event_id: int, most: int | None = None) -> int:
     actor.require_admin()
     sealed = 0
     while events := list(unsealed().filter(pk__gt=event_id).order_by("pk")[:_BATCH]):
@@ -37,6 +37,8 @@ def _seal_after(actor: Actor, event_id: int) -> int:
         except IntegrityError:
             continue
         sealed, event_id = sealed + len(events), events[-1].pk
+        if most is not None and sealed >= most:
+            break
     if sealed:
         transaction.on_commit(_advance_anchor)
     return sealed

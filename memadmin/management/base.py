@@ -20,6 +20,9 @@ from memadmin.privacy import recovery
 
 _DJANGO_OPTIONS = {"--version", "--verbosity", "--settings", "--pythonpath", "--no-color", "--force-color"}
 
+# A backlog must not hold up a short command, or a server that was told to stop.
+_SEALED_ON_EXIT = 10_000
+
 
 class Command(BaseCommand):
     """Write `add_arguments` and `handle` as usual. Raise a Problem or a CommandError to fail."""
@@ -53,7 +56,7 @@ class Command(BaseCommand):
             if self.needs_database and self.checks_ledger:
                 # Where no server runs, nothing else would. The command's own work is done either way.
                 with suppress(*EXPECTED):
-                    seal(system_actor())
+                    seal(system_actor(), _SEALED_ON_EXIT)
         finally:
             connections.close_all()
 

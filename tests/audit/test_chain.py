@@ -135,3 +135,11 @@ def test_the_command_fails_on_a_fault_and_mends_the_guards(events):
     call_command("audit", "guard", stdout=output)
     call_command("audit", "verify", stdout=output)
     assert "whole: 5 events" in output.getvalue()
+
+
+def test_a_backlog_can_be_sealed_a_part_at_a_time(events, monkeypatch):
+    monkeypatch.setattr("memadmin.audit.sealing._BATCH", 2)
+    for _ in range(5):
+        record(SYSTEM, "test.event")
+    assert [seal(SYSTEM, most=4) for _ in range(3)] == [4, 1, 0]
+    assert (verify(SYSTEM).checked, faults()) == (10, [])
