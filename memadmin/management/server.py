@@ -1,6 +1,7 @@
 """Serves the application with Granian, as WSGI: under ASGI, synchronous views cost several times the CPU."""
 
 import atexit
+import gc
 import multiprocessing
 import os
 import signal
@@ -70,6 +71,9 @@ def _start_worker(chosen_settings: dict[str, Any]) -> Callable[..., Any]:
         setattr(settings, name, value)
     from memadmin.wsgi import application
 
+    # What is loaded by now is never freed, so the collector need not walk it.
+    gc.freeze()
+    gc.set_threshold(10_000)
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     if settings.RUN_SCHEDULE:
         from memadmin.operations.scheduler import Scheduler

@@ -9,7 +9,7 @@ from memadmin.core.vocabulary import Role
 from memadmin.settings.base import CONFIGURED_URL
 
 AUTH_USER_MODEL = "memadmin.Staff"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTHENTICATION_BACKENDS = ["memadmin.access.backend.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {
         "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",

@@ -1,6 +1,7 @@
 """Keyed hashes of what must not come back. They outlive what they stand for, and cannot be guessed from."""
 
 import hmac
+import json
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from enum import StrEnum
@@ -67,12 +68,13 @@ def look_up(digests: Collection[str]) -> dict[str, Fingerprint]:
 
 def remember(digests: Iterable[str], reason: Reason, at: datetime) -> None:
     listed = sorted(set(digests))
+    each = "json_each" if sql.database().vendor == "sqlite" else "json_array_elements_text"
     for start in range(0, len(listed), _BATCH):
-        batch = listed[start : start + _BATCH]
+        # SQLite needs the WHERE to tell the ON of a conflict from that of a join.
         sql.rows(
-            f"INSERT INTO memadmin_fingerprint (digest, reason, at) VALUES {', '.join(['(%s, %s, %s)'] * len(batch))} "
+            f"INSERT INTO memadmin_fingerprint (digest, reason, at) SELECT value, %s, %s FROM {each}(%s) WHERE true "
             "ON CONFLICT (digest) DO UPDATE SET reason = excluded.reason, at = excluded.at RETURNING 1",
-            [value for digest in batch for value in (digest, reason.value, at)],
+            [reason.value, at, json.dumps(listed[start : start + _BATCH])],
         )
 
 

@@ -16,6 +16,7 @@ register = template.Library()
 ROLE_NAMES = {"admin": _("Admin"), "reviewer": _("Reviewer"), "auditor": _("Auditor")}
 
 register.simple_tag(assets.asset_url)
+register.simple_tag(components.address)
 register.simple_tag(components.avatar)
 register.simple_tag(components.badge)
 register.simple_tag(components.figure)

@@ -28,6 +28,7 @@ def bundle(kind: str) -> Bundle:
     return Bundle(content, gzip.compress(content), hashlib.sha256(content).hexdigest()[:12])
 
 
+@cache
 def asset_url(kind: str) -> str:
     return f"{reverse(f'asset_{kind}')}?v={bundle(kind).version}"
 
