@@ -3,10 +3,13 @@
 import os
 import threading
 import time
+from collections.abc import Collection
 from enum import StrEnum
+from typing import Any, Self
 from uuid import UUID
 
 from django.db import models
+from django.db.models.base import ModelState
 
 _lock = threading.Lock()
 _last_tick = 0
@@ -30,6 +33,14 @@ class Identified(models.Model):
 
     class Meta:
         abstract = True
+
+    @classmethod
+    def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
+        """Skips `__init__`, which visits every field however few were read. Nothing listens for `post_init`."""
+        instance = cls.__new__(cls)
+        instance.__dict__.update(zip(field_names, values, strict=True), _state=ModelState())
+        instance._state.adding, instance._state.db = False, db
+        return instance
 
 
 class Sourced(models.Model):

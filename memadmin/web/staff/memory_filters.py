@@ -1,10 +1,13 @@
 """The filters over an owner's memories."""
 
 from datetime import UTC, datetime, time
+from functools import cache
 from typing import Any
 
 import django_filters
 from django.db.models import Q, QuerySet
+from django.forms import BaseForm
+from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.access.rows import with_status
@@ -77,3 +80,19 @@ class MemoryFilter(django_filters.FilterSet):
         if status == ALL:
             return rows
         return rows.filter(Q(status_then=status) if "as_of" in self.chosen else with_status(status, self.now))
+
+
+def narrowed(
+    data: QueryDict, rows: QuerySet[Memory], now: datetime
+) -> tuple[QuerySet[Memory], dict[str, Any], BaseForm]:
+    """The rows that are left, what was chosen, and the form to show."""
+    if data.keys().isdisjoint(MemoryFilter.base_filters):
+        return rows, {}, _blank_form()
+    filters = MemoryFilter(data, rows, now)
+    return filters.qs, filters.chosen, filters.form
+
+
+@cache
+def _blank_form() -> BaseForm:
+    """Shared, since building a form copies every field twice."""
+    return MemoryFilter(QueryDict(), Memory.objects.none(), datetime.now(UTC)).form

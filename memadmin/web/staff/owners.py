@@ -21,7 +21,7 @@ from memadmin.review.timeline import events, steps_of
 from memadmin.web.components import STATUSES, address, avatar, badge, figure, meter, visible, when
 from memadmin.web.paging import choice_links, paginate
 from memadmin.web.staff.guards import staff_view
-from memadmin.web.staff.memory_filters import MemoryFilter
+from memadmin.web.staff.memory_filters import narrowed
 from memadmin.web.staff.memory_tables import MemoryTable
 from memadmin.web.staff.tables import Column, KeysetTable
 
@@ -99,22 +99,21 @@ def owners(request: HttpRequest, actor: Actor) -> HttpResponse:
 @require_safe
 def owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner, now = open_owner(actor, owner_id), actor.now()
-    filters = MemoryFilter(request.GET, memories_of(actor, owner), now)
-    chosen = filters.chosen
+    rows, chosen, form = narrowed(request.GET, memories_of(actor, owner), now)
     # The stored counts are of all memories today, so they are shown only when nothing else narrows the list.
     counts = {} if chosen.keys() - {"status"} else status_counts([owner], now)[owner.pk]
     if counts:
         counts[""] = sum(counts.values())
     statuses = {"": _("All")} | {status: look[0] for status, look in STATUSES.items()}
     kept_days = current_policy().history_days
-    total = counts.get(chosen.get("status", "")) if counts else filters.qs.count()
+    total = counts.get(chosen.get("status", "")) if counts else rows.count()
     context = {
         "owner": owner,
         "tab": "memories",
-        "filters": filters.form,
+        "filters": form,
         "chosen": chosen,
         "statuses": choice_links(request, "status", statuses, counts),
-        "table": MemoryTable(request, filters.qs, total=total, exclude=["owner"]),
+        "table": MemoryTable(request, rows, total=total, exclude=["owner"]),
         "kept_days": kept_days,
         "beyond_history": "as_of" in chosen and chosen["as_of"] < (now - timedelta(days=kept_days)).date(),
     }
