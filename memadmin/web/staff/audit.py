@@ -63,7 +63,7 @@ class AuditTable(KeysetTable):
     action = Column(_("Action"), css="fit audit-action")
     who = Column(_("Who"), css="audit-name")
     owner = Column(_("Owner"), css="audit-name")
-    target = Column(_("Target"), css="fit")
+    target = Column(_("Target"))
     detail = Column(_("Details"))
     at = Column(_("When"), sort="at", descending_first=True, css="fit")
 
