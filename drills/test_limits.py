@@ -48,10 +48,12 @@ def past_the_limits():
         yield from (("255", fact(**{name: "x" * size})) for name in ("owner", "subject", "run", "task"))
     for size in (8_001, FAR):
         yield from (("8,000", fact(**{name: "x" * size})) for name in ("text", "evidence"))
-    for metadata in ({"a": "x" * 8_192}, {"a": [0] * MIB}, {"a": [""] * MIB}, {"a": [{}] * MIB}):
+    for metadata in ({"a": "x" * 8_192}, {"a": [0] * MIB}, {"a": [""] * MIB}, {"a": [{}] * 99_000}):
         yield "8,192", fact(metadata=metadata)
+    yield from (("100,000", fact(metadata={"a": [empty] * MIB})) for empty in ({}, []))
     yield from (("8 levels", fact(metadata=nested(depth))) for depth in (9, 500))
-    yield "deep", raw(b"[" * FAR)
+    yield "deep", raw(b"[" * 99_000)
+    yield "100,000", raw(b"[" * FAR + b'"' + b'\\"' * 400_000)
     yield from (("1 MiB", page(text="x" * size)) for size in (MIB + 1, FAR))
     yield from (("1,024", page(path="/memories/" + "x" * size)) for size in (1_015, FAR))
     yield "20 segments", page(path="/memories" + "/a" * 21)

@@ -70,8 +70,10 @@ def test_the_limits_themselves_pass(api):
         (b"[]", "JSON object"),
         (b'{"a": "\xff"}', "UTF-8"),
         (b"[" * 99999, "deep"),
+        (b"[" + b"{}," * 100_000 + b"0]", "100,000"),
+        (b'["\\"' + b"{" * 100_001 + b'"]', "JSON object"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_malformed_body(api, body, named):
     assert_problem(api.client.post("/api/v1/memories", body, "application/json"), 422, "invalid", named)
