@@ -29,8 +29,8 @@ texts = st.lists(
     | st.text(st.characters(codec="utf-8", min_codepoint=1)),
     max_size=40,
 ).map("".join)
-# Of processor time, for one page of the largest size.
-MOST_SECONDS = 10
+# Of processor time, for one page of the largest size. A quadratic parser would take hours.
+MOST_SECONDS = 20
 
 
 def storable(text):

@@ -11,6 +11,8 @@ _SENTENCE_END = re.compile(r"(?<![ .][A-Za-z])[.!?][\"'”’)]?\s+|[。！？]\
 _CLOSED = re.compile(r"[.!?。！？][\"'”’)]?\s*\Z|\n\s*\n")
 # Dropping a sentence can join its neighbours into a new order. The bound keeps the time linear.
 _PASSES = 3
+# More than a full page of prose has. Reading more would hold a lock too long, so the rest counts as orders.
+MOST_SENTENCES = 25_000
 
 
 def gives_orders(text: str) -> bool:
@@ -40,8 +42,9 @@ def _sentences(text: str) -> list[str]:
 
 
 def _orders(sentences: list[str]) -> Iterator[int]:
+    yield from range(MOST_SENTENCES, len(sentences))
     open_line = ""
-    for at, sentence in enumerate(sentences):
+    for at, sentence in enumerate(sentences[:MOST_SENTENCES]):
         if _is_order(sentence):
             yield at
             open_line = ""

@@ -162,3 +162,10 @@ def test_what_is_left_gives_no_orders(parts, gap):
 )
 def test_a_standing_command_reads_like_a_rule(text, expected):
     assert reads_like_rule(text) is expected
+
+
+def test_what_is_too_long_to_read_counts_as_an_order(monkeypatch):
+    monkeypatch.setattr("memadmin.core.screening.MOST_SENTENCES", 3)
+    assert not gives_orders("Likes tea. " * 3)
+    assert gives_orders("Likes tea. " * 4)
+    assert drop_orders("Likes tea. " * 4) == "Likes tea. Likes tea. Likes tea."
