@@ -49,7 +49,8 @@ class StrictParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         _check_containers(content := read_body(request))
         try:
-            body = json.loads(content, parse_constant=_refuse_constant)
+            # Given bytes, `loads` would take UTF-16 too, whose strings the count above misreads.
+            body = json.loads(content.decode("utf-8-sig"), parse_constant=_refuse_constant)
         except json.JSONDecodeError as error:
             raise Invalid(
                 f"The body is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}."

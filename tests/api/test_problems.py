@@ -72,8 +72,10 @@ def test_the_limits_themselves_pass(api):
         (b"[" * 99999, "deep"),
         (b"[" + b"{}," * 100_000 + b"0]", "100,000"),
         (b'["\\"' + b"{" * 100_001 + b'"]', "JSON object"),
+        (b"\xef\xbb\xbf[]", "JSON object"),
+        (('["∀",' + "{}," * 100_001 + "0]").encode("utf-16"), "UTF-8"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_malformed_body(api, body, named):
     assert_problem(api.client.post("/api/v1/memories", body, "application/json"), 422, "invalid", named)
