@@ -1,9 +1,7 @@
 """When a deletion request falls due."""
 
 import calendar
-from datetime import datetime, timedelta
-
-COMING_DUE = timedelta(days=7)
+from datetime import datetime
 
 
 def one_month_after(moment: datetime) -> datetime:

@@ -14,11 +14,6 @@ from memadmin.store.page_paths import check_room_for_page
 from memadmin.store.succession import actives, standing_rivals
 
 
-def owners_of(operation: UUID) -> list[UUID]:
-    """The owners that an operation touched."""
-    return list(Transition.objects.filter(operation=operation).values_list("owner_id", flat=True).distinct())
-
-
 def undo(change: Change, operation: UUID) -> list[Memory]:
     """Put every row back as it was. A row that the operation wrote is retracted, since history is kept.
 

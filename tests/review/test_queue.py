@@ -7,12 +7,12 @@ from django.utils import timezone
 
 from memadmin.access.actors import acting_at, staff_actor
 from memadmin.core.errors import Forbidden, Invalid
+from memadmin.models.history import Transition
 from memadmin.models.memories import Memory
 from memadmin.models.review import Reservation, ReviewNote
 from memadmin.review import bulk, claims, handling
 from memadmin.review.queue import Selection, selected, take_next
 from memadmin.store import lifecycle
-from memadmin.store.undo import owners_of
 from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.memories import remember, take_step
 from tests.fixtures.review import at_once, stamp
@@ -141,7 +141,7 @@ def test_bulk_approval_leaves_what_is_risky_stale_contested_or_gone(host, review
     assert set(result.left) == set(seen) - {queue[0].pk, queue[3].pk}
     assert "Bo Reviewer" in result.left[decided.pk]
     assert set(selected(reviewer, EVERYTHING)) == {queue[1], queue[2], *contested, disputed, unnamed}
-    assert len(owners_of(result.operation)) == 2
+    assert Transition.objects.filter(operation=result.operation).values("owner").distinct().count() == 2
 
 
 def test_a_claim_that_came_to_contradict_a_fact_after_it_arrived_is_high_risk(host, reviewer):
