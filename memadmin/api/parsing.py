@@ -1,7 +1,6 @@
 """Reads a request's JSON and query strictly, and words what is wrong with them without quoting their text."""
 
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any
@@ -17,9 +16,6 @@ from memadmin.core.errors import Invalid, TooLarge
 
 _SHOWN_ERRORS = 5
 _SHOWN_NAME_CHARS = 60
-# Parsed, an empty object takes twenty times its size in a body.
-_MOST_CONTAINERS = 100_000
-_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 BODY_TOO_LARGE = f"The request body is larger than {limits.BODY_BYTES // limits.MIB} MiB, which is the limit."
 
 
@@ -37,17 +33,9 @@ def _refuse_constant(name: str) -> None:
     raise Invalid(f"The body is not valid JSON: {name} is not a JSON value.")
 
 
-def _check_containers(body: bytes) -> None:
-    def too_many(text: bytes) -> bool:
-        return text.count(b"{") + text.count(b"[") > _MOST_CONTAINERS
-
-    if too_many(body) and too_many(_STRING.sub(b"", body)):
-        raise Invalid(f"The body has more than {_MOST_CONTAINERS:,} objects and lists, which is the limit.")
-
-
 class StrictParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
-        _check_containers(content := read_body(request))
+        limits.check_containers(content := read_body(request))
         try:
             # Given bytes, `loads` would take UTF-16 too, whose strings the count above misreads.
             body = json.loads(content.decode("utf-8-sig"), parse_constant=_refuse_constant)

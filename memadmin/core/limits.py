@@ -1,5 +1,7 @@
 """The size limits, and the check that refuses past one by name."""
 
+import re
+
 from memadmin.core.errors import Invalid
 from memadmin.core.unseen import UNSEEN
 
@@ -26,6 +28,10 @@ BODY_BYTES = 4 * MIB
 UPLOAD_BYTES = 50 * MIB
 UNPACKED_BYTES = 500 * MIB
 LIST_ROWS = 200
+# Parsed, an empty object takes twenty times its size in a body.
+BODY_CONTAINERS = 100_000
+
+_JSON_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 
 
 def check_text(field: str, value: str, limit: int, *, required: bool = False) -> None:
@@ -40,3 +46,11 @@ def check_text(field: str, value: str, limit: int, *, required: bool = False) ->
         value.encode()
     except UnicodeEncodeError:
         raise Invalid(f"'{field}' holds a lone surrogate, which is not valid Unicode. Remove it.") from None
+
+
+def check_containers(body: bytes) -> None:
+    def too_many(text: bytes) -> bool:
+        return text.count(b"{") + text.count(b"[") > BODY_CONTAINERS
+
+    if too_many(body) and too_many(_JSON_STRING.sub(b"", body)):
+        raise Invalid(f"The body has more than {BODY_CONTAINERS:,} objects and lists, which is the limit.")

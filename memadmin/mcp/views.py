@@ -18,6 +18,7 @@ def endpoint(request: HttpRequest) -> HttpResponse:
     try:
         _check(request)
         caller = caller_for(request.headers)
+        limits.check_containers(request.body)
     except Problem as problem:
         return _refusal(problem)
     # Imported here because the SDK is slow to load, and many installations never use it.

@@ -219,6 +219,11 @@ def test_a_malformed_message_is_answered_and_not_logged(db, caplog, body):
     assert "walnuts" not in "".join(record.getMessage() for record in caplog.records)
 
 
+def test_a_message_of_countless_objects_is_refused(db):
+    reply = Browser().post("/mcp", "[" + "{}," * 100_000 + "0]", "application/json", headers=Host().headers)
+    assert (reply.status_code, "100,000" in reply.json()["error"]["message"]) == (422, True)
+
+
 def test_a_proposals_unused_arguments_may_be_empty(db):
     host = Host(Owner="ana")
     host.call("propose_rule", reason="They asked.", append="Be brief.", old="", new="")
