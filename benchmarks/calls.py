@@ -1,5 +1,6 @@
 """The API over HTTP: against mem0 in process, for a large owner, and over many requests."""
 
+import json
 import random
 import secrets
 from collections.abc import Callable
@@ -47,9 +48,14 @@ def against_mem0(by_words: Server, by_meaning: Server, mem0: Mem0, title: str) -
         for store, how, target in ((words, "words only", 2), (meaning, "with meaning", 1)):
             times = medians(store.work(name, text), theirs.work(name, text), rounds=4, each=25)
             faster(f"{name.title()}, {how}", times, target)
-    faster("Erase an owner", medians(words.work("erase"), theirs.work("erase"), rounds=OWNERS, each=1), 10)
-    for _ in range(OWNERS):
-        meaning.work("erase")()
+            if name == "recall" and store is words and not json.loads(by_words.last_body)["memories"]:
+                raise SystemExit("Recall found nothing, so its time means nothing.")
+    for store in (words, meaning, theirs):
+        for _ in range(OWNERS):
+            store.work("erase")()
+    # Afresh, since the writes above were not shared out evenly.
+    erasures = (Store(call).work("erase") for call in (partial(ours, by_words), mem0))
+    faster("Erase an owner", medians(*erasures, rounds=OWNERS, each=1), 10)
 
 
 def large_owner(server: Server, title: str) -> None:

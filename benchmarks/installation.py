@@ -31,6 +31,10 @@ class Server:
         headers = {"Authorization": f"Bearer {self.facts['key']}", "Content-Type": "application/json"}
         return self._timed(method, f"/api/v1{path}", json.dumps(body).encode() if body else None, headers)
 
+    def expect(self, words: bytes) -> None:
+        if words not in self.last_body:
+            raise SystemExit(f"The reply that was timed lacks {words!r}: {self.last_body[:300]!r}")
+
     def worker_megabytes(self) -> float:
         """The resident size of the largest serving process."""
         listing = subprocess.check_output(["ps", "-A", "-o", "ppid=,rss="], text=True)

@@ -43,14 +43,18 @@ def against_stock_admin(server: Server, title: str) -> None:
     heading(f"{title}: against Django's stock admin", "Ours, ms", "Admin, ms")
     for work, ours, stock, target in AGAINST_ADMIN:
         pair = (partial(server.page, path.format(**server.facts)) for path in (ours, stock))
-        faster(work, medians(*pair, rounds=3, each=5), target)
+        faster(work, medians(*pair, rounds=9, each=5), target)
+        server.page(ours.format(**server.facts))
+        server.expect(b"data-item" if "/find/" not in ours else b"/memories/")
 
 
 def against_a_tenth(large: Server, small: Server, title: str) -> None:
     heading(f"{title}: against ourselves", *(f"{s.facts['memories']:,}, ms" for s in (large, small)))
     for name, path in PAGES.items():
         pair = (partial(server.page, path.format(**server.facts)) for server in (large, small))
-        no_longer(name, medians(*pair, rounds=5, each=3), 1.5)
+        no_longer(name, medians(*pair, rounds=7, each=3), 1.5)
+        for server in (large, small):
+            server.expect(b"Sign out")
     for name in LISTS:
         pair = (partial(server.page, _last_page(server, PAGES[name])) for server in (large, small))
         no_longer(f"{name}, last page", medians(*pair, rounds=5, each=3), 1.5)

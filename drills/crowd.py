@@ -131,6 +131,8 @@ class Crowd:
         assert [status for status in self.replies if status >= 500 and status != 503] == [], self.server.log[
             -4000:
         ]
+        assert self.decided, "No decision was made, so none was checked."
+        assert self.erased, "Nothing was erased, so no erasure was checked."
         names = ("written", "decided", "erased", "being_approved", "being_erased")
         result = subprocess.run(
             [sys.executable, "-m", "drills.aftermath"],

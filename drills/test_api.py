@@ -43,6 +43,7 @@ def test_schemathesis(installation, tmp_path, seed, scaled, report, pytestconfig
     tested, generated = (
         re.search(pattern, result.stdout)[1] for pattern in (r"Tested: (\d+)", r"(\d+) generated")
     )
+    assert statuses.count("2") > len(statuses) / 20, "Hardly a request got past the door."
     report(
         f"{tested} calls, {int(generated):,} requests, {statuses.count('2'):,} of them accepted; no failure"
     )

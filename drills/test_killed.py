@@ -27,4 +27,3 @@ def test_killed_twenty_times(installation, seed, scaled, report):
         crowd.server = installation.serve(**UNLIMITED)
     assert crowd.server.client().get("/readyz").status_code == 200
     report(f"{kills} kills; {crowd.check_the_aftermath()}")
-    assert crowd.decided

@@ -38,8 +38,12 @@ def main(database_url: str, model: str, folder: str) -> None:
     for line in sys.stdin:
         name, owner, text = json.loads(line)
         started = time.perf_counter()
-        calls[name](owner, text)
-        print((time.perf_counter() - started) * 1000, flush=True)
+        result = calls[name](owner, text)
+        elapsed = (time.perf_counter() - started) * 1000
+        left = name == "erase" and memory.get_all(filters={"user_id": owner})["results"]
+        if left or (name != "erase" and not result["results"]):
+            raise SystemExit(f"mem0 did not {name}.")
+        print(elapsed, flush=True)
 
 
 if __name__ == "__main__":
