@@ -8,6 +8,7 @@ import signal
 import socket
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -34,7 +35,9 @@ def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) 
             while not (self.main_loop_interrupt.wait(0.02) or _accepts(listener)):
                 pass
             if not self.main_loop_interrupt.is_set():
-                when_listening()
+                # With nobody reading the greeting, an error here would leave workers that no signal stops.
+                with suppress(OSError):
+                    when_listening()
 
     # A fork would inherit this process's locks and models without the threads that tend them.
     multiprocessing.set_start_method("spawn", force=True)
