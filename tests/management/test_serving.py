@@ -4,12 +4,15 @@ import json
 import re
 import shlex
 import socket
+import subprocess
+import sys
 
+import httpx
 import pytest
 
 from memadmin.core.limits import BODY_BYTES
 from tests.fixtures.listeners import free_port
-from tests.fixtures.processes import submit, wait_for
+from tests.fixtures.processes import MANAGE, submit, wait_for
 from tests.fixtures.sign_in import PASSWORD
 
 FACT = {"owner": "ana", "text": "Prefers email", "source": {"type": "user"}}
@@ -41,6 +44,20 @@ def test_from_nothing_to_an_admin_and_a_memory(installation):
     assert in_chunks.headers["X-Request-ID"] in {line["request_id"] for line in lines}
     for private in ("marker", "ada@", "Prefers", link.partition("=")[2]):
         assert private not in server.log
+
+
+def test_a_server_whose_greeting_nobody_reads_serves_and_stops(embedded):
+    command = [sys.executable, MANAGE, "serve", "--port", str(port := free_port())]
+    with subprocess.Popen(command, env=embedded.env, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+        try:
+            wait_for(lambda: not refuses_connections(port))
+            assert httpx.get(f"http://127.0.0.1:{port}/healthz", timeout=60, trust_env=False).is_success
+            process.terminate()
+            process.wait(60)
+        finally:
+            process.kill()
+    wait_for(lambda: refuses_connections(port))
 
 
 def test_sigterm_finishes_the_request_in_flight(installation):
