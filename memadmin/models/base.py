@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Collection
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from uuid import UUID
 
 from django.db import models
 from django.db.models.base import ModelState
 
+M = TypeVar("M", bound=models.Model)
 _lock = threading.Lock()
 _last_tick = 0
 
@@ -28,6 +29,14 @@ def choices(values: type[StrEnum]) -> list[tuple[str, str]]:
     return [(value.value, value.value) for value in values]
 
 
+def loaded(model: type[M], db: str | None, names: Collection[str], values: Collection[Any]) -> M:
+    """Skips `__init__`, which visits every field however few were read. Nothing listens for `post_init`."""
+    instance = model.__new__(model)
+    instance.__dict__.update(zip(names, values, strict=True), _state=ModelState())
+    instance._state.adding, instance._state.db = False, db
+    return instance
+
+
 class Identified(models.Model):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
 
@@ -36,11 +45,7 @@ class Identified(models.Model):
 
     @classmethod
     def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
-        """Skips `__init__`, which visits every field however few were read. Nothing listens for `post_init`."""
-        instance = cls.__new__(cls)
-        instance.__dict__.update(zip(field_names, values, strict=True), _state=ModelState())
-        instance._state.adding, instance._state.db = False, db
-        return instance
+        return loaded(cls, db, field_names, values)
 
 
 class Sourced(models.Model):

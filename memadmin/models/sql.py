@@ -9,16 +9,16 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
 from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.db.models import AutoField, Field, Model
-from django.db.models.base import ModelState
 
-M = TypeVar("M", bound=Model)
+from memadmin.models.base import M, loaded
+
 # A statement with more parameters than this is one of a kind, and not worth keeping a plan for.
 _PREPARED_PARAMETERS = 64
 
@@ -54,14 +54,11 @@ def select(model: type[M], tail: str, params: Iterable[object] = ()) -> list[M]:
     head, names, converters = _reader(model, db.vendor)
     found = []
     for row in rows(f"{head} {tail}", params):
-        # Not `from_db`, whose checks cost more than the query. No model here listens for `post_init`.
-        instance = model.__new__(model)
+        instance = loaded(model, db.alias, names, row)
         values = instance.__dict__
-        values.update(zip(names, row, strict=True), _state=ModelState())
         for name, convert in converters:
             if values[name] is not None:
                 values[name] = convert(values[name])
-        instance._state.adding, instance._state.db = False, db.alias
         found.append(instance)
     return found
 
