@@ -11,8 +11,6 @@ from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
-from memadmin.core.sources import Provenance, Source
-from memadmin.core.vocabulary import SourceClass
 from memadmin.models.memories import Memory
 from memadmin.models.rules import Proposal
 from memadmin.models.sources import Fingerprint
@@ -33,11 +31,9 @@ def blocked_among(by: By, names: Iterable[str]) -> set[str]:
 
 def from_blocked(rows: Iterable[Memory | Proposal]) -> set[UUID]:
     """The ids of those rows whose source would be refused today."""
-    stopped_by = {}
-    for row in rows:
-        source = Source(row.source_type, row.source_ref, row.source_sender)
-        provenance = Provenance(source, SourceClass.OUTSIDE, row.source_domain)
-        stopped_by[row.pk] = fingerprints.of_provenance(provenance)
+    stopped_by = {
+        row.pk: fingerprints.blocks_on(row.source_ref, row.source_sender, row.source_domain) for row in rows
+    }
     blocks = fingerprints.look_up({digest for digests in stopped_by.values() for digest in digests})
     return {pk for pk, digests in stopped_by.items() if not blocks.keys().isdisjoint(digests)}
 

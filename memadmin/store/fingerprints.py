@@ -51,9 +51,13 @@ def of_source(field: SourceField, value: str) -> str:
 
 
 def of_provenance(provenance: Provenance) -> list[str]:
+    return blocks_on(provenance.source.ref, provenance.source.sender, provenance.domain)
+
+
+def blocks_on(ref: str, sender: str, domain: str) -> list[str]:
     """Every block that would stop this source. A block on a domain covers its subdomains."""
-    source, labels = provenance.source, provenance.domain.split(".")
-    named: list[tuple[SourceField, str]] = [("ref", source.ref), ("sender", source.sender)]
+    labels = domain.split(".")
+    named: list[tuple[SourceField, str]] = [("ref", ref), ("sender", sender)]
     named += [("domain", ".".join(labels[i:])) for i in range(max(1, len(labels) - 1))]
     return [of_source(field, value) for field, value in named if value]
 
