@@ -38,7 +38,8 @@ class By(StrEnum):
         return Q(run__isnull=False) if self is By.RUN else ~Q(**{self.column: ""})
 
     def is_named(self, name: str) -> Q:
-        return Q(**{self.column: canonical(self, name)}) & self.is_set
+        value = bare_address(name) if self in (By.SENDER, By.DOMAIN) else name
+        return Q(**{self.column: value}) & self.is_set
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,6 @@ class SourceRecord:
     @property
     def revocable(self) -> int:
         return sum(self.statuses[status] for status in REVOCABLE)
-
-
-def canonical(by: By, value: str) -> str:
-    return bare_address(value) if by in (By.SENDER, By.DOMAIN) else value
 
 
 def get_origin(actor: Actor, by: By, example: UUID) -> Origin:
