@@ -5,13 +5,14 @@ from uuid import uuid4
 import pytest
 from django.utils import timezone
 
-from memadmin.access.actors import acting_at, staff_actor
+from memadmin.access.actors import acting_at, owner_actor, staff_actor
 from memadmin.core.errors import Forbidden, Invalid
 from memadmin.models.history import Transition
 from memadmin.models.memories import Memory
 from memadmin.models.review import Reservation, ReviewNote
+from memadmin.privacy.choices import dispute
 from memadmin.review import bulk, claims, handling
-from memadmin.review.queue import Selection, selected, take_next
+from memadmin.review.queue import Selection, Show, handed_and_disputed, held_by_others, selected, take_next
 from memadmin.store import lifecycle
 from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.memories import remember, take_step
@@ -108,6 +109,22 @@ def test_a_claim_that_is_handed_over_comes_first_for_the_colleague(reviewer, col
     assert (listed(colleague, queue, show="mine"), ReviewNote.objects.get().text) == ([3], "You know him.")
     assert take_next(reviewer, Selection(source="old.json")) is None
     assert take_next(later(reviewer, days=4), Selection(source="old.json")) == queue[3].pk
+
+
+def test_the_tabs_count_what_they_list_and_rows_name_who_holds_them(reviewer, colleague, queue):
+    handling.hand_over(reviewer, queue[3].pk, colleague.staff_id)
+    fact = Memory.objects.get(status="active")
+    dispute(owner_actor(fact.owner), fact.pk)
+    taken = take_next(reviewer, Selection(risk="sensitive"))
+    for actor, sizes in ((colleague, (1, 1)), (reviewer, (0, 1)), (later(colleague, days=4), (0, 1))):
+        listed_sizes = tuple(
+            selected(actor, Selection(show=show)).count() for show in (Show.MINE, Show.DISPUTED)
+        )
+        assert handed_and_disputed(actor) == listed_sizes == sizes
+    ids = [claim.pk for claim in queue]
+    assert held_by_others(reviewer, ids) == {queue[3].pk: "Bo Reviewer"}
+    assert held_by_others(colleague, ids).keys() == {queue[3].pk, taken}
+    assert held_by_others(later(colleague, days=4), ids) == {}
 
 
 def test_only_a_colleague_who_can_decide_is_handed_a_claim(reviewer, auditor, queue):
