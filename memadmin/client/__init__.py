@@ -27,7 +27,7 @@ from memadmin.client.errors import (
     Unauthorized,
     Unavailable,
 )
-from memadmin.client.shapes import Context, Memory, Recalled, Source, Written
+from memadmin.client.shapes import Context, Erasure, Memory, Proposal, Recalled, Source, Written
 
 if TYPE_CHECKING:
     from memadmin.client.memory_tool import AsyncMemoryTool as AsyncMemoryTool
@@ -42,6 +42,7 @@ __all__ = [
     "ConnectionFailed",
     "Context",
     "Erased",
+    "Erasure",
     "Forbidden",
     "InstructionFromOutside",
     "Invalid",
@@ -50,6 +51,7 @@ __all__ = [
     "NotFound",
     "OwnerPaused",
     "PreviouslyRejected",
+    "Proposal",
     "QueueFull",
     "RateLimited",
     "Recalled",

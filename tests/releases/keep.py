@@ -1,13 +1,16 @@
-"""Keeps what this version stores, for later versions to open: `python -m tests.releases.keep VERSION`.
+"""Keeps what this version stores and offers, to test later ones: `python -m tests.releases.keep VERSION`.
 
-Run it once for each release that changes a stored format. What it wrote is never changed afterwards.
+Run it once for each release. What it wrote is never changed afterwards.
 """
 
+import json
 import os
 import sys
 import tempfile
 import zipfile
 from pathlib import Path
+
+from tests.releases.surface import read_surface
 
 
 def keep(target, data_dir):
@@ -35,6 +38,7 @@ def keep(target, data_dir):
             table.model.objects.exclude(owner=None).values_list("owner__external_id", flat=True)[:1]
         )
     target.mkdir()
+    (target / "surface.json").write_text(json.dumps(read_surface(), indent=1) + "\n")
     for owner in owners:
         call_command("export", owner=owner, to=data_dir / "exports" / f"{owner}.json")
     seal_all(system_actor())
