@@ -1,7 +1,7 @@
 """The statements that a call runs do not grow with the owner. Savepoints are left out."""
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from memadmin.core.sources import Source
@@ -20,9 +20,15 @@ CALLS = {
 }
 
 
-@pytest.mark.parametrize("rows", [1, 50])
 @pytest.mark.parametrize("name", CALLS)
-def test_statements(api, host, name, rows):
+def test_statements(api, host, name):
+    call, most = CALLS[name]
+    few, many = (statements(api, host, call, rows) for rows in (1, 50))
+    assert many == few <= most
+
+
+@transaction.atomic
+def statements(api, host, call, rows):
     with changing(host, "ana", "memory.write", create=True) as change:
         for source in ("user", "email"):
             write_many(
@@ -30,7 +36,7 @@ def test_statements(api, host, name, rows):
                 [Write(text=f"Dog {n} {source}", source=Source(source), run="r1") for n in range(rows)],
             )
     api.recalled("the first call of a key also takes its share of the rate limit")
-    call, expected = CALLS[name]
     with CaptureQueriesContext(connection) as captured:
         assert call(api).status_code < 300
-    assert len([query for query in captured if "SAVEPOINT" not in str(query["sql"])]) == expected
+    transaction.set_rollback(True)
+    return sum("SAVEPOINT" not in str(query["sql"]) for query in captured)

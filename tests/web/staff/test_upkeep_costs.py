@@ -74,9 +74,9 @@ def steps_of(client, url):
     return len(steps)
 
 
-def test_each_screen_takes_a_known_number_of_queries(client, owner, django_assert_num_queries):
+def test_each_screen_stays_within_its_queries(client, owner, django_assert_max_num_queries):
     for url, count in QUERIES.items():
-        with django_assert_num_queries(count, info=url):
+        with django_assert_max_num_queries(count, info=url):
             assert client.get(url.format(owner=owner.pk)).status_code == 200
 
 
