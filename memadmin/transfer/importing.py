@@ -45,6 +45,7 @@ def import_memories(
     with closing(stage):
         ref = "import-" + fingerprints.keyed("import", stage.digest, str(options.trust))[:12]
         report = Report(stage.reading.format, dry_run, ref, stage.reading.warnings)
+        report.encoding = ", ".join(sorted(stage.reading.encodings))
         for row in stage.left_out:
             report.leave_out(row)
         entry = None if dry_run else _start(actor, report, options)

@@ -14,6 +14,8 @@ class Report:
     # The reference of the one source that everything was written under.
     source_ref: str = ""
     warnings: list[str] = field(default_factory=list)
+    # As --encoding takes it. The pages of a folder can have several, or none.
+    encoding: str = ""
     counts: Counter[Fate] = field(default_factory=Counter)
     owners: dict[str, Counter[Fate]] = field(default_factory=lambda: defaultdict(Counter))
     left_out: list[LeftOut] = field(default_factory=list)
@@ -46,6 +48,7 @@ class Report:
     def as_json(self) -> dict[str, Any]:
         return {
             "format": self.format,
+            "encoding": self.encoding,
             "dry_run": self.dry_run,
             "source_ref": self.source_ref,
             "counts": {fate.value: self.counts[fate] for fate in Fate},

@@ -46,9 +46,10 @@ def restore_export(actor: Actor, origin: detect.Origin, *, dry_run: bool = False
     with detect.opened(origin) as content:
         if isinstance(content, list):
             raise Invalid("--restore takes the JSON file that `memadmin export` writes.")
-        file = JsonFile(text_file(content), list_names())
+        text = text_file(content)
+        file = JsonFile(text, list_names())
         head = check_version(file.whole_head())
-        report = Report("memadmin", dry_run)
+        report = Report("memadmin", dry_run, encoding=text.encoding)
         try:
             with transaction.atomic():
                 with changing(actor, _new_owner(actor, head), "owner.restore") as change:

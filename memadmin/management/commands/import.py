@@ -70,6 +70,8 @@ def _lines(report: Report) -> Iterator[str]:
     owners = f"{len(report.owners):,} owner{'' if len(report.owners) == 1 else 's'}"
     done = "Dry run: nothing was changed. Would import" if report.dry_run else "Imported"
     yield f"{done} {report.added:,} for {owners} (format: {report.format})."
+    if report.encoding:
+        yield f"Encoding: {report.encoding}"
     yield from (f"{report.counts[fate]:>9,} {_MEANINGS[fate]}" for fate in Fate if report.counts[fate])
     for owner, counts in list(report.owners.items())[:_OWNERS_SHOWN]:
         yield f"Owner {owner}: " + ", ".join(f"{counts[fate]:,} {fate}" for fate in Fate if counts[fate])

@@ -7,6 +7,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import IO, Any
 
+import json_stream
+from json_stream.base import StreamingJSONList, StreamingJSONObject
+from json_stream.select_tokenizer import default_tokenizer
+from json_stream.tokenizer import TokenType
+
 from memadmin.core import limits
 from memadmin.core.errors import Invalid
 from memadmin.transfer.files.text import TextFile
@@ -16,10 +21,12 @@ _CHUNK = 256 * 1024
 # Room for the largest page with every character escaped.
 _ROW_CHARS = 16 * limits.MIB
 _TOO_LARGE = f"One JSON value is over {_ROW_CHARS // limits.MIB} MiB."
-_NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")
+_DEPTH = 900
 _DECODER = json.JSONDecoder(strict=False)
-# A value that fails this close to the end of what has been read may only be cut short.
-_TOKEN_CHARS = 16
+_JOINING_BOM = re.compile(r"\ufeff(?<![^\]}]\ufeff)(?=\s*(?:[\[{]|$))")
+# Half an emoji or a bad byte would stop json-stream. Two noncharacters stand in, so only its row is lost.
+_SURROGATES = re.compile(r"(?P<sound>\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..|[\ud800-\udfff]", re.I)
+_STAND_IN = "\ufdd0\ufdef"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +48,7 @@ class JsonFile:
     def rows(self) -> Iterator[Row]:
         in_lines = self._is_in_lines()
         with self._file.open() as stream:
-            yield from _lines(stream) if in_lines else self._documents(_Cursor(stream))
+            yield from _lines(stream) if in_lines else self._documents(stream)
 
     def whole_head(self) -> dict[str, Any]:
         for _row in self.rows():
@@ -60,29 +67,33 @@ class JsonFile:
         objects = [row for line in first if isinstance(row := _parse_line(line), dict)]
         return bool(objects) and not any(isinstance(objects[0].get(name), list) for name in self._list_names)
 
-    def _documents(self, cursor: "_Cursor") -> Iterator[Row]:
-        while opening := cursor.peek():
-            if opening == "[":
-                yield from _items(cursor, "")
-            elif opening == "{":
-                yield from self._members(cursor)
-            else:
-                raise cursor.broken("Expected an object or a list")
+    def _documents(self, stream: IO[str]) -> Iterator[Row]:
+        source = _Source(stream)
+        try:
+            for document in json_stream.load_many(source.pieces(), tokenizer=source.tokens):
+                if isinstance(document, StreamingJSONList):
+                    yield from source.rows(document, "")
+                elif isinstance(document, StreamingJSONObject):
+                    yield from self._members(document, source)
+                else:
+                    raise ValueError("Expected an object or a list")
+        except (ValueError, OSError) as error:
+            # The tokenizer hides whatever its input raises in an OSError.
+            cause = str(error).partition(" at index ")[0]
+            raise source.failure or Invalid(
+                f"Not valid JSON at line {source.line}: {cause}. Mend it, or export it again."
+            ) from None
 
-    def _members(self, cursor: "_Cursor") -> Iterator[Row]:
-        line, has_list = cursor.line, False
+    def _members(self, document: StreamingJSONObject, source: "_Source") -> Iterator[Row]:
+        line, has_list = source.line, False
         members: dict[str, Any] = {}
-        for _ in cursor.each("}"):
-            if cursor.peek() != '"':
-                raise cursor.broken("Expected a name in double quotes")
-            name = cursor.value()
-            cursor.take(":")
-            if name in self._list_names and cursor.peek() == "[":
+        for name, value in document.items():
+            if name in self._list_names and isinstance(value, StreamingJSONList):
                 has_list = True
                 self.head.update(members, **{name: []})
-                yield from _items(cursor, name)
+                yield from source.rows(value, name)
             else:
-                members[name] = cursor.value()
+                members[name] = source.whole(value)
         if has_list:
             self.head.update(members)
         else:
@@ -99,12 +110,6 @@ def _runs_on(start: str) -> bool:
     except (RecursionError, ValueError):
         return False
     return "\n" in start[:end]
-
-
-def _items(cursor: "_Cursor", list_name: str) -> Iterator[Row]:
-    for _ in cursor.each("]"):
-        cursor.peek()
-        yield Row(cursor.line, list_name, cursor.value())
 
 
 def _lines(stream: IO[str]) -> Iterator[Row]:
@@ -124,64 +129,47 @@ def _parse_line(line: str) -> Any:
         return Unreadable("The JSON is nested too deeply, or has an enormous number.")
 
 
-class _Cursor:
-    """Walks the outer brackets itself, and leaves each value inside them to the standard parser."""
+class _Source:
+    """Feeds json-stream a line at a time, since it neither counts lines nor limits a value."""
 
     def __init__(self, stream: IO[str]) -> None:
-        self._stream, self._text, self._at = stream, "", 0
+        self._stream, self._held = stream, 0
         self.line = 1
+        self.failure: Exception | None = None
 
-    def peek(self) -> str:
-        while (found := _NOT_SPACE.search(self._text, self._at)) is None:
-            self._move_to(len(self._text))
-            if not self._read_more():
-                return ""
-        self._move_to(found.start())
-        return found[0]
+    def rows(self, items: StreamingJSONList, list_name: str) -> Iterator[Row]:
+        return (Row(self.line, list_name, self.whole(item)) for item in items)
 
-    def take(self, sign: str) -> None:
-        if self.peek() != sign:
-            raise self.broken(f"Expected '{sign}'" if self.peek() else "The file is cut short")
-        self._at += 1
+    def whole(self, value: Any) -> Any:
+        value, self._held = json_stream.to_standard_types(value), 0
+        return value
 
-    def each(self, closing: str) -> Iterator[None]:
-        """Stops before each item of the list or object that opens here."""
-        self._at += 1
-        while self.peek() != closing:
-            yield
-            if self.peek() != closing:
-                self.take(",")
-        self._at += 1
+    def pieces(self) -> Iterator[str]:
+        try:
+            while piece := self._read(_CHUNK):
+                while "\\" in piece[-12:] and piece[-1] != "\n" and (rest_of_escape := self._read(12)):
+                    piece += rest_of_escape
+                yield _SURROGATES.sub(lambda found: found["sound"] or _STAND_IN, _JOINING_BOM.sub("", piece))
+                self.line += piece[-1] == "\n"
+        except Exception as error:
+            self.failure = error
+            raise
 
-    def value(self) -> Any:
-        self.peek()
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
-            except json.JSONDecodeError as error:
-                at_end = error.pos > len(self._text) - _TOKEN_CHARS or error.msg.startswith("Unterminated")
-                if at_end and self._read_more():
-                    continue
-                self._move_to(error.pos)
-                raise self.broken(error.msg.removesuffix(" at")) from None
-            except (RecursionError, ValueError):
-                raise self.broken("Nested too deeply, or an enormous number") from None
-            if end < len(self._text) - _TOKEN_CHARS or not self._read_more():
-                self._move_to(end)
-                return value
-
-    def broken(self, cause: str) -> Invalid:
-        return Invalid(f"Not valid JSON at line {self.line}: {cause}. Mend it, or export it again.")
-
-    def _move_to(self, position: int) -> None:
-        self.line += self._text.count("\n", self._at, position)
-        self._at = position
-
-    def _read_more(self) -> bool:
-        held = len(self._text) - self._at
-        if held > _ROW_CHARS:
+    def _read(self, size: int) -> str:
+        if self._held > _ROW_CHARS:
             raise Invalid(f"Line {self.line}: {_TOO_LARGE}")
-        more = self._stream.read(max(_CHUNK, held))
-        if more:
-            self._text, self._at = self._text[self._at :] + more, 0
-        return bool(more)
+        self._held += len(text := self._stream.readline(size))
+        return text
+
+    def tokens(self, file: IO[bytes]) -> Iterator[tuple[int, Any]]:
+        """json-stream would pass a missing comma and refuse a trailing one. People need the reverse."""
+        depth, last = 0, ","
+        for kind, token in default_tokenizer(file, buffering=_CHUNK):
+            sign = token if kind == TokenType.OPERATOR else ""
+            if depth and last in ("", "]", "}") and sign in ("", "[", "{"):
+                raise ValueError("Expected ',' or ':'")
+            depth, last = depth + (sign in ("[", "{")) - (sign in ("]", "}")), sign
+            if depth > _DEPTH:
+                raise ValueError("Nested too deeply")
+            if sign != ",":
+                yield kind, token.replace(_STAND_IN, "\udfff") if kind == TokenType.STRING else token

@@ -107,9 +107,11 @@ def _read_file(opener: Opener, reading: Reading) -> Items:
     named = reading.options.format
     if named == "folder":
         raise Invalid("This is a file, not a folder or a zip archive.")
-    file = _unquoted(text_file(opener, reading.options.encoding))
+    file = text_file(opener, reading.options.encoding)
+    reading.encodings.add(file.encoding)
     if file.encoding == WINDOWS and not reading.options.encoding:
         reading.warn("The file is not UTF-8, and was read as Windows-1252.")
+    file = _unquoted(file)
     start = _start(file)
     if not start:
         raise Invalid("The file is empty.")

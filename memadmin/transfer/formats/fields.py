@@ -19,6 +19,7 @@ class Reading:
     options: Options
     dates: Dates
     format: str = ""
+    encodings: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
 
     def warn(self, message: str) -> None:

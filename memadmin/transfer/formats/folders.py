@@ -85,7 +85,9 @@ def _text(entry: Entry, reading: Reading) -> str:
         raise Skip("It is over 1 MiB, the limit for a page.")
     if b"\x00" not in content:
         try:
-            return content.decode()
+            text = content.decode()
+            reading.encodings.add("utf-8")
+            return text
         except UnicodeDecodeError:
             pass
     try:
@@ -95,6 +97,7 @@ def _text(entry: Entry, reading: Reading) -> str:
         text = "\x00"
     if "\x00" in text:
         raise Skip("It is not text in UTF-8, UTF-16 or Windows-1252.")
+    reading.encodings.add(encoding)
     reading.warn(f"{entry.name} was converted from {encoding} to UTF-8.")
     return text
 

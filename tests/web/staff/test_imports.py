@@ -108,3 +108,8 @@ def test_a_zipped_folder_is_imported_without_javascript(visit):
     page.get_by_role("button", name="Import 1 memory").click()
     page.get_by_role("heading", name="Imported 1 memory").wait_for()
     assert held() == [("ana", "- Bees\n", "active")]
+
+
+def test_the_preview_names_the_encoding(upload):
+    page = upload("owner,text\nana,Café\n".encode("utf-16")).text
+    assert 'Encoding: <span class="mono">utf-16</span>' in page
