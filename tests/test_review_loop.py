@@ -17,6 +17,7 @@ def agent_http(live_server):
         yield client
 
 
+@pytest.mark.each_database
 def test_a_claim_is_approved_a_rule_adopted_and_the_owner_erased(visit, agent_http):
     def recall():
         found = agent_http.post("/recall", json={"query": "contact"}).json()

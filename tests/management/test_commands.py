@@ -23,6 +23,7 @@ def failure(result):
 
 @pytest.mark.sqlite_only
 class TestEmbedded:
+    @pytest.mark.unmigrated
     def test_three_first_commands_at_once_share_one_private_installation(self, embedded):
         with ThreadPoolExecutor(3) as pool:
             keys = list(pool.map(lambda name: embedded.output("key", "add", name), "abc"))
@@ -61,15 +62,18 @@ class TestEmbedded:
         ],
         ids=lambda value: value[-24:],
     )
+    @pytest.mark.unmigrated
     def test_a_bad_setting_is_named_and_no_secret_is_repeated(self, embedded, name, value):
         line = failure(embedded.run("key", "list", **{name: value}))
         assert (name in line, "hunter2" in line) == (True, False)
 
+    @pytest.mark.unmigrated
     def test_a_database_that_is_away(self, embedded):
         url = f"postgres://user:hunter2@127.0.0.1:{free_port()}/name"
         line = failure(embedded.run("serve", DATABASE_URL=url))
         assert ("cannot be used" in line, "hunter2" in line) == (True, False)
 
+    @pytest.mark.unmigrated
     def test_the_deployment_check_is_clean_when_it_should_be_and_hints_otherwise(self, embedded):
         assert "no issues" in embedded.output("check", "--deploy", "--fail-level", "WARNING", **SAFE)
         embedded.data_dir.chmod(0o755)
@@ -90,6 +94,7 @@ class TestEmbedded:
 
 
 @pytest.mark.postgresql_only
+@pytest.mark.unmigrated
 def test_postgresql_is_migrated_only_when_asked(installation):
     assert "memadmin migrate" in failure(installation.run("key", "list"))
     installation.output("migrate")

@@ -23,6 +23,7 @@ def refuses_connections(port):
         return probe.connect_ex(("127.0.0.1", port)) != 0
 
 
+@pytest.mark.unmigrated
 def test_from_nothing_to_an_admin_and_a_memory(installation):
     server = installation.serve("--workers", 2)
     link = re.search(r"http\S+token=\S+", server.output)[0]
@@ -89,6 +90,7 @@ def test_no_worker_outlives_a_killed_server(embedded):
 
 
 @pytest.mark.sqlite_only
+@pytest.mark.unmigrated
 def test_runserver_migrates_and_offers_the_first_admin(embedded):
     port = free_port()
     server = embedded.start("runserver", port, "--noreload").wait_until_listening()
@@ -97,6 +99,7 @@ def test_runserver_migrates_and_offers_the_first_admin(embedded):
 
 
 @pytest.mark.sqlite_only
+@pytest.mark.unmigrated
 def test_the_demo_keeps_to_its_folder_lets_every_role_in_and_runs_twice(embedded):
     elsewhere = {
         "DATABASE_URL": f"postgres://nobody@127.0.0.1:{free_port()}/real",

@@ -56,6 +56,7 @@ def nginx(folder, port, upstreams):
             process.terminate()
 
 
+@pytest.mark.unmigrated
 def test_two_processes_behind_nginx_act_as_one(installation, tmp_path):
     hooks, port = [], free_port()
     with http_server(lambda request: hooks.append(request.get_json()) or Response()) as endpoint:
@@ -104,6 +105,7 @@ def test_two_processes_behind_nginx_act_as_one(installation, tmp_path):
     assert json.loads(installation.output("audit", "verify", "--json"))["ok"]
 
 
+@pytest.mark.unmigrated
 def test_the_move_from_sqlite_keeps_memories_keys_staff_and_the_audit_chain(embedded, installation, tmp_path):
     old = embedded.serve()
     browser = old.client()

@@ -48,11 +48,13 @@ def test_there_is_a_release_to_open():
 
 
 @pytest.mark.sqlite_only
+@pytest.mark.unmigrated
 def test_its_database_opens(embedded, release, exports):
     zipfile.ZipFile(release / "data.zip").extractall(embedded.data_dir)
     assert_whole(embedded, exports)
 
 
+@pytest.mark.unmigrated
 def test_its_backup_restores(installation, release, exports):
     kept = zipfile.ZipFile(release / "data.zip")
     kept.extractall(installation.data_dir, [name for name in kept.namelist() if "sqlite3" not in name])

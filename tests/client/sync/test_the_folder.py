@@ -108,6 +108,7 @@ def test_a_damaged_state_file_is_named(trusted_folder):
         trusted_folder.sync()
 
 
+@pytest.mark.unmigrated
 def test_the_command_needs_no_database_and_watches(live_server, embedded, tmp_path, tool):
     folder, env = (
         tmp_path / "memory",

@@ -20,6 +20,7 @@ def status_of(claim):
     return Memory.objects.get(pk=claim.pk).status
 
 
+@pytest.mark.each_database
 def test_twenty_claims_are_cleared_at_one_key_each_and_one_is_undone(visit, host):
     batch = [remember(host, f"Owns {n} bikes", "email", owner=f"o{n}").memory for n in range(20)]
     keys = "aar1a2aa3a4aaraaaaaa"
@@ -58,6 +59,7 @@ def test_the_other_keys_and_that_keys_are_off_while_typing(visit, host):
     assert Memory.objects.get(asked_at__isnull=False) == batch[3]
 
 
+@pytest.mark.each_database
 def test_a_key_that_is_held_down_decides_one_claim(visit, host):
     batch = [remember(host, f"Owns {n} bikes", "email", owner=f"o{n}").memory for n in range(3)]
     page = visit("/claims/next/", "reviewer")
