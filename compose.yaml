@@ -1,5 +1,5 @@
 # echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" > .env && docker compose up
-# Any variable of docs/settings.md can go in .env too.
+# Any variable of docs/reference/settings.md can go in .env too.
 services:
   memadmin:
     build: .

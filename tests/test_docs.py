@@ -1,4 +1,4 @@
-"""The reference pages name every setting, command and option, and nothing that has gone."""
+"""The reference pages name every setting, command and option, and no link or path in the docs is broken."""
 
 import argparse
 import re
@@ -13,11 +13,30 @@ from memadmin.operations.metrics import exposition
 
 ROOT = Path(__file__).parents[1]
 COMMANDS = sorted(name for name, app in get_commands().items() if app == "memadmin")
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FROM_DJANGO = {"migrate", "runserver"}
 
 
 def page(name):
-    return (ROOT / "docs" / name).read_text()
+    return (ROOT / "docs" / "reference" / name).read_text()
+
+
+def prose(path):
+    return re.sub(r"```.*?```", "", path.read_text(), flags=re.DOTALL)
+
+
+def links(path):
+    """The file and the anchor of each link within the repository."""
+    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", re.sub(r"`[^`]*`", "", prose(path))):
+        name, _, anchor = target.partition("#")
+        yield (path.parent / name).resolve() if name else path.resolve(), anchor
+
+
+def anchors(path):
+    headings = [
+        re.sub(r"\(.*?\.md\)", "", line) for line in re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
+    ]
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def usages(parser, prefix):
@@ -53,3 +72,19 @@ def test_every_metric_and_job_is_described(db):
     names = re.findall(r"# TYPE (\w+)", exposition(system_actor()))
     names += [job.removeprefix("memadmin.") for job in settings.SCHEDULE]
     assert [name for name in names if f"`{name}`" not in page("operating.md")] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    broken = [
+        (target.name, anchor)
+        for target, anchor in links(path)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_links_every_page_and_every_picture_is_used():
+    assert {path.resolve() for path in PAGES[1:]} <= {target for target, _ in links(PAGES[0])}
+    used = {target for path in PAGES for target, _ in links(path)}
+    assert {path.resolve() for path in (ROOT / "docs" / "images").iterdir()} <= used

@@ -18,16 +18,36 @@ from tests.fixtures.processes import MANAGE
 from tests.fixtures.schema import fields_given, fields_taken, operations
 
 DOCS = Path(__file__).parents[2] / "docs"
+REFERENCE = DOCS / "reference"
 
 
 def example(page, heading):
-    section = (DOCS / page).read_text().split(f"\n## {heading}\n")[1]
+    section = (REFERENCE / page).read_text().split(f"\n## {heading}\n")[1]
     return re.search(r"```\w+\n(.*?)```", section, re.DOTALL)[1]
 
 
-def run_python(heading):
+def blocks(text):
+    """The language and the code of each fenced block."""
+    return re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL)
+
+
+def run_python(code):
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(exec, example("connecting.md", heading), {}).result()
+        pool.submit(exec, code, {}).result()
+
+
+def assert_shows(shown, reply):
+    """The docs show some of a reply's fields, with an ellipsis for text that varies."""
+    if isinstance(shown, dict):
+        for name, value in shown.items():
+            assert_shows(value, reply[name])
+    elif isinstance(shown, list):
+        for pair in zip(shown, reply, strict=True):
+            assert_shows(*pair)
+    elif isinstance(shown, str):
+        assert re.fullmatch(re.escape(shown).replace("…", ".*"), reply, re.DOTALL)
+    else:
+        assert shown == reply
 
 
 def run_shell(script, **env):
@@ -44,6 +64,38 @@ def server(live_server, monkeypatch):
         monkeypatch.setenv(name, "127.0.0.1,localhost")
 
 
+def test_the_tutorial(server, visit, monkeypatch):
+    monkeypatch.setenv("MEMADMIN_KEY", new_key())
+    before, after = map(blocks, (DOCS / "tutorial.md").read_text().split("Click **Approve**"))
+    helper, *before = [block for block in before if block[0] != "console"]
+
+    def follow(steps):
+        assert [language for language, _ in steps] == ["sh", "json"] * (len(steps) // 2) != []
+        for (_, script), (_, shown) in zip(steps[::2], steps[1::2], strict=True):
+            assert_shows(json.loads(shown), json.loads(run_shell(helper[1] + script).stdout))
+
+    follow(before)
+    page = visit("/claims/", "reviewer")
+    page.get_by_role("link", name="Prefers text messages").click()
+    page.get_by_role("heading", name="Is this true").wait_for()
+    page.get_by_role("button", name=re.compile("^Approve")).click()
+    page.locator("form[data-undo]").wait_for()
+    follow(after)
+
+
+@pytest.mark.parametrize("name", ["api.md", "pages.md", "privacy.md", "rules.md"])
+def test_the_opening_request_gets_the_reply_that_is_shown(server, name):
+    (_, script), (_, shown), *_ = blocks((REFERENCE / name).read_text())
+    assert_shows(json.loads(shown), json.loads(run_shell(script, MEMADMIN_KEY=new_key()).stdout))
+
+
+@pytest.mark.parametrize("name", ["python.md", "screening.md"])
+def test_the_assertions_of_the_opening_example_hold(server, name):
+    _, code = blocks((REFERENCE / name).read_text())[0]
+    assert "assert " in code
+    run_python(code)
+
+
 def test_plain_http(server):
     output = run_shell(example("connecting.md", "Plain HTTP")).stdout
     written, end = json.JSONDecoder().raw_decode(output)
@@ -52,7 +104,7 @@ def test_plain_http(server):
 
 
 def test_the_python_client(server, capsys):
-    run_python("The Python client")
+    run_python(example("connecting.md", "The Python client"))
     assert re.fullmatch(
         r"Prefers email\nclaimed by email of [\d-]{10} Prefers SMS\n", capsys.readouterr().out
     )
@@ -62,12 +114,12 @@ def test_the_memory_tool(server, scripted_claude, monkeypatch, capsys):
     monkeypatch.setenv("MODEL", "scripted")
     saving = uses("save", "memory", command="create", path="/memories/ana.md", file_text="Keeps bees")
     scripted_claude.script = {"bees": saving, "save": says("Noted.")}
-    run_python("The memory tool")
+    run_python(example("connecting.md", "The memory tool"))
     assert (capsys.readouterr().out, on_server()) == ("Noted.\n", {"ana.md": "Keeps bees"})
 
 
 def test_mcp(server, capsys):
-    run_python("MCP")
+    run_python(example("connecting.md", "MCP"))
     assert re.search(r"\[claimed by agent of [\d-]{10}\] Keeps bees", capsys.readouterr().out)
 
 
@@ -85,14 +137,14 @@ def test_the_claude_code_hook(server, tmp_path):
 
 @pytest.mark.parametrize("call", operations())
 def test_the_api_reference_has_each_call_with_its_fields(call):
-    page, operation = (DOCS / "api.md").read_text(), operations()[call]
+    page, operation = (REFERENCE / "api.md").read_text(), operations()[call]
     [row] = [line for line in page.splitlines() if line.startswith(f"| `{call}` |")]
     assert fields_taken(operation) - {"owner"} <= set(re.findall(r"\w+", row))
     assert fields_given(operation) <= set(re.findall(r"\w+", page))
 
 
 def test_the_references_have_each_error_and_method():
-    api, client = ((DOCS / name).read_text() for name in ("api.md", "client.md"))
+    api, client = ((REFERENCE / name).read_text() for name in ("api.md", "python.md"))
     for code, kind in errors.BY_CODE.items():
         assert f"| `{code}` |" in api
         assert f"`{kind.__name__}`" in client
