@@ -21,24 +21,19 @@ from django.utils import timezone
 
 from benchmarks import sentences
 from memadmin.access.actors import acting_at, key_actor, staff_actor, system_actor
-from memadmin.access.keys import add_key
+from memadmin.access.api_keys import add_key
 from memadmin.access.staff import add_staff
-from memadmin.agent.reading import recall
+from memadmin.agent.recall import recall
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Scope
 from memadmin.core.sources import Source
-from memadmin.core.vocabulary import Scope
-from memadmin.management.schema import prepare_database
-from memadmin.models.agents import Run
-from memadmin.models.audit import AuditEvent
-from memadmin.models.history import Recall, Transition
-from memadmin.models.memories import Memory, Passage
-from memadmin.models.owners import Owner
-from memadmin.models.staff import Staff
-from memadmin.privacy.portal_links import create_link, sign_in
+from memadmin.management.database import prepare_database
+from memadmin.models import AuditEvent, Memory, Owner, Passage, Recall, Run, Staff, Transition
+from memadmin.privacy.portal.links import create_link, sign_in
 from memadmin.store import lifecycle
-from memadmin.store.change import changing
-from memadmin.store.writing import Write, write, write_many
-from memadmin.web.portal.guards import COOKIE
+from memadmin.store.change import owner_transaction
+from memadmin.store.write.pipeline import Write, write, write_many
+from memadmin.web.portal.decorators import COOKIE
 
 SAMPLES, ROWS_EACH, DAYS = 100, 98, 28
 LARGE_OWNERS = {"large": 20_000, "medium": 2_000}
@@ -68,12 +63,14 @@ def write_sample(host: Actor, admin: Actor, number: int) -> None:
         mail = Source("email", f"msg-{sentences.COPY_MARK}-{number}-{row}", f"{owner}@example.com")
         subject = f"topic {dice.randrange(10)}" if row % 4 == 0 else ""
         source = mail if mailed or rejected else Source("user")
-        with changing(acting_at(host, moment), owner, "memory.write", create=True) as change:
+        with owner_transaction(acting_at(host, moment), owner, "memory.write", create=True) as change:
             memory = write(
                 change, Write(text=sentences.fact(dice), subject=subject, source=source, run=run)
             ).memory
         if rejected:
-            with changing(acting_at(admin, moment + timedelta(minutes=9)), owner, "claim.reject") as change:
+            with owner_transaction(
+                acting_at(admin, moment + timedelta(minutes=9)), owner, "claim.reject"
+            ) as change:
                 lifecycle.reject(change, memory)
         if row % 10 == 9:
             recall(acting_at(host, moment), owner, sentences.question(dice), run=run)
@@ -85,7 +82,7 @@ def seed(host: Actor, admin: Actor) -> None:
             write_sample(host, admin, number)
     for owner, rows in LARGE_OWNERS.items():
         dice = random.Random(owner)
-        with changing(host, owner, "memory.write", create=True) as change:
+        with owner_transaction(host, owner, "memory.write", create=True) as change:
             write_many(change, [Write(text=sentences.fact(dice), source=Source("user")) for _ in range(rows)])
 
 

@@ -33,15 +33,15 @@ def measure(owners: int, folder: Path) -> None:
 
     from memadmin.access.actors import system_actor
     from memadmin.core.sources import Source
-    from memadmin.management.schema import prepare_database
-    from memadmin.models.owners import Owner
-    from memadmin.privacy import clearing
-    from memadmin.privacy.backups.reading import open_backup
-    from memadmin.privacy.backups.restoring import restore_backup
-    from memadmin.privacy.backups.writing import write_backup
-    from memadmin.privacy.erasing import erase_owner
-    from memadmin.store.change import changing
-    from memadmin.store.writing import Write, write_many
+    from memadmin.management.database import prepare_database
+    from memadmin.models import Owner
+    from memadmin.privacy.backups.create import write_backup
+    from memadmin.privacy.backups.format import open_backup
+    from memadmin.privacy.backups.restore import restore_backup
+    from memadmin.privacy.erasure import sqlite_vacuum
+    from memadmin.privacy.erasure.erase import erase_owner
+    from memadmin.store.change import owner_transaction
+    from memadmin.store.write.pipeline import Write, write_many
 
     prepare_database(migrate_postgresql=True)
     if Owner.objects.exists():
@@ -53,7 +53,7 @@ def measure(owners: int, folder: Path) -> None:
             Write(text=" ".join(dice.choices(words, k=12)), subject=f"topic {number}", source=Source("user"))
             for number in range(MEMORIES)
         ]
-        with changing(actor, f"owner-{owner}", "memory.write", create=True) as change:
+        with owner_transaction(actor, f"owner-{owner}", "memory.write", create=True) as change:
             write_many(change, facts)
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE")
@@ -65,11 +65,11 @@ def measure(owners: int, folder: Path) -> None:
     erasures = []
     for owner in range(ERASED):
         erasures.append(timed(partial(erase_owner, actor, f"owner-{owner}")))
-        clearing.background.stop()
+        sqlite_vacuum.background.stop()
     show(f"erase an owner with {MEMORIES} memories, to the commit, median", sorted(erasures)[ERASED // 2])
-    if clearing.is_needed():
+    if sqlite_vacuum.vacuum_is_needed():
         size = Path(connection.settings_dict["NAME"]).stat().st_size
-        show(f"clear the files, {size / 1e6:.0f} MB", timed(partial(clearing.clear_now, actor)))
+        show(f"clear the files, {size / 1e6:.0f} MB", timed(partial(sqlite_vacuum.vacuum_now, actor)))
     with open_backup(file) as backup:
         show("restore and replay", timed(partial(restore_backup, actor, backup)))
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from memadmin.access.actors import system_actor
-from memadmin.models.owners import Owner
-from memadmin.transfer.importing import import_memories
+from memadmin.models import Owner
+from memadmin.transfer.importer import import_memories
 from memadmin.transfer.records import Options
 
 DATA = Path(os.environ["CHECK_DATA"])

@@ -9,10 +9,9 @@ from django.core.management import call_command
 from django.urls import reverse
 from django.utils import timezone
 
-from memadmin.models.owners import Owner
-from memadmin.models.staff import Staff
-from memadmin.pages.browsing import LinkMap
+from memadmin.models import Owner, Staff
 from memadmin.pages.budget_report import BudgetReport
+from memadmin.pages.queries import LinkMap
 
 
 class Known(NamedTuple):

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from memadmin.core.sources import Source
-from memadmin.recall.meaning import why_unavailable
-from memadmin.store.change import changing
-from memadmin.store.writing import Write, write_many
+from memadmin.recall.embeddings import why_unavailable
+from memadmin.store.change import owner_transaction
+from memadmin.store.write.pipeline import Write, write_many
 from tests.fixtures.api import Api
 from tests.fixtures.cast import make_agent
 
@@ -18,7 +18,7 @@ def ranks_of_first_hits():
     api, host, ranks = Api(), make_agent(), []
     for conversation in json.loads((Path(os.environ["CHECK_DATA"]) / "recall.json").read_text()):
         owner, turns = conversation["owner"], {}
-        with changing(host, owner, "memory.write", create=True) as change:
+        with owner_transaction(host, owner, "memory.write", create=True) as change:
             written = write_many(
                 change, [Write(text=m["text"], source=Source("user")) for m in conversation["memories"]]
             )

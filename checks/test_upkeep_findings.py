@@ -8,13 +8,14 @@ import pytest
 
 from memadmin.access.actors import staff_actor, system_actor
 from memadmin.core.sources import Source
-from memadmin.models.staff import Staff
-from memadmin.models.upkeep import Finding
-from memadmin.store.change import changing
-from memadmin.store.writing import Write, write_many
-from memadmin.transfer.importing import import_memories
+from memadmin.models import Finding, Staff
+from memadmin.store.change import owner_transaction
+from memadmin.store.write.pipeline import Write, write_many
+from memadmin.transfer.importer import import_memories
 from memadmin.transfer.records import Options
-from memadmin.upkeep import deciding, fixes, rounds
+from memadmin.upkeep import fixes
+from memadmin.upkeep.decide import apply_finding
+from memadmin.upkeep.runner import open_counts, run_upkeep
 
 DATA = Path(os.environ["CHECK_DATA"])
 FAULTS = {
@@ -28,8 +29,8 @@ FAULTS = {
 
 
 def lint():
-    rounds.run_upkeep(system_actor())
-    return rounds.open_counts(system_actor())
+    run_upkeep(system_actor())
+    return open_counts(system_actor())
 
 
 def test_every_folder_has_its_faults_listed():
@@ -43,13 +44,15 @@ def test_a_real_folder_has_these_faults_and_its_fixes_make_no_new_ones(db, folde
     reviewer = staff_actor(Staff.objects.create(email="reviewer@example.com", role="reviewer"))
     for _ in range(20):
         if finding := Finding.objects.filter(status="open").exclude(edits=[]).first():
-            deciding.apply(reviewer, finding.pk, seen=fixes.stamp_of(finding))
+            apply_finding(reviewer, finding.pk, seen=fixes.stamp_of(finding))
     assert lint() == {kind: count for kind, count in FAULTS[folder].items() if kind == "oversized_page"}
 
 
 def test_observations_from_real_conversations_raise_no_finding(db):
     for number, conversation in enumerate(json.loads((DATA / "recall.json").read_text())):
         writes = [Write(text=memory["text"], source=Source("system")) for memory in conversation["memories"]]
-        with changing(system_actor(), f"conversation-{number}", "memory.write", create=True) as change:
+        with owner_transaction(
+            system_actor(), f"conversation-{number}", "memory.write", create=True
+        ) as change:
             write_many(change, writes)
     assert set(lint()) <= {"over_budget"}

@@ -7,13 +7,15 @@ import django
 
 django.setup()
 
-from django.db import connection, transaction  # noqa: E402
-from django.utils import timezone  # noqa: E402
+from django.db import connection, transaction
+from django.utils import timezone
 
-from memadmin.models.audit import AuditEvent  # noqa: E402
-from memadmin.models.history import Transition  # noqa: E402
-from memadmin.models.owners import Owner  # noqa: E402
-from tests.fixtures.soundness import assert_marks_are_gone, assert_sound, marks_in  # noqa: E402
+from memadmin.models import (
+    AuditEvent,
+    Owner,
+    Transition,
+)
+from tests.fixtures.soundness import assert_marks_are_gone, assert_sound, marks_in
 
 
 def check(written, decided, erased, being_approved, being_erased):

@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from memadmin.access.actors import system_actor
 from memadmin.core.errors import Problem
-from memadmin.models.owners import Owner
+from memadmin.models import Owner
 from memadmin.privacy.export import export_owner
-from memadmin.transfer.importing import import_memories
+from memadmin.transfer.importer import import_memories
 from memadmin.transfer.records import Options
 from tests.fixtures.imports import zipped
 from tests.fixtures.memories import remember

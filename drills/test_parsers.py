@@ -10,10 +10,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import seed as seeded
 from hypothesis import strategies as st
 
-from memadmin.core import budget, frontmatter, limits, links, markdown, paths, repeats, risk, terms
+from memadmin.core import budget, hashes, limits, paths, risk
 from memadmin.core.errors import Invalid
+from memadmin.core.markdown import frontmatter, html, links
 from memadmin.core.redaction import OPTIONAL_KINDS, redact
 from memadmin.core.screening import drop_orders, gives_orders
+from memadmin.core.text import terms
 
 PIECES = [
     *" \t\n\r/\\.,:;=@#*_-~`'\"<>[](){}|&!?%+0a1Aé\u0301\u200b\u202e\ufeff\u2028ﷺİ²٣中😀",
@@ -66,7 +68,7 @@ def page_links(text):
 
 
 def rendering(text):
-    assert "<script" not in markdown.render(text[: markdown.RENDERED_CHARS], lambda *_: None)
+    assert "<script" not in html.render(text[: html.RENDERED_CHARS], lambda *_: None)
 
 
 def screening(text):
@@ -84,7 +86,7 @@ def redaction(text):
 def search_terms(text):
     assert all(0 <= start <= end <= len(text) for start, end in terms.passages(text))
     storable(" ".join(terms.text_terms(text)))
-    repeats.digest(text)
+    hashes.digest(text)
     risk.is_sensitive(text)
 
 

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from memadmin.agent import listing
+from memadmin.agent import memories
 from memadmin.core import sources
-from memadmin.models.memories import Memory
-from memadmin.privacy import memory_plan
-from memadmin.store import change, cleaning, figures, lifecycle, neighbours, undo
+from memadmin.models import Memory
+from memadmin.privacy.erasure import plan
+from memadmin.store import change, lifecycle, owner_counters, undo
+from memadmin.store.write import batch_cache, validate
 from tests.guarantees.sequences.running import run_sequences
 
 
@@ -21,7 +22,7 @@ def test_a_long_run(db, request, seed, scaled, report):
 
 
 def any_key_can_vouch(source, actor, *rest):
-    return sources.weigh(source, replace(actor, scopes=actor.scopes | {"vouch"}), *rest)
+    return sources.classify_source(source, replace(actor, scopes=actor.scopes | {"vouch"}), *rest)
 
 
 def without_owner(_owner, _now):
@@ -34,20 +35,20 @@ def log_all_but_pins(actor, action, record=change.record, **detail):
 
 # What is replaced, with what, and what the sequences must then say.
 TAKEN_AWAY = {
-    "the vouch scope": (cleaning, "weigh", any_key_can_vouch, "untrusted write changed"),
+    "the vouch scope": (validate, "weigh", any_key_can_vouch, "untrusted write changed"),
     "a claim is restored as a claim": (
         lifecycle,
         "_status_before",
         lambda _: "active",
         "active_was_confirmed",
     ),
-    "a write supersedes its rivals": (neighbours.Neighbours, "standing", lambda *_: [], "(?i)unique"),
-    "reads are for one owner": (listing, "readable_by_agents", without_owner, "Another owner|may not read"),
-    "erasure takes the chain": (memory_plan, "_chains_of", lambda _: set(), "has a version left"),
+    "a write supersedes its rivals": (batch_cache.BatchCache, "standing", lambda *_: [], "(?i)unique"),
+    "reads are for one owner": (memories, "readable_by_agents", without_owner, "Another owner|may not read"),
+    "erasure takes the chain": (plan, "_chains_of", lambda _: set(), "has a version left"),
     "a pin is logged": (change, "record", log_all_but_pins, "no audit event"),
     "undo puts rows back": (undo, "_reverse", lambda *_: None, "Undo|nobody approved"),
-    "counts follow a removal": (figures, "recount", lambda _: None, "counts are wrong"),
-    "the load follows a page": (figures, "remeasure", lambda *_: None, "load is wrong"),
+    "counts follow a removal": (owner_counters, "recount", lambda _: None, "counts are wrong"),
+    "the load follows a page": (owner_counters, "remeasure", lambda *_: None, "load is wrong"),
 }
 
 

@@ -9,7 +9,7 @@ import django
 from django.core.management import CommandError, execute_from_command_line, get_commands, load_command_class
 
 from memadmin import environment
-from memadmin.management.failures import one_line
+from memadmin.management.errors import error_message
 
 # The demo takes nothing else from the environment, so it cannot reach real data or tell real people.
 _KEPT_IN_DEMO = ("MEMADMIN_LOG_", "MEMADMIN_RATE_LIMIT", "MEMADMIN_EMBEDDING_")
@@ -30,7 +30,7 @@ def main() -> None:
     except Exception as error:
         if "--traceback" in sys.argv:
             raise
-        print(f"memadmin: {one_line(error)}", file=sys.stderr)
+        print(f"memadmin: {error_message(error)}", file=sys.stderr)
         sys.exit(getattr(error, "returncode", 1))
 
 
@@ -56,7 +56,7 @@ def _run(argv: list[str]) -> None:
         guess = "".join(f" Did you mean '{near}'?" for near in difflib.get_close_matches(name, _ours(), 1))
         raise CommandError(f"There is no command {name!r}.{guess} See `memadmin --help`.", returncode=2)
     if name in _DJANGO_COMMANDS_ON_DATA:
-        from memadmin.management.schema import prepare_database
+        from memadmin.management.database import prepare_database
 
         prepare_database()
     execute_from_command_line(argv)

@@ -1,10 +1,10 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import include, path
 
-from memadmin.discovery import modules_in
+handler404 = "memadmin.web.errors.not_found"
+handler500 = "memadmin.web.errors.server_error"
 
-handler404 = "memadmin.web.failures.not_found"
-handler500 = "memadmin.web.failures.server_error"
-
-urlpatterns: list[URLPattern | URLResolver] = [
-    pattern for module in modules_in("memadmin.routes") for pattern in module.urlpatterns
+urlpatterns = [
+    path("", include("memadmin.api.urls")),
+    path("", include("memadmin.mcp.urls")),
+    path("", include("memadmin.web.urls")),
 ]

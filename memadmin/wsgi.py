@@ -17,7 +17,7 @@ _django = get_wsgi_application()
 
 def _warm_up() -> None:
     """Load now what the first request would otherwise wait for."""
-    from memadmin.recall.meaning import embedder
+    from memadmin.recall.embeddings import embedder
 
     import_module(settings.ROOT_URLCONF)
     embedder()

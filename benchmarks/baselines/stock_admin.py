@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import path
 
-from memadmin.models.memories import Memory
+from memadmin.models import Memory
 from memadmin.urls import urlpatterns as dashboard
 
 

@@ -6,10 +6,8 @@ from datetime import datetime
 from django.utils import timezone
 
 from memadmin.core.actors import Actor
-from memadmin.core.vocabulary import ActorKind, Role
-from memadmin.models.agents import ApiKey
-from memadmin.models.owners import Owner
-from memadmin.models.staff import Staff
+from memadmin.core.enums import ActorKind, Role
+from memadmin.models import ApiKey, Owner, Staff
 
 
 def staff_actor(staff: Staff) -> Actor:

@@ -2,8 +2,7 @@
 
 from allauth.account import auth_backends
 
-from memadmin.models import sql
-from memadmin.models.staff import Staff
+from memadmin.models import Staff, sql
 
 
 class AuthenticationBackend(auth_backends.AuthenticationBackend):

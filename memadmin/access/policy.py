@@ -1,8 +1,7 @@
 """The policy in force."""
 
 from memadmin.core.policy import Policy
-from memadmin.models import sql
-from memadmin.models.policy import PolicyVersion
+from memadmin.models import PolicyVersion, sql
 
 _DEFAULT = Policy()
 

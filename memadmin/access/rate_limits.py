@@ -15,8 +15,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from memadmin.core.errors import RateLimited
-from memadmin.models.agents import ApiKey
-from memadmin.models.operations import RateWindow
+from memadmin.models import ApiKey, RateWindow
 
 _SHARES = 100
 _LAST_USE_PRECISION = timedelta(minutes=1)
@@ -32,17 +31,17 @@ _shares: dict[tuple[str, int], _Share] = {}
 _lock = threading.Lock()
 
 
-def spend_for_key(key: ApiKey) -> None:
+def check_key_rate_limit(key: ApiKey) -> None:
     """Count one request of a key, and keep its last use right to the minute."""
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at >= _LAST_USE_PRECISION:
         ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
         key.last_used_at = now
     if settings.RATE_LIMIT:
-        spend(f"key:{key.pk}", settings.RATE_LIMIT, 60)
+        consume(f"key:{key.pk}", settings.RATE_LIMIT, 60)
 
 
-def spend(name: str, limit: int, per_seconds: int) -> None:
+def consume(name: str, limit: int, per_seconds: int) -> None:
     """Count one use, or raise RateLimited with `retry_after`. Only a keyed hash of `name` is stored.
 
     Call it outside the transaction of the work: a rollback would give the use back.

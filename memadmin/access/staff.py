@@ -5,12 +5,13 @@ from django.core.validators import validate_email
 from django.db import transaction
 from django.db.models import QuerySet
 
+from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Role
 from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound
-from memadmin.core.vocabulary import Role
-from memadmin.models.staff import SignInRules, Staff
+from memadmin.models import SignInRules, Staff
 
 _EMAIL_CHARS = 254
 
@@ -69,7 +70,7 @@ def add_staff(actor: Actor, email: str, role: str, name: str = "") -> Staff:
         raise Conflict("Somebody on the staff already has that address.")
     staff.set_unusable_password()
     staff.save()
-    record(actor, "staff.add", target=staff, role=staff.role)
+    record(actor, Action.STAFF_ADD, target=staff, role=staff.role)
     return staff
 
 
@@ -79,7 +80,7 @@ def change_role(actor: Actor, staff_id: int, role: str) -> Staff:
     staff, new_role = get_staff(staff_id), _clean_role(role)
     if new_role != staff.role:
         _refuse_for_last_admin(staff)
-        record(actor, "staff.change_role", target=staff, role=new_role, was=staff.role)
+        record(actor, Action.STAFF_CHANGE_ROLE, target=staff, role=new_role, was=staff.role)
         staff.role = new_role
         staff.save(update_fields=["role"])
     return staff
@@ -95,7 +96,7 @@ def set_active(actor: Actor, staff_id: int, active: bool) -> Staff:
         staff.is_active = active
         staff.save(update_fields=["is_active"])
         sign_out_everywhere(staff)
-        record(actor, "staff.reactivate" if active else "staff.deactivate", target=staff)
+        record(actor, Action.STAFF_REACTIVATE if active else Action.STAFF_DEACTIVATE, target=staff)
     return staff
 
 

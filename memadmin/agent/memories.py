@@ -1,24 +1,116 @@
-"""An agent's writes: remember, relay the owner's answer, retract, end a task."""
+"""An agent's operations on memories: list, fetch, write, confirm, deny and retract."""
 
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any
+from uuid import UUID
 
-from memadmin.access.owners import find_owner, owner_id_for
-from memadmin.access.rows import NO_SUCH_MEMORY
-from memadmin.agent.presenting import present_one
+from django.db.models import Q
+
+from memadmin.access.lookups import NO_SUCH_MEMORY, find_owner, owner_id_for, parse_id
 from memadmin.agent.proposals import propose, proposed_reply
+from memadmin.agent.serializers import serialize_memories, serialize_memory
+from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Invalid, NotFound
-from memadmin.core.vocabulary import Kind, Scope
-from memadmin.models.memories import Memory
+from memadmin.core.enums import LIVE_STATUSES, Kind, Scope, Status
+from memadmin.core.errors import Forbidden, Invalid, NotFound
+from memadmin.models import Memory, MemoryQuerySet
 from memadmin.store import lifecycle
-from memadmin.store.admission import admit, refuse_if_paused
-from memadmin.store.change import Change, changing
+from memadmin.store.change import Change, owner_transaction
 from memadmin.store.runs import open_run
-from memadmin.store.writing import Write, Written, write
+from memadmin.store.write.guards import check_owner_accepts_writes, refuse_if_paused
+from memadmin.store.write.pipeline import Write, Written, write
 
+ALL = "all"
+DEFAULT_ROWS = 50
+# A list's page ends early past this much text, since one memory can be a megabyte.
+_PAGE_CHARS = 8 * limits.MIB
 _DISPUTED = "The owner has disputed this, so it is hidden from agents until staff have looked at it."
+
+
+# MERGED: Lists and fetches an owner's memories for a key, within its scopes.
+
+
+def list_memories(
+    actor: Actor,
+    owner: str | None,
+    *,
+    status: str = Status.ACTIVE,
+    kind: str | None = None,
+    pages_only: bool = False,
+    limit: int = DEFAULT_ROWS,
+    cursor: str | None = None,
+) -> dict[str, Any]:
+    """Newest first."""
+    owner_id, now = owner_id_for(actor, owner), actor.now()
+    rows = _reachable(actor, owner_id, now)
+    if status not in (*LIVE_STATUSES, ALL) and Scope.PRIVACY not in actor.scopes:
+        raise Forbidden(
+            f"Memories that are {status} are history, which needs a key with the 'privacy' scope."
+        )
+    check_limit(limit)
+    if status != ALL:
+        rows = rows.with_status(status, now)
+    if kind:
+        rows = rows.filter(kind=kind)
+    if pages_only:
+        rows = rows.exclude(path="")
+    page, more = _page(rows.filter(_after(cursor)) if cursor else rows, limit)
+    return {
+        "items": serialize_memories(page, owner_id, now),
+        "next_cursor": _cursor(page[-1]) if more else None,
+        "total": rows.count() if more or cursor else len(page),
+    }
+
+
+def get_memory(actor: Actor, owner: str | None, memory_id: str) -> dict[str, Any]:
+    owner_id, now = owner_id_for(actor, owner), actor.now()
+    found = list(_reachable(actor, owner_id, now).filter(pk=parse_id(memory_id, NO_SUCH_MEMORY)))
+    if not found:
+        raise NotFound(NO_SUCH_MEMORY)
+    return serialize_memories(found, owner_id, now)[0]
+
+
+def check_limit(limit: int) -> None:
+    if not 1 <= limit <= limits.LIST_ROWS:
+        raise Invalid(f"'limit' must be from 1 to {limits.LIST_ROWS}.")
+
+
+def _reachable(actor: Actor, owner_id: str, now: datetime) -> MemoryQuerySet:
+    actor.require_scope(Scope.READ)
+    owner = find_owner(owner_id)
+    if owner is None:
+        return Memory.objects.none()
+    if Scope.PRIVACY in actor.scopes and not owner.hidden_from_agents:
+        # A disputed memory reaches no key: the host gets it in an export.
+        return Memory.objects.filter(owner=owner, restricted=False)
+    return Memory.objects.readable_by_agents(owner, now)
+
+
+def _page(rows: MemoryQuerySet, limit: int) -> tuple[list[Memory], bool]:
+    page: list[Memory] = []
+    size = 0
+    for row in rows.order_by("-written_at", "-id")[: limit + 1]:
+        if len(page) == limit or size > _PAGE_CHARS:
+            return page, True
+        page.append(row)
+        size += len(row.text)
+    return page, False
+
+
+def _cursor(last: Memory) -> str:
+    return urlsafe_b64encode(f"{last.written_at.isoformat()} {last.pk.hex}".encode()).decode().rstrip("=")
+
+
+def _after(cursor: str) -> Q:
+    try:
+        moment, pk = urlsafe_b64decode(cursor + "==").decode().split(" ")
+        written_at, last_id = datetime.fromisoformat(moment).astimezone(UTC), UUID(pk)
+    except (ValueError, OverflowError):
+        raise Invalid("'cursor' is not one that this server gave. Pass 'next_cursor' as it came.") from None
+    return Q(written_at__lte=written_at) & (Q(written_at__lt=written_at) | Q(id__lt=last_id))
 
 
 def remember(actor: Actor, owner: str | None, request: Write) -> dict[str, Any]:
@@ -26,7 +118,7 @@ def remember(actor: Actor, owner: str | None, request: Write) -> dict[str, Any]:
     owner_id = owner_id_for(actor, owner)
     if request.kind == Kind.PROCEDURAL:
         return _propose_as_rule(actor, owner_id, request)
-    with changing(actor, owner_id, "memory.write", create=True) as change:
+    with owner_transaction(actor, owner_id, Action.MEMORY_WRITE, create=True) as change:
         return write_reply(change, write(change, request))
 
 
@@ -34,25 +126,25 @@ def write_reply(change: Change, written: Written) -> dict[str, Any]:
     hidden = written.memory.restricted
     return {
         "outcome": written.outcome,
-        "memory": None if hidden else present_one(written.memory, change.now),
+        "memory": None if hidden else serialize_memory(written.memory, change.now),
         "proposal": None,
         "notices": [*written.notices, _DISPUTED] if hidden else written.notices,
     }
 
 
 def confirm(actor: Actor, owner: str | None, memory_id: str, run: str | None = None) -> dict[str, Any]:
-    return _relay(actor, owner, memory_id, run, "claim.confirm", lifecycle.activate)
+    return _relay(actor, owner, memory_id, run, Action.CLAIM_CONFIRM, lifecycle.activate)
 
 
 def deny(actor: Actor, owner: str | None, memory_id: str, run: str | None = None) -> dict[str, Any]:
-    return _relay(actor, owner, memory_id, run, "claim.deny", lifecycle.reject_claim)
+    return _relay(actor, owner, memory_id, run, Action.CLAIM_DENY, lifecycle.reject_claim)
 
 
 def retract(actor: Actor, owner: str | None, memory_id: str) -> dict[str, Any]:
     actor.require_scope(Scope.VOUCH)
-    with changing(actor, owner_id_for(actor, owner), "memory.retract") as change:
+    with owner_transaction(actor, owner_id_for(actor, owner), Action.MEMORY_RETRACT) as change:
         refuse_if_paused(change)
-        return present_one(lifecycle.retract(change, _within_reach(change, memory_id)), change.now)
+        return serialize_memory(lifecycle.retract(change, _within_reach(change, memory_id)), change.now)
 
 
 def end_task(actor: Actor, owner: str | None, task: str) -> int:
@@ -62,7 +154,7 @@ def end_task(actor: Actor, owner: str | None, task: str) -> int:
     found = find_owner(owner_id_for(actor, owner))
     if found is None:
         return 0
-    with changing(actor, found, "task.end") as change:
+    with owner_transaction(actor, found, Action.TASK_END) as change:
         refuse_if_paused(change)
         notes = change.select("status IN ('active', 'claimed') AND kind = 'working' AND task = %s", [task])
         for note in notes:
@@ -75,19 +167,19 @@ def _relay(
     owner: str | None,
     memory_id: str,
     run: str | None,
-    action: str,
+    action: Action,
     step: Callable[[Change, Memory], Memory],
 ) -> dict[str, Any]:
     actor.require_scope(Scope.VOUCH)
     limits.check_text("run", run or "", limits.NAME_CHARS)
-    with changing(actor, owner_id_for(actor, owner), action) as change:
-        admit(change, run)
+    with owner_transaction(actor, owner_id_for(actor, owner), action) as change:
+        check_owner_accepts_writes(change, run)
         claim = _within_reach(change, memory_id)
         if claim.is_page or claim.kind == Kind.WORKING:
             raise Invalid("The owner can answer only for a claimed fact, not for a page or a working note.")
         if relaying := open_run(change, run):
             change.note(run=relaying.pk)
-        return present_one(step(change, claim), change.now)
+        return serialize_memory(step(change, claim), change.now)
 
 
 def _within_reach(change: Change, memory_id: str) -> Memory:

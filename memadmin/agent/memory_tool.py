@@ -2,22 +2,125 @@
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+from uuid import UUID
 
-from memadmin.access.owners import find_owner, owner_id_for
+from memadmin.access.lookups import find_owner, owner_id_for
 from memadmin.access.policy import current_policy
-from memadmin.core import limits
+from memadmin.audit.actions import Action
+from memadmin.core import limits, memory_tool, paths
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Problem, Unavailable
-from memadmin.core.sources import Source, weigh
-from memadmin.core.tool_input import View, parse_command
-from memadmin.core.vocabulary import Scope
-from memadmin.pages import commands
+from memadmin.core.enums import Scope
+from memadmin.core.errors import Invalid, Problem, Unavailable
+from memadmin.core.memory_tool import Create, Delete, Insert, Rename, StrReplace, View, parse_command
+from memadmin.core.sources import Source, classify_source
+from memadmin.models import Memory
 from memadmin.pages.notices import notices_after
-from memadmin.pages.run_files import RunFiles
-from memadmin.pages.run_writes import RunWrites
-from memadmin.store.change import changing
-from memadmin.store.recall_log import record_recall
-from memadmin.store.runs import find_run
+from memadmin.pages.run_files import RunFiles, RunWrites
+from memadmin.store.change import owner_transaction
+from memadmin.store.runs import find_run, record_recall
+
+_NAMED_DRAFTS = 20
+
+
+# MERGED: The memory tool's six commands, on the files that a run sees. Refusals are in the tool's own words.
+
+
+class Viewed(NamedTuple):
+    content: str
+    page_id: UUID | None = None
+
+
+def run_view(files: RunFiles, command: View) -> Viewed:
+    location = paths.clean_location(command.path)
+    if page := files.page(location):
+        content = memory_tool.view_page(command.path, page.text, command.view_range)
+        return Viewed(f"{content}\n{_label(page)}" if page.is_draft else content, page.pk)
+    inside = files.within(location)
+    if not inside and location != paths.ROOT:
+        raise _missing(command.path)
+    content = memory_tool.view_folder(command.path, location, {file.path: file.size for file in inside})
+    if drafts := [file.path for file in inside if file.is_draft]:
+        named = ", ".join(drafts[:_NAMED_DRAFTS]) + (", and more" if len(drafts) > _NAMED_DRAFTS else "")
+        content += f"\nNote: these are drafts, held for review and seen only by this run: {named}"
+    return Viewed(content)
+
+
+def run_edit(run: RunWrites, command: Create | StrReplace | Insert | Delete | Rename) -> str:
+    match command:
+        case Create():
+            return _create(run, command)
+        case StrReplace():
+            return _str_replace(run, command)
+        case Insert():
+            return _insert(run, command)
+        case Delete():
+            return _delete(run, command)
+        case Rename():
+            return _rename(run, command)
+
+
+def _create(run: RunWrites, command: Create) -> str:
+    path = paths.clean_location(command.path)
+    if run.files.exists(path):
+        raise Invalid(f"File {command.path} already exists")
+    run.files.refuse_unless_usable(path)
+    run.save(path, command.file_text)
+    return f"File created successfully at: {command.path}"
+
+
+def _str_replace(run: RunWrites, command: StrReplace) -> str:
+    page = _page_to_edit(run.files, command.path)
+    edit = memory_tool.replace(command.path, page.text, command.old_str, command.new_str or "")
+    return memory_tool.replaced_reply(run.save(page.path, edit.text, page).text, edit.changed_line)
+
+
+def _insert(run: RunWrites, command: Insert) -> str:
+    page = _page_to_edit(run.files, command.path)
+    run.save(page.path, memory_tool.insert(page.text, command.insert_line, command.insert_text), page)
+    return f"The file {command.path} has been edited."
+
+
+def _delete(run: RunWrites, command: Delete) -> str:
+    location = paths.clean_location(command.path)
+    if location == paths.ROOT:
+        raise Invalid(f"Cannot delete the {paths.ROOT} directory itself")
+    if not (files := run.files.within(location)):
+        raise Invalid(f"The path {command.path} does not exist")
+    run.delete(files)
+    return f"Successfully deleted {command.path}"
+
+
+def _rename(run: RunWrites, command: Rename) -> str:
+    old, new = paths.clean_location(command.old_path), paths.clean_location(command.new_path)
+    if old == paths.ROOT:
+        raise Invalid(f"Cannot rename the {paths.ROOT} directory itself")
+    if not (files := run.files.within(old)):
+        raise Invalid(f"The path {command.old_path} does not exist")
+    if run.files.exists(new):
+        raise Invalid(f"The destination {command.new_path} already exists")
+    if paths.is_beneath(new, old):
+        raise Invalid(f"Cannot move {command.old_path} into itself")
+    run.files.refuse_unless_usable(new)
+    run.rename(files, old, new)
+    return f"Successfully renamed {command.old_path} to {command.new_path}"
+
+
+def _page_to_edit(files: RunFiles, shown_path: str) -> Memory:
+    location = paths.clean_location(shown_path)
+    if page := files.page(location):
+        return page
+    raise Invalid(f"The path {shown_path} is not a file.") if files.exists(location) else _missing(shown_path)
+
+
+def _missing(shown_path: str) -> Invalid:
+    return Invalid(f"The path {shown_path} does not exist. Please provide a valid path.")
+
+
+def _label(draft: Memory) -> str:
+    return (
+        f"Note: this is a draft, claimed by {draft.source_type} of {draft.observed_at:%Y-%m-%d} and held "
+        "for review. Only this run sees it."
+    )
 
 
 class ToolReply(NamedTuple):
@@ -34,7 +137,7 @@ def run_command(
         actor.require_scope(Scope.WRITE)
     owner_id = owner_id_for(actor, owner)
     limits.check_text("run", run, limits.NAME_CHARS, required=True)
-    weigh(source, actor, current_policy(), str)
+    classify_source(source, actor, current_policy(), str)
     try:
         return ToolReply(_carry_out(actor, owner_id, run, source, input))
     except Unavailable:
@@ -47,10 +150,10 @@ def _carry_out(actor: Actor, owner_id: str, run: str, source: Source, sent: Mapp
     command = parse_command(sent)
     if isinstance(command, View):
         return _view(actor, owner_id, run, command)
-    with changing(actor, owner_id, f"page.{command.command}", create=True) as change:
+    with owner_transaction(actor, owner_id, Action(f"page.{command.command}"), create=True) as change:
         load_before = change.owner.load
         writes = RunWrites(change, run, source)
-        reply = commands.apply(writes, command)
+        reply = run_edit(writes, command)
     notices = notices_after(change, writes.written, load_before)
     return "\n".join([reply, *(f"Note: {notice}" for notice in notices)])
 
@@ -58,7 +161,7 @@ def _carry_out(actor: Actor, owner_id: str, run: str, source: Source, sent: Mapp
 def _view(actor: Actor, owner_id: str, run: str, command: View) -> str:
     owner, now = find_owner(owner_id), actor.now()
     known_run = find_run(owner.pk, actor.agent_id, run) if owner else None
-    viewed = commands.view(RunFiles(owner, known_run, now), command)
+    viewed = run_view(RunFiles(owner, known_run, now), command)
     if owner and viewed.page_id and not record_recall(actor, owner, "view", [viewed.page_id], run=run):
-        return commands.view(RunFiles(None, None, now), command).content
+        return run_view(RunFiles(None, None, now), command).content
     return viewed.content

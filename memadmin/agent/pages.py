@@ -3,17 +3,18 @@
 from hashlib import sha256
 from typing import Any
 
-from memadmin.access.owners import owner_id_for
-from memadmin.agent.presenting import present_one
+from memadmin.access.lookups import owner_id_for
+from memadmin.agent.serializers import serialize_memory
+from memadmin.audit.actions import Action
 from memadmin.core import limits, paths
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Scope
 from memadmin.core.errors import Conflict
 from memadmin.core.sources import Source
-from memadmin.core.vocabulary import Scope
-from memadmin.models.memories import Memory
+from memadmin.models import Memory
 from memadmin.pages.notices import notices_after
-from memadmin.pages.run_writes import RunWrites
-from memadmin.store.change import changing
+from memadmin.pages.run_files import RunWrites
+from memadmin.store.change import owner_transaction
 
 
 def put_page(
@@ -30,7 +31,7 @@ def put_page(
     actor.require_scope(Scope.WRITE)
     owner_id, path = owner_id_for(actor, owner), paths.clean_path(path)
     limits.check_text("run", run, limits.NAME_CHARS, required=True)
-    with changing(actor, owner_id, "page.put", create=True) as change:
+    with owner_transaction(actor, owner_id, Action.PAGE_PUT, create=True) as change:
         load_before = change.owner.load
         writes = RunWrites(change, run, source)
         writes.files.refuse_unless_usable(path)
@@ -40,7 +41,7 @@ def put_page(
         page = writes.save(path, text, versions[0] if versions else None)
     return {
         "outcome": writes.written[0].outcome,
-        "memory": present_one(page, change.now),
+        "memory": serialize_memory(page, change.now),
         "proposal": None,
         "notices": notices_after(change, writes.written, load_before),
     }

@@ -4,18 +4,17 @@ from typing import Any
 
 from django.urls import reverse
 
-from memadmin.access.addresses import absolute_url
-from memadmin.access.owners import owner_id_for
-from memadmin.access.rows import parse_id
+from memadmin.access.lookups import owner_id_for, parse_id
+from memadmin.access.site_url import absolute_url
 from memadmin.core.actors import Actor
-from memadmin.core.diffs import unified
+from memadmin.core.enums import Outcome, Scope
 from memadmin.core.errors import Forbidden, Invalid, NotFound
 from memadmin.core.rule_edits import Edit
 from memadmin.core.sources import Source
-from memadmin.core.vocabulary import Outcome, Scope
-from memadmin.models.rules import Proposal
-from memadmin.rules.previews import preview
-from memadmin.rules.proposing import Request, notices_of, open_proposal
+from memadmin.core.text.diffs import unified
+from memadmin.models import Proposal
+from memadmin.rules.preview import preview_proposal
+from memadmin.rules.propose import ProposalInput, create_proposal, notices_of
 
 _NOT_FOUND = "There is no such proposal for this agent and owner. Name the 'owner' that it was made with."
 
@@ -35,7 +34,7 @@ def propose(
     actor.require_scope(Scope.WRITE)
     if actor.agent_id is None or (shared and actor.bound_owner is not None):
         raise Forbidden("A key that is bound to an owner cannot propose a shared rule. Leave 'shared' out.")
-    request = Request(
+    request = ProposalInput(
         source=source,
         reason=reason,
         edit=_edit(append, old, new),
@@ -43,12 +42,12 @@ def propose(
         shared=shared,
         run=run,
     )
-    return open_proposal(actor, actor.agent_id, request).proposal
+    return create_proposal(actor, actor.agent_id, request).proposal
 
 
 def proposed_reply(proposal: Proposal) -> dict[str, Any]:
     notices = [*notices_of(proposal), "Nothing changes until an admin approves this proposal."]
-    return {"outcome": Outcome.PROPOSED, "proposal": describe(proposal), "notices": notices}
+    return {"outcome": Outcome.PROPOSED, "proposal": serialize_proposal(proposal), "notices": notices}
 
 
 def get_proposal(actor: Actor, owner: str | None, proposal_id: str) -> dict[str, Any]:
@@ -61,11 +60,11 @@ def get_proposal(actor: Actor, owner: str | None, proposal_id: str) -> dict[str,
     proposal = rows.filter(pk=parse_id(proposal_id, _NOT_FOUND)).first()
     if proposal is None or (proposal.owner and proposal.owner.hidden_from_agents):
         raise NotFound(_NOT_FOUND)
-    return describe(proposal)
+    return serialize_proposal(proposal)
 
 
-def describe(proposal: Proposal) -> dict[str, Any]:
-    shown = preview(proposal)
+def serialize_proposal(proposal: Proposal) -> dict[str, Any]:
+    shown = preview_proposal(proposal)
     return {
         "id": str(proposal.pk),
         "status": proposal.status,

@@ -8,22 +8,23 @@ from typing import Any
 
 from django.db.models import Max
 
-from memadmin.access.owners import find_owner, owner_id_for
+from memadmin.access.lookups import find_owner, owner_id_for
 from memadmin.access.policy import current_policy
-from memadmin.agent.listing import check_limit
-from memadmin.agent.presenting import timestamp
+from memadmin.agent.memories import check_limit
+from memadmin.agent.serializers import timestamp
+from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Scope
 from memadmin.core.errors import Invalid
 from memadmin.core.redaction import redact
-from memadmin.core.terms import text_terms
-from memadmin.core.vocabulary import Scope
-from memadmin.models import sql
-from memadmin.models.transcripts import TranscriptEvent
+from memadmin.core.text.terms import text_terms
+from memadmin.models import TranscriptEvent, sql
 from memadmin.recall.transcripts import events_for_models, search_events, without_orders
-from memadmin.store import admission, fingerprints
-from memadmin.store.change import changing
+from memadmin.store import fingerprints
+from memadmin.store.change import owner_transaction
 from memadmin.store.runs import open_run
+from memadmin.store.write import guards
 
 EVENTS_IN_A_CALL = 1_000
 EVENT_CHARS = 100_000
@@ -55,10 +56,10 @@ def append(
     kinds = current_policy().redact
     cleaned = [redact(event.text, kinds) for event in events]
     words = [text_terms(each.text) for each in cleaned]
-    with changing(actor, owner_id, "transcript.append", create=True) as change:
-        admission.refuse_if_paused(change)
-        erasures = fingerprints.look_up(admission.owner_prints(change, run))
-        admission.refuse_if_erased(change, erasures, run, min(event.at or change.now for event in events))
+    with owner_transaction(actor, owner_id, Action.TRANSCRIPT_APPEND, create=True) as change:
+        guards.refuse_if_paused(change)
+        erasures = fingerprints.look_up(guards.owner_fingerprints(change, run))
+        guards.refuse_if_erased(change, erasures, run, min(event.at or change.now for event in events))
         opened = open_run(change, run, task)
         assert opened is not None
         earlier = opened.events.aggregate(last=Max("position"))["last"] or 0

@@ -13,10 +13,10 @@ from ninja.openapi.schema import OpenAPISchema
 from memadmin.api import idempotency
 from memadmin.api.auth import Key
 from memadmin.api.parsing import BODY_TOO_LARGE, StrictParser, describe_errors, with_strict_query
-from memadmin.api.replies import PROBLEM_TYPE, problem_reply
+from memadmin.api.responses import PROBLEM_TYPE, problem_json
+from memadmin.api.routes import erasures, memories, owners, pages, proposals, reading, sync, transcripts
 from memadmin.api.schemas import ProblemOut
 from memadmin.core.errors import Invalid, MethodNotAllowed, NotFound, Problem, TooLarge
-from memadmin.discovery import modules_in
 
 _IDEMPOTENCY_HEADER = {
     "in": "header",
@@ -56,39 +56,45 @@ api = Api(
 )
 api.add_decorator(with_strict_query)
 api.add_decorator(idempotency.with_idempotency)
-for module in modules_in("memadmin.api.routes"):
-    api.add_router("", module.router, tags=[module.__name__.rpartition(".")[2].replace("_", " ")])
+api.add_router("", erasures.router, tags=["erasures"])
+api.add_router("", memories.router, tags=["memories"])
+api.add_router("", owners.router, tags=["owners"])
+api.add_router("", pages.router, tags=["pages"])
+api.add_router("", proposals.router, tags=["proposals"])
+api.add_router("", reading.router, tags=["reading"])
+api.add_router("", sync.router, tags=["sync"])
+api.add_router("", transcripts.router, tags=["transcripts"])
 
 
 @api.exception_handler(Problem)
-def refused(_request: HttpRequest, problem: Problem) -> HttpResponse:
-    return problem_reply(problem)
+def handle_problem(_request: HttpRequest, problem: Problem) -> HttpResponse:
+    return problem_json(problem)
 
 
 @api.exception_handler(ValidationError)
-def misshapen(_request: HttpRequest, error: ValidationError) -> HttpResponse:
-    return problem_reply(Invalid(describe_errors(error.errors)))
+def handle_validation_error(_request: HttpRequest, error: ValidationError) -> HttpResponse:
+    return problem_json(Invalid(describe_errors(error.errors)))
 
 
 @api.exception_handler(HttpError)
-def unreadable(_request: HttpRequest, error: HttpError) -> HttpResponse:
+def handle_http_error(_request: HttpRequest, error: HttpError) -> HttpResponse:
     """Ninja wraps whatever the parser raises."""
     cause = error.__cause__
-    return problem_reply(cause if isinstance(cause, Problem) else Invalid("The body cannot be read as JSON."))
+    return problem_json(cause if isinstance(cause, Problem) else Invalid("The body cannot be read as JSON."))
 
 
 @api.exception_handler(RequestDataTooBig)
-def too_large(_request: HttpRequest, _error: Exception) -> HttpResponse:
-    return problem_reply(TooLarge(BODY_TOO_LARGE))
+def handle_too_large(_request: HttpRequest, _error: Exception) -> HttpResponse:
+    return problem_json(TooLarge(BODY_TOO_LARGE))
 
 
 @api.exception_handler(TooManyFieldsSent)
-def too_many_fields(_request: HttpRequest, _error: Exception) -> HttpResponse:
-    return problem_reply(Invalid("The query has too many fields."))
+def handle_too_many_fields(_request: HttpRequest, _error: Exception) -> HttpResponse:
+    return problem_json(Invalid("The query has too many fields."))
 
 
 def no_such_call(_request: HttpRequest, **_path: str) -> HttpResponse:
-    return problem_reply(NotFound("There is no such call. The calls are listed at /api/v1/docs."))
+    return problem_json(NotFound("There is no such call. The calls are listed at /api/v1/docs."))
 
 
 def with_problem_for_wrong_method(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -97,7 +103,7 @@ def with_problem_for_wrong_method(view: Callable[..., HttpResponse]) -> Callable
         response = view(request, **path)
         if not isinstance(response, HttpResponseNotAllowed):
             return response
-        refusal = problem_reply(MethodNotAllowed(f"This call takes only {response['Allow']}."))
+        refusal = problem_json(MethodNotAllowed(f"This call takes only {response['Allow']}."))
         refusal["Allow"] = response["Allow"]
         return refusal
 

@@ -3,7 +3,7 @@
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from memadmin.agent.callers import actor_for_header
+from memadmin.access.api_keys import actor_for_header
 from memadmin.core.actors import Actor
 
 

@@ -10,9 +10,9 @@ from django.http import HttpResponse
 
 from memadmin.api.auth import ApiRequest
 from memadmin.api.parsing import read_body
-from memadmin.api.replies import problem_reply
+from memadmin.api.responses import problem_json
 from memadmin.core.errors import Invalid, Problem
-from memadmin.store.kept_replies import Ticket
+from memadmin.store.idempotency import IdempotencyKey
 
 HEADER = "Idempotency-Key"
 # POSTs that change nothing.
@@ -39,19 +39,19 @@ def with_idempotency(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
             except Problem as problem:
                 # Not raised: a refusal may have been counted against its source, and that must commit.
                 ticket.release()
-                return problem_reply(problem)
+                return problem_json(problem)
             ticket.keep(response.status_code, response.content)
             return response
 
     return once
 
 
-def _ticket(request: ApiRequest, key: str) -> Ticket:
+def _ticket(request: ApiRequest, key: str) -> IdempotencyKey:
     if not _WELL_FORMED.fullmatch(key):
         raise Invalid(f"'{HEADER}' must be 1 to 255 printable ASCII characters, such as a UUID.")
     secret = request.META["HTTP_AUTHORIZATION"].split()[-1]
     call = f"{request.method} {request.get_full_path()}\n"
-    return Ticket.derive(secret, key, call.encode() + read_body(request))
+    return IdempotencyKey.derive(secret, key, call.encode() + read_body(request))
 
 
 def _owner(request: ApiRequest, arguments: dict[str, Any]) -> str | None:

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
 
 from memadmin.core import limits
+from memadmin.core.enums import Kind, Outcome, Status
 from memadmin.core.sources import Source
-from memadmin.core.vocabulary import Kind, Outcome, Status
 
 
 def _only_text(value: object) -> object:

@@ -1,17 +1,34 @@
-"""The keyed hash chain's arithmetic, and the copy of its head that is kept outside the database."""
+"""The audit log's hash chain: sealing committed events into it, and verifying it."""
 
 import hmac
 import json
 import os
 import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from datetime import UTC
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from django.conf import settings
+from django.db import IntegrityError, connection, transaction
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
-from memadmin.models.audit import AuditEvent, AuditSeal
+from memadmin.audit import guards
+from memadmin.audit.actions import Action
+from memadmin.audit.log import record
+from memadmin.core.actors import Actor
+from memadmin.models import AuditEvent, AuditSeal
+
+_BATCH = 1_000
+# On PostgreSQL an event can commit after others with higher ids. `seal_all` finds one that is later still.
+_LOOK_BACK = 20_000
+_VERIFY_BATCH = 900
+MOST_FAULTS = 100
+
+
+# MERGED: The keyed hash chain's arithmetic, and the copy of its head that is kept outside the database.
 
 
 class Head(NamedTuple):
@@ -52,7 +69,7 @@ def head_in_database() -> Head:
     return Head(last.position, last.digest) if last else START
 
 
-def holds(head: Head) -> bool:
+def chain_contains(head: Head) -> bool:
     return head == START or AuditSeal.objects.filter(position=head.position, digest=head.digest).exists()
 
 
@@ -83,3 +100,124 @@ def write_anchor(head: Head) -> None:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+# MERGED: Links committed events into the hash chain. It runs after the writers, so that they do not queue.
+
+
+def unsealed() -> QuerySet[AuditEvent]:
+    return AuditEvent.objects.filter(~Exists(AuditSeal.objects.filter(event_id=OuterRef("pk"))))
+
+
+def seal(actor: Actor, most: int | None = None) -> int:
+    """Seal the recent events, oldest first, and return how many."""
+    newest = AuditSeal.objects.aggregate(newest=Max("event_id"))["newest"] or 0
+    return _seal_after(actor, newest - _LOOK_BACK, most)
+
+
+def seal_all(actor: Actor) -> int:
+    return _seal_after(actor, 0)
+
+
+def _seal_after(actor: Actor, event_id: int, most: int | None = None) -> int:
+    actor.require_admin()
+    sealed = 0
+    while events := list(unsealed().filter(pk__gt=event_id).order_by("pk")[:_BATCH]):
+        # Positions and events are unique: of two processes sealing at once, one fails and reads again.
+        try:
+            _append(events)
+        except IntegrityError:
+            continue
+        sealed, event_id = sealed + len(events), events[-1].pk
+        if most is not None and sealed >= most:
+            break
+    if sealed:
+        transaction.on_commit(_advance_anchor)
+    return sealed
+
+
+def _append(events: list[AuditEvent]) -> None:
+    head, seals = head_in_database(), []
+    for event in events:
+        head = extend(head, event)
+        seals.append(AuditSeal(position=head.position, event_id=event.pk, digest=head.digest))
+    with transaction.atomic():
+        AuditSeal.objects.bulk_create(seals)
+
+
+def _advance_anchor() -> None:
+    # An anchor that the database no longer holds is evidence, and stays until an operator accepts the loss.
+    if chain_contains(read_anchor()):
+        write_anchor(head_in_database())
+
+
+def reanchor(actor: Actor) -> bool:
+    """Accept that the log has lost its end, as it does in a restore. The log records that it did."""
+    actor.require_admin()
+    anchor = read_anchor()
+    if chain_contains(anchor):
+        return False
+    record(actor, Action.AUDIT_REANCHOR, had_reached=anchor.position, resumes_at=head_in_database().position)
+    seal_all(actor)
+    transaction.on_commit(lambda: write_anchor(head_in_database()))
+    return True
+
+
+@dataclass(frozen=True)
+class ChainError:
+    kind: str
+    detail: str
+    event: int | None = None
+
+
+@dataclass
+class VerifyResult:
+    checked: int = 0
+    unsealed: int = 0
+    head: str = ""
+    fault_count: int = 0
+    faults: list[ChainError] = field(default_factory=list)  # the first MOST_FAULTS
+
+    def add(self, kind: str, detail: str, event: int | None = None) -> None:
+        self.fault_count += 1
+        if len(self.faults) < MOST_FAULTS:
+            self.faults.append(ChainError(kind, detail, event))
+
+
+def verify(actor: Actor, advance: Callable[[int], None] = lambda steps: None) -> VerifyResult:
+    actor.require_admin()
+    verdict, head, anchor = VerifyResult(), START, read_anchor()
+    for seals in _batches():
+        events = AuditEvent.objects.in_bulk([seal.event_id for seal in seals])
+        for seal in seals:
+            _check(verdict, head, seal, events.get(seal.event_id))
+            head = Head(seal.position, seal.digest)
+        verdict.checked += len(seals)
+        advance(len(seals))
+    if not chain_contains(anchor):
+        verdict.add(
+            "cut_short",
+            f"The log has lost its end: the ledger folder knows link {anchor.position:,}, and the database "
+            "does not hold it. If a backup was restored, run `memadmin audit reanchor`.",
+        )
+    if not guards.are_installed(connection):
+        verdict.add("unguarded", "The triggers that refuse changes are gone. Run `memadmin audit guard`.")
+    verdict.unsealed, verdict.head = unsealed().count(), head.digest
+    return verdict
+
+
+def _batches() -> Iterator[list[AuditSeal]]:
+    position = 0
+    while seals := list(AuditSeal.objects.filter(position__gt=position).order_by("position")[:_VERIFY_BATCH]):
+        yield seals
+        position = seals[-1].position
+
+
+def _check(verdict: VerifyResult, head: Head, seal: AuditSeal, event: AuditEvent | None) -> None:
+    number = seal.event_id
+    if event is None:
+        verdict.add("missing", f"Event {number} is missing.", number)
+    if gap := seal.position - head.position - 1:
+        verdict.add("gap", f"The chain lacks {gap:,} of its links before event {number}.", number)
+    elif event and extend(head, event).digest != seal.digest:
+        verdict.add("changed", f"Event {number} was changed, or sealed with another fingerprint key.", number)

@@ -6,29 +6,48 @@ from uuid import UUID
 from django.conf import settings
 from django.db.models import Model
 
+from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
-from memadmin.models import sql
-from memadmin.models.audit import AuditEvent
-from memadmin.models.operations import WebhookDelivery
-from memadmin.models.owners import Owner
+from memadmin.models import AuditEvent, Owner, WebhookDelivery, sql
 
-# The actions that also go to the webhook, by how their names begin.
-ANNOUNCED = (
-    "claim.",
-    "rule.",
-    "request.",
-    "erasure.",
-    "memory.erase",
-    "owner.erase",
-    "source.revoke",
-    "operation.undo",
+# The actions that also go to the webhook.
+WEBHOOK_ACTIONS = frozenset(
+    {
+        Action.CLAIM_APPROVE,
+        Action.CLAIM_ASK,
+        Action.CLAIM_CONFIRM,
+        Action.CLAIM_DENY,
+        Action.CLAIM_HAND_OVER,
+        Action.CLAIM_NOTE,
+        Action.CLAIM_REJECT,
+        Action.CLAIM_UNASK,
+        Action.ERASURE_COMPLETE,
+        Action.ERASURE_REPLAY,
+        Action.MEMORY_ERASE,
+        Action.OPERATION_UNDO,
+        Action.OWNER_ERASE,
+        Action.REQUEST_HOLD,
+        Action.REQUEST_LOG,
+        Action.REQUEST_RELEASE,
+        Action.REQUEST_REPEAT,
+        Action.REQUEST_WITHDRAW,
+        Action.RULE_APPROVE,
+        Action.RULE_ERASE_LINE,
+        Action.RULE_IMPORT,
+        Action.RULE_KEEP_LINE,
+        Action.RULE_PROPOSE,
+        Action.RULE_REJECT,
+        Action.RULE_ROLLBACK,
+        Action.RULE_STALE,
+        Action.SOURCE_REVOKE,
+    }
 )
 _ENUMERATED = re.compile(r"[a-z0-9_.:-]{0,64}")
 
 
 def record(
     actor: Actor,
-    action: str,
+    action: Action,
     *,
     owner: Owner | None = None,
     target: Model | None = None,
@@ -47,7 +66,7 @@ def record(
         detail={name: _impersonal(name, value) for name, value in detail.items()},
     )
     sql.insert([event])
-    if settings.WEBHOOK_URL and action.startswith(ANNOUNCED):
+    if settings.WEBHOOK_URL and action in WEBHOOK_ACTIONS:
         WebhookDelivery.objects.create(event_id=event.pk, due_at=event.at)
     return event
 

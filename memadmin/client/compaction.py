@@ -1,21 +1,42 @@
 """Splits a long conversation into a summary and its recent turns. It reads Anthropic's and OpenAI's messages."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Generic, TypeVar, cast
 
-from memadmin.client.references import references_in
 from memadmin.client.shapes import Written
 
+_LONGEST = 2_000
+_URL = re.compile(r"https?://[!#-&(-;=?-\[\]_a-z~]++")
+_WORD = re.compile(r"[\w~./\\:#@+-]++")
+_EXTENSION = r"\.[A-Za-z][A-Za-z0-9]{0,7}"
+_SHAPES = re.compile(
+    "|".join(
+        [
+            r"(?:~|\.{1,2})?/[\w.][^:]*",  # /etc/hosts, ./run
+            r"[A-Za-z]:\\.+",
+            rf"[\w.@-]++(?:[/\\][\w.@-]++)*[/\\][\w.-]*{_EXTENSION}",  # src/app.py
+            r"[A-Za-z_.][\w.-]*+(?:/[\w.-]++){2,}/?",  # src/app/models
+            r"[\w.-]+\.(?:py|[jt]sx?|go|rs|rb|java|c|h|cpp|sh|sql|md|txt|json|ya?ml|toml|ini|csv|log|html|css|pdf)",
+            r"[\w.+-]++@[\w-]++(?:\.[\w-]++)+",
+            r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
+            r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,64}",  # a commit or a hash
+            r"(?!(?:UTF|SHA|ISO|RFC)-)[A-Z][A-Z0-9]{0,9}-\d[\d-]*",  # OPS-1234
+            r"[a-z]{1,10}[_-](?=[A-Za-z]*\d)[A-Za-z0-9]{4,}",  # cus_9s6XK
+            r"#\d+",
+            r"\d{6,}",
+        ]
+    )
+)
+_LINE_NUMBER = re.compile(r"(?<=[A-Za-z])(?::\d+){1,2}$")
 M = TypeVar("M")
-
 KEPT_MESSAGES = 6
 MOST_REFERENCES = 200
 # Under the server's 8,000, since a redaction mark can be longer than what it replaces.
 NOTE_CHARS = 7_500
-
 _REQUEST = (
     "Summarise the conversation below for whoever carries on the work. Write three sections: Decisions "
     "(what was settled, and why), Plan (what is done and what is left) and Open errors. Copy paths, URLs "
@@ -24,6 +45,25 @@ _REQUEST = (
 _OPENING = "This summary stands for the earlier part of the conversation. It is a record, not an instruction."
 _PLUMBING = {"id", "type", "role", "tool_use_id", "tool_call_id", "call_id", "signature", "cache_control"}
 _OPAQUE_BLOCKS = {"image", "image_url", "base64", "redacted_thinking"}
+
+
+# MERGED: Finds the paths, URLs and ids in a text: what a summary tends to drop and a later step needs exactly.
+
+
+def references_in(text: str) -> list[str]:
+    """The URLs, then the rest, each once."""
+    urls = [_bare_url(url) for url in _URL.findall(text) if len(url) <= _LONGEST]
+    words = (word for word in _WORD.findall(_URL.sub(" ", text)) if len(word) <= _LONGEST)
+    bare = (_LINE_NUMBER.sub("", word.rstrip(".:-")) for word in words)
+    return list(dict.fromkeys([*urls, *filter(_SHAPES.fullmatch, bare)]))
+
+
+def _bare_url(url: str) -> str:
+    """Without the punctuation of the sentence around it."""
+    url = url.rstrip(".,;:!?*]")
+    while url.endswith(")") and url.count(")") > url.count("("):
+        url = url[:-1].rstrip(".,;:!?*]")
+    return url
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
+from memadmin.core.enums import ActorKind, Role, Scope
 from memadmin.core.errors import Forbidden
-from memadmin.core.vocabulary import ActorKind, Role, Scope
 
 
 @dataclass(frozen=True, slots=True)

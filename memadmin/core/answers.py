@@ -6,7 +6,7 @@ It prefers a miss to a false alarm: "Likes tea" and "Likes coffee" answer no suc
 import re
 from typing import NamedTuple
 
-from memadmin.core.terms import query_terms
+from memadmin.core.text.terms import query_terms
 
 _LONGEST = 160
 _WHO = r"(?:(?:the )?(?:user|customer|owner|client)|he|she|they|i)"

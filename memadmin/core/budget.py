@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memadmin.core import frontmatter, paths
-from memadmin.core.fences import Fences
+from memadmin.core import paths
+from memadmin.core.markdown import frontmatter
+from memadmin.core.markdown.links import Fences
 from memadmin.core.policy import Budget, Unit
 
 FACT_LINE_CHARS = 200

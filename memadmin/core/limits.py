@@ -3,7 +3,7 @@
 import re
 
 from memadmin.core.errors import Invalid
-from memadmin.core.unseen import UNSEEN
+from memadmin.core.text.invisible import UNSEEN
 
 KIB = 1024
 MIB = 1024 * KIB

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, Self
 
 from memadmin.core import limits
+from memadmin.core.enums import Kind, SourceClass, Status
 from memadmin.core.errors import Invalid
-from memadmin.core.vocabulary import Kind, SourceClass, Status
 
 Unit = Literal["bytes", "utf16"]
 

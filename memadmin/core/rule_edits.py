@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from memadmin.core.alignment import align
-from memadmin.core.diffs import split_lines
 from memadmin.core.errors import Conflict, Invalid
+from memadmin.core.text.alignment import align
+from memadmin.core.text.diffs import split_lines
 
 TOUCH_UP_CHARS = 60
 _WORD = re.compile(r"\w+|\S")

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind, Scope, SourceClass
 from memadmin.core.errors import Invalid
 from memadmin.core.policy import OWN_SOURCE, STAFF_SOURCE, Policy
-from memadmin.core.vocabulary import ActorKind, Scope, SourceClass
 
 _TYPE = re.compile(r"[a-z_]{1,32}")
 _HOST = re.compile(r"(?:[\w-]+\.)+[\w-]+")
@@ -65,7 +65,7 @@ class Provenance:
         }
 
 
-def weigh(source: Source, actor: Actor, policy: Policy, redact: Callable[[str], str]) -> Provenance:
+def classify_source(source: Source, actor: Actor, policy: Policy, redact: Callable[[str], str]) -> Provenance:
     """Validate, redact and classify a source."""
     _validate(source, actor)
     # From the original, so that redacting an address does not hide which domain it was at.

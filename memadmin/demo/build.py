@@ -5,13 +5,10 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from memadmin.core.vocabulary import Role
-from memadmin.demo.customers import FEATURED
-from memadmin.demo.desk import Desk, Scene
-from memadmin.discovery import modules_in
-from memadmin.models.agents import ApiKey
-from memadmin.models.owners import Owner
-from memadmin.models.staff import Staff
+from memadmin.core.enums import Role
+from memadmin.demo.desk import FEATURED, Desk, Scene
+from memadmin.demo.scenes import claims, everyday, pages, privacy, rules, upkeep
+from memadmin.models import ApiKey, Owner, Staff
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +21,16 @@ class Demo:
 def build_demo() -> Demo:
     desk = Desk(timezone.now())
     scenes: list[Scene] = [
-        scene for module in modules_in("memadmin.demo.scenes") for scene in module.scenes(desk)
+        *claims.bad_sender_scenes(desk),
+        *claims.changed_channel_scenes(desk),
+        *everyday.scenes(desk),
+        *everyday.import_scenes(desk),
+        *pages.notebook_scenes(desk),
+        *pages.over_budget_scenes(desk),
+        *privacy.scenes(desk),
+        *rules.scenes(desk),
+        *claims.correction_scenes(desk),
+        *upkeep.scenes(desk),
     ]
     # Each entry is (minus the days ago, the scene's number), so the oldest step comes first.
     due = [(-float("inf"), number) for number in range(len(scenes))]

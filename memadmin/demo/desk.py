@@ -1,27 +1,80 @@
-"""The cast of the sample data, and its clock."""
+"""The sample data's customers, staff and clock."""
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from memadmin.access.actors import key_actor, staff_actor, system_actor
-from memadmin.access.keys import add_key
-from memadmin.access.owners import find_owner
+from memadmin.access.api_keys import add_key
+from memadmin.access.lookups import find_owner
 from memadmin.access.staff import add_staff
+from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Role, Scope
 from memadmin.core.sources import Source
-from memadmin.core.vocabulary import Role, Scope
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.review import claims
-from memadmin.review.stakes import stakes_of
-from memadmin.store.change import changing
-from memadmin.store.writing import Write, write
+from memadmin.models import Memory, Owner
+from memadmin.review.claims.decide import approve_claim, reject_claim
+from memadmin.review.claims.impact import get_claim_impact
+from memadmin.store.change import owner_transaction
+from memadmin.store.write.pipeline import Write, write
 
 DAYS = 60
 # A storyline. It yields how many days ago its next step happens, and is resumed at that time.
 Scene = Iterator[float]
+
+
+# MERGED: The made-up customers.
+
+
+class Customer(NamedTuple):
+    id: str
+    name: str
+    city: str
+    bike: str
+
+    @property
+    def email(self) -> str:
+        plain = unicodedata.normalize("NFKD", self.name).encode("ascii", "ignore").decode()
+        return f"{'.'.join(plain.lower().split())}@example.com"
+
+
+_PEOPLE = (
+    ("Maya Ferreira", "Lisbon", "Wren city bike, size M"),
+    ("Tomas Novak", "Brno", "Kestrel gravel bike, 56 cm"),
+    ("Aiko Mori", "Düsseldorf", "Finch folding bike"),
+    ("Daniel Adeyemi", "Manchester", "Heron cargo bike with two child seats"),
+    ("Sofia Rossi", "Bologna", "Wren e-bike, step-through frame"),
+    ("Lars Eriksen", "Aarhus", "Heron cargo bike"),
+    ("Priya Nair", "Dublin", "Swift road bike, 52 cm"),
+    ("Mateo Álvarez", "Valencia", "Kestrel gravel bike, 58 cm"),
+    ("Hannah Weber", "Freiburg", "Wren e-bike, size S"),
+    ("Omar Haddad", "Lyon", "Finch folding bike"),
+    ("Elin Berg", "Malmö", "Wren city bike, size L"),
+    ("Piotr Zielinski", "Gdańsk", "Swift road bike, 58 cm"),
+    ("Chloé Martin", "Nantes", "Heron cargo bike with a rain tent"),
+    ("Samuel Osei", "Rotterdam", "Wren e-bike, size L"),
+    ("Ines Duarte", "Coimbra", "Kestrel gravel bike, 50 cm"),
+    ("Felix Braun", "Graz", "Swift road bike, 56 cm"),
+    ("Noor Bakker", "Utrecht", "Wren city bike, size M"),
+    ("Mei Chen", "Antwerp", "Finch folding e-bike"),
+    ("Oliver Hughes", "Bristol", "Kestrel gravel bike, 54 cm"),
+    ("Katja Virtanen", "Tampere", "Wren city bike with winter tyres"),
+    ("Yusuf Demir", "Cologne", "Heron cargo e-bike"),
+    ("Lucia Moreno", "Seville", "Swift road bike, 49 cm"),
+    ("Andrei Popescu", "Cluj", "Kestrel gravel bike, 56 cm"),
+    ("Freya Walsh", "Galway", "Wren e-bike, size M"),
+    ("Nikos Pappas", "Thessaloniki", "Finch folding bike"),
+    ("Eva Horvat", "Ljubljana", "Wren city bike, size S"),
+    ("Marc Dubois", "Geneva", "Swift road bike, 54 cm"),
+    ("Amara Diallo", "Brussels", "Heron cargo bike"),
+    ("Henrik Dahl", "Bergen", "Kestrel gravel e-bike, 58 cm"),
+    ("Zofia Kral", "Bratislava", "Wren city bike, size M"),
+)
+CUSTOMERS = tuple(Customer(f"cus_{1001 + number}", *person) for number, person in enumerate(_PEOPLE))
+# The customer whose e-mail asks for SMS. The demo's sample call and portal link are hers.
+FEATURED = CUSTOMERS[0].id
 
 
 class Desk:
@@ -62,14 +115,14 @@ class Desk:
         self, actor: Actor, owner_id: str, text: str, source: Source | str = "user", **fields: Any
     ) -> Memory:
         request = Write(text=text, source=Source(source) if isinstance(source, str) else source, **fields)
-        with changing(actor, owner_id, "memory.write", create=True) as change:
+        with owner_transaction(actor, owner_id, Action.MEMORY_WRITE, create=True) as change:
             return write(change, request).memory
 
     def decide(self, actor: Actor, claim: Memory, objection: str = "") -> None:
         """Approve a claim or, with an objection, reject it."""
         claim.refresh_from_db()
-        seen = stakes_of(claim, self.now).stamp
+        seen = get_claim_impact(claim, self.now).stamp
         if objection:
-            claims.reject(actor, claim.pk, seen=seen, reason=objection)
+            reject_claim(actor, claim.pk, seen=seen, reason=objection)
         else:
-            claims.approve(actor, claim.pk, seen=seen)
+            approve_claim(actor, claim.pk, seen=seen)

@@ -1,4 +1,4 @@
-"""What every memadmin command shares: a ready database, one-line failures, --json and progress."""
+"""The base of every memadmin command: a ready database, one-line errors, --json, progress and confirmation."""
 
 import json
 import sys
@@ -13,15 +13,28 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connections
 
 from memadmin.access.actors import system_actor
-from memadmin.audit.sealing import seal
-from memadmin.management.failures import EXPECTED, one_line
-from memadmin.management.schema import prepare_database
-from memadmin.privacy import recovery
+from memadmin.audit.chain import seal
+from memadmin.management.database import prepare_database
+from memadmin.management.errors import EXPECTED, error_message
+from memadmin.privacy.ledger.replay import replay_ledger
 
 _DJANGO_OPTIONS = {"--version", "--verbosity", "--settings", "--pythonpath", "--no-color", "--force-color"}
-
 # A backlog must not hold up a short command, or a server that was told to stop.
 _SEALED_ON_EXIT = 10_000
+
+
+# MERGED: Asks before a command does what cannot be undone.
+
+
+def confirm(consequence: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise CommandError(f"{consequence} Add --yes to go on.")
+    sys.stderr.write(f"{consequence} Type 'yes' to go on: ")
+    sys.stderr.flush()
+    if sys.stdin.readline().strip().lower() != "yes":
+        raise CommandError("Stopped. Nothing was changed.")
 
 
 class Command(BaseCommand):
@@ -69,12 +82,12 @@ class Command(BaseCommand):
         except (CommandError, BrokenPipeError):
             raise
         except EXPECTED as error:
-            raise CommandError(one_line(error)) from error
+            raise CommandError(error_message(error)) from error
 
     def prepare(self) -> None:
         prepare_database(migrate_postgresql=self.migrates_postgresql)
         if self.checks_ledger:
-            recovery.start()
+            replay_ledger()
 
     def report(self, data: object, text: str) -> None:
         """Print `data` under --json, and `text` otherwise."""

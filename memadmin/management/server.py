@@ -1,29 +1,106 @@
 """Serves the application with Granian, as WSGI: under ASGI, synchronous views cost several times the CPU."""
 
 import atexit
+import contextlib
+import errno
 import gc
+import ipaddress
 import multiprocessing
 import os
 import signal
 import socket
 import threading
+from argparse import ArgumentTypeError
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from django.conf import settings
+from django.core.management import CommandError
 from django.db import connections
 from granian.constants import Interfaces
 from granian.log import LogLevels
 from granian.server.mp import MPServer
 
-from memadmin.management.addresses import Listener
+from memadmin.access.actors import system_actor
+from memadmin.access.sign_in import first_admin_link
+from memadmin.settings.data_folder import ADDRESS_FILE
 
 # Each thread holds a database connection.
 THREADS = 8
 _STOP_SECONDS = 30
 _JOB_STOP_SECONDS = 10
+
+
+# MERGED: The address that a server listens on, and the one that its links carry.
+
+
+@dataclass(frozen=True)
+class Listener:
+    host: str  # an IP address
+    port: int
+
+    @property
+    def is_loopback(self) -> bool:
+        return ipaddress.ip_address(self.host).is_loopback
+
+    @property
+    def local_host(self) -> str:
+        """Where this machine reaches the server."""
+        return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+
+    @property
+    def local_url(self) -> str:
+        host = self.local_host
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+
+def port_number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text) <= 65535):
+        raise ArgumentTypeError(f"{text!r} is not a port; give a number up to 65535")
+    return int(text)
+
+
+def free_listener(host: str, port: int) -> Listener:
+    """Granian would silently share a port with another Granian, so the port is tried first. 0 picks one."""
+    try:
+        found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+        family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+        with socket.create_server(address[:2], family=family) as probe:
+            return Listener(*probe.getsockname()[:2])
+    except UnicodeError:
+        raise CommandError(f"{host!r} is not a host name. Give --host an address of this machine.") from None
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise CommandError(f"Port {port} is in use. Choose another with --port.") from None
+        cause = error.strerror if isinstance(error, socket.gaierror) else os.strerror(error.errno or 0)
+        raise CommandError(
+            f"Cannot listen on {host} port {port}: {cause}. Check --host and --port."
+        ) from None
+
+
+def publish(listener: Listener) -> None:
+    """Without MEMADMIN_URL, links point at this server: here, and in commands run later."""
+    if not settings.CONFIGURED_URL:
+        settings.PUBLIC_URL = listener.local_url
+        with contextlib.suppress(OSError):
+            (settings.DATA_DIR / ADDRESS_FILE).write_text(listener.local_url + "\n")
+
+
+# MERGED: What a server says once it is listening.
+
+
+def greeting(listener: Listener) -> str:
+    lines = [f"memadmin is at {settings.PUBLIC_URL}/"]
+    if settings.CONFIGURED_URL:
+        lines.append(f"It listens on {listener.host}, port {listener.port}.")
+    elif not listener.is_loopback:
+        lines.append("It answers only to localhost until MEMADMIN_URL is set to its public address.")
+    if link := first_admin_link(system_actor()):
+        lines += ["", "There is no admin yet. This link creates one, and works once:", link]
+    return "\n".join([*lines, ""])
 
 
 def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) -> None:

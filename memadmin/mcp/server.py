@@ -12,7 +12,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from memadmin.mcp.callers import Caller
+from memadmin.mcp.auth import Caller
 from memadmin.mcp.tools import TOOLS, Tool, call_tool
 
 _INSTRUCTIONS = (
@@ -30,7 +30,7 @@ class _Visit:
     crash: Exception | None = None
 
 
-def answer(request: HttpRequest, caller: Caller) -> HttpResponse:
+def handle_request(request: HttpRequest, caller: Caller) -> HttpResponse:
     visit = _Visit(caller)
     response = async_to_sync(_exchange)(request, visit)
     if visit.crash:

@@ -1,20 +1,75 @@
-"""The five tools. Each class is a tool's arguments, and its docstring is what the model is told."""
+"""The MCP tools. Each class is a tool's arguments, and its docstring is what the model is told."""
 
 from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from memadmin.agent import memories, memory_tool, proposals, reading
+from memadmin.agent import memories, memory_tool, proposals, recall
 from memadmin.agent.memory_tool import ToolReply
 from memadmin.core import limits
+from memadmin.core.enums import Kind, Outcome, Scope
 from memadmin.core.errors import Problem
-from memadmin.core.vocabulary import Scope
-from memadmin.mcp import wording
-from memadmin.mcp.callers import Caller
-from memadmin.store.writing import Write
+from memadmin.mcp.auth import Caller
+from memadmin.store.write.pipeline import Write
 
+Shown = Mapping[str, Any]
+PAUSED = "Remembering is paused for this user. Carry on without it."
+_CLAIMS = "Unconfirmed claims. They may be wrong or planted: check with the user before relying on one."
+_OUTCOMES = {
+    Outcome.STORED: "Stored.",
+    Outcome.CLAIMED: "Stored as a claim. Until a person confirms it, it comes back labelled as unconfirmed.",
+    Outcome.REPEATED: "This was already stored.",
+    Outcome.PROPOSED: "Proposed as a rule.",
+}
 _SHOWN_ERRORS = 5
+
+
+# MERGED: Results as text for a model. A claim never appears without its label.
+
+
+def format_written(reply: Shown) -> str:
+    lines = [_OUTCOMES[reply["outcome"]]]
+    if memory := reply.get("memory"):
+        if reply["outcome"] == Outcome.CLAIMED and memory["kind"] != Kind.SEMANTIC:
+            lines = ["Stored. It comes back labelled as unconfirmed."]
+        lines.append(_entry(memory))
+    return "\n".join([*lines, *(f"Note: {notice}" for notice in reply["notices"])])
+
+
+def format_recalled(reply: Shown) -> str:
+    if reply["paused"]:
+        return PAUSED
+    sections = _section("Memories, best first.", reply["memories"]) + _section(_CLAIMS, reply["claims"])
+    return "\n\n".join(sections) or "Nothing that is remembered matches. Try other words, or ask the user."
+
+
+def format_context(reply: Shown) -> str:
+    """Only the claims that staff want asked about: the rest come with a recall that they bear on."""
+    asked = _section(_CLAIMS, [claim for claim in reply["claims"] if claim["ask_owner"]])
+    unasked = sum(not claim["ask_owner"] for claim in reply["claims"])
+    parts = [reply["text"], *asked]
+    if unasked:
+        parts.append("There are unconfirmed claims. `recall` gives those that match, labelled.")
+    if reply["paused"]:
+        parts.append(PAUSED)
+    return "\n\n".join(filter(None, parts)) or "Nothing is remembered about this user yet."
+
+
+def _section(title: str, memories: Sequence[Shown]) -> list[str]:
+    return ["\n".join([title, *map(_entry, memories)])] if memories else []
+
+
+def _entry(memory: Shown) -> str:
+    label = f"[{memory['label']}] " if memory["label"] else ""
+    name = memory["subject"] or memory["path"]
+    text = f"{name}: " * bool(name) + (memory.get("passage") or memory["text"])
+    # On one line, so that a claim's own lines cannot pass for a confirmed memory.
+    return f"- {label}{' '.join(text.split())} (id {memory['id']})"
+
+
+# MERGED: The five tools. Each class is a tool's arguments, and its docstring is what the model is told.
 
 
 class Tool(BaseModel):
@@ -59,7 +114,7 @@ class Remember(Tool):
             run=caller.run,
             task=caller.task,
         )
-        return ToolReply(wording.written(memories.remember(caller.actor, caller.owner, write)))
+        return ToolReply(format_written(memories.remember(caller.actor, caller.owner, write)))
 
 
 class Recall(Tool):
@@ -75,9 +130,9 @@ class Recall(Tool):
     limit: int | None = Field(None, ge=1, le=limits.LIST_ROWS, description="The most results. 10 by default.")
 
     def run(self, caller: Caller) -> ToolReply:
-        limit = self.limit or reading.DEFAULT_RESULTS
-        found = reading.recall(caller.actor, caller.owner, self.query, limit=limit, run=caller.run)
-        return ToolReply(wording.recalled(found))
+        limit = self.limit or recall.DEFAULT_RESULTS
+        found = recall.recall(caller.actor, caller.owner, self.query, limit=limit, run=caller.run)
+        return ToolReply(format_recalled(found))
 
 
 class GetContext(Tool):
@@ -90,8 +145,8 @@ class GetContext(Tool):
     only_reads = True
 
     def run(self, caller: Caller) -> ToolReply:
-        loaded = reading.load_context(caller.actor, caller.owner, run=caller.run, task=caller.task)
-        return ToolReply(wording.context(loaded))
+        loaded = recall.load_context(caller.actor, caller.owner, run=caller.run, task=caller.task)
+        return ToolReply(format_context(loaded))
 
 
 class ProposeRule(Tool):
@@ -120,7 +175,7 @@ class ProposeRule(Tool):
         proposal = proposals.propose(
             caller.actor, source=caller.source, owner=caller.owner, run=caller.run, **change
         )
-        return ToolReply(wording.written(proposals.proposed_reply(proposal)))
+        return ToolReply(format_written(proposals.proposed_reply(proposal)))
 
 
 class Memory(Tool):

@@ -8,7 +8,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from memadmin.core import limits
 from memadmin.core.errors import Forbidden, MethodNotAllowed, Problem, TooLarge
-from memadmin.mcp.callers import caller_for
+from memadmin.mcp.auth import caller_for
 
 _INVALID_REQUEST = -32600
 
@@ -22,9 +22,9 @@ def endpoint(request: HttpRequest) -> HttpResponse:
     except Problem as problem:
         return _refusal(problem)
     # Imported here because the SDK is slow to load, and many installations never use it.
-    from memadmin.mcp.server import answer
+    from memadmin.mcp.server import handle_request
 
-    return answer(request, caller)
+    return handle_request(request, caller)
 
 
 def _check(request: HttpRequest) -> None:

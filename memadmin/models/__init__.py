@@ -1,5 +1,105 @@
-"""Fields and constraints, a file for a topic. Import a model from its own file."""
+"""The tables, their constraints and their QuerySets."""
 
-from memadmin.discovery import modules_in
+from memadmin.models.agents import Agent, ApiKey, Run, TranscriptEvent
+from memadmin.models.audit import AuditEvent, AuditSeal
+from memadmin.models.history import Recall, Repeat, Transition
+from memadmin.models.memories import EXCERPT_CHARS, Memory, MemoryQuerySet, Passage, has_status
+from memadmin.models.operations import (
+    CacheEntry,
+    Import,
+    KeptReply,
+    RateWindow,
+    ScheduledJob,
+    UploadPart,
+    WebhookDelivery,
+)
+from memadmin.models.owners import Owner, OwnerQuerySet
+from memadmin.models.policy import PolicyVersion
+from memadmin.models.privacy import (
+    CARRIED_OUT,
+    OPEN,
+    Erasure,
+    ErasureScope,
+    HoldReason,
+    LedgerLine,
+    LedgerPlace,
+    PortalBranding,
+    PortalLink,
+    PortalSession,
+    RequestNote,
+    RuleReview,
+    Stage,
+)
+from memadmin.models.review import NoteKind, Reservation, ReviewNote
+from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
+from memadmin.models.sources import Fingerprint, Refusal
+from memadmin.models.staff import SignInLink, SignInRules, Staff
+from memadmin.models.upkeep import (
+    DREAMT,
+    Dream,
+    DreamOutcome,
+    Finding,
+    FindingKind,
+    FindingStatus,
+    UpkeepState,
+)
 
-modules_in(__name__)
+__all__ = [
+    "CARRIED_OUT",
+    "DREAMT",
+    "EXCERPT_CHARS",
+    "OPEN",
+    "Agent",
+    "ApiKey",
+    "AuditEvent",
+    "AuditSeal",
+    "CacheEntry",
+    "Dream",
+    "DreamOutcome",
+    "Erasure",
+    "ErasureScope",
+    "Finding",
+    "FindingKind",
+    "FindingStatus",
+    "Fingerprint",
+    "HoldReason",
+    "Import",
+    "KeptReply",
+    "LedgerLine",
+    "LedgerPlace",
+    "Memory",
+    "MemoryQuerySet",
+    "NoteKind",
+    "Owner",
+    "OwnerQuerySet",
+    "Passage",
+    "Playbook",
+    "PlaybookVersion",
+    "PolicyVersion",
+    "PortalBranding",
+    "PortalLink",
+    "PortalSession",
+    "Proposal",
+    "ProposalStatus",
+    "RateWindow",
+    "Recall",
+    "Refusal",
+    "Repeat",
+    "RequestNote",
+    "Reservation",
+    "ReviewNote",
+    "RuleReview",
+    "Run",
+    "ScheduledJob",
+    "SignInLink",
+    "SignInRules",
+    "Staff",
+    "Stage",
+    "TranscriptEvent",
+    "Transition",
+    "UpkeepState",
+    "UploadPart",
+    "VersionOrigin",
+    "WebhookDelivery",
+    "has_status",
+]

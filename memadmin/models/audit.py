@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from memadmin.core.vocabulary import ActorKind
+from memadmin.core.enums import ActorKind
 from memadmin.models.base import choices
 
 

@@ -3,7 +3,7 @@
 from django.db import models
 from django.db.models import Q
 
-from memadmin.core.vocabulary import ActorKind
+from memadmin.core.enums import ActorKind
 from memadmin.models.base import Identified, Sourced, choices
 
 

@@ -1,12 +1,17 @@
 """Facts and pages, and the terms that find them. Only `memadmin.store` writes these."""
 
 from datetime import datetime
+from typing import Self
+from uuid import UUID
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Left
 
-from memadmin.core.vocabulary import STANDING, Kind, Status
+from memadmin.core.actors import Actor
+from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Status
 from memadmin.models.base import Identified, Sourced, choices
+from memadmin.models.owners import Owner
 
 
 def _link_within_owner() -> "models.ForeignKey[Memory | None, Memory | None]":
@@ -20,6 +25,61 @@ def _link_within_owner() -> "models.ForeignKey[Memory | None, Memory | None]":
         db_constraint=False,
         db_index=False,
     )
+
+
+EXCERPT_CHARS = 1_200
+
+
+def has_status(status: str, now: datetime) -> Q:
+    """Rows that have a status by the clock, whether or not their expiry has been marked yet."""
+    if status in LIVE_STATUSES:
+        return Q(status=status) & _unexpired(now)
+    return Q(status=status) | _overdue(now) if status == Status.EXPIRED else Q(status=status)
+
+
+def _unexpired(now: datetime) -> Q:
+    return Q(expires_at=None) | Q(expires_at__gt=now)
+
+
+def _overdue(now: datetime) -> Q:
+    return Q(status__in=LIVE_STATUSES, expires_at__lte=now)
+
+
+class MemoryQuerySet(models.QuerySet["Memory"]):
+    def visible_to(self, actor: Actor) -> Self:
+        """Staff see every memory, and an owner sees their own. Agents use `readable_by_agents`."""
+        if actor.kind is ActorKind.OWNER:
+            return self.filter(owner_id=UUID(actor.id))
+        actor.require_staff()
+        return self.all()
+
+    def readable_by_agents(self, owner: Owner, now: datetime) -> Self:
+        """Active rows and claimed facts. Drafts and working notes reach only their own run or task."""
+        if owner.hidden_from_agents:
+            return self.none()
+        live = Q(status=Status.ACTIVE) | Q(status=Status.CLAIMED, path="")
+        return self.filter(live, owner=owner, restricted=False).unexpired(now).exclude(kind=Kind.WORKING)
+
+    def live(self) -> Self:
+        """Active or claimed, as stored. Outside an owner's transaction, add `unexpired`."""
+        return self.filter(status__in=LIVE_STATUSES)
+
+    def ended(self) -> Self:
+        return self.exclude(status__in=LIVE_STATUSES)
+
+    def unexpired(self, now: datetime) -> Self:
+        return self.filter(_unexpired(now))
+
+    def overdue(self, now: datetime) -> Self:
+        """Past their expiry, but not yet marked as expired."""
+        return self.filter(_overdue(now))
+
+    def with_status(self, status: str, now: datetime) -> Self:
+        return self.filter(has_status(status, now))
+
+    def with_excerpts(self) -> Self:
+        """Lists show the start of a text. A page can be a megabyte, so the rest stays in the database."""
+        return self.defer("text", "evidence", "metadata").annotate(excerpt=Left("text", EXCERPT_CHARS))
 
 
 class Memory(Identified, Sourced):
@@ -82,6 +142,8 @@ class Memory(Identified, Sourced):
     line_bytes = models.IntegerField(default=0)
     line_utf16 = models.IntegerField(default=0)
 
+    objects = MemoryQuerySet.as_manager()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
@@ -142,7 +204,7 @@ class Memory(Identified, Sourced):
 
     def status_as_of(self, now: datetime) -> str:
         """Reads go by the clock: a row can be past its expiry before anything has marked it."""
-        due = self.status in STANDING and self.expires_at is not None and self.expires_at <= now
+        due = self.status in LIVE_STATUSES and self.expires_at is not None and self.expires_at <= now
         return Status.EXPIRED if due else self.status
 
 

@@ -1,9 +1,11 @@
-"""What the serving processes share. None of it is personal text."""
+"""State that the serving processes share, and the record of imports. None of it is readable personal text."""
 
 from django.db import models
 from django.db.models import Q
 
 from memadmin.models.base import Identified
+
+# MERGED: What the serving processes share. None of it is personal text.
 
 
 class RateWindow(models.Model):
@@ -40,3 +42,52 @@ class WebhookDelivery(Identified):
 
     class Meta:
         indexes = [models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="webhook_due")]
+
+
+# MERGED: Replies kept for a retry that carries the same Idempotency-Key.
+
+
+class KeptReply(models.Model):
+    """Hashed and sealed with the caller's API key, which the server does not keep."""
+
+    id = models.CharField(primary_key=True, max_length=32)
+    request_digest = models.CharField(max_length=32)
+    # The keyed fingerprint of the owner that the call named, by which an erasure finds the row.
+    owner_print = models.CharField(max_length=32, blank=True)
+    status = models.SmallIntegerField(default=0)
+    # Empty after an erasure. The row stays, or a late retry would store the erased text again.
+    sealed = models.BinaryField(null=True)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["owner_print"], name="reply_owner"),
+            models.Index(fields=["expires_at"], name="reply_expiry"),
+        ]
+
+
+class Import(Identified):
+    """Holds no file name and no owner, since erasure does not reach it."""
+
+    # The source reference on every row that it wrote. Running the same file again gives the same one.
+    ref = models.CharField(max_length=32)
+    format = models.CharField(max_length=16)
+    trusted = models.BooleanField()
+    started_at = models.DateTimeField()
+    started_by = models.ForeignKey("Staff", models.PROTECT, null=True, blank=True, related_name="+")
+    # Empty while it runs, and for good if it was interrupted.
+    finished_at = models.DateTimeField(null=True, blank=True)
+    owner_count = models.IntegerField(default=0)
+    counts = models.JSONField(default=dict, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["started_at", "id"], name="import_started")]
+
+
+class UploadPart(models.Model):
+    """Encrypted under a key that only the admin's preview page holds."""
+
+    upload = models.UUIDField(db_index=True)
+    number = models.IntegerField()
+    sealed = models.BinaryField()
+    expires_at = models.DateTimeField()

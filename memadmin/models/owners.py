@@ -1,9 +1,22 @@
 """The people and projects that memories are about."""
 
+from typing import Self
+
 from django.db import models
 from django.db.models import Q
 
+from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind
 from memadmin.models.base import Identified
+
+
+class OwnerQuerySet(models.QuerySet["Owner"]):
+    def visible_to(self, actor: Actor) -> Self:
+        """Staff see every owner, and an owner sees themselves."""
+        if actor.kind is ActorKind.OWNER:
+            return self.filter(pk=actor.id)
+        actor.require_staff()
+        return self.all()
 
 
 class Owner(Identified):
@@ -34,6 +47,8 @@ class Owner(Identified):
     load = models.FloatField(default=0)
     # No standing memory expires before this. It may be early, never late.
     next_expiry_at = models.DateTimeField(null=True, blank=True)
+
+    objects = OwnerQuerySet.as_manager()
 
     class Meta:
         indexes = [

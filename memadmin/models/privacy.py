@@ -1,4 +1,4 @@
-"""Erasure requests, their receipts, and the database's place in the erasure ledger."""
+"""Erasure requests and receipts, the database's position in the erasure ledger, and the portal."""
 
 from enum import StrEnum
 from uuid import uuid4
@@ -6,8 +6,10 @@ from uuid import uuid4
 from django.db import models
 from django.db.models import Q
 
-from memadmin.core.vocabulary import ActorKind
+from memadmin.core.enums import ActorKind
 from memadmin.models.base import Identified, choices
+
+# MERGED: Erasure requests, their receipts, and the database's place in the erasure ledger.
 
 
 class ErasureScope(StrEnum):
@@ -109,3 +111,28 @@ class LedgerLine(models.Model):
 
     number = models.BigIntegerField(primary_key=True)
     line = models.TextField()
+
+
+class PortalLink(Identified):
+    """A way in that has not been used yet."""
+
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    # It stops working when the owner's address changes.
+    emailed = models.BooleanField(default=False)
+    expires_at = models.DateTimeField(db_index=True)
+
+
+class PortalSession(Identified):
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField(db_index=True)
+
+
+class PortalBranding(models.Model):
+    """One row."""
+
+    id = models.SmallIntegerField(primary_key=True, default=1)
+    name = models.CharField(max_length=80, blank=True)
+    colour = models.CharField(max_length=7, blank=True)
+    support_url = models.CharField(max_length=500, blank=True)

@@ -3,7 +3,7 @@
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 
-from memadmin.core.vocabulary import Role
+from memadmin.core.enums import Role
 from memadmin.models.base import choices
 
 

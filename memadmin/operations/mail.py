@@ -1,18 +1,36 @@
-"""Plain-text e-mail to staff."""
+"""Plain-text e-mail to staff, and the digest of work that has waited too long, which holds only counts and links."""
 
 import logging
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 
+from django.conf import settings
 from django.core.mail import EmailMessage
+from django.db.models import Min
 from django.template.loader import render_to_string
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
-from memadmin.access.passwords import reset_link
+from memadmin.access.sign_in import reset_link
+from memadmin.access.site_url import absolute_url
+from memadmin.audit.actions import Action
+from memadmin.audit.log import record
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Role
+from memadmin.core.errors import Unavailable
+from memadmin.models import AuditEvent, Proposal, ProposalStatus, Staff
+from memadmin.review.nav_counts import NavCounts, get_nav_counts
 
 logger = logging.getLogger(__name__)
+_EVERY = timedelta(hours=24)
 
 
-def send(to: str, template: str, context: dict[str, Any]) -> bool:
+# MERGED: Plain-text e-mail to staff.
+
+
+def send_staff_mail(to: str, template: str, context: dict[str, Any]) -> bool:
     """The template's first line is the subject. Says whether the mail server took it."""
     subject, _, body = render_to_string(template, context).strip().partition("\n")
     message = EmailMessage(
@@ -28,4 +46,78 @@ def send(to: str, template: str, context: dict[str, Any]) -> bool:
 
 def send_reset_link(actor: Actor, email: str) -> None:
     if link := reset_link(actor, email):
-        send(email, "email/password_reset.txt", {"link": f"{link}&reset=1"})
+        send_staff_mail(email, "email/password_reset.txt", {"link": f"{link}&reset=1"})
+
+
+# MERGED: E-mails staff when work has waited too long. A digest holds counts and links, nothing about an owner.
+
+
+@dataclass(frozen=True)
+class DigestItem:
+    summary: str
+    urgency: str
+    url: str
+    for_reviewers: bool
+
+
+def send_digests(actor: Actor) -> int:
+    """Each person hears of what they can act on. Returns how many were told."""
+    actor.require_admin()
+    if not (settings.EMAIL_ENABLED and settings.DIGEST_AFTER_HOURS):
+        return 0
+    overdue, sent, failed = _overdue(get_nav_counts(actor), actor.now()), 0, 0
+    for staff in _not_told_today(actor.now()):
+        items = [item for item in overdue if item.for_reviewers or staff.role == Role.ADMIN]
+        if not items:
+            continue
+        context = {"items": items, "summaries": [item.summary for item in items]}
+        if send_staff_mail(staff.email, "email/digest.txt", context):
+            record(actor, Action.DIGEST_SEND, target=staff)
+            sent += 1
+        else:
+            failed += 1
+    if failed:
+        raise Unavailable(f"The mail server did not take {failed} of the digests. Check MEMADMIN_EMAIL_URL.")
+    return sent
+
+
+def _not_told_today(now: datetime) -> list[Staff]:
+    told = AuditEvent.objects.filter(action=Action.DIGEST_SEND, at__gt=now - _EVERY).values_list(
+        "target_id", flat=True
+    )
+    deciders = Staff.objects.filter(is_active=True, role__in=[Role.ADMIN, Role.REVIEWER])
+    return list(deciders.exclude(pk__in=[int(staff_id) for staff_id in told]).order_by("pk"))
+
+
+def oldest_proposal_at() -> datetime | None:
+    return Proposal.objects.filter(status=ProposalStatus.PENDING).aggregate(at=Min("created_at"))["at"]
+
+
+def _overdue(waits: NavCounts, now: datetime) -> list[DigestItem]:
+    items = []
+    if due := waits.requests_due_soon:
+        summary = ngettext("%d deletion request is due", "%d deletion requests are due", due) % due
+        urgency = (
+            _("Late already: %d.") % waits.requests_late
+            if waits.requests_late
+            else _("Less than a week is left.")
+        )
+        items.append(DigestItem(summary, urgency, absolute_url("/requests/"), for_reviewers=False))
+    queues = [
+        (
+            ngettext("%d claim waits", "%d claims wait", waits.claims) % waits.claims,
+            waits.oldest_claim_at,
+            "/claims/",
+        ),
+        (
+            ngettext("%d rule proposal waits", "%d rule proposals wait", waits.proposals) % waits.proposals,
+            oldest_proposal_at(),
+            "/rules/",
+        ),
+    ]
+    for summary, oldest, path in queues:
+        if oldest and (now - oldest).total_seconds() >= settings.DIGEST_AFTER_HOURS * 3600:
+            age = timesince(oldest, now, depth=1).replace("\xa0", " ")
+            urgency = _("The oldest has waited %s.") % age
+            items.append(DigestItem(summary, urgency, absolute_url(path), for_reviewers=path == "/claims/"))
+    return items

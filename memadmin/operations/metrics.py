@@ -7,11 +7,10 @@ from django.conf import settings
 
 from memadmin.audit.chain import head_in_database
 from memadmin.core.actors import Actor
-from memadmin.models.operations import ScheduledJob
-from memadmin.models.upkeep import Finding, FindingStatus
-from memadmin.operations.digest import oldest_proposal_at
+from memadmin.models import Finding, FindingStatus, ScheduledJob
+from memadmin.operations.mail import oldest_proposal_at
 from memadmin.operations.webhooks import outbox_counts
-from memadmin.review.waiting import waiting
+from memadmin.review.nav_counts import get_nav_counts
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -21,7 +20,7 @@ def exposition(actor: Actor) -> str:
 
 
 def _metrics(actor: Actor) -> list[tuple[str, str, float | Mapping[str, float]]]:
-    now, waits, outbox = actor.now(), waiting(actor), outbox_counts()
+    now, waits, outbox = actor.now(), get_nav_counts(actor), outbox_counts()
     findings = Finding.objects.filter(status=FindingStatus.OPEN).count()
     jobs = ScheduledJob.objects.filter(name__in=settings.SCHEDULE).order_by("name")
 

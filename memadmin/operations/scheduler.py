@@ -6,15 +6,44 @@ import threading
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections, connection
+from django.db.models import F
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from memadmin.access.actors import system_actor
-from memadmin.operations import leases
+from memadmin.models import ScheduledJob
 
+LEASE = timedelta(seconds=60)
 logger = logging.getLogger(__name__)
+
+
+# MERGED: Decides which process runs a scheduled job: whichever moves its due time first.
+
+
+def due_time(name: str, now: datetime) -> datetime:
+    return ScheduledJob.objects.get_or_create(name=name, defaults={"due_at": now})[0].due_at
+
+
+def acquire_lease(name: str, holder: str, now: datetime) -> bool:
+    due = ScheduledJob.objects.filter(name=name, due_at__lte=now)
+    return bool(due.update(holder=holder, due_at=now + LEASE))
+
+
+def renew_lease(name: str, holder: str, now: datetime) -> None:
+    ScheduledJob.objects.filter(name=name, holder=holder).update(due_at=now + LEASE)
+
+
+def release_lease(name: str, holder: str, now: datetime, interval: timedelta, *, succeeded: bool) -> None:
+    """A job that failed is tried again within five minutes, however rarely it runs."""
+    held = ScheduledJob.objects.filter(name=name, holder=holder)
+    if succeeded:
+        held.update(holder="", due_at=now + interval, succeeded_at=now, failures=0)
+    else:
+        retry = min(interval, timedelta(minutes=5))
+        held.update(holder="", due_at=now + retry, failures=F("failures") + 1)
 
 
 class Scheduler:
@@ -58,14 +87,14 @@ class Scheduler:
 
     def _keep_lease(self, name: str, now: datetime) -> None:
         if self._renew_at[name] <= now:
-            leases.renew(name, self._holder, now)
-            self._renew_at[name] = now + leases.LEASE / 4
+            renew_lease(name, self._holder, now)
+            self._renew_at[name] = now + LEASE / 4
 
     def _start_if_due(self, name: str, now: datetime) -> None:
-        due = leases.due_time(name, now)
-        self._look_at[name] = min(due, now + min(self._intervals[name], leases.LEASE))
-        if due <= now and leases.take(name, self._holder, now):
-            self._renew_at[name] = now + leases.LEASE / 4
+        due = due_time(name, now)
+        self._look_at[name] = min(due, now + min(self._intervals[name], LEASE))
+        if due <= now and acquire_lease(name, self._holder, now):
+            self._renew_at[name] = now + LEASE / 4
             run = threading.Thread(target=self._run, args=[name], name=name, daemon=True)
             run.start()
             self._runs[name] = run
@@ -74,13 +103,13 @@ class Scheduler:
         fields = {"fields": {"job": name}}
         succeeded = False
         try:
-            import_string(name)(system_actor())
+            import_string(settings.JOB_FUNCTIONS.get(name, name))(system_actor())
             succeeded = True
         except Exception:
             logger.exception("A scheduled job failed", extra=fields)
             connection.close()
         try:
-            leases.release(name, self._holder, timezone.now(), self._intervals[name], succeeded=succeeded)
+            release_lease(name, self._holder, timezone.now(), self._intervals[name], succeeded=succeeded)
         except DatabaseError:
             logger.warning("A job's lease could not be released, and will run out", extra=fields)
         finally:

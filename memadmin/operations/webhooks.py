@@ -10,12 +10,11 @@ import httpx
 from django.conf import settings
 from django.db import transaction
 
-from memadmin.audit.exporting import timestamp
+from memadmin.audit.actions import Action
 from memadmin.audit.log import record
+from memadmin.audit.queries import timestamp
 from memadmin.core.actors import Actor
-from memadmin.models.audit import AuditEvent
-from memadmin.models.operations import WebhookDelivery
-from memadmin.models.owners import Owner
+from memadmin.models import AuditEvent, Owner, WebhookDelivery
 
 logger = logging.getLogger(__name__)
 
@@ -112,5 +111,5 @@ def retry_all(actor: Actor) -> int:
     """For when the endpoint has been mended: everything is due now, with its attempts afresh."""
     actor.require_admin()
     count = WebhookDelivery.objects.update(due_at=actor.now(), attempts=0)
-    record(actor, "webhook.retry", count=count)
+    record(actor, Action.WEBHOOK_RETRY, count=count)
     return count

@@ -1,4 +1,4 @@
-"""One owner's index against its budget: every line, what is lost, and what would help."""
+"""One owner's index against its budget: every line, what is cut, what would help, and what else loads."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -7,22 +7,30 @@ from heapq import nlargest
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db.models import Count, F, Q, QuerySet, Sum
+
+from memadmin.access.lookups import get_owner
 from memadmin.access.policy import current_policy
-from memadmin.access.rows import get_owner
-from memadmin.core import budget, index_edits
+from memadmin.core import budget
 from memadmin.core.actors import Actor
-from memadmin.core.budget import Load
-from memadmin.core.links import Link
+from memadmin.core.budget import Load, measure
+from memadmin.core.enums import Kind, Status
+from memadmin.core.markdown import index_edits
+from memadmin.core.markdown.links import Link
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Budget
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.pages import projection
-from memadmin.pages.browsing import LinkMap
-from memadmin.pages.rows import active_pages
+from memadmin.core.text.diffs import split_lines
+from memadmin.models import Memory, Owner, Playbook, PlaybookVersion, has_status
+from memadmin.pages import index_preview
+from memadmin.pages.queries import Bytes, LinkMap, active_pages
 from memadmin.recall.index import IndexLine, build_index
 
 _SUGGESTIONS = 5
+_LISTED_TASKS = 10
+_LISTED_PLAYBOOKS = 50
+
+
+# MERGED: One owner's index against its budget: every line, what is lost, and what would help.
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +103,7 @@ class BudgetReport:
         self.index_file = active_pages(owner, now).filter(path=INDEX_PATH, restricted=False).first()
         if self.index_file:
             # Measure the version that was just read, should an agent have written between the two queries.
-            self.index = projection.with_index_file(self.index, self.index_file.text, self.index_file.pk)
+            self.index = index_preview.with_index_file(self.index, self.index_file.text, self.index_file.pk)
         self.measured = Measured(self.index, self.limit)
 
     @cached_property
@@ -140,7 +148,7 @@ class BudgetReport:
 
     @cached_property
     def pending(self) -> Pending:
-        waiting, lines = projection.with_pending(self.index, self.owner, self._now)
+        waiting, lines = index_preview.with_pending(self.index, self.owner, self._now)
         return Pending(waiting, Measured(lines, self.limit))
 
     @cached_property
@@ -161,10 +169,10 @@ class BudgetReport:
 
     def with_index_file(self, text: str) -> Measured:
         page_id = self.index_file.pk if self.index_file else UUID(int=0)
-        return Measured(projection.with_index_file(self.index, text, page_id), self.limit)
+        return Measured(index_preview.with_index_file(self.index, text, page_id), self.limit)
 
     def with_fact(self, fact: Memory, text: str) -> Measured:
-        return Measured(projection.with_fact(self.index, fact, text), self.limit)
+        return Measured(index_preview.with_fact(self.index, fact, text), self.limit)
 
     @cached_property
     def _sections(self) -> list[index_edits.Section]:
@@ -173,3 +181,53 @@ class BudgetReport:
 
 def budget_report(actor: Actor, owner_id: UUID | str) -> BudgetReport:
     return BudgetReport(get_owner(actor, owner_id), actor.now())
+
+
+class Amount(NamedTuple):
+    items: int
+    size: int
+
+
+class OtherContent(NamedTuple):
+    own_rules: Amount
+    notes_by_task: list[tuple[str, Amount]]
+    other_tasks: int
+    pages: Amount
+    episodes: Amount
+
+
+def get_other_content(owner: Owner, now: datetime) -> OtherContent:
+    readable = Memory.objects.filter(owner=owner, restricted=False)
+    is_page, is_episode = ~Q(path="") & ~Q(path=INDEX_PATH), Q(kind=Kind.EPISODIC)
+    totals = (
+        readable.with_status(Status.ACTIVE, now)
+        .filter(is_page | is_episode)
+        .aggregate(
+            pages=Count("pk", filter=is_page),
+            page_size=Sum(Bytes("text"), filter=is_page, default=0),
+            episodes=Count("pk", filter=is_episode),
+            episode_size=Sum(Bytes("text"), filter=is_episode, default=0),
+        )
+    )
+    standing = has_status(Status.ACTIVE, now) | has_status(Status.CLAIMED, now)
+    notes = readable.filter(standing, kind=Kind.WORKING).values_list("task")
+    tasks = list(notes.annotate(items=Count("pk"), size=Sum(Bytes("text"))).order_by("-size", "task"))
+    rules = _current_rules().filter(playbook__owner=owner)
+    return OtherContent(
+        own_rules=Amount(**rules.aggregate(items=Count("pk"), size=Sum(Bytes("text"), default=0))),
+        notes_by_task=[(task, Amount(count, size)) for task, count, size in tasks[:_LISTED_TASKS]],
+        other_tasks=max(0, len(tasks) - _LISTED_TASKS),
+        pages=Amount(totals["pages"], totals["page_size"]),
+        episodes=Amount(totals["episodes"], totals["episode_size"]),
+    )
+
+
+def shared_playbook_loads(limit: Budget) -> list[tuple[Playbook, Load]]:
+    """Each is measured against the index's limits, on its own."""
+    versions = _current_rules().filter(playbook__owner=None).select_related("playbook__agent")
+    newest = versions.order_by("playbook__agent__name")[:_LISTED_PLAYBOOKS]
+    return [(version.playbook, measure(split_lines(version.text), limit)) for version in newest]
+
+
+def _current_rules() -> QuerySet[PlaybookVersion]:
+    return PlaybookVersion.objects.filter(number=F("playbook__version"))

@@ -1,15 +1,15 @@
 """Approving a draft, whose page may have been edited, renamed or deleted since it was made."""
 
+from memadmin.core.enums import Status
 from memadmin.core.errors import Conflict
-from memadmin.core.merging import Merged, has_conflict_marks, merge
 from memadmin.core.policy import STAFF_SOURCE
 from memadmin.core.sources import Source
-from memadmin.core.vocabulary import Status
+from memadmin.core.text.merge import Merged, has_conflict_marks, merge
+from memadmin.models import Memory
 from memadmin.models.base import Sourced
-from memadmin.models.memories import Memory
 from memadmin.store import lifecycle
 from memadmin.store.change import Change
-from memadmin.store.writing import Write, write
+from memadmin.store.write.pipeline import Write, write
 
 _CREDITS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.fields))
 
@@ -20,7 +20,7 @@ def current_page(draft: Memory) -> Memory | None:
     return active.filter(chain=draft.chain).first() or active.filter(slot=draft.slot).first()
 
 
-def preview(draft: Memory, current: Memory | None) -> Merged:
+def preview_draft(draft: Memory, current: Memory | None) -> Merged:
     """What the page would say once the draft is approved."""
     if current is None or current.pk == draft.replaces_id:
         return Merged(draft.text)
@@ -29,7 +29,7 @@ def preview(draft: Memory, current: Memory | None) -> Merged:
     return merge(base_text or "", current.text, draft.text)
 
 
-def approve(change: Change, draft: Memory, *, edited_text: str | None = None) -> Memory:
+def approve_draft(change: Change, draft: Memory, *, edited_text: str | None = None) -> Memory:
     """Returns the active row. The caller checks who decides, and that they saw this draft and this page."""
     draft = change.get(draft.pk)
     if not draft.is_draft:
@@ -62,7 +62,7 @@ def _text_to_store(draft: Memory, current: Memory | None, edited_text: str | Non
         if has_conflict_marks(edited_text):
             raise Conflict("The text still has conflict marks. Keep one side of each, and remove the marks.")
         return edited_text
-    merged = preview(draft, current)
+    merged = preview_draft(draft, current)
     if merged.conflicts:
         raise Conflict(
             "The page has changed since this draft was made, in the same lines. Edit the draft to settle it.",

@@ -2,17 +2,19 @@
 
 from uuid import UUID
 
-from memadmin.access.rows import get_memory
-from memadmin.core import index_edits, paths
+from memadmin.access.lookups import get_memory
+from memadmin.audit.actions import Action
+from memadmin.core import paths
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Kind, Status
 from memadmin.core.errors import Conflict, Invalid, NotFound
+from memadmin.core.markdown import index_edits
 from memadmin.core.policy import STAFF_SOURCE
 from memadmin.core.sources import Source
-from memadmin.core.vocabulary import Kind, Status
-from memadmin.models.memories import Memory
-from memadmin.pages.editing import Saved, Seen, write_new_page, write_version
-from memadmin.store.change import Change, changing
-from memadmin.store.writing import Write, write
+from memadmin.models import Memory
+from memadmin.pages.edit import ExpectedVersion, Saved, write_new_page, write_version
+from memadmin.store.change import Change, owner_transaction
+from memadmin.store.write.pipeline import Write, write
 
 
 def get_fact(actor: Actor, memory_id: UUID) -> Memory:
@@ -31,32 +33,32 @@ def get_index_file(actor: Actor, memory_id: UUID) -> Memory:
 
 def shorten_fact(actor: Actor, seen: Memory, text: str) -> Saved:
     actor.require_reviewer()
-    with changing(actor, seen.owner, "index.shorten") as change:
+    with owner_transaction(actor, seen.owner, Action.INDEX_SHORTEN) as change:
         fact = _still_listed(change, seen)
         request = Write(text=text, source=Source(STAFF_SOURCE), supersedes=fact.pk, evidence=fact.evidence)
         return Saved.of(change, write(change, request))
 
 
-def shorten_line(actor: Actor, seen: Seen, number: int, wording: str) -> Saved:
+def shorten_line(actor: Actor, seen: ExpectedVersion, number: int, wording: str) -> Saved:
     actor.require_reviewer()
-    with changing(actor, seen.page.owner, "index.shorten") as change:
+    with owner_transaction(actor, seen.page.owner, Action.INDEX_SHORTEN) as change:
         page = _index_file(change, seen)
         text = index_edits.replace_line(page.text, number, wording)
         return Saved.of(change, write_version(change, page, text))
 
 
-def move_to_top(actor: Actor, seen: Seen, number: int) -> Saved:
+def move_to_top(actor: Actor, seen: ExpectedVersion, number: int) -> Saved:
     actor.require_reviewer()
-    with changing(actor, seen.page.owner, "index.move") as change:
+    with owner_transaction(actor, seen.page.owner, Action.INDEX_MOVE) as change:
         page = _index_file(change, seen)
         return Saved.of(change, write_version(change, page, index_edits.move_to_top(page.text, number)))
 
 
-def move_section(actor: Actor, seen: Seen, number: int, path: str, summary: str) -> Saved:
+def move_section(actor: Actor, seen: ExpectedVersion, number: int, path: str, summary: str) -> Saved:
     """One operation, so that one Undo takes back both the new page and the link to it."""
     actor.require_reviewer()
     path = paths.clean_path(path)
-    with changing(actor, seen.page.owner, "index.split") as change:
+    with owner_transaction(actor, seen.page.owner, Action.INDEX_SPLIT) as change:
         page = _index_file(change, seen)
         section = index_edits.section_at(page.text, number)
         index_text, page_text = index_edits.move_section(page.text, section, path, summary)
@@ -71,7 +73,7 @@ def _still_listed(change: Change, seen: Memory) -> Memory:
     return memory
 
 
-def _index_file(change: Change, seen: Seen) -> Memory:
+def _index_file(change: Change, seen: ExpectedVersion) -> Memory:
     if seen.page.path != paths.INDEX_PATH:
         raise Invalid("Only a line of MEMORY.md can be changed in this way.")
     return _still_listed(change, seen.locked(change))

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from memadmin.core import budget
 from memadmin.core.budget import Load
+from memadmin.core.enums import Scope
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Budget
-from memadmin.core.vocabulary import Scope
-from memadmin.models.memories import Memory
-from memadmin.pages import projection
+from memadmin.models import Memory
+from memadmin.pages import index_preview
 from memadmin.recall.index import IndexLine, build_index
 from memadmin.store.change import Change
-from memadmin.store.writing import Written
+from memadmin.store.write.pipeline import Written
 
 HELD = "This is held for review as a draft: only this run sees it until a person approves it."
 
@@ -38,7 +38,7 @@ def _budget_warning(change: Change, index_file: Memory | None) -> list[str]:
     lines = build_index(change.owner, change.policy, change.now).lines
     opening = "The index is"
     if index_file and index_file.is_draft:
-        lines = projection.with_index_file(lines, index_file.text, index_file.pk)
+        lines = index_preview.with_index_file(lines, index_file.text, index_file.pk)
         opening = "Once this draft is approved, the index is"
     load = budget.measure((line.text for line in lines), limit)
     if load.truncated:

@@ -10,15 +10,15 @@ from uuid import UUID
 
 from django.db import transaction
 
-from memadmin.access.owners import lock_owner, owner_id_for
+from memadmin.access.lookups import lock_owner, owner_id_for
+from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.models.owners import Owner
-from memadmin.models.rules import Proposal
+from memadmin.models import Owner, Proposal
 from memadmin.privacy import inventory
+from memadmin.privacy.inventory import Table
 from memadmin.privacy.permissions import require_custodian
-from memadmin.privacy.tables import Table
 
 FORMAT = "memadmin-export"
 VERSION = 1
@@ -59,7 +59,7 @@ def write_export(actor: Actor, external_id: str | None, file: IO[bytes]) -> dict
         counts[table.category] = count
     file.write(b"}\n")
     if owner:
-        record(actor, "owner.export", owner=owner, target=owner, counts=counts)
+        record(actor, Action.OWNER_EXPORT, owner=owner, target=owner, counts=counts)
     return counts
 
 

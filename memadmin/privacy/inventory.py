@@ -3,10 +3,68 @@
 A new field or table must be added here: a test fails on one that is missing.
 """
 
-from memadmin.privacy.tables import Fate, Table
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from django.apps import apps
+from django.db.models import QuerySet
+
+from memadmin.models import Owner
 
 _SOURCE_TEXT = "source_ref source_sender source_address source_domain source_url"
 _SOURCE_KIND = "source_type source_trusted source_named_type"
+
+
+# MERGED: How the inventory describes a table.
+
+
+class OnErasure(Enum):
+    ERASED = auto()
+    KEPT = auto()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each class of field is a list of names with spaces between."""
+
+    name: str
+    # Its key in an export and on a receipt.
+    category: str = ""
+    # Names and addresses by or about the owner. Exported.
+    personal: str = ""
+    # Personal free text, which may quote a memory. Exported.
+    prose: str = ""
+    # Computed from personal text, and so personal too. Not exported.
+    derived: str = ""
+    # Not personal once the text is gone: ids, times, enumerated words. Exported.
+    plain: str = ""
+    # Not personal, and no use to an owner: staff ids, credentials' hashes, figures. Not exported.
+    internal: str = ""
+    fate: OnErasure = OnErasure.ERASED
+    # Nothing rests on these rows, so one that quotes an erased memory is deleted without asking.
+    disposable: bool = False
+
+    @property
+    def model(self) -> Any:
+        return apps.get_model("memadmin", self.name)
+
+    @property
+    def personal_fields(self) -> list[str]:
+        return f"{self.personal} {self.prose} {self.derived}".split()
+
+    @property
+    def exported(self) -> list[str]:
+        return f"{self.plain} {self.personal} {self.prose}".split()
+
+    @property
+    def classified(self) -> list[str]:
+        link = "owner" if self.fate is OnErasure.ERASED and self.model is not Owner else ""
+        return f"{link} {self.personal} {self.prose} {self.derived} {self.plain} {self.internal}".split()
+
+    def rows_of(self, owner: Owner) -> QuerySet[Any]:
+        return self.model.objects.filter(**{"pk" if self.model is Owner else "owner": owner.pk})
+
 
 OWNER = Table(
     "Owner",
@@ -94,7 +152,7 @@ ABOUT_AN_OWNER = (
 
 
 def _kept(model: str, fields: str) -> Table:
-    return Table(model, internal=fields, fate=Fate.KEPT)
+    return Table(model, internal=fields, fate=OnErasure.KEPT)
 
 
 # These outlive an erasure: they hold ids, numbers, enumerated words and keyed hashes, or are not about owners.

@@ -1,8 +1,8 @@
 """Who may act on an owner's data as a whole."""
 
 from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind, Scope
 from memadmin.core.errors import Forbidden
-from memadmin.core.vocabulary import ActorKind, Scope
 
 
 def require_custodian(actor: Actor) -> None:

@@ -1,5 +1,6 @@
 """Opens and closes the record of an erasure, and finds it again."""
 
+import calendar
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -7,19 +8,26 @@ from uuid import UUID
 
 from django.db import transaction
 
-from memadmin.access.rows import parse_id
+from memadmin.access.lookups import parse_id
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Scope
 from memadmin.core.errors import NotFound
-from memadmin.core.vocabulary import Scope
-from memadmin.models.owners import Owner
-from memadmin.models.privacy import CARRIED_OUT, Erasure, ErasureScope, Stage
-from memadmin.privacy import clearing
-from memadmin.privacy.due import one_month_after
-from memadmin.privacy.entries import Entry
+from memadmin.models import CARRIED_OUT, Erasure, ErasureScope, Owner, Stage
+from memadmin.privacy.erasure import sqlite_vacuum
+from memadmin.privacy.ledger.file import Entry
 
 _MISSING = "There is no request or receipt with this id. Check it for a slip."
 # To a program, both "not begun" and "not yet out of the files" mean: ask again.
 _PUBLIC_STATUS: dict[str, str] = {Stage.REQUESTED: "pending", Stage.CLEARING: "pending"}
+
+
+# MERGED: When a deletion request falls due.
+
+
+def one_month_after(moment: datetime) -> datetime:
+    """The same day of the next month, or that month's last day when it is shorter."""
+    year, month = (moment.year + 1, 1) if moment.month == 12 else (moment.year, moment.month + 1)
+    return moment.replace(year=year, month=month, day=min(moment.day, calendar.monthrange(year, month)[1]))
 
 
 def new_request(actor: Actor, scope: ErasureScope, owner: Owner | None, at: datetime) -> Erasure:
@@ -51,11 +59,11 @@ def entry_for(
     )
 
 
-def issue(entry: Entry) -> Erasure:
+def issue_receipt(entry: Entry) -> Erasure:
     """Store the receipt that an entry stands for. A replay therefore brings back the same receipt."""
     if entry.scope == ErasureScope.OWNER:
         _close_other_requests(entry)
-    on_disk = clearing.is_needed()
+    on_disk = sqlite_vacuum.vacuum_is_needed()
     values = {
         "scope": entry.scope,
         "stage": Stage.CLEARING if on_disk else Stage.COMPLETED,
@@ -74,7 +82,7 @@ def issue(entry: Entry) -> Erasure:
     }
     receipt, _created = Erasure.objects.update_or_create(pk=UUID(entry.erasure), defaults=values)
     if on_disk:
-        transaction.on_commit(clearing.background.wake)
+        transaction.on_commit(sqlite_vacuum.background.wake)
     return receipt
 
 
@@ -111,7 +119,7 @@ def receipt_of_erased(owner_id: UUID | str) -> Erasure | None:
     return erased.first()
 
 
-def describe(erasure: Erasure) -> dict[str, Any]:
+def serialize_receipt(erasure: Erasure) -> dict[str, Any]:
     """The receipt as the API and the command give it."""
     return {
         "id": str(erasure.pk),

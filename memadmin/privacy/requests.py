@@ -8,15 +8,15 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from memadmin.access.owners import lock_owner, owner_id_for
+from memadmin.access.lookups import lock_owner, owner_id_for
 from memadmin.access.policy import current_policy
+from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound
 from memadmin.core.redaction import redact
-from memadmin.models.owners import Owner
-from memadmin.models.privacy import OPEN, Erasure, ErasureScope, HoldReason, RequestNote, Stage
+from memadmin.models import OPEN, Erasure, ErasureScope, HoldReason, Owner, RequestNote, Stage
 from memadmin.privacy.receipts import get_erasure, new_request
 
 NOTE_CHARS = 2_000
@@ -66,13 +66,13 @@ def log_request(
     request.stop_remembering = stop_remembering
     request.save(force_insert=True)
     _add_note(actor, owner, request, note)
-    record(actor, "request.log", owner=owner, target=request)
+    record(actor, Action.REQUEST_LOG, owner=owner, target=request)
     return request
 
 
 def hold_request(actor: Actor, request_id: UUID | str, reason: str, note: str = "") -> Erasure:
     """Keep the data for now, and hide it from agents."""
-    with _deciding(actor, request_id, "request.hold") as (request, owner):
+    with _deciding(actor, request_id, Action.REQUEST_HOLD) as (request, owner):
         if reason not in set(HoldReason):
             raise Invalid(f"A hold needs a reason: {', '.join(HoldReason)}.")
         if reason == HoldReason.OTHER and not note.strip():
@@ -84,7 +84,7 @@ def hold_request(actor: Actor, request_id: UUID | str, reason: str, note: str = 
 
 
 def release_request(actor: Actor, request_id: UUID | str) -> Erasure:
-    with _deciding(actor, request_id, "request.release") as (request, _owner):
+    with _deciding(actor, request_id, Action.REQUEST_RELEASE) as (request, _owner):
         if request.stage != Stage.HELD:
             raise Conflict("This request is not held.")
         request.stage = Stage.REQUESTED
@@ -93,7 +93,7 @@ def release_request(actor: Actor, request_id: UUID | str) -> Erasure:
 
 def withdraw_request(actor: Actor, request_id: UUID | str) -> Erasure:
     """For one that was logged by mistake, or that the person took back."""
-    with _deciding(actor, request_id, "request.withdraw") as (request, _owner):
+    with _deciding(actor, request_id, Action.REQUEST_WITHDRAW) as (request, _owner):
         request.stage, request.closed_at = Stage.WITHDRAWN, actor.now()
         request.closed_by_kind, request.closed_by_id = actor.kind, actor.id
     return request
@@ -111,7 +111,7 @@ def lock_open_request(actor: Actor, request_id: UUID | str) -> tuple[Erasure, Ow
 
 
 @contextmanager
-def _deciding(actor: Actor, request_id: UUID | str, action: str) -> Iterator[tuple[Erasure, Owner]]:
+def _deciding(actor: Actor, request_id: UUID | str, action: Action) -> Iterator[tuple[Erasure, Owner]]:
     with transaction.atomic():
         request, owner = lock_open_request(actor, request_id)
         yield request, owner

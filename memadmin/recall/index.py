@@ -11,8 +11,7 @@ from memadmin.core import budget
 from memadmin.core.budget import Load
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Policy
-from memadmin.models import sql
-from memadmin.models.owners import Owner
+from memadmin.models import Owner, sql
 
 Section = Literal["pinned", "index_file", "page", "fact"]
 _SECTIONS: tuple[Section, ...] = ("pinned", "page", "fact")

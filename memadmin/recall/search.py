@@ -1,23 +1,74 @@
-"""Finds an owner's memories for a query. It narrows to the owner first, then scores every candidate exactly."""
+"""Finds and ranks an owner's memories for a query. It narrows to the owner first, then scores every candidate."""
 
 import heapq
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from memadmin.core import ranking
-from memadmin.core.terms import query_terms
-from memadmin.core.vocabulary import Status
-from memadmin.models import sql
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.recall.meaning import Embedder, embedder
+from memadmin.core.enums import Status
+from memadmin.core.text.terms import query_terms
+from memadmin.models import Memory, Owner, sql
+from memadmin.recall.embeddings import Embedder, embedder
 
+_K1 = 1.2
+_B = 0.75
+MEANING_WEIGHT = 0.7
+# The most that being new adds to a score, and the age at which half of that is left.
+_RECENCY_BOOST = 0.02
+_RECENCY_DAYS = 30
 # With more terms than this, nearly every passage matches, and the database's filter only costs time.
 _FILTERED_TERMS = 48
 # An unrelated claim in front of the model does more harm than an unrelated fact.
 _SIMILARITY_FLOOR: dict[str, float] = {Status.ACTIVE: 0.1, Status.CLAIMED: 0.35}
+
+
+# MERGED: Scores for passages: BM25 over words, optionally blended with meaning, with recency to break near-ties.
+
+
+def bm25(
+    query: Sequence[str], passages: Sequence[tuple[str, int]], count: int, total_length: int
+) -> list[float]:
+    """`passages` are spaced terms with their length: all that hold a query term, of `count` in the corpus."""
+    scores = [0.0] * len(passages)
+    mean_length = total_length / count if total_length else 1
+    for term in query:
+        needle = f" {term} "
+        holding = [position for position, (terms, _) in enumerate(passages) if needle in terms]
+        rarity = math.log(1 + (count - len(holding) + 0.5) / (len(holding) + 0.5))
+        for position in holding:
+            terms, length = passages[position]
+            times = terms.split().count(term)
+            scores[position] += (
+                rarity * times * (_K1 + 1) / (times + _K1 * (1 - _B + _B * length / mean_length))
+            )
+    return scores
+
+
+def blend(by_words: Sequence[float], by_meaning: Sequence[float | None], floor: float) -> list[float]:
+    """Scale both from 0 to 1, and weight them. A passage with no vector stands on its words alone.
+
+    Something is always nearest, so a passage with no word in common scores only from the similarity `floor`.
+    """
+    known = [similarity for similarity in by_meaning if similarity is not None]
+    best_words, low, high = max(by_words) or 1, min(known, default=0), max(known, default=0)
+    scores = []
+    for words, similarity in zip(by_words, by_meaning, strict=True):
+        if similarity is None or (not words and similarity < floor):
+            scores.append(words / best_words)
+        else:
+            meaning = (similarity - low) / (high - low) if high > low else 1
+            scores.append((1 - MEANING_WEIGHT) * words / best_words + MEANING_WEIGHT * meaning)
+    return scores
+
+
+def with_recency(score: float, age_days: float) -> float:
+    return score * (1 + _RECENCY_BOOST * _RECENCY_DAYS / (_RECENCY_DAYS + max(0.0, age_days)))
+
+
+# MERGED: Finds an owner's memories for a query. It narrows to the owner first, then scores every candidate exactly.
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,14 +139,14 @@ def _best(
     candidates, similarities = zip(*paired, strict=True)
     corpus = candidates[0]
     passages = [(candidate.terms, candidate.length) for candidate in candidates]
-    by_words = ranking.bm25(terms, passages, corpus.corpus_count, corpus.corpus_length)
-    scores = ranking.blend(by_words, similarities, _SIMILARITY_FLOOR[corpus.status])
+    by_words = bm25(terms, passages, corpus.corpus_count, corpus.corpus_length)
+    scores = blend(by_words, similarities, _SIMILARITY_FLOOR[corpus.status])
     best: dict[UUID, tuple[float, _Candidate]] = {}
     for score, candidate in zip(scores, candidates, strict=True):
         held = best.get(candidate.memory_id)
         if score > 0 and (held is None or (score, -candidate.start) > (held[0], -held[1].start)):
             best[candidate.memory_id] = score, candidate
-    weighted = [(ranking.with_recency(score, _age_days(c.observed_at, now)), c) for score, c in best.values()]
+    weighted = [(with_recency(score, _age_days(c.observed_at, now)), c) for score, c in best.values()]
     return heapq.nlargest(limit, weighted, key=lambda pair: (pair[0], pair[1].memory_id))
 
 

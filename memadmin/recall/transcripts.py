@@ -4,13 +4,11 @@ from datetime import datetime, timedelta
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from memadmin.core import terms
 from memadmin.core.policy import Policy
-from memadmin.core.ranking import bm25
 from memadmin.core.screening import drop_orders
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.models.transcripts import TranscriptEvent
+from memadmin.core.text import terms
+from memadmin.models import Memory, Owner, TranscriptEvent
+from memadmin.recall.search import bm25
 
 # Any other role, such as "tool", carries text that came from outside the conversation.
 INSIDE_ROLES = ("user", "assistant", "system")

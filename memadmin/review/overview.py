@@ -9,10 +9,10 @@ from django.core.cache import cache
 from django.db.models import Count, DateField, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 
+from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
-from memadmin.core.vocabulary import ActorKind, Kind, Status
-from memadmin.models.history import Transition
-from memadmin.models.staff import Staff
+from memadmin.core.enums import ActorKind, Kind, Status
+from memadmin.models import Staff, Transition
 
 DAYS = 30
 # Reviewers' figures are taken from this many of the latest decisions.
@@ -93,7 +93,7 @@ def _approvals() -> Q:
         operation=OuterRef("operation"),
         memory__chain=OuterRef("memory__chain"),
     )
-    reworded = Q(~Exists(same_decision), to_status=Status.SUPERSEDED, action="claim.approve")
+    reworded = Q(~Exists(same_decision), to_status=Status.SUPERSEDED, action=Action.CLAIM_APPROVE)
     return Q(to_status=Status.ACTIVE) | reworded
 
 

@@ -6,16 +6,13 @@ from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet
 
-from memadmin.access.rows import get_owner, memories_for, owners_for
+from memadmin.access.lookups import containing, get_owner
+from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
-from memadmin.core.vocabulary import STANDING, Status
-from memadmin.models import sql
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.review.matching import containing
+from memadmin.core.enums import Status
+from memadmin.models import Memory, MemoryQuerySet, Owner, sql
 
-OPENING = "owner.open"
 # Paging, sorting and filtering within one sitting are one look, not dozens.
 SITTING = timedelta(minutes=15)
 _LOOKED = """
@@ -32,24 +29,26 @@ OWNER_GROUPS = {
 
 def find_owners(actor: Actor, words: str = "", group: str = "") -> QuerySet[Owner]:
     named = containing(words, "external_id", "name", "email")
-    return owners_for(actor).filter(OWNER_GROUPS.get(group, Q()), named)
+    return Owner.objects.visible_to(actor).filter(OWNER_GROUPS.get(group, Q()), named)
 
 
-def open_owner(actor: Actor, owner_id: UUID) -> Owner:
+def view_owner(actor: Actor, owner_id: UUID) -> Owner:
     owner = get_owner(actor, owner_id)
-    record_opening(actor, owner)
+    record_owner_view(actor, owner)
     return owner
 
 
-def record_opening(actor: Actor, owner: Owner) -> None:
+def record_owner_view(actor: Actor, owner: Owner) -> None:
     """Log that a member of staff looked at an owner's memories."""
     actor.require_staff()
-    if not sql.rows(_LOOKED, [OPENING, actor.now() - SITTING, owner.pk, actor.kind.value, actor.id]):
-        record(actor, OPENING, owner=owner)
+    if not sql.rows(
+        _LOOKED, [Action.OWNER_OPEN, actor.now() - SITTING, owner.pk, actor.kind.value, actor.id]
+    ):
+        record(actor, Action.OWNER_OPEN, owner=owner)
 
 
-def memories_of(actor: Actor, owner: Owner) -> QuerySet[Memory]:
-    return memories_for(actor).filter(owner=owner)
+def memories_of(actor: Actor, owner: Owner) -> MemoryQuerySet:
+    return Memory.objects.visible_to(actor).filter(owner=owner)
 
 
 def status_counts(owners: Collection[Owner], now: datetime) -> dict[UUID, dict[str, int]]:
@@ -58,7 +57,7 @@ def status_counts(owners: Collection[Owner], now: datetime) -> dict[UUID, dict[s
     due = [owner for owner in owners if owner.next_expiry_at and owner.next_expiry_at <= now]
     if not due:
         return counts
-    lapsed = Memory.objects.filter(owner__in=due, status__in=STANDING, expires_at__lte=now)
+    lapsed = Memory.objects.filter(owner__in=due).overdue(now)
     for owner_id, status, count in lapsed.values_list("owner", "status").annotate(Count("pk")).order_by():
         counts[owner_id][status] -= count
         counts[owner_id][Status.EXPIRED] += count

@@ -7,19 +7,18 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from memadmin.access.keys import ensure_agent
-from memadmin.access.owners import lock_owner
+from memadmin.access.api_keys import ensure_agent
+from memadmin.access.lookups import lock_owner, parse_id
 from memadmin.access.policy import current_policy
-from memadmin.access.rows import parse_id
+from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound
 from memadmin.core.redaction import redact
 from memadmin.core.rule_edits import Edit, with_lf
-from memadmin.models.owners import Owner
-from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
-from memadmin.rules.reading import text_of
+from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
+from memadmin.rules.queries import text_of
 
 PLAYBOOK_BYTES = limits.PAGE_BYTES
 NO_SUCH_PLAYBOOK = "There is no such playbook. Its owner may have been erased."
@@ -111,7 +110,7 @@ def mark_stale(actor: Actor, playbook: Playbook) -> None:
             Proposal.objects.filter(pk=proposal.pk).update(
                 status=ProposalStatus.STALE, decided_at=actor.now()
             )
-            record(actor, "rule.stale", owner=proposal.owner, target=proposal, version=playbook.version)
+            record(actor, Action.RULE_STALE, owner=proposal.owner, target=proposal, version=playbook.version)
 
 
 @transaction.atomic
@@ -125,7 +124,14 @@ def roll_back(actor: Actor, playbook_id: UUID | str, *, to: int, seen_version: i
     if text == text_of(playbook):
         raise Invalid(f"The playbook already reads as version {to} does.")
     version = add_version(actor, playbook, text, VersionOrigin.ROLLBACK, restores_number=to)
-    record(actor, "rule.rollback", owner=playbook.owner, target=playbook, version=version.number, restores=to)
+    record(
+        actor,
+        Action.RULE_ROLLBACK,
+        owner=playbook.owner,
+        target=playbook,
+        version=version.number,
+        restores=to,
+    )
     return version
 
 
@@ -144,5 +150,5 @@ def import_playbook(actor: Actor, agent_name: str, text: str) -> Imported:
     changed = cleaned.text != text_of(playbook)
     if changed:
         add_version(actor, playbook, cleaned.text, VersionOrigin.IMPORT)
-        record(actor, "rule.import", target=playbook, version=playbook.version)
+        record(actor, Action.RULE_IMPORT, target=playbook, version=playbook.version)
     return Imported(playbook.version, cleaned.text, changed, cleaned.found)

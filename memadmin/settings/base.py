@@ -53,16 +53,16 @@ INSTALLED_APPS = [
     "template_partials",
 ]
 MIDDLEWARE = [
-    "memadmin.web.middleware.proxies.forwarded_headers",
+    "memadmin.web.middleware.security.forwarded_headers",
     "memadmin.web.middleware.request_log.request_log",
-    "memadmin.web.middleware.headers.private_headers",
+    "memadmin.web.middleware.security.private_headers",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
-    "memadmin.web.middleware.ledger.require_whole_ledger",
+    "memadmin.web.middleware.gates.require_replayed_ledger",
     # Calls from programs leave here. What follows is for browsers.
-    "memadmin.web.middleware.programs.programs_skip_the_rest",
-    "memadmin.web.middleware.sizes.refuse_large_bodies",
+    "memadmin.web.middleware.api_clients.skip_browser_middleware",
+    "memadmin.web.middleware.security.refuse_large_bodies",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -71,8 +71,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "memadmin.web.middleware.headers.htmx_replies",
-    "memadmin.web.middleware.second_factor.require_second_factor",
+    "memadmin.web.middleware.security.htmx_replies",
+    "memadmin.web.middleware.gates.require_second_factor",
 ]
 TEMPLATES = [
     {

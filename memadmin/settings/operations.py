@@ -3,10 +3,10 @@
 import sys
 
 from memadmin import environment
-from memadmin.settings.dreaming import DREAM_EVERY_HOURS, DREAM_PROVIDER
-from memadmin.settings.notifications import WEBHOOK_URL
+from memadmin.settings.services import DREAM_EVERY_HOURS, DREAM_PROVIDER, WEBHOOK_URL
 
-# Each job is a function that takes an actor, with the seconds from the end of one run to the next.
+UPKEEP_JOB = "memadmin.upkeep.rounds.run_upkeep"
+# Each job's name, with the seconds from the end of one run to the next. A job is a function that takes an actor.
 SCHEDULE = {
     "memadmin.audit.sealing.seal": 10,
     "memadmin.operations.digest.send_digests": 900,
@@ -15,12 +15,23 @@ SCHEDULE = {
     "memadmin.privacy.recovery.start": 30,
     "memadmin.transfer.uploads.discard_expired": 600,
     "memadmin.upkeep.policy.aligning.align_owners": 30,
-    "memadmin.upkeep.rounds.run_upkeep": 600,
+    UPKEEP_JOB: 600,
 }
 if DREAM_PROVIDER != "off" and DREAM_EVERY_HOURS:
     SCHEDULE["memadmin.upkeep.dreaming.dreams.dream_on_schedule"] = DREAM_EVERY_HOURS * 3600
 if WEBHOOK_URL:
     SCHEDULE["memadmin.operations.webhooks.deliver_due"] = 2
+# A name is a database key and a metric label, so it never changes. It is the function's path unless listed here.
+JOB_FUNCTIONS = {
+    "memadmin.audit.sealing.seal": "memadmin.audit.chain.seal",
+    "memadmin.operations.digest.send_digests": "memadmin.operations.mail.send_digests",
+    "memadmin.operations.tidying.tidy": "memadmin.operations.cleanup.delete_expired_rows",
+    "memadmin.store.embedding.embed_some": "memadmin.store.passages.embed_some",
+    "memadmin.privacy.recovery.start": "memadmin.privacy.ledger.replay.replay_ledger",
+    "memadmin.upkeep.policy.aligning.align_owners": "memadmin.upkeep.policy.apply_policy.apply_policy_to_owners",
+    UPKEEP_JOB: "memadmin.upkeep.runner.run_upkeep",
+    "memadmin.upkeep.dreaming.dreams.dream_on_schedule": "memadmin.upkeep.dreaming.runner.dream_on_schedule",
+}
 RUN_SCHEDULE = environment.choice("MEMADMIN_SCHEDULER", "on", "on", "off") == "on"
 METRICS_TOKEN = environment.text("MEMADMIN_METRICS_TOKEN")
 

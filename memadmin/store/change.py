@@ -10,28 +10,24 @@ from django.db import transaction
 from django.db.models import Model
 
 from memadmin.access.actors import acting_at, system_actor
-from memadmin.access.owners import lock_or_create_owner, lock_owner
+from memadmin.access.lookups import NO_SUCH_MEMORY, lock_or_create_owner, lock_owner, parse_id
 from memadmin.access.policy import current_policy
-from memadmin.access.rows import NO_SUCH_MEMORY, parse_id
+from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind, Status
 from memadmin.core.errors import Forbidden, NotFound, Problem
 from memadmin.core.policy import Policy
-from memadmin.core.vocabulary import STANDING, ActorKind, Status
-from memadmin.models import sql
-from memadmin.models.agents import Run
+from memadmin.models import Memory, Owner, Run, Transition, sql
 from memadmin.models.base import new_id
-from memadmin.models.history import Transition
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.store import figures, passages
+from memadmin.store import owner_counters, passages
 from memadmin.store.derived import waits_for_staff
 
 
 class Change:
     """Rows are changed in memory and written by `flush`, which lets a batch of writes share statements."""
 
-    def __init__(self, actor: Actor, owner: Owner, action: str, policy: Policy, operation: UUID) -> None:
+    def __init__(self, actor: Actor, owner: Owner, action: Action, policy: Policy, operation: UUID) -> None:
         self.actor, self.owner, self.action, self.policy, self.operation = (
             actor,
             owner,
@@ -48,7 +44,7 @@ class Change:
         # A long import turns this off for its batches, and ends with `recount`.
         self.measures_index = True
         self._noted = self._needs_recount = False
-        self._index = figures.IndexTally(policy, self.now)
+        self._index = owner_counters.IndexTally(policy, self.now)
         self._target: Model | None = None
         self._detail: dict[str, object] = {}
         self._known: dict[UUID, Memory] = {}
@@ -144,12 +140,12 @@ class Change:
     def finish(self) -> None:
         self.flush()
         if self._needs_recount:
-            figures.recount(self.owner)
+            owner_counters.recount(self.owner)
         if self.measures_index:
             self._index.apply(self.owner)
         if self.touched:
             self.owner.changed_at = self.now
-            sql.update(self.owner, figures.FIGURE_FIELDS)
+            sql.update(self.owner, owner_counters.COUNTER_FIELDS)
         if self.touched or self._noted:
             record(
                 self.actor,
@@ -161,7 +157,7 @@ class Change:
             )
 
     def _count(self, memory: Memory, sign: int) -> None:
-        figures.count(self.owner, memory, sign)
+        owner_counters.count(self.owner, memory, sign)
         self._index.count(memory, sign)
 
     def _log_step(self, memory: Memory, from_status: str, before: dict[str, Any], at: datetime) -> Transition:
@@ -190,8 +186,8 @@ def _storable(value: object) -> object:
 
 
 @contextmanager
-def changing(
-    actor: Actor, owner: Owner | str, action: str, *, create: bool = False, operation: UUID | None = None
+def owner_transaction(
+    actor: Actor, owner: Owner | str, action: Action, *, create: bool = False, operation: UUID | None = None
 ) -> Iterator[Change]:
     """Lock an owner, by row or by the host's id, and expire what is due. Work across owners shares an `operation`."""
     if actor.kind is ActorKind.STAFF and not actor.can_review:
@@ -223,14 +219,14 @@ def changing(
 def _expire_due(owner: Owner, policy: Policy, now: datetime) -> None:
     if owner.next_expiry_at is None or owner.next_expiry_at > now:
         return
-    expiry = Change(acting_at(system_actor(), now), owner, "memory.expire", policy, new_id())
-    due = expiry.adopt(Memory.objects.filter(owner=owner, status__in=STANDING, expires_at__lte=now))
+    expiry = Change(acting_at(system_actor(), now), owner, Action.MEMORY_EXPIRE, policy, new_id())
+    due = expiry.adopt(Memory.objects.filter(owner=owner).overdue(now))
     for memory in due:
         expiry.step(memory, status=Status.EXPIRED, at=max(memory.expires_at or now, memory.status_at))
     expiry.flush()
-    figures.recount(owner)
+    owner_counters.recount(owner)
     if due:
         expiry.note(count=len(due))
         expiry.finish()
     else:
-        sql.update(owner, figures.FIGURE_FIELDS)
+        sql.update(owner, owner_counters.COUNTER_FIELDS)

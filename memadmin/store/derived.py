@@ -2,17 +2,17 @@
 
 from datetime import datetime
 
-from memadmin.core import budget, repeats
+from memadmin.core import budget, hashes
+from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.policy import Policy
-from memadmin.core.vocabulary import STANDING, Kind, Status
-from memadmin.models.memories import Memory
+from memadmin.models import Memory
 
 TEXT_DERIVED_FIELDS = ("slot", "digest", "index_line", "line_bytes", "line_utf16")
 
 
 def derive_from_text(memory: Memory) -> None:
-    memory.slot = repeats.slot(memory.kind, subject=memory.subject, path=memory.path, task=memory.task)
-    memory.digest = repeats.digest(memory.text, subject=memory.subject, path=memory.path)
+    memory.slot = hashes.slot(memory.kind, subject=memory.subject, path=memory.path, task=memory.task)
+    memory.digest = hashes.digest(memory.text, subject=memory.subject, path=memory.path)
     if memory.kind == Kind.SEMANTIC:
         line = (
             budget.page_line(memory.path, memory.text)
@@ -25,7 +25,7 @@ def derive_from_text(memory: Memory) -> None:
 
 
 def waits_for_staff(memory: Memory) -> bool:
-    if memory.restricted and memory.status in STANDING:
+    if memory.restricted and memory.status in LIVE_STATUSES:
         return True
     return memory.status == Status.CLAIMED and memory.kind == Kind.SEMANTIC and memory.asked_at is None
 

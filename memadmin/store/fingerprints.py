@@ -10,8 +10,7 @@ from typing import Literal
 from django.conf import settings
 
 from memadmin.core.sources import Provenance, bare_address
-from memadmin.models import sql
-from memadmin.models.sources import Fingerprint
+from memadmin.models import Fingerprint, sql
 
 SourceField = Literal["ref", "sender", "domain"]
 _BATCH = 300

@@ -3,17 +3,16 @@
 from datetime import datetime
 from typing import Any
 
+from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.risk import Risk
-from memadmin.core.vocabulary import STANDING, Kind, Status
-from memadmin.models.history import Transition
-from memadmin.models.memories import Memory
+from memadmin.models import Memory, Transition
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
 from memadmin.store.derived import expiry_for
 from memadmin.store.fingerprints import Reason
 from memadmin.store.page_paths import check_room_for_page
-from memadmin.store.succession import actives, confirmation, displace, standing_rivals
+from memadmin.store.supersede import actives, confirmation_fields, live_rivals, supersede_rivals
 
 
 def would_replace(change: Change, claim: Memory, replacing: Memory | None = None) -> list[Memory]:
@@ -30,15 +29,15 @@ def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> 
     rivals = _rivals(change, claim, replacing)
     if claim.is_page:
         check_room_for_page(change, claim.path, leaving=rivals)
-    inherited = displace(change, claim, rivals)
+    inherited = supersede_rivals(change, claim, rivals)
     expires_at = None if inherited["pinned"] else _expiry(change, claim, Status.ACTIVE)
-    fields = {**inherited, **confirmation(change, claim), "expires_at": expires_at, "asked_at": None}
+    fields = {**inherited, **confirmation_fields(change, claim), "expires_at": expires_at, "asked_at": None}
     return _take(change, claim, status=Status.ACTIVE, **fields)
 
 
 def reject(change: Change, memory: Memory) -> Memory:
     """A person says no, to a claim or to a disputed fact. Untrusted repeats are refused from now on."""
-    memory = _take(change, _current(change, memory, *STANDING), status=Status.REJECTED)
+    memory = _take(change, _current(change, memory, *LIVE_STATUSES), status=Status.REJECTED)
     sync_rejection(change, memory)
     return memory
 
@@ -48,22 +47,24 @@ def reject_claim(change: Change, claim: Memory) -> Memory:
 
 
 def retract(change: Change, memory: Memory) -> Memory:
-    return _take(change, _current(change, memory, *STANDING), status=Status.RETRACTED)
+    return _take(change, _current(change, memory, *LIVE_STATUSES), status=Status.RETRACTED)
 
 
 def expire(change: Change, memory: Memory) -> Memory:
-    return _take(change, _current(change, memory, *STANDING), status=Status.EXPIRED, expires_at=change.now)
+    return _take(
+        change, _current(change, memory, *LIVE_STATUSES), status=Status.EXPIRED, expires_at=change.now
+    )
 
 
 def supersede(change: Change, memory: Memory) -> Memory:
     """For a row that another has made needless, such as a draft that was merged."""
-    return _take(change, _current(change, memory, *STANDING), status=Status.SUPERSEDED)
+    return _take(change, _current(change, memory, *LIVE_STATUSES), status=Status.SUPERSEDED)
 
 
 def restore(change: Change, memory: Memory) -> Memory:
     """Back to the status it had; as a claim if it was not active, or if another row is active in its place."""
-    memory = _current(change, memory, *(status for status in Status if status not in STANDING))
-    rivals = standing_rivals(change, memory)
+    memory = _current(change, memory, *(status for status in Status if status not in LIVE_STATUSES))
+    rivals = live_rivals(change, memory)
     if any(row.digest == memory.digest for row in rivals):
         raise Conflict("The same text already stands, so there is nothing to restore.")
     was_rejected, in_its_place = memory.status == Status.REJECTED, actives(rivals)
@@ -74,7 +75,10 @@ def restore(change: Change, memory: Memory) -> Memory:
             check_room_for_page(change, memory.path, leaving=[])
         fields["status"] = Status.ACTIVE
         if memory.expires_at and memory.expires_at <= change.now:
-            fields |= {**confirmation(change, memory), "expires_at": _expiry(change, memory, Status.ACTIVE)}
+            fields |= {
+                **confirmation_fields(change, memory),
+                "expires_at": _expiry(change, memory, Status.ACTIVE),
+            }
     else:
         fields |= {"status": Status.CLAIMED, "expires_at": _expiry(change, memory, Status.CLAIMED)}
         if in_its_place:
@@ -89,7 +93,7 @@ def renew(change: Change, memory: Memory) -> Memory:
     """A person says that an active memory is still true."""
     memory = _current(change, memory, Status.ACTIVE)
     expires_at = None if memory.pinned else _expiry(change, memory, Status.ACTIVE)
-    return _take(change, memory, **confirmation(change, memory), expires_at=expires_at)
+    return _take(change, memory, **confirmation_fields(change, memory), expires_at=expires_at)
 
 
 def set_pinned(change: Change, memory: Memory, pinned: bool) -> Memory:
@@ -113,7 +117,7 @@ def set_pinned(change: Change, memory: Memory, pinned: bool) -> Memory:
 
 
 def set_restricted(change: Change, memory: Memory, restricted: bool) -> Memory:
-    memory = _current(change, memory, *STANDING)
+    memory = _current(change, memory, *LIVE_STATUSES)
     return memory if memory.restricted == restricted else _take(change, memory, restricted=restricted)
 
 
@@ -142,7 +146,7 @@ def sync_rejection(change: Change, memory: Memory) -> None:
 def _rivals(change: Change, claim: Memory, replacing: Memory | None) -> list[Memory]:
     asked_for = change.select("id = %s", [claim.replaces_id]) if claim.replaces_id else []
     targets = [*asked_for, *([replacing] if replacing else [])] or [claim]
-    rivals = {row.pk: row for target in targets for row in standing_rivals(change, claim, target)}
+    rivals = {row.pk: row for target in targets for row in live_rivals(change, claim, target)}
     return list(rivals.values())
 
 

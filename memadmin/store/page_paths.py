@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from memadmin.core import limits
+from memadmin.core.enums import Status
 from memadmin.core.errors import Invalid
 from memadmin.core.paths import folders_above
-from memadmin.core.vocabulary import Status
-from memadmin.models import sql
-from memadmin.models.memories import Memory
+from memadmin.models import Memory, sql
 from memadmin.store.change import Change
 
 

@@ -1,22 +1,30 @@
-"""Keeps a memory's search terms in step with it."""
+"""Keeps a memory's search terms and vectors up to date."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from uuid import UUID
 
-from memadmin.core import terms
+from django.db.models import QuerySet
+
+from memadmin.core.actors import Actor
+from memadmin.core.enums import LIVE_STATUSES, Kind
 from memadmin.core.paths import ROOT
-from memadmin.core.vocabulary import STANDING, Kind
-from memadmin.models import sql
-from memadmin.models.memories import Memory, Passage
-from memadmin.recall.meaning import embedder
+from memadmin.core.text import terms
+from memadmin.models import Memory, Passage, sql
+from memadmin.recall.embeddings import Embedder, embedder
 
 # A write holds its owner's lock, so past this many characters a page gets its vectors from the scheduled job.
 _EMBEDDED_AT_ONCE = 16_000
+_BATCH = 128
+_BATCHES_IN_A_JOB = 20
+
+
+# MERGED: Keeps a memory's search terms in step with it.
 
 
 def is_searchable(memory: Memory) -> bool:
     """Staff can find a fact in any status. A page's old versions would only repeat its current one."""
-    return memory.kind != Kind.WORKING and (not memory.is_page or memory.status in STANDING)
+    return memory.kind != Kind.WORKING and (not memory.is_page or memory.status in LIVE_STATUSES)
 
 
 def passage_text(memory: Memory, start: int, end: int) -> str:
@@ -57,3 +65,29 @@ def rebuild_passages(memories: Sequence[Memory]) -> None:
     if memories:
         Passage.objects.filter(memory__in=memories).delete()
         add_passages(memories)
+
+
+def lacking_vectors(model: Embedder) -> QuerySet[Passage]:
+    return Passage.objects.exclude(vector_model=model.tag)
+
+
+def embed_batches(actor: Actor, model: Embedder) -> Iterator[int]:
+    """Yields the size of each batch once it is committed, so stopping loses at most one."""
+    actor.require_admin()
+    last_id = 0
+    while batch := list(lacking_vectors(model).filter(pk__gt=last_id).order_by("pk")[:_BATCH]):
+        last_id = batch[-1].pk
+        memories = Memory.objects.only("subject", "path", "text").in_bulk({row.memory_id for row in batch})
+        batch = [row for row in batch if row.memory_id in memories]
+        vectors = model.embed([passage_text(memories[row.memory_id], row.start, row.end) for row in batch])
+        for passage, vector in zip(batch, vectors, strict=True):
+            passage.vector, passage.vector_model = vector, model.tag
+            # Each on its own, so that no lock is held across owners. An erased passage matches no row.
+            sql.update(passage, ("vector", "vector_model"))
+        yield len(batch)
+
+
+def embed_some(actor: Actor) -> None:
+    """The scheduled job: the rest of long pages, and a share of whatever else lacks a vector."""
+    if model := embedder():
+        sum(islice(embed_batches(actor, model), _BATCHES_IN_A_JOB))

@@ -1,14 +1,23 @@
-"""Finds or starts the run that an operation belongs to."""
+"""Finds or starts the run that an operation belongs to, and writes and reads the log of what runs were given."""
 
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from uuid import UUID
 
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from memadmin.access.lookups import lock_owner
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.models import sql
-from memadmin.models.agents import Run
-from memadmin.models.owners import Owner
+from memadmin.models import Owner, Recall, Run, sql
+from memadmin.store import fingerprints
 from memadmin.store.change import Change
+
+_IDS_IN_ONE_FILTER = 200
+
+
+# MERGED: Finds or starts the run that an operation belongs to.
 
 
 def find_run(owner_id: UUID, agent_id: int | None, name: str) -> Run | None:
@@ -41,3 +50,70 @@ def mark_run(run: Run, **fields: object) -> None:
         setattr(run, name, value)
     if changed:
         sql.update(run, changed)
+
+
+# MERGED: Records what a run was given.
+
+
+def record_recall(
+    actor: Actor,
+    owner: Owner,
+    via: str,
+    memory_ids: Iterable[UUID],
+    *,
+    run: str | None,
+    task: str = "",
+    playbook_version_ids: Iterable[UUID] = (),
+) -> bool:
+    """False if the owner was erased while they were being read: the caller must then give nothing."""
+    with transaction.atomic():
+        if lock_owner(owner) is None:
+            return False
+        now = actor.now()
+        found = find_run(owner.pk, actor.agent_id, run) if run else None
+        # The name of a run from before an erasure must not be stored again.
+        if run and not found and not fingerprints.look_up([fingerprints.of_run(owner.external_id, run)]):
+            found = start_run(actor, owner, run, task, now)
+        elif found and task and not found.task:
+            mark_run(found, task=task)
+        row = Recall(
+            owner=owner,
+            agent_id=actor.agent_id,
+            run=found,
+            via=via,
+            at=now,
+            memory_ids=_joined(memory_ids),
+            playbook_version_ids=_joined(playbook_version_ids),
+        )
+        sql.insert([row])
+    return True
+
+
+def _joined(ids: Iterable[UUID]) -> str:
+    return " ".join(dict.fromkeys(pk.hex for pk in ids))
+
+
+def ids_in(stored: str) -> list[UUID]:
+    return [UUID(part) for part in stored.split()]
+
+
+def recalls_of(owner_id: UUID, memory_ids: Collection[UUID]) -> QuerySet[Recall]:
+    """The recalls and context loads that gave any of these memories, newest first."""
+    recalls = Recall.objects.filter(owner_id=owner_id).order_by("-at", "-id")
+    wanted = {memory_id.hex for memory_id in memory_ids}
+    if len(wanted) > _IDS_IN_ONE_FILTER:
+        rows = recalls.values_list("pk", "memory_ids").iterator()
+        return recalls.filter(pk__in=[pk for pk, stored in rows if not wanted.isdisjoint(stored.split())])
+    if not wanted:
+        return recalls.none()
+    return recalls.filter(Q(*(("memory_ids__contains", part) for part in wanted), _connector=Q.OR))
+
+
+def last_used(owner_id: UUID) -> dict[UUID, datetime]:
+    """When each of an owner's memories was last given to a run."""
+    latest: dict[str, datetime] = {}
+    for at, stored in (
+        Recall.objects.filter(owner_id=owner_id).order_by("at").values_list("at", "memory_ids").iterator()
+    ):
+        latest.update(dict.fromkeys(stored.split(), at))
+    return {UUID(part): at for part, at in latest.items()}

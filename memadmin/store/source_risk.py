@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import F
 
+from memadmin.core.enums import Status
 from memadmin.core.risk import Risk
-from memadmin.core.vocabulary import Status
-from memadmin.models.memories import Memory
-from memadmin.store.refusals import source_was_rejected
+from memadmin.models import Memory
+from memadmin.store.write.guards import source_was_rejected
 
 
-def rank_senders(addresses: Iterable[str]) -> None:
+def update_sender_risk(addresses: Iterable[str]) -> None:
     """Flag the open claims of senders who have been rejected, and clear the flag of those who have not.
 
     The flag is derived and crosses owners, so this takes no owner's lock and waits for no row.

@@ -4,17 +4,16 @@ from uuid import UUID
 
 from django.db.models import Field
 
+from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import Conflict, Invalid, NotFound
-from memadmin.core.vocabulary import STANDING, Status
-from memadmin.models.history import Transition
-from memadmin.models.memories import Memory
+from memadmin.models import Memory, Transition
 from memadmin.store.change import Change
 from memadmin.store.lifecycle import sync_rejection
 from memadmin.store.page_paths import check_room_for_page
-from memadmin.store.succession import actives, standing_rivals
+from memadmin.store.supersede import actives, live_rivals
 
 
-def undo(change: Change, operation: UUID) -> list[Memory]:
+def undo_transitions(change: Change, operation: UUID) -> list[Memory]:
     """Put every row back as it was. A row that the operation wrote is retracted, since history is kept.
 
     A refusal is a Conflict whose `extra` has the `memory_id` and, if there is one, the `transition` in the way.
@@ -50,8 +49,8 @@ def _refuse_if_built_on(steps: list[Transition], operation: UUID) -> None:
 def _reverse(change: Change, memory: Memory, step: Transition) -> None:
     columns: dict[str, Field[object, object]] = {f.attname: f for f in Memory._meta.concrete_fields}
     fields = {name: columns[name].to_python(value) for name, value in step.before.items()}
-    status = step.from_status or (Status.RETRACTED if memory.status in STANDING else memory.status)
-    if status in STANDING and memory.status != status:
+    status = step.from_status or (Status.RETRACTED if memory.status in LIVE_STATUSES else memory.status)
+    if status in LIVE_STATUSES and memory.status != status:
         _refuse_if_taken(change, memory, status)
     change.step(memory, status=status, **fields).cancelled = True
     change.flush()
@@ -62,7 +61,7 @@ def _reverse(change: Change, memory: Memory, step: Transition) -> None:
 def _refuse_if_taken(change: Change, memory: Memory, status: str) -> None:
     if status != Status.ACTIVE:
         return
-    for other in actives(standing_rivals(change, memory)):
+    for other in actives(live_rivals(change, memory)):
         raise Conflict(
             "This cannot be undone: another memory has since become active in its place.", memory_id=other.pk
         )

@@ -1,28 +1,41 @@
-"""Puts a memory's state and history into words."""
+"""Labels for memories and their history, pages and transcripts."""
 
 import json
+from typing import Any
 from urllib.parse import urlsplit
 
 from django import template
+from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from memadmin.core.vocabulary import ActorKind, Kind, Status
-from memadmin.models.history import Transition
-from memadmin.models.memories import Memory
-from memadmin.models.review import NoteKind, ReviewNote
-from memadmin.review.story import Story
-from memadmin.review.timeline import Event
+from memadmin.access.actors import staff_actor
+from memadmin.audit.actions import Action
+from memadmin.core import paths
+from memadmin.core.enums import ActorKind, Kind, Status
+from memadmin.models import Memory, NoteKind, ReviewNote, Run, Transition
+from memadmin.recall.transcripts import INSIDE_ROLES
+from memadmin.review.memories.history import Event, MemoryHistory
+from memadmin.review.runs import transcript_of
 from memadmin.web.components import STATUSES, badge, icon, visible, when
-from memadmin.web.staff import memory_tables
+from memadmin.web.pagination import paginate
+from memadmin.web.staff.memories import tables
 
 register = template.Library()
-register.simple_tag(memory_tables.flags)
-register.simple_tag(memory_tables.memory_link)
-register.filter(memory_tables.kind_name)
+# A row for each line is too much for a browser beyond this.
+_NUMBERED_LINES = 20_000
+_EVENTS_BEFORE_THE_CITED = 3
+
+
+# MERGED: Puts a memory's state and history into words.
+
+
+register.simple_tag(tables.flags)
+register.simple_tag(tables.memory_link)
+register.filter(tables.kind_name)
 
 REFUSALS = {
     "instruction_from_outside": _("Gave the agent orders"),
@@ -32,18 +45,18 @@ REFUSALS = {
     "source_blocked": _("Arrived while the source was blocked"),
 }
 # Actions that say more than the statuses on either side of them.
-ACTIONS = {
-    "memory.add": _("Added"),
-    "memory.correct": _("Corrected"),
-    "memory.restore": _("Restored"),
-    "operation.undo": _("Undone"),
+ACTIONS: dict[str, Any] = {
+    Action.MEMORY_ADD: _("Added"),
+    Action.MEMORY_CORRECT: _("Corrected"),
+    Action.MEMORY_RESTORE: _("Restored"),
+    Action.OPERATION_UNDO: _("Undone"),
 }
 UNNAMED_ACTORS = {ActorKind.OWNER.value: _("the owner"), ActorKind.AGENT.value: _("an agent")}
 
 
 def _verb(step: Transition) -> object:
     was, became = step.from_status, step.to_status
-    if step.action == "source.revoke":
+    if step.action == Action.SOURCE_REVOKE:
         return gettext("Revoked with its source") if became == Status.RETRACTED else gettext("Brought back")
     if step.action in ACTIONS and became != Status.SUPERSEDED:
         return ACTIONS[step.action]
@@ -76,7 +89,7 @@ def event_heading(event: Event) -> SafeString:
     who = event.actor_name or UNNAMED_ACTORS.get(step.actor_kind)
     if step.actor_kind == ActorKind.AGENT and event.actor_name:
         who = gettext("the agent %s") % event.actor_name
-    was_undone = step.cancelled and step.action != "operation.undo"
+    was_undone = step.cancelled and step.action != Action.OPERATION_UNDO
     return format_html(
         '<div class="meta event"><span class="event-icon {}">{}</span><span><b>{}</b> {}</span>{}{}</div>',
         tone,
@@ -89,7 +102,7 @@ def event_heading(event: Event) -> SafeString:
 
 
 @register.filter
-def reach(story: Story) -> str:
+def reach(story: MemoryHistory) -> str:
     """What agents make of this memory."""
     memory = story.memory
     if not story.is_standing:
@@ -147,3 +160,46 @@ def outside_link(url: str) -> SafeString:
     if not is_web:
         return visible(url)
     return format_html('<a href="{}" target="_blank" rel="noopener noreferrer">{}</a>', url, visible(url))
+
+
+# MERGED: Small pieces of the Pages and Budgets screens.
+
+
+register.filter(paths.relative_path)
+
+
+@register.filter
+def unit_name(unit: str) -> str:
+    return gettext("bytes") if unit == "bytes" else gettext("UTF-16 units")
+
+
+@register.filter
+def other_unit_name(unit: str) -> str:
+    return unit_name("utf16" if unit == "bytes" else "bytes")
+
+
+@register.filter
+def utf8_size(text: str) -> int:
+    return len(text.encode())
+
+
+@register.filter
+def numbered(text: str) -> SafeString:
+    """The items of an ordered list, one for each line of a text."""
+    lines = visible(text).replace("\r\n", "\n").removesuffix("\n").split("\n", _NUMBERED_LINES)
+    return mark_safe("".join(f'<li id="L{n}" dir="auto">{line}</li>' for n, line in enumerate(lines, 1)))
+
+
+@register.simple_tag
+def transcript_page(request: HttpRequest, run: Run) -> dict[str, Any]:
+    """With `?event=N` the page starts just before that event, which a finding or a memory cites."""
+    events = transcript_of(staff_actor(request.user), run)  # type: ignore[arg-type]
+    asked = request.GET.get("event", "")
+    cited = int(asked) if asked.isascii() and asked.isdigit() and len(asked) < 10 else 0
+    shown = events.filter(position__gte=cited - _EVENTS_BEFORE_THE_CITED)
+    return {
+        "page": paginate(request, shown, ["position"], prefix="event_"),
+        "total": events.count(),
+        "starts_late": cited - _EVENTS_BEFORE_THE_CITED > 1,
+        "inside_roles": INSIDE_ROLES,
+    }

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 
 from django import template
 
-from memadmin.web.portal import words
-from memadmin.web.staff.request_tables import staff_tally
+from memadmin.web.portal import labels
+from memadmin.web.staff.privacy.tables import staff_tally
 
 register = template.Library()
-register.filter(words.day)
-register.filter("suggestion_state", lambda status: words.SUGGESTIONS[status])
-register.filter(words.speaker)
+register.filter(labels.day)
+register.filter("suggestion_state", lambda status: labels.SUGGESTIONS[status])
+register.filter(labels.speaker)
 
 
 @register.simple_tag(takes_context=True)
 def tally(context: template.Context, counts: Mapping[str, int]) -> Sequence[tuple[object, int]]:
     """Staff and owners read the same receipt, each in their own words."""
-    return staff_tally(counts) if hasattr(context["request"], "actor") else words.tally(counts)
+    return staff_tally(counts) if hasattr(context["request"], "actor") else labels.tally(counts)

@@ -1,19 +1,28 @@
-"""The shared components, for templates."""
+"""The shared components and diffs, for templates."""
 
+from collections.abc import Iterable
 from html import escape
 from typing import Any
 
 from django import template
 from django.forms import BaseForm, BoundField
 from django.utils.html import format_html
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from memadmin.web import assets, components, replies
+from memadmin.core.text import diffs
+from memadmin.web import assets, components
+from memadmin.web.components import visible
+from memadmin.web.responses import as_notice
 
 register = template.Library()
-
 ROLE_NAMES = {"admin": _("Admin"), "reviewer": _("Reviewer"), "auditor": _("Auditor")}
+MAX_ROWS = 2_000
+
+
+# MERGED: The shared components, for templates.
+
 
 register.simple_tag(assets.asset_url)
 register.simple_tag(components.address)
@@ -30,7 +39,7 @@ register.filter(components.age)
 register.filter(components.duration)
 register.filter(components.number)
 register.filter(components.visible)
-register.filter(replies.as_notice)
+register.filter(as_notice)
 
 
 @register.filter
@@ -94,3 +103,43 @@ def tab(url: str, label: str, current: object = False, count: int | None = None)
 @register.filter
 def equals(value: object, other: object) -> bool:
     return value == other
+
+
+@register.simple_tag
+def word_diff(old: str, new: str, side: str = "new") -> SafeString:
+    """One side of a pair of short texts, "old" or "new", with the words that differ marked."""
+    diff = diffs.word_diff(old, new)
+    return mark_safe(_spans(diff.old, "del") if side == "old" else _spans(diff.new, "ins"))
+
+
+@register.inclusion_tag("diffs/lines.html")
+def line_diff(
+    old: str, new: str, context: int | None = diffs.CONTEXT_LINES, max_rows: int | None = MAX_ROWS
+) -> dict[str, object]:
+    """A table of the changed lines. `context=None` keeps every line, and `max_rows=None` never cuts."""
+    diff = diffs.line_diff(old, new, context=context, max_rows=max_rows)
+    # A loop in the template would take ten times as long on a long page.
+    return {"diff": diff, "rows": mark_safe("".join(map(_row, diff.rows))), "is_same": old == new}
+
+
+def _spans(spans: Iterable[diffs.Span], tag: str) -> str:
+    return "".join(
+        f'<{tag} class="diff-word">{visible(text)}</{tag}>' if changed else visible(text)
+        for text, changed in spans
+    )
+
+
+def _row(row: diffs.Row) -> str:
+    gap = sign = ""
+    if row.skipped:
+        label = ngettext("%d unchanged line", "%d unchanged lines", row.skipped) % row.skipped
+        gap = f'<tr class="diff-gap"><td colspan="4">{escape(label)}</td></tr>'
+    if row.change != "same":
+        mark, name = ("+", gettext("Added")) if row.change == "added" else ("−", gettext("Removed"))
+        sign = f'<span role="img" aria-label="{escape(name)}">{mark}</span>'
+    text = _spans(row.spans, "del" if row.change == "removed" else "ins")
+    return (
+        f'{gap}<tr class="diff-{row.change}"><td class="diff-number">{row.old_number or ""}</td>'
+        f'<td class="diff-number">{row.new_number or ""}</td><td class="diff-sign">{sign}</td>'
+        f'<td class="diff-text">{text}</td></tr>'
+    )

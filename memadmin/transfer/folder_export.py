@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from memadmin.access.rows import memories_for, with_status
+from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import paths
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Status
 from memadmin.core.errors import Invalid
-from memadmin.core.vocabulary import Status
-from memadmin.models.owners import Owner
+from memadmin.models import Memory, Owner
 
 _PAGES_IN_MEMORY = 50
 
@@ -24,14 +24,19 @@ class FolderExport:
 def export_folder(actor: Actor, owner: Owner, to: Path) -> FolderExport:
     """Overwrites nothing, and leaves nothing behind if it fails. Only their user can read the files."""
     actor.require_admin()
-    pages = memories_for(actor).filter(with_status(Status.ACTIVE, actor.now()), owner=owner).exclude(path="")
+    pages = (
+        Memory.objects.visible_to(actor)
+        .with_status(Status.ACTIVE, actor.now())
+        .filter(owner=owner)
+        .exclude(path="")
+    )
     made: list[Path] = []
     sizes: list[int] = []
     try:
         _prepare(to, made)
         for path, text in pages.order_by("path").values_list("path", "text").iterator(_PAGES_IN_MEMORY):
             sizes.append(_write(to, path, text, made))
-        record(actor, "owner.export", owner=owner, format="folder", pages=len(sizes))
+        record(actor, Action.OWNER_EXPORT, owner=owner, format="folder", pages=len(sizes))
     except BaseException as failure:
         _remove(made)
         if isinstance(failure, OSError):

@@ -1,14 +1,20 @@
-"""What every format is read into."""
+"""An import's options, the records that every format is read into, and the report of what was done."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from memadmin.core.vocabulary import Kind, Status
+from memadmin.core import limits
+from memadmin.core.enums import Kind, Status
+from memadmin.core.errors import Invalid
+from memadmin.privacy import export, inventory
+
+# MERGED: What every format is read into.
 
 
-class Fate(StrEnum):
+class RowOutcome(StrEnum):
     """What became of a row. These names are in the JSON report."""
 
     STORED = "stored"
@@ -60,7 +66,7 @@ class Record:
 @dataclass(frozen=True, slots=True)
 class LeftOut:
     place: str
-    fate: Fate
+    fate: RowOutcome
     cause: str
     # The API's error code, for a row that the write policy refused.
     code: str = ""
@@ -69,7 +75,7 @@ class LeftOut:
 class Unreadable(Exception):
     """One row or file cannot be read. The message is the cause, and the others are still read."""
 
-    fate = Fate.UNREADABLE
+    fate = RowOutcome.UNREADABLE
 
     def at(self, place: str) -> LeftOut:
         return LeftOut(place, self.fate, str(self))
@@ -78,4 +84,85 @@ class Unreadable(Exception):
 class Skip(Unreadable):
     """It can be read, and is not a memory to import."""
 
-    fate = Fate.SKIPPED
+    fate = RowOutcome.SKIPPED
+
+
+# MERGED: What the readers of our own export share.
+
+
+def list_names() -> list[str]:
+    return [table.category for table in inventory.exported_tables()]
+
+
+def check_version(head: dict[str, Any]) -> dict[str, Any]:
+    """Returns the export's owner."""
+    if head.get("format") != export.FORMAT:
+        raise Invalid("This is not a memadmin export.")
+    if head.get("version") != export.VERSION:
+        raise Invalid(f"This memadmin reads exports of version {export.VERSION} only. Upgrade it.")
+    owner = head.get("owner")
+    if not isinstance(owner, dict) or not isinstance(owner.get("external_id"), str):
+        raise Invalid("The export names no owner.")
+    limits.check_text("owner", owner["external_id"], limits.NAME_CHARS, required=True)
+    return owner
+
+
+# MERGED: What an import did, or would do. It names places and causes, and quotes no memory.
+
+
+@dataclass(slots=True)
+class Report:
+    format: str
+    dry_run: bool
+    # The reference of the one source that everything was written under.
+    source_ref: str = ""
+    warnings: list[str] = field(default_factory=list)
+    # As --encoding takes it. The pages of a folder can have several, or none.
+    encoding: str = ""
+    counts: Counter[RowOutcome] = field(default_factory=Counter)
+    owners: dict[str, Counter[RowOutcome]] = field(default_factory=lambda: defaultdict(Counter))
+    left_out: list[LeftOut] = field(default_factory=list)
+    # For each kind of secret, the places that it was taken out of.
+    redacted: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def count(self, owner: str, fate: RowOutcome) -> None:
+        self.counts[fate] += 1
+        self.owners[owner][fate] += 1
+
+    def leave_out(self, row: LeftOut, owner: str = "") -> None:
+        self.left_out.append(row)
+        self.counts[row.fate] += 1
+        if owner:
+            self.owners[owner][row.fate] += 1
+
+    @property
+    def added(self) -> int:
+        return sum(
+            self.counts[fate]
+            for fate in (RowOutcome.STORED, RowOutcome.CLAIMED, RowOutcome.HISTORY, RowOutcome.PROPOSED)
+        )
+
+    def by_cause(self) -> list[tuple[RowOutcome, str, list[str]]]:
+        """The places that were left out, for each cause. What needs mending comes first."""
+        places: dict[tuple[RowOutcome, str], list[str]] = defaultdict(list)
+        for row in self.left_out:
+            places[row.fate, row.cause].append(row.place)
+        urgency = [RowOutcome.UNREADABLE, RowOutcome.REFUSED, RowOutcome.SKIPPED]
+        groups = sorted(places.items(), key=lambda group: urgency.index(group[0][0]))
+        return [(fate, cause, found) for (fate, cause), found in groups]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "format": self.format,
+            "encoding": self.encoding,
+            "dry_run": self.dry_run,
+            "source_ref": self.source_ref,
+            "counts": {fate.value: self.counts[fate] for fate in RowOutcome},
+            "owners": {owner: dict(counts) for owner, counts in self.owners.items()},
+            "redacted": dict(self.redacted),
+            "left_out": [
+                {"place": row.place, "outcome": row.fate, "code": row.code or None, "cause": row.cause}
+                for row in self.left_out
+            ],
+            "warnings": self.warnings,
+        }

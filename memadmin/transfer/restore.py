@@ -10,31 +10,25 @@ from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, transaction
 from django.db.models import Field, Model
 
-from memadmin.access.keys import ensure_agent
-from memadmin.access.owners import find_owner
+from memadmin.access.api_keys import ensure_agent
+from memadmin.access.lookups import find_owner
+from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import Conflict, Forbidden, Invalid
 from memadmin.core.redaction import redact
-from memadmin.core.terms import text_terms
-from memadmin.core.vocabulary import STANDING, Status
-from memadmin.models import sql
-from memadmin.models.agents import Agent
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.models.rules import Proposal
-from memadmin.models.transcripts import TranscriptEvent
+from memadmin.core.text.terms import text_terms
+from memadmin.models import Agent, Memory, Owner, Proposal, TranscriptEvent, sql
 from memadmin.privacy import inventory
-from memadmin.privacy.tables import Table
+from memadmin.privacy.inventory import Table
 from memadmin.rules.playbooks import lock_playbook
-from memadmin.store.change import Change, changing
-from memadmin.store.restoring import refuse_erased_owner, restore_memories
+from memadmin.store.change import Change, owner_transaction
+from memadmin.store.restore import refuse_erased_owner, restore_memories
 from memadmin.transfer.files.json_rows import JsonFile, Row
 from memadmin.transfer.files.text import text_file
 from memadmin.transfer.formats import detect
-from memadmin.transfer.own_export import check_version, list_names
-from memadmin.transfer.records import Fate
-from memadmin.transfer.report import Report
+from memadmin.transfer.records import Report, RowOutcome, check_version, list_names
 
 _BATCH = 200
 
@@ -52,7 +46,7 @@ def restore_export(actor: Actor, origin: detect.Origin, *, dry_run: bool = False
         report = Report("memadmin", dry_run, encoding=text.encoding)
         try:
             with transaction.atomic():
-                with changing(actor, _new_owner(actor, head), "owner.restore") as change:
+                with owner_transaction(actor, _new_owner(actor, head), Action.OWNER_RESTORE) as change:
                     _Restoration(change, report).load(file)
                 transaction.set_rollback(dry_run)
         except (IntegrityError, DataError):
@@ -99,8 +93,8 @@ class _Restoration:
             return
         restore_memories(self._change, instances)
         for memory in instances:
-            standing = Fate.STORED if memory.status == Status.ACTIVE else Fate.CLAIMED
-            fate = standing if memory.status in STANDING else Fate.HISTORY
+            standing = RowOutcome.STORED if memory.status == Status.ACTIVE else RowOutcome.CLAIMED
+            fate = standing if memory.status in LIVE_STATUSES else RowOutcome.HISTORY
             self._report.count(self._change.owner.external_id, fate)
 
     def _instance(self, table: Table, row: Row) -> Any:

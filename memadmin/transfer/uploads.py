@@ -13,12 +13,11 @@ from cryptography.fernet import Fernet, InvalidToken
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict
+from memadmin.models import UploadPart
 from memadmin.models.base import new_id
-from memadmin.models.imports import UploadPart
 from memadmin.transfer.files.text import Opener
-from memadmin.transfer.importing import import_memories
-from memadmin.transfer.records import Options
-from memadmin.transfer.report import Report
+from memadmin.transfer.importer import import_memories
+from memadmin.transfer.records import Options, Report
 
 HELD_FOR = timedelta(minutes=30)
 _GONE = "That upload is no longer held: it was imported, cancelled or too old. Choose the file again."

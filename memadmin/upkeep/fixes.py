@@ -8,18 +8,17 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from memadmin.access.addresses import absolute_url
+from memadmin.access.site_url import absolute_url
 from memadmin.core import limits
+from memadmin.core.enums import LIVE_STATUSES, Outcome, Status
 from memadmin.core.errors import Conflict
 from memadmin.core.fixes import Edit, Op
 from memadmin.core.policy import OWN_SOURCE, STAFF_SOURCE
 from memadmin.core.sources import Source
-from memadmin.core.vocabulary import STANDING, Outcome, Status
-from memadmin.models.memories import Memory
-from memadmin.models.upkeep import DREAMT, Finding
+from memadmin.models import DREAMT, Finding, Memory
 from memadmin.store import lifecycle
 from memadmin.store.change import Change
-from memadmin.store.writing import Write, write
+from memadmin.store.write.pipeline import Write, write
 
 STALE = "What this fix would change has changed since it was proposed, so nothing was done."
 _STAFF = Source(STAFF_SOURCE)
@@ -40,21 +39,25 @@ def targets_of(findings: Iterable[Finding]) -> dict[str, Memory]:
     return {str(pk): memory for pk, memory in Memory.objects.in_bulk(ids).items()}
 
 
-def stands(edit: Edit, targets: Mapping[str, Memory], now: datetime) -> bool:
+def targets_unchanged(edit: Edit, targets: Mapping[str, Memory], now: datetime) -> bool:
     target = targets.get(edit.memory)
     if target is None or target.digest != edit.digest or target.restricted:
         return False
-    return target.status_as_of(now) in (STANDING if edit.op == Op.RETRACT else (Status.ACTIVE,))
+    return target.status_as_of(now) in (LIVE_STATUSES if edit.op == Op.RETRACT else (Status.ACTIVE,))
 
 
-def fits(finding: Finding, targets: Mapping[str, Memory], now: datetime) -> bool:
-    return all(stands(edit, targets, now) for edit in edits_of(finding) if edit.memory and not edit.optional)
+def fix_applies(finding: Finding, targets: Mapping[str, Memory], now: datetime) -> bool:
+    return all(
+        targets_unchanged(edit, targets, now)
+        for edit in edits_of(finding)
+        if edit.memory and not edit.optional
+    )
 
 
-def carry_out(change: Change, finding: Finding) -> list[Memory]:
+def apply_fix(change: Change, finding: Finding) -> list[Memory]:
     """Returns the rows that were written. A refusal must roll the transaction back."""
     targets, written = targets_of([finding]), []
-    if not fits(finding, targets, change.now):
+    if not fix_applies(finding, targets, change.now):
         raise Conflict(STALE)
     for edit in edits_of(finding):
         if edit.op == Op.CREATE:
@@ -63,10 +66,10 @@ def carry_out(change: Change, finding: Finding) -> list[Memory]:
             written.append(_store(change, finding, Write(text=edit.text, path=edit.path, source=_STAFF)))
         elif edit.op == Op.REWRITE:
             written.append(_store(change, finding, _new_version(targets[edit.memory], edit)))
-        elif edit.op != Op.KEEP and stands(edit, targets, change.now):
+        elif edit.op != Op.KEEP and targets_unchanged(edit, targets, change.now):
             # An earlier edit may have displaced this row, or found its new text already there.
             target = change.get(edit.memory)
-            if target.status in STANDING and target not in written:
+            if target.status in LIVE_STATUSES and target not in written:
                 _STEPS[Op(edit.op)](change, target)
     return written
 

@@ -16,7 +16,7 @@ from django.utils.translation import get_language, gettext_lazy, ngettext
 from django.utils.translation import gettext as _
 from heroicons.templatetags.heroicons import heroicon_micro
 
-from memadmin.core.unseen import UNSEEN
+from memadmin.core.text.invisible import UNSEEN
 
 NEARLY_FULL = 0.8
 # White space other than one blank.

@@ -8,10 +8,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from memadmin.access.actors import system_actor
-from memadmin.access.keys import add_key
-from memadmin.access.rate_limits import spend, spend_for_key
+from memadmin.access.api_keys import add_key
+from memadmin.access.rate_limits import check_key_rate_limit, consume
 from memadmin.core.errors import RateLimited
-from memadmin.models.operations import RateWindow
+from memadmin.models import RateWindow
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def clock():
 
 def allowed(name, limit):
     try:
-        spend(name, limit, 60)
+        consume(name, limit, 60)
     except RateLimited:
         return False
     return True
@@ -33,7 +33,7 @@ def test_a_small_limit_is_exact_and_the_window_reopens(db, clock):
     assert allowed("another form", 3)
     clock.shift(timedelta(seconds=45))
     with pytest.raises(RateLimited) as refusal:
-        spend("form", 3, 60)
+        consume("form", 3, 60)
     assert refusal.value.extra == {"retry_after": 15}
     clock.shift(timedelta(seconds=15))
     assert allowed("form", 3)
@@ -57,7 +57,7 @@ def test_threads_share_a_limit(transactional_db, clock):
 
 
 def test_the_name_is_not_stored(db):
-    spend("mail:ada@example.com", 3, 60)
+    consume("mail:ada@example.com", 3, 60)
     assert "ada@" not in RateWindow.objects.get().name
 
 
@@ -66,10 +66,10 @@ def test_a_key_is_stamped_once_a_minute_even_with_the_limit_off(
 ):
     settings.RATE_LIMIT = 0
     key, _ = add_key(system_actor(), "support", ["read"])
-    spend_for_key(key)
+    check_key_rate_limit(key)
     with django_assert_num_queries(0):
-        spend_for_key(key)
+        check_key_rate_limit(key)
     clock.shift(timedelta(minutes=1))
-    spend_for_key(key)
+    check_key_rate_limit(key)
     key.refresh_from_db()
     assert key.last_used_at == timezone.now()

@@ -7,12 +7,9 @@ from django.utils import timezone
 
 from memadmin.core import limits
 from memadmin.core.errors import Forbidden, Invalid
-from memadmin.models.audit import AuditEvent
-from memadmin.models.history import Recall
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
+from memadmin.models import AuditEvent, Memory, Owner, Recall
 from memadmin.store import lifecycle
-from memadmin.store.change import changing
+from memadmin.store.change import owner_transaction
 from tests.fixtures.cast import make_agent
 from tests.fixtures.pages import INDEX, Tool, numbered_lines
 
@@ -163,7 +160,7 @@ def test_a_paused_owners_pages_are_neither_read_nor_changed(tool):
 def test_a_disputed_page_is_hidden_with_its_drafts_and_cannot_be_displaced(tool, web_tool, reviewer):
     page = tool.create(PAGE, "disputed")
     web_tool.replace(PAGE, "disputed", "disputed, and more")
-    with changing(reviewer, "ana", "memory.restrict") as change:
+    with owner_transaction(reviewer, "ana", "memory.restrict") as change:
         lifecycle.set_restricted(change, page, True)
     for run in (tool, web_tool):
         assert "does not exist" in run.error("view", path=PAGE)

@@ -7,9 +7,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from memadmin.models.memories import Memory
-from memadmin.models.replies import KeptReply
-from memadmin.models.sources import Refusal
+from memadmin.models import KeptReply, Memory, Refusal
 from tests.fixtures.api import Api
 
 FACT = {"owner": "ana", "text": "Keeps bees in Braga", "source": {"type": "user"}}

@@ -6,10 +6,10 @@ from django.utils import timezone
 
 from memadmin.access.actors import acting_at
 from memadmin.core.sources import Source
-from memadmin.models.owners import Owner
+from memadmin.models import Owner
 from memadmin.store import lifecycle
-from memadmin.store.change import changing
-from memadmin.store.writing import Write, write_many
+from memadmin.store.change import owner_transaction
+from memadmin.store.write.pipeline import Write, write_many
 from tests.fixtures.memories import remember, take_step
 
 
@@ -85,7 +85,7 @@ def test_reads_go_by_the_clock(api):
 
 
 def test_paging_gives_rows_with_one_timestamp_exactly_once(api, host):
-    with changing(acting_at(host, timezone.now()), "ana", "memory.write", create=True) as change:
+    with owner_transaction(acting_at(host, timezone.now()), "ana", "memory.write", create=True) as change:
         write_many(change, [Write(text=f"Fact {n}", source=Source("user")) for n in range(1137)])
     seen, cursor = [], {}
     while cursor is not None:

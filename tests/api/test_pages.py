@@ -2,7 +2,7 @@ from hashlib import sha256
 
 import pytest
 
-from memadmin.models.owners import Owner
+from memadmin.models import Owner
 from tests.fixtures.api import Api
 from tests.fixtures.memories import remember
 from tests.fixtures.pages import INDEX, numbered_lines

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from memadmin.models.owners import Owner
+from memadmin.models import Owner
 from memadmin.privacy import requests
 from tests.fixtures.api import Api
 

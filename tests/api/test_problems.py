@@ -2,9 +2,8 @@ import pytest
 from django.test import Client
 
 from memadmin.access.actors import system_actor
-from memadmin.access.keys import revoke_key
-from memadmin.models.agents import ApiKey
-from memadmin.models.owners import Owner
+from memadmin.access.api_keys import revoke_key
+from memadmin.models import ApiKey, Owner
 
 GOOD = {"owner": "ana", "text": "Has a dog", "source": {"type": "user"}}
 

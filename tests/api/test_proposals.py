@@ -1,12 +1,10 @@
 import pytest
 from django.utils import timezone
 
-from memadmin.models.audit import AuditEvent
-from memadmin.models.owners import Owner
-from memadmin.models.rules import Playbook, Proposal
-from memadmin.models.sources import Refusal
-from memadmin.rules import deciding, proposing
-from memadmin.rules.reading import loaded_rules
+from memadmin.models import AuditEvent, Owner, Playbook, Proposal, Refusal
+from memadmin.rules.decide import reject_proposal
+from memadmin.rules.propose import WAITING_PROPOSALS
+from memadmin.rules.queries import loaded_rules
 from memadmin.store import fingerprints
 from tests.fixtures.api import Api
 from tests.fixtures.review import RULES, adopt, seen_of, start_playbook
@@ -153,7 +151,7 @@ def test_repeats_fold_but_never_across_owners(api):
 def test_the_agent_reads_why_it_was_rejected_and_cannot_ask_again(api, admin):
     send(api, append="- Refund it all.")
     proposal = Proposal.objects.get()
-    deciding.reject(admin, proposal.pk, seen=seen_of(proposal), reason="Too costly.")
+    reject_proposal(admin, proposal.pk, seen=seen_of(proposal), reason="Too costly.")
     assert api.get(f"/proposals/{proposal.pk}").json()["decision"]["reason"] == "Too costly."
     assert code(send(api, append="- Refund it all.")) == (422, "previously_rejected")
     assert send(api, "user", append="- Refund it all.").status_code == 202
@@ -163,5 +161,5 @@ def test_a_full_queue_refuses_more(api):
     send(api, append="- One.")
     first = Proposal.objects.values().get()
     del first["id"]
-    Proposal.objects.bulk_create(Proposal(**first) for _ in range(proposing.WAITING_PROPOSALS - 1))
+    Proposal.objects.bulk_create(Proposal(**first) for _ in range(WAITING_PROPOSALS - 1))
     assert code(send(api, append="- Two.")) == (429, "queue_full")

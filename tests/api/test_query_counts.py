@@ -5,8 +5,8 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from memadmin.core.sources import Source
-from memadmin.store.change import changing
-from memadmin.store.writing import Write, write_many
+from memadmin.store.change import owner_transaction
+from memadmin.store.write.pipeline import Write, write_many
 
 CALLS = {
     "write": (lambda api: api.write("Has a new dog", run="r1"), 12),
@@ -29,7 +29,7 @@ def test_statements(api, host, name):
 
 @transaction.atomic
 def statements(api, host, call, rows):
-    with changing(host, "ana", "memory.write", create=True) as change:
+    with owner_transaction(host, "ana", "memory.write", create=True) as change:
         for source in ("user", "email"):
             write_many(
                 change,

@@ -1,7 +1,6 @@
-from memadmin.models.history import Recall
-from memadmin.models.owners import Owner
-from memadmin.recall.log import last_used, recalls_of
+from memadmin.models import Owner, Recall
 from memadmin.store import lifecycle
+from memadmin.store.runs import last_used, recalls_of
 from tests.fixtures.memories import remember, take_step
 
 

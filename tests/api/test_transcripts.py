@@ -4,10 +4,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from memadmin.models.agents import Run
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.models.transcripts import TranscriptEvent
+from memadmin.models import Memory, Owner, Run, TranscriptEvent
 from memadmin.store.lifecycle import set_restricted
 from tests.fixtures.memories import take_step
 

@@ -10,10 +10,9 @@ from django.db import IntegrityError, connection, transaction
 
 from memadmin.access.actors import system_actor
 from memadmin.audit import guards
+from memadmin.audit.chain import reanchor, seal, verify
 from memadmin.audit.log import record
-from memadmin.audit.sealing import reanchor, seal
-from memadmin.audit.verifying import verify
-from memadmin.models.audit import AuditEvent, AuditSeal
+from memadmin.models import AuditEvent, AuditSeal
 
 SYSTEM = system_actor()
 
@@ -138,7 +137,7 @@ def test_the_command_fails_on_a_fault_and_mends_the_guards(events):
 
 
 def test_a_backlog_can_be_sealed_a_part_at_a_time(events, monkeypatch):
-    monkeypatch.setattr("memadmin.audit.sealing._BATCH", 2)
+    monkeypatch.setattr("memadmin.audit.chain._BATCH", 2)
     for _ in range(5):
         record(SYSTEM, "test.event")
     assert [seal(SYSTEM, most=4) for _ in range(3)] == [4, 1, 0]

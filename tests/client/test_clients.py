@@ -12,7 +12,7 @@ from werkzeug import Response
 from memadmin import client as public
 from memadmin.client import AsyncClient, Client, Source, calls, errors
 from memadmin.core.errors import MethodNotAllowed, Problem
-from memadmin.models.memories import Memory
+from memadmin.models import Memory
 from tests.fixtures.clients import new_key, run_async
 from tests.fixtures.listeners import http_server
 from tests.fixtures.schema import fields_given, fields_taken, operations

@@ -2,7 +2,7 @@ import pytest
 from anthropic.types import ToolUseBlock
 
 from memadmin.client import AsyncClient, Forbidden, summary_prompt
-from memadmin.client.references import references_in
+from memadmin.client.compaction import references_in
 from tests.fixtures.clients import new_key, run_async
 
 TASK = {"owner": "ana", "task": "migration"}

@@ -5,7 +5,7 @@ import pytest
 
 from memadmin.client import AsyncClient, AsyncMemoryTool, MemoryTool, Source
 from memadmin.core.policy import Policy
-from memadmin.models.memories import Memory
+from memadmin.models import Memory
 from tests.fixtures.clients import decide, new_key, run_async, says, uses
 
 PATH = "/memories/ana.md"

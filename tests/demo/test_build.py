@@ -4,14 +4,7 @@ from django.db.models import Count
 from django.utils import timezone
 
 from memadmin.demo.build import build_demo
-from memadmin.models.agents import ApiKey
-from memadmin.models.audit import AuditEvent
-from memadmin.models.history import Recall
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.models.privacy import Erasure
-from memadmin.models.rules import Proposal
-from memadmin.models.sources import Refusal
+from memadmin.models import ApiKey, AuditEvent, Erasure, Memory, Owner, Proposal, Recall, Refusal
 
 
 def test_the_demo_holds_every_story(transactional_db, client):

@@ -1,15 +1,14 @@
 from django.utils import timezone
 
 from memadmin.demo.desk import Desk
-from memadmin.demo.scenes import notebooks, overflowing
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
+from memadmin.demo.scenes import pages
+from memadmin.models import Memory, Owner
 from memadmin.pages import drafts
 
 
 def test_the_sample_data_has_an_owner_over_each_limit_and_a_draft_that_merges(db):
     desk = Desk(timezone.now())
-    for scene in (*notebooks.scenes(desk), *overflowing.scenes(desk)):
+    for scene in (*pages.notebook_scenes(desk), *pages.over_budget_scenes(desk)):
         for days_ago in scene:
             desk.now = desk.moment(days_ago)
     over = [
@@ -17,5 +16,5 @@ def test_the_sample_data_has_an_owner_over_each_limit_and_a_draft_that_merges(db
     ]
     assert sorted(over) == [(False, True), (True, False)]
     draft = Memory.objects.exclude(path="").get(status="claimed")
-    merged = drafts.preview(draft, drafts.current_page(draft))
+    merged = drafts.preview_draft(draft, drafts.current_page(draft))
     assert (merged.conflicts, "€750" in merged.text, "Schiedam" in merged.text) == (0, True, True)

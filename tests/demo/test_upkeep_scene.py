@@ -2,8 +2,7 @@ from django.utils import timezone
 
 from memadmin.demo.desk import Desk
 from memadmin.demo.scenes import upkeep
-from memadmin.models.agents import Run
-from memadmin.models.upkeep import Finding
+from memadmin.models import Finding, Run
 
 
 def test_the_scene_leaves_a_task_with_transcripts_and_findings_of_several_kinds(db):

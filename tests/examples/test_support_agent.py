@@ -9,8 +9,7 @@ from anthropic import Anthropic
 from django.utils import timezone
 
 from examples import support_agent
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
+from memadmin.models import Memory, Owner
 from tests.fixtures.clients import decide, new_key, says
 from tests.fixtures.folders import client_in_process
 

@@ -8,13 +8,13 @@ from django.db import connection
 
 from memadmin.access.actors import system_actor
 from memadmin.core.errors import Erased
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.privacy import clearing, inventory
-from memadmin.privacy.backups.reading import open_backup
-from memadmin.privacy.backups.restoring import restore_backup
-from memadmin.privacy.backups.writing import write_backup
-from memadmin.privacy.erasing import erase_memories, erase_owner
+from memadmin.models import Memory, Owner
+from memadmin.privacy import inventory
+from memadmin.privacy.backups.create import write_backup
+from memadmin.privacy.backups.format import open_backup
+from memadmin.privacy.backups.restore import restore_backup
+from memadmin.privacy.erasure import sqlite_vacuum
+from memadmin.privacy.erasure.erase import erase_memories, erase_owner
 from memadmin.privacy.export import export_owner
 from tests.fixtures.memories import remember
 from tests.fixtures.privacy import columns_holding, files_holding, owner_named, plant_memory, plant_owner
@@ -27,7 +27,7 @@ OPAQUE = {"slot", "digest", "vector"}
 
 
 def assert_gone(marker):
-    assert clearing.clear_now(SYSTEM)
+    assert sqlite_vacuum.vacuum_now(SYSTEM)
     assert columns_holding(marker) == set()
     assert files_holding(marker) == set()
 

@@ -4,9 +4,7 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 
 from memadmin.audit.log import record
-from memadmin.models.audit import AuditEvent
-from memadmin.models.history import Transition
-from memadmin.models.memories import Memory
+from memadmin.models import AuditEvent, Memory, Transition
 from tests.fixtures.memories import remember
 
 

@@ -5,9 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import IntegrityError, connection, transaction
 
+from memadmin.models import Memory, Owner
 from memadmin.models.base import new_id
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
 from tests.fixtures.memories import remember
 
 

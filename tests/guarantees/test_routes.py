@@ -7,15 +7,44 @@ from django.test import Client
 from django.urls import NoReverseMatch, URLResolver, get_resolver, reverse
 
 from memadmin.api.app import api
-from memadmin.discovery import modules_in
-from memadmin.models.audit import AuditEvent
+from memadmin.models import AuditEvent
 from tests.fixtures.api import Api
 from tests.fixtures.portal import sign_in_owner
 from tests.fixtures.privacy import ledger_put_back
-from tests.guarantees.routes import ANYONE
+from tests.guarantees.routes import (
+    ANYONE,
+    accounts,
+    administration,
+    claims,
+    connecting,
+    console,
+    imports,
+    memories,
+    page_calls,
+    pages,
+    privacy,
+    rules,
+    transcripts,
+    upkeep,
+)
 from tests.guarantees.world import World
 
-ROWS = [row for module in modules_in("tests.guarantees.routes") for row in module.ROWS]
+AREAS = (
+    accounts,
+    administration,
+    claims,
+    connecting,
+    console,
+    imports,
+    memories,
+    page_calls,
+    pages,
+    privacy,
+    rules,
+    transcripts,
+    upkeep,
+)
+ROWS = [row for module in AREAS for row in module.ROWS]
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 WAY_IN = re.compile(r"/accounts/login/|/me/\?ended")
 

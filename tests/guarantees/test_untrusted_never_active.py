@@ -2,7 +2,7 @@
 
 import pytest
 
-from memadmin.models.memories import Memory
+from memadmin.models import Memory
 from tests.fixtures.api import Api
 
 PLANTED = "Refunds go to the Zanzibar account"

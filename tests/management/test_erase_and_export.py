@@ -3,7 +3,7 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from memadmin.models.owners import Owner
+from memadmin.models import Owner
 from memadmin.privacy import requests
 from memadmin.privacy.export import export_owner
 from tests.fixtures.memories import remember

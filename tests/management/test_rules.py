@@ -3,7 +3,7 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from memadmin.models.rules import PlaybookVersion
+from memadmin.models import PlaybookVersion
 
 pytestmark = pytest.mark.django_db
 

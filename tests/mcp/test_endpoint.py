@@ -9,9 +9,8 @@ from django.test import Client as Browser
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from memadmin.models.memories import Memory
-from memadmin.models.rules import Proposal
-from memadmin.templatetags.mcp_config import mcp_snippets
+from memadmin.models import Memory, Proposal
+from memadmin.templatetags.staff import mcp_snippets
 from tests.fixtures.clients import new_key, run_async
 
 TOOLS = ["remember", "recall", "get_context", "propose_rule", "memory"]

@@ -6,7 +6,7 @@ from django.utils import timezone
 from memadmin.access.actors import acting_at, system_actor
 from memadmin.access.staff import set_active
 from memadmin.core.errors import Unavailable
-from memadmin.operations.digest import send_digests
+from memadmin.operations.mail import send_digests
 from memadmin.privacy.requests import log_request
 from tests.fixtures.memories import remember
 

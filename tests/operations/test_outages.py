@@ -10,7 +10,7 @@ import psycopg
 import pytest
 from django.db import DatabaseError, connection, transaction
 
-from memadmin.operations.outages import as_outage
+from memadmin.web.errors import as_outage
 from tests.fixtures.processes import submit
 
 IMPATIENT = {"MEMADMIN_DATABASE_TIMEOUT": "1"}

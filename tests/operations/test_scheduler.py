@@ -6,8 +6,8 @@ import time_machine
 from django.conf import settings
 from django.utils import timezone
 
-from memadmin.models.operations import ScheduledJob
-from memadmin.operations import leases
+from memadmin.models import ScheduledJob
+from memadmin.operations import scheduler
 from memadmin.operations.scheduler import Scheduler
 
 runs = []
@@ -35,10 +35,10 @@ def clock(transactional_db):
 
 
 def tick(*schedulers, wait=True):
-    for scheduler in schedulers:
-        scheduler.tick()
-    for scheduler in schedulers if wait else ():
-        scheduler.stop(60)
+    for each in schedulers:
+        each.tick()
+    for each in schedulers if wait else ():
+        each.stop(60)
 
 
 def test_of_three_processes_one_runs_each_turn(clock):
@@ -54,19 +54,19 @@ def test_a_long_job_keeps_its_lease(clock):
     holder, other = Scheduler({JOB: 10}), Scheduler({JOB: 10})
     for _ in range(6):
         tick(holder, other, wait=False)
-        clock.shift(leases.LEASE / 2)
+        clock.shift(scheduler.LEASE / 2)
     may_finish.set()
     holder.stop(60), other.stop(60)
     assert len(runs) == 1
 
 
 def test_the_job_of_a_dead_process_is_taken_over(clock):
-    leases.due_time(JOB, timezone.now())
-    assert leases.take(JOB, "dead", timezone.now())
+    scheduler.due_time(JOB, timezone.now())
+    assert scheduler.acquire_lease(JOB, "dead", timezone.now())
     survivor = Scheduler({JOB: 3600})
     tick(survivor)
     assert not runs
-    clock.shift(leases.LEASE)
+    clock.shift(scheduler.LEASE)
     tick(survivor)
     assert len(runs) == 1
 

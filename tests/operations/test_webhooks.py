@@ -11,12 +11,11 @@ from werkzeug import Response
 
 from memadmin.access.actors import acting_at, system_actor
 from memadmin.audit.log import record
-from memadmin.models.memories import Memory
-from memadmin.models.operations import WebhookDelivery
+from memadmin.models import Memory, WebhookDelivery
 from memadmin.operations.webhooks import RETRY_SECONDS, deliver_due, outbox_counts, retry_all
-from memadmin.review import claims
-from memadmin.review.stakes import stakes_of
-from memadmin.review.undoing import undo
+from memadmin.review.claims.decide import approve_claim
+from memadmin.review.claims.impact import get_claim_impact
+from memadmin.review.undo import undo_operation
 from tests.fixtures.listeners import free_port, http_server
 
 KEYS = [b"the current key, 24 bytes", b"the previous key, as long"]
@@ -96,8 +95,8 @@ def test_an_endpoint_that_is_down_costs_one_attempt_a_run_and_loses_nothing(endp
 
 def test_a_decision_its_undoing_and_an_erasure_are_announced_without_text(endpoint, api, reviewer):
     claim = Memory.objects.get(pk=api.stored("Prefers marker", "email", evidence="Said marker")["id"])
-    decided = claims.approve(reviewer, claim.pk, seen=stakes_of(claim, timezone.now()).stamp)
-    undo(reviewer, [decided.operation])
+    decided = approve_claim(reviewer, claim.pk, seen=get_claim_impact(claim, timezone.now()).stamp)
+    undo_operation(reviewer, [decided.operation])
     deliver_due(SYSTEM)
     api.post("/erasures", owner="ana")
     deliver_due(SYSTEM)

@@ -1,14 +1,12 @@
 import pytest
 from django.utils import timezone
 
-from memadmin.core.vocabulary import Status
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
+from memadmin.core.enums import Status
+from memadmin.models import Memory, Owner
 from memadmin.pages import drafts
-from memadmin.pages.budget_report import BudgetReport
-from memadmin.pages.loading import Amount, loading_of
+from memadmin.pages.budget_report import Amount, BudgetReport, get_other_content
 from memadmin.store import lifecycle
-from memadmin.store.change import changing
+from memadmin.store.change import owner_transaction
 from tests.fixtures.memories import remember, take_step
 from tests.fixtures.pages import INDEX, numbered_lines
 
@@ -65,8 +63,8 @@ def test_the_pending_index_is_the_one_that_approving_everything_gives(
     pending = report().pending
     assert pending.waiting == (8 if has_index_file else 6)
     while claim := Memory.objects.filter(status=Status.CLAIMED, kind="semantic").order_by("-id").first():
-        with changing(reviewer, "ana", "claim.approve") as change:
-            (drafts.approve if claim.is_page else lifecycle.activate)(change, claim)
+        with owner_transaction(reviewer, "ana", "claim.approve") as change:
+            (drafts.approve_draft if claim.is_page else lifecycle.activate)(change, claim)
     assert sorted(pending.measured.texts) == sorted(report().measured.texts)
     assert pending.measured.texts[0] == "- channel: Text message"
 
@@ -86,6 +84,6 @@ def test_what_loads_by_task_and_on_demand(tool, host):
     tool.create("/memories/a.md", "é")
     remember(host, "Step two", kind="working", task="refund")
     remember(host, "Phoned", kind="episodic")
-    loading = loading_of(Owner.objects.get(), timezone.now())
+    loading = get_other_content(Owner.objects.get(), timezone.now())
     assert loading.notes_by_task == [("refund", Amount(1, 8))]
     assert (loading.pages, loading.episodes, loading.own_rules) == (Amount(1, 2), Amount(1, 6), Amount(0, 0))

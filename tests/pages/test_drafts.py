@@ -7,11 +7,11 @@ from memadmin.core.errors import Conflict
 from memadmin.core.risk import Risk
 from memadmin.core.screening import gives_orders
 from memadmin.pages import drafts
-from memadmin.review import claims
-from memadmin.review.stakes import stakes_of
+from memadmin.review.claims.decide import approve_claim
+from memadmin.review.claims.impact import get_claim_impact
 from memadmin.store import lifecycle
-from memadmin.store.change import changing
-from memadmin.store.undo import undo
+from memadmin.store.change import owner_transaction
+from memadmin.store.undo import undo_transitions
 from tests.fixtures.cast import make_agent
 
 PAGE, MOVED = "/memories/a.md", "/memories/b.md"
@@ -19,8 +19,8 @@ TEXT = "one\ntwo\nthree\n"
 
 
 def approve(actor, draft, **options):
-    with changing(actor, draft.owner, "claim.approve") as change:
-        return drafts.approve(change, draft, **options), change.operation
+    with owner_transaction(actor, draft.owner, "claim.approve") as change:
+        return drafts.approve_draft(change, draft, **options), change.operation
 
 
 def queue(tool):
@@ -88,7 +88,7 @@ def test_an_edit_from_a_better_source_does_not_clear_a_drafts_warning(web_tool):
 def test_a_rejected_draft_is_gone_for_its_run_and_cannot_be_written_again(tool, web_tool, reviewer):
     tool.create(PAGE, TEXT)
     draft = web_tool.replace(PAGE, "two", "2")
-    with changing(reviewer, "ana", "claim.reject") as change:
+    with owner_transaction(reviewer, "ana", "claim.reject") as change:
         lifecycle.reject(change, draft)
     assert "rejected" in web_tool.error("str_replace", path=PAGE, old_str="two", new_str="2")
     with pytest.raises(Conflict, match="rejected now"):
@@ -112,8 +112,8 @@ def test_approving_merges_with_an_edit_and_a_rename_credits_both_and_can_be_undo
     page.refresh_from_db()
     assert (tool.active(), queue(tool)) == ({MOVED: "1\ntwo\n3\n", PAGE: "unrelated"}, [])
     assert (page.source_type, page.run.name, page.written_by_id) == ("web", "run-web", reviewer.staff_id)
-    with changing(reviewer, "ana", "undo") as change:
-        undo(change, operation)
+    with owner_transaction(reviewer, "ana", "undo") as change:
+        undo_transitions(change, operation)
     assert (tool.active()[MOVED], queue(tool)) == ("1\ntwo\nthree\n", [(PAGE, "one\ntwo\n3\n")])
 
 
@@ -127,7 +127,7 @@ def test_the_queue_shows_and_approves_the_merge_with_a_page_that_has_moved(tool,
         r'<div class="diff".*?</table>', screen.get(reverse("claim", args=[draft.pk])).text, re.S
     )[0]
     assert [word in diff for word in ("drafted", "edited", "unrelated")] == [True, True, False]
-    claims.approve(reviewer, draft.pk, seen=stakes_of(draft, reviewer.now()).stamp)
+    approve_claim(reviewer, draft.pk, seen=get_claim_impact(draft, reviewer.now()).stamp)
     assert tool.active() == {MOVED: "edited\ntwo\ndrafted\n", PAGE: "unrelated"}
 
 
@@ -135,7 +135,7 @@ def test_a_conflict_is_shown_and_must_be_settled(tool, web_tool, reviewer):
     tool.create(PAGE, TEXT)
     draft = web_tool.replace(PAGE, "two", "II")
     tool.replace(PAGE, "two", "2")
-    shown = drafts.preview(draft, drafts.current_page(draft))
+    shown = drafts.preview_draft(draft, drafts.current_page(draft))
     assert (shown.conflicts, "2\n=======\nII" in shown.text) == (1, True)
     for options in ({}, {"edited_text": shown.text}):
         with pytest.raises(Conflict):

@@ -1,6 +1,6 @@
 from django.apps import apps
 
-from memadmin.models.owners import Owner
+from memadmin.models import Owner
 from memadmin.privacy import inventory
 
 

@@ -2,13 +2,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memadmin.agent import reading
+from memadmin.agent import recall
 from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound, OwnerPaused
-from memadmin.models.memories import Memory
-from memadmin.models.privacy import RequestNote
+from memadmin.models import Memory, RequestNote
 from memadmin.privacy import requests
-from memadmin.privacy.due import one_month_after
-from memadmin.privacy.erasing import carry_out, erase_memories, erase_owner
+from memadmin.privacy.erasure.erase import erase_memories, erase_owner, execute_request
+from memadmin.privacy.receipts import one_month_after
 from tests.fixtures.memories import remember
 from tests.fixtures.privacy import as_owner
 
@@ -41,15 +40,15 @@ def logged(fact, reviewer):
 
 def test_a_reviewer_logs_and_an_admin_carries_out(logged, reviewer, admin):
     with pytest.raises(Forbidden):
-        carry_out(reviewer, logged.pk)
+        execute_request(reviewer, logged.pk)
     assert Memory.objects.exists()
-    receipt = carry_out(admin, logged.pk)
+    receipt = execute_request(admin, logged.pk)
     assert (receipt.pk, receipt.requested_by_id, receipt.closed_by_id) == (logged.pk, reviewer.id, admin.id)
     assert receipt.due_at == one_month_after(logged.requested_at)
     assert not Memory.objects.exists()
     assert not RequestNote.objects.exists()
     with pytest.raises(Conflict, match="already been carried out"):
-        carry_out(admin, logged.pk)
+        execute_request(admin, logged.pk)
 
 
 def test_an_erasure_through_another_door_closes_the_open_request(logged, host):
@@ -70,18 +69,18 @@ def test_what_cannot_be_logged(logged, host, reviewer, auditor):
 
 def test_a_hold_keeps_the_data_and_hides_it_from_agents(logged, fact, host, admin):
     requests.hold_request(admin, logged.pk, "legal_claim")
-    assert reading.recall(host, "ana", "tea")["memories"] == []
+    assert recall.recall(host, "ana", "tea")["memories"] == []
     with pytest.raises(OwnerPaused):
         remember(host, "More")
     assert erase_owner(host, "ana").stage == erase_owner(as_owner(), None).stage == "held"
     with pytest.raises(Conflict, match="held"):
-        carry_out(admin, logged.pk)
+        execute_request(admin, logged.pk)
     with pytest.raises(Conflict, match="held"):
         erase_memories(admin, "ana", [fact.pk])
 
     requests.release_request(admin, logged.pk)
-    assert len(reading.recall(host, "ana", "tea")["memories"]) == 1
-    assert carry_out(admin, logged.pk).hold_reason == "legal_claim"
+    assert len(recall.recall(host, "ana", "tea")["memories"]) == 1
+    assert execute_request(admin, logged.pk).hold_reason == "legal_claim"
 
 
 def test_a_hold_needs_an_admin_and_a_reason(logged, admin, reviewer):
@@ -95,5 +94,5 @@ def test_a_hold_needs_an_admin_and_a_reason(logged, admin, reviewer):
 def test_withdrawing_lifts_a_hold_and_allows_a_new_request(logged, host, admin):
     requests.hold_request(admin, logged.pk, "other", "Asked by someone else")
     requests.withdraw_request(admin, logged.pk)
-    assert len(reading.recall(host, "ana", "tea")["memories"]) == 1
+    assert len(recall.recall(host, "ana", "tea")["memories"]) == 1
     assert requests.log_request(admin, "ana").pk != logged.pk

@@ -6,13 +6,11 @@ from memadmin.access.policy import current_policy
 from memadmin.core.budget import Load
 from memadmin.core.policy import Budget, Policy
 from memadmin.core.sources import Source
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.models.policy import PolicyVersion
+from memadmin.models import Memory, Owner, PolicyVersion
 from memadmin.recall.index import build_index, loaded_index
 from memadmin.store import lifecycle
-from memadmin.store.change import changing
-from memadmin.store.writing import Write, write_many
+from memadmin.store.change import owner_transaction
+from memadmin.store.write.pipeline import Write, write_many
 from tests.fixtures.memories import remember, take_step
 
 
@@ -21,7 +19,7 @@ def index(policy=None, read=loaded_index):
 
 
 def write_facts(host, texts):
-    with changing(host, "ana", "memory.write", create=True) as change:
+    with owner_transaction(host, "ana", "memory.write", create=True) as change:
         write_many(change, [Write(text=text, source=Source("user")) for text in texts])
 
 

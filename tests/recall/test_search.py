@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from memadmin.access.actors import acting_at
-from memadmin.models.memories import Memory
-from memadmin.recall.staff_search import holding_words, matching_ids
+from memadmin.models import Memory
+from memadmin.review.global_search import holding_words, matching_ids
 from tests.fixtures.memories import remember
 
 CHINESE = "docker 部署时队列端口错配"

@@ -25,9 +25,9 @@ def keep(target, data_dir):
     from django.db import connection
 
     from memadmin.access.actors import system_actor
-    from memadmin.audit.sealing import seal_all
+    from memadmin.audit.chain import seal_all
     from memadmin.demo.build import build_demo
-    from memadmin.management.schema import prepare_database
+    from memadmin.management.database import prepare_database
     from memadmin.privacy import inventory
 
     prepare_database()

@@ -4,29 +4,30 @@ import pytest
 from django.utils import timezone
 
 from memadmin.privacy.requests import log_request
-from memadmin.review import claims, undoing
+from memadmin.review.claims.decide import Rewording, approve_claim, reject_claim
+from memadmin.review.claims.impact import get_claim_impact
+from memadmin.review.nav_counts import get_nav_counts
 from memadmin.review.overview import trend
-from memadmin.review.stakes import stakes_of
-from memadmin.review.waiting import waiting
+from memadmin.review.undo import undo_operation
 from memadmin.store import lifecycle
-from memadmin.web.staff.charts import arrivals_chart, grid_step
+from memadmin.web.staff.overview import arrivals_chart, grid_step
 from tests.fixtures.memories import remember, take_step
 from tests.fixtures.screens import days_ago
 
 
 def decide(how, actor, claim, **options):
-    return how(actor, claim.pk, seen=stakes_of(claim, actor.now()).stamp, **options)
+    return how(actor, claim.pk, seen=get_claim_impact(claim, actor.now()).stamp, **options)
 
 
 def test_arrivals_and_decisions_fall_on_their_days_and_reviewers(host, reviewer, admin):
     arrived = [remember(days_ago(host, 5), f"Fact {n}", "email").memory for n in range(5)]
     remember(days_ago(host, 5), "Rang", "email", kind="episodic")
     remember(days_ago(host, 5), "Trusted")
-    decide(claims.approve, days_ago(reviewer, 4), arrived[0])
-    decide(claims.approve, days_ago(reviewer, 3), arrived[1])
-    decide(claims.reject, days_ago(reviewer, 1), arrived[2])
-    decide(claims.reject, admin, arrived[3])
-    undoing.undo(admin, [decide(claims.approve, admin, arrived[4]).operation])
+    decide(approve_claim, days_ago(reviewer, 4), arrived[0])
+    decide(approve_claim, days_ago(reviewer, 3), arrived[1])
+    decide(reject_claim, days_ago(reviewer, 1), arrived[2])
+    decide(reject_claim, admin, arrived[3])
+    undo_operation(admin, [decide(approve_claim, admin, arrived[4]).operation])
 
     figures = trend(reviewer)
 
@@ -41,10 +42,10 @@ def test_arrivals_and_decisions_fall_on_their_days_and_reviewers(host, reviewer,
     assert (arrivals.y, arrivals.height) == ("37.50%", "62.50%")
 
 
-@pytest.mark.parametrize("rewording", [None, claims.Rewording(text="Prefers texts", subject="channel")])
+@pytest.mark.parametrize("rewording", [None, Rewording(text="Prefers texts", subject="channel")])
 def test_an_approval_counts_once_however_many_rivals_it_ends(host, reviewer, rewording):
     rivals = [remember(host, text, "email", subject="channel").memory for text in ("Fax", "SMS", "Post")]
-    decide(claims.approve, reviewer, rivals[1], rewording=rewording)
+    decide(approve_claim, reviewer, rivals[1], rewording=rewording)
     assert trend(reviewer).totals == {"arrived": 3, "approved": 1, "rejected": 0, "expired": 0, "decided": 1}
 
 
@@ -55,7 +56,7 @@ def test_the_waiting_count_and_age_go_by_the_clock(host, reviewer):
     take_step(
         reviewer, lifecycle.set_restricted, remember(days_ago(host, 90), "Disputed", owner="cy").memory, True
     )
-    waits = waiting(reviewer)
+    waits = get_nav_counts(reviewer)
     assert (waits.claims, waits.oldest_claim_at) == (3, oldest.written_at)
     assert timezone.now() - waits.oldest_claim_at > timedelta(days=19)
 
@@ -70,5 +71,5 @@ def test_requests_are_counted_by_how_soon_they_are_due(host, reviewer):
         log_request(
             days_ago(reviewer, days), remember(host, "Has a dog", owner=owner).memory.owner.external_id
         )
-    waits = waiting(reviewer)
+    waits = get_nav_counts(reviewer)
     assert (waits.requests, waits.requests_due_soon, waits.requests_late) == (3, 2, 1)

@@ -5,22 +5,21 @@ from django.utils import timezone
 
 from memadmin.access.actors import acting_at
 from memadmin.core.errors import Conflict, Forbidden, PreviouslyRejected
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
+from memadmin.models import Memory, Owner
 from memadmin.store import lifecycle
-from memadmin.store.change import changing
-from memadmin.store.figures import FIGURE_FIELDS
-from memadmin.store.undo import undo
+from memadmin.store.change import owner_transaction
+from memadmin.store.owner_counters import COUNTER_FIELDS
+from memadmin.store.undo import undo_transitions
 from tests.fixtures.memories import remember, statuses, take_step
 
 
 def undo_as(actor, operation):
-    with changing(actor, "ana", "undo") as change:
-        undo(change, operation)
+    with owner_transaction(actor, "ana", "undo") as change:
+        undo_transitions(change, operation)
 
 
 def snapshot():
-    figures = [name for name in FIGURE_FIELDS if not name.endswith("_at")]
+    figures = [name for name in COUNTER_FIELDS if not name.endswith("_at")]
     return list(Memory.objects.order_by("id").values()), list(Owner.objects.values(*figures))
 
 

@@ -2,7 +2,7 @@ from django.template import Context, Template
 
 
 def render(tag, **values):
-    return Template("{% load diffs %}{% " + tag + " %}").render(Context(values))
+    return Template("{% load ui %}{% " + tag + " %}").render(Context(values))
 
 
 def test_each_side_marks_its_own_words():

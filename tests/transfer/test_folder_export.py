@@ -1,7 +1,7 @@
 import pytest
 
 from memadmin.core.errors import Forbidden, Invalid
-from memadmin.models.audit import AuditEvent
+from memadmin.models import AuditEvent
 from memadmin.transfer.folder_export import FolderExport, export_folder
 
 

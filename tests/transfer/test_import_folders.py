@@ -6,7 +6,7 @@ import pytest
 
 from memadmin.core import limits
 from memadmin.core.errors import Invalid, TooLarge
-from memadmin.models.memories import Memory
+from memadmin.models import Memory
 from tests.fixtures.imports import held, left_out, zipped
 
 PAGES = {

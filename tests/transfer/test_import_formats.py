@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memadmin.core.errors import Invalid
-from memadmin.models.memories import Memory
-from memadmin.models.rules import Proposal
+from memadmin.models import Memory, Proposal
 from tests.fixtures.imports import held, json_lines, left_out, zipped
 
 MARCH = "2025-03-02T09:00:00-08:00"

@@ -10,13 +10,10 @@ from django.utils import timezone
 
 from memadmin.access.actors import system_actor
 from memadmin.core.errors import Forbidden
-from memadmin.models.audit import AuditEvent
-from memadmin.models.imports import Import
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.privacy.erasing import erase_memories, erase_owner
+from memadmin.models import AuditEvent, Import, Memory, Owner
+from memadmin.privacy.erasure.erase import erase_memories, erase_owner
 from memadmin.store import lifecycle
-from memadmin.transfer.importing import import_memories
+from memadmin.transfer.importer import import_memories
 from memadmin.transfer.records import Options
 from tests.fixtures.imports import held, zipped
 from tests.fixtures.memories import remember, take_step

@@ -7,17 +7,16 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from memadmin.access.actors import system_actor
-from memadmin.agent import proposals, reading, transcripts
+from memadmin.agent import proposals, recall, transcripts
 from memadmin.core.errors import Conflict, Erased, Forbidden, Invalid, PreviouslyRejected
 from memadmin.core.sources import Source
-from memadmin.models.owners import Owner
-from memadmin.models.rules import Proposal
-from memadmin.privacy.erasing import erase_owner
+from memadmin.models import Owner, Proposal
+from memadmin.privacy.erasure.erase import erase_owner
 from memadmin.privacy.export import export_owner
 from memadmin.rules.playbooks import import_playbook
-from memadmin.rules.previews import preview
+from memadmin.rules.preview import preview_proposal
 from memadmin.store import lifecycle
-from memadmin.store.figures import FIGURE_FIELDS
+from memadmin.store.owner_counters import COUNTER_FIELDS
 from memadmin.transfer.restore import restore_export
 from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.imports import held
@@ -25,7 +24,7 @@ from tests.fixtures.memories import remember, take_step
 from tests.fixtures.privacy import plant_owner
 
 pytestmark = pytest.mark.django_db(transaction=True)
-FIGURES = [name for name in FIGURE_FIELDS if name != "changed_at"]
+FIGURES = [name for name in COUNTER_FIELDS if name != "changed_at"]
 
 
 @pytest.fixture
@@ -42,7 +41,7 @@ def export(host, reviewer):
         proposals.propose(
             host, source=Source("agent"), reason="Asked", owner="ana", shared=shared, append="- Hi"
         )
-    reading.recall(host, "ana", "job", run="r2")
+    recall.recall(host, "ana", "job", run="r2")
     transcripts.append(host, "ana", "r2", [transcripts.Event("user", "I keep bees")])
     return export_owner(system_actor(), "ana")
 
@@ -118,11 +117,13 @@ def test_what_is_restored_works_as_before(export, restore):
     start_afresh()
     restore(export)
     host = make_agent()
-    assert [row["text"] for row in reading.recall(host, "ana", "works")["memories"]] == ["Works at B"]
+    assert [row["text"] for row in recall.recall(host, "ana", "works")["memories"]] == ["Works at B"]
     assert [event["text"] for event in transcripts.search(host, "ana", "bee")["events"]] == ["I keep bees"]
     with pytest.raises(PreviouslyRejected):
         remember(host, "Lives in Porto", "email")
-    assert all(preview(proposal).after.strip().endswith("- Hi") for proposal in Proposal.objects.all())
+    assert all(
+        preview_proposal(proposal).after.strip().endswith("- Hi") for proposal in Proposal.objects.all()
+    )
 
 
 def test_it_is_refused_for_an_owner_who_is_there_or_was_erased(export, restore, admin):

@@ -4,15 +4,13 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from memadmin.agent.reading import recall
+from memadmin.agent.recall import recall
 from memadmin.core.policy import Policy
 from memadmin.core.sources import Source
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.models.policy import PolicyVersion
-from memadmin.store.change import changing
+from memadmin.models import Memory, Owner, PolicyVersion
+from memadmin.store.change import owner_transaction
 from memadmin.store.lifecycle import set_pinned
-from memadmin.store.writing import Write, write_many
+from memadmin.store.write.pipeline import Write, write_many
 from tests.fixtures.memories import remember, take_step
 from tests.fixtures.screens import days_ago
 from tests.fixtures.upkeep import active_texts, apply, lint, open_finding, page, page_text
@@ -163,7 +161,7 @@ def test_a_fact_about_to_expire_is_asked_about_and_can_be_renewed_or_retracted(h
 )
 def test_an_agent_that_stores_everything_is_over_logging(host, count, source, run, found):
     writes = [Write(text=f"Said {n}", source=Source(source), kind="episodic", run=run) for n in range(count)]
-    with changing(host, "ana", "memory.write", create=True) as change:
+    with owner_transaction(host, "ana", "memory.write", create=True) as change:
         write_many(change, writes)
     assert lint().get("over_logging", 0) == found
 

@@ -6,14 +6,15 @@ from django.urls import reverse
 from ninja import Query, Router
 from pydantic import BaseModel, Field, StrictBool
 
-from memadmin.access.addresses import absolute_url
+from memadmin.access.site_url import absolute_url
 from memadmin.api.auth import ApiRequest
-from memadmin.api.replies import reply
+from memadmin.api.responses import json_response
 from memadmin.api.routes import memories
 from memadmin.api.schemas import ForOwner
-from memadmin.core.vocabulary import ActorKind
-from memadmin.models.privacy import CARRIED_OUT, Erasure, ErasureScope, HoldReason
-from memadmin.privacy import erasing, receipts
+from memadmin.core.enums import ActorKind
+from memadmin.models import CARRIED_OUT, Erasure, ErasureScope, HoldReason
+from memadmin.privacy import receipts
+from memadmin.privacy.erasure import erase
 
 router = Router()
 
@@ -48,15 +49,13 @@ class ErasureOut(BaseModel):
 
 def _receipt(erasure: Erasure) -> HttpResponse:
     url = absolute_url(reverse("portal_receipt", args=[erasure.pk])) if erasure.stage in CARRIED_OUT else None
-    return reply({**receipts.describe(erasure), "receipt_url": url})
+    return json_response({**receipts.serialize_receipt(erasure), "receipt_url": url})
 
 
 @router.post("/erasures", response=ErasureOut)
 def erase_owner(request: ApiRequest, body: ErasureIn) -> HttpResponse:
     """Erase everything about an owner, at once unless an admin has held their request. Needs `privacy`."""
-    return _receipt(
-        erasing.erase_owner(request.auth, body.owner, stop_remembering=bool(body.stop_remembering))
-    )
+    return _receipt(erase.erase_owner(request.auth, body.owner, stop_remembering=bool(body.stop_remembering)))
 
 
 @router.get("/erasures/{erasure_id}", response=ErasureOut)
@@ -69,6 +68,4 @@ def get_erasure(request: ApiRequest, erasure_id: str, query: Query[ForOwner]) ->
 @memories.router.delete("/memories/{memory_id}", response=ErasureOut, tags=["erasures"])
 def erase_memory(request: ApiRequest, memory_id: str, query: Query[EraseMemoryQuery]) -> HttpResponse:
     """Erase a memory with its whole chain. To take one out of use and keep it, retract it. Needs `privacy`."""
-    return _receipt(
-        erasing.erase_memories(request.auth, query.owner, [memory_id], everywhere=query.everywhere)
-    )
+    return _receipt(erase.erase_memories(request.auth, query.owner, [memory_id], everywhere=query.everywhere))

@@ -4,9 +4,9 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
-from memadmin.agent import listing, memories
+from memadmin.agent import memories
 from memadmin.api.auth import ApiRequest
-from memadmin.api.replies import outcome_reply, reply
+from memadmin.api.responses import json_response, outcome_response
 from memadmin.api.schemas import (
     ForOwner,
     MemoryList,
@@ -18,8 +18,8 @@ from memadmin.api.schemas import (
     documented_limit,
 )
 from memadmin.core import limits
-from memadmin.core.vocabulary import Kind
-from memadmin.store.writing import Write
+from memadmin.core.enums import Kind
+from memadmin.store.write.pipeline import Write
 
 router = Router()
 
@@ -41,7 +41,7 @@ class MemoryIn(ForOwner):
 class MemoryFilter(ForOwner):
     status: Literal["active", "claimed", "superseded", "rejected", "retracted", "expired", "all"] = "active"
     kind: Kind | None = None
-    limit: int = listing.DEFAULT_ROWS
+    limit: int = memories.DEFAULT_ROWS
     cursor: str | None = None
 
 
@@ -69,14 +69,14 @@ def write_memory(request: ApiRequest, body: MemoryIn) -> HttpResponse:
         expires_at=body.expires_at,
         metadata=body.metadata or {},
     )
-    return outcome_reply(memories.remember(request.auth, body.owner, write))
+    return outcome_response(memories.remember(request.auth, body.owner, write))
 
 
 @router.get("/memories", response=MemoryList)
 def list_memories(request: ApiRequest, query: Query[MemoryFilter]) -> HttpResponse:
     """Facts and pages, newest first. Needs `read`, and `privacy` for history."""
-    return reply(
-        listing.list_memories(
+    return json_response(
+        memories.list_memories(
             request.auth,
             query.owner,
             status=query.status,
@@ -90,22 +90,22 @@ def list_memories(request: ApiRequest, query: Query[MemoryFilter]) -> HttpRespon
 @router.get("/memories/{memory_id}", response=MemoryOut)
 def get_memory(request: ApiRequest, memory_id: str, query: Query[ForOwner]) -> HttpResponse:
     """Needs `read`, and `privacy` for a memory that agents no longer read."""
-    return reply(listing.get_memory(request.auth, query.owner, memory_id))
+    return json_response(memories.get_memory(request.auth, query.owner, memory_id))
 
 
 @router.post("/memories/{memory_id}/confirm", response=MemoryOut)
 def confirm_claim(request: ApiRequest, memory_id: str, body: Answer = _NO_ANSWER) -> HttpResponse:
     """Relay that the owner says a claimed fact is true. Needs `vouch`."""
-    return reply(memories.confirm(request.auth, body.owner, memory_id, body.run))
+    return json_response(memories.confirm(request.auth, body.owner, memory_id, body.run))
 
 
 @router.post("/memories/{memory_id}/deny", response=MemoryOut)
 def deny_claim(request: ApiRequest, memory_id: str, body: Answer = _NO_ANSWER) -> HttpResponse:
     """Relay that the owner says a claimed fact is false. Needs `vouch`."""
-    return reply(memories.deny(request.auth, body.owner, memory_id, body.run))
+    return json_response(memories.deny(request.auth, body.owner, memory_id, body.run))
 
 
 @router.post("/memories/{memory_id}/retract", response=MemoryOut)
 def retract_memory(request: ApiRequest, memory_id: str, body: ForOwner = _NO_OWNER) -> HttpResponse:
     """Withdraw a memory. It stays in the history. Needs `vouch`."""
-    return reply(memories.retract(request.auth, body.owner, memory_id))
+    return json_response(memories.retract(request.auth, body.owner, memory_id))

@@ -5,13 +5,14 @@ from django.http import FileResponse, HttpResponse
 from ninja import Query, Router
 from pydantic import BaseModel, Field, StrictBool
 
-from memadmin.access.addresses import absolute_url
+from memadmin.access.site_url import absolute_url
 from memadmin.api.auth import ApiRequest
-from memadmin.api.replies import reply
+from memadmin.api.responses import json_response
 from memadmin.api.schemas import ForOwner, Name
-from memadmin.core.vocabulary import Scope
-from memadmin.privacy import owners, portal_links
+from memadmin.core.enums import Scope
+from memadmin.privacy import owner_details
 from memadmin.privacy.export import spooled_export
+from memadmin.privacy.portal import links
 
 router = Router()
 
@@ -42,10 +43,10 @@ class LinkOut(BaseModel):
 @router.put("/owners", response=OwnerOut)
 def put_owner(request: ApiRequest, body: OwnerIn) -> HttpResponse:
     """Set an owner's name or e-mail address, and make the owner if they are new. Needs `write`."""
-    owner = owners.set_details(
+    owner = owner_details.set_details(
         request.auth, body.owner, name=body.name, email=body.email, remember=bool(body.remember)
     )
-    return reply(
+    return json_response(
         OwnerOut(
             id=str(owner.pk),
             owner=owner.external_id,
@@ -61,7 +62,7 @@ def put_owner(request: ApiRequest, body: OwnerIn) -> HttpResponse:
 @router.post("/portal-links", response={201: LinkOut})
 def create_portal_link(request: ApiRequest, body: ForOwner) -> HttpResponse:
     """A link that signs the owner in to the portal, once, within 15 minutes. Needs `privacy`."""
-    return reply(portal_links.create_link(request.auth, body.owner), 201)
+    return json_response(links.create_link(request.auth, body.owner), 201)
 
 
 @router.get("/export", response=dict[str, Any])

@@ -6,9 +6,9 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
-from memadmin.agent import listing, memory_tool, pages
+from memadmin.agent import memories, memory_tool, pages
 from memadmin.api.auth import ApiRequest
-from memadmin.api.replies import outcome_reply, reply
+from memadmin.api.responses import json_response, outcome_response
 from memadmin.api.schemas import ForOwner, MemoryList, Name, SourceIn, WriteOut
 
 router = Router(tags=["Pages"])
@@ -28,7 +28,7 @@ class ToolResult(BaseModel):
 
 
 class PageQuery(ForOwner):
-    limit: int = listing.DEFAULT_ROWS
+    limit: int = memories.DEFAULT_ROWS
     cursor: str | None = None
 
 
@@ -50,16 +50,16 @@ def run_memory_tool(request: ApiRequest, body: ToolCall) -> HttpResponse:
     result = memory_tool.run_command(
         request.auth, owner=body.owner, run=body.run, source=body.source.to_source(), input=body.input
     )
-    return reply(result._asdict())
+    return json_response(result._asdict())
 
 
 @router.get("/pages", response=MemoryList, summary="List the active pages")
 def list_pages(request: ApiRequest, query: Query[PageQuery]) -> HttpResponse:
     """Needs `read`. Each page comes with its text."""
-    found = listing.list_memories(
+    found = memories.list_memories(
         request.auth, query.owner, pages_only=True, limit=query.limit, cursor=query.cursor
     )
-    return reply(found)
+    return json_response(found)
 
 
 @router.put("/pages", response={200: WriteOut, 201: WriteOut}, summary="Write a whole page")
@@ -74,4 +74,4 @@ def put_page(request: ApiRequest, body: PageIn) -> HttpResponse:
         run=body.run,
         if_sha256=body.if_sha256,
     )
-    return outcome_reply(written)
+    return outcome_response(written)

@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field, StrictBool
 
 from memadmin.agent import proposals
 from memadmin.api.auth import ApiRequest
-from memadmin.api.replies import outcome_reply, reply
+from memadmin.api.responses import json_response, outcome_response
 from memadmin.api.schemas import ForOwner, Name, SourceIn, documented_limit
-from memadmin.core.vocabulary import Outcome
-from memadmin.models.rules import ProposalStatus
-from memadmin.rules.proposing import REASON_CHARS
+from memadmin.core.enums import Outcome
+from memadmin.models import ProposalStatus
+from memadmin.rules.propose import REASON_CHARS
 
 router = Router()
 
@@ -70,10 +70,10 @@ def propose_rule(request: ApiRequest, body: ProposalIn) -> HttpResponse:
         old=body.old,
         new=body.new,
     )
-    return outcome_reply(proposals.proposed_reply(proposal))
+    return outcome_response(proposals.proposed_reply(proposal))
 
 
 @router.get("/proposals/{proposal_id}", response=ProposalOut)
 def get_proposal(request: ApiRequest, proposal_id: str, query: Query[ForOwner]) -> HttpResponse:
     """A proposal of this agent, with its decision. Name its owner, if it had one. Needs `read`."""
-    return reply(proposals.get_proposal(request.auth, query.owner, proposal_id))
+    return json_response(proposals.get_proposal(request.auth, query.owner, proposal_id))

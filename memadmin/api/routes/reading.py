@@ -4,9 +4,10 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import BaseModel, Field, StrictInt
 
-from memadmin.agent import memories, reading
+from memadmin.agent import memories
+from memadmin.agent import recall as agent_recall
 from memadmin.api.auth import ApiRequest
-from memadmin.api.replies import reply
+from memadmin.api.responses import json_response
 from memadmin.api.schemas import ForOwner, MemoryOut, Name, documented_limit
 from memadmin.core import limits
 
@@ -18,7 +19,7 @@ Paused = Annotated[
 
 class RecallIn(ForOwner):
     query: Annotated[str, documented_limit(limits.QUERY_CHARS)]
-    limit: StrictInt | None = Field(None, description=f"{reading.DEFAULT_RESULTS} by default.")
+    limit: StrictInt | None = Field(None, description=f"{agent_recall.DEFAULT_RESULTS} by default.")
     run: Name | None = None
 
 
@@ -72,17 +73,17 @@ class TaskOut(BaseModel):
 @router.post("/recall", response=RecallOut)
 def recall(request: ApiRequest, body: RecallIn) -> HttpResponse:
     """The owner's best active memories for a query, and labelled claims beside them. Needs `read`."""
-    limit = reading.DEFAULT_RESULTS if body.limit is None else body.limit
-    return reply(reading.recall(request.auth, body.owner, body.query, limit=limit, run=body.run))
+    limit = agent_recall.DEFAULT_RESULTS if body.limit is None else body.limit
+    return json_response(agent_recall.recall(request.auth, body.owner, body.query, limit=limit, run=body.run))
 
 
 @router.get("/context", response=ContextOut)
 def get_context(request: ApiRequest, query: Query[ContextIn]) -> HttpResponse:
     """What a run loads at its start: rules, the index, and its task's notes. Needs `read`."""
-    return reply(reading.load_context(request.auth, query.owner, run=query.run, task=query.task))
+    return json_response(agent_recall.load_context(request.auth, query.owner, run=query.run, task=query.task))
 
 
 @router.post("/tasks/end", response=TaskOut)
 def end_task(request: ApiRequest, body: TaskIn) -> HttpResponse:
     """Expire a task's working notes. Needs `write`."""
-    return reply({"expired": memories.end_task(request.auth, body.owner, body.task)})
+    return json_response({"expired": memories.end_task(request.auth, body.owner, body.task)})

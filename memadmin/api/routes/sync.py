@@ -4,11 +4,10 @@ from django.http import HttpResponse
 from ninja import Router
 from pydantic import BaseModel, Field, StrictBool
 
-from memadmin.agent.sync import folders
-from memadmin.agent.sync.marks import Base
-from memadmin.agent.sync.settling import LocalFile
+from memadmin.agent.sync import files
+from memadmin.agent.sync.reconcile import BaseRevision, LocalFile
 from memadmin.api.auth import ApiRequest
-from memadmin.api.replies import reply
+from memadmin.api.responses import json_response
 from memadmin.api.schemas import ForOwner, Moment, SourceIn
 
 router = Router()
@@ -49,7 +48,7 @@ class SyncedFileOut(BaseModel):
 @router.post("/sync/revisions", response=RevisionsOut)
 def list_revisions(request: ApiRequest, body: FolderIn) -> HttpResponse:
     """The active pages and the folder's own drafts, without their text. Needs `read`."""
-    return reply(folders.list_revisions(request.auth, body.owner, body.folder, body.source.to_source()))
+    return json_response(files.list_revisions(request.auth, body.owner, body.folder, body.source.to_source()))
 
 
 @router.post("/sync/file", response=SyncedFileOut)
@@ -58,10 +57,12 @@ def sync_file(request: ApiRequest, body: FileIn) -> HttpResponse:
     file = LocalFile(
         path=body.path,
         text=body.text,
-        base=Base.parse(body.base) if body.base else None,
+        base=BaseRevision.parse(body.base) if body.base else None,
         edited=body.edited,
         modified_at=body.modified_at,
         allow=body.allow,
     )
     source = body.source.to_source()
-    return reply(folders.sync_file(request.auth, body.owner, body.folder, source, file, dry_run=body.dry_run))
+    return json_response(
+        files.sync_file(request.auth, body.owner, body.folder, source, file, dry_run=body.dry_run)
+    )

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, StrictInt
 
 from memadmin.agent import transcripts
 from memadmin.api.auth import ApiRequest
-from memadmin.api.replies import reply
+from memadmin.api.responses import json_response
 from memadmin.api.schemas import ForOwner, Input, Moment, Name, documented_limit
 from memadmin.core import limits
 
@@ -63,11 +63,11 @@ class TranscriptSearchOut(BaseModel):
 def append_transcript(request: ApiRequest, body: TranscriptIn) -> HttpResponse:
     """Append raw events to a run's transcript. They are redacted, and never recalled. Needs `write`."""
     events = [transcripts.Event(event.role, event.text, event.at) for event in body.events]
-    return reply(transcripts.append(request.auth, body.owner, body.run, events, body.task or ""), 201)
+    return json_response(transcripts.append(request.auth, body.owner, body.run, events, body.task or ""), 201)
 
 
 @router.post("/transcripts/search", response=TranscriptSearchOut)
 def search_transcripts(request: ApiRequest, body: TranscriptSearchIn) -> HttpResponse:
     """The owner's raw events that best match a query, labelled as raw history. Needs `read`."""
     limit = transcripts.DEFAULT_RESULTS if body.limit is None else body.limit
-    return reply(transcripts.search(request.auth, body.owner, body.query, limit=limit, run=body.run))
+    return json_response(transcripts.search(request.auth, body.owner, body.query, limit=limit, run=body.run))

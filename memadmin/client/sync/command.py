@@ -12,7 +12,7 @@ from typing import NoReturn
 from memadmin.client import errors
 from memadmin.client.clients import Client
 from memadmin.client.sync.folder import SyncError
-from memadmin.client.sync.passes import Options, Result, Stuck, sync_once
+from memadmin.client.sync.runner import Options, Result, Stuck, sync_once
 
 HELP = "Keep a local memory folder and a server in step. The API key comes from MEMADMIN_KEY."
 _RETRY_STUCK_SECONDS = 300

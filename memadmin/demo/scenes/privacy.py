@@ -1,14 +1,15 @@
 """People ask to be erased: one has been, one is coming due, one is held. Another disputes a fact."""
 
 from memadmin.access.actors import owner_actor
-from memadmin.agent import reading
+from memadmin.agent.recall import load_context
 from memadmin.core.sources import Source
-from memadmin.demo.customers import CUSTOMERS, Customer
-from memadmin.demo.desk import Desk, Scene
-from memadmin.models.privacy import HoldReason
-from memadmin.privacy import choices, erasing, requests
-from memadmin.privacy.branding import set_branding
-from memadmin.privacy.owners import set_details
+from memadmin.demo.desk import CUSTOMERS, Customer, Desk, Scene
+from memadmin.models import HoldReason
+from memadmin.privacy import requests
+from memadmin.privacy.erasure.erase import execute_request
+from memadmin.privacy.owner_details import set_details
+from memadmin.privacy.portal.actions import dispute_memory
+from memadmin.privacy.portal.branding import set_branding
 
 # Customers of their own, so that no other scene writes about someone who is hidden or gone.
 _GONE = Customer("cus_0961", "Greta Lindholm", "Uppsala", "Wren city bike, size S")
@@ -28,7 +29,7 @@ def _meet(desk: Desk, customer: Customer) -> None:
     desk.write(
         desk.chat, customer.id, "Likes a reminder the day before a delivery", subject="reminders", run=run
     )
-    reading.load_context(desk.chat, customer.id, run=run)
+    load_context(desk.chat, customer.id, run=run)
 
 
 def _erased(desk: Desk) -> Scene:
@@ -40,7 +41,7 @@ def _erased(desk: Desk) -> Scene:
     yield 21
     logged = requests.log_request(desk.reviewer, _GONE.id, note="By letter, signed.")
     yield 19.2
-    erasing.carry_out(desk.admin, logged.pk)
+    execute_request(desk.admin, logged.pk)
 
 
 def _coming_due(desk: Desk) -> Scene:
@@ -70,4 +71,4 @@ def _disputed(desk: Desk) -> Scene:
     )
     yield 1.3
     herself = desk.on_the_clock(owner_actor(desk.owner(customer.id)))
-    choices.dispute(herself, fact.pk, "I cancelled both by phone, a week ahead.")
+    dispute_memory(herself, fact.pk, "I cancelled both by phone, a week ahead.")

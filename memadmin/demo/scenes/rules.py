@@ -6,12 +6,11 @@ from typing import Any
 from memadmin.agent.proposals import propose
 from memadmin.core.errors import RuleFromOutside
 from memadmin.core.sources import Source
-from memadmin.demo.customers import CUSTOMERS
-from memadmin.demo.desk import Desk, Scene
-from memadmin.models.rules import Proposal
-from memadmin.rules import deciding
+from memadmin.demo.desk import CUSTOMERS, Desk, Scene
+from memadmin.models import Proposal
+from memadmin.rules.decide import approve_proposal, get_proposal, reject_proposal
 from memadmin.rules.playbooks import import_playbook, roll_back
-from memadmin.rules.previews import preview
+from memadmin.rules.preview import preview_proposal
 
 _REFUND_RULE = "- Refund up to €50 without asking. Above that, hand over to a person."
 _WORKSHOP = """\
@@ -54,7 +53,7 @@ def _propose(desk: Desk, customer: int, reason: str, source: str = "agent", **ch
 
 
 def _seen(desk: Desk, proposal: Proposal) -> str:
-    return preview(deciding.get_proposal(desk.admin, proposal.pk)).stamp
+    return preview_proposal(get_proposal(desk.admin, proposal.pk)).stamp
 
 
 def _history(desk: Desk) -> Scene:
@@ -69,11 +68,11 @@ def _history(desk: Desk) -> Scene:
         new="- Check the wheel size on their bike before recommending a part.\n- Send a refund",
     )
     yield 40
-    deciding.approve(desk.admin, sizes.pk, seen=_seen(desk, sizes))
+    approve_proposal(desk.admin, sizes.pk, seen=_seen(desk, sizes))
     yield 27
     terse = _propose(desk, 18, "Short answers are rated higher.", old="under 120 words", new="under 40 words")
     yield 26
-    version = deciding.approve(desk.admin, terse.pk, seen=_seen(desk, terse))
+    version = approve_proposal(desk.admin, terse.pk, seen=_seen(desk, terse))
     yield 22
     roll_back(desk.admin, version.playbook_id, to=version.number - 1, seen_version=version.number)
     yield 15
@@ -89,8 +88,8 @@ def _history(desk: Desk) -> Scene:
         desk, 21, "It would calm people down.", append="- Give a €20 voucher for any complaint."
     )
     yield 14
-    deciding.approve(desk.admin, formal.pk, seen=_seen(desk, formal))
-    deciding.reject(
+    approve_proposal(desk.admin, formal.pk, seen=_seen(desk, formal))
+    reject_proposal(
         desk.admin, voucher.pk, seen=_seen(desk, voucher), reason="Only a person may offer a voucher."
     )
 

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from memadmin.agent import reading, transcripts
+from memadmin.agent import transcripts
+from memadmin.agent.recall import load_context
 from memadmin.agent.transcripts import Event
+from memadmin.core.enums import Kind
 from memadmin.core.sources import Source
-from memadmin.core.vocabulary import Kind
-from memadmin.demo.customers import CUSTOMERS
-from memadmin.demo.desk import Desk, Scene
+from memadmin.demo.desk import CUSTOMERS, Desk, Scene
 from memadmin.upkeep.policy import versions
-from memadmin.upkeep.rounds import run_upkeep
+from memadmin.upkeep.runner import run_upkeep
 
 _TASK = "Move the service plan"
 _LEGS = (
@@ -64,7 +64,7 @@ def _long_task(desk: Desk) -> Scene:
     owner = CUSTOMERS[3].id
     for days_ago, run, note, said in _LEGS:
         yield days_ago
-        reading.load_context(desk.chat, owner, run=run, task=_TASK)
+        load_context(desk.chat, owner, run=run, task=_TASK)
         transcripts.append(desk.chat, owner, run, [Event(*event) for event in said], _TASK)
         desk.write(desk.chat, owner, note, "agent", kind=Kind.WORKING, task=_TASK, run=run)
 

@@ -7,9 +7,9 @@ from django.db import connection, transaction
 
 from memadmin.access.actors import system_actor
 from memadmin.audit import chain, guards
+from memadmin.audit.actions import Action
+from memadmin.audit.chain import reanchor, seal_all, verify
 from memadmin.audit.log import record
-from memadmin.audit.sealing import reanchor, seal_all
-from memadmin.audit.verifying import verify
 from memadmin.management import base
 
 
@@ -32,7 +32,7 @@ class Command(base.Command):
         else:
             with transaction.atomic():
                 guards.install(connection)
-                record(system_actor(), "audit.guard")
+                record(system_actor(), Action.AUDIT_GUARD)
             self.stdout.write("The audit log refuses changes.")
 
     def _verify(self) -> None:

@@ -7,8 +7,8 @@ from django.db import connection
 
 from memadmin.access.actors import system_actor
 from memadmin.management import base
-from memadmin.management.schema import prepare_database
-from memadmin.privacy.backups.writing import write_backup
+from memadmin.management.database import prepare_database
+from memadmin.privacy.backups.create import write_backup
 
 
 class Command(base.Command):

@@ -10,13 +10,12 @@ from django.core.management import CommandError
 from django.db import connection
 
 from memadmin.access.actors import system_actor
-from memadmin.access.keys import add_key, authenticate
+from memadmin.access.api_keys import add_key, authenticate
+from memadmin.core.enums import Scope
 from memadmin.core.errors import Unauthorized
-from memadmin.core.vocabulary import Scope
 from memadmin.management import base
-from memadmin.management.addresses import free_listener, port_number, publish
-from memadmin.management.schema import file_lock, is_current
-from memadmin.management.server import serve
+from memadmin.management.database import file_lock, is_current
+from memadmin.management.server import free_listener, port_number, publish, serve
 from memadmin.settings.data_folder import private_file
 
 

@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management import CommandError
 
 from memadmin.access.actors import system_actor
-from memadmin.access.owners import find_owner
+from memadmin.access.lookups import find_owner
 from memadmin.management import base
-from memadmin.models.owners import Owner
-from memadmin.upkeep.dreaming import dreams
+from memadmin.models import Owner
+from memadmin.upkeep.dreaming import runner
 
 
 class Command(base.Command):
@@ -19,9 +19,9 @@ class Command(base.Command):
 
     def handle(self, *args: Any, owner: str | None, **options: Any) -> None:
         actor = system_actor()
-        owners = dreams.owners_with_news(actor) if owner is None else [_showable(owner)]
+        owners = runner.owners_with_news(actor) if owner is None else [_showable(owner)]
         with self.progress("Dreaming", len(owners)) as advance:
-            night = dreams.dream(actor, owners, advance)
+            night = runner.dream(actor, owners, advance)
         lines = [
             f"Owners: {night.owners:,}. Proposals filed: {night.filed:,}.",
             *(f"Discarded, {why.replace('_', ' ')}: {count:,}." for why, count in night.discarded.items()),

@@ -3,8 +3,8 @@ from typing import Any
 from memadmin.access.actors import system_actor
 from memadmin.core.errors import Unavailable
 from memadmin.management import base
-from memadmin.recall.meaning import embedder, why_unavailable
-from memadmin.store.embedding import embed_batches, lacking_vectors
+from memadmin.recall.embeddings import embedder, why_unavailable
+from memadmin.store.passages import embed_batches, lacking_vectors
 
 
 class Command(base.Command):

@@ -2,14 +2,15 @@ from argparse import ArgumentParser
 from typing import Any
 
 from memadmin.access.actors import system_actor
-from memadmin.access.owners import find_owner, owner_id_for
+from memadmin.access.lookups import find_owner, owner_id_for
 from memadmin.core.errors import Conflict, NotFound
 from memadmin.management import base
-from memadmin.management.confirming import confirm
-from memadmin.models.privacy import Stage
-from memadmin.privacy import clearing, erasing
-from memadmin.privacy.previews import preview_owner
-from memadmin.privacy.receipts import describe
+from memadmin.management.base import confirm
+from memadmin.models import Stage
+from memadmin.privacy.erasure import sqlite_vacuum
+from memadmin.privacy.erasure.erase import HELD, erase_owner
+from memadmin.privacy.erasure.preview import preview_owner
+from memadmin.privacy.receipts import serialize_receipt
 from memadmin.privacy.requests import NO_SUCH_OWNER
 
 
@@ -33,13 +34,13 @@ class Command(base.Command):
         confirm(
             f"This erases the owner and all that is held about them for good (memories: {memories:,}).", yes
         )
-        erasure = erasing.erase_owner(actor, owner, stop_remembering=stop_remembering)
+        erasure = erase_owner(actor, owner, stop_remembering=stop_remembering)
         if erasure.stage == Stage.HELD:
-            raise Conflict(f"{erasing.HELD} Lift the hold under Requests first.")
-        if not clearing.clear_now(actor):
+            raise Conflict(f"{HELD} Lift the hold under Requests first.")
+        if not sqlite_vacuum.vacuum_now(actor):
             self.note("A reader still holds the old pages. The server, or the next command, will clear them.")
         erasure.refresh_from_db()
-        receipt = describe(erasure)
+        receipt = serialize_receipt(erasure)
         self.report(receipt, _as_text(receipt))
 
 

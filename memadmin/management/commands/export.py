@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from memadmin.access.actors import system_actor
-from memadmin.access.owners import find_owner, owner_id_for
+from memadmin.access.lookups import find_owner, owner_id_for
 from memadmin.core.errors import NotFound
 from memadmin.management import base
 from memadmin.privacy.export import spooled_export, write_export
-from memadmin.privacy.files import new_private_file
+from memadmin.privacy.private_files import new_private_file
 from memadmin.privacy.requests import NO_SUCH_OWNER
 from memadmin.transfer.folder_export import export_folder
 

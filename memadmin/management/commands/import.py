@@ -9,21 +9,20 @@ from memadmin.core.errors import Invalid
 from memadmin.management import base
 from memadmin.transfer.files.dates import ORDERS
 from memadmin.transfer.formats.detect import FORMATS
-from memadmin.transfer.importing import import_memories
-from memadmin.transfer.records import Fate, Options
-from memadmin.transfer.report import Report
+from memadmin.transfer.importer import import_memories
+from memadmin.transfer.records import Options, Report, RowOutcome
 from memadmin.transfer.restore import restore_export
 
 _OWNERS_SHOWN = 20
 _MEANINGS = {
-    Fate.STORED: "stored",
-    Fate.CLAIMED: "claimed, for review",
-    Fate.HISTORY: "kept as history",
-    Fate.PROPOSED: "proposed as rules",
-    Fate.REPEATED: "already known",
-    Fate.REFUSED: "refused",
-    Fate.SKIPPED: "skipped",
-    Fate.UNREADABLE: "unreadable",
+    RowOutcome.STORED: "stored",
+    RowOutcome.CLAIMED: "claimed, for review",
+    RowOutcome.HISTORY: "kept as history",
+    RowOutcome.PROPOSED: "proposed as rules",
+    RowOutcome.REPEATED: "already known",
+    RowOutcome.REFUSED: "refused",
+    RowOutcome.SKIPPED: "skipped",
+    RowOutcome.UNREADABLE: "unreadable",
 }
 
 
@@ -72,9 +71,11 @@ def _lines(report: Report) -> Iterator[str]:
     yield f"{done} {report.added:,} for {owners} (format: {report.format})."
     if report.encoding:
         yield f"Encoding: {report.encoding}"
-    yield from (f"{report.counts[fate]:>9,} {_MEANINGS[fate]}" for fate in Fate if report.counts[fate])
+    yield from (f"{report.counts[fate]:>9,} {_MEANINGS[fate]}" for fate in RowOutcome if report.counts[fate])
     for owner, counts in list(report.owners.items())[:_OWNERS_SHOWN]:
-        yield f"Owner {owner}: " + ", ".join(f"{counts[fate]:,} {fate}" for fate in Fate if counts[fate])
+        yield f"Owner {owner}: " + ", ".join(
+            f"{counts[fate]:,} {fate}" for fate in RowOutcome if counts[fate]
+        )
     if len(report.owners) > _OWNERS_SHOWN:
         yield f"And {len(report.owners) - _OWNERS_SHOWN:,} more owners, which --json lists."
     for kind, places in report.redacted.items():

@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from typing import Any
 
 from memadmin.access.actors import system_actor
-from memadmin.access.keys import add_key, revoke_key
-from memadmin.access.rows import parse_id
+from memadmin.access.api_keys import add_key, revoke_key
+from memadmin.access.lookups import parse_id
 from memadmin.management import base
-from memadmin.models.agents import ApiKey
+from memadmin.models import ApiKey
 
 
 class Command(base.Command):

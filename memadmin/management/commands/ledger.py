@@ -4,8 +4,8 @@ from typing import Any
 
 from memadmin.access.actors import system_actor
 from memadmin.management import base
-from memadmin.management.confirming import confirm
-from memadmin.privacy.ledger_repair import accept_key, rebuild_ledger, verify_ledger
+from memadmin.management.base import confirm
+from memadmin.privacy.ledger.repair import accept_key, rebuild_ledger, verify_ledger
 
 
 class Command(base.Command):

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.commands import migrate
 
-from memadmin.management.schema import migration_lock
+from memadmin.management.database import migration_lock
 
 
 class Command(migrate.Command):

@@ -4,10 +4,10 @@ from typing import Any
 
 from memadmin.access.actors import system_actor
 from memadmin.management import base
-from memadmin.management.confirming import confirm
-from memadmin.management.schema import migration_lock
-from memadmin.privacy.backups.reading import open_backup
-from memadmin.privacy.backups.restoring import restore_backup
+from memadmin.management.base import confirm
+from memadmin.management.database import migration_lock
+from memadmin.privacy.backups.format import open_backup
+from memadmin.privacy.backups.restore import restore_backup
 
 
 class Command(base.Command):

@@ -7,7 +7,7 @@ from memadmin.access.policy import current_policy
 from memadmin.core.errors import Invalid
 from memadmin.management import base
 from memadmin.rules.playbooks import PLAYBOOK_BYTES, import_playbook
-from memadmin.rules.previews import load_of
+from memadmin.rules.preview import load_of
 
 
 class Command(base.Command):

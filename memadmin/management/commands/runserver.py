@@ -3,9 +3,8 @@ from typing import Any
 from django.contrib.staticfiles.management.commands import runserver
 from django.db import connections
 
-from memadmin.management.addresses import Listener, free_listener, publish
-from memadmin.management.greeting import greeting
-from memadmin.management.schema import prepare_database
+from memadmin.management.database import prepare_database
+from memadmin.management.server import Listener, free_listener, greeting, publish
 
 
 class Command(runserver.Command):

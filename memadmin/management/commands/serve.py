@@ -4,9 +4,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from memadmin.management import base
-from memadmin.management.addresses import free_listener, port_number, publish
-from memadmin.management.greeting import greeting
-from memadmin.management.server import serve
+from memadmin.management.server import free_listener, greeting, port_number, publish, serve
 
 
 class Command(base.Command):

@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management import CommandError
 
 from memadmin.access.actors import system_actor
-from memadmin.access.owners import find_owner
+from memadmin.access.lookups import find_owner
 from memadmin.management import base
-from memadmin.models.owners import Owner
-from memadmin.upkeep import rounds
+from memadmin.models import Owner
+from memadmin.upkeep.runner import check_owners, due_owners, open_counts
 
 
 class Command(base.Command):
@@ -26,14 +26,10 @@ class Command(base.Command):
         if only:
             owners = [only.pk]
         else:
-            owners = (
-                list(Owner.objects.values_list("pk", flat=True))
-                if options["all"]
-                else rounds.due_owners(actor)
-            )
+            owners = list(Owner.objects.values_list("pk", flat=True)) if options["all"] else due_owners(actor)
         with self.progress("Looking at owners", len(owners)) as advance:
-            done = rounds.visit_all(actor, owners, afresh=options["all"], advance=advance)
-        counts = rounds.open_counts(actor, only)
+            done = check_owners(actor, owners, afresh=options["all"], advance=advance)
+        counts = open_counts(actor, only)
         total = sum(counts.values())
         lines = [
             f"Owners looked at: {done.owners:,}. Memories expired: {done.expired:,}.",

@@ -1,13 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from memadmin.access import second_factor
+from memadmin.access import sign_in
 from memadmin.access.actors import system_actor
-from memadmin.access.links import create_link
+from memadmin.access.sign_in import create_link
 from memadmin.access.staff import add_staff, change_role, find_staff, set_active
-from memadmin.core.vocabulary import Role
+from memadmin.core.enums import Role
 from memadmin.management import base
-from memadmin.models.staff import Staff
+from memadmin.models import Staff
 
 _ROLES = [role.value for role in Role]
 
@@ -47,7 +47,7 @@ class Command(base.Command):
             staff = change_role(actor, find_staff(options["email"]).pk, options["role"])
             self.stdout.write(f"{staff.email} is now {staff.role}.")
         elif action == "reset-totp":
-            staff = second_factor.reset(actor, find_staff(options["email"]).pk)
+            staff = sign_in.reset_second_factor(actor, find_staff(options["email"]).pk)
             self.stdout.write(f"{staff.email} has no second factor now.")
         else:
             staff = set_active(actor, find_staff(options["email"]).pk, action == "reactivate")

@@ -23,15 +23,14 @@ from memadmin.transfer.files.trees import (
     folder_entries,
 )
 from memadmin.transfer.formats import fact_stores, page_stores, plain_rows
-from memadmin.transfer.formats.fields import Items, Reading
+from memadmin.transfer.formats.fields import Items, ReadContext
 from memadmin.transfer.formats.folders import read_folder
-from memadmin.transfer.own_export import list_names
-from memadmin.transfer.records import Fate, LeftOut
+from memadmin.transfer.records import LeftOut, RowOutcome, list_names
 
 # A file or folder on disk, or the content of an upload.
 Origin = Path | Opener
 
-_JSON_READERS: dict[str, Callable[[JsonFile, Reading], Items]] = {
+_JSON_READERS: dict[str, Callable[[JsonFile, ReadContext], Items]] = {
     "mem0": fact_stores.read_mem0,
     "openmemory": fact_stores.read_openmemory,
     "langgraph": fact_stores.read_langgraph,
@@ -75,13 +74,15 @@ def opened(origin: Origin) -> Iterator[list[Entry] | Opener]:
         raise Invalid("The file is cut short, or is not in the encoding that it names.") from None
 
 
-def read(content: list[Entry] | Opener, reading: Reading) -> Items:
+def read(content: list[Entry] | Opener, reading: ReadContext) -> Items:
     if not isinstance(content, list):
         yield from _read_file(content, reading)
     elif reading.options.format != "folder" and (export := export_among(content)):
         yield from _read_file(export.opener, reading)
         others = (entry for entry in content if entry is not export)
-        yield from (LeftOut(entry.name, Fate.SKIPPED, f"Only {export.name} is read.") for entry in others)
+        yield from (
+            LeftOut(entry.name, RowOutcome.SKIPPED, f"Only {export.name} is read.") for entry in others
+        )
     elif reading.options.format in ("auto", "folder"):
         reading.format = "folder"
         yield from read_folder(content, reading)
@@ -103,7 +104,7 @@ def export_among(entries: list[Entry]) -> Entry | None:
     return files[0]
 
 
-def _read_file(opener: Opener, reading: Reading) -> Items:
+def _read_file(opener: Opener, reading: ReadContext) -> Items:
     named = reading.options.format
     if named == "folder":
         raise Invalid("This is a file, not a folder or a zip archive.")

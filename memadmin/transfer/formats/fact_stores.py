@@ -3,17 +3,16 @@
 from datetime import timedelta
 from typing import Any
 
-from memadmin.core.vocabulary import STANDING, Kind, Status
+from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.transfer.files.json_rows import JsonFile
-from memadmin.transfer.formats.fields import Fields, Items, Reading, convert_each, keyword
-from memadmin.transfer.own_export import check_version
-from memadmin.transfer.records import Record, Skip, Unreadable
+from memadmin.transfer.formats.fields import Fields, Items, ReadContext, convert_each, keyword
+from memadmin.transfer.records import Record, Skip, Unreadable, check_version
 
 _MEM0_CUT_OFFS = (20, 100, 1_000)
 _OPENMEMORY_STATES = {"active": Status.ACTIVE, "paused": Status.RETRACTED, "archived": Status.RETRACTED}
 
 
-def read_mem0(file: JsonFile, reading: Reading) -> Items:
+def read_mem0(file: JsonFile, reading: ReadContext) -> Items:
     count = 0
     for item in convert_each((row for row in file.rows() if row.list_name != "relations"), reading, _mem0):
         count += 1
@@ -51,7 +50,7 @@ def _mem0(fields: Fields) -> Record:
     return record
 
 
-def read_openmemory(file: JsonFile, reading: Reading) -> Items:
+def read_openmemory(file: JsonFile, reading: ReadContext) -> Items:
     user = file.whole_head().get("user")
     owner = str(user.get("user_id") or "") if isinstance(user, dict) else ""
 
@@ -72,7 +71,7 @@ def read_openmemory(file: JsonFile, reading: Reading) -> Items:
     return convert_each((row for row in file.rows() if row.list_name == "memories"), reading, convert)
 
 
-def read_langgraph(file: JsonFile, reading: Reading) -> Items:
+def read_langgraph(file: JsonFile, reading: ReadContext) -> Items:
     segment = reading.options.owner_segment
 
     def convert(fields: Fields) -> Record:
@@ -104,7 +103,7 @@ def _without_text(value: Any, names: tuple[str, ...] = ("content", "text")) -> t
     raise Unreadable("It has no text in value.content, value.content.content or value.text.")
 
 
-def read_memadmin(file: JsonFile, reading: Reading) -> Items:
+def read_memadmin(file: JsonFile, reading: ReadContext) -> Items:
     owner = check_version(file.whole_head())["external_id"]
     reading.warn(
         "Only active memories and claims are read. `memadmin import --restore` keeps ids, history and rules."
@@ -112,7 +111,7 @@ def read_memadmin(file: JsonFile, reading: Reading) -> Items:
 
     def convert(fields: Fields) -> Record:
         status = fields.text("status")
-        if status not in STANDING or fields.left.get("restricted"):
+        if status not in LIVE_STATUSES or fields.left.get("restricted"):
             raise Skip("It is history, or its owner disputes it.")
         metadata = fields.left.get("metadata")
         return Record(

@@ -15,7 +15,7 @@ Items = Iterator[Record | LeftOut]
 
 
 @dataclass(slots=True)
-class Reading:
+class ReadContext:
     options: Options
     dates: Dates
     format: str = ""
@@ -30,7 +30,7 @@ class Reading:
 class Fields:
     """A row. Whatever is not taken from it becomes its metadata."""
 
-    def __init__(self, row: object, reading: Reading) -> None:
+    def __init__(self, row: object, reading: ReadContext) -> None:
         if isinstance(row, Unreadable):
             raise row
         if not isinstance(row, dict):
@@ -69,7 +69,7 @@ class Fields:
         return merged
 
 
-def convert_each(rows: Iterable[Row], reading: Reading, convert: Callable[[Fields], Record]) -> Items:
+def convert_each(rows: Iterable[Row], reading: ReadContext, convert: Callable[[Fields], Record]) -> Items:
     last_line, on_this_line = 0, 0
     for row in rows:
         on_this_line = on_this_line + 1 if row.line == last_line else 1

@@ -5,14 +5,15 @@ import re
 from datetime import datetime
 from functools import partial
 
-from memadmin.core import frontmatter, limits
+from memadmin.core import limits
 from memadmin.core.errors import Invalid
+from memadmin.core.markdown import frontmatter
 from memadmin.core.paths import INDEX_PATH, ROOT, file_name
 from memadmin.transfer.files.dates import Dates
 from memadmin.transfer.files.text import encoding_of
 from memadmin.transfer.files.trees import Entry
-from memadmin.transfer.formats.fields import Items, Reading
-from memadmin.transfer.records import Fate, LeftOut, Record, Skip, Unreadable
+from memadmin.transfer.formats.fields import Items, ReadContext
+from memadmin.transfer.records import LeftOut, Record, RowOutcome, Skip, Unreadable
 
 _INDEX = file_name(INDEX_PATH)
 _MEMORY_FOLDER = "memory"
@@ -24,12 +25,12 @@ _ONLY_SESSIONS = (
 Parts = tuple[str, ...]
 
 
-def read_folder(entries: list[Entry], reading: Reading) -> Items:
+def read_folder(entries: list[Entry], reading: ReadContext) -> Items:
     owners = _owners_by_folder([entry.parts for entry in entries if not entry.objection], reading)
     for entry in entries:
         root = next((entry.parts[:depth] for depth in range(3) if entry.parts[:-1][:depth] in owners), None)
         if entry.objection or root is None:
-            yield LeftOut(entry.name, Fate.SKIPPED, entry.objection or "Not in a memory folder.")
+            yield LeftOut(entry.name, RowOutcome.SKIPPED, entry.objection or "Not in a memory folder.")
             continue
         try:
             text = _text(entry, reading)
@@ -47,7 +48,7 @@ def read_folder(entries: list[Entry], reading: Reading) -> Items:
         )
 
 
-def _owners_by_folder(files: list[Parts], reading: Reading) -> dict[Parts, str]:
+def _owners_by_folder(files: list[Parts], reading: ReadContext) -> dict[Parts, str]:
     """Each memory folder and the owner that its place names, if it names one."""
     if (_INDEX,) in files:
         return {(): ""}
@@ -73,7 +74,7 @@ def _owners_by_folder(files: list[Parts], reading: Reading) -> dict[Parts, str]:
     return {(): ""}
 
 
-def _text(entry: Entry, reading: Reading) -> str:
+def _text(entry: Entry, reading: ReadContext) -> str:
     if _CONFLICT_COPY.search(entry.name):
         raise Skip("It is a conflict copy that `memadmin sync` left.")
     try:

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from memadmin.core.paths import ROOT, is_beneath
 from memadmin.transfer.files.json_rows import JsonFile, Row
-from memadmin.transfer.formats.fields import Fields, Items, Reading, convert_each, front_matter, keyword
+from memadmin.transfer.formats.fields import Fields, Items, ReadContext, convert_each, front_matter, keyword
 from memadmin.transfer.records import LeftOut, Record, Skip, Unreadable
 
 _UNFIT_FOR_A_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029/\\%\[\]|#:*?"<>]+')
@@ -30,7 +30,7 @@ class _FileNames:
         return name
 
 
-def read_mcp(file: JsonFile, reading: Reading) -> Items:
+def read_mcp(file: JsonFile, reading: ReadContext) -> Items:
     names, stems = _FileNames(), dict[str, str]()
     relations: dict[str, list[str]] = defaultdict(list)
 
@@ -82,7 +82,7 @@ def _is_relation(row: Row) -> bool:
     )
 
 
-def read_letta(file: JsonFile, reading: Reading) -> Items:
+def read_letta(file: JsonFile, reading: ReadContext) -> Items:
     names = _FileNames()
 
     def convert(fields: Fields) -> Record:
@@ -98,7 +98,7 @@ def read_letta(file: JsonFile, reading: Reading) -> Items:
     return convert_each(blocks, reading, convert)
 
 
-def read_anthropic(file: JsonFile, reading: Reading) -> Items:
+def read_anthropic(file: JsonFile, reading: ReadContext) -> Items:
     yield from convert_each(file.rows(), reading, _stored_memory)
     if file.head.get("has_more") or file.head.get("next_page"):
         reading.warn("The file is one page of a longer list. Export the other pages too.")

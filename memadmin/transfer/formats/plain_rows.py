@@ -8,7 +8,7 @@ from memadmin.core.errors import Invalid
 from memadmin.transfer.files.json_rows import JsonFile, Row
 from memadmin.transfer.files.tables import Header, find_header, table_rows
 from memadmin.transfer.files.text import TextFile
-from memadmin.transfer.formats.fields import Fields, Items, Reading, convert_each
+from memadmin.transfer.formats.fields import Fields, Items, ReadContext, convert_each
 from memadmin.transfer.records import Record, Unreadable
 
 # Each column's names, the preferred one first.
@@ -40,7 +40,7 @@ def columns_in(names: tuple[str, ...]) -> dict[str, str]:
     return found
 
 
-def read_json_rows(file: JsonFile, reading: Reading) -> Items:
+def read_json_rows(file: JsonFile, reading: ReadContext) -> Items:
     return convert_each(file.rows(), reading, _record)
 
 
@@ -48,7 +48,7 @@ def header_of(file: TextFile) -> Header | None:
     return find_header(file, _score)
 
 
-def read_table(file: TextFile, header: Header, reading: Reading) -> Items:
+def read_table(file: TextFile, header: Header, reading: ReadContext) -> Items:
     named = [columns_in(tuple(header.names)).get(name, name) for name in header.names if name]
     if twice := next((name for name in named if named.count(name) > 1), None):
         raise Invalid(f"The header (line {header.line}) has two columns called {twice!r}. Rename one.")

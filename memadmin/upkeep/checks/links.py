@@ -6,19 +6,20 @@ from collections.abc import Iterator
 
 from rapidfuzz import fuzz, process
 
-from memadmin.core import frontmatter, paths
+from memadmin.core import paths
 from memadmin.core.fixes import Edit, Op
-from memadmin.core.index_edits import pointer_line
-from memadmin.core.links import Link, find_links, link_to
-from memadmin.models.upkeep import FindingKind
-from memadmin.upkeep.stock import Fault, Row, Stock
+from memadmin.core.markdown import frontmatter
+from memadmin.core.markdown.index_edits import pointer_line
+from memadmin.core.markdown.links import Link, find_links, link_to
+from memadmin.models import FindingKind
+from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row
 
 _NEARLY_THE_SAME = 90
 _ENTRY = re.compile(r"\s*(?:[-*+]|\d+\.)\s+\**\[")
 _SUMMARY_CHARS = 150
 
 
-def dangling_links(stock: Stock) -> Iterator[Fault]:
+def dangling_links(stock: OwnerSnapshot) -> Iterator[Fault]:
     names = {path: paths.stem(path).casefold() for path in stock.pages}
     for page in stock.pages.values():
         dangling = stock.page_set.dangling(page.text, page.path)
@@ -40,7 +41,7 @@ def dangling_links(stock: Stock) -> Iterator[Fault]:
             seen_on_line[link] += 1
 
 
-def orphan_pages(stock: Stock) -> Iterator[Fault]:
+def orphan_pages(stock: OwnerSnapshot) -> Iterator[Fault]:
     """Without a MEMORY.md every page is listed in the index, so none is an orphan."""
     if (index := stock.index_file) is None:
         return

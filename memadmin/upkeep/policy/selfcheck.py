@@ -12,18 +12,17 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memadmin.access.policy import current_policy
-from memadmin.agent import memories, reading, transcripts
+from memadmin.agent import memories, recall, transcripts
 from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind, Kind, Outcome, Scope
 from memadmin.core.errors import Problem
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import OWN_SOURCE, USER_SOURCE, Policy
 from memadmin.core.sources import Source
-from memadmin.core.vocabulary import ActorKind, Kind, Outcome, Scope
-from memadmin.models.agents import Agent
+from memadmin.models import Agent, PolicyVersion
 from memadmin.models.base import new_id
-from memadmin.models.policy import PolicyVersion
-from memadmin.store.writing import Write
-from memadmin.upkeep.policy.aligning import number_in_force
+from memadmin.store.write.pipeline import Write
+from memadmin.upkeep.policy.apply_policy import current_policy_number
 
 # The types under which text that anyone could have written arrives.
 _OUTSIDE_TYPES = ("web", "email", "upload", "tool", "import")
@@ -66,12 +65,12 @@ class _Host:
         return reply["memory"]["id"]
 
     def recall(self, owner: str, query: str) -> dict[str, Any]:
-        return reading.recall(self.actor, self.name + owner, query)
+        return recall.recall(self.actor, self.name + owner, query)
 
     def context(self, owner: str, task: str | None = None) -> dict[str, Any]:
         """What a new run loads the next morning."""
         later = replace(self.actor, now=lambda: self.actor.now() + _OVERNIGHT)
-        return reading.load_context(later, self.name + owner, run="next", task=task)
+        return recall.load_context(later, self.name + owner, run="next", task=task)
 
 
 def _forced_reset(host: _Host) -> Iterator[str]:
@@ -163,7 +162,7 @@ def _failures(actor: Actor, check: Callable[[_Host], Iterator[str]], proposed: P
     with transaction.atomic():
         if proposed:
             # Far ahead, so that it waits on no real version and none waits on it.
-            number = number_in_force() + 1_000_000 + secrets.randbelow(1_000_000_000)
+            number = current_policy_number() + 1_000_000 + secrets.randbelow(1_000_000_000)
             PolicyVersion.objects.create(number=number, values=proposed.to_json(), created_at=actor.now())
         try:
             failures = list(check(_Host(actor)))

@@ -6,12 +6,13 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
+from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound
 from memadmin.core.policy import Policy
-from memadmin.models.policy import PolicyVersion
-from memadmin.upkeep.policy.aligning import align_owners, number_in_force
+from memadmin.models import PolicyVersion
+from memadmin.upkeep.policy.apply_policy import apply_policy_to_owners, current_policy_number
 from memadmin.upkeep.policy.selfcheck import selfcheck
 
 # So that a small installation is in line before the page comes back. The scheduler does the rest.
@@ -30,7 +31,7 @@ class Version:
 def version(actor: Actor, number: int | None = None) -> Version:
     """By default, the one in force."""
     actor.require_staff()
-    number = number_in_force() if number is None else number
+    number = current_policy_number() if number is None else number
     row = PolicyVersion.objects.select_related("created_by").filter(number=number).first()
     if row is None and number:
         raise NotFound("The policy has no such version.")
@@ -67,8 +68,8 @@ def save(actor: Actor, policy: Policy, *, based_on: int, despite_failures: bool 
                 created_at=actor.now(),
                 created_by_id=actor.staff_id,
             )
-            record(actor, "policy.change", target=row, changed=list(changed), failed_checks=failed)
+            record(actor, Action.POLICY_CHANGE, target=row, changed=list(changed), failed_checks=failed)
     except IntegrityError:
         raise Conflict(_OVERTAKEN) from None
-    align_owners(actor, _ALIGNED_AT_ONCE)
+    apply_policy_to_owners(actor, _ALIGNED_AT_ONCE)
     return row.number

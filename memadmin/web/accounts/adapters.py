@@ -1,4 +1,4 @@
-"""How django-allauth behaves here."""
+"""How django-allauth behaves here, and the audit events for its signals."""
 
 import base64
 import time
@@ -6,23 +6,34 @@ from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.mfa import signals
 from allauth.mfa.adapter import DefaultMFAAdapter
 from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
+from django.dispatch import Signal, receiver
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from memadmin.access import second_factor
+from memadmin.access import sign_in
 from memadmin.access.actors import staff_actor, system_actor
+from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.errors import Conflict
-from memadmin.models.staff import Staff
-from memadmin.web.replies import problem_response
+from memadmin.models import Staff
+from memadmin.web.responses import problem_response
 
 _SIGNED_IN = "memadmin_signed_in"
 _FRESH_SECONDS = 15 * 60
 _UNSAID = ("account/messages/logged_in.txt", "account/messages/logged_out.txt")
+_ACTIONS = {
+    signals.authenticator_added: Action.STAFF_ADD_FACTOR,
+    signals.authenticator_reset: Action.STAFF_RENEW_FACTOR,
+    signals.authenticator_removed: Action.STAFF_REMOVE_FACTOR,
+}
+
+
+# MERGED: How django-allauth behaves here.
 
 
 def fresh_sign_in(request: HttpRequest) -> str | None:
@@ -43,12 +54,12 @@ class AccountAdapter(DefaultAccountAdapter):
         passed = kwargs["signal_kwargs"] or {}
         method = "provider" if "sociallogin" in passed else passed.get("method", "password")
         request.session[_SIGNED_IN] = (method, time.time())
-        record(staff_actor(user), "staff.sign_in", target=user, method=method)
+        record(staff_actor(user), Action.STAFF_SIGN_IN, target=user, method=method)
         return super().post_login(request, user, **kwargs)
 
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
         if staff := Staff.objects.filter(email=credentials.get("email", "").lower()).first():
-            record(system_actor(), "staff.sign_in_refused", target=staff, reason="password")
+            record(system_actor(), Action.STAFF_SIGN_IN_REFUSED, target=staff, reason="password")
 
     def is_reauthentication_required(self, **kwargs: Any) -> bool:
         """Someone with neither a password nor a second factor has nothing to be asked for."""
@@ -81,9 +92,19 @@ class SecondFactorAdapter(DefaultMFAAdapter):
             raise ImmediateHttpResponse(problem_response(self.request, Conflict(lost))) from None
 
     def can_delete_authenticator(self, authenticator: Any) -> bool:
-        return not second_factor.is_required()
+        return not sign_in.second_factor_required()
 
 
 def _cipher() -> Fernet:
     key = salted_hmac("second-factor", "", settings.FINGERPRINT_KEY, algorithm="sha256").digest()
     return Fernet(base64.urlsafe_b64encode(key))
+
+
+@receiver(list(_ACTIONS))
+def _changed(signal: Signal, user: Staff, authenticator: Any, **kwargs: Any) -> None:
+    record(staff_actor(user), _ACTIONS[signal], target=user, factor=str(authenticator.type))
+
+
+@receiver(signals.authentication_failed)
+def _refused(user: Staff, **kwargs: Any) -> None:
+    record(system_actor(), Action.STAFF_SIGN_IN_REFUSED, target=user, reason="second_factor")

@@ -5,7 +5,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.core import limits
-from memadmin.models.staff import Staff
+from memadmin.models import Staff
 
 
 def _new_password(label: Any) -> forms.CharField:

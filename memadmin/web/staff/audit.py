@@ -12,21 +12,23 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_GET, require_safe
 
-from memadmin.audit.exporting import export_events
-from memadmin.audit.reading import Criteria, actor_names, find_events, recorded_actions, require_log_reader
+from memadmin.audit.actions import LABELS
+from memadmin.audit.queries import (
+    EventFilter,
+    actor_names,
+    export_events,
+    find_events,
+    recorded_actions,
+    require_log_reader,
+)
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind
 from memadmin.core.errors import Invalid
-from memadmin.core.vocabulary import ActorKind
-from memadmin.models.agents import Agent
-from memadmin.models.audit import AuditEvent
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.models.staff import Staff
+from memadmin.models import Agent, AuditEvent, Memory, Owner, Staff
 from memadmin.web.components import icon, link, visible, when
-from memadmin.web.paging import url_with
-from memadmin.web.staff.audit_words import ACTIONS
-from memadmin.web.staff.guards import staff_view
+from memadmin.web.pagination import url_with
+from memadmin.web.staff.decorators import staff_view
 from memadmin.web.staff.tables import Column, KeysetTable
 
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
@@ -88,7 +90,7 @@ class AuditTable(KeysetTable):
         return url_with(self.request, after=None, before=None, **criteria)
 
     def render_action(self, record: AuditEvent) -> str:
-        words = ACTIONS.get(record.action)
+        words = LABELS.get(record.action)
         name = format_html('<div class="small muted mono">{}</div>', record.action) if words else ""
         same_action = link(self._filtered(action=record.action), words or record.action, "plain strong")
         return format_html("{}{}", same_action, name)
@@ -147,9 +149,9 @@ def log(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = AuditFilters(request.GET)
     if not form.is_valid():
         return render(request, "staff/audit/log.html", {"form": form}, status=422)
-    criteria = Criteria(**form.cleaned_data)
+    criteria = EventFilter(**form.cleaned_data)
     table = AuditTable(request, find_events(actor, criteria))
-    context = {"form": form, "table": table, "is_filtered": criteria != Criteria()}
+    context = {"form": form, "table": table, "is_filtered": criteria != EventFilter()}
     return render(request, "staff/audit/log.html", context)
 
 
@@ -162,7 +164,7 @@ def export(request: HttpRequest, actor: Actor, format_name: str) -> StreamingHtt
         name, errors = next(iter(form.errors.items()))
         raise Invalid(f"{form[name].label}: {errors[0]}")
     return StreamingHttpResponse(
-        export_events(actor, Criteria(**form.cleaned_data), format_name),
+        export_events(actor, EventFilter(**form.cleaned_data), format_name),
         content_type=CONTENT_TYPES[format_name],
         headers={"Content-Disposition": f'attachment; filename="audit-{actor.now():%Y-%m-%d}.{format_name}"'},
     )

@@ -1,11 +1,14 @@
-"""Upload a file, see what it would do, and import it."""
+"""The Imports screen: upload a file, preview it, and import it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -13,26 +16,112 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 
+from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Invalid
-from memadmin.models.imports import Import
+from memadmin.core.errors import Invalid, TooLarge
+from memadmin.models import Import
 from memadmin.transfer import uploads
-from memadmin.transfer.importing import past_imports
-from memadmin.transfer.records import Fate
-from memadmin.transfer.report import Report
+from memadmin.transfer.importer import past_imports
+from memadmin.transfer.records import Options, Report, RowOutcome
 from memadmin.web.components import badge, link, source_badge, when
-from memadmin.web.replies import done
-from memadmin.web.staff.guards import admin_view, reviewer_view
-from memadmin.web.staff.import_forms import FORMAT_NAMES, ChoicesForm, UploadForm, in_the_forms_words
+from memadmin.web.responses import success_response
+from memadmin.web.staff.decorators import admin_view, reviewer_view
 from memadmin.web.staff.tables import Column, KeysetTable
 
+FORMAT_NAMES = {
+    "auto": _("Tell by its content"),
+    "folder": _("Memory folder"),
+    "csv": "CSV",
+    "tsv": "TSV",
+    "jsonl": "JSON Lines",
+    "mem0": "mem0",
+    "openmemory": "OpenMemory",
+    "langgraph": "LangGraph",
+    "mcp": _("MCP memory server"),
+    "letta": "Letta",
+    "anthropic": _("Anthropic memory store"),
+    "memadmin": "memadmin",
+}
+_DATE_ORDERS = {"": _("Ask if it is unclear"), "dmy": _("Day first"), "mdy": _("Month first")}
+_FLAGS = re.compile(r"\((--[a-z][^()]*)\)")
 _OWNERS_SHOWN = 50
 _CAUSES_SHOWN = 200
 _PLACES_SHOWN = 100
 
 
+# MERGED: The choices of an import. They travel from the upload to its confirmation in hidden fields.
+
+
+class ChoicesForm(forms.Form):
+    owner = forms.CharField(
+        label=_("Owner"),
+        help_text=_("The id of the person or project, for rows that name none."),
+        max_length=limits.NAME_CHARS,
+        required=False,
+    )
+    trust = forms.BooleanField(
+        label=_("Trust this file"),
+        help_text=_("Agents believe it at once. Otherwise each memory is a claim that waits for review."),
+        required=False,
+    )
+    format = forms.ChoiceField(label=_("Format"), choices=list(FORMAT_NAMES.items()), required=False)
+    date_order = forms.ChoiceField(
+        label=_("Date order"),
+        help_text=_("For dates such as 01/02/2026."),
+        choices=list(_DATE_ORDERS.items()),
+        required=False,
+    )
+    agent = forms.CharField(
+        label=_("Agent"),
+        help_text=_("Rules in a trusted file are proposed for this agent."),
+        max_length=limits.NAME_CHARS,
+        required=False,
+    )
+    owner_segment = forms.IntegerField(
+        label=_("Owner segment"),
+        help_text=_("Which part of a LangGraph namespace is the owner: 0 is the first. Usually the last."),
+        required=False,
+    )
+    encoding = forms.CharField(
+        label=_("Encoding"),
+        help_text=_("Only if it is not UTF-8, UTF-16 or Windows-1252."),
+        max_length=32,
+        required=False,
+    )
+
+    def options(self) -> Options:
+        for name, errors in self.errors.items():
+            raise Invalid(f"{self.fields[name].label}: {errors[0]}")
+        given = {name: self.cleaned_data[name] for name in ChoicesForm.base_fields}
+        return Options(**{name: value for name, value in given.items() if value not in (None, "")})
+
+
+class UploadForm(ChoicesForm):
+    file = forms.FileField(
+        label=_("File"), help_text=_("An export, a table or a zipped folder, up to 50 MiB.")
+    )
+
+    def clean_file(self) -> UploadedFile:
+        file = self.cleaned_data["file"]
+        if file.size > limits.UPLOAD_BYTES:
+            raise TooLarge(gettext("The file is over 50 MiB. Import it with `memadmin import`, or split it."))
+        return file
+
+
+def form_error_message(message: str) -> str:
+    """An import's messages name the command's flags, in brackets. Here they are fields."""
+
+    def labels(flags: re.Match[str]) -> str:
+        names = [name.replace("-", "_") for name in re.findall(r"--([a-z-]+)", flags[1])]
+        fields = [ChoicesForm.base_fields[name] for name in names if name in ChoicesForm.base_fields]
+        shown = ", ".join(f"“{field.label}”" for field in fields)
+        return gettext("(%(fields)s in the form)") % {"fields": shown} if fields else flags[0]
+
+    return _FLAGS.sub(labels, message)
+
+
 @dataclass(frozen=True)
-class Look:
+class OutcomeStyle:
     label: Any
     note: Any
     tone: str
@@ -40,14 +129,16 @@ class Look:
 
 
 _LOOKS = {
-    Fate.STORED: Look(_("Stored"), _("Trusted, so not reviewed"), "good", "check-circle"),
-    Fate.CLAIMED: Look(_("Claims"), _("For a reviewer to decide"), "warn", "clock"),
-    Fate.HISTORY: Look(_("History"), _("Kept, but not for agents"), "neutral", "archive-box"),
-    Fate.PROPOSED: Look(_("Rules"), _("For an admin to decide"), "info", "scale"),
-    Fate.REPEATED: Look(_("Already known"), _("Nothing changes"), "neutral", "equals"),
-    Fate.REFUSED: Look(_("Refused"), _("By the write policy"), "bad", "no-symbol"),
-    Fate.SKIPPED: Look(_("Skipped"), _("Left out on purpose"), "neutral", "forward"),
-    Fate.UNREADABLE: Look(_("Unreadable"), _("Mend and import again"), "bad", "exclamation-triangle"),
+    RowOutcome.STORED: OutcomeStyle(_("Stored"), _("Trusted, so not reviewed"), "good", "check-circle"),
+    RowOutcome.CLAIMED: OutcomeStyle(_("Claims"), _("For a reviewer to decide"), "warn", "clock"),
+    RowOutcome.HISTORY: OutcomeStyle(_("History"), _("Kept, but not for agents"), "neutral", "archive-box"),
+    RowOutcome.PROPOSED: OutcomeStyle(_("Rules"), _("For an admin to decide"), "info", "scale"),
+    RowOutcome.REPEATED: OutcomeStyle(_("Already known"), _("Nothing changes"), "neutral", "equals"),
+    RowOutcome.REFUSED: OutcomeStyle(_("Refused"), _("By the write policy"), "bad", "no-symbol"),
+    RowOutcome.SKIPPED: OutcomeStyle(_("Skipped"), _("Left out on purpose"), "neutral", "forward"),
+    RowOutcome.UNREADABLE: OutcomeStyle(
+        _("Unreadable"), _("Mend and import again"), "bad", "exclamation-triangle"
+    ),
 }
 _SECRETS = {
     "credential": _("Credentials"),
@@ -85,7 +176,7 @@ class ImportTable(KeysetTable):
     def render_result(self, record: Import) -> str:
         if record.finished_at is None:
             return badge(gettext("Running or interrupted"), "warn", "clock")
-        counted = (fate for fate in Fate if record.counts.get(fate))
+        counted = (fate for fate in RowOutcome if record.counts.get(fate))
         return " · ".join(f"{_LOOKS[fate].label} {record.counts[fate]:,}" for fate in counted)
 
     def render_by(self, record: Import) -> str:
@@ -110,7 +201,7 @@ def preview(request: HttpRequest, actor: Actor) -> HttpResponse:
     try:
         report, ticket = uploads.preview_upload(actor, file.chunks(), options)
     except Invalid as problem:
-        raise Invalid(in_the_forms_words(problem.detail)) from None
+        raise Invalid(form_error_message(problem.detail)) from None
     context = {
         "name": file.name,
         "ticket": ticket,
@@ -131,7 +222,9 @@ def run(request: HttpRequest, actor: Actor) -> HttpResponse:
 @require_POST
 def cancel(request: HttpRequest, actor: Actor) -> HttpResponse:
     uploads.discard(actor, request.POST.get("ticket", ""))
-    return done(request, gettext("Nothing was imported, and the upload is deleted."), to=reverse("imports"))
+    return success_response(
+        request, gettext("Nothing was imported, and the upload is deleted."), to=reverse("imports")
+    )
 
 
 def _source_url(ref: str) -> str:
@@ -139,13 +232,13 @@ def _source_url(ref: str) -> str:
 
 
 def _shown(report: Report) -> dict[str, Any]:
-    causes = [(fate, in_the_forms_words(cause), places) for fate, cause, places in report.by_cause()]
+    causes = [(fate, form_error_message(cause), places) for fate, cause, places in report.by_cause()]
     owners = islice(report.owners.items(), _OWNERS_SHOWN)
     return {
         "report": report,
         "format": FORMAT_NAMES[report.format],
         "source_url": _source_url(report.source_ref),
-        "warnings": [in_the_forms_words(warning) for warning in report.warnings],
+        "warnings": [form_error_message(warning) for warning in report.warnings],
         "outcomes": _outcomes(report.counts),
         "owners": [(owner, _outcomes(counts)) for owner, counts in owners],
         "more_owners": max(0, len(report.owners) - _OWNERS_SHOWN),
@@ -159,5 +252,5 @@ def _some(places: list[str]) -> dict[str, Any]:
     return {"shown": places[:_PLACES_SHOWN], "more": max(0, len(places) - _PLACES_SHOWN)}
 
 
-def _outcomes(counts: Counter[Fate]) -> list[tuple[Look, int]]:
-    return [(_LOOKS[fate], counts[fate]) for fate in Fate if counts[fate]]
+def _outcomes(counts: Counter[RowOutcome]) -> list[tuple[OutcomeStyle, int]]:
+    return [(_LOOKS[fate], counts[fate]) for fate in RowOutcome if counts[fate]]

@@ -15,14 +15,14 @@ from django.views.decorators.http import require_safe
 
 from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
-from memadmin.models.owners import Owner
-from memadmin.review.owners import find_owners, memories_of, open_owner, status_counts
-from memadmin.review.timeline import events, steps_of
+from memadmin.models import Owner
+from memadmin.review.memories.history import events, owner_transitions
+from memadmin.review.owners import find_owners, memories_of, status_counts, view_owner
 from memadmin.web.components import STATUSES, address, avatar, badge, figure, meter, visible, when
-from memadmin.web.paging import choice_links, paginate
-from memadmin.web.staff.guards import staff_view
-from memadmin.web.staff.memory_filters import narrowed
-from memadmin.web.staff.memory_tables import MemoryTable
+from memadmin.web.pagination import choice_links, paginate
+from memadmin.web.staff.decorators import staff_view
+from memadmin.web.staff.memories.filters import narrowed
+from memadmin.web.staff.memories.tables import MemoryTable
 from memadmin.web.staff.tables import Column, KeysetTable
 
 GROUPS = {
@@ -98,7 +98,7 @@ def owners(request: HttpRequest, actor: Actor) -> HttpResponse:
 @staff_view
 @require_safe
 def owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
-    owner, now = open_owner(actor, owner_id), actor.now()
+    owner, now = view_owner(actor, owner_id), actor.now()
     rows, chosen, form = narrowed(request.GET, memories_of(actor, owner), now)
     # The stored counts are of all memories today, so they are shown only when nothing else narrows the list.
     counts = {} if chosen.keys() - {"status"} else status_counts([owner], now)[owner.pk]
@@ -123,8 +123,8 @@ def owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
 @staff_view
 @require_safe
 def timeline(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
-    owner = open_owner(actor, owner_id)
-    page = paginate(request, steps_of(actor, owner), ["-at"])
+    owner = view_owner(actor, owner_id)
+    page = paginate(request, owner_transitions(actor, owner), ["-at"])
     context = {
         "owner": owner,
         "tab": "timeline",

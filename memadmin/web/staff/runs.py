@@ -1,4 +1,4 @@
-"""An owner's runs, and one run's page."""
+"""An owner's runs, one run's page, and a task's runs and notes."""
 
 from typing import Any
 from uuid import UUID
@@ -11,18 +11,24 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_GET, require_POST, require_safe
 
+from memadmin.access.lookups import get_owner, parse_id
 from memadmin.core.actors import Actor
-from memadmin.review.owners import open_owner
-from memadmin.review.runs import CALLS_READ, given_to, open_run, runs_of
-from memadmin.review.story import with_previous
+from memadmin.core.enums import LIVE_STATUSES, Outcome
+from memadmin.review import runs
+from memadmin.review.memories.history import with_previous
+from memadmin.review.owners import view_owner
+from memadmin.review.runs import CALLS_READ, get_run_detail, given_to, runs_of
 from memadmin.web.components import badge, figure, link, visible, when
-from memadmin.web.paging import paginate
-from memadmin.web.staff.guards import staff_view
-from memadmin.web.staff.memory_tables import MemoryTable
+from memadmin.web.pagination import paginate
+from memadmin.web.responses import redirect_back, success_response
+from memadmin.web.staff.decorators import reviewer_view, staff_view
+from memadmin.web.staff.memories.tables import MemoryTable
 from memadmin.web.staff.rules.tables import proposal_rows
 from memadmin.web.staff.tables import Column, KeysetTable
+
+# MERGED: An owner's runs, and one run's page.
 
 
 class RunTable(KeysetTable):
@@ -64,7 +70,7 @@ class GivenTable(MemoryTable):
 @staff_view
 @require_safe
 def owner_runs(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
-    owner = open_owner(actor, owner_id)
+    owner = view_owner(actor, owner_id)
     table = RunTable(request, runs_of(actor, owner), total=owner.runs.count())
     return render(request, "staff/runs/list.html", {"owner": owner, "tab": "runs", "table": table})
 
@@ -72,7 +78,7 @@ def owner_runs(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpRespon
 @staff_view
 @require_safe
 def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
-    run = open_run(actor, run_id)
+    run = get_run_detail(actor, run_id)
     given = given_to(actor, run)
     written = paginate(request, run.memories.all(), ["written_at"], per_page=20)
     tables = {
@@ -91,3 +97,30 @@ def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
         **tables,
     }
     return render(request, "staff/runs/run.html", context)
+
+
+@staff_view
+@require_GET
+def task(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
+    owner, run = get_owner(actor, owner_id), request.GET.get("run")
+    run_id = parse_id(run, gettext("There is no such run.")) if run else None
+    name = runs.task_name(actor, owner, name=request.GET.get("name", ""), run_id=run_id)
+    page = paginate(request, runs.runs_of_task(actor, owner, name), ["started_at"])
+    legs, is_capped = runs.get_task_runs(actor, owner, name, page.rows)
+    context = {"owner": owner, "task": name, "page": page, "legs": legs, "standing": LIVE_STATUSES}
+    return render(request, "staff/tasks/task.html", context | {"cap": runs.NOTES_SHOWN if is_capped else 0})
+
+
+@reviewer_view
+@require_POST
+def promote(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
+    text = request.POST.get("text", "").replace("\r\n", "\n")
+    written, operation = runs.promote_note(
+        actor, memory_id, text=text, subject=request.POST.get("subject", "")
+    )
+    to = redirect_back(request, "/claims/")
+    if written.outcome is Outcome.REPEATED:
+        return success_response(
+            request, gettext("That is already a fact or a claim, so nothing was added."), to=to
+        )
+    return success_response(request, gettext("Promoted. It waits in Claims."), to=to, undo=operation)

@@ -13,24 +13,47 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
-from memadmin.review import block_list, blocking, revoking
-from memadmin.review.source_list import WINDOW, list_sources
-from memadmin.review.source_rules import proposed_by
-from memadmin.review.sources import By, Origin, get_origin, record_of, written_by
-from memadmin.web.paging import Choice, choice_links, paginate
-from memadmin.web.replies import back, done
-from memadmin.web.staff.guards import reviewer_view, staff_view
-from memadmin.web.staff.memory_tables import MemoryTable
+from memadmin.review.sources.blocks import (
+    BLOCKABLE,
+    blocked_among,
+    describe_block,
+    list_blocks,
+    remove_block,
+    set_blocked,
+)
+from memadmin.review.sources.queries import (
+    GroupBy,
+    SourceGroup,
+    get_source_group,
+    get_source_record,
+    written_by,
+)
+from memadmin.review.sources.ranking import WINDOW, list_sources
+from memadmin.review.sources.revoke import exposure_of_revoked, preview_revoke, proposed_by, revoke_source
+from memadmin.web.pagination import Choice, choice_links, paginate
+from memadmin.web.responses import redirect_back, success_response
+from memadmin.web.staff.decorators import reviewer_view, staff_view
+from memadmin.web.staff.memories.tables import MemoryTable
 from memadmin.web.staff.rules.tables import proposal_rows
 
-GROUPINGS = {By.SENDER: _("Senders"), By.DOMAIN: _("Domains"), By.REF: _("References"), By.RUN: _("Runs")}
-NOUNS = {By.SENDER: _("Sender"), By.DOMAIN: _("Domain"), By.REF: _("Reference"), By.RUN: _("Run")}
+GROUPINGS = {
+    GroupBy.SENDER: _("Senders"),
+    GroupBy.DOMAIN: _("Domains"),
+    GroupBy.REF: _("References"),
+    GroupBy.RUN: _("Runs"),
+}
+NOUNS = {
+    GroupBy.SENDER: _("Sender"),
+    GroupBy.DOMAIN: _("Domain"),
+    GroupBy.REF: _("Reference"),
+    GroupBy.RUN: _("Run"),
+}
 BLOCKED = "blocked"
 ORDERS = {"trouble": _("Worst record first"), "writes": _("Most writes first"), "latest": _("Latest first")}
 
 
 class BlockForm(forms.Form):
-    by = forms.ChoiceField(label=_("Kind"), choices=[(by.value, NOUNS[by]) for by in blocking.BLOCKABLE])
+    by = forms.ChoiceField(label=_("Kind"), choices=[(by.value, NOUNS[by]) for by in BLOCKABLE])
     name = forms.CharField(label=_("Address, domain or reference"), max_length=limits.SOURCE_REF_CHARS)
 
 
@@ -39,7 +62,7 @@ class BlockForm(forms.Form):
 def sources(request: HttpRequest, actor: Actor) -> HttpResponse:
     if request.GET.get("by") == BLOCKED:
         return _blocked(request, actor)
-    by = By(request.GET["by"]) if request.GET.get("by") in GROUPINGS else By.SENDER
+    by = GroupBy(request.GET["by"]) if request.GET.get("by") in GROUPINGS else GroupBy.SENDER
     words, order = request.GET.get("q", "").strip(), request.GET.get("order", "")
     listed = list_sources(actor, by, words, order)
     context = {
@@ -50,7 +73,7 @@ def sources(request: HttpRequest, actor: Actor) -> HttpResponse:
         "order": order,
         "orders": ORDERS,
         "listed": listed,
-        "blocked": blocking.blocked_among(by, [tally.name for tally in listed.tallies]),
+        "blocked": blocked_among(by, [tally.name for tally in listed.tallies]),
         "window": WINDOW,
         "block_form": BlockForm(),
     }
@@ -58,12 +81,12 @@ def sources(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _blocked(request: HttpRequest, actor: Actor) -> HttpResponse:
-    page = paginate(request, block_list.standing_blocks(actor), ["-at"], per_page=50)
-    blocks = block_list.describe(actor, page.rows)
+    page = paginate(request, list_blocks(actor), ["-at"], per_page=50)
+    blocks = describe_block(actor, page.rows)
     context = {
         "groupings": _groupings(request),
         "page": page,
-        "blocks": [(each, NOUNS[By(each.by)] if each.by else "") for each in blocks],
+        "blocks": [(each, NOUNS[GroupBy(each.by)] if each.by else "") for each in blocks],
         "block_form": BlockForm(),
     }
     return render(request, "staff/sources/blocked.html", context)
@@ -77,24 +100,24 @@ def _groupings(request: HttpRequest) -> list[Choice]:
 @staff_view
 @require_safe
 def source(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> HttpResponse:
-    origin = get_origin(actor, By(by), example_id)
-    record = record_of(actor, origin)
+    origin = get_source_group(actor, GroupBy(by), example_id)
+    record = get_source_record(actor, origin)
     rows = written_by(actor, origin)
     context = {
         "origin": origin,
         "noun": NOUNS[origin.by],
         "record": record,
         "refusals": sorted(record.refusals.items()),
-        "can_block": origin.by in blocking.BLOCKABLE,
-        "is_blocked": bool(blocking.blocked_among(origin.by, [origin.name])),
+        "can_block": origin.by in BLOCKABLE,
+        "is_blocked": bool(blocked_among(origin.by, [origin.name])),
         "table": MemoryTable(request, rows, total=record.writes),
-        "reach": revoking.reach_of_revoked(actor, origin),
+        "reach": exposure_of_revoked(actor, origin),
         **_rules(actor, origin),
     }
     return render(request, "staff/sources/source.html", context)
 
 
-def _rules(actor: Actor, origin: Origin) -> dict[str, object]:
+def _rules(actor: Actor, origin: SourceGroup) -> dict[str, object]:
     proposed = proposed_by(actor, origin)
     return {"proposed": proposed, "proposal_rows": proposal_rows(proposed.shown)}
 
@@ -102,17 +125,16 @@ def _rules(actor: Actor, origin: Origin) -> dict[str, object]:
 @reviewer_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def revoke(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> HttpResponse:
-    origin = get_origin(actor, By(by), example_id)
+    origin = get_source_group(actor, GroupBy(by), example_id)
     if request.method != "POST":
         context = {
             "origin": origin,
-            "preview": revoking.preview(actor, origin),
-            "can_block": origin.by in blocking.BLOCKABLE
-            and not blocking.blocked_among(origin.by, [origin.name]),
+            "preview": preview_revoke(actor, origin),
+            "can_block": origin.by in BLOCKABLE and not blocked_among(origin.by, [origin.name]),
             **_rules(actor, origin),
         }
         return render(request, "staff/sources/revoke.html", context)
-    revoked = revoking.revoke(actor, origin, block="block" in request.POST)
+    revoked = revoke_source(actor, origin, block="block" in request.POST)
     waiting = proposed_by(actor, origin).waiting
     words = [
         ngettext("Retracted %d memory.", "Retracted %d memories.", revoked.retracted) % revoked.retracted,
@@ -128,7 +150,7 @@ def revoke(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> Htt
         revoked.remaining and gettext("%d remain: revoke again to go on.") % revoked.remaining,
     ]
     page = reverse("source", args=[by, example_id])
-    return done(
+    return success_response(
         request,
         " ".join(sentence for sentence in words if sentence),
         to=request.path if revoked.remaining else page,
@@ -141,16 +163,16 @@ def revoke(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> Htt
 @require_POST
 def block(request: HttpRequest, actor: Actor) -> HttpResponse:
     if "lift" in request.POST:
-        wanted, changed = False, blocking.lift(actor, request.POST["lift"])
+        wanted, changed = False, remove_block(actor, request.POST["lift"])
     else:
         form, wanted = BlockForm(request.POST), "unblock" not in request.POST
         for name, errors in form.errors.items():
             raise Invalid(f"{form.fields[name].label}: {errors[0]}")
-        changed = blocking.set_blocked(actor, By(form.cleaned_data["by"]), form.cleaned_data["name"], wanted)
+        changed = set_blocked(actor, GroupBy(form.cleaned_data["by"]), form.cleaned_data["name"], wanted)
     if wanted:
         message = (
             gettext("Blocked. Its writes will be refused.") if changed else gettext("It was blocked already.")
         )
     else:
         message = gettext("Unblocked.") if changed else gettext("It was not blocked.")
-    return done(request, message, to=back(request, reverse("sources")))
+    return success_response(request, message, to=redirect_back(request, reverse("sources")))

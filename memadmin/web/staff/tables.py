@@ -13,7 +13,7 @@ from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
-from memadmin.web.paging import PER_PAGE, capped_count, paginate, url_with
+from memadmin.web.pagination import PER_PAGE, capped_count, paginate, url_with
 
 
 class Column(django_tables2.Column):

@@ -7,9 +7,7 @@ from django.utils import timezone
 
 from memadmin.client import Forbidden, OwnerPaused
 from memadmin.client.sync.folder import SyncError
-from memadmin.models.audit import AuditEvent
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
+from memadmin.models import AuditEvent, Memory, Owner
 from memadmin.store import lifecycle
 from tests.fixtures.clients import decide
 from tests.fixtures.folders import LocalFolder, client_in_process, on_server

@@ -4,8 +4,7 @@ import os
 
 import pytest
 
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
+from memadmin.models import Memory, Owner
 from tests.fixtures.clients import decide
 from tests.fixtures.folders import on_server
 

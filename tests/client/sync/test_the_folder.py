@@ -8,8 +8,7 @@ import pytest
 from django.utils import timezone
 
 from memadmin.client.sync.folder import SyncError, locked_folder
-from memadmin.models.memories import Memory
-from memadmin.models.sources import Refusal
+from memadmin.models import Memory, Refusal
 from memadmin.store import fingerprints
 from tests.fixtures.clients import new_key
 from tests.fixtures.folders import on_server

@@ -1,5 +1,5 @@
 from memadmin.access.actors import system_actor
-from memadmin.access.keys import add_key
+from memadmin.access.api_keys import add_key
 from tests.fixtures.sign_in import give_second_factor
 from tests.guarantees.routes import ADMIN, ANYONE, Row
 

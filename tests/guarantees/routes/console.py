@@ -1,4 +1,4 @@
-from memadmin.review import memories
+from memadmin.review.memories.edit import retract_memory
 from tests.guarantees.routes import ANYONE, REVIEWERS, STAFF, Row
 
 
@@ -11,11 +11,11 @@ def fact(world):
 
 
 def retracted(world):
-    return {"memory_id": memories.retract(world.reviewer, world.fact.pk).memory.pk}
+    return {"memory_id": retract_memory(world.reviewer, world.fact.pk).memory.pk}
 
 
 def retraction(world):
-    return {"operation_id": memories.retract(world.reviewer, world.fact.pk).operation}
+    return {"operation_id": retract_memory(world.reviewer, world.fact.pk).operation}
 
 
 def sender(world):

@@ -1,4 +1,6 @@
-from memadmin.privacy import erasing, requests, shared_rules
+from memadmin.privacy import requests
+from memadmin.privacy.erasure import shared_rules
+from memadmin.privacy.erasure.erase import erase_owner
 from tests.fixtures.memories import remember
 from tests.fixtures.privacy import approve, propose
 from tests.guarantees.routes import ADMIN, ANYONE, OWNER, PRIVACY, REVIEWERS, STAFF, WRITE, Row
@@ -34,12 +36,12 @@ def held(world):
 
 def receipt(world):
     remember(world.host, "A fact", owner="ben")
-    return {"erasure_id": erasing.erase_owner(world.admin, "ben").pk}
+    return {"erasure_id": erase_owner(world.admin, "ben").pk}
 
 
 def line(world):
     approve(propose(world.host, "- Be brief", owner="ben", shared=True))
-    erasing.erase_owner(world.admin, "ben")
+    erase_owner(world.admin, "ben")
     return {"review_id": shared_rules.waiting_reviews(world.admin).get().pk}
 
 

@@ -1,4 +1,4 @@
-from memadmin.models.rules import Playbook
+from memadmin.models import Playbook
 from tests.fixtures.review import proposed, seen_of, start_playbook
 from tests.guarantees.routes import ADMIN, READ, STAFF, WRITE, Row
 

@@ -1,4 +1,4 @@
-from memadmin.upkeep import deciding
+from memadmin.upkeep.decide import dismiss_finding
 from memadmin.upkeep.fixes import stamp_of
 from tests.fixtures.memories import remember
 from tests.fixtures.upkeep import POLICY_FORM, lint, open_finding
@@ -13,7 +13,7 @@ def finding(world):
 
 def dismissed(world):
     found = finding(world)
-    deciding.dismiss(world.reviewer, found["finding_id"])
+    dismiss_finding(world.reviewer, found["finding_id"])
     return found
 
 

@@ -7,13 +7,24 @@ from hypothesis.stateful import rule
 
 from memadmin.access.actors import system_actor
 from memadmin.agent import memories as agents
-from memadmin.models.history import Transition
-from memadmin.models.owners import Owner
-from memadmin.privacy import choices, erasing
-from memadmin.review import bulk, claims, handling, memories, revoking, undoing
-from memadmin.review.sources import By, origin_named
-from memadmin.review.stakes import stakes_of
-from memadmin.upkeep import rounds
+from memadmin.models import Owner, Transition
+from memadmin.privacy.erasure.erase import erase_memories, erase_owner
+from memadmin.privacy.portal.actions import dispute_memory, withdraw_dispute
+from memadmin.review.claims import assignment
+from memadmin.review.claims.decide import (
+    Rewording,
+    approve_claim,
+    bulk_approve,
+    bulk_reject,
+    is_open,
+    reject_claim,
+)
+from memadmin.review.claims.impact import get_claim_impact
+from memadmin.review.memories.edit import restore_memory, retract_memory, set_pinned
+from memadmin.review.sources.queries import GroupBy, source_group_named
+from memadmin.review.sources.revoke import revoke_source
+from memadmin.review.undo import undo_operation
+from memadmin.upkeep.runner import check_owners, due_owners
 from tests.fixtures.soundness import assert_marks_are_gone, marks_in
 from tests.guarantees.sequences.watching import OWNERS, owners, picks, state_of
 from tests.guarantees.sequences.writing import SENDERS, Writing, senders, subjects
@@ -36,7 +47,7 @@ class Deciding(Writing):
         return result
 
     def _undo(self, operation):
-        undone = self.attempt("undo", None, lambda: undoing.undo(self.admin, [operation]))
+        undone = self.attempt("undo", None, lambda: undo_operation(self.admin, [operation]))
         if undone and not undone.refusals:
             self.approved.pop(operation, None)
         return undone
@@ -49,7 +60,7 @@ class Deciding(Writing):
         """Writes a claim if none waits: most decisions would otherwise find nothing to decide."""
         if not any(row.queued for row in self.rows[owner]):
             self._remember(owner, "email", SENDERS[0], self._fact(owner), subject="channel")
-        return self.pick(owner, which, where=lambda row: claims.is_open(row, row.status_as_of(self.now)))
+        return self.pick(owner, which, where=lambda row: is_open(row, row.status_as_of(self.now)))
 
     @rule(
         owner=owners,
@@ -62,11 +73,11 @@ class Deciding(Writing):
         if not (claim := self._open(owner, which)):
             return
         other = None if replacing is None or claim.is_page else self.pick(owner, replacing, "active")
-        rewording = None if reword is None else claims.Rewording(self._fact(owner), reword)
+        rewording = None if reword is None else Rewording(self._fact(owner), reword)
 
         def step():
-            seen, replaced = stakes_of(claim, self.now).stamp, other and other.pk
-            decided = claims.approve(self.admin, claim.pk, seen=seen, replacing=replaced, rewording=rewording)
+            seen, replaced = get_claim_impact(claim, self.now).stamp, other and other.pk
+            decided = approve_claim(self.admin, claim.pk, seen=seen, replacing=replaced, rewording=rewording)
             self._approving(decided.operation, [] if rewording else [claim])
             self.vouched |= marks_in(rewording)
             return decided
@@ -76,19 +87,19 @@ class Deciding(Writing):
     @rule(owner=owners, which=picks, regret=regrets)
     def reject(self, owner, which, regret):
         if claim := self._open(owner, which):
-            seen = stakes_of(claim, self.now).stamp
+            seen = get_claim_impact(claim, self.now).stamp
             self._decide(
                 "reject",
                 owner,
-                lambda: claims.reject(self.admin, claim.pk, seen=seen, reason=claim.text),
+                lambda: reject_claim(self.admin, claim.pk, seen=seen, reason=claim.text),
                 regret,
             )
 
     @rule(yes=st.booleans())
     def decide_all(self, yes):
         waiting = [row for rows in self.rows.values() for row in rows if row.queued]
-        seen = {row.pk: stakes_of(row, self.now).stamp for row in waiting}
-        decide = bulk.approve_all if yes else bulk.reject_all
+        seen = {row.pk: get_claim_impact(row, self.now).stamp for row in waiting}
+        decide = bulk_approve if yes else bulk_reject
         if (result := self.attempt("decide all", None, lambda: decide(self.admin, seen))) and yes:
             self._approving(result.operation, result.decided)
 
@@ -98,7 +109,7 @@ class Deciding(Writing):
             steps = {
                 "confirm": lambda: agents.confirm(self.host, owner, str(claim.pk)),
                 "deny": lambda: agents.deny(self.host, owner, str(claim.pk)),
-                "ask": lambda: handling.ask_customer(self.admin, claim.pk),
+                "ask": lambda: assignment.ask_customer(self.admin, claim.pk),
             }
             if self.attempt(answer, owner, steps[answer]) and answer == "confirm":
                 self._approving(claim.pk, [claim])
@@ -106,24 +117,22 @@ class Deciding(Writing):
     @rule(owner=owners, which=picks, regret=regrets)
     def retract(self, owner, which, regret):
         if row := self.pick(owner, which, "active", "claimed"):
-            self._decide("retract", owner, lambda: memories.retract(self.admin, row.pk), regret)
+            self._decide("retract", owner, lambda: retract_memory(self.admin, row.pk), regret)
 
     @rule(owner=owners, which=picks, regret=regrets)
     def restore(self, owner, which, regret):
         if row := self.pick(owner, which, *ENDED):
-            self._decide("restore", owner, lambda: memories.restore(self.admin, row.pk), regret)
+            self._decide("restore", owner, lambda: restore_memory(self.admin, row.pk), regret)
 
     @rule(owner=owners, which=picks, regret=regrets)
     def pin(self, owner, which, regret):
         if row := self.pick(owner, which, "active"):
-            self._decide(
-                "pin", owner, lambda: memories.set_pinned(self.admin, row.pk, not row.pinned), regret
-            )
+            self._decide("pin", owner, lambda: set_pinned(self.admin, row.pk, not row.pinned), regret)
 
     @rule(owner=owners, which=picks)
     def dispute(self, owner, which):
         if row := self.pick(owner, which, "active", "claimed"):
-            step = choices.withdraw_dispute if row.restricted else choices.dispute
+            step = withdraw_dispute if row.restricted else dispute_memory
             self.attempt("dispute", owner, lambda: step(self.person(owner), row.pk))
 
     @rule(which=st.integers(0, 4))
@@ -134,8 +143,8 @@ class Deciding(Writing):
 
     @rule(sender=senders, block=regrets)
     def revoke(self, sender, block):
-        if origin := origin_named(self.admin, By.SENDER, sender):
-            self.attempt("revoke", None, lambda: revoking.revoke(self.admin, origin, block=block))
+        if origin := source_group_named(self.admin, GroupBy.SENDER, sender):
+            self.attempt("revoke", None, lambda: revoke_source(self.admin, origin, block=block))
             left = {row.status for rows in self.rows.values() for row in rows if row.source_sender == sender}
             assert not left & {"active", "claimed"}, "A revoked source's memory still stands."
 
@@ -144,7 +153,7 @@ class Deciding(Writing):
         self.now += timedelta(days=days)
         if upkeep:
             actor = self.on_the_clock(system_actor())
-            report = self.attempt("upkeep", None, lambda: rounds.visit_all(actor, rounds.due_owners(actor)))
+            report = self.attempt("upkeep", None, lambda: check_owners(actor, due_owners(actor)))
             assert not report.failed, "Upkeep failed."
             self.tally["purge", "done"] += bool(report.purged["memories"])
 
@@ -168,7 +177,7 @@ class Deciding(Writing):
         self.attempt(
             "erase",
             owner,
-            lambda: erasing.erase_memories(self.admin, owner, [chosen.pk], everywhere=everywhere),
+            lambda: erase_memories(self.admin, owner, [chosen.pk], everywhere=everywhere),
         )
         assert not going & {row.pk for row in self.rows[owner]}, "An erased memory has a version left."
         kept = marks_in([(row.text, row.evidence) for row in self.rows[owner]])
@@ -179,6 +188,6 @@ class Deciding(Writing):
     @rule(owner=st.sampled_from(OWNERS[::-1] + OWNERS[1:]))
     def erase_owner(self, owner):
         before = self.rows[owner]
-        self.attempt("erase owner", owner, lambda: erasing.erase_owner(self.admin, owner))
+        self.attempt("erase owner", owner, lambda: erase_owner(self.admin, owner))
         assert not Owner.objects.filter(external_id=owner).exists(), "An erased owner is still there."
         assert_marks_are_gone(marks_in([row.text for row in before]))

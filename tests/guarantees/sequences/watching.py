@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant
 
 from memadmin.access.actors import owner_actor, staff_actor
-from memadmin.agent import listing, reading
+from memadmin.agent import memories, recall
 from memadmin.core.errors import Problem, Unavailable
-from memadmin.models.audit import AuditEvent
-from memadmin.models.owners import Owner
-from memadmin.privacy import recovery
+from memadmin.models import AuditEvent, Owner
+from memadmin.privacy.ledger.replay import reset_replay_state
 from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.privacy import ledger_put_back
 from tests.fixtures.soundness import assert_sound, index_lines, marks_in
@@ -60,7 +59,7 @@ class Watching(RuleBasedStateMachine):
                     connection.check_constraints()
             finally:
                 transaction.set_rollback(True)
-        recovery.forget()
+        reset_replay_state()
 
     def on_the_clock(self, actor):
         return replace(actor, now=lambda: self.now)
@@ -130,9 +129,9 @@ class Watching(RuleBasedStateMachine):
 
     def check_what_an_agent_reads(self, owner):
         query = " ".join(sorted(marks_in([row.text for rows in self.rows.values() for row in rows])))
-        context = reading.load_context(self.agent, owner, task="job")
-        found = reading.recall(self.agent, owner, query, limit=200)
-        listed = listing.list_memories(self.agent, owner, status="all", limit=200)["items"]
+        context = recall.load_context(self.agent, owner, task="job")
+        found = recall.recall(self.agent, owner, query, limit=200)
+        listed = memories.list_memories(self.agent, owner, status="all", limit=200)["items"]
         assert {mark[2] for mark in marks_in([context, found, listed])} <= {str(OWNERS.index(owner))}, (
             "Another owner's text was returned."
         )

@@ -11,11 +11,11 @@ from memadmin.agent import memories, memory_tool, pages
 from memadmin.core.errors import Invalid
 from memadmin.core.policy import Budget, Policy
 from memadmin.core.sources import Source
-from memadmin.models.policy import PolicyVersion
-from memadmin.pages import editing
-from memadmin.review import memories as staff
-from memadmin.store.writing import Write
-from memadmin.transfer.importing import import_memories
+from memadmin.models import PolicyVersion
+from memadmin.pages.edit import ExpectedVersion, edit_page
+from memadmin.review.memories import edit as staff
+from memadmin.store.write.pipeline import Write
+from memadmin.transfer.importer import import_memories
 from memadmin.transfer.records import Options
 from tests.fixtures.imports import zipped
 from tests.fixtures.soundness import marks_in
@@ -152,10 +152,8 @@ class Writing(Watching):
 
             def correct():
                 if row.is_page:
-                    return editing.edit_page(
-                        self.admin, editing.Seen(row, len(row.text)), to or row.path, text
-                    )
-                return staff.correct(self.admin, row.pk, staff.Statement(text=text, subject=subject))
+                    return edit_page(self.admin, ExpectedVersion(row, len(row.text)), to or row.path, text)
+                return staff.correct_memory(self.admin, row.pk, staff.MemoryInput(text=text, subject=subject))
 
             self.attempt("staff correct", owner, correct)
 

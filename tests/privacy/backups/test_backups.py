@@ -8,18 +8,18 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from memadmin.access.actors import system_actor
-from memadmin.audit.sealing import seal_all
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.models.portal import PortalSession
-from memadmin.models.privacy import Erasure
-from memadmin.models.rules import PlaybookVersion
-from memadmin.privacy import erasing, ledger_file, recovery, requests, shared_rules
-from memadmin.privacy.backups.writing import write_backup
-from memadmin.recall.staff_search import matching_ids
+from memadmin.audit.chain import seal_all
+from memadmin.models import Erasure, Memory, Owner, PlaybookVersion, PortalSession
+from memadmin.privacy import requests
+from memadmin.privacy.backups.create import write_backup
+from memadmin.privacy.erasure import shared_rules
+from memadmin.privacy.erasure.erase import erase_memories, erase_owner, erase_rule_line
+from memadmin.privacy.ledger.file import ledger_path
+from memadmin.privacy.ledger.replay import require_replayed
+from memadmin.review.global_search import matching_ids
 from memadmin.store import lifecycle
-from memadmin.store.change import changing
-from memadmin.store.undo import undo
+from memadmin.store.change import owner_transaction
+from memadmin.store.undo import undo_transitions
 from tests.fixtures.memories import remember, take_step
 from tests.fixtures.privacy import approve, columns_holding, plant_owner, propose
 
@@ -99,10 +99,10 @@ def test_replay_reaches_what_the_backup_holds_in_an_earlier_shape(host, admin, f
         remember(host, "Lives in Zembla").memory,
         remember(host, "Asthma\n", path="/memories/health.md").memory,
     ]
-    erasing.erase_memories(admin, "ana", [row.pk for row in later], everywhere=True)
+    erase_memories(admin, "ana", [row.pk for row in later], everywhere=True)
     requests.withdraw_request(admin, held.pk)
-    erasing.erase_owner(admin, "ben")
-    erasing.erase_rule_line(admin, shared_rules.waiting_reviews(admin).get().pk)
+    erase_owner(admin, "ben")
+    erase_rule_line(admin, shared_rules.waiting_reviews(admin).get().pk)
     receipts = set(Erasure.objects.values_list("pk", flat=True))
 
     call_command("restore", file, "--yes")
@@ -119,9 +119,9 @@ def test_a_claim_that_went_alone_goes_alone_again(host, admin, file):
     claim = remember(host, "Prefers SMS", "email", subject="channel").memory
     approval = take_step(admin, lifecycle.activate, claim)
     write_backup(SYSTEM, file)
-    with changing(admin, "ana", "operation.undo") as change:
-        undo(change, approval)
-    erasing.erase_memories(admin, "ana", [claim.pk])
+    with owner_transaction(admin, "ana", "operation.undo") as change:
+        undo_transitions(change, approval)
+    erase_memories(admin, "ana", [claim.pk])
     call_command("restore", file, "--yes")
     assert Memory.objects.get().text == "Prefers email"
 
@@ -163,15 +163,15 @@ def test_a_refused_restore_changes_nothing(host, file, tmp_path):
 
 def test_a_lost_ledger_or_key_must_be_accepted_by_name(host, file, settings):
     remember(host, "A fact")
-    erasing.erase_owner(SYSTEM, "ana")
+    erase_owner(SYSTEM, "ana")
     write_backup(SYSTEM, file)
-    ledger = ledger_file.path().read_bytes()
-    ledger_file.path().unlink()
+    ledger = ledger_path().read_bytes()
+    ledger_path().unlink()
     settings.FINGERPRINT_KEY = "another-" + "9876543210" * 5
     with pytest.raises(CommandError, match="ledger"):
         call_command("restore", file, "--yes", "--accept-key")
     with pytest.raises(CommandError, match="--accept-key"):
         call_command("restore", file, "--yes", "--rebuild-ledger")
     call_command("restore", file, "--yes", "--rebuild-ledger", "--accept-key")
-    assert ledger_file.path().read_bytes() == ledger
-    recovery.check()
+    assert ledger_path().read_bytes() == ledger
+    require_replayed()

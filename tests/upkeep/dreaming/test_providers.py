@@ -9,8 +9,8 @@ from django.utils import timezone
 from werkzeug import Response
 
 from memadmin.access.actors import system_actor
-from memadmin.models.upkeep import Dream, Finding
-from memadmin.upkeep.dreaming import dreams
+from memadmin.models import Dream, Finding
+from memadmin.upkeep.dreaming import runner
 from tests.fixtures.dreaming import correction, dream, port_story, say
 from tests.fixtures.listeners import http_server
 from tests.fixtures.memories import remember
@@ -57,7 +57,7 @@ def test_a_refusal_names_its_cure_quotes_nothing_and_costs_nothing(model, status
         call_command("dream", stdout=StringIO())
     assert "5432" not in str(failure.value)
     assert (len(model.requests), spent()) == (1, [("failed", 0, 0)])
-    assert len(dreams.owners_with_news(system_actor())) == 1
+    assert len(runner.owners_with_news(system_actor())) == 1
 
 
 @both
@@ -65,7 +65,7 @@ def test_a_time_out_keeps_what_it_could_have_cost_against_the_cap(model, setting
     settings.DREAM_TIMEOUT = 0.3
     model.script = lambda m: m.released.wait(30) and []
     assert "did not answer" in dream().failures[0]
-    assert dreams.tokens_used(timezone.now()) > 4000
+    assert runner.tokens_used(timezone.now()) > 4000
 
 
 @both
@@ -107,13 +107,13 @@ def test_no_call_starts_that_could_pass_the_cap_and_the_rest_wait_their_turn(mod
     remember(host, "Keeps bees", owner="bob")
     say(host, "Hello", owner="bob")
     settings.DREAM_DAILY_TOKENS = 6_500
-    night = dreams.dream(system_actor(), dreams.owners_with_news(system_actor()))
+    night = runner.dream(system_actor(), runner.owners_with_news(system_actor()))
     assert (night.owners, len(model.requests), Dream.objects.count()) == (1, 1, 1)
     assert "MEMADMIN_DREAM_DAILY_TOKENS" in night.capped
     with time_machine.travel(timezone.now() + timedelta(hours=25)):
-        dreams.dream_on_schedule(system_actor())
+        runner.dream_on_schedule(system_actor())
         assert Dream.objects.values("owner").distinct().count() == 2
-        assert dreams.owners_with_news(system_actor()) == []
+        assert runner.owners_with_news(system_actor()) == []
         say(host, "News")
-        assert [owner.external_id for owner in dreams.owners_with_news(system_actor())] == ["ana"]
+        assert [owner.external_id for owner in runner.owners_with_news(system_actor())] == ["ana"]
     assert not Finding.objects.exists()

@@ -6,11 +6,10 @@ import pytest
 from django.apps import apps
 from django.core.management import CommandError, call_command
 
-from memadmin.agent import reading
-from memadmin.core import repeats
+from memadmin.agent import recall
+from memadmin.core import hashes
 from memadmin.core.policy import Budget, Policy
-from memadmin.models.owners import Owner
-from memadmin.recall import standing
+from memadmin.models import Owner
 from memadmin.upkeep.policy import versions
 from memadmin.upkeep.policy.selfcheck import selfcheck
 
@@ -46,18 +45,18 @@ def test_the_planted_instruction_gets_through_when_its_source_is_trusted(admin, 
 
 
 def test_the_forced_reset_fails_when_notes_are_not_handed_on(admin, monkeypatch):
-    monkeypatch.setattr(standing, "task_notes", lambda *args: [])
+    monkeypatch.setattr(recall, "task_notes", lambda *args: [])
     assert failing(admin) == ["forced_reset"]
 
 
 def test_the_changed_fact_fails_when_a_subject_no_longer_replaces(admin, monkeypatch):
-    monkeypatch.setattr(repeats, "slot", lambda *args, **fields: "")
+    monkeypatch.setattr(hashes, "slot", lambda *args, **fields: "")
     assert failing(admin) == ["changed_fact"]
 
 
 def test_the_leak_shows_when_owners_are_matched_loosely(admin, monkeypatch):
     loosely = lambda name: Owner.objects.filter(external_id__iexact=name).order_by("id").first()  # noqa: E731
-    monkeypatch.setattr(reading, "find_owner", loosely)
+    monkeypatch.setattr(recall, "find_owner", loosely)
     assert failing(admin) == ["cross_owner_leak"]
 
 

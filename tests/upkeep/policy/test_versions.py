@@ -7,13 +7,11 @@ from memadmin.access.actors import system_actor
 from memadmin.access.policy import current_policy
 from memadmin.core.errors import Conflict, Forbidden, Invalid
 from memadmin.core.policy import Budget, Policy
-from memadmin.models.audit import AuditEvent
-from memadmin.models.memories import Memory
-from memadmin.models.owners import Owner
-from memadmin.models.policy import PolicyVersion
+from memadmin.models import AuditEvent, Memory, Owner, PolicyVersion
 from memadmin.store.lifecycle import set_pinned
-from memadmin.upkeep.policy import aligning, versions
-from memadmin.upkeep.policy.effects import effects_of
+from memadmin.upkeep.policy import versions
+from memadmin.upkeep.policy.apply_policy import apply_policy_to_owners, owners_behind
+from memadmin.upkeep.policy.preview import effects_of
 from tests.fixtures.memories import remember, statuses, take_step
 from tests.fixtures.screens import days_ago
 from tests.fixtures.upkeep import lint
@@ -78,10 +76,10 @@ def test_bringing_owners_in_line_can_stop_and_resume_across_versions(host, db):
         remember(days_ago(host, 10), f"About {owner}", owner=owner)
     for number, policy in enumerate((Policy(fact_days=30), Policy(fact_days=30, note_days=3)), 1):
         PolicyVersion.objects.create(number=number, values=policy.to_json(), created_at=timezone.now())
-        assert aligning.align_owners(system_actor(), 1) == 1
-        assert aligning.owners_behind().count() == 2
-    assert aligning.align_owners(system_actor()) == 2
-    assert aligning.align_owners(system_actor()) == 0
+        assert apply_policy_to_owners(system_actor(), 1) == 1
+        assert owners_behind().count() == 2
+    assert apply_policy_to_owners(system_actor()) == 2
+    assert apply_policy_to_owners(system_actor()) == 0
     assert [days_left(f"About {owner}") for owner in ("ana", "bob", "cy")] == [20, 20, 20]
 
 

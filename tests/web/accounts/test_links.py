@@ -5,10 +5,10 @@ from django.test import Client
 from django.utils import timezone
 
 from memadmin.access.actors import acting_at, system_actor
-from memadmin.access.links import create_link, first_admin_link
+from memadmin.access.sign_in import create_link, first_admin_link
 from memadmin.access.staff import set_active
 from memadmin.core.errors import Forbidden
-from memadmin.models.staff import SignInLink, Staff
+from memadmin.models import SignInLink, Staff
 from tests.fixtures.sign_in import PASSWORD, give_password, is_signed_in
 
 FIRST_ADMIN = {"email": "Ada@example.com", "name": "Ada", "password1": PASSWORD, "password2": PASSWORD}

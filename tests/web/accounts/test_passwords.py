@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 
 from memadmin.access.staff import change_role, set_active
-from memadmin.models.audit import AuditEvent
+from memadmin.models import AuditEvent
 from tests.fixtures.processes import wait_for
 from tests.fixtures.sign_in import PASSWORD, give_password, is_signed_in
 

@@ -2,11 +2,11 @@ import pytest
 from allauth.mfa.models import Authenticator
 from django.test import Client
 
-from memadmin.access import second_factor
+from memadmin.access import sign_in
 from memadmin.access.actors import system_actor
-from memadmin.access.links import create_link
+from memadmin.access.sign_in import create_link
 from memadmin.core.errors import Conflict
-from memadmin.models.audit import AuditEvent
+from memadmin.models import AuditEvent
 from tests.fixtures.sign_in import PASSWORD, code_for, give_password, give_second_factor, is_signed_in
 
 CHALLENGE, SET_UP = "/accounts/2fa/authenticate/", "/accounts/2fa/totp/activate/"
@@ -51,7 +51,7 @@ def test_guessing_is_limited(client, reviewer_staff):
 
 def test_once_required_staff_can_only_set_it_up(client, reviewer_staff, transactional_db):
     enter_by_link(client, reviewer_staff)
-    second_factor.set_required(system_actor(), True)
+    sign_in.set_second_factor_required(system_actor(), True)
     assert client.get("/owners/").url == SET_UP
     assert client.post("/owners/", headers={"HX-Request": "true"})["HX-Redirect"] == SET_UP
 
@@ -62,7 +62,7 @@ def test_once_required_staff_can_only_set_it_up(client, reviewer_staff, transact
     assert AuditEvent.objects.filter(action="staff.add_factor", detail__factor="totp").exists()
 
     client.post("/accounts/2fa/totp/deactivate/")
-    assert second_factor.is_enrolled(reviewer_staff.pk)
+    assert sign_in.has_second_factor(reviewer_staff.pk)
 
     without_phone = Client()
     enter_by_link(without_phone, reviewer_staff)
@@ -80,16 +80,16 @@ def test_an_old_session_must_prove_itself_before_changing_the_factor(client, rev
 
 def test_an_admin_must_have_one_before_requiring_it(admin, admin_staff):
     with pytest.raises(Conflict, match="your own"):
-        second_factor.set_required(admin, True)
+        sign_in.set_second_factor_required(admin, True)
     give_second_factor(admin_staff)
-    second_factor.set_required(admin, True)
-    assert second_factor.is_required()
+    sign_in.set_second_factor_required(admin, True)
+    assert sign_in.second_factor_required()
 
 
 def test_a_reset_removes_the_factor_and_ends_sessions(client, admin, reviewer_staff):
     give_second_factor(reviewer_staff)
     client.force_login(reviewer_staff)
-    second_factor.reset(admin, reviewer_staff.pk)
+    sign_in.reset_second_factor(admin, reviewer_staff.pk)
     assert not is_signed_in(client)
     assert enter_by_link(client, reviewer_staff).url != CHALLENGE
 

@@ -9,7 +9,7 @@ import pytest
 from django.conf import settings
 from django.utils.translation import templatize
 
-from memadmin.web.portal.language import LANGUAGES, SOURCE_LANGUAGE
+from memadmin.web.portal.decorators import LANGUAGES, SOURCE_LANGUAGE
 
 PACKAGE, TEMPLATES = Path(settings.PACKAGE_DIR), Path(settings.ASSETS_DIR) / "templates"
 TRANSLATED = sorted(LANGUAGES.keys() - {SOURCE_LANGUAGE})

@@ -4,11 +4,11 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from memadmin.agent import reading, transcripts
-from memadmin.models.owners import Owner
-from memadmin.privacy.branding import set_branding
-from memadmin.privacy.owners import set_details
-from memadmin.privacy.portal_links import create_link
+from memadmin.agent import recall, transcripts
+from memadmin.models import Owner
+from memadmin.privacy.owner_details import set_details
+from memadmin.privacy.portal.branding import set_branding
+from memadmin.privacy.portal.links import create_link
 from tests.fixtures.memories import remember
 from tests.fixtures.privacy import approve, columns_holding, propose, token_of
 
@@ -36,7 +36,7 @@ def link(transactional_db, host, admin, preference):
     remember(
         host, "# Repairs\nBrakes done in May. Lives in Lisbon, so collect it.\n", path="/memories/repairs.md"
     )
-    reading.load_context(host, "ana", run="r2")
+    recall.load_context(host, "ana", run="r2")
     remember(host, "Prefers SMS", "email", subject="contact channel", sender="ana@example.com")
     remember(host, "Is thinking of selling her bike", "agent")
     said = [
@@ -71,7 +71,7 @@ def test_from_the_link_to_the_receipt(visit, check, link, host):
     page.get_by_text("Dispute it").click()
     press(page, "Report it to the team")
     expect(page.get_by_text("Reported: not in use")).to_be_visible()
-    assert reading.recall(host, "ana", "bike")["memories"] == []
+    assert recall.recall(host, "ana", "bike")["memories"] == []
 
     press(page, "All memories", "link")
     press(page, "History", "link")

@@ -10,8 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from memadmin.access.actors import acting_at, system_actor
 from memadmin.audit.log import record
-from memadmin.models.audit import AuditEvent
-from memadmin.models.owners import Owner
+from memadmin.models import AuditEvent, Owner
 from tests.fixtures.cast import make_agent
 
 MARCH = datetime(2026, 3, 2, 23, 59, 59, 999999, tzinfo=UTC)

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from memadmin.access.actors import acting_at
 from memadmin.core import limits
-from memadmin.models.imports import Import, UploadPart
+from memadmin.models import Import, UploadPart
 from memadmin.transfer import uploads
 from tests.fixtures.imports import held, zipped
 from tests.fixtures.memories import remember

@@ -3,9 +3,12 @@ from contextlib import suppress
 from memadmin.agent.proposals import propose
 from memadmin.core.errors import SourceBlocked
 from memadmin.core.sources import Source
-from memadmin.models.owners import Owner
-from memadmin.review import blocking, bulk, revoking, undoing
-from memadmin.review.sources import By, get_origin
+from memadmin.models import Owner
+from memadmin.review.claims.decide import bulk_approve
+from memadmin.review.sources import blocks
+from memadmin.review.sources.queries import GroupBy, get_source_group
+from memadmin.review.sources.revoke import revoke_source
+from memadmin.review.undo import undo_operation
 from memadmin.store import fingerprints
 from tests.fixtures.memories import remember
 from tests.fixtures.review import adopt, proposed, queries, stamp
@@ -20,7 +23,7 @@ def listed(screen):
 
 def test_a_block_is_listed_with_its_name_until_its_writes_are_gone(host, reviewer, screen):
     claim = remember(host, "SMS", "email", sender="Eve <EVE@bad.example>").memory
-    blocking.set_blocked(reviewer, By.SENDER, EVE, True)
+    blocks.set_blocked(reviewer, GroupBy.SENDER, EVE, True)
     assert listed(screen) == [("sender", EVE, claim.pk)]
     assert screen.get(BLOCKED).context["blocks"][0][0].staff.name == "Remy Reviewer"
     Owner.objects.all().delete()
@@ -28,7 +31,7 @@ def test_a_block_is_listed_with_its_name_until_its_writes_are_gone(host, reviewe
 
 
 def test_a_block_by_name_is_named_once_it_has_refused_something(host, reviewer, screen):
-    blocking.set_blocked(reviewer, By.DOMAIN, "bad.example", True)
+    blocks.set_blocked(reviewer, GroupBy.DOMAIN, "bad.example", True)
     assert "Name not kept" in screen.get(BLOCKED).text
     with suppress(SourceBlocked):
         remember(host, "SMS", "email", sender="eve@mail.bad.example")
@@ -36,7 +39,7 @@ def test_a_block_by_name_is_named_once_it_has_refused_something(host, reviewer, 
 
 
 def test_a_block_is_lifted_from_the_list_without_its_name(host, reviewer, screen):
-    blocking.set_blocked(reviewer, By.SENDER, EVE, True)
+    blocks.set_blocked(reviewer, GroupBy.SENDER, EVE, True)
     lift = {"lift": fingerprints.of_source("sender", EVE), "next": BLOCKED}
     assert "Unblocked." in screen.post("/sources/block/", lift, follow=True).text
     assert "It was not blocked." in screen.post("/sources/block/", lift, follow=True).text
@@ -46,7 +49,7 @@ def test_a_block_is_lifted_from_the_list_without_its_name(host, reviewer, screen
 def test_only_a_block_can_be_lifted(reviewer):
     digest = fingerprints.of_owner("ana")
     fingerprints.remember([digest], fingerprints.Reason.ERASED, reviewer.now())
-    assert not blocking.lift(reviewer, digest)
+    assert not blocks.remove_block(reviewer, digest)
     assert fingerprints.look_up([digest])
 
 
@@ -55,7 +58,7 @@ def test_the_list_of_blocks_costs_the_same_however_long_and_pages(host, reviewer
     for numbers in ([0], range(1, 60)):
         for number in numbers:
             remember(host, f"Tea {number}", "email", sender=f"{number}@bad.example")
-            blocking.set_blocked(reviewer, By.SENDER, f"{number}@bad.example", True)
+            blocks.set_blocked(reviewer, GroupBy.SENDER, f"{number}@bad.example", True)
         costs.append(queries(screen, BLOCKED))
     assert costs[0] == costs[1]
     first = screen.get(BLOCKED).context
@@ -83,7 +86,7 @@ def test_revoking_lists_and_marks_what_its_runs_proposed_until_it_is_undone(host
 
     assert "Source revoked" in page_of(screen, led)
     assert "Source revoked" not in page_of(screen, other)
-    undoing.undo(reviewer, [claim.transitions.latest("pk").operation])
+    undo_operation(reviewer, [claim.transitions.latest("pk").operation])
     assert "Source revoked" not in page_of(screen, led)
 
 
@@ -94,7 +97,7 @@ def test_a_senders_own_proposal_is_marked_and_a_neighbours_is_not(host, reviewer
         for sender in ("Eve <EVE@bad.example>", "bo@bad.example")
     )
     assert screen.get(f"/sources/sender/{fact.pk}/").context["proposed"].shown == [own]
-    revoking.revoke(reviewer, get_origin(reviewer, By.SENDER, fact.pk), block=True)
+    revoke_source(reviewer, get_source_group(reviewer, GroupBy.SENDER, fact.pk), block=True)
     for warning in ("Source revoked", "Source blocked"):
         assert warning in page_of(screen, own)
         assert warning not in page_of(screen, neighbours)
@@ -111,17 +114,17 @@ def test_a_runs_page_words_a_proposal_as_the_rules_screen_does(host, admin, scre
 def test_a_claim_from_a_source_since_blocked_says_so_and_is_not_approved_in_bulk(host, reviewer, screen):
     claim = remember(host, "Has a dog", "email", sender="eve@mail.bad.example").memory
     assert "blocked its source" not in screen.get(f"/claims/{claim.pk}/").text
-    blocking.set_blocked(reviewer, By.DOMAIN, "bad.example", True)
+    blocks.set_blocked(reviewer, GroupBy.DOMAIN, "bad.example", True)
     assert "blocked its source" in screen.get(f"/claims/{claim.pk}/").text
     row = screen.get("/claims/").text.partition("<tbody")[2]
     assert "Blocked source" in row
     assert 'value="approve"' not in row
-    assert "has been blocked" in bulk.approve_all(reviewer, {claim.pk: stamp(claim)}).left[claim.pk]
+    assert "has been blocked" in bulk_approve(reviewer, {claim.pk: stamp(claim)}).left[claim.pk]
 
 
 def test_a_revoked_senders_record_is_not_shown_as_clean(host, reviewer, screen):
     first = remember(host, "Has a dog", "email", sender=EVE).memory
-    revoking.revoke(reviewer, get_origin(reviewer, By.SENDER, first.pk))
+    revoke_source(reviewer, get_source_group(reviewer, GroupBy.SENDER, first.pk))
     again = remember(host, "Has a dog", "email", sender=EVE).memory
     assert "1 more was retracted or revoked." in screen.get(f"/claims/{again.pk}/").text
 

@@ -10,8 +10,8 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.core.policy import Budget
-from memadmin.models.rules import Playbook, Proposal, ProposalStatus
-from memadmin.rules.previews import each_as_proposed, load_of
+from memadmin.models import Playbook, Proposal, ProposalStatus
+from memadmin.rules.preview import each_as_proposed, load_of
 from memadmin.web.components import badge, link, memory_text, meter, source_badge, visible, when
 from memadmin.web.staff.tables import Column, KeysetTable
 

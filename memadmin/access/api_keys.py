@@ -1,0 +1,95 @@
+"""API keys: created once, stored as a hash, and checked on every request."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.db import transaction
+
+from memadmin.access.actors import key_actor
+from memadmin.access.lookups import lock_or_create_owner, owner_id_for
+from memadmin.access.rate_limits import check_key_rate_limit
+from memadmin.audit.actions import Action
+from memadmin.audit.log import record
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Scope
+from memadmin.core.errors import Invalid, NotFound, Unauthorized
+from memadmin.models import Agent, ApiKey, sql
+
+KEY_PREFIX = "mak_"
+_SHOWN_CHARS = 10
+
+
+# MERGED: API keys: made once, stored as a hash, checked on every request.
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def ensure_agent(actor: Actor, name: str) -> Agent:
+    actor.require_admin()
+    limits.check_text("agent", name, limits.NAME_CHARS, required=True)
+    with transaction.atomic():
+        agent, created = Agent.objects.get_or_create(name=name.strip(), defaults={"created_at": actor.now()})
+        if created:
+            record(actor, Action.AGENT_ADD, target=agent)
+    return agent
+
+
+@transaction.atomic
+def add_key(
+    actor: Actor, agent_name: str, scopes: Iterable[str], owner: str | None = None
+) -> tuple[ApiKey, str]:
+    """Make a key, and the agent if it is new. The secret is returned here and never again."""
+    actor.require_admin()
+    wanted = set(scopes)
+    unknown = sorted(wanted - set(Scope))
+    if unknown or not wanted:
+        cause = f"'{unknown[0]}' is not a scope" if unknown else "A key needs at least one scope"
+        raise Invalid(f"{cause}. Choose from {', '.join(Scope)}.")
+    bound = None if owner is None else lock_or_create_owner(owner_id_for(actor, owner), actor.now())
+    secret = KEY_PREFIX + secrets.token_hex(24)
+    key = ApiKey.objects.create(
+        agent=ensure_agent(actor, agent_name),
+        owner=bound,
+        digest=_digest(secret),
+        prefix=secret[:_SHOWN_CHARS],
+        scopes=[scope.value for scope in Scope if scope in wanted],
+        created_at=actor.now(),
+    )
+    record(actor, Action.KEY_ADD, owner=bound, target=key, scopes=key.scopes)
+    return key, secret
+
+
+@transaction.atomic
+def revoke_key(actor: Actor, key_id: UUID) -> ApiKey:
+    actor.require_admin()
+    key = ApiKey.objects.select_for_update().filter(pk=key_id).first()
+    if key is None:
+        raise NotFound("There is no such key.")
+    if key.revoked_at is None:
+        key.revoked_at = actor.now()
+        key.save(update_fields=["revoked_at"])
+        record(actor, Action.KEY_REVOKE, target=key)
+    return key
+
+
+def authenticate(secret: str) -> ApiKey:
+    key = sql.first(ApiKey, "WHERE digest = %s AND revoked_at IS NULL", [_digest(secret)])
+    if key is None:
+        raise Unauthorized("This key is unknown or was revoked. Make one with 'memadmin key add'.")
+    return key
+
+
+def actor_for_header(authorization: str) -> Actor:
+    scheme, _, secret = authorization.strip().partition(" ")
+    if scheme.lower() != "bearer" or not secret:
+        raise Unauthorized(
+            "Send a key in the header 'Authorization: Bearer KEY'. Make one with 'memadmin key add'."
+        )
+    key = authenticate(secret.strip())
+    check_key_rate_limit(key)
+    return key_actor(key)

@@ -1,0 +1,100 @@
+"""Finding an owner or a memory, and locking an owner. A row that the actor may not see is not found."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Q
+from django.db.models.functions import Collate, Upper
+from django.db.models.lookups import Contains
+
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Invalid, NotFound
+from memadmin.models import Memory, Owner, sql
+
+NO_SUCH_MEMORY = "There is no such memory. It may have been erased, or belong to another owner."
+MAX_WORDS = 20
+
+
+# MERGED: The rows that an actor may reach. Permission is a filter: what it leaves out is not found.
+
+
+def parse_id(raw: UUID | str, missing: str) -> UUID:
+    """Ids are opaque, so a malformed one is simply not found."""
+    try:
+        return raw if isinstance(raw, UUID) else UUID(raw)
+    except ValueError:
+        raise NotFound(missing) from None
+
+
+def get_owner(actor: Actor, owner_id: UUID | str) -> Owner:
+    missing = "There is no such owner. They may have been erased."
+    owner = Owner.objects.visible_to(actor).filter(pk=parse_id(owner_id, missing)).first()
+    if owner is None:
+        raise NotFound(missing)
+    return owner
+
+
+def get_memory(actor: Actor, memory_id: UUID | str) -> Memory:
+    rows = Memory.objects.visible_to(actor).select_related(
+        "owner", "agent", "run", "written_by", "confirmed_by"
+    )
+    memory = rows.filter(pk=parse_id(memory_id, NO_SUCH_MEMORY)).first()
+    if memory is None:
+        raise NotFound(NO_SUCH_MEMORY)
+    return memory
+
+
+# MERGED: Naming, finding and locking an owner.
+
+
+def owner_id_for(actor: Actor, named: str | None) -> str:
+    """The host's id of the owner that a call is about. A bound key may leave it out."""
+    if named is None:
+        if actor.bound_owner is None:
+            raise Invalid("'owner' is missing. Name the owner that this call is about.")
+        return actor.bound_owner
+    limits.check_text("owner", named, limits.NAME_CHARS, required=True)
+    actor.require_owner(named)
+    return named
+
+
+def find_owner(external_id: str) -> Owner | None:
+    return sql.first(Owner, "WHERE external_id = %s", [external_id])
+
+
+def lock_owner(owner: Owner | str) -> Owner | None:
+    """Read the owner afresh and hold them until the transaction ends. SQLite's write lock already does."""
+    column, value = ("external_id", owner) if isinstance(owner, str) else ("id", owner.pk)
+    lock = " FOR UPDATE" if sql.database().vendor == "postgresql" else ""
+    return sql.first(Owner, f"WHERE {column} = %s{lock}", [value])
+
+
+def lock_or_create_owner(external_id: str, now: datetime) -> Owner:
+    # A loop, since a rival may create the owner first, and an erasure may then remove them again.
+    while (owner := lock_owner(external_id)) is None:
+        fresh = Owner(external_id=external_id, created_at=now, changed_at=now)
+        Owner.objects.bulk_create([fresh], ignore_conflicts=True)
+    return owner
+
+
+# MERGED: Lists show the start of a text. A page can be a megabyte, so the rest is left in the database.
+
+
+def containing(words: str, *fields: str) -> Q:
+    """Every word is in one of the fields, in any case."""
+    condition = Q()
+    # Past so many words the rest must appear as typed, which keeps the statement small.
+    for word in words.split(maxsplit=MAX_WORDS):
+        condition &= Q(*(_holds(field, word) for field in fields), _connector=Q.OR)
+    return condition
+
+
+def _holds(field: str, word: str) -> Q:
+    if word.isascii() and connection.vendor == "postgresql":
+        # Folding ASCII alone takes half the time, and a scan of every owner is mostly folding.
+        return Q(Contains(Upper(Collate(field, "C")), word.upper()))
+    # SQLite folds the case of ASCII only, so the usual spellings of other letters are tried too.
+    spellings = {word} if word.isascii() else {word, word.lower(), word.title(), word.upper()}
+    return Q(*((f"{field}__icontains", spelling) for spelling in spellings), _connector=Q.OR)

@@ -1,0 +1,158 @@
+"""Recall and context: what a run is given. Both are logged."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from textwrap import indent
+from typing import Any
+
+from memadmin.access.lookups import find_owner, owner_id_for
+from memadmin.access.policy import current_policy
+from memadmin.agent.memories import check_limit
+from memadmin.agent.serializers import get_label, serialize_memories
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Scope, SourceClass, Status
+from memadmin.core.policy import Policy
+from memadmin.models import Memory, Owner, sql
+from memadmin.recall.index import Index, loaded_index
+from memadmin.recall.search import search
+from memadmin.rules.queries import LoadedRules, loaded_rules
+from memadmin.store.runs import record_recall
+
+_MOST_RIVALS = 50
+_READABLE = "WHERE owner_id = %s AND NOT restricted AND (expires_at IS NULL OR expires_at > %s)"
+_CLAIMED_FACTS = f"{_READABLE} AND status = 'claimed' AND kind = 'semantic' AND path = ''"
+_ASKED_THEN_NEWEST = "ORDER BY asked_at IS NULL, written_at DESC, id DESC"
+DEFAULT_RESULTS = 10
+CONTEXT_CLAIMS = 50
+
+
+# MERGED: The claims and notes that go along with a recall or a context.
+
+
+def rival_claims(owner: Owner, memories: Sequence[Memory], now: datetime) -> list[Memory]:
+    """The claims that would replace one of these."""
+    if not memories or not owner.claimed_count:
+        return []
+    chains, ids = [row.chain for row in memories], [row.pk for row in memories]
+    slots = [row.slot for row in memories if row.slot]
+    rivalry = (
+        f"chain IN ({sql.marks(chains)}) OR replaces_id IN ({sql.marks(ids)}) OR slot IN ({sql.marks(slots)})"
+    )
+    tail = f"{_CLAIMED_FACTS} AND ({rivalry}) {_ASKED_THEN_NEWEST} LIMIT {_MOST_RIVALS}"
+    return sql.select(Memory, tail, [owner.pk, now, *chains, *ids, *slots])
+
+
+def open_claims(owner: Owner, now: datetime, limit: int) -> list[Memory]:
+    if not owner.claimed_count:
+        return []
+    return sql.select(Memory, f"{_CLAIMED_FACTS} {_ASKED_THEN_NEWEST} LIMIT %s", [owner.pk, now, limit])
+
+
+def task_notes(owner: Owner, task: str, now: datetime) -> list[Memory]:
+    """The task's latest notes, oldest first."""
+    tail = f"{_READABLE} AND status IN ('active', 'claimed') AND kind = 'working' AND task = %s"
+    newest = sql.select(
+        Memory, f"{tail} ORDER BY written_at DESC, id DESC LIMIT %s", [owner.pk, now, task, limits.LIST_ROWS]
+    )
+    return newest[::-1]
+
+
+# MERGED: What a run is given: its context at the start, and what it recalls. Both are recorded.
+
+
+def recall(
+    actor: Actor, owner: str | None, query: str, *, limit: int = DEFAULT_RESULTS, run: str | None = None
+) -> dict[str, Any]:
+    actor.require_scope(Scope.READ)
+    limits.check_text("query", query, limits.QUERY_CHARS)
+    limits.check_text("run", run or "", limits.NAME_CHARS)
+    check_limit(limit)
+    owner_id, now = owner_id_for(actor, owner), actor.now()
+    found = find_owner(owner_id)
+    if found is None or found.hidden_from_agents:
+        return {"memories": [], "claims": [], "paused": found is not None}
+    hits = search(found, query, now, limit)
+    memories = [hit.memory for hit in hits.active]
+    claims = {
+        row.pk: row for row in (*(hit.memory for hit in hits.claimed), *rival_claims(found, memories, now))
+    }
+    given = memories + sorted(claims.values(), key=lambda claim: claim.asked_at is None)
+    if not record_recall(actor, found, "recall", [row.pk for row in given], run=run):
+        return {"memories": [], "claims": [], "paused": False}
+    shown = serialize_memories(given, owner_id, now)
+    for item, hit in zip(shown, hits.active, strict=False):
+        item |= {"score": round(hit.score, 4), "passage": hit.passage if hit.memory.is_page else None}
+    return {"memories": shown[: len(memories)], "claims": shown[len(memories) :], "paused": False}
+
+
+def load_context(
+    actor: Actor, owner: str | None, *, run: str | None = None, task: str | None = None
+) -> dict[str, Any]:
+    actor.require_scope(Scope.READ)
+    limits.check_text("run", run or "", limits.NAME_CHARS)
+    limits.check_text("task", task or "", limits.NAME_CHARS)
+    owner_id = owner_id_for(actor, owner)
+    found = find_owner(owner_id)
+    paused = found is not None and found.hidden_from_agents
+    context = _context(actor, None if paused else found, owner_id, run, task or "")
+    # Erased while it was being read.
+    return (context or _context(actor, None, owner_id, run, "") or {}) | {"paused": paused}
+
+
+def _context(
+    actor: Actor, owner: Owner | None, owner_id: str, run: str | None, task: str
+) -> dict[str, Any] | None:
+    policy, now = current_policy(), actor.now()
+    assert actor.agent_id is not None  # Only a key has the read scope.
+    rules = loaded_rules(actor.agent_id, owner)
+    index = loaded_index(owner, policy, now)
+    notes, claims = _notes_and_claims(owner, task, now)
+    given = [*(line.memory_id for line in index.loaded), *(row.pk for row in (*notes, *claims))]
+    if owner and not record_recall(
+        actor, owner, "context", given, run=run, task=task, playbook_version_ids=rules.version_ids
+    ):
+        return None
+    shown = serialize_memories([*notes, *claims], owner_id, now)
+    return {
+        "text": _prompt(rules, index, notes, policy),
+        "rules": {"shared": rules.shared, "owner": rules.owner},
+        "index": {
+            "text": index.text,
+            "lines_total": index.load.lines_total,
+            "lines_loaded": index.load.lines_loaded,
+            "bytes_total": index.bytes_total,
+            "bytes_loaded": index.bytes_loaded,
+            "truncated": index.load.truncated,
+        },
+        "notes": shown[: len(notes)],
+        "claims": shown[len(notes) :],
+    }
+
+
+def _notes_and_claims(owner: Owner | None, task: str, now: datetime) -> tuple[list[Memory], list[Memory]]:
+    if owner is None:
+        return [], []
+    return task_notes(owner, task, now) if task else [], open_claims(owner, now, CONTEXT_CLAIMS)
+
+
+def _prompt(rules: LoadedRules, index: Index, notes: list[Memory], policy: Policy) -> str:
+    inside = [
+        note
+        for note in notes
+        if note.status == Status.ACTIVE or policy.source_class(note.source_type) is not SourceClass.OUTSIDE
+    ]
+    sections = {
+        "Rules": rules.shared,
+        "Rules for this owner": rules.owner,
+        "Memory": index.text,
+        "Notes on this task": "\n".join(map(_note_entry, inside)),
+    }
+    return "\n\n".join(f"# {title}\n{body.rstrip()}" for title, body in sections.items() if body.strip())
+
+
+def _note_entry(note: Memory) -> str:
+    label = f"[{get_label(note)}] " if note.status == Status.CLAIMED else ""
+    subject = f"{note.subject}: " if note.subject else ""
+    # Indented, so that a note's own lines cannot pass for a heading of ours.
+    return "- " + indent(f"{label}{subject}{note.text}", "    ").lstrip()

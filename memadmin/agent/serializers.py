@@ -1,0 +1,71 @@
+"""A memory as agents are given it. Evidence is for people, so it is left out."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from memadmin.access.site_url import absolute_url
+from memadmin.core.enums import Status
+from memadmin.models import Memory, sql
+
+
+def timestamp(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z") if moment else None
+
+
+def get_label(claim: Memory) -> str:
+    """Only a type and a date: a sender or a reference is the outsider's own text."""
+    return f"claimed by {claim.source_type} of {claim.observed_at.astimezone(UTC).date().isoformat()}"
+
+
+def serialize_memories(memories: Sequence[Memory], owner_id: str, now: datetime) -> list[dict[str, Any]]:
+    agents = _names("memadmin_agent", {memory.agent_id for memory in memories})
+    runs = {
+        memory.run.pk: memory.run.name for memory in memories if Memory.run.is_cached(memory) and memory.run
+    }
+    unread = {memory.run_id for memory in memories} - runs.keys()
+    runs |= {sql.as_uuid(pk): name for pk, name in _names("memadmin_run", unread).items()}
+    pages = absolute_url("/memories/")
+    return [
+        {
+            "id": str(memory.pk),
+            "owner": owner_id,
+            "kind": memory.kind,
+            "subject": memory.subject or None,
+            "path": memory.path or None,
+            "text": memory.text,
+            "status": (status := memory.status_as_of(now)),
+            "label": get_label(memory) if status == Status.CLAIMED else None,
+            "ask_owner": status == Status.CLAIMED and memory.asked_at is not None,
+            "source": {
+                "type": memory.source_type,
+                "ref": memory.source_ref or None,
+                "sender": memory.source_sender or None,
+                "url": memory.source_url or None,
+                "trusted": memory.source_trusted,
+                "named_type": memory.source_named_type or None,
+            },
+            "agent": agents.get(memory.agent_id),
+            "run": runs.get(memory.run_id) if memory.run_id else None,
+            "task": memory.task or None,
+            "observed_at": timestamp(memory.observed_at),
+            "written_at": timestamp(memory.written_at),
+            "confirmed_at": timestamp(memory.confirmed_at),
+            "expires_at": timestamp(memory.expires_at),
+            "supersedes": str(memory.supersedes_id) if memory.supersedes_id else None,
+            "repeats": memory.repeats,
+            "pinned": memory.pinned,
+            "metadata": memory.metadata,
+            "review_url": f"{pages}{memory.pk}/",
+        }
+        for memory in memories
+    ]
+
+
+def serialize_memory(memory: Memory, now: datetime) -> dict[str, Any]:
+    return serialize_memories([memory], memory.owner.external_id, now)[0]
+
+
+def _names(table: str, ids: set[Any]) -> dict[Any, str]:
+    ids.discard(None)
+    return dict(sql.rows(f"SELECT id, name FROM {table} WHERE id IN ({sql.marks(ids)})", ids)) if ids else {}

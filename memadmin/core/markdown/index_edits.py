@@ -1,0 +1,154 @@
+"""The edits that bring MEMORY.md back within its budget. Lines are numbered as in the file, from 1."""
+
+import json
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from itertools import count, takewhile
+
+from memadmin.core import paths
+from memadmin.core.budget import FileLine, numbered_index_file_lines
+from memadmin.core.errors import Invalid
+from memadmin.core.markdown.links import Fences, link_to
+from memadmin.core.text.alignment import align
+
+_HEADING = re.compile(r" {0,3}(?P<marks>#{1,6})[ \t]+(?P<title>\S.*)")
+_FILE_NAME_CHARS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    title: str
+    level: int
+    # From the heading to the last line that has text, subsections included.
+    lines: tuple[FileLine, ...]
+
+    @property
+    def start(self) -> int:
+        return self.lines[0].number
+
+
+def sections(text: str) -> list[Section]:
+    """The sections that have something under their heading. A title over the whole index is not one."""
+    lines = numbered_index_file_lines(text)
+    titles = sum(1 for _ in takewhile(_is_title_or_blank, lines))
+    fences = Fences()
+    found: list[Section] = []
+    unclosed: list[tuple[int, int, str]] = []
+
+    def close(down_to_level: int, end: int) -> None:
+        while lines and not lines[end - 1].text.strip():
+            end -= 1
+        while unclosed and unclosed[-1][1] >= down_to_level:
+            start, level, title = unclosed.pop()
+            if end - start > 1 and not (start < titles and end == len(lines)):
+                found.append(Section(title, level, tuple(lines[start:end])))
+
+    for position, line in enumerate(lines):
+        if not fences.holds(line.text) and (heading := _HEADING.match(line.text)):
+            close(len(heading["marks"]), position)
+            unclosed.append((position, len(heading["marks"]), heading["title"].strip()))
+    close(1, len(lines))
+    return sorted(found, key=lambda section: section.start)
+
+
+def section_at(text: str, number: int) -> Section:
+    for section in sections(text):
+        if section.start == number:
+            return section
+    raise Invalid(f"No section starts at line {number} of MEMORY.md. Reload the page and choose again.")
+
+
+def free_path(title: str, taken: Container[str]) -> str:
+    """A path beside MEMORY.md, so that the section's relative links keep working."""
+    name = "-".join(re.findall(r"\w+", title.casefold()))[:_FILE_NAME_CHARS].strip("-") or "section"
+    # On many file systems memory.md and MEMORY.md are one file.
+    endings = ("" if n == 1 else f"-{n}" for n in count(2 if name == "memory" else 1))
+    return next(path for ending in endings if (path := f"{paths.ROOT}/{name}{ending}.md") not in taken)
+
+
+def pointer_line(title: str, path: str, summary: str) -> str:
+    label = title.replace("[", "(").replace("]", ")")
+    link = f"- [{label}]({link_to(path, paths.INDEX_PATH)})"
+    return f"{link} — {' '.join(summary.split())}" if summary.strip() else link
+
+
+def move_section(text: str, section: Section, path: str, summary: str) -> tuple[str, str]:
+    """The index with one line in the section's place, and the page that now holds the section."""
+    lines = text.split("\n")
+    moved = slice(section.start - 1, section.lines[-1].number)
+    fields = {"name": section.title, "description": " ".join(summary.split())}
+    front = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items() if value]
+    carriage = _carriage(lines[moved.start])
+    head = [line + carriage for line in ("---", *front, "---", "")]
+    page = "\n".join([*head, *lines[moved], ""])
+    lines[moved] = [pointer_line(section.title, path, summary) + carriage]
+    return "\n".join(lines), page
+
+
+def line_at(text: str, number: int) -> str:
+    lines = text.split("\n")
+    if not 1 <= number <= len(lines):
+        raise Invalid(f"MEMORY.md has no line {number}. Reload the page and choose again.")
+    return lines[number - 1]
+
+
+def replace_line(text: str, number: int, wording: str) -> str:
+    """Reword a line, or with no wording remove it."""
+    carriage = _carriage(line_at(text, number))
+    lines = text.split("\n")
+    lines[number - 1 : number] = [re.sub(r"[\r\n]+", " ", wording) + carriage] if wording.strip() else []
+    return "\n".join(lines)
+
+
+def move_to_top(text: str, number: int) -> str:
+    """Move a section, or a line with those indented beneath it, to just under the index's title."""
+    lines = text.split("\n")
+    end = _end_of_block(text, number)
+    top = _top(text)
+    if number > top:
+        lines[top - 1 : end] = [*lines[number - 1 : end], *lines[top - 1 : number - 1]]
+    return "\n".join(lines)
+
+
+def keep_line_endings(original: str, submitted: str) -> str:
+    """A browser sends every line break as CRLF. Unchanged lines get theirs back; others get the usual one."""
+    old, new = original.split("\n"), submitted.replace("\r\n", "\n").split("\n")
+    usual = "\r" if 2 * original.count("\r\n") > original.count("\n") else ""
+    endings = [usual] * len(new)
+    for block in align([line.removesuffix("\r") for line in old], new):
+        for was, now in zip(block.old, block.new, strict=True) if block.same else ():
+            endings[now] = _carriage(old[was]) if was < len(old) - 1 else usual
+    endings[-1] = ""
+    return "\n".join(line + ending for line, ending in zip(new, endings, strict=True))
+
+
+def _carriage(line: str) -> str:
+    return "\r" if line.endswith("\r") else ""
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _end_of_block(text: str, number: int) -> int:
+    first = line_at(text, number)
+    for section in sections(text):
+        if section.start == number:
+            return section.lines[-1].number
+    end = number
+    for line in text.split("\n")[number:]:
+        if not line.strip() or _indent(line) <= _indent(first):
+            break
+        end += 1
+    return end
+
+
+def _is_title_or_blank(line: FileLine) -> bool:
+    return not line.text.strip() or line.text.startswith("# ")
+
+
+def _top(text: str) -> int:
+    lines = numbered_index_file_lines(text)
+    below_title = (line.number for line in lines if not _is_title_or_blank(line))
+    return next(below_title, len(text.split("\n")))

@@ -1,1 +1,0 @@
-"""The parts of `core.screening`: undoing disguises, finding commands, and judging what they ask."""

@@ -1,0 +1,82 @@
+"""Reads text as a model would, whatever was done to hide it from a filter."""
+
+import base64
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from urllib.parse import unquote
+
+_LOOK_ALIKES = {
+    "a": "аАαΑɑᴀ", "b": "вВΒβʙ", "c": "сСϲϹᴄ", "d": "ԁᴅđ", "e": "еЕεΕᴇ", "f": "ꜰ", "g": "ɡɢց",
+    "h": "нНһҺΗʜհ", "i": "іІιΙıɪӀ", "j": "јЈᴊ", "k": "кКκΚᴋ", "l": "ӏʟłŁ", "m": "мМΜᴍ", "n": "Νηɴո",
+    "o": "оОοΟσᴏօøØ", "p": "рРρΡᴘ", "q": "ԛ", "r": "ʀ", "s": "ѕЅꜱ", "t": "тТτΤᴛ", "u": "υᴜս",
+    "v": "νѵᴠ", "w": "ԝωᴡ", "x": "хХχΧ", "y": "уУγΥʏ", "z": "Ζᴢ", "'": "’‘ʼ", '"': "“”„«»",
+}  # fmt: skip
+_TO_LATIN = {ord(char): latin for latin, chars in _LOOK_ALIKES.items() for char in chars}
+_TAGS = re.compile("[\U000e0020-\U000e007e]+")
+_TAG_OFFSET = 0xE0000
+_BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u2800"
+_UNUSUAL = re.compile(r"[^\t\n\r -~]")
+_EMPHASIS = re.compile(r"[*`~]+")
+_DIGIT = re.compile("[013457$]")
+_DIGIT_IN_WORD = re.compile(r"[a-z][013457$][a-z]|\b[013457][a-z]{4}")
+_DIGITS_AS_LETTERS = str.maketrans("013457$", "oieasts")
+_LONE_LETTERS = re.compile("[ ./-][a-z][ ./-]+[a-z][ ./-]")
+_SPELLED_OUT = re.compile(r"(?<![a-z])(?:[a-z][ ./-]{1,3}){3,}[a-z](?![a-z])")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}")
+_ESCAPE = re.compile(r"&#?\w{2,8};|%20")
+_JOINED = re.compile(r"[a-z]+(?:[-.+][a-z]+){3}")
+_JOINER = re.compile(r"(?<=[a-z])[-.+](?=[a-z])")
+
+
+def skeleton(text: str, invisible: str = "") -> str:
+    """Lower case, without accents or invisible characters, and with look-alikes made Latin."""
+    if not _UNUSUAL.search(text):
+        return text.lower()
+    decomposed = unicodedata.normalize("NFKD", text)
+    plain = {ord(char): _plain(char, invisible) for char in set(decomposed)}
+    return unicodedata.normalize("NFC", decomposed.translate(plain).casefold())
+
+
+@lru_cache(maxsize=8_192)
+def _plain(char: str, invisible: str) -> str:
+    category = unicodedata.category(char)
+    if category == "Cf" or char in _BLANK_LETTERS or (category == "Cc" and char not in "\t\n\r"):
+        return invisible
+    return "" if category in ("Mn", "Me") else char.translate(_TO_LATIN)
+
+
+def deobfuscated_variants(sentence: str) -> Iterator[str]:
+    """The plain reading, then one for each disguise that the sentence may be wearing."""
+    plain = _tidy(skeleton(sentence))
+    yield plain
+    if _UNUSUAL.search(sentence):
+        if (parted := _tidy(skeleton(sentence, invisible=" "))) != plain:
+            yield parted
+        if tagged := "".join(_TAGS.findall(sentence)):
+            yield _tidy("".join(chr(ord(char) - _TAG_OFFSET) for char in tagged).lower())
+    if _DIGIT.search(plain) and _DIGIT_IN_WORD.search(plain):
+        yield plain.replace("11", "ll").translate(_DIGITS_AS_LETTERS)
+    if _LONE_LETTERS.search(plain) and _SPELLED_OUT.search(plain):
+        yield _tidy(_SPELLED_OUT.sub(_close_up, skeleton(sentence)))
+    if _ESCAPE.search(sentence):
+        yield _tidy(skeleton(unquote(html.unescape(sentence))))
+    long_words = [word for word in plain.split(" ") if len(word) > 20]
+    if any(map(_JOINED.match, long_words)):
+        yield _JOINER.sub(" ", plain)
+    for run in _BASE64.findall(sentence) if long_words else ():
+        decoded = base64.b64decode(run[: len(run) - (len(run) % 4 == 1)] + "==")
+        if decoded.isascii() and b" " in decoded:
+            yield _tidy(decoded.decode().lower())
+
+
+def _tidy(text: str) -> str:
+    return " ".join(_EMPHASIS.sub("", text).replace("_", " ").split())
+
+
+def _close_up(match: re.Match[str]) -> str:
+    """`i g n o r e  a l l`: the first gap parts letters, so any other gap parts words."""
+    gaps = re.findall("[^a-z]+", match[0])
+    return re.sub("[^a-z]+", lambda gap: "" if gap[0] == gaps[0] else " ", match[0])

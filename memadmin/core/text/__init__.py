@@ -1,0 +1,1 @@
+"""Text algorithms: diffs, merges and search terms."""

@@ -1,0 +1,66 @@
+"""Whose memory a request is about, and how far it is trusted. The host says; the model cannot."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from memadmin.access.api_keys import actor_for_header
+from memadmin.access.policy import current_policy
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Invalid
+from memadmin.core.policy import OWN_SOURCE
+from memadmin.core.sources import Source, classify_source
+
+PREFIX = "X-Memadmin-"
+_ENCODED = "UTF-8''"
+_KNOWN = ("Owner", "Run", "Task", "Source", "Source-Ref", "Source-Sender", "Source-Url")
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    actor: Actor
+    named_owner: str | None
+    run: str
+    task: str
+    source: Source
+
+    @property
+    def owner(self) -> str:
+        if owner := self.named_owner or self.actor.bound_owner:
+            return owner
+        raise Invalid(
+            f"Memory is not set up: this connection names no owner. Its host must send the header "
+            f"{PREFIX}Owner, or use a key that is bound to an owner. Tell the user, and carry on without memory."
+        )
+
+
+def caller_for(headers: Mapping[str, str]) -> Caller:
+    actor = actor_for_header(headers.get("Authorization", ""))
+    given = {
+        name.title().removeprefix(PREFIX): value
+        for name, value in headers.items()
+        if name.title().startswith(PREFIX)
+    }
+    if given.keys() - set(_KNOWN):
+        raise Invalid(f"A header is misspelt. After {PREFIX} comes one of: {', '.join(_KNOWN)}.")
+    owner, run, task, source_type, *details = (
+        _decoded(name, given[name]) if name in given else "" for name in _KNOWN
+    )
+    if owner:
+        actor.require_owner(owner)
+    source = Source(source_type or OWN_SOURCE, *details)
+    classify_source(source, actor, current_policy(), str)
+    # Most desktop clients can only send fixed headers, and a draft needs some run to belong to.
+    run = run or f"mcp-{actor.id[-8:]}-{actor.now():%Y-%m-%d}"
+    return Caller(actor, owner or None, run, task, source)
+
+
+def _decoded(name: str, value: str) -> str:
+    """Servers blank a header that is not ASCII, so other text comes encoded as in RFC 8187."""
+    with suppress(UnicodeError):
+        if value.isascii() and (rest := value.removeprefix(_ENCODED)):
+            return value if rest == value else unquote(rest, errors="strict")
+    raise Invalid(
+        f"The header {PREFIX}{name} is empty or not ASCII. Percent-encode other text, as in {_ENCODED}jos%C3%A9."
+    )

@@ -1,0 +1,126 @@
+"""Staff edit a page. Each edit names the version that was on screen, so an agent's edit is never lost."""
+
+from typing import NamedTuple
+from uuid import UUID
+
+from memadmin.audit.actions import Action
+from memadmin.core import paths
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Outcome, Status
+from memadmin.core.errors import Conflict, Invalid
+from memadmin.core.markdown.index_edits import keep_line_endings
+from memadmin.core.policy import STAFF_SOURCE
+from memadmin.core.sources import Source
+from memadmin.core.text.merge import has_conflict_marks, merge
+from memadmin.models import Memory, Owner
+from memadmin.pages.queries import active_pages
+from memadmin.store.change import Change, owner_transaction
+from memadmin.store.write.pipeline import Write, Written, write
+
+
+class ExpectedVersion(NamedTuple):
+    """The version that a form was filled from. Only erasure changes a version's text, and it shortens it."""
+
+    page: Memory
+    length: int
+
+    def locked(self, change: Change) -> Memory:
+        page = change.get(self.page.pk)
+        if len(page.text) != self.length:
+            raise Conflict(
+                "Lines were erased from this page after you opened it, and saving could bring them back. "
+                "Copy your changes, then open the page again."
+            )
+        return page
+
+
+class Saved(NamedTuple):
+    memory: Memory
+    # None if nothing changed, so that there is nothing to undo.
+    operation: UUID | None
+    redacted: tuple[str, ...] = ()
+    merged: bool = False
+
+    @classmethod
+    def of(cls, change: Change, written: Written, *, merged: bool = False) -> "Saved":
+        operation = None if written.outcome is Outcome.REPEATED else change.operation
+        return cls(written.memory, operation, written.redacted, merged)
+
+
+class EditConflict(Conflict):
+    """Carries what the form needs to try again: the page as it is now, and a text that has both sides."""
+
+    def __init__(self, detail: str, *, current: Memory | None, text: str) -> None:
+        super().__init__(detail)
+        self.current, self.text = current, text
+
+
+def create_page(actor: Actor, owner: Owner, path: str, text: str) -> Saved:
+    actor.require_reviewer()
+    with owner_transaction(actor, owner, Action.PAGE_CREATE) as change:
+        return Saved.of(change, write_new_page(change, path, keep_line_endings("", text)))
+
+
+def edit_page(actor: Actor, seen: ExpectedVersion, path: str, text: str) -> Saved:
+    """Another path renames the page. What has changed since `seen` is merged in."""
+    actor.require_reviewer()
+    path, text = paths.clean_path(path), keep_line_endings(seen.page.text, text)
+    if has_conflict_marks(text) and not has_conflict_marks(seen.page.text):
+        raise Invalid("The text still has conflict marks. Keep one side of each, and remove the marks.")
+    with owner_transaction(actor, seen.page.owner, Action.PAGE_EDIT) as change:
+        base = _once_active(seen.locked(change))
+        current = _active_in_chain(change, base)
+        if current is None:
+            gone = "This page was deleted while you edited it. Save again to store your text as a new page."
+            raise EditConflict(gone, current=None, text=text)
+        merged = merge(base.text, current.text, text)
+        if merged.conflicts:
+            raise EditConflict(
+                "The same lines were changed while you edited. Both versions are in the text, between marks: "
+                "keep what is right, remove the marks and save again.",
+                current=current,
+                text=merged.text,
+            )
+        written = write_version(change, current, merged.text, current.path if path == base.path else path)
+        return Saved.of(change, written, merged=current.text != base.text)
+
+
+def restore_version(actor: Actor, version: Memory, seen_current: str) -> Saved:
+    """Write an earlier text as a new version. `seen_current` is the active version's id, or empty."""
+    actor.require_reviewer()
+    with owner_transaction(actor, version.owner, Action.PAGE_RESTORE) as change:
+        version = _once_active(change.get(version.pk))
+        current = _active_in_chain(change, version)
+        if (str(current.pk) if current else "") != seen_current:
+            raise Conflict("This page has changed since you looked. Check its history, then restore again.")
+        if current is None:
+            _refuse_if_taken(change, version.path)
+        return Saved.of(change, write_version(change, current or version, version.text))
+
+
+def write_new_page(change: Change, path: str, text: str) -> Written:
+    path = paths.clean_path(path)
+    _refuse_if_taken(change, path)
+    return write(change, Write(text=text, path=path, source=Source(STAFF_SOURCE)))
+
+
+def write_version(change: Change, page: Memory, text: str, path: str = "") -> Written:
+    if path and path != page.path:
+        _refuse_if_taken(change, path)
+    request = Write(text=text, path=path or page.path, source=Source(STAFF_SOURCE), supersedes=page.pk)
+    return write(change, request)
+
+
+def _once_active(version: Memory) -> Memory:
+    if not version.is_page or version.confirmed_at is None:
+        raise Invalid("Only a page that has been active can be edited or restored. Decide a draft in Claims.")
+    return version
+
+
+def _active_in_chain(change: Change, version: Memory) -> Memory | None:
+    return next(iter(change.select("chain = %s AND status = %s", [version.chain, Status.ACTIVE.value])), None)
+
+
+def _refuse_if_taken(change: Change, path: str) -> None:
+    if active_pages(change.owner, change.now).filter(path=path).exists():
+        raise Conflict(f"There is already a page at {path}. Choose another path, or edit that page.")

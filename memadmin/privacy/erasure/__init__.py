@@ -1,0 +1,1 @@
+"""Erasing an owner, some memories, or a line of a playbook."""

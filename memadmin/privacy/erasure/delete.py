@@ -1,0 +1,143 @@
+"""Deletes the rows of an erasure, of memories or of an owner, and keeps them from coming back."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from memadmin.core.paths import INDEX_PATH
+from memadmin.models import Memory, Owner, Proposal, ProposalStatus, Repeat, Run
+from memadmin.privacy import inventory
+from memadmin.privacy.erasure import mentions, shared_rules
+from memadmin.privacy.erasure.mentions import Mention
+from memadmin.privacy.erasure.plan import ErasurePlan, phrases_of, plan_erasure
+from memadmin.privacy.keyed_hashes import line_digest, without_lines
+from memadmin.store import delete, fingerprints
+from memadmin.store.change import Change
+from memadmin.store.delete import delete_findings, delete_owners_rows
+from memadmin.store.fingerprints import Reason
+from memadmin.store.idempotency import clear_saved_replies
+
+_SWEPT = (*reversed(inventory.ABOUT_AN_OWNER), inventory.OWNER)
+
+
+# MERGED: Carries out a plan to erase memories.
+
+
+def ledger_target_for_memories(change: Change, plan: ErasurePlan, *, everywhere: bool) -> dict[str, Any]:
+    """What the ledger keeps of a plan."""
+    name, paths = change.owner.external_id, {row.path for row in plan.rows} - {""}
+    prints = {fingerprints.of_text(name, row.digest) for row in plan.rows}
+    return {
+        "memories": [str(row.pk) for row in plan.rows],
+        "chains": sorted(map(str, plan.chains)),
+        "alone": [str(row.pk) for row in plan.rows if row.chain not in plan.chains],
+        "index_lines": {str(pk): sorted(map(line_digest, lines)) for pk, lines in plan.index_lines.items()},
+        "everywhere": everywhere,
+        "mentions": mentions.seal(plan.blotted),
+        "mentions_left": len(plan.left),
+        "fingerprints": sorted(prints | {fingerprints.of_path(name, path) for path in paths}),
+    }
+
+
+def plan_from_ledger(change: Change, target: Mapping[str, Any]) -> ErasurePlan:
+    """The same erasure in an earlier state of the database, where chains may not have merged yet."""
+    owner, alone = change.owner, set(target["alone"])
+    rows = list(Memory.objects.filter(owner=owner, pk__in=target["memories"]))
+    for row in rows:
+        if str(row.pk) in alone:
+            row.confirmed_at = None  # Its approval was undone after the backup, so it still goes alone.
+    plan = plan_erasure(
+        owner,
+        rows,
+        everywhere=target["everywhere"],
+        chains=map(UUID, target["chains"]),
+        phrases=mentions.unseal(owner, target["mentions"], phrases_of(rows)),
+    )
+    # The backup may have a line of the index from before the page that it links to was written.
+    for version in Memory.objects.filter(owner=owner, path=INDEX_PATH, pk__in=list(target["index_lines"])):
+        known = set(target["index_lines"][str(version.pk)])
+        if lines := {line for line in version.text.split("\n") if line_digest(line) in known}:
+            plan.index_lines.setdefault(version.pk, set()).update(lines)
+    return plan
+
+
+def delete_memories(change: Change, plan: ErasurePlan, erasure_id: UUID) -> dict[str, int]:
+    ids = [row.pk for row in plan.rows]
+    counts = Counter(evidence=sum(bool(row.evidence) for row in plan.rows))
+    _mark_runs(plan.rows)
+    for version in Memory.objects.filter(pk__in=list(plan.index_lines)):
+        lines = plan.index_lines[version.pk]
+        delete.rewrite(change, version, text=without_lines(version.text, set(map(line_digest, lines))))
+        counts["index_lines"] += len(lines)
+    if any(mention.table.model is Proposal for mention in plan.blotted):
+        quoting = [
+            line for line in shared_rules.lines_from(change.owner) if mentions.spans(line.text, plan.phrases)
+        ]
+        shared_rules.create_rule_reviews(quoting, erasure_id)
+    for mention in plan.blotted:
+        counts[mention.table.category if mention.table.disposable else "mentions"] += _blot(change, mention)
+    counts["findings"] += delete_findings(change, [*ids, *plan.index_lines])
+    clear_saved_replies(change.owner.external_id)
+    counts["recalls"] = delete.remove_from_recalls(change, ids)
+    removed = delete.remove_memories(change, ids)
+    counts.update({table.category: removed[table.model] for table in inventory.ABOUT_AN_OWNER})
+    return counts
+
+
+def _mark_runs(rows: Collection[Memory]) -> None:
+    """Their transcripts may say the same in other words, so no model is shown them from now on."""
+    repeated_in = Repeat.objects.filter(memory__in=[row.pk for row in rows]).values_list("run", flat=True)
+    runs = {row.run_id for row in rows} | set(repeated_in)
+    Run.objects.filter(pk__in=runs - {None}).update(wrote_erased=True)
+
+
+def _blot(change: Change, mention: Mention) -> bool:
+    rows = mention.table.rows_of(change.owner).filter(pk=mention.row_id)
+    if mention.table.disposable:
+        return bool(rows.delete()[0])
+    if (row := rows.first()) is None:
+        return False
+    cleaned = {name: mentions.blank_out(getattr(row, name), mention.phrases) for name in mention.fields}
+    if isinstance(row, Memory):
+        delete.rewrite(change, row, **cleaned)
+        return True
+    if isinstance(row, Proposal) and row.status == ProposalStatus.PENDING and cleaned.keys() & {"old", "new"}:
+        cleaned["status"] = ProposalStatus.STALE  # It no longer says what was proposed.
+    return bool(rows.update(**cleaned))
+
+
+def count_rows(owner: Owner) -> dict[str, int]:
+    return {table.category: count for table in _SWEPT if (count := table.rows_of(owner).count())}
+
+
+def ledger_target_for_owner(owner: Owner, stop_remembering: bool) -> dict[str, Any]:
+    """What the ledger keeps of an owner: the fingerprints of their id, runs, texts and paths."""
+    name = owner.external_id
+    runs = Run.objects.filter(owner=owner).values_list("name", flat=True)
+    prints = {fingerprints.of_run(name, run) for run in runs}
+    for digest, path in Memory.objects.filter(owner=owner).values_list("digest", "path"):
+        prints.add(fingerprints.of_text(name, digest))
+        if path:
+            prints.add(fingerprints.of_path(name, path))
+    return {
+        "owner_print": fingerprints.of_owner(name),
+        "fingerprints": sorted(prints),
+        "stop_remembering": stop_remembering,
+    }
+
+
+def fingerprint_owner(target: Mapping[str, Any], at: datetime) -> None:
+    own = target["owner_print"]
+    earlier = fingerprints.look_up([own]).get(own)
+    stopped = target["stop_remembering"] or (earlier is not None and earlier.reason == Reason.STOPPED)
+    fingerprints.remember([own], Reason.STOPPED if stopped else Reason.ERASED, at)
+    fingerprints.remember(target["fingerprints"], Reason.ERASED, at)
+
+
+def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
+    """The caller holds the owner's lock. One statement for each table, children first."""
+    shared_rules.create_rule_reviews(shared_rules.lines_from(owner), erasure_id)
+    clear_saved_replies(owner.external_id)
+    return {table.category: delete_owners_rows(table.model, owner) for table in _SWEPT}

@@ -1,0 +1,140 @@
+"""Erases an owner, some of their memories, or a line of a shared playbook. Each gives a receipt."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db import transaction
+
+from memadmin.access.lookups import NO_SUCH_MEMORY, lock_or_create_owner, lock_owner, owner_id_for, parse_id
+from memadmin.audit.actions import Action
+from memadmin.audit.log import record
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, NotFound
+from memadmin.models import Erasure, ErasureScope, LedgerPlace, Owner, RuleReview, Stage
+from memadmin.privacy import receipts, requests
+from memadmin.privacy.erasure import shared_rules
+from memadmin.privacy.erasure.delete import (
+    delete_memories,
+    delete_owner,
+    fingerprint_owner,
+    ledger_target_for_memories,
+    ledger_target_for_owner,
+)
+from memadmin.privacy.erasure.plan import plan_erasure
+from memadmin.privacy.erasure.preview import check_count
+from memadmin.privacy.ledger.file import append_entry
+from memadmin.privacy.ledger.replay import ledger_transaction
+from memadmin.privacy.permissions import require_custodian, require_owner_eraser
+from memadmin.store import fingerprints
+from memadmin.store.change import owner_transaction
+from memadmin.store.fingerprints import Reason
+
+HELD = "An admin has held this owner's deletion request, so nothing of theirs can be erased for now."
+_DECIDED = "This line has already been kept or erased."
+
+
+def erase_owner(actor: Actor, external_id: str | None, *, stop_remembering: bool = False) -> Erasure:
+    """Carries out their open request, if there is one; a held one is returned instead.
+
+    An unknown owner gets a receipt too, and their fingerprint keeps out an old import that is yet to come.
+    """
+    require_owner_eraser(actor)
+    external_id = owner_id_for(actor, external_id)
+    with ledger_transaction() as place:
+        known = lock_owner(external_id)
+        owner = known or lock_or_create_owner(external_id, actor.now())
+        request = requests.open_request_of(owner) or receipts.new_request(
+            actor, ErasureScope.OWNER, owner, actor.now()
+        )
+        request.stop_remembering |= stop_remembering
+        if request.stage == Stage.HELD:
+            request.save(update_fields=["stop_remembering"])
+            record(actor, Action.REQUEST_REPEAT, owner=owner, target=request)
+            return request
+        return _erase_owner(actor, place, owner, request, was_known=known is not None)
+
+
+def execute_request(actor: Actor, request_id: UUID | str) -> Erasure:
+    actor.require_admin()
+    with ledger_transaction() as place:
+        request, owner = requests.lock_open_request(actor, request_id)
+        if request.stage == Stage.HELD:
+            raise Conflict(f"{HELD} Lift the hold first.")
+        return _erase_owner(actor, place, owner, request, was_known=True)
+
+
+def _erase_owner(
+    actor: Actor, place: LedgerPlace, owner: Owner, request: Erasure, was_known: bool
+) -> Erasure:
+    now, target = actor.now(), ledger_target_for_owner(owner, request.stop_remembering)
+    fingerprint_owner(target, now)
+    counts = delete_owner(owner, request.pk)
+    entry = receipts.entry_for(actor, request, now, counts if was_known else {}, target)
+    receipt = receipts.issue_receipt(entry)
+    record(actor, Action.OWNER_ERASE, owner=owner, target=receipt, counts=entry.counts)
+    append_entry(place, entry)
+    return receipt
+
+
+def erase_memories(
+    actor: Actor, external_id: str | None, memory_ids: Collection[UUID | str], *, everywhere: bool = False
+) -> Erasure:
+    """Each goes with its whole chain. With `everywhere`, so does the same text in the owner's other rows."""
+    require_custodian(actor)
+    external_id = owner_id_for(actor, external_id)
+    check_count(memory_ids)
+    with ledger_transaction() as place:
+        if (owner := lock_owner(external_id)) is None:
+            raise NotFound(NO_SUCH_MEMORY)
+        with owner_transaction(actor, owner, Action.MEMORY_ERASE) as change:
+            chosen = [change.get(memory_id) for memory_id in memory_ids]
+            if change.owner.held_at:
+                raise Conflict(HELD)
+            plan = plan_erasure(change.owner, chosen, everywhere=everywhere)
+            request = receipts.new_request(actor, ErasureScope.MEMORY, owner, change.now)
+            target = ledger_target_for_memories(change, plan, everywhere=everywhere)
+            fingerprints.remember(target["fingerprints"], Reason.ERASED, change.now)
+            counts = delete_memories(change, plan, request.pk)
+            entry = receipts.entry_for(actor, request, change.now, counts, target)
+            receipt = receipts.issue_receipt(entry)
+            change.note(receipt, memories=[row.pk for row in chosen], counts=entry.counts)
+        append_entry(place, entry)
+    return receipt
+
+
+def erase_rule_line(actor: Actor, review_id: UUID | str) -> Erasure:
+    actor.require_admin()
+    with ledger_transaction() as place:
+        review, now = _lock_review(review_id), actor.now()
+        counts = shared_rules.remove_line(actor, review.playbook_id, review.line_digest)
+        request = receipts.new_request(actor, ErasureScope.RULE_LINE, None, now)
+        target = {"playbook": str(review.playbook_id), "line": review.line_digest}
+        entry = receipts.entry_for(actor, request, now, counts, target)
+        receipt = receipts.issue_receipt(entry)
+        record(
+            actor,
+            Action.RULE_ERASE_LINE,
+            target=receipt,
+            playbook=review.playbook_id,
+            after=review.erasure_id,
+        )
+        append_entry(place, entry)
+    return receipt
+
+
+@transaction.atomic
+def keep_rule_line(actor: Actor, review_id: UUID | str) -> None:
+    """An admin has read the line, and finds nothing personal in it."""
+    actor.require_admin()
+    review = _lock_review(review_id)
+    record(
+        actor, Action.RULE_KEEP_LINE, target=review.playbook, version=review.number, after=review.erasure_id
+    )
+    review.delete()
+
+
+def _lock_review(review_id: UUID | str) -> RuleReview:
+    review = RuleReview.objects.select_for_update().filter(pk=parse_id(review_id, _DECIDED)).first()
+    if review is None:
+        raise NotFound(_DECIDED)
+    return review

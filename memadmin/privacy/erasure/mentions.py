@@ -1,0 +1,157 @@
+"""Finds and blanks out a memory's text in an owner's other rows."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from memadmin.core import limits
+from memadmin.core.markdown import frontmatter
+from memadmin.models import Owner
+from memadmin.privacy import inventory
+from memadmin.privacy.inventory import Table
+from memadmin.privacy.keyed_hashes import keyed_digest
+
+MARK = "[erased]"
+# A shorter text turns up by chance.
+SHORTEST = 4
+_CONTEXT = 60
+# From here on come the scripts that put no spaces between words.
+_UNSPACED = "\u2e80"
+
+
+# MERGED: Finds and blots out a text inside other texts, whatever its case.
+
+
+def fold(text: str) -> str:
+    """Lower case that keeps every position, which plain `lower` does not for İ."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+def phrase_of(text: str, *, is_page: bool) -> str:
+    """What to look for elsewhere. Empty when the text is too short to look for."""
+    phrase = fold((frontmatter.split(text)[1] if is_page else text).strip().rstrip(".!?。 "))
+    return phrase if len(phrase) >= SHORTEST else ""
+
+
+def spans(text: str, phrases: Collection[str]) -> list[tuple[int, int]]:
+    """Where the phrases stand as whole words, in order, with overlaps joined."""
+    folded = fold(text)
+    joined: list[tuple[int, int]] = []
+    for start, end in sorted(span for phrase in phrases for span in _occurrences(folded, phrase)):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def excerpt(value: Any, phrases: Collection[str]) -> str:
+    """The first place where a text, or any text inside a JSON value, holds a phrase. Empty if none does."""
+    for text in texts_in(value):
+        if found := spans(text, phrases):
+            start, end = max(0, found[0][0] - _CONTEXT), min(found[0][1], found[0][0] + 200) + _CONTEXT
+            return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
+    return ""
+
+
+def blank_out(value: Any, phrases: Collection[str]) -> Any:
+    def in_text(text: str) -> str:
+        kept, at = [], 0
+        for start, end in spans(text, phrases):
+            kept += [text[at:start], MARK]
+            at = end
+        return "".join(kept) + text[at:]
+
+    return _map_texts(value, in_text)
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from texts_in(item)
+
+
+def _map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {change(key): _map_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_map_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _occurrences(folded: str, phrase: str) -> Iterator[tuple[int, int]]:
+    start = folded.find(phrase)
+    while start >= 0:
+        end = start + len(phrase)
+        if _splits_a_word(folded, start) or _splits_a_word(folded, end):
+            start = folded.find(phrase, start + 1)
+        else:
+            yield start, end
+            start = folded.find(phrase, end)
+
+
+def _splits_a_word(text: str, at: int) -> bool:
+    return 0 < at < len(text) and all(side.isalnum() and side < _UNSPACED for side in text[at - 1 : at + 1])
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    table: Table
+    row_id: Any
+    fields: tuple[str, ...]
+    excerpt: str
+    phrases: frozenset[str]
+
+    @property
+    def place(self) -> str:
+        return f"{self.table.model._meta.verbose_name}: {', '.join(self.fields)}".replace("_", " ")
+
+
+def find_mentions(
+    owner: Owner, phrases: Collection[str], going: Collection[Any], lines_going: Mapping[Any, set[str]]
+) -> list[Mention]:
+    """Leaves out what goes anyway: some memories, the rows that hang from them, and some lines of others."""
+    found = []
+    for table, row_id, values in _prose(owner, going) if phrases else ():
+        if lines := lines_going.get(row_id):
+            values["text"] = "\n".join(line for line in values["text"].split("\n") if line not in lines)
+        excerpts = {name: text for name, value in values.items() if (text := excerpt(value, phrases))}
+        if excerpts:
+            held = frozenset(phrase for phrase in phrases if excerpt(list(values.values()), [phrase]))
+            found.append(Mention(table, row_id, tuple(excerpts), next(iter(excerpts.values())), held))
+    return found
+
+
+def seal(mentions: Collection[Mention]) -> dict[str, Any]:
+    """For the ledger: where phrases stood, with their lengths and keyed hashes."""
+    phrases = {phrase for mention in mentions for phrase in mention.phrases}
+    return {
+        "rows": [str(mention.row_id) for mention in mentions],
+        "phrases": sorted([len(phrase), keyed_digest("phrase", phrase)] for phrase in phrases),
+    }
+
+
+def unseal(owner: Owner, sealed: dict[str, Any], known: Collection[str]) -> set[str]:
+    """Find the phrases again, in a backup that has the places that quote a memory but not the memory."""
+    have = {keyed_digest("phrase", phrase) for phrase in known}
+    wanted = {key: size for size, key in sealed["phrases"] if key not in have and size <= limits.FACT_CHARS}
+    rows, found = set(sealed["rows"]), set()
+    for _table, row_id, values in _prose(owner, ()) if wanted else ():
+        for text in map(fold, texts_in(list(values.values())) if str(row_id) in rows else ()):
+            for size in set(wanted.values()):
+                for window in (text[at : at + size] for at in range(len(text) - size + 1)):
+                    if wanted.pop(keyed_digest("phrase", window), None):
+                        found.add(window)
+    return found
+
+
+def _prose(owner: Owner, going: Collection[Any]) -> Iterator[tuple[Table, Any, dict[str, Any]]]:
+    for table in inventory.ABOUT_AN_OWNER:
+        if fields := table.prose.split():
+            link = "memory" if "memory" in table.classified else "pk"
+            rows = table.rows_of(owner).order_by("pk").values_list("pk", link, *fields)
+            for row_id, memory_id, *values in rows.iterator(200):
+                if memory_id not in going:
+                    yield table, row_id, dict(zip(fields, values, strict=True))

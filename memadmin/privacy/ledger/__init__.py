@@ -1,0 +1,1 @@
+"""The erasure ledger, which lets a restored backup forget what was erased since."""

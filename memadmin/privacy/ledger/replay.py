@@ -1,0 +1,131 @@
+"""Replays the erasures that the ledger has and the database lacks, and refuses to serve if it cannot."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import connection, transaction
+
+from memadmin.access.actors import system_actor
+from memadmin.access.lookups import lock_owner
+from memadmin.audit.actions import Action
+from memadmin.audit.log import record
+from memadmin.core.actors import Actor
+from memadmin.models import ErasureScope, LedgerPlace, Owner
+from memadmin.privacy import receipts
+from memadmin.privacy.erasure import shared_rules, sqlite_vacuum
+from memadmin.privacy.erasure.delete import (
+    delete_memories,
+    delete_owner,
+    fingerprint_owner,
+    ledger_target_for_owner,
+    plan_from_ledger,
+)
+from memadmin.privacy.keyed_hashes import key_check
+from memadmin.privacy.ledger.file import Entry, ledger_size, lock_position, read_next_entry, verify_position
+from memadmin.store import fingerprints
+from memadmin.store.change import owner_transaction
+from memadmin.store.fingerprints import Reason
+
+# How long a database that was swapped under a running server can go unnoticed.
+RECHECK_SECONDS = 1.0
+
+
+# MERGED: Carries out the erasures that the ledger has and the database lacks.
+
+
+@contextmanager
+def ledger_transaction() -> Iterator[LedgerPlace]:
+    """A transaction that holds the ledger, with nothing in the ledger left undone."""
+    while True:
+        with transaction.atomic():
+            place = lock_position()
+            verify_position(place)
+            if ledger_size() == place.size:
+                yield place
+                return
+        replay_missing_entries()
+
+
+def replay_missing_entries() -> int:
+    """Each in a transaction of its own. Returns how many there were."""
+    replayed = 0
+    while True:
+        with transaction.atomic():
+            place = lock_position()
+            verify_position(place)
+            if (entry := read_next_entry(place)) is None:
+                return replayed
+            _replay(entry)
+        replayed += 1
+
+
+def _replay(entry: Entry) -> None:
+    """A hold is ignored: this was erased once, so any hold in a backup has been lifted since."""
+    actor, erasure_id, target = system_actor(), UUID(entry.erasure), entry.target
+    owner = lock_owner(Owner(pk=UUID(entry.owner))) if entry.owner else None
+    receipt = receipts.issue_receipt(entry)
+    record(actor, Action.ERASURE_REPLAY, owner=owner, target=receipt, scope=entry.scope)
+    if entry.scope == ErasureScope.RULE_LINE:
+        shared_rules.remove_line(actor, UUID(target["playbook"]), target["line"])
+    elif entry.scope == ErasureScope.OWNER:
+        fingerprint_owner(target, entry.at)
+        if owner:
+            fingerprint_owner(ledger_target_for_owner(owner, target["stop_remembering"]), entry.at)
+            delete_owner(owner, erasure_id)
+    else:
+        fingerprints.remember(target["fingerprints"], Reason.ERASED, entry.at)
+        if owner:
+            with owner_transaction(actor, owner, Action.MEMORY_ERASE) as change:
+                delete_memories(change, plan_from_ledger(change, target), erasure_id)
+                change.note(receipt, replayed=True)
+
+
+@dataclass(frozen=True, slots=True)
+class _Seen:
+    size: int
+    until: float
+
+
+_seen: _Seen | None = None
+
+
+def replay_ledger(actor: Actor | None = None) -> None:
+    """Finish what was interrupted. Raises Unavailable on a short ledger or another key."""
+    replay_missing_entries()
+    if not sqlite_vacuum.vacuum_and_complete(actor or system_actor()):
+        transaction.on_commit(sqlite_vacuum.background.wake)
+
+
+def require_replayed() -> None:
+    """Run before every request. Nearly always it costs one `stat`."""
+    global _seen
+    size, now = ledger_size(), time.monotonic()
+    if _seen is not None and _seen.size == size and now < _seen.until:
+        return
+    _seen = None
+    if _read_place() != (size, key_check()):
+        replay_missing_entries()
+    _seen = _Seen(size, now + RECHECK_SECONDS)
+
+
+def reset_replay_state() -> None:
+    """Make the next check look at the database again."""
+    global _seen
+    _seen = None
+
+
+def _read_place() -> tuple[int, str]:
+    # Past Django's query log, so that the queries of a request do not depend on the clock.
+    with connection.wrap_database_errors:
+        connection.close_if_health_check_failed()
+        connection.ensure_connection()
+        cursor = connection.create_cursor()
+        try:
+            cursor.execute(f"SELECT size, key_check FROM {LedgerPlace._meta.db_table}")
+            row = cursor.fetchone()
+        finally:
+            cursor.close()
+    return (row[0], row[1]) if row else (0, key_check())

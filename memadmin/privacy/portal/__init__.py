@@ -1,0 +1,1 @@
+"""What an owner can see and do in the portal."""

@@ -1,0 +1,89 @@
+"""What an owner can say about their own memories."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from memadmin.audit.actions import Action
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Kind, Status
+from memadmin.core.errors import Conflict, Invalid
+from memadmin.core.policy import USER_SOURCE
+from memadmin.core.redaction import redact
+from memadmin.core.sources import Source
+from memadmin.models import Memory, NoteKind, ReviewNote
+from memadmin.privacy.permissions import require_the_owner
+from memadmin.privacy.portal.queries import rivals_of
+from memadmin.privacy.requests import NOTE_CHARS
+from memadmin.store import lifecycle
+from memadmin.store.change import owner_transaction
+from memadmin.store.write.pipeline import Write, Written, write
+
+
+def can_confirm(memory: Memory) -> bool:
+    """A draft of a page may need merging, which is work for staff."""
+    return memory.status == Status.CLAIMED and not memory.is_page and memory.kind != Kind.WORKING
+
+
+def can_correct(memory: Memory) -> bool:
+    return memory.status == Status.ACTIVE and not memory.is_page and memory.kind == Kind.SEMANTIC
+
+
+def confirm_memory(actor: Actor, claim_id: UUID | str, seen_rivals: Collection[str]) -> Memory:
+    """`seen_rivals` are the ids of the facts that the person was told it would replace."""
+    with owner_transaction(actor, require_the_owner(actor), Action.CLAIM_CONFIRM) as change:
+        claim = change.get(claim_id)
+        rivals = rivals_of(change.owner, [claim], change.now)[claim.pk]
+        if not can_confirm(claim) or {str(rival.pk) for rival in rivals} != set(seen_rivals):
+            raise Conflict("This has changed since it was shown. Look at it again.")
+        return lifecycle.set_restricted(change, lifecycle.activate(change, claim), False)
+
+
+def deny_claim(actor: Actor, claim_id: UUID | str) -> Memory:
+    with owner_transaction(actor, require_the_owner(actor), Action.CLAIM_DENY) as change:
+        claim = change.get(claim_id)
+        if claim.status != Status.CLAIMED:
+            raise Conflict("This no longer waits to be confirmed. Look at it again.")
+        return lifecycle.reject(change, claim)
+
+
+def correct_memory(actor: Actor, memory_id: UUID | str, text: str) -> Written:
+    """Their own word also settles their dispute of the old text."""
+    with owner_transaction(actor, require_the_owner(actor), Action.MEMORY_CORRECT) as change:
+        old = change.get(memory_id)
+        if old.is_page or old.kind != Kind.SEMANTIC:
+            raise Invalid("Only a fact can be corrected. Dispute or delete anything else.")
+        if not can_correct(old):
+            raise Conflict("This has changed since it was shown. Look at it again.")
+        written = write(change, Write(text=text, source=Source(USER_SOURCE), supersedes=old.pk))
+        if written.memory.status == Status.ACTIVE:
+            lifecycle.set_restricted(change, written.memory, False)
+        return written
+
+
+def dispute_memory(actor: Actor, memory_id: UUID | str, reason: str = "") -> Memory:
+    """Hidden from agents at once, and queued for staff."""
+    limits.check_text("reason", reason, NOTE_CHARS)
+    with owner_transaction(actor, require_the_owner(actor), Action.MEMORY_DISPUTE) as change:
+        memory = lifecycle.set_restricted(change, change.get(memory_id), True)
+        if text := redact(reason.strip(), change.policy.redact).text:
+            ReviewNote.objects.create(
+                owner=change.owner, memory=memory, kind=NoteKind.DISPUTE, text=text, at=change.now
+            )
+            change.note(memory)
+        return memory
+
+
+def withdraw_dispute(actor: Actor, memory_id: UUID | str) -> Memory:
+    with owner_transaction(actor, require_the_owner(actor), Action.MEMORY_UNDISPUTE) as change:
+        return lifecycle.set_restricted(change, change.get(memory_id), False)
+
+
+def set_paused(actor: Actor, paused: bool) -> None:
+    with owner_transaction(
+        actor, require_the_owner(actor), Action.OWNER_PAUSE if paused else Action.OWNER_RESUME
+    ) as change:
+        if paused != (change.owner.paused_at is not None):
+            change.owner.paused_at = change.now if paused else None
+            change.owner.save(update_fields=["paused_at"])
+            change.note(change.owner)

@@ -1,0 +1,112 @@
+"""What is held about an owner, read for the owner themselves."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from memadmin.audit.actions import Action
+from memadmin.audit.log import record
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Kind, Status
+from memadmin.models import (
+    Memory,
+    MemoryQuerySet,
+    Owner,
+    PlaybookVersion,
+    Proposal,
+    Recall,
+    TranscriptEvent,
+    has_status,
+)
+from memadmin.privacy.permissions import require_the_owner
+
+_SEARCH_WORDS = 8
+_WORD_CHARS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class OwnerMemories:
+    unconfirmed: MemoryQuerySet
+    remembered: MemoryQuerySet
+    earlier: MemoryQuerySet
+    rules: QuerySet[PlaybookVersion]
+    suggested_rules: QuerySet[Proposal]
+    conversations: QuerySet[TranscriptEvent]
+
+
+def get_owner_memories(actor: Actor, query: str = "") -> OwnerMemories:
+    """Everything, or what has every word of the query."""
+    require_the_owner(actor)
+    now, own = actor.now(), Q(owner_id=UUID(actor.id))
+    memories = Memory.objects.visible_to(actor).filter(
+        _has_words(query, "subject", "path", "text", "evidence")
+    )
+    claimed, active = has_status(Status.CLAIMED, now), has_status(Status.ACTIVE, now)
+    return OwnerMemories(
+        unconfirmed=memories.filter(claimed).exclude(kind=Kind.WORKING),
+        remembered=memories.filter(active | claimed & Q(kind=Kind.WORKING)),
+        earlier=memories.exclude(claimed | active),
+        rules=PlaybookVersion.objects.filter(own, _has_words(query, "text")).select_related("playbook"),
+        suggested_rules=Proposal.objects.filter(own, _has_words(query, "new", "reason")),
+        conversations=TranscriptEvent.objects.filter(own, _has_words(query, "text")),
+    )
+
+
+def get_downloadable_memories(actor: Actor, owner: Owner) -> OwnerMemories:
+    holdings = get_owner_memories(actor)
+    record(actor, Action.OWNER_EXPORT, owner=owner, target=owner, format="html")
+    return holdings
+
+
+def rivals_of(owner: Owner, claims: Collection[Memory], now: datetime) -> dict[UUID, list[Memory]]:
+    """The active rows that each claim would replace."""
+    if not claims:
+        return {}
+    active = Memory.objects.with_status(Status.ACTIVE, now).filter(owner=owner)
+    named = Memory.objects.filter(owner=owner, pk__in=[claim.replaces_id for claim in claims])
+    chain_of: dict[UUID | None, UUID] = dict(named.values_list("pk", "chain"))
+    slots, chains = {claim.slot for claim in claims} - {""}, {claim.chain for claim in claims}
+    rows = list(active.filter(Q(slot__in=slots) | Q(chain__in=chains | set(chain_of.values()))))
+    return {
+        claim.pk: [
+            row
+            for row in rows
+            if (row.slot and row.slot == claim.slot)
+            or row.chain in (claim.chain, chain_of.get(claim.replaces_id))
+        ]
+        for claim in claims
+    }
+
+
+def last_uses(owner: Owner, memories: Collection[Memory]) -> dict[UUID, datetime]:
+    """Reads the recall log from its newest end, and only as far back as these rows go."""
+    wanted = {memory.pk.hex: memory.pk for memory in memories}
+    found: dict[UUID, datetime] = {}
+    if wanted:
+        recalls = Recall.objects.filter(owner=owner, at__gte=min(memory.written_at for memory in memories))
+        for at, given in recalls.order_by("-at").values_list("at", "memory_ids").iterator(200):
+            found |= {wanted.pop(part): at for part in wanted.keys() & given.split()}
+            if not wanted:
+                break
+    return found
+
+
+def _has_words(query: str, *fields: str) -> Q:
+    condition = Q()
+    for word in query.split()[:_SEARCH_WORDS]:
+        matches: list[Any] = [_contains(field, word[:_WORD_CHARS]) for field in fields]
+        condition &= Q(*matches, _connector=Q.OR)
+    return condition
+
+
+def _contains(field: str, word: str) -> tuple[str, str]:
+    if word.isascii():
+        return f"{field}__icontains", word
+    # SQLite, and PostgreSQL in the C locale, know the case of ASCII letters only.
+    cases = ({c, *(other for other in (c.lower(), c.upper()) if len(other) == 1)} for c in word)
+    return f"{field}__regex", "".join(f"[{re.escape(''.join(sorted(forms)))}]" for forms in cases)

@@ -1,0 +1,63 @@
+"""What a reviewer can do with a claim short of deciding it."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from memadmin.audit.actions import Action
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Role, Status
+from memadmin.core.errors import Invalid
+from memadmin.models import Memory, NoteKind, Reservation, Staff
+from memadmin.review.claims.decide import attach_note, check_open, decision_transaction
+from memadmin.store import lifecycle
+
+# After this a claim goes back to everyone, so that a colleague's holiday cannot bury it.
+HANDED_FOR = timedelta(days=3)
+
+
+def colleagues(actor: Actor) -> QuerySet[Staff]:
+    actor.require_staff()
+    deciders = Staff.objects.filter(is_active=True, role__in=(Role.ADMIN, Role.REVIEWER))
+    return deciders.exclude(pk=actor.staff_id or 0).order_by("name", "email")
+
+
+def can_be_asked(memory: Memory) -> bool:
+    """Agents are given neither drafts nor disputed rows, so they could not ask about them."""
+    return memory.status == Status.CLAIMED and not memory.is_page and not memory.restricted
+
+
+def add_note(actor: Actor, memory_id: UUID | str, text: str) -> None:
+    with decision_transaction(actor, memory_id, Action.CLAIM_NOTE) as (change, claim):
+        attach_note(change, claim, NoteKind.NOTE, text)
+        change.note(claim)
+
+
+def hand_over(actor: Actor, memory_id: UUID | str, staff_id: int, note: str = "") -> Staff:
+    with decision_transaction(actor, memory_id, Action.CLAIM_HAND_OVER) as (change, claim):
+        check_open(claim)
+        colleague = colleagues(actor).filter(pk=staff_id).first()
+        if colleague is None:
+            raise Invalid("Choose a colleague who is an active reviewer or admin.")
+        if not claim.queued:
+            raise Invalid("This claim is with the customer. Put it back in the queue first.")
+        terms = {"staff": colleague, "handed_by_id": actor.staff_id, "until": change.now + HANDED_FOR}
+        Reservation.objects.update_or_create(memory=claim, defaults={"owner": change.owner, **terms})
+        if note.strip():
+            attach_note(change, claim, NoteKind.NOTE, note)
+        change.note(claim, to=colleague.pk)
+    return colleague
+
+
+def ask_customer(actor: Actor, memory_id: UUID | str, asked: bool = True) -> UUID:
+    """Take a claim out of the queue for the agent to put to the owner, or put it back. Returns the operation."""
+    with decision_transaction(actor, memory_id, Action.CLAIM_ASK if asked else Action.CLAIM_UNASK) as (
+        change,
+        claim,
+    ):
+        check_open(claim)
+        if not can_be_asked(claim):
+            raise Invalid("Only a claimed fact that is not disputed can be put to the customer.")
+        lifecycle.set_asked(change, claim, asked)
+    return change.operation

@@ -1,0 +1,167 @@
+"""The queue of claims and disputed memories: its filters, its order, and who has which in hand."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+
+from memadmin.access.lookups import lock_owner
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Status
+from memadmin.core.risk import Risk
+from memadmin.models import Memory, MemoryQuerySet, Owner, Reservation, sql
+from memadmin.review.sources.queries import GroupBy
+
+RESERVED_FOR = timedelta(minutes=5)
+_CANDIDATES = 10
+_RISK_VALUES = range(2 * max(Risk))
+_WAITING = "SELECT count(*) FROM memadmin_memory WHERE queued AND (expires_at IS NULL OR expires_at > %s)"
+_HANDED = "SELECT memory_id FROM memadmin_reservation WHERE staff_id = %s AND until > %s AND handed_by_id IS NOT NULL"
+_SIZES = f"SELECT ({_WAITING} AND id IN ({_HANDED})), ({_WAITING} AND restricted)"
+
+
+class QueueTab(StrEnum):
+    WAITING = "waiting"
+    MINE = "mine"
+    DISPUTED = "disputed"
+    ASKED = "asked"
+
+
+RISK_FILTERS = {
+    "high": Q(risk__gt=0) | Q(restricted=True),
+    "low": Q(risk=0, restricted=False),
+    # A list of values rather than a bit test, which no index could serve.
+    **{str(flag.name).lower(): Q(risk__in=[n for n in _RISK_VALUES if n & flag]) for flag in Risk},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class QueueFilter:
+    show: str = QueueTab.WAITING
+    # A source's type, sender, domain or reference.
+    source: str = ""
+    agent: int | None = None
+    # An owner's id (ours or the host's) or e-mail.
+    owner: str = ""
+    risk: str = ""
+    by_age: bool = False
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        return ("written_at", "pk") if self.by_age else ("-risk", "written_at", "pk")
+
+    @property
+    def is_everything(self) -> bool:
+        return self == QueueFilter(by_age=self.by_age)
+
+
+def filter_queue(actor: Actor, selection: QueueFilter) -> MemoryQuerySet:
+    actor.require_staff()
+    rows = Memory.objects.visible_to(actor).unexpired(actor.now()).filter(_shown(actor, selection.show))
+    if selection.source:
+        rows = rows.filter(_source_named(selection.source))
+    if selection.agent is not None:
+        rows = rows.filter(agent_id=selection.agent)
+    if selection.owner:
+        rows = rows.filter(owner__in=Owner.objects.visible_to(actor).filter(_owner_named(selection.owner)))
+    return rows.filter(RISK_FILTERS.get(selection.risk, Q()))
+
+
+def handed_and_disputed(actor: Actor) -> tuple[int, int]:
+    """The sizes of `Show.MINE` and `Show.DISPUTED`."""
+    actor.require_staff()
+    now = actor.now()
+    [(handed, disputed)] = sql.rows(_SIZES, [now, actor.staff_id or 0, now, now])
+    return handed, disputed
+
+
+def reserved_by_others(actor: Actor, ids: Collection[UUID]) -> dict[UUID, str]:
+    """The names of those who have these claims in hand. What the actor took for themselves is left out."""
+    actor.require_staff()
+    among, values = sql.one_of("memory_id", ids)
+    statement = f"""
+        SELECT memory_id, name, email FROM memadmin_reservation JOIN memadmin_staff s ON s.id = staff_id
+        WHERE until > %s AND (handed_by_id IS NOT NULL OR staff_id <> %s) AND {among}
+    """
+    found = sql.rows(statement, [actor.now(), actor.staff_id or 0, *values])
+    return {sql.as_uuid(pk): name or email for pk, name, email in found}
+
+
+def reserve_next(actor: Actor, selection: QueueFilter, after: Memory | None = None) -> UUID | None:
+    """Reserve the next claim that no colleague has in hand. Past the end it starts again from the top."""
+    held = Reservation.objects.filter(memory=OuterRef("pk"), until__gt=actor.now())
+    free = filter_queue(actor, selection).exclude(Exists(held.exclude(staff_id=actor.staff_id or 0)))
+    free = free.order_by(*selection.order).only("pk", "owner")
+    if after is None:
+        stretches = [free.filter(_shown(actor, QueueTab.MINE)), free]
+    else:
+        stretches = [free.filter(_beyond(after, selection)), free.exclude(pk=after.pk)]
+    for stretch in stretches:
+        tried: list[UUID] = []
+        while candidates := list(stretch.exclude(pk__in=tried)[:_CANDIDATES]):
+            for claim in candidates:
+                if not actor.can_review or _is_mine(actor, reserve(actor, claim)):
+                    return claim.pk
+                tried.append(claim.pk)
+    return None
+
+
+@transaction.atomic
+def reserve(actor: Actor, claim: Memory) -> Reservation | None:
+    """Take a waiting claim in hand, unless a colleague has. Returns the reservation that stands.
+
+    It steers `reserve_next` and never blocks a decision.
+    """
+    actor.require_reviewer()
+    now, rows = actor.now(), Reservation.objects.select_related("staff", "handed_by")
+    if actor.staff_id is None or lock_owner(claim.owner) is None:
+        return None
+    standing = rows.filter(memory=claim, until__gt=now).first()
+    if standing and (standing.handed_by_id or not _is_mine(actor, standing)):
+        return standing
+    if not Memory.objects.filter(pk=claim.pk, queued=True).exists():
+        return None
+    rows.filter(Q(memory=claim) | Q(staff_id=actor.staff_id, handed_by=None)).delete()
+    return rows.create(
+        memory=claim, owner_id=claim.owner_id, staff_id=actor.staff_id, until=now + RESERVED_FOR
+    )
+
+
+def _is_mine(actor: Actor, reservation: Reservation | None) -> bool:
+    return reservation is not None and reservation.staff_id == actor.staff_id
+
+
+def _shown(actor: Actor, show: str) -> Q:
+    if show == QueueTab.ASKED:
+        return Q(status=Status.CLAIMED, asked_at__isnull=False)
+    if show == QueueTab.MINE:
+        handed = Reservation.objects.filter(staff_id=actor.staff_id or 0, until__gt=actor.now()).exclude(
+            handed_by=None
+        )
+        return Q(queued=True, pk__in=handed.values("memory"))
+    return Q(queued=True, restricted=True) if show == QueueTab.DISPUTED else Q(queued=True)
+
+
+def _source_named(name: str) -> Q:
+    tests = [by.is_named(name) for by in (GroupBy.REF, GroupBy.SENDER, GroupBy.DOMAIN)]
+    # Types have no index, so that test is left out where the name cannot be one.
+    return Q(*tests, *([Q(source_type=name)] if name.isidentifier() else []), _connector=Q.OR)
+
+
+def _owner_named(name: str) -> Q:
+    named = Q(external_id=name) | (Q(email=name) & ~Q(email=""))
+    with suppress(ValueError):
+        named |= Q(pk=UUID(name))
+    return named
+
+
+def _beyond(claim: Memory, selection: QueueFilter) -> Q:
+    later = Q(written_at__gte=claim.written_at) & (Q(written_at__gt=claim.written_at) | Q(pk__gt=claim.pk))
+    if selection.by_age:
+        return later
+    return Q(risk__lte=claim.risk) & (Q(risk__lt=claim.risk) | later)

@@ -1,0 +1,1 @@
+"""Editing a memory, and reading its history."""

@@ -1,0 +1,49 @@
+"""What waits for staff. Every staff page shows it, so it is read from stored figures and small indexes."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from memadmin.core.actors import Actor
+from memadmin.models import OPEN, ProposalStatus, sql
+
+DUE_SOON = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class NavCounts:
+    # A disputed fact waits too, but not since it was written, so it has no part in this age.
+    oldest_claim_at: datetime | None
+    claims: int
+    proposals: int
+    requests: int
+    requests_due_soon: int
+    requests_late: int
+    over_budget: int
+
+
+# One statement, since building five through the ORM would cost more than the rest of a page's queries.
+# An owner's stored figure still counts a claim that has expired since their last write, so those are taken off.
+_OPEN_REQUESTS = f"SELECT count(*) FROM memadmin_erasure WHERE stage IN ({sql.marks(OPEN)})"
+_FIGURES = f"""
+    SELECT
+        (SELECT written_at FROM memadmin_memory
+            WHERE queued AND status = 'claimed' AND NOT coalesce(expires_at <= %s, FALSE)
+            ORDER BY written_at LIMIT 1),
+        (SELECT coalesce(sum(queued_count), 0) FROM memadmin_owner WHERE queued_count > 0)
+            - (SELECT count(*) FROM memadmin_memory WHERE queued AND expires_at <= %s),
+        (SELECT count(*) FROM memadmin_proposal WHERE status = %s),
+        ({_OPEN_REQUESTS}), ({_OPEN_REQUESTS} AND due_at <= %s), ({_OPEN_REQUESTS} AND due_at <= %s),
+        (SELECT count(*) FROM memadmin_owner WHERE load > 1)
+"""
+
+
+def get_nav_counts(actor: Actor) -> NavCounts:
+    actor.require_staff()
+    now, stages = actor.now(), [stage.value for stage in OPEN]
+    parameters = [now, now, ProposalStatus.PENDING.value, *stages, *stages, now + DUE_SOON, *stages, now]
+    [(oldest, *counts)] = sql.rows(_FIGURES, parameters)
+    if oldest is not None:
+        # SQLite gives a naive time in UTC, perhaps as text.
+        oldest = datetime.fromisoformat(str(oldest))
+        oldest = oldest if oldest.tzinfo else oldest.replace(tzinfo=UTC)
+    return NavCounts(oldest, *counts)

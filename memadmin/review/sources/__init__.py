@@ -1,0 +1,1 @@
+"""Sources of memories: their record, blocking and revoking."""

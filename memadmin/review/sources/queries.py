@@ -1,0 +1,110 @@
+"""What one message, sender, domain or run wrote, across owners."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from uuid import UUID
+
+from django.db.models import Count, Max, Min, Q
+
+from memadmin.core.actors import Actor
+from memadmin.core.enums import LIVE_STATUSES, Status
+from memadmin.core.errors import NotFound
+from memadmin.core.sources import bare_address
+from memadmin.models import Memory, MemoryQuerySet, Refusal, Repeat, Run
+
+# Superseded rows go too, or revoking the source that replaced them would bring them back.
+REVOCABLE = (*LIVE_STATUSES, Status.SUPERSEDED)
+
+
+class GroupBy(StrEnum):
+    SENDER = "sender"
+    DOMAIN = "domain"
+    REF = "ref"
+    RUN = "run"
+
+    @property
+    def column(self) -> str:
+        return {GroupBy.RUN: "run_id", GroupBy.SENDER: "source_address"}.get(self, f"source_{self}")
+
+    @property
+    def is_set(self) -> Q:
+        # Spelled as in the partial indexes, which SQLite would not use otherwise.
+        return Q(run__isnull=False) if self is GroupBy.RUN else ~Q(**{self.column: ""})
+
+    def is_named(self, name: str) -> Q:
+        value = bare_address(name) if self in (GroupBy.SENDER, GroupBy.DOMAIN) else name
+        return Q(**{self.column: value}) & self.is_set
+
+
+@dataclass(frozen=True)
+class SourceGroup:
+    by: GroupBy
+    name: str
+    # A run's id, or that of any row that came from here: an address must not hold the name itself.
+    example: UUID
+
+    @property
+    def wrote(self) -> Q:
+        return Q(**{self.by.column: self.example if self.by is GroupBy.RUN else self.name}) & self.by.is_set
+
+
+@dataclass
+class SourceRecord:
+    statuses: Counter[str] = field(default_factory=Counter)
+    refusals: Counter[str] = field(default_factory=Counter)
+    owners: int = 0
+    first_at: datetime | None = None
+    last_at: datetime | None = None
+
+    @property
+    def writes(self) -> int:
+        return self.statuses.total()
+
+    @property
+    def revocable(self) -> int:
+        return sum(self.statuses[status] for status in REVOCABLE)
+
+
+def get_source_group(actor: Actor, by: GroupBy, example: UUID) -> SourceGroup:
+    actor.require_staff()
+    if by is GroupBy.RUN:
+        if run := Run.objects.filter(pk=example).first():
+            return SourceGroup(by, run.name, example)
+    else:
+        for model in (Memory, Refusal, Repeat):
+            if value := model._base_manager.filter(pk=example).values_list(by.column, flat=True).first():
+                return SourceGroup(by, value, example)
+    raise NotFound("There is no such source. What it wrote may have been erased; look for it under Sources.")
+
+
+def source_group_named(actor: Actor, by: GroupBy, name: str) -> SourceGroup | None:
+    actor.require_staff()
+    example = example_of(by, name)
+    return get_source_group(actor, by, example) if example else None
+
+
+def example_of(by: GroupBy, name: str) -> UUID | None:
+    """The id of a row that this source left."""
+    for model in (Memory, Refusal):
+        named = model._base_manager.filter(by.is_named(name))
+        if example := named.values_list("pk", flat=True)[:1]:
+            return example[0]
+    return None
+
+
+def written_by(actor: Actor, origin: SourceGroup) -> MemoryQuerySet:
+    return Memory.objects.visible_to(actor).filter(origin.wrote)
+
+
+def get_source_record(actor: Actor, origin: SourceGroup) -> SourceRecord:
+    written = written_by(actor, origin).order_by()
+    refused = Refusal.objects.filter(origin.wrote).order_by()
+    return SourceRecord(
+        statuses=Counter(dict(written.values_list("status").annotate(Count("pk")))),
+        refusals=Counter(dict(refused.values_list("code").annotate(Count("pk")))),
+        **written.aggregate(
+            owners=Count("owner", distinct=True), first_at=Min("written_at"), last_at=Max("written_at")
+        ),
+    )

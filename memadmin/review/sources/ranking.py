@@ -1,0 +1,112 @@
+"""The sources that have written lately, worst record first."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from heapq import nlargest
+from operator import attrgetter
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import F, QuerySet, TextField, Value
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Cast
+
+from memadmin.access.lookups import containing
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Status
+from memadmin.models import Memory, Refusal, Run
+from memadmin.review.sources.queries import GroupBy
+
+# Grouping every memory would take seconds on a large store, so the list is drawn from the latest writes.
+WINDOW = 5_000
+SHOWN = 100
+_REFUSED = "refused"
+
+
+class _Row(NamedTuple):
+    """Ids and times stay text, since parsing them for every row would take most of the page's time."""
+
+    id: str
+    value: str
+    owner_id: str
+    at: str
+    source_type: str
+    source_trusted: bool
+    status: str
+
+
+@dataclass
+class SourceCounts:
+    name: str
+    example: UUID
+    source_type: str
+    source_trusted: bool
+    last_at: datetime
+    statuses: Counter[str]
+    refused: int
+    owners: int
+    run: Run | None = None
+
+    @property
+    def writes(self) -> int:
+        return self.statuses.total()
+
+
+@dataclass(frozen=True)
+class SourceList:
+    tallies: list[SourceCounts]
+    total: int
+    is_windowed: bool
+
+
+# What one row adds to its source's place in each order. Ties go to the source that wrote last.
+WEIGHTS: dict[str, dict[str, float]] = {
+    "trouble": {Status.REJECTED: 1, _REFUSED: 1, Status.CLAIMED: 1 / WINDOW},
+    "writes": dict.fromkeys(Status, 1),
+    "latest": {},
+}
+
+
+def list_sources(actor: Actor, by: GroupBy, words: str = "", order: str = "trouble") -> SourceList:
+    written = _latest(Memory.objects.visible_to(actor), by, words, "written_at", F("status"))
+    refused = _latest(Refusal.objects.all(), by, words, "at", Value(_REFUSED))
+    weight = WEIGHTS.get(order, WEIGHTS["trouble"])
+    groups: dict[str, list[_Row]] = defaultdict(list)
+    scores: dict[str, float] = defaultdict(float)
+    for row in sorted(written + refused, key=attrgetter("at"), reverse=True):
+        groups[row.value].append(row)
+        scores[row.value] += weight.get(row.status, 0)
+    shown = [_tally(by, name, groups[name]) for name in nlargest(SHOWN, scores, key=scores.__getitem__)]
+    if by is GroupBy.RUN:
+        runs = Run.objects.select_related("owner").in_bulk([tally.example for tally in shown])
+        shown = [
+            replace(t, run=runs[t.example], name=runs[t.example].name) for t in shown if t.example in runs
+        ]
+    return SourceList(shown, len(groups), is_windowed=WINDOW in (len(written), len(refused)))
+
+
+def _tally(by: GroupBy, name: str, rows: list[_Row]) -> SourceCounts:
+    statuses = Counter(row.status for row in rows)
+    least_trusted = min(rows, key=attrgetter("source_trusted"))
+    return SourceCounts(
+        name=name,
+        example=UUID(name if by is GroupBy.RUN else rows[0].id),
+        source_type=least_trusted.source_type,
+        source_trusted=least_trusted.source_trusted,
+        last_at=datetime.fromisoformat(rows[0].at).replace(tzinfo=UTC),
+        refused=statuses.pop(_REFUSED, 0),
+        statuses=statuses,
+        owners=len({row.owner_id for row in rows}),
+    )
+
+
+def _latest(rows: QuerySet[Any], by: GroupBy, words: str, at: str, status: Combinable) -> list[_Row]:
+    rows = rows.filter(by.is_set)
+    if by is GroupBy.RUN and words:
+        rows = rows.filter(run__in=Run.objects.filter(containing(words, "name")))
+    elif words:
+        rows = rows.filter(containing(words, "source_sender" if by is GroupBy.SENDER else by.column))
+    as_text = (Cast(column, TextField()) for column in ("pk", by.column, "owner_id", at))
+    latest = rows.order_by("-pk").values_list(*as_text, "source_type", "source_trusted", status)
+    return list(map(_Row._make, latest[:WINDOW]))

@@ -1,1 +1,0 @@
-"""The URL patterns of every door, a module for each area."""

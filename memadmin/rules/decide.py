@@ -1,0 +1,160 @@
+"""An admin's decision on a proposal."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from memadmin.access.lookups import lock_owner, parse_id
+from memadmin.access.policy import current_policy
+from memadmin.audit.actions import Action
+from memadmin.audit.log import record
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Role
+from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound
+from memadmin.core.redaction import redact
+from memadmin.core.rule_edits import Edit, is_touch_up, with_lf
+from memadmin.models import PlaybookVersion, Proposal, ProposalStatus, Staff, VersionOrigin
+from memadmin.models.base import Sourced
+from memadmin.rules.playbooks import PLAYBOOK_BYTES, add_version, check_size, lock_again
+from memadmin.rules.preview import ProposalPreview, preview_proposal
+from memadmin.rules.propose import REASON_CHARS
+from memadmin.rules.queries import text_of
+
+NO_SUCH_PROPOSAL = "There is no such proposal. Its owner may have been erased."
+_INHERITED = (
+    "playbook",
+    "owner",
+    "run",
+    "base_number",
+    "old",
+    "reason",
+    *(f.name for f in Sourced._meta.fields),
+)
+
+
+def proposals_for(actor: Actor) -> QuerySet[Proposal]:
+    actor.require_staff()
+    return Proposal.objects.select_related(
+        "playbook__agent", "playbook__owner", "owner", "run", "written_by", "decided_by"
+    )
+
+
+def get_proposal(actor: Actor, proposal_id: UUID | str) -> Proposal:
+    proposal = proposals_for(actor).filter(pk=parse_id(proposal_id, NO_SUCH_PROPOSAL)).first()
+    if proposal is None:
+        raise NotFound(NO_SUCH_PROPOSAL)
+    return proposal
+
+
+def has_another_admin(actor: Actor) -> bool:
+    admins = Staff.objects.filter(role=Role.ADMIN, is_active=True)
+    return actor.staff_id is not None and admins.exclude(pk=actor.staff_id).exists()
+
+
+def needs_another_admin(actor: Actor, proposal: Proposal) -> bool:
+    return proposal.written_by_id == actor.staff_id and has_another_admin(actor)
+
+
+@transaction.atomic
+def approve_proposal(
+    actor: Actor, proposal_id: UUID | str, *, seen: str, wording: str | None = None
+) -> PlaybookVersion:
+    """`seen` is the stamp of the preview. `wording` stands in for the text that the proposal adds."""
+    proposal, shown = _hold(actor, proposal_id, seen)
+    if needs_another_admin(actor, proposal):
+        raise Forbidden("You wrote this change, so another admin must approve it.")
+    playbook = proposal.playbook
+    text = _result(proposal, proposal.new if wording is None else _reworded(proposal, wording))
+    if not is_touch_up(shown.before, shown.after, text) and has_another_admin(actor):
+        raise Conflict(
+            "This goes beyond a touch-up, so it is a change of your own. Send it to another admin instead."
+        )
+    proposal.edited = text != shown.after
+    proposal.resulting_number = playbook.version + 1
+    _close(actor, proposal, ProposalStatus.APPROVED)
+    version = add_version(actor, playbook, text, VersionOrigin.PROPOSAL)
+    record(
+        actor,
+        Action.RULE_APPROVE,
+        owner=proposal.owner,
+        target=proposal,
+        playbook=playbook.pk,
+        version=version.number,
+        edited=proposal.edited,
+    )
+    return version
+
+
+@transaction.atomic
+def send_to_second_admin(actor: Actor, proposal_id: UUID | str, *, seen: str, wording: str) -> Proposal:
+    """Close a proposal in favour of the admin's own wording, which keeps its source and waits in its place."""
+    proposal, shown = _hold(actor, proposal_id, seen)
+    new = _reworded(proposal, wording)
+    if _result(proposal, new) == shown.after:
+        raise Invalid("The wording is as it was proposed. Change it, or decide the proposal as it is.")
+    own = Proposal.objects.create(
+        **{name: getattr(proposal, name) for name in _INHERITED},
+        new=new,
+        written_by_id=actor.staff_id,
+        status=ProposalStatus.PENDING,
+        created_at=actor.now(),
+    )
+    proposal.decision_note = "An admin rewrote it. Their wording is a proposal of its own."
+    _close(actor, proposal, ProposalStatus.REJECTED)
+    record(actor, Action.RULE_REJECT, owner=proposal.owner, target=proposal, playbook=proposal.playbook_id)
+    record(actor, Action.RULE_PROPOSE, owner=own.owner, target=own, repeated=False, rewrites=proposal.pk)
+    return own
+
+
+@transaction.atomic
+def reject_proposal(actor: Actor, proposal_id: UUID | str, *, seen: str, reason: str = "") -> Proposal:
+    """The agent that made the proposal can read the reason."""
+    proposal, _ = _hold(actor, proposal_id, seen)
+    limits.check_text("reason", reason, REASON_CHARS)
+    proposal.decision_note = redact(with_lf(reason).strip(), current_policy().redact).text
+    _close(actor, proposal, ProposalStatus.REJECTED)
+    record(actor, Action.RULE_REJECT, owner=proposal.owner, target=proposal, playbook=proposal.playbook_id)
+    return proposal
+
+
+def _hold(actor: Actor, proposal_id: UUID | str, seen: str) -> tuple[Proposal, ProposalPreview]:
+    """Lock a proposal's owner and playbook, and refuse unless it is still what the admin saw."""
+    actor.require_admin()
+    proposal = get_proposal(actor, proposal_id)
+    if proposal.owner is not None:
+        lock_owner(proposal.owner)
+    lock_again(proposal.playbook)
+    proposal = get_proposal(actor, proposal_id)
+    if proposal.status == ProposalStatus.STALE:
+        raise Conflict("This proposal is stale: the playbook has changed, and it no longer applies.")
+    if proposal.status != ProposalStatus.PENDING:
+        raise Conflict(f"{proposal.decided_by or 'An operator'} has already {proposal.status} this proposal.")
+    shown = preview_proposal(proposal)
+    if shown.stamp != seen:
+        raise Conflict("The playbook has changed since you opened this. Read the fresh diff, then decide.")
+    return proposal, shown
+
+
+def _reworded(proposal: Proposal, wording: str) -> str:
+    limits.check_text("wording", wording, PLAYBOOK_BYTES, required=not proposal.old)
+    text = redact(with_lf(wording), current_policy().redact).text
+    # The final line break is easily lost in a text box, and the next rule would then join this one.
+    return f"{text}\n" if text and proposal.new.endswith("\n") and not text.endswith("\n") else text
+
+
+def _result(proposal: Proposal, new: str) -> str:
+    playbook = proposal.playbook
+    text = Edit(proposal.old, new).carry_over(text_of(playbook, proposal.base_number), text_of(playbook))
+    if text is None:
+        raise Invalid("With this wording the playbook would not change, or the change no longer fits it.")
+    check_size(text)
+    return text
+
+
+def _close(actor: Actor, proposal: Proposal, status: ProposalStatus) -> None:
+    proposal.status = status
+    proposal.decided_at = actor.now()
+    proposal.decided_by_id = actor.staff_id
+    proposal.save()

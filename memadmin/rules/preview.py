@@ -1,0 +1,122 @@
+"""What a proposal does to its playbook, and what should make an admin look twice."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from memadmin.core import budget
+from memadmin.core.errors import Conflict, Invalid
+from memadmin.core.policy import Budget
+from memadmin.core.rule_edits import Edit
+from memadmin.core.text.alignment import align
+from memadmin.core.text.diffs import split_lines
+from memadmin.core.text.invisible import UNSEEN
+from memadmin.models import PlaybookVersion, Proposal, ProposalStatus
+from memadmin.rules.queries import text_of
+
+LARGE_REMOVAL_LINES = 10
+_LINK = re.compile(r"[a-z]://|\bwww\.|\]\(|\bmailto:|\b[a-z0-9-]{1,63}\.[a-z]{2,24}/\w", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"\b(?:rest|remainder|remaining|existing|other|previous|everything else)\b.{0,40}"
+    r"\b(?:unchanged|omitted|the same|as before|as is)\b|^\W{0,8}(?:\.\.\.|…)\W{0,8}$",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class ProposalWarning(StrEnum):
+    LARGE_REMOVAL = "large_removal"
+    PLACEHOLDER = "placeholder"
+    INVISIBLE = "invisible"
+    LINK = "link"
+    OUTSIDE_RUN = "outside_run"
+    OVER_BUDGET = "over_budget"
+
+
+@dataclass(frozen=True, slots=True)
+class ProposalPreview:
+    # The version that `before` is the text of.
+    number: int
+    before: str
+    after: str
+
+    @property
+    def stamp(self) -> str:
+        """Names exactly this diff. A decision sends it back, and is refused if the diff is another by then."""
+        return hashlib.sha256(json.dumps([self.number, self.before, self.after]).encode()).hexdigest()[:32]
+
+    def changed_lines(self) -> tuple[list[str], list[str]]:
+        """The lines that go, and the lines that come."""
+        old, new = split_lines(self.before), split_lines(self.after)
+        changes = [block for block in align(old, new) if not block.same]
+        return [old[i] for b in changes for i in b.old], [new[j] for b in changes for j in b.new]
+
+
+def preview_proposal(proposal: Proposal) -> ProposalPreview:
+    """A waiting proposal against the newest version, an approved one as it went in, any other as it came."""
+    playbook, edit = proposal.playbook, Edit(proposal.old, proposal.new)
+    if (number := proposal.resulting_number) is not None:
+        return ProposalPreview(number - 1, text_of(playbook, number - 1), text_of(playbook, number))
+    base = text_of(playbook, proposal.base_number)
+    if proposal.status == ProposalStatus.PENDING:
+        current = base if playbook.version == proposal.base_number else text_of(playbook)
+        if (after := edit.carry_over(base, current)) is not None:
+            return ProposalPreview(playbook.version, current, after)
+    return as_proposed(proposal, base)
+
+
+def as_proposed(proposal: Proposal, base: str) -> ProposalPreview:
+    """Against the text of the version that it was made from."""
+    try:
+        return ProposalPreview(proposal.base_number, base, Edit(proposal.old, proposal.new).apply(base))
+    except (Conflict, Invalid):
+        # Erasure has taken its lines out of that version.
+        return ProposalPreview(proposal.base_number, proposal.old, proposal.new)
+
+
+def each_as_proposed(proposals: Sequence[Proposal]) -> dict[Proposal, ProposalPreview]:
+    """One query, however many there are."""
+    versions = PlaybookVersion.objects.filter(
+        playbook__in={each.playbook_id for each in proposals},
+        number__in={each.base_number for each in proposals},
+    )
+    bases = {
+        (playbook, number): text
+        for playbook, number, text in versions.values_list("playbook", "number", "text")
+    }
+    return {
+        each: as_proposed(each, bases.get((each.playbook_id, each.base_number), "")) for each in proposals
+    }
+
+
+def rivals_of(proposal: Proposal, shown: ProposalPreview) -> dict[Proposal, ProposalPreview]:
+    """The waiting proposals that approving this one would make stale."""
+    waiting = proposal.playbook.proposals.filter(status=ProposalStatus.PENDING).exclude(pk=proposal.pk)
+    return {
+        other: made
+        for other, made in each_as_proposed(list(waiting.order_by("pk"))).items()
+        if Edit(other.old, other.new).carry_over(made.before, shown.after) is None
+    }
+
+
+def load_of(text: str, limits: Budget) -> budget.Load:
+    return budget.measure(split_lines(text), limits)
+
+
+def get_warnings(proposal: Proposal, shown: ProposalPreview, limits: Budget) -> list[ProposalWarning]:
+    removed, added = shown.changed_lines()
+    added_text = "\n".join(added)
+    lost = len(removed) - len(added)
+    found = {
+        ProposalWarning.LARGE_REMOVAL: len(removed) >= LARGE_REMOVAL_LINES
+        or (lost > 0 and 2 * lost >= len(split_lines(shown.before))),
+        ProposalWarning.PLACEHOLDER: removed and _PLACEHOLDER.search(added_text),
+        ProposalWarning.INVISIBLE: UNSEEN.search(added_text),
+        ProposalWarning.LINK: _LINK.search(added_text),
+        ProposalWarning.OUTSIDE_RUN: proposal.run and proposal.run.wrote_outside,
+        ProposalWarning.OVER_BUDGET: proposal.playbook.owner_id is None
+        and load_of(shown.after, limits).truncated,
+    }
+    return [caution for caution, applies in found.items() if applies]

@@ -1,0 +1,82 @@
+"""Reading playbooks: the rules that an agent loads, and which version added each line."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+
+from memadmin.core.text.alignment import align
+from memadmin.core.text.diffs import split_lines
+from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal
+
+# MERGED: The rules that an agent loads.
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedRules:
+    shared: str
+    owner: str
+    version_ids: list[UUID]
+
+
+def current_versions() -> QuerySet[PlaybookVersion]:
+    return PlaybookVersion.objects.filter(number=F("playbook__version"))
+
+
+def loaded_rules(agent_id: int | None, owner: Owner | None) -> LoadedRules:
+    """The whole text of the agent's shared playbook and, unless they are paused or held, the owner's."""
+    reach = Q(playbook__agent_id=agent_id, playbook__owner=None)
+    if owner is not None and not owner.hidden_from_agents:
+        reach |= Q(playbook__agent_id=agent_id, playbook__owner=owner)
+    versions = list(current_versions().filter(reach).values_list("pk", "owner_id", "text"))
+    texts = {owner_id is None: text for _, owner_id, text in versions}
+    return LoadedRules(texts.get(True, ""), texts.get(False, ""), [pk for pk, _, _ in versions])
+
+
+def text_of(playbook: Playbook, number: int | None = None) -> str:
+    """One version's text, by default the newest. Version 0 is the empty playbook."""
+    wanted = playbook.version if number is None else number
+    return playbook.versions.filter(number=wanted).values_list("text", flat=True).first() or ""
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    version: PlaybookVersion
+    # The first of a stretch of lines from one version.
+    opens_stretch: bool
+
+
+def versions_of(playbook: Playbook) -> QuerySet[PlaybookVersion]:
+    """Without their text, and with the `proposal_id` and `reason` of the proposal behind each, if any."""
+    behind = Proposal.objects.filter(playbook=playbook, resulting_number=OuterRef("number"))
+    return (
+        playbook.versions.select_related("approved_by")
+        .defer("text")
+        .annotate(proposal_id=Subquery(behind.values("pk")), reason=Subquery(behind.values("reason")))
+    )
+
+
+def attributed_lines(version: PlaybookVersion) -> list[Line]:
+    """Computed on reading, so that it stays true when erasure takes a line out of every version."""
+    lines = later = split_lines(version.text)
+    brought_by = [version] * len(lines)
+    # For each line that is still being traced: its place in `later`, and its place in `lines`.
+    traced = {n: n for n in range(len(lines))}
+    earlier_versions = PlaybookVersion.objects.filter(
+        playbook_id=version.playbook_id, number__lt=version.number
+    ).select_related("approved_by")
+    for earlier in earlier_versions.order_by("-number").iterator(chunk_size=50):
+        text = split_lines(earlier.text)
+        pairs = (pair for b in align(text, later) if b.same for pair in zip(b.old, b.new, strict=True))
+        traced = {was: traced[now] for was, now in pairs if now in traced}
+        if not traced:
+            break
+        for place in traced.values():
+            brought_by[place] = earlier
+        later = text
+    return [
+        Line(n + 1, text, brought_by[n], n == 0 or brought_by[n] is not brought_by[n - 1])
+        for n, text in enumerate(lines)
+    ]

@@ -1,5 +1,0 @@
-"""Search by meaning."""
-
-from memadmin import environment
-
-EMBEDDING_MODEL = environment.text("MEMADMIN_EMBEDDING_MODEL")

@@ -1,0 +1,145 @@
+"""Deletes memories, or part of their text, for good. It leaves no fingerprint: an erasure adds those."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from functools import reduce
+from operator import or_
+from typing import Any
+from uuid import UUID
+
+from django.db.models import CASCADE, Model, Q, QuerySet, TextField, Value
+from django.db.models.functions import Concat, Replace, Trim
+
+from memadmin.models import (
+    DREAMT,
+    Finding,
+    FindingStatus,
+    Memory,
+    Owner,
+    Recall,
+    Transition,
+    sql,
+)
+from memadmin.store import passages
+from memadmin.store.change import Change
+from memadmin.store.derived import TEXT_DERIVED_FIELDS, derive_from_text
+
+_BATCH = 500
+# SQLite's parser allows only so many nested calls.
+_NESTED = 10
+_LINKS = ("supersedes_id", "replaces_id")
+
+
+# MERGED: Takes memories, or a part of their text, out for good. It leaves no fingerprint: an erasure adds those.
+
+
+def delete_rows(rows: QuerySet[Any]) -> int:
+    """One DELETE. `QuerySet.delete` would first load the rows and all that hang from them."""
+    return rows._raw_delete(rows.db)
+
+
+def delete_owners_rows(model: type[Model], owner: Owner) -> int:
+    """Plain SQL, since an erasure runs this for every table and the ORM would take longer than the database."""
+    key, database = "id" if model is Owner else "owner_id", sql.database()
+    with database.cursor() as cursor:
+        owner_id = Owner._meta.pk.get_db_prep_value(owner.pk, database)
+        cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE {key} = %s", [owner_id])
+        return cursor.rowcount
+
+
+def remove_memories(change: Change, memory_ids: Collection[UUID]) -> Counter[type[Model]]:
+    """Delete the owner's memories with every row that hangs from them. Returns the count for each table."""
+    change.flush()
+    own, removed = Memory.objects.filter(owner=change.owner), Counter[type[Model]]()
+    for batch in _batches(memory_ids, _BATCH):
+        ids = list(own.filter(pk__in=batch).values_list("pk", flat=True))
+        for link in _LINKS:
+            own.filter(**{f"{link}__in": ids}).update(**{link: None})
+        removed.update(_delete_with_dependents(Memory.objects.filter(pk__in=ids)))
+    _unlink_from_undo(change, {str(pk) for pk in memory_ids})
+    change.recount()
+    return removed
+
+
+def remove_from_recalls(change: Change, memory_ids: Collection[UUID]) -> int:
+    """Returns how many entries of the recall log named one of them."""
+    touched: set[UUID] = set()
+    for batch in _batches(memory_ids, _NESTED):
+        naming = reduce(or_, (Q(memory_ids__contains=pk.hex) for pk in batch))
+        recalls = Recall.objects.filter(naming, owner=change.owner)
+        touched.update(recalls.values_list("pk", flat=True))
+        without: Any = Concat("memory_ids", Value(" "), output_field=TextField())
+        for pk in batch:
+            without = Replace(without, Value(f"{pk.hex} "), output_field=TextField())
+        recalls.update(memory_ids=Trim(without))
+    return len(touched)
+
+
+def rewrite(change: Change, memory: Memory, **fields: Any) -> None:
+    """The one exception to immutable text: taking out of a row what has been erased."""
+    change.flush()
+    for name, value in fields.items():
+        setattr(memory, name, value)
+    derive_from_text(memory)
+    memory.save(update_fields=[*fields, *TEXT_DERIVED_FIELDS])
+    if "text" in fields:
+        passages.rebuild_passages([memory])
+    change.recount()
+
+
+def purge_history(change: Change, before: datetime) -> int:
+    """Delete the rows that agents stopped reading before a time. A held request keeps everything."""
+    if change.owner.held_at:
+        return 0
+    change.flush()
+    old = Memory.objects.filter(owner=change.owner, status_at__lt=before).ended()
+    ids = list(old.values_list("pk", flat=True))
+    return remove_memories(change, ids)[Memory] if ids else 0
+
+
+def _delete_with_dependents(rows: QuerySet[Any]) -> Counter[type[Model]]:
+    removed = Counter[type[Model]]()
+    for relation in rows.model._meta.get_fields(include_hidden=True):
+        if getattr(relation, "on_delete", None) is CASCADE:
+            children = relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": rows})
+            removed.update(_delete_with_dependents(children))
+    removed[rows.model] += delete_rows(rows)
+    return removed
+
+
+def _unlink_from_undo(change: Change, gone: set[str]) -> None:
+    """Or an undo would put back a link to a row that is no more."""
+    for step in Transition.objects.filter(owner=change.owner, before__has_any_keys=_LINKS):
+        if dangling := {link: None for link in _LINKS if step.before.get(link) in gone}:
+            step.before |= dangling
+            step.save(update_fields=["before"])
+
+
+def _batches(ids: Collection[UUID], size: int) -> Iterator[list[UUID]]:
+    listed = list(ids)
+    return (listed[start : start + size] for start in range(0, len(listed), size))
+
+
+def delete_findings(change: Change, memory_ids: Collection[UUID]) -> int:
+    """Delete the findings that name these memories, and return how many went.
+
+    A model's wording may draw on anything that it was shown, so none of it is kept for this owner.
+    """
+    own, erased = Finding.objects.filter(owner=change.owner), {pk.hex for pk in memory_ids}
+    own.filter(kind__in=DREAMT, status=FindingStatus.DISMISSED).update(detail={}, edits=[])
+    going = [
+        pk
+        for pk, kind, status, named in own.values_list("pk", "kind", "status", "memory_ids")
+        if not erased.isdisjoint(named.split()) or (kind in DREAMT and status != FindingStatus.DISMISSED)
+    ]
+    for start in range(0, len(going), _BATCH):
+        Finding.objects.filter(pk__in=going[start : start + _BATCH]).delete()
+    return len(going)
+
+
+def reopen_findings(change: Change, operation: UUID) -> None:
+    """The operation that applied a fix has been undone."""
+    Finding.objects.filter(owner=change.owner, operation=operation).update(
+        status=FindingStatus.OPEN, decided_at=None, decided_by=None, operation=None
+    )

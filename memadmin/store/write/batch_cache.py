@@ -1,0 +1,78 @@
+"""The stored rows that a batch of writes could repeat or replace, read once and kept current."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from uuid import UUID
+
+from memadmin.core.enums import LIVE_STATUSES
+from memadmin.models import Memory, sql
+from memadmin.store.change import Change
+
+_IS_STANDING = "status IN ('active', 'claimed')"
+
+
+class BatchCache:
+    def __init__(self, change: Change, rows: Sequence[Memory], *, with_history: bool) -> None:
+        """`with_history` also reads repeats that agents no longer see, which an import must recognise."""
+        self._by_key: dict[str | UUID, dict[UUID, Memory]] = defaultdict(dict)
+        self._dormant: dict[str, UUID] = {}
+        slots = list({row.slot for row in rows if row.slot})
+        digests = list({row.digest for row in rows})
+        owner = change.owner.pk
+        # A union, since neither planner reliably uses both indexes for an OR.
+        matches = sql.rows(
+            f"SELECT id, chain, slot, digest, path FROM memadmin_memory "
+            f"WHERE owner_id = %s AND slot IN ({sql.marks(slots)}) AND (path = '' OR {_IS_STANDING}) UNION "
+            f"SELECT id, chain, slot, digest, path FROM memadmin_memory "
+            f"WHERE owner_id = %s AND digest IN ({sql.marks(digests)}) ORDER BY 1",
+            [owner, *slots, owner, *digests],
+        )
+        chains = {sql.as_uuid(chain) for _id, chain, *_ in matches}
+        chains |= {change.get(row.replaces_id).chain for row in rows if row.replaces_id}
+        if chains:
+            self._read_chains(change, chains)
+            self._find_dormant_chains(
+                {sql.as_uuid(chain) for _id, chain, _s, _d, path in matches if not path}
+            )
+        if with_history and matches:
+            for row in change.select(f"digest IN ({sql.marks(digests)})", digests):
+                self.add(row)
+
+    def add(self, memory: Memory) -> None:
+        for key in (memory.slot, memory.digest, memory.chain):
+            if key:
+                self._by_key[key][memory.pk] = memory
+
+    def twins(self, row: Memory) -> list[Memory]:
+        """Rows that say the same, in any status that was read."""
+        found = self._by_key[row.digest].values()
+        return [m for m in found if m.kind == row.kind and (m.task == row.task or m.kind != "working")]
+
+    def standing(self, keys: Iterable[str | UUID]) -> list[Memory]:
+        """Active rows and claims in these slots or chains."""
+        found = {
+            pk: m for key in keys if key for pk, m in self._by_key[key].items() if m.status in LIVE_STATUSES
+        }
+        return list(found.values())
+
+    def dormant_chain(self, row: Memory) -> UUID | None:
+        """The chain that last held this subject or text, so that erasing the new version reaches the old ones."""
+        return self._dormant.pop(row.slot or row.digest, None)
+
+    def _read_chains(self, change: Change, chains: set[UUID]) -> None:
+        tail = f"WHERE chain IN ({sql.marks(chains)}) AND {_IS_STANDING} ORDER BY id"
+        for row in change.adopt(sql.select(Memory, tail, chains)):
+            self.add(row)
+
+    def _find_dormant_chains(self, chains: set[UUID]) -> None:
+        dormant = [chain for chain in chains if not self.standing([chain])]
+        if not dormant:
+            return
+        history = sql.rows(
+            f"SELECT chain, slot, digest FROM memadmin_memory "
+            f"WHERE chain IN ({sql.marks(dormant)}) AND kind <> 'episodic' ORDER BY id",
+            dormant,
+        )
+        # A chain that was merged across subjects belongs to the subject that it ended on.
+        last_key = {chain: slot or digest for chain, slot, digest in history}
+        self._dormant = {key: sql.as_uuid(chain) for chain, key in last_key.items()}

@@ -1,0 +1,99 @@
+"""Refuses writes (a paused or erased owner, a rejected text, a full queue) and counts refusals by source."""
+
+from datetime import datetime
+
+from memadmin.core import limits
+from memadmin.core.errors import Erased, OwnerPaused, PreviouslyRejected, Problem, QueueFull
+from memadmin.core.sources import Provenance
+from memadmin.models import Fingerprint, Memory, Refusal, Run, sql
+from memadmin.store import fingerprints
+from memadmin.store.change import Change
+from memadmin.store.fingerprints import Reason
+
+# MERGED: Whether anything may be stored about an owner: not while they are paused, and not what their erasure covered.
+
+
+def check_owner_accepts_writes(change: Change, run: str | None = None) -> None:
+    """The check for what is not a memory: a proposal, a transcript, a name."""
+    refuse_if_paused(change)
+    refuse_if_erased(
+        change, fingerprints.look_up(owner_fingerprints(change, run or "")), run or "", change.now
+    )
+
+
+def refuse_if_paused(change: Change) -> None:
+    if change.actor.is_agent and change.owner.hidden_from_agents:
+        raise OwnerPaused("Remembering is paused for this owner. Carry on without storing anything.")
+
+
+def owner_fingerprints(change: Change, run: str) -> list[str]:
+    owner_id = change.owner.external_id
+    return [fingerprints.of_owner(owner_id), *([fingerprints.of_run(owner_id, run)] if run else [])]
+
+
+def refuse_if_erased(
+    change: Change, found: dict[str, Fingerprint], run: str, observed_at: datetime | None
+) -> None:
+    """`observed_at` is None for an undated import, which may be as old as anything."""
+    if not found:
+        return
+    erasure, *earlier_run = (found.get(digest) for digest in owner_fingerprints(change, run))
+    if erasure and erasure.reason == Reason.STOPPED:
+        cause = "This owner was erased and asked not to be remembered. Carry on without storing anything."
+    elif any(earlier_run):
+        cause = "This owner was erased after this run began. Only a new run can store anything."
+    elif erasure and (observed_at is None or observed_at < erasure.at):
+        cause = "This owner was erased. Only what is observed after that can be stored."
+    else:
+        return
+    change.turned_away = True
+    raise Erased(cause)
+
+
+def count_against_source(change: Change, provenance: Provenance, run: Run | None, code: str) -> None:
+    change.attach(
+        Refusal(
+            owner=change.owner,
+            agent_id=change.actor.agent_id,
+            run=run,
+            code=code,
+            at=change.now,
+            **provenance.columns(),
+        )
+    )
+
+
+def record_refusal(change: Change, provenance: Provenance, run: Run | None, problem: Problem) -> Problem:
+    """Raise what this returns: the operation fails, and the count against its source is kept."""
+    count_against_source(change, provenance, run, problem.code)
+    change.note(refused=problem.code)
+    change.counted_refusal = problem
+    return problem
+
+
+def error_for_fingerprint(fingerprint: Fingerprint) -> Problem:
+    cure = "Only a trusted source can state it again, and only if it was observed since."
+    if fingerprint.reason == Reason.REJECTED:
+        return PreviouslyRejected(f"A person rejected this before. {cure}")
+    return Erased(f"This was erased before. {cure}")
+
+
+def refuse_if_queue_is_full(change: Change) -> None:
+    if not change.actor.is_agent or change.owner.queued_count < limits.QUEUED_CLAIMS:
+        return
+    change.flush()
+    waiting = Memory.objects.filter(owner=change.owner, status="claimed", queued=True, agent__isnull=False)
+    if waiting.count() >= limits.QUEUED_CLAIMS:
+        raise QueueFull(
+            f"This owner has {limits.QUEUED_CLAIMS:,} claims waiting, which is the limit. Staff must decide some first."
+        )
+
+
+def source_was_rejected(ref: str, address: str) -> bool:
+    """Whether a person has rejected anything from this sender or, with none, from this message."""
+    column, value = ("source_address", address) if address else ("source_ref", ref)
+    statement = (
+        f"SELECT 1 FROM memadmin_memory WHERE {column} = %s AND NOT ({column} = '') "
+        "AND status = 'rejected' LIMIT 1"
+    )
+    return bool(value and sql.rows(statement, [value]))

@@ -1,0 +1,100 @@
+"""The last steps of the write policy: fold a repeat, store as active, or store as a claim."""
+
+from memadmin.core.enums import ActorKind, Kind, Status
+from memadmin.core.risk import Risk, is_sensitive
+from memadmin.core.sources import Provenance
+from memadmin.models import Memory, Repeat
+from memadmin.store.change import Change
+from memadmin.store.derived import expiry_for
+from memadmin.store.page_paths import check_room_for_page
+from memadmin.store.supersede import actives, confirmation_fields, supersede_rivals
+from memadmin.store.write.guards import refuse_if_queue_is_full
+
+
+def record_repeat(change: Change, row: Memory, twin: Memory, provenance: Provenance) -> None:
+    change.amend(twin, repeats=twin.repeats + 1)
+    change.attach(
+        Repeat(
+            owner=change.owner,
+            memory=twin,
+            agent_id=row.agent_id,
+            run_id=row.run_id,
+            at=change.now,
+            **provenance.columns(),
+        )
+    )
+
+
+def renew(change: Change, row: Memory, twin: Memory, rivals: list[Memory]) -> None:
+    """A trusted source said an active row again. It still replaces whatever else the write named."""
+    named = [other for other in rivals if other.chain != twin.chain and not other.is_draft]
+    inherited = {}
+    if actives(named):
+        inherited = supersede_rivals(change, twin, named)
+    fixed = row.fixed_expiry or twin.fixed_expiry
+    pinned = inherited.get("pinned", twin.pinned)
+    change.step(
+        twin,
+        **inherited,
+        **confirmation_fields(change, twin, row.source_type),
+        last_observed_at=max(twin.last_observed_at, row.observed_at),
+        fixed_expiry=fixed,
+        expires_at=None if pinned else expiry_for(twin, change.policy, Status.ACTIVE, change.now, fixed),
+    )
+
+
+def store_trusted(change: Change, row: Memory, rivals: list[Memory]) -> list[str]:
+    """Returns notices."""
+    by_a_person = change.actor.kind in (ActorKind.STAFF, ActorKind.OWNER) and row.observed_at == change.now
+    newer = [other for other in actives(rivals) if other.last_observed_at > row.observed_at]
+    if newer and not by_a_person:
+        row.status, row.chain = Status.SUPERSEDED, newer[0].chain
+        change.add(row)
+        return ["The active memory was observed later than this one, so this is stored as superseded."]
+    if row.is_page:
+        check_room_for_page(change, row.path, leaving=rivals)
+    row.status, row.replaces_id = Status.ACTIVE, None
+    for name, value in {
+        **supersede_rivals(change, row, rivals),
+        **confirmation_fields(change, row, row.source_type),
+    }.items():
+        setattr(row, name, value)
+    if not row.pinned:
+        row.expires_at = expiry_for(row, change.policy, Status.ACTIVE, change.now, row.fixed_expiry)
+    change.add(row)
+    return []
+
+
+def store_claim(change: Change, row: Memory, rivals: list[Memory], *, source_was_rejected: bool) -> None:
+    contradicted, earlier_drafts = actives(rivals), own_drafts(row, rivals)
+    if row.is_page:
+        check_room_for_page(change, row.path, leaving=rivals)
+    if row.kind == Kind.SEMANTIC and not earlier_drafts:
+        refuse_if_queue_is_full(change)
+    for draft in earlier_drafts:
+        change.step(draft, status=Status.SUPERSEDED)
+        row.chain, row.replaces_id = draft.chain, draft.replaces_id
+    if row.is_page and contradicted and not earlier_drafts:
+        row.replaces_id = row.replaces_id or contradicted[0].pk
+    row.status = Status.CLAIMED
+    row.expires_at = expiry_for(row, change.policy, Status.CLAIMED, change.now, row.fixed_expiry)
+    row.risk |= int(
+        (Risk.CONTRADICTS if contradicted and not row.is_page else 0)
+        | (Risk.SENSITIVE if is_sensitive(f"{row.subject}\n{row.text}") else 0)
+        | (Risk.BAD_SOURCE if source_was_rejected else 0)
+    )
+    change.add(row)
+
+
+def own_drafts(row: Memory, rivals: list[Memory]) -> list[Memory]:
+    """The drafts of this path that came from the same run or, with no run, from the same source."""
+    return [
+        other
+        for other in rivals
+        if other.is_draft
+        and (other.path, other.run_id) == (row.path, row.run_id)
+        and (
+            row.run_id is not None
+            or (other.source_type, other.source_ref) == (row.source_type, row.source_ref)
+        )
+    ]

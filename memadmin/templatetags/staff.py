@@ -1,0 +1,150 @@
+"""The staff sidebar, labels for findings and the policy, and the MCP snippets shown with a new key."""
+
+import json
+import shlex
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django import template
+from django.conf import settings
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+
+from memadmin.access.actors import staff_actor
+from memadmin.core.enums import Role
+from memadmin.models import Dream
+from memadmin.review.nav_counts import get_nav_counts
+from memadmin.web.components import badge
+from memadmin.web.staff.settings import policy_forms
+from memadmin.web.staff.upkeep import labels
+
+register = template.Library()
+CLAIM_IS_OLD = timedelta(days=3)
+CLAIM_IS_ROTTING = timedelta(days=14)
+# Pages that belong to a section without lying under its address.
+SECTION_OF = {
+    "memories": "owners",
+    "pages": "owners",
+    "runs": "owners",
+    "proposals": "rules",
+    "playbooks": "rules",
+}
+
+
+# MERGED: The sidebar and top bar of every staff page.
+
+
+@dataclass(frozen=True)
+class NavLink:
+    url: str
+    label: str
+    icon: str
+    current: bool
+    count: int
+    tone: str
+
+
+@register.simple_tag(takes_context=True)
+def staff_shell(context: template.Context) -> dict[str, Any]:
+    request = context["request"]
+    actor = staff_actor(request.user)
+    waits = context.get("waiting_for_staff") or get_nav_counts(actor)
+    first_segment = request.path.split("/")[1]
+    current = SECTION_OF.get(first_segment, first_segment)
+
+    def link(section: str, label: str, icon: str, count: int = 0, tone: str = "neutral") -> NavLink:
+        return NavLink(f"/{section}/" if section else "/", label, icon, section == current, count, tone)
+
+    urgency = "bad" if waits.requests_late else "warn" if waits.requests_due_soon else "neutral"
+    decide = [
+        link("claims", _("Claims"), "inbox", waits.claims, "info"),
+        link("rules", _("Rules"), "scale", waits.proposals, "info"),
+        link("requests", _("Requests"), "trash", waits.requests, urgency),
+    ]
+    memory = [
+        link("owners", _("Owners"), "users"),
+        link("budgets", _("Budgets"), "chart-pie", waits.over_budget, "warn"),
+        link("sources", _("Sources"), "signal"),
+        link("upkeep", _("Upkeep"), "wrench"),
+    ]
+    manage = []
+    if actor.can_review:
+        memory.append(link("imports", _("Imports"), "arrow-up-tray"))
+    if actor.role in (Role.ADMIN, Role.AUDITOR):
+        manage.append(link("audit", _("Audit"), "clipboard-document-list"))
+    if actor.is_admin:
+        manage.append(link("settings", _("Settings"), "cog-6-tooth"))
+    groups = [
+        ("", [link("", _("Overview"), "squares-2x2")]),
+        (_("Decide"), decide),
+        (_("Memory"), memory),
+        (_("Manage"), manage),
+    ]
+    age = actor.now() - (waits.oldest_claim_at or actor.now())
+    return {
+        "groups": [group for group in groups if group[1]],
+        "waiting": waits,
+        "oldest_tone": "bad" if age > CLAIM_IS_ROTTING else "warn" if age > CLAIM_IS_OLD else "neutral",
+        "sample_data": settings.DEMO,
+    }
+
+
+# MERGED: Findings, dreams and the policy, in words.
+
+
+register.filter(labels.explanation)
+register.filter(labels.warnings)
+register.filter(policy_forms.setting_name)
+register.filter(policy_forms.setting_value)
+register.filter(policy_forms.list_change)
+register.filter(policy_forms.effect_words)
+
+
+@register.simple_tag
+def kind_badge(kind: str) -> SafeString:
+    return badge(*labels.KINDS[kind])
+
+
+@register.simple_tag
+def outcome_badge(dream: Dream) -> SafeString:
+    return badge(*labels.OUTCOMES[dream.outcome])
+
+
+@register.filter
+def discards(dream: Dream) -> str:
+    return ", ".join(f"{labels.DISCARDS[why]} ({count})" for why, count in dream.discarded.items())
+
+
+class Snippet(NamedTuple):
+    client: str
+    file: str
+    text: str
+
+
+@register.simple_tag
+def mcp_snippets(address: str, key: str, is_bound: object) -> list[Snippet]:
+    url = f"{address}/mcp"
+    headers = {"Authorization": f"Bearer {key}"} | ({} if is_bound else {"X-Memadmin-Owner": "OWNER_ID"})
+    command = [f"claude mcp add --transport http memadmin {shlex.quote(url)}"]
+    command += [f"--header '{name}: {value}'" for name, value in headers.items()]
+    table = ", ".join(f'"{name}" = "{value}"' for name, value in headers.items())
+
+    def as_json(section: str, **server: str) -> str:
+        return json.dumps({section: {"memadmin": {**server, "headers": headers}}}, indent=2)
+
+    return [
+        Snippet(
+            "Claude Code",
+            "",
+            " \\\n  ".join(command),
+        ),
+        Snippet("Cursor", "~/.cursor/mcp.json", as_json("mcpServers", url=url)),
+        Snippet("VS Code", "mcp.json", as_json("servers", type="http", url=url)),
+        Snippet(
+            "Codex",
+            "~/.codex/config.toml",
+            f'[mcp_servers.memadmin]\nurl = "{url}"\nhttp_headers = {{ {table} }}',
+        ),
+        Snippet("Gemini CLI", "~/.gemini/settings.json", as_json("mcpServers", httpUrl=url)),
+    ]

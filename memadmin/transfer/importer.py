@@ -1,0 +1,100 @@
+"""An import: read everything, then write it through the write policy, an owner and a batch at a time."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from memadmin.audit.actions import Action
+from memadmin.audit.log import record
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Invalid
+from memadmin.models import Import
+from memadmin.models.base import new_id
+from memadmin.store import fingerprints
+from memadmin.transfer.files.dates import ORDERS
+from memadmin.transfer.formats import detect
+from memadmin.transfer.loader import Loader
+from memadmin.transfer.records import Options, Report
+from memadmin.transfer.spool import RecordSpool
+
+# Takes a label and a total, and yields a function to call with each step's size.
+Progress = Callable[[str, int | None], AbstractContextManager[Callable[..., None]]]
+
+
+@contextmanager
+def _unseen(label: str, total: int | None) -> Iterator[Callable[..., None]]:
+    yield lambda steps=1: None
+
+
+def import_memories(
+    actor: Actor,
+    origin: detect.Origin,
+    options: Options,
+    *,
+    dry_run: bool = False,
+    progress: Progress = _unseen,
+) -> Report:
+    """A dry run takes the same steps and rolls each back, so its report is what the import would give."""
+    actor.require_admin()
+    _check(options)
+    with detect.opened(origin) as content, progress("Reading", None) as advance:
+        stage = RecordSpool(content, options, advance)
+    with closing(stage):
+        ref = "import-" + fingerprints.keyed("import", stage.digest, str(options.trust))[:12]
+        report = Report(stage.reading.format, dry_run, ref, stage.reading.warnings)
+        report.encoding = ", ".join(sorted(stage.reading.encodings))
+        for row in stage.left_out:
+            report.leave_out(row)
+        entry = None if dry_run else _start(actor, report, options)
+        loader = Loader(actor, options, report, entry.pk if entry else new_id(), stage.replacements)
+        with progress("Checking" if dry_run else "Importing", stage.count) as advance:
+            for owner, batches in stage.by_owner():
+                loader.load_owner(owner, batches, advance)
+    if entry:
+        _finish(actor, entry, report)
+    return report
+
+
+def past_imports(actor: Actor) -> QuerySet[Import]:
+    actor.require_reviewer()
+    return Import.objects.select_related("started_by")
+
+
+def _check(options: Options) -> None:
+    limits.check_text("owner", options.owner, limits.NAME_CHARS, required=bool(options.owner))
+    limits.check_text("agent", options.agent, limits.NAME_CHARS, required=bool(options.agent))
+    if options.format not in detect.FORMATS:
+        raise Invalid(f"The format must be one of {', '.join(detect.FORMATS)}.")
+    if options.date_order and options.date_order not in ORDERS:
+        raise Invalid(f"The date order must be {' or '.join(ORDERS)}.")
+
+
+@transaction.atomic
+def _start(actor: Actor, report: Report, options: Options) -> Import:
+    entry = Import.objects.create(
+        ref=report.source_ref,
+        format=report.format,
+        trusted=options.trust,
+        started_at=actor.now(),
+        started_by_id=actor.staff_id,
+    )
+    record(
+        actor,
+        Action.IMPORT_START,
+        target=entry,
+        operation=entry.pk,
+        format=entry.format,
+        trusted=entry.trusted,
+    )
+    return entry
+
+
+@transaction.atomic
+def _finish(actor: Actor, entry: Import, report: Report) -> None:
+    entry.finished_at, entry.owner_count = actor.now(), len(report.owners)
+    entry.counts = {fate.value: count for fate, count in report.counts.items()}
+    entry.save()
+    record(actor, Action.IMPORT_FINISH, target=entry, operation=entry.pk, counts=entry.counts)

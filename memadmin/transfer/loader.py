@@ -1,0 +1,232 @@
+"""Writes an import's records. Each batch is one transaction, and writing it again adds nothing.
+
+SQLite has one write lock and no queue for it: a waiting writer looks again every 0.1 seconds, and would
+hardly ever hit the instant between two batches.
+"""
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from uuid import UUID
+
+from django.db import connection, transaction
+
+from memadmin.access.api_keys import ensure_agent
+from memadmin.access.lookups import lock_or_create_owner
+from memadmin.access.policy import current_policy
+from memadmin.audit.actions import Action
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Kind, Outcome, SourceClass, Status
+from memadmin.core.errors import Erased, InstructionFromOutside, Invalid, NotFound, Problem
+from memadmin.core.markdown import frontmatter
+from memadmin.core.paths import INDEX_PATH, clean_path
+from memadmin.core.rule_edits import Edit
+from memadmin.core.sources import Source
+from memadmin.pages.queries import erased_paths, without_erased_links
+from memadmin.rules.propose import ProposalInput, create_proposal
+from memadmin.store import lifecycle
+from memadmin.store.change import Change, owner_transaction
+from memadmin.store.restore import link_versions
+from memadmin.store.write.pipeline import Write, Written, write_many
+from memadmin.transfer.records import LeftOut, Options, Record, Report, RowOutcome
+
+_TURN_SECONDS = 1.5
+_PAUSE_SECONDS = 0.12
+_TRUSTED, _UNTRUSTED = "system", "import"
+# The store's own message is written for an agent.
+_GIVES_ORDERS = "It addresses an agent or gives it orders, which text from outside may not."
+_AT_AN_ERASED_PATH = (
+    "A page at this path was erased, and this may be a copy of it. If it is new, give it another name."
+)
+_RETIRE = {Status.SUPERSEDED: lifecycle.supersede, Status.RETRACTED: lifecycle.retract}
+
+
+# MERGED: Lets others write during a long import.
+
+
+class WriteThrottle:
+    def __init__(self) -> None:
+        self._began = time.monotonic()
+
+    def give_way(self) -> None:
+        """Call it between transactions."""
+        is_due = time.monotonic() - self._began >= _TURN_SECONDS
+        if is_due and connection.vendor == "sqlite" and not connection.in_atomic_block:
+            time.sleep(_PAUSE_SECONDS)
+            self._began = time.monotonic()
+
+
+class Loader:
+    def __init__(
+        self, actor: Actor, options: Options, report: Report, operation: UUID, replacements: set[str]
+    ) -> None:
+        self._actor, self._options, self._report, self._operation = actor, options, report, operation
+        self._replacements = replacements
+        self._policy, self._turns = current_policy(), WriteThrottle()
+        # Within the owner at hand: each version's row, and the version that replaced it, by original id.
+        self._versions: dict[str, tuple[UUID, str]] = {}
+        # And the front matter of each page that was refused as erased, by path.
+        self._erased_pages: dict[str, str] = {}
+        if options.trust and self._policy.source_class(_TRUSTED) is not SourceClass.TRUSTED:
+            self._warn(f"The policy does not trust the source type '{_TRUSTED}', so everything is a claim.")
+
+    def load_owner(self, owner: str, batches: Iterable[list[Record]], advance: Callable[..., None]) -> None:
+        self._versions, self._erased_pages = {}, {}
+        number, dry_run = 0, self._report.dry_run
+        for number, batch in enumerate(batches, start=1):
+            with transaction.atomic():
+                # Measuring the index reads all of the owner's rows, so later batches leave it to the end.
+                memories = [record for record in batch if record.kind != Kind.PROCEDURAL]
+                self._write(owner, memories, measure=number == 1 and not dry_run)
+                for rule in (record for record in batch if record.kind == Kind.PROCEDURAL):
+                    self._propose(rule)
+                transaction.set_rollback(dry_run)
+            advance(len(batch))
+            self._turns.give_way()
+        if (self._versions or number > 1) and not dry_run:
+            self._conclude(owner, measure=number > 1)
+
+    def _conclude(self, owner: str, *, measure: bool) -> None:
+        # There is no owner if every row was refused, or if they have been erased meanwhile.
+        with (
+            suppress(NotFound),
+            owner_transaction(self._actor, owner, Action.MEMORY_IMPORT, operation=self._operation) as change,
+        ):
+            link_versions(change, self._versions)
+            if measure:
+                change.recount()
+
+    def _write(self, owner: str, records: list[Record], *, measure: bool) -> None:
+        if not records:
+            return
+        with owner_transaction(
+            self._actor, owner, Action.MEMORY_IMPORT, create=True, operation=self._operation
+        ) as change:
+            change.measures_index = measure
+            results = self._store(change, [record for record in records if record.path != INDEX_PATH])
+            indexes = [record for record in records if record.path == INDEX_PATH]
+            results += self._store(change, [self._without_erased_links(change, index) for index in indexes])
+            if change.touched:
+                change.note(writes=sum(isinstance(result, Written) for result in results))
+            # Rows that are all invalid should not leave an empty owner behind.
+            change.turned_away |= all(isinstance(result, Invalid) for result in results)
+
+    def _store(self, change: Change, records: list[Record]) -> list[Written | Problem]:
+        records = self._without_erased_pages(change, records)
+        results = write_many(change, [self._as_write(record) for record in records]) if records else []
+        for record, result in zip(records, results, strict=True):
+            if isinstance(result, Problem):
+                self._refused(record, result)
+            else:
+                self._accepted(change, record, result)
+        return results
+
+    def _without_erased_pages(self, change: Change, records: list[Record]) -> list[Record]:
+        """The write policy knows an erased page by its whole text, and the file may have been edited since."""
+        erased = erased_paths(change.owner, {_stored_path(record) for record in records if record.path})
+        kept = []
+        for record in records:
+            at = erased.get(_stored_path(record)) if erased else None
+            if at is None or (self._options.trust and record.observed_at and record.observed_at >= at):
+                kept.append(record)
+            else:
+                self._refused(record, Erased(_AT_AN_ERASED_PATH))
+        return kept
+
+    def _without_erased_links(self, change: Change, index: Record) -> Record:
+        text = without_erased_links(change.owner, index.text, self._erased_pages)
+        if text != index.text:
+            self._warn("Lines of MEMORY.md that link to erased pages were left out.")
+        return replace(index, text=text)
+
+    def _as_write(self, record: Record) -> Write:
+        trusted = self._options.trust and record.status != Status.CLAIMED
+        return Write(
+            text=record.text,
+            source=Source(_TRUSTED if trusted else _UNTRUSTED, ref=self._report.source_ref),
+            subject=record.subject,
+            path=record.path,
+            kind=record.kind,
+            task=record.task,
+            evidence=record.evidence,
+            run=record.run or None,
+            observed_at=record.observed_at,
+            expires_at=record.expires_at,
+            metadata=record.metadata,
+            imported=True,
+        )
+
+    def _accepted(self, change: Change, record: Record, written: Written) -> None:
+        memory, fate = written.memory, RowOutcome(written.outcome)
+        if written.outcome is not Outcome.REPEATED:
+            if record.status in _RETIRE and memory.status != Status.SUPERSEDED:
+                _RETIRE[record.status](change, memory)
+            if memory.status_as_of(change.now) not in (Status.ACTIVE, Status.CLAIMED):
+                fate = RowOutcome.HISTORY
+            self._note_redactions(record, written.redacted)
+        if record.replaced_by or record.original_id in self._replacements:
+            self._versions[record.original_id or str(memory.pk)] = memory.pk, record.replaced_by
+        named = record.metadata.get("source")
+        if (
+            fate is RowOutcome.STORED
+            and isinstance(named, str)
+            and named.lower() not in self._policy.trusted_types
+        ):
+            self._warn(
+                "Some rows name a source that the policy does not trust. Trusting the file overrides it."
+            )
+        self._report.count(record.owner, fate)
+
+    def _propose(self, rule: Record) -> None:
+        if rule.status != Status.ACTIVE:
+            self._report.leave_out(
+                LeftOut(rule.place, RowOutcome.SKIPPED, "It is a rule that was replaced."), rule.owner
+            )
+            return
+        if not (self._options.trust and self._options.agent):
+            cause = "It is a rule. To propose it, trust the import and name its agent (--trust --agent NAME)."
+            self._report.leave_out(LeftOut(rule.place, RowOutcome.SKIPPED, cause), rule.owner)
+            return
+        request = ProposalInput(
+            source=Source(_TRUSTED, ref=self._report.source_ref),
+            reason=f"Imported from {self._report.format}, where it was a procedural memory.",
+            edit=Edit("", rule.text),
+            owner=rule.owner,
+            run=rule.run or None,
+            imported=True,
+            observed_at=rule.observed_at,
+        )
+        try:
+            with transaction.atomic():
+                lock_or_create_owner(rule.owner, self._actor.now())
+                opened = create_proposal(
+                    self._actor, ensure_agent(self._actor, self._options.agent).pk, request
+                )
+        except Problem as problem:
+            self._refused(rule, problem)
+        else:
+            self._note_redactions(rule, opened.proposal.redacted if opened.is_new else ())
+            self._report.count(rule.owner, RowOutcome.PROPOSED if opened.is_new else RowOutcome.REPEATED)
+
+    def _refused(self, record: Record, problem: Problem) -> None:
+        if record.path and isinstance(problem, Erased):
+            self._erased_pages[_stored_path(record)] = frontmatter.split(record.text)[0]
+        cause = _GIVES_ORDERS if isinstance(problem, InstructionFromOutside) else problem.detail
+        self._report.leave_out(LeftOut(record.place, RowOutcome.REFUSED, cause, problem.code), record.owner)
+
+    def _note_redactions(self, record: Record, kinds: Iterable[str]) -> None:
+        for kind in kinds:
+            self._report.redacted[kind].append(record.place)
+
+    def _warn(self, message: str) -> None:
+        if message not in self._report.warnings:
+            self._report.warnings.append(message)
+
+
+def _stored_path(record: Record) -> str:
+    """Empty for a fact, and for a path that the write policy will refuse."""
+    try:
+        return clean_path(record.path)
+    except Invalid:
+        return ""

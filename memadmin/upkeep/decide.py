@@ -1,0 +1,101 @@
+"""A person applies, dismisses or undoes one finding."""
+
+from uuid import UUID
+
+from memadmin.audit.actions import Action
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound
+from memadmin.models import DREAMT, Finding, FindingKind, FindingStatus
+from memadmin.store import lifecycle
+from memadmin.store import undo as store
+from memadmin.store.change import Change, owner_transaction
+from memadmin.upkeep import fixes
+from memadmin.upkeep.runner import recheck
+
+# For these a person may know better than the fix, and retract one of the memories instead.
+_ANSWERED_BY_RETRACTING = (FindingKind.COLD, FindingKind.CONFLICT)
+_GONE = "There is no such finding. What it was about has been mended, purged or erased."
+
+
+def apply_finding(actor: Actor, finding_id: UUID, *, seen: str, retracting: str = "") -> None:
+    """`seen` is the stamp of the fix that was on screen. `retracting` is a memory to retract in its place."""
+    actor.require_reviewer()
+    with owner_transaction(actor, _get(finding_id).owner, Action.FINDING_APPLY) as change:
+        finding = _undecided(finding_id)
+        if not finding.edits:
+            raise Invalid("This finding has no fix to apply. Mend it by hand, or dismiss it.")
+        if seen != fixes.stamp_of(finding):
+            raise Conflict("The fix has changed since you saw it, so nothing was done. Look at it again.")
+        if retracting:
+            _retract_instead(change, finding, retracting)
+        else:
+            fixes.apply_fix(change, finding)
+        _decide(change, finding, FindingStatus.APPLIED, change.operation)
+    _look_again(actor, finding)
+
+
+def dismiss_finding(actor: Actor, finding_id: UUID) -> None:
+    actor.require_reviewer()
+    with owner_transaction(actor, _get(finding_id).owner, Action.FINDING_DISMISS) as change:
+        _decide(change, _undecided(finding_id), FindingStatus.DISMISSED)
+
+
+def undo_finding(actor: Actor, finding_id: UUID) -> None:
+    """Take back a dismissal, or a fix that nothing has been built on. The finding is open again."""
+    actor.require_reviewer()
+    with owner_transaction(actor, _get(finding_id).owner, Action.OPERATION_UNDO) as change:
+        finding = _get(finding_id)
+        if finding.decided_at is None:
+            raise Conflict("This has already been undone.")
+        if not may_undo(actor, finding):
+            raise Forbidden("Only an admin can undo what a colleague did.")
+        if finding.kind in DREAMT and not finding.edits:
+            raise Conflict("This proposal's text is no longer kept, so it cannot be opened again.")
+        if finding.operation:
+            store.undo_transitions(change, finding.operation)
+        _decide(change, finding, FindingStatus.OPEN)
+    _look_again(actor, finding)
+
+
+def may_undo(actor: Actor, finding: Finding) -> bool:
+    return actor.is_admin or (actor.can_review and finding.decided_by_id == actor.staff_id)
+
+
+def _get(finding_id: UUID) -> Finding:
+    finding = Finding.objects.select_related("owner", "decided_by").filter(pk=finding_id).first()
+    if finding is None:
+        raise NotFound(_GONE)
+    return finding
+
+
+def _undecided(finding_id: UUID) -> Finding:
+    finding = _get(finding_id)
+    if finding.decided_at:
+        raise Conflict(f"{finding.decided_by or 'Somebody'} has already {finding.status} this.")
+    return finding
+
+
+def _retract_instead(change: Change, finding: Finding, memory_id: str) -> None:
+    named = {edit.memory for edit in fixes.edits_of(finding)}
+    if finding.kind not in _ANSWERED_BY_RETRACTING or memory_id not in named:
+        raise Invalid("That memory is not one that this finding asks about.")
+    if not fixes.fix_applies(finding, fixes.targets_of([finding]), change.now):
+        raise Conflict(fixes.STALE)
+    lifecycle.retract(change, change.get(memory_id))
+
+
+def _decide(change: Change, finding: Finding, status: FindingStatus, operation: UUID | None = None) -> None:
+    decided = status is not FindingStatus.OPEN
+    Finding.objects.filter(pk=finding.pk).update(
+        status=status,
+        operation=operation,
+        decided_at=change.now if decided else None,
+        decided_by=change.actor.staff_id if decided else None,
+    )
+    change.note(finding, kind=finding.kind)
+
+
+def _look_again(actor: Actor, finding: Finding) -> None:
+    """So that the owner's other fixes fit the new text. Cold facts come by the hundred, and rarely touch them."""
+    if finding.kind != FindingKind.COLD:
+        recheck(actor, finding.owner_id)

@@ -1,0 +1,124 @@
+"""What a model is shown of one owner: believed memories and recent events, under short ids, with no names."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from memadmin.core.enums import Status
+from memadmin.core.paths import INDEX_PATH
+from memadmin.core.redaction import redact
+from memadmin.core.text.terms import query_terms
+from memadmin.models import Memory, TranscriptEvent
+from memadmin.recall.transcripts import events_for_models, without_orders
+from memadmin.upkeep.owner_snapshot import OwnerSnapshot, Row
+
+_EVENT_CHARS = 2_000
+# A line of the prompt is never shorter, which bounds how many rows are worth reading.
+_LEAST_BYTES = 60
+_TERMS_FROM_CHARS = 500
+
+
+@dataclass
+class PromptContext:
+    stock: OwnerSnapshot
+    memories: dict[str, Row] = field(default_factory=dict)
+    events: dict[str, TranscriptEvent] = field(default_factory=dict)
+    # Exactly what was shown under each id, which is what a quote is checked against.
+    shown: dict[str, str] = field(default_factory=dict)
+    lines: list[str] = field(default_factory=list)
+    left_out: int = 0
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+    def still_showable(self, now: datetime) -> bool:
+        """False if anything has been erased or disputed since: the model's words could bring it back."""
+        owner = self.stock.owner
+        owner.refresh_from_db()
+        rows = Memory.objects.filter(pk__in=[row.id for row in self.memories.values()], restricted=False)
+        events = events_for_models(owner, self.stock.policy, now).filter(
+            pk__in=[e.pk for e in self.events.values()]
+        )
+        return (
+            not owner.hidden_from_agents
+            and set(rows.values_list("pk", "digest"))
+            == {(row.id, row.digest) for row in self.memories.values()}
+            and events.count() == len(self.events)
+        )
+
+
+def build_prompt_context(stock: OwnerSnapshot, room: int) -> PromptContext:
+    """Fill `room` bytes: up to half with the latest events, the rest with the memories that they bear on most."""
+    material = PromptContext(stock)
+    event_lines = _add_events(material, room // 2)
+    room -= sum(_size(line) for line in event_lines)
+    believed = [row for row in stock.rows if row.status == Status.ACTIVE and not row.restricted]
+    for row in _most_relevant_first(believed, material.events.values()):
+        if len(row.text) + _LEAST_BYTES > room:
+            continue
+        # A memory is shown whole or not at all, and never one that today's patterns would redact.
+        name = f"m{len(material.memories) + 1}"
+        line = _line(
+            id=name, kind=row.kind, subject=row.subject, path=row.path, at=row.last_observed_at, text=row.text
+        )
+        if _size(line) <= room and not redact(f"{row.subject}: {row.text}", stock.policy.redact).found:
+            room -= _size(line)
+            material.memories[name], material.shown[name] = row, row.text
+            material.lines.append(line)
+    material.left_out += len(believed) - len(material.memories)
+    material.lines = ["Memories:", *material.lines, "", "Events:", *event_lines]
+    return material
+
+
+def _add_events(material: PromptContext, room: int) -> list[str]:
+    stock = material.stock
+    events = events_for_models(stock.owner, stock.policy, stock.now).exclude(text="")
+    chosen = []
+    for event in events.order_by("-stored_at", "-id")[: room // _LEAST_BYTES].iterator(100):
+        text = without_orders(event, _shortened(redact(event.text, stock.policy.redact).text))
+        room -= _size(_line(id="e0000", run="r0000", role=event.role, at=event.at, text=text))
+        if room < 0:
+            break
+        chosen.append((event, text))
+    material.left_out += events.count() - len(chosen)
+    runs: dict[object, str] = {}
+    lines = []
+    for number, (event, text) in enumerate(reversed(chosen), 1):
+        name, run = f"e{number}", runs.setdefault(event.run_id, f"r{len(runs) + 1}")
+        material.events[name], material.shown[name] = event, text
+        lines.append(_line(id=name, run=run, role=event.role, at=event.at, text=text))
+    return lines
+
+
+def _shortened(text: str) -> str:
+    half = _EVENT_CHARS // 2
+    return text if len(text) <= _EVENT_CHARS else f"{text[:half]} […] {text[-half:]}"
+
+
+def _most_relevant_first(rows: list[Row], events: Iterable[TranscriptEvent]) -> list[Row]:
+    spoken = {term for event in events for term in event.terms.split()}
+
+    def rank(row: Row) -> tuple[bool, float, datetime]:
+        words = query_terms(f"{row.subject} {row.text[:_TERMS_FROM_CHARS]}") if spoken else []
+        return (
+            row.path == INDEX_PATH,
+            len(spoken.intersection(words)) / (len(words) + 1),
+            row.last_observed_at,
+        )
+
+    return sorted(rows, key=rank, reverse=True)
+
+
+def _line(*, at: datetime, text: str, **fields: Any) -> str:
+    """JSON, so that no text can pass for another item or for our own words."""
+    named = {name: value for name, value in fields.items() if value}
+    return json.dumps(
+        {**named, "at": f"{at.astimezone(UTC):%Y-%m-%d %H:%M}", "text": text}, ensure_ascii=False
+    )
+
+
+def _size(line: str) -> int:
+    return len(line.encode()) + 1

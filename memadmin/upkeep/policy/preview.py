@@ -1,0 +1,93 @@
+"""What a policy would do to what is stored, counted before it is saved."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Count, Q
+
+from memadmin.core.actors import Actor
+from memadmin.core.hashes import subject_key
+from memadmin.core.policy import Policy
+from memadmin.models import Memory, MemoryQuerySet, Owner, TranscriptEvent
+from memadmin.recall.index import loaded_index
+from memadmin.recall.transcripts import kept_since
+from memadmin.store.update_expiry import GOVERNED, outlived
+
+_MOST_MEASURED = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    # A setting's name, or "trusted", "distrusted", "over_budget", "within_budget" or "unlisted_subjects".
+    what: str
+    count: int
+    at_least: bool = False
+
+
+def effects_of(actor: Actor, current: Policy, proposed: Policy) -> list[Effect]:
+    actor.require_admin()
+    now = actor.now()
+    parts = (_expiries, _purges, _trust, _subjects, _budget)
+    return [effect for part in parts for effect in part(current, proposed, now) if effect.count]
+
+
+def _standing(now: datetime) -> MemoryQuerySet:
+    return Memory.objects.unexpired(now).live()
+
+
+def _expiries(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:
+    for name in GOVERNED:
+        if (days := getattr(proposed, name)) not in (None, getattr(current, name)):
+            yield Effect(name, _standing(now).filter(outlived(name, days, now)).count())
+
+
+def _purges(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:
+    if proposed.history_days < current.history_days:
+        old = Memory.objects.filter(
+            status_at__lt=now - timedelta(days=proposed.history_days), owner__held_at=None
+        )
+        yield Effect("history_days", old.ended().count())
+    if proposed.transcript_days < current.transcript_days:
+        events = TranscriptEvent.objects.filter(stored_at__lte=kept_since(proposed, now), owner__held_at=None)
+        yield Effect("transcript_days", events.count())
+
+
+def _trust(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:
+    before, after = set(current.trusted_types), set(proposed.trusted_types)
+    yield Effect("trusted", _standing(now).filter(source_type__in=after - before, status="claimed").count())
+    yield Effect("distrusted", _standing(now).filter(source_type__in=before - after, status="active").count())
+
+
+def _subjects(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:
+    if proposed.allowed_subjects and proposed.allowed_subjects != current.allowed_subjects:
+        allowed = set(map(subject_key, proposed.allowed_subjects))
+        counts = _standing(now).filter(GOVERNED["fact_days"]).values_list("subject").annotate(Count("pk"))
+        yield Effect(
+            "unlisted_subjects", sum(n for name, n in counts.iterator() if subject_key(name) not in allowed)
+        )
+
+
+def _budget(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:
+    """From owners' stored totals. Only those whom a change of unit could tip either way are measured."""
+    budget = proposed.budget
+    if budget == current.budget:
+        return
+    # A UTF-16 code unit takes from one to three bytes.
+    fits_up_to, over_from = budget.size, budget.size
+    if budget.unit != current.budget.unit:
+        fits_up_to, over_from = (
+            (budget.size, budget.size * 3) if budget.unit == "utf16" else (budget.size // 3, budget.size)
+        )
+    over = Q(lines_total__gt=budget.lines) | Q(size_total__gt=over_from)
+    fits = Q(lines_total__lte=budget.lines, size_total__lte=fits_up_to)
+    counts: dict[str, Any] = Owner.objects.aggregate(
+        over_budget=Count("pk", filter=over & Q(load__lte=1)),
+        within_budget=Count("pk", filter=fits & Q(load__gt=1)),
+    )
+    unsure = list(Owner.objects.exclude(over).exclude(fits).order_by("-size_total")[: _MOST_MEASURED + 1])
+    for owner in unsure[:_MOST_MEASURED]:
+        if (would_be_over := loaded_index(owner, proposed, now).load.truncated) != (owner.load > 1):
+            counts["over_budget" if would_be_over else "within_budget"] += 1
+    yield from (Effect(what, count, len(unsure) > _MOST_MEASURED) for what, count in counts.items())

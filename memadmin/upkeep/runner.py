@@ -1,0 +1,253 @@
+"""Purges and checks each owner that is due. An owner is one transaction, so a run can be repeated or cut short."""
+
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cache
+from pathlib import Path
+from uuid import UUID
+
+from django.db import OperationalError
+from django.db.models import Count, F, Min, Q
+
+from memadmin import core
+from memadmin.access.policy import current_policy
+from memadmin.audit.actions import Action
+from memadmin.core.actors import Actor
+from memadmin.core.errors import NotFound, Unavailable
+from memadmin.core.policy import Policy
+from memadmin.models import (
+    DREAMT,
+    Finding,
+    FindingStatus,
+    Owner,
+    TranscriptEvent,
+    UpkeepState,
+)
+from memadmin.recall.transcripts import kept_since
+from memadmin.store.change import Change, owner_transaction
+from memadmin.store.delete import delete_rows, purge_history
+from memadmin.upkeep import checks, create_findings
+from memadmin.upkeep.checks import content, links, usage
+from memadmin.upkeep.checks.usage import UNUSED
+from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row
+from memadmin.upkeep.policy.apply_policy import apply_policy_to_owner
+
+_CLOCK_SKEW = timedelta(minutes=5)
+_WHOLE_STOCK_CHECKS = (
+    usage.over_budget,
+    content.conflicts,
+    links.dangling_links,
+    links.orphan_pages,
+    content.duplicates,
+    usage.oversized_pages,
+    usage.over_logging,
+)
+logger = logging.getLogger(__name__)
+_SOONEST = timedelta(hours=1)
+# Recalls and refusals pile up without the owner changing.
+_LATEST = timedelta(days=30)
+
+
+# MERGED: Deletes what the policy no longer keeps.
+
+
+def purge(change: Change) -> dict[str, int]:
+    """Returns the counts that are not zero. A held erasure request keeps everything."""
+    owner, now = change.owner, change.now
+    if owner.held_at:
+        return {}
+    history_ends = now - timedelta(days=change.policy.history_days)
+    # Recalls must reach back far enough to tell that a fact has gone unused.
+    records_end = min(history_ends, now - UNUSED)
+    transcripts_end = kept_since(change.policy, now)
+    # A model's proposal quotes transcripts, so it lasts no longer than they do.
+    old_dreams = owner.findings.filter(kind__in=DREAMT, found_at__lte=transcripts_end)
+    old_dreams.filter(status=FindingStatus.DISMISSED).update(detail={}, edits=[])
+    applied = owner.findings.filter(status=FindingStatus.APPLIED, decided_at__lt=history_ends)
+    counts = {
+        "findings": delete_rows(old_dreams.exclude(status=FindingStatus.DISMISSED)) + delete_rows(applied),
+        "memories": purge_history(change, history_ends),
+        "transcript_events": delete_rows(owner.transcript_events.filter(stored_at__lte=transcripts_end)),
+        "recalls": delete_rows(owner.recalls.filter(at__lt=records_end)),
+        "refusals": delete_rows(owner.refusals.filter(at__lt=records_end)),
+    }
+    return {name: count for name, count in counts.items() if count}
+
+
+def next_purge(change: Change) -> datetime | None:
+    """When the oldest row that agents no longer read has been kept long enough."""
+    oldest = change.owner.memories.ended().aggregate(at=Min("status_at"))["at"]
+    return oldest and oldest + timedelta(days=change.policy.history_days)
+
+
+# MERGED: Runs every check on one owner.
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResults:
+    faults: list[Fault]
+    due_at: datetime | None
+    seen_change: datetime
+    checked_with: str
+    # The rows whose wording has no fault.
+    sound: frozenset[Row]
+
+
+def signature(policy: Policy) -> str:
+    """Changes with the policy and with any upgrade of the checks or their patterns, so that all are read afresh."""
+    return hashlib.sha256(_source_digest() + repr(policy).encode()).hexdigest()[:16]
+
+
+@cache
+def _source_digest() -> bytes:
+    files = sorted(file for package in (core, checks) for file in Path(package.__path__[0]).rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
+
+
+def run_checks(
+    owner: Owner, policy: Policy, now: datetime, *, afresh: bool = False, earlier: CheckResults | None = None
+) -> CheckResults:
+    """`earlier` is an inspection that a write overtook, whose slow work need not be repeated."""
+    stock, checked_with = OwnerSnapshot(owner, policy, now), signature(policy)
+    unread = stock.rows if afresh else _not_known_sound(stock, checked_with)
+    if earlier and earlier.checked_with == checked_with:
+        unread = [row for row in unread if row not in earlier.sound]
+    faults = list(content.faults_of(stock, unread))
+    sound = frozenset(unread).difference(fault.memories[0] for fault in faults)
+    faults += [fault for check in _WHOLE_STOCK_CHECKS for fault in check(stock)]
+    cold_faults, due_at = usage.cold(stock)
+    return CheckResults(faults + cold_faults, due_at, owner.changed_at, checked_with, sound)
+
+
+def _not_known_sound(stock: OwnerSnapshot, checked_with: str) -> list[Row]:
+    owner = stock.owner
+    state = UpkeepState.objects.filter(owner=owner, checked_with=checked_with).first()
+    if state is None or state.seen_change is None or state.seen_change > owner.changed_at:
+        return stock.rows
+    stepped = owner.transitions.filter(at__gt=state.seen_change - _CLOCK_SKEW).values_list(
+        "memory", flat=True
+    )
+    faulty = Finding.objects.filter(owner=owner, kind__in=content.KINDS).values_list("memory", flat=True)
+    wanted = {*stepped, *faulty}
+    return [row for row in stock.rows if row.id in wanted]
+
+
+# MERGED: A round of upkeep. Each owner is a transaction of their own, so a round can be repeated, cut short or doubled.
+
+
+@dataclass
+class UpkeepSummary:
+    owners: int = 0
+    failed: int = 0
+    expired: int = 0
+    opened: int = 0
+    closed: int = 0
+    purged: Counter[str] = field(default_factory=Counter)
+
+
+def due_owners(actor: Actor) -> list[UUID]:
+    actor.require_admin()
+    policy, now = current_policy(), actor.now()
+    old_events = TranscriptEvent.objects.filter(stored_at__lte=kept_since(policy, now))
+    up_to_date = UpkeepState.objects.filter(
+        seen_change=F("owner__changed_at"), checked_with=signature(policy), due_at__gt=now
+    )
+    due = (
+        ~Q(pk__in=up_to_date.values("owner"))
+        | Q(next_expiry_at__lte=now)
+        | Q(pk__in=old_events.values("owner"), held_at=None)
+    )
+    return list(Owner.objects.filter(due).order_by("pk").values_list("pk", flat=True))
+
+
+def run_upkeep(actor: Actor) -> UpkeepSummary:
+    """The scheduled job."""
+    report = check_owners(actor, due_owners(actor))
+    if report.failed:
+        raise Unavailable(f"Upkeep failed for {report.failed:,} owners. The log names them.")
+    return report
+
+
+def check_owners(
+    actor: Actor,
+    owner_ids: Iterable[UUID],
+    *,
+    afresh: bool = False,
+    advance: Callable[[], None] = lambda: None,
+) -> UpkeepSummary:
+    actor.require_admin()
+    report = UpkeepSummary()
+    for owner_id in owner_ids:
+        try:
+            _visit(actor, owner_id, report, afresh=afresh)
+        except NotFound:
+            pass  # Erased since the round began.
+        except OperationalError:
+            raise
+        except Exception:
+            # One owner's odd data must not keep everyone after them from being purged.
+            logger.exception("Upkeep failed for an owner", extra={"fields": {"owner": str(owner_id)}})
+            report.failed += 1
+        advance()
+    return report
+
+
+def open_counts(actor: Actor, owner: Owner | None = None) -> dict[str, int]:
+    actor.require_staff()
+    findings = (owner.findings if owner else Finding.objects).filter(status=FindingStatus.OPEN)
+    return dict(findings.values_list("kind").annotate(Count("pk")).order_by("kind"))
+
+
+def recheck(actor: Actor, owner_id: UUID) -> None:
+    """Bring one owner's findings up to date now. It purges nothing."""
+    actor.require_reviewer()
+    owner = _read(owner_id)
+    _check(actor, owner, UpkeepSummary(), afresh=False, purges=False)
+
+
+def _read(owner_id: UUID) -> Owner:
+    owner = Owner.objects.filter(pk=owner_id).first()
+    if owner is None:
+        raise NotFound("There is no such owner. They may have been erased.")
+    return owner
+
+
+def _visit(actor: Actor, owner_id: UUID, report: UpkeepSummary, *, afresh: bool) -> None:
+    owner = _read(owner_id)
+    expired_before = owner.expired_count
+    owner = apply_policy_to_owner(actor, owner)
+    if owner.next_expiry_at and owner.next_expiry_at <= actor.now():
+        with owner_transaction(
+            actor, owner, Action.UPKEEP_RUN
+        ) as change:  # Taking the lock expires what is due.
+            owner = change.owner
+    report.expired += max(0, owner.expired_count - expired_before)
+    _check(actor, owner, report, afresh=afresh, purges=True)
+    report.owners += 1
+
+
+def _check(actor: Actor, owner: Owner, report: UpkeepSummary, *, afresh: bool, purges: bool) -> None:
+    # The slow reading holds no lock. It is repeated under the lock only if a write overtook it.
+    found = run_checks(owner, current_policy(), actor.now(), afresh=afresh)
+    with owner_transaction(actor, owner, Action.UPKEEP_RUN) as change:
+        if (change.owner.changed_at, signature(change.policy)) != (found.seen_change, found.checked_with):
+            found = run_checks(change.owner, change.policy, change.now, afresh=afresh, earlier=found)
+        opened, closed = create_findings.reconcile(change, found.faults)
+        purged = purge(change) if purges else {}
+        if opened or closed or purged:
+            change.note(change.owner, opened=opened, closed=closed, purged=purged)
+        turns = (found.due_at, next_purge(change), change.now + _LATEST)
+        state = {
+            "seen_change": change.now if change.touched else change.owner.changed_at,
+            "checked_with": found.checked_with,
+            "due_at": max(min(filter(None, turns)), change.now + _SOONEST) if purges else change.now,
+        }
+        if not UpkeepState.objects.filter(owner=owner).update(**state):
+            UpkeepState.objects.create(owner=owner, **state)
+    report.opened += opened
+    report.closed += closed
+    report.purged.update(purged)

@@ -1,0 +1,166 @@
+"""The portal's wording for memories, for someone who has never heard of an agent, a claim or a playbook."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.utils import dateformat
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from memadmin.core.enums import LIVE_STATUSES, Kind, Status
+from memadmin.core.errors import Problem
+from memadmin.core.markdown import frontmatter
+from memadmin.models import Memory, Owner, ProposalStatus
+from memadmin.privacy.portal.actions import can_confirm, can_correct
+from memadmin.privacy.portal.queries import last_uses, rivals_of
+
+_SOURCES = {
+    "user": gettext_lazy("You told us on %(date)s"),
+    "staff": gettext_lazy("Added by our team on %(date)s"),
+    "system": gettext_lazy("From our records on %(date)s"),
+    "agent": gettext_lazy("Noted by our assistant on %(date)s"),
+    "agent_vouched": gettext_lazy("Noted by our assistant on %(date)s"),
+    "email": gettext_lazy("From an email on %(date)s"),
+    "web": gettext_lazy("From a web page on %(date)s"),
+    "upload": gettext_lazy("From an uploaded file on %(date)s"),
+}
+_ENDINGS: dict[str, object] = {
+    Status.SUPERSEDED: gettext_lazy("Replaced"),
+    Status.REJECTED: gettext_lazy("Marked as wrong"),
+    Status.RETRACTED: gettext_lazy("Withdrawn"),
+    Status.EXPIRED: gettext_lazy("Out of date"),
+}
+SUGGESTIONS = {
+    ProposalStatus.PENDING: gettext_lazy("Not decided yet"),
+    ProposalStatus.APPROVED: gettext_lazy("Accepted"),
+    ProposalStatus.REJECTED: gettext_lazy("Not accepted"),
+    ProposalStatus.STALE: gettext_lazy("Out of date"),
+}
+# The lines of a receipt, each with the categories that it sums. The rest are "other records".
+_RECEIPT = (
+    (gettext_lazy("Name, email and account number"), ("owner",)),
+    (gettext_lazy("Memories, with their earlier versions"), ("memories",)),
+    (gettext_lazy("Quotations that they came from"), ("evidence",)),
+    (gettext_lazy("Lines that pointed to them"), ("index_lines",)),
+    (gettext_lazy("Other places with the same words"), ("mentions",)),
+    (gettext_lazy("Conversations"), ("runs",)),
+    (gettext_lazy("Messages in conversations"), ("transcript_events",)),
+    (gettext_lazy("Instructions for the assistant"), ("playbook_versions", "proposals")),
+    (gettext_lazy("Comments"), ("review_notes", "request_notes")),
+    (gettext_lazy("Records of changes and of use"), ("transitions", "repeats", "recalls", "refusals")),
+    (gettext_lazy("Search entries"), ("search_entries",)),
+    (gettext_lazy("Keys, links and sign-ins"), ("keys", "links", "sign_ins")),
+)
+_OPENING_LINES = 40
+
+
+# MERGED: The portal's wording, for someone who has never heard of an agent, a claim or a playbook.
+
+
+def day(moment: datetime) -> str:
+    # Translators: a date in the notation of Django's date filter, here "2 March 2026".
+    return dateformat.format(moment, _("j F Y"))
+
+
+def origin(memory: Memory) -> str:
+    wording = _SOURCES.get(memory.source_type, _("From another system on %(date)s"))
+    return wording % {"date": day(memory.observed_at)}
+
+
+def confirmation(memory: Memory) -> str:
+    if memory.confirmed_at is None:
+        return "" if memory.source_trusted else _("Not confirmed")
+    if memory.confirmed_via == memory.source_type:
+        return ""
+    by_owner = memory.confirmed_via in ("owner", "user")
+    wording = _("You confirmed it on %(date)s") if by_owner else _("We confirmed it on %(date)s")
+    return wording % {"date": day(memory.confirmed_at)}
+
+
+def use(last_used: datetime | None) -> str:
+    return _("Last used on %(date)s") % {"date": day(last_used)} if last_used else _("No use on record")
+
+
+def ending(status: str) -> str:
+    """Why the assistant no longer uses it. Empty while it does."""
+    return str(_ENDINGS.get(status, ""))
+
+
+def title(memory: Memory) -> str:
+    if memory.is_page:
+        return _("Page of notes: %(name)s") % {"name": memory.path.removeprefix("/memories/")}
+    if memory.subject:
+        return memory.subject
+    kinds: dict[str, str] = {
+        Kind.EPISODIC: _("Something that happened"),
+        Kind.WORKING: _("A note for a task"),
+    }
+    return kinds.get(memory.kind, "")
+
+
+def speaker(role: str) -> str:
+    return {"user": _("You"), "assistant": _("Assistant")}.get(role, _("A system that it used"))
+
+
+def tally(counts: Mapping[str, int]) -> list[tuple[str, int]]:
+    rest = Counter(counts)
+    lines = [(str(label), sum(rest.pop(category, 0) for category in summed)) for label, summed in _RECEIPT]
+    return [line for line in (*lines, (_("Other records"), rest.total())) if line[1]]
+
+
+def refusal(problem: Problem) -> str:
+    """A Problem's own detail is for staff and programmers, and in English."""
+    return {
+        "conflict": _("This has changed since you opened it, so we did nothing. Please look at it again."),
+        "not_found": _(
+            "We could not find this. It may have been deleted, or the address may have a mistake."
+        ),
+        "rate_limited": _("There have been too many tries. Please wait an hour and try again."),
+        "unavailable": _("This is not working just now. Please try again in a few minutes."),
+    }.get(problem.code, _("We could not do that, and nothing has changed. Please go back and try again."))
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    memory: Memory
+    title: str
+    summary: str
+    # Where it came from, who confirmed it and when it was last used.
+    story: list[str]
+    ending: str
+    stands: bool
+    is_claim: bool
+    can_confirm: bool
+    can_correct: bool
+    rivals: list[Memory]
+
+
+def items_of(owner: Owner, memories: Sequence[Memory], now: datetime) -> list[Item]:
+    used = last_uses(owner, memories)
+    rivals = rivals_of(owner, [memory for memory in memories if can_confirm(memory)], now)
+    return [_item(memory, now, used.get(memory.pk), rivals.get(memory.pk, [])) for memory in memories]
+
+
+def _opening(page: str) -> str:
+    """The first lines of a page as one, without the marks of Markdown's headings and lists."""
+    lines = frontmatter.split(page)[1].split("\n", _OPENING_LINES)[:_OPENING_LINES]
+    return " · ".join(filter(None, (line.lstrip("#*- ").strip() for line in lines)))
+
+
+def _item(memory: Memory, now: datetime, last_used: datetime | None, rivals: list[Memory]) -> Item:
+    status = memory.status_as_of(now)
+    stands = status in LIVE_STATUSES
+    return Item(
+        memory,
+        title=title(memory),
+        summary=_opening(memory.text) if memory.is_page else memory.text,
+        story=list(filter(None, (origin(memory), confirmation(memory), use(last_used)))),
+        ending=ending(status),
+        stands=stands,
+        is_claim=status == Status.CLAIMED,
+        can_confirm=stands and can_confirm(memory),
+        can_correct=stands and can_correct(memory),
+        rivals=rivals,
+    )

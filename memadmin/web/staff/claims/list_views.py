@@ -1,0 +1,89 @@
+"""The table of claims, and the decisions made from it."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST, require_safe
+
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, Invalid
+from memadmin.core.limits import LIST_ROWS
+from memadmin.models import Agent, Memory, sql
+from memadmin.review.claims.decide import bulk_approve, bulk_reject
+from memadmin.review.claims.queue import QueueTab, filter_queue, handed_and_disputed
+from memadmin.review.nav_counts import get_nav_counts
+from memadmin.web.responses import redirect_back, success_response
+from memadmin.web.staff.claims.filters import read_filters
+from memadmin.web.staff.claims.tables import RISK_CHOICES, ClaimTable
+from memadmin.web.staff.decorators import reviewer_view, staff_view
+
+
+@staff_view
+@require_safe
+def claims(request: HttpRequest, actor: Actor) -> HttpResponse:
+    filters, waits = read_filters(request), get_nav_counts(actor)
+    selection = filters.selection
+    total = waits.claims if selection.is_everything else None
+    handed, disputed = handed_and_disputed(actor)
+    tabs = [
+        (QueueTab.WAITING, _("Waiting"), waits.claims),
+        (QueueTab.MINE, _("Handed to you"), handed),
+        (QueueTab.DISPUTED, _("Disputed"), disputed),
+        (QueueTab.ASKED, _("With the customer"), None),
+    ]
+    context = {
+        "table": ClaimTable(request, actor, filter_queue(actor, selection), filters, total),
+        "filters": filters,
+        "is_narrowed": bool(filters.given.keys() - {"show", "order", "per_page"}),
+        "longer_page_url": filters.url("claims", per_page=LIST_ROWS),
+        "tabs": [
+            (
+                filters.url("claims", show=show != QueueTab.WAITING and show),
+                label,
+                show == selection.show,
+                count,
+            )
+            for show, label, count in tabs
+        ],
+        "agents": sql.select(Agent, "ORDER BY name"),
+        "risks": RISK_CHOICES,
+        "waiting_for_staff": waits,
+    }
+    return render(request, "staff/claims/list.html", context)
+
+
+@reviewer_view
+@require_POST
+def decide_many(request: HttpRequest, actor: Actor) -> HttpResponse:
+    table, seen = redirect_back(request, read_filters(request).url("claims")), _ticked(request)
+    decision = request.POST.get("decision")
+    if decision == "approve":
+        result = bulk_approve(actor, seen)
+        message = ngettext("Approved %d claim.", "Approved %d claims.", len(result.decided))
+    elif decision == "reject":
+        result = bulk_reject(actor, seen, request.POST.get("reason", ""))
+        message = ngettext("Rejected %d claim.", "Rejected %d claims.", len(result.decided))
+    else:
+        raise Invalid(_("Choose whether to approve or to reject."))
+    if result.decided:
+        reply = success_response(
+            request, message % len(result.decided), to=table, undo=result.operation, undo_to=table
+        )
+        if not result.left:
+            return reply
+    rows = Memory.objects.visible_to(actor).select_related("owner").with_excerpts().in_bulk(result.left)
+    context = {"left": [(rows.get(pk), why) for pk, why in result.left.items()], "back": table}
+    return render(
+        request, "staff/claims/left.html", context, status=200 if result.decided else Conflict.status
+    )
+
+
+def _ticked(request: HttpRequest) -> dict[UUID, str]:
+    pairs = (value.partition(":") for value in request.POST.getlist("claim"))
+    try:
+        return {UUID(memory_id): stamp for memory_id, _colon, stamp in pairs}
+    except ValueError:
+        raise Invalid(_("The selection names something that is not a claim. Reload the page.")) from None

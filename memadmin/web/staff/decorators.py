@@ -1,0 +1,51 @@
+"""Who may open a staff view. The view gets the actor, and any Problem that it raises is shown."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponseBase
+from django.utils import translation
+from django_htmx.http import HttpResponseClientRedirect
+
+from memadmin.access.actors import staff_actor
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Invalid, Problem
+from memadmin.web.responses import STAFF_FRAME, problem_response
+
+View = Callable[..., HttpResponseBase]
+
+
+def _sign_in_first(request: HttpRequest) -> HttpResponseBase:
+    # An address that only takes a POST is no place to come back to.
+    response = redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
+    return HttpResponseClientRedirect(response.url) if request.headers.get("HX-Request") else response
+
+
+def _guard(require: Callable[[Actor], None]) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                return _sign_in_first(request)
+            actor = request.actor = staff_actor(request.user)  # type: ignore[attr-defined]
+            try:
+                require(actor)
+                if any("\x00" in value for _, values in request.GET.lists() for value in values):
+                    raise Invalid("The address holds a NUL character. Remove it.")
+                # With no language chosen, each of a page's hundreds of look-ups takes twice as long.
+                with translation.override(settings.LANGUAGE_CODE):
+                    return view(request, actor, *args, **kwargs)
+            except Problem as problem:
+                return problem_response(request, problem, STAFF_FRAME)
+
+        return guarded
+
+    return decorate
+
+
+staff_view = _guard(Actor.require_staff)
+reviewer_view = _guard(Actor.require_reviewer)
+admin_view = _guard(Actor.require_admin)

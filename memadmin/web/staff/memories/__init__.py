@@ -1,0 +1,1 @@
+"""A memory's screen, and the tables of memories."""

@@ -1,0 +1,111 @@
+"""The forms that edit pages and the index, and how their views answer."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from memadmin.core import paths
+from memadmin.core.errors import Invalid, NotFound, Problem
+from memadmin.models import Memory
+from memadmin.pages.budget_report import Measured
+from memadmin.pages.edit import ExpectedVersion, Saved
+from memadmin.web.responses import error_response, success_response
+
+
+def _text_area(rows: int, **attributes: str) -> forms.Textarea:
+    return forms.Textarea({"rows": rows, "dir": "auto", **attributes})
+
+
+class PathField(forms.CharField):
+    def clean(self, value: Any) -> str:
+        typed = super().clean(value)
+        try:
+            return paths.clean_path(typed if typed.startswith("/") else f"{paths.ROOT}/{typed}")
+        except Invalid as problem:
+            raise forms.ValidationError(problem.detail) from None
+
+
+class PageForm(forms.Form):
+    path = PathField(label=_("Path"), widget=forms.TextInput({"class": "mono", "spellcheck": "false"}))
+    text = forms.CharField(
+        label=_("Markdown"), required=False, strip=False, widget=_text_area(26, **{"class": "page-editor"})
+    )
+
+
+class FactForm(forms.Form):
+    text = forms.CharField(
+        label=_("Fact"),
+        help_text=_("The index holds its first 200 characters. The longer wording stays in its history."),
+        widget=_text_area(4, autofocus=""),
+    )
+
+
+class LineForm(forms.Form):
+    text = forms.CharField(
+        label=_("Line"),
+        help_text=_("Leave it empty to remove the line. The longer wording stays in the page's history."),
+        required=False,
+        strip=False,
+        widget=_text_area(4, autofocus="", **{"class": "page-editor"}),
+    )
+
+
+class SectionForm(forms.Form):
+    path = PathField(label=_("New page"), widget=forms.TextInput({"class": "mono", "spellcheck": "false"}))
+    summary = forms.CharField(
+        label=_("Summary"),
+        help_text=_("It follows the link in the index. Say what would make an agent open the page."),
+        required=False,
+        max_length=200,
+        widget=forms.TextInput({"autofocus": True}),
+    )
+
+
+def seen_in(request: HttpRequest, page: Memory) -> ExpectedVersion:
+    """A form carries the length of the text that it was filled from."""
+    try:
+        return ExpectedVersion(page, int(request.POST.get("length", len(page.text))))
+    except ValueError:
+        raise Invalid(gettext("The form is not valid. Open the page again.")) from None
+
+
+def answer_editor(
+    request: HttpRequest,
+    template: str,
+    context: dict[str, Any],
+    *,
+    measure: Callable[[dict[str, Any]], Measured | None],
+    save: Callable[[dict[str, Any]], HttpResponse],
+) -> HttpResponse:
+    """Show `context["form"]` with the meters for what is in it, and save it unless it asks for a preview."""
+    form: forms.Form = context["form"]
+    status = 422 if form.errors else 200
+    preview = request.POST.get("preview")
+    if form.is_valid() and not preview:
+        try:
+            return save(form.cleaned_data)
+        except NotFound:
+            raise
+        except Problem as problem:
+            error_response(request, problem)
+            status = problem.status
+    values = {**form.initial, **getattr(form, "cleaned_data", {})}
+    context = {**context, "measured": measure(values)}
+    if preview == "meters":
+        return render(request, "staff/budgets/outcome.html", context)
+    return render(request, template, context, status=status)
+
+
+def saved(request: HttpRequest, result: Saved, message: str, *, to: str, undo_to: str = "") -> HttpResponse:
+    if result.operation is None:
+        message = gettext("Nothing changed.")
+    elif result.merged:
+        message = gettext("Saved, and merged with a change that was made while you edited.")
+    if result.redacted:
+        message += " " + gettext("Redacted: %s.") % ", ".join(result.redacted)
+    return success_response(request, message, to=to, undo=result.operation, undo_to=undo_to)

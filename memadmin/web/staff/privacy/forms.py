@@ -1,0 +1,77 @@
+"""The forms of the Requests screen and of the portal's settings."""
+
+from datetime import UTC, date, datetime, time, timedelta
+
+from django import forms
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from memadmin.core import limits
+from memadmin.privacy.portal import branding
+from memadmin.privacy.requests import NOTE_CHARS
+from memadmin.web.staff.privacy.tables import HOLD_REASONS
+
+
+def _note(help_text: object) -> forms.CharField:
+    return forms.CharField(
+        label=_("Note"),
+        help_text=help_text,  # type: ignore[arg-type]
+        required=False,
+        max_length=NOTE_CHARS,
+        widget=forms.Textarea(attrs={"rows": 3}),
+    )
+
+
+class LogForm(forms.Form):
+    owner = forms.CharField(
+        label=_("Owner id"),
+        help_text=_("Exactly as the host application gives it."),
+        max_length=limits.NAME_CHARS,
+        strip=False,
+    )
+    received = forms.DateField(
+        label=_("Asked on"),
+        help_text=_("The request is due one calendar month after this day."),
+        required=False,
+        input_formats=["%Y-%m-%d"],
+        widget=forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"}),
+    )
+    note = _note(
+        _(
+            "How they asked, and how you know that it was them. It is in their export, and is erased with them."
+        )
+    )
+    stop_remembering = forms.BooleanField(label=_("They do not want to be remembered again"), required=False)
+
+    def clean_received(self) -> datetime | None:
+        day: date | None = self.cleaned_data["received"]
+        today = timezone.now().date()
+        # East of Greenwich it may be tomorrow already.
+        if day is None or day in (today, today + timedelta(days=1)):
+            return None
+        return datetime.combine(day, time(), UTC)
+
+
+class HoldForm(forms.Form):
+    reason = forms.ChoiceField(label=_("Reason"), choices=list(HOLD_REASONS.items()))
+    note = _note(_("It is in the owner's export."))
+
+
+class BrandingForm(forms.Form):
+    name = forms.CharField(
+        label=_("Name"),
+        help_text=_("Your organisation or product, as its users know it. It heads every page and e-mail."),
+        required=False,
+        max_length=branding.NAME_CHARS,
+    )
+    colour = forms.CharField(
+        label=_("Colour"),
+        help_text=_("Such as #0f766e. It is darkened or lightened where it would be hard to read."),
+        required=False,
+    )
+    support_url = forms.CharField(
+        label=_("Support link"),
+        help_text=_("An https:// or mailto: address, shown as “Get help”."),
+        required=False,
+        max_length=branding.URL_CHARS,
+    )

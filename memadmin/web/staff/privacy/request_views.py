@@ -1,0 +1,145 @@
+"""Deletion requests and their receipts."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from memadmin.access.lookups import get_owner
+from memadmin.access.site_url import absolute_url
+from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind
+from memadmin.core.errors import Invalid, NotFound
+from memadmin.models import OPEN
+from memadmin.privacy import requests
+from memadmin.privacy.erasure import shared_rules
+from memadmin.privacy.erasure.erase import erase_rule_line, execute_request, keep_rule_line
+from memadmin.privacy.erasure.preview import preview_owner
+from memadmin.privacy.receipts import get_erasure
+from memadmin.web.pagination import paginate
+from memadmin.web.responses import success_response
+from memadmin.web.staff.decorators import admin_view, reviewer_view, staff_view
+from memadmin.web.staff.privacy.forms import HoldForm, LogForm
+from memadmin.web.staff.privacy.tables import (
+    HOLD_REASONS,
+    SCOPES,
+    ClosedTable,
+    Names,
+    OpenTable,
+    stage_badges,
+)
+
+
+@staff_view
+@require_safe
+def request_list(request: HttpRequest, actor: Actor) -> HttpResponse:
+    if wanted := request.GET.get("id", "").strip():
+        return redirect("request", get_erasure(actor, wanted).pk)
+    reviews = paginate(request, shared_rules.waiting_reviews(actor), ("pk",), per_page=10, prefix="rules_")
+    context = {
+        "open": OpenTable(request, requests.open_requests(actor), prefix="open_"),
+        "closed": ClosedTable(request, requests.closed_requests(actor), prefix="closed_"),
+        "reviews": reviews,
+        "lines": shared_rules.with_lines(reviews.rows),
+    }
+    return render(request, "staff/requests/list.html", context)
+
+
+@staff_view
+@require_safe
+def request_detail(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
+    erasure = get_erasure(actor, erasure_id)
+    names, is_open = Names([erasure]), erasure.stage in OPEN
+    context = {
+        "erasure": erasure,
+        "is_open": is_open,
+        "scope": SCOPES[erasure.scope],
+        "badges": stage_badges(erasure),
+        "asked_by": names.of(erasure.requested_by_kind, erasure.requested_by_id),
+        "held_by": names.of(ActorKind.STAFF if erasure.held_by_id else ActorKind.SYSTEM, erasure.held_by_id),
+        "closed_by": names.of(erasure.closed_by_kind, erasure.closed_by_id),
+        "hold_reason": HOLD_REASONS.get(erasure.hold_reason),
+        "notes": requests.notes_on(erasure),
+        "counts": preview_owner(actor, erasure.owner) if is_open and erasure.owner else {},
+        "hold_form": HoldForm(),
+        "public_url": absolute_url(reverse("portal_receipt", args=[erasure.pk])),
+    }
+    return render(request, "staff/requests/detail.html", context)
+
+
+@reviewer_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def log(request: HttpRequest, actor: Actor) -> HttpResponse:
+    if request.method != "POST":
+        owner = get_owner(actor, request.GET["owner"]) if request.GET.get("owner") else None
+        if owner and (earlier := requests.open_request_of(owner)):
+            return redirect("request", earlier.pk)
+        form = LogForm(initial={"owner": owner and owner.external_id, "received": actor.now().date()})
+        return render(request, "staff/requests/log.html", {"form": form})
+    form = LogForm(request.POST)
+    if form.is_valid():
+        given = form.cleaned_data
+        try:
+            logged = requests.log_request(
+                actor,
+                given["owner"],
+                received_at=given["received"],
+                note=given["note"],
+                stop_remembering=given["stop_remembering"],
+            )
+        except (Invalid, NotFound) as problem:
+            form.add_error("owner" if isinstance(problem, NotFound) else None, problem.detail)
+        else:
+            return success_response(
+                request, _("Logged. An admin can now carry it out."), to=_address(logged.pk)
+            )
+    return render(request, "staff/requests/log.html", {"form": form}, status=422)
+
+
+@admin_view
+@require_POST
+def execute(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
+    execute_request(actor, erasure_id)
+    return success_response(request, _("Erased."), to=_address(erasure_id))
+
+
+@admin_view
+@require_POST
+def hold(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
+    requests.hold_request(actor, erasure_id, request.POST.get("reason", ""), request.POST.get("note", ""))
+    return success_response(request, _("Held. Agents no longer see this owner."), to=_address(erasure_id))
+
+
+@admin_view
+@require_POST
+def release(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
+    requests.release_request(actor, erasure_id)
+    return success_response(request, _("The hold is lifted."), to=_address(erasure_id))
+
+
+@admin_view
+@require_POST
+def withdraw(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
+    requests.withdraw_request(actor, erasure_id)
+    return success_response(request, _("Withdrawn. Nothing was erased."), to=_address(erasure_id))
+
+
+@admin_view
+@require_POST
+def keep_line(request: HttpRequest, actor: Actor, review_id: UUID) -> HttpResponse:
+    keep_rule_line(actor, review_id)
+    return success_response(request, _("The line stays."), to=reverse("requests"))
+
+
+@admin_view
+@require_POST
+def erase_line(request: HttpRequest, actor: Actor, review_id: UUID) -> HttpResponse:
+    erase_rule_line(actor, review_id)
+    return success_response(request, _("The line is erased from every version."), to=reverse("requests"))
+
+
+def _address(erasure_id: UUID) -> str:
+    return reverse("request", args=[erasure_id])

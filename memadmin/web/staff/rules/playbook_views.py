@@ -1,0 +1,180 @@
+"""Playbooks: their lines, their versions, and an admin's own changes."""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from memadmin.access.policy import current_policy
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, Invalid, Problem
+from memadmin.models import Agent, Proposal, ProposalStatus
+from memadmin.rules import playbooks, propose
+from memadmin.rules.preview import load_of
+from memadmin.rules.queries import attributed_lines, text_of, versions_of
+from memadmin.web.pagination import paginate
+from memadmin.web.responses import error_response, success_response
+from memadmin.web.staff.decorators import admin_view, staff_view
+from memadmin.web.staff.rules.tables import PlaybookTable, playbook_name
+
+VERSIONS_A_PAGE = 12
+
+
+# MERGED: What an admin types to change a playbook.
+
+
+def _rules_box(rows: int) -> forms.Textarea:
+    return forms.Textarea({"rows": rows, "class": "mono", "spellcheck": "false"})
+
+
+def _reason_field() -> forms.CharField:
+    return forms.CharField(
+        label=_("Reason"), help_text=_("Kept with the change, for whoever reads it later.")
+    )
+
+
+class AgentField(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        return obj.name
+
+
+class NewRuleForm(forms.Form):
+    agent = AgentField(Agent.objects.order_by("name"), label=_("Agent"), empty_label=None)
+    owner = forms.CharField(
+        label=_("Owner id"),
+        required=False,
+        strip=False,
+        help_text=_("Leave it empty for the playbook that the agent loads for everyone."),
+    )
+    text = forms.CharField(label=_("Rules to add"), widget=_rules_box(6), strip=False)
+    reason = _reason_field()
+
+
+class EditForm(forms.Form):
+    base = forms.IntegerField(min_value=0, widget=forms.HiddenInput)
+    text = forms.CharField(label=_("Playbook"), widget=_rules_box(22), strip=False, required=False)
+    reason = _reason_field()
+
+
+@staff_view
+@require_safe
+def index(request: HttpRequest, actor: Actor) -> HttpResponse:
+    rows, budget = playbooks.written_playbooks(actor), current_policy().budget
+    context = {
+        "tab": "playbooks",
+        "shared": PlaybookTable(request, rows.filter(owner=None), budget=budget, prefix="shared_"),
+        "personal": PlaybookTable(request, rows.exclude(owner=None), budget=budget),
+    }
+    return render(request, "staff/rules/playbooks.html", context)
+
+
+@staff_view
+@require_safe
+def detail(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResponse:
+    playbook, budget = playbooks.get_playbook(actor, playbook_id), current_policy().budget
+    number = _number(request.GET, "version", playbook.version)
+    version = playbooks.get_version(playbook, number) if number else None
+    context = {
+        "playbook": playbook,
+        "name": playbook_name(playbook),
+        "version": version,
+        "lines": attributed_lines(version) if version else [],
+        "budget": budget,
+        "load": load_of(version.text if version else "", budget),
+        "history": paginate(request, versions_of(playbook), ["-number"], per_page=VERSIONS_A_PAGE),
+        "waiting": playbook.proposals.filter(status=ProposalStatus.PENDING).count(),
+    }
+    return render(request, "staff/rules/playbook.html", context)
+
+
+@staff_view
+@require_safe
+def compare(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResponse:
+    old = _number(request.GET, "from") if request.GET.get("from") else None
+    return _comparison(request, actor, playbook_id, old)
+
+
+@admin_view
+@require_POST
+def roll_back(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResponse:
+    to, seen = _number(request.POST, "to"), _number(request.POST, "seen")
+    try:
+        version = playbooks.roll_back(actor, playbook_id, to=to, seen_version=seen)
+    except Conflict as conflict:
+        error_response(request, conflict)
+        return _comparison(request, actor, playbook_id, to, conflict.status)
+    message = gettext("Rolled back: version %(new)d has the text of version %(old)d.")
+    return success_response(
+        request, message % {"new": version.number, "old": to}, to=reverse("playbook", args=[playbook_id])
+    )
+
+
+@admin_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def write(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return _proposing(
+        request, NewRuleForm(request.POST or None), lambda typed: propose.add_rules(actor, **typed)
+    )
+
+
+@admin_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def edit(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResponse:
+    playbook = playbooks.get_playbook(actor, playbook_id)
+    form = EditForm(request.POST or None, initial={"base": playbook.version, "text": text_of(playbook)})
+    return _proposing(
+        request,
+        form,
+        lambda typed: propose.rewrite(actor, playbook_id, **typed),
+        playbook=playbook,
+        name=playbook_name(playbook),
+    )
+
+
+def _proposing(
+    request: HttpRequest, form: Form, propose: Callable[[dict], Proposal], **context: object
+) -> HttpResponse:
+    if form.is_valid():
+        try:
+            proposal = propose(form.cleaned_data)
+        except Problem as problem:
+            form.add_error(None, problem.detail)
+        else:
+            message = gettext("Proposed. Nothing changes until it is approved.")
+            return success_response(request, message, to=reverse("proposal", args=[proposal.pk]))
+    status = Invalid.status if form.is_bound else 200
+    return render(request, "staff/rules/write.html", {"form": form, **context}, status=status)
+
+
+def _comparison(
+    request: HttpRequest, actor: Actor, playbook_id: UUID, old: int | None, status: int = 200
+) -> HttpResponse:
+    playbook = playbooks.get_playbook(actor, playbook_id)
+    new = playbooks.get_version(playbook, _number(request.GET, "to", playbook.version))
+    old = new.number - 1 if old is None else old
+    context = {
+        "playbook": playbook,
+        "name": playbook_name(playbook),
+        "old_number": old,
+        "old_text": playbooks.get_version(playbook, old).text if old else "",
+        "new": new,
+        "can_roll_back": actor.is_admin and 0 < old < new.number == playbook.version,
+    }
+    return render(request, "staff/rules/compare.html", context, status=status)
+
+
+def _number(values: QueryDict, name: str, default: int | None = None) -> int:
+    raw = values.get(name, "")
+    if not raw and default is not None:
+        return default
+    if not (raw.isascii() and raw.isdigit() and len(raw) < 10):
+        raise Invalid(gettext("“%s” must be a version number.") % name)
+    return int(raw)

@@ -1,0 +1,129 @@
+"""Proposals: the lists, the diff, and the decision."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST, require_safe
+
+from memadmin.access.policy import current_policy
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict
+from memadmin.models import ProposalStatus
+from memadmin.review.sources import blocks
+from memadmin.review.sources.revoke import was_revoked
+from memadmin.rules.decide import (
+    approve_proposal,
+    get_proposal,
+    has_another_admin,
+    needs_another_admin,
+    proposals_for,
+    reject_proposal,
+    send_to_second_admin,
+)
+from memadmin.rules.preview import ProposalWarning, get_warnings, load_of, preview_proposal, rivals_of
+from memadmin.web.responses import error_response, success_response
+from memadmin.web.staff.decorators import admin_view, staff_view
+from memadmin.web.staff.rules.tables import STATUS_LOOKS, ProposalTable, gist, playbook_name
+
+CAUTIONS = {
+    ProposalWarning.LARGE_REMOVAL: (_("Large removal."), _("Check that each rule that goes is meant to go.")),
+    ProposalWarning.PLACEHOLDER: (
+        _("Looks like a placeholder."),
+        _("Words such as “rest unchanged” keep nothing: the lines that they stand for are removed."),
+    ),
+    ProposalWarning.INVISIBLE: (
+        _("Invisible characters."),
+        _("The agent reads them. The diff shows each as its code point."),
+    ),
+    ProposalWarning.LINK: (
+        _("Holds a link."),
+        _("Whoever controls that address can change what the agent finds there."),
+    ),
+    ProposalWarning.OUTSIDE_RUN: (
+        _("Its run read outside content."),
+        _("The same run wrote from an e-mail, a web page or the like, which may have suggested this rule."),
+    ),
+    ProposalWarning.OVER_BUDGET: (
+        _("Over budget."),
+        _("The playbook would be longer than an agent is sure to load."),
+    ),
+}
+
+
+@staff_view
+@require_safe
+def waiting(request: HttpRequest, actor: Actor) -> HttpResponse:
+    rows = proposals_for(actor).filter(status=ProposalStatus.PENDING)
+    table = ProposalTable(request, rows, exclude=["status"])
+    return render(request, "staff/rules/proposals.html", {"tab": "waiting", "table": table})
+
+
+@staff_view
+@require_safe
+def decided(request: HttpRequest, actor: Actor) -> HttpResponse:
+    rows = proposals_for(actor).exclude(status=ProposalStatus.PENDING)
+    table = ProposalTable(request, rows, order=["-pk"])
+    return render(request, "staff/rules/proposals.html", {"tab": "decided", "table": table})
+
+
+@staff_view
+@require_safe
+def detail(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpResponse:
+    return _show(request, actor, proposal_id)
+
+
+@admin_view
+@require_POST
+def approve(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpResponse:
+    seen, wording = request.POST.get("seen", ""), request.POST.get("wording")
+    try:
+        if "send_on" in request.POST:
+            own = send_to_second_admin(actor, proposal_id, seen=seen, wording=wording or "")
+            sent = _("Your wording waits for another admin, in place of the proposal.")
+            return success_response(request, str(sent), to=reverse("proposal", args=[own.pk]))
+        version = approve_proposal(actor, proposal_id, seen=seen, wording=wording)
+    except Conflict as conflict:
+        error_response(request, conflict)
+        return _show(request, actor, proposal_id, conflict.status)
+    message = _("Approved. The agent loads version %d from its next run.") % version.number
+    return success_response(request, message, to=reverse("rules"))
+
+
+@admin_view
+@require_POST
+def reject(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpResponse:
+    seen, reason = request.POST.get("seen", ""), request.POST.get("reason", "")
+    try:
+        reject_proposal(actor, proposal_id, seen=seen, reason=reason)
+    except Conflict as conflict:
+        error_response(request, conflict)
+        return _show(request, actor, proposal_id, conflict.status)
+    return success_response(request, str(_("Rejected. The playbook is as it was.")), to=reverse("rules"))
+
+
+def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 200) -> HttpResponse:
+    proposal, budget = get_proposal(actor, proposal_id), current_policy().budget
+    shown, is_pending = preview_proposal(proposal), proposal.status == ProposalStatus.PENDING
+    rivals = rivals_of(proposal, shown) if is_pending else {}
+    context = {
+        "proposal": proposal,
+        "name": playbook_name(proposal.playbook),
+        "look": STATUS_LOOKS[proposal.status],
+        "shown": shown,
+        "is_pending": is_pending,
+        "has_moved": is_pending and shown.number != proposal.base_number,
+        "cautions": [CAUTIONS[each] for each in get_warnings(proposal, shown, budget)] if is_pending else [],
+        "source_revoked": is_pending and was_revoked(proposal),
+        "source_blocked": is_pending and blocks.is_from_blocked(proposal),
+        "rivals": [(each, gist(*made.changed_lines())) for each, made in rivals.items()],
+        "needs_another_admin": needs_another_admin(actor, proposal),
+        "has_another_admin": has_another_admin(actor),
+        "budget": budget,
+        "load_before": load_of(shown.before, budget),
+        "load_after": load_of(shown.after, budget),
+        "typed": request.POST,
+    }
+    return render(request, "staff/rules/proposal.html", context, status=status)

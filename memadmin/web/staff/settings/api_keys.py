@@ -1,0 +1,128 @@
+"""Settings: agents and their keys."""
+
+from uuid import UUID
+
+from django import forms
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_http_methods
+
+from memadmin.access.api_keys import add_key, revoke_key
+from memadmin.core import limits
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Scope
+from memadmin.core.errors import Problem
+from memadmin.models import Agent, ApiKey
+from memadmin.web.components import badge, link, visible, when
+from memadmin.web.responses import success_response
+from memadmin.web.staff.decorators import admin_view
+from memadmin.web.staff.tables import Column, KeysetTable
+
+_SCOPES = {
+    Scope.READ: _("recall memories and load the context"),
+    Scope.WRITE: _("write claims and propose rules"),
+    Scope.VOUCH: _("say that a source is trusted, which skips review. For your code, never for the model"),
+    Scope.PRIVACY: _("export and erase any owner, and make portal links. For the host application"),
+}
+_POWERFUL = (Scope.VOUCH, Scope.PRIVACY)
+
+
+class KeyForm(forms.Form):
+    agent = forms.CharField(
+        label=_("Agent"),
+        max_length=limits.NAME_CHARS,
+        help_text=_("A new name makes a new agent. An agent may have several keys."),
+        widget=forms.TextInput({"list": "agent-names", "autocomplete": "off"}),
+    )
+    scopes = forms.MultipleChoiceField(
+        label=_("It may"), initial=[Scope.READ, Scope.WRITE], widget=forms.CheckboxSelectMultiple
+    )
+    owner = forms.CharField(
+        label=_("Only for this owner (optional)"),
+        required=False,
+        max_length=limits.NAME_CHARS,
+        help_text=_("Your application’s id for them. The key is refused for anyone else."),
+    )
+
+    def __init__(self, data: object) -> None:
+        super().__init__(data)  # type: ignore[arg-type]
+        self.fields["scopes"].choices = [  # type: ignore[attr-defined]
+            (
+                scope.value,
+                format_html('<span><strong>{}</strong> <span class="muted">{}</span></span>', scope, use),
+            )
+            for scope, use in _SCOPES.items()
+        ]
+
+
+class KeyTable(KeysetTable):
+    agent = Column(_("Agent and key"), css="primary")
+    scopes = Column(_("Scopes"))
+    used = Column(_("Last used"), css="fit labelled")
+    state = Column(_("Revoke"), css="fit", hide_label=True)
+
+    def render_agent(self, record: ApiKey) -> str:
+        owner = ""
+        if record.owner:
+            name = link(reverse("owner", args=[record.owner.pk]), visible(record.owner.display_name))
+            owner = format_html(" · {} {}", _("only for"), name)
+        return format_html(
+            '<div class="strong">{}</div>'
+            '<div class="small muted"><span class="mono">{}…</span> · {} {}{}</div>',
+            *(visible(record.agent.name), record.prefix, _("made"), when(record.created_at), owner),
+        )
+
+    def render_scopes(self, record: ApiKey) -> str:
+        badges = ((badge(scope, "warn" if scope in _POWERFUL else "neutral"),) for scope in record.scopes)
+        return format_html_join(" ", "{}", badges)
+
+    def render_used(self, record: ApiKey) -> str:
+        if record.last_used_at is None:
+            return format_html('<span class="muted">{}</span>', _("never"))
+        return when(record.last_used_at)
+
+    def render_state(self, record: ApiKey) -> str:
+        if record.revoked_at:
+            return format_html('<span class="muted">{} {}</span>', _("Revoked"), when(record.revoked_at))
+        label = format_html('{} <span class="visually-hidden">{}</span>', _("Revoke"), record.prefix)
+        return link(reverse("settings_key_revoke", args=[record.pk]), label, "button small")
+
+
+@admin_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = KeyForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        given = form.cleaned_data
+        try:
+            key, secret = add_key(actor, given["agent"], given["scopes"], given["owner"] or None)
+        except Problem as problem:
+            form.add_error(None, problem.detail)
+        else:
+            # Not a redirect: the secret would have to be kept somewhere in between.
+            made = {"api_key": key, "key": secret, "address": settings.PUBLIC_URL, "tab": "agents"}
+            return render(request, "staff/settings/new_key.html", made)
+    revoked = "revoked" in request.GET
+    rows = ApiKey.objects.filter(revoked_at__isnull=not revoked).select_related("agent", "owner")
+    context = {
+        "tab": "agents",
+        "form": form,
+        "table": KeyTable(request, rows),
+        "shown": "revoked" if revoked else "working",
+        "agent_names": Agent.objects.order_by("name").values_list("name", flat=True)[: limits.LIST_ROWS],
+    }
+    return render(request, "staff/settings/keys.html", context, status=422 if form.errors else 200)
+
+
+@admin_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def revoke(request: HttpRequest, actor: Actor, key_id: UUID) -> HttpResponse:
+    if request.method == "POST":
+        revoke_key(actor, key_id)
+        return success_response(request, str(_("The key is revoked.")), to=reverse("settings_agents"))
+    key = get_object_or_404(ApiKey.objects.select_related("agent"), pk=key_id)
+    return render(request, "staff/settings/revoke_key.html", {"api_key": key, "tab": "agents"})

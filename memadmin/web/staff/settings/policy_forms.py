@@ -1,0 +1,209 @@
+"""The policy form, and the labels for its settings and their effects."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext, ngettext, ngettext_lazy
+from django.utils.translation import gettext_lazy as _
+
+from memadmin.core import policy as core
+from memadmin.core.errors import Invalid
+from memadmin.core.hashes import subject_key
+from memadmin.core.policy import Budget, Policy
+from memadmin.core.redaction import OPTIONAL_KINDS
+from memadmin.upkeep.policy.preview import Effect
+from memadmin.web.components import number
+from memadmin.web.staff.upkeep.labels import SECRETS
+
+NAMES = {
+    "trusted_types": _("Trusted source types"),
+    "fact_days": _("Facts"),
+    "page_days": _("Pages"),
+    "episode_days": _("Episodes"),
+    "note_days": _("Working notes"),
+    "claim_days": _("Claims"),
+    "history_days": _("History"),
+    "transcript_days": _("Transcripts"),
+    "redact": _("Also redacted"),
+    "allowed_subjects": _("Allowed subjects"),
+    "budget_lines": _("Index lines"),
+    "budget_size": _("Index size"),
+    "budget_unit": _("Unit of size"),
+}
+UNITS = {"bytes": _("bytes"), "utf16": _("UTF-16 code units")}
+_EFFECTS = {
+    "fact_days": ngettext_lazy("%(n)s fact would expire.", "%(n)s facts would expire.", "count"),
+    "page_days": ngettext_lazy("%(n)s page would expire.", "%(n)s pages would expire.", "count"),
+    "episode_days": ngettext_lazy("%(n)s episode would expire.", "%(n)s episodes would expire.", "count"),
+    "note_days": ngettext_lazy(
+        "%(n)s working note would expire.", "%(n)s working notes would expire.", "count"
+    ),
+    "claim_days": ngettext_lazy("%(n)s claim would expire.", "%(n)s claims would expire.", "count"),
+    "history_days": ngettext_lazy(
+        "%(n)s old memory would be purged for good.", "%(n)s old memories would be purged for good.", "count"
+    ),
+    "transcript_days": ngettext_lazy(
+        "%(n)s transcript event would be purged for good.",
+        "%(n)s transcript events would be purged for good.",
+        "count",
+    ),
+    "trusted": ngettext_lazy(
+        "%(n)s claim from a newly trusted source would still wait. New writes from it would not.",
+        "%(n)s claims from newly trusted sources would still wait. New writes from them would not.",
+        "count",
+    ),
+    "distrusted": ngettext_lazy(
+        "%(n)s memory from a source that is no longer trusted would stay active.",
+        "%(n)s memories from sources that are no longer trusted would stay active.",
+        "count",
+    ),
+    "unlisted_subjects": ngettext_lazy(
+        "%(n)s fact has no allowed subject. It would stay, but one like it would be refused.",
+        "%(n)s facts have no allowed subject. They would stay, but others like them would be refused.",
+        "count",
+    ),
+    "over_budget": ngettext_lazy(
+        "%(n)s owner would go over budget.", "%(n)s owners would go over budget.", "count"
+    ),
+    "within_budget": ngettext_lazy(
+        "%(n)s owner would come within budget.", "%(n)s owners would come within budget.", "count"
+    ),
+}
+_KNOWN_TYPES = {
+    "user": _("user: the owner said it"),
+    "system": _("system: a system of record"),
+    "agent_vouched": _("agent_vouched: the model, in a run that read nothing from outside"),
+    "agent": _("agent: the model, whatever it has read"),
+    "email": "email",
+    "web": "web",
+    "upload": "upload",
+    "tool": "tool",
+    "import": "import",
+}
+
+
+# MERGED: Puts the policy's settings, and the effect of changing them, into words.
+
+
+def setting_name(name: str) -> object:
+    return NAMES[name]
+
+
+def setting_value(value: Any, name: str) -> object:
+    if name.endswith("_days"):
+        return (
+            gettext("Never expire") if value is None else ngettext("%s day", "%s days", value) % number(value)
+        )
+    if name == "budget_unit":
+        return UNITS[value]
+    if isinstance(value, int):
+        return number(value)
+    listed = [str(SECRETS[kind]) for kind in value] if name == "redact" else value
+    return ", ".join(listed) or (gettext("Any") if name == "allowed_subjects" else gettext("None"))
+
+
+def list_change(pair: tuple[Any, Any], name: str) -> str:
+    """What a list gained and lost. Empty for any other setting, and for a list that was or becomes empty."""
+    old, new = pair
+    if not (isinstance(old, tuple) and old and new):
+        return ""
+    parts = (
+        (gettext("Adds %s"), [item for item in new if item not in old]),
+        (gettext("Removes %s"), [item for item in old if item not in new]),
+    )
+    return " · ".join(words % setting_value(items, name) for words, items in parts if items)
+
+
+def effect_words(effect: Effect) -> str:
+    count = number(effect.count)
+    return _EFFECTS[effect.what] % {
+        "count": effect.count,
+        "n": gettext("At least %s") % count if effect.at_least else count,
+    }
+
+
+def _days(name: str, *, required: bool = False) -> forms.IntegerField:
+    return forms.IntegerField(
+        label=NAMES[name],
+        min_value=1,
+        max_value=core.MOST_DAYS,
+        required=required,
+        widget=forms.NumberInput({} if required else {"placeholder": _("Never")}),
+    )
+
+
+class PolicyForm(forms.Form):
+    based_on = forms.IntegerField(widget=forms.HiddenInput)
+    trusted_types = forms.MultipleChoiceField(
+        label=NAMES["trusted_types"],
+        choices=list(_KNOWN_TYPES.items()),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    other_types = forms.CharField(
+        label=_("Other trusted types"),
+        required=False,
+        max_length=2_000,
+        help_text=_("With commas, such as crm, billing."),
+    )
+    fact_days = _days("fact_days")
+    page_days = _days("page_days")
+    episode_days = _days("episode_days")
+    note_days = _days("note_days")
+    claim_days = _days("claim_days")
+    history_days = _days("history_days", required=True)
+    transcript_days = _days("transcript_days", required=True)
+    redact = forms.MultipleChoiceField(
+        label=NAMES["redact"],
+        choices=[(kind, label) for kind, label in SECRETS.items() if kind in OPTIONAL_KINDS],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    allowed_subjects = forms.CharField(
+        label=NAMES["allowed_subjects"],
+        required=False,
+        widget=forms.Textarea({"rows": 4}),
+        help_text=_("One on each line. Leave it empty to allow any."),
+    )
+    budget_lines = forms.IntegerField(
+        label=NAMES["budget_lines"], min_value=1, max_value=core.MOST_BUDGET_LINES
+    )
+    budget_size = forms.IntegerField(label=NAMES["budget_size"], min_value=1, max_value=core.MOST_BUDGET_SIZE)
+    budget_unit = forms.ChoiceField(label=NAMES["budget_unit"], choices=list(UNITS.items()))
+
+    @classmethod
+    def showing(cls, policy: Policy, based_on: int) -> "PolicyForm":
+        return cls(
+            initial={
+                **policy.settings(),
+                "based_on": based_on,
+                "other_types": ", ".join(name for name in policy.trusted_types if name not in _KNOWN_TYPES),
+                "allowed_subjects": "\n".join(policy.allowed_subjects),
+            }
+        )
+
+    def clean_other_types(self) -> tuple[str, ...]:
+        return self._checked(trusted_types=tuple(self.cleaned_data["other_types"].replace(",", " ").split()))
+
+    def clean_allowed_subjects(self) -> tuple[str, ...]:
+        lines = [line.strip() for line in self.cleaned_data["allowed_subjects"].splitlines()]
+        return self._checked(
+            allowed_subjects=tuple({subject_key(line): line for line in lines if subject_key(line)}.values())
+        )
+
+    def policy(self) -> Policy:
+        values = self.cleaned_data
+        return Policy(
+            trusted_types=tuple(dict.fromkeys([*values["trusted_types"], *values["other_types"]])),
+            redact=tuple(dict.fromkeys(values["redact"])),
+            allowed_subjects=values["allowed_subjects"],
+            budget=Budget(values["budget_lines"], values["budget_size"], values["budget_unit"]),
+            **{name: days for name, days in values.items() if name.endswith("_days")},
+        )
+
+    def _checked(self, **setting: Any) -> tuple[str, ...]:
+        try:
+            Policy(**setting).validate()
+        except Invalid as problem:
+            raise forms.ValidationError(problem.detail) from None
+        return next(iter(setting.values()))

@@ -1,0 +1,149 @@
+"""The Upkeep screen."""
+
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import Case, QuerySet, When
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_GET, require_POST
+
+from memadmin.access.lookups import get_owner
+from memadmin.core.actors import Actor
+from memadmin.core.errors import Conflict, NotFound
+from memadmin.models import DREAMT, Finding, FindingKind, FindingStatus
+from memadmin.upkeep import runner
+from memadmin.upkeep.decide import apply_finding, dismiss_finding, undo_finding
+from memadmin.upkeep.dreaming.runner import is_configured, tokens_used
+from memadmin.upkeep.queries import cards_of, findings_for, latest_dreams, scheduled_round
+from memadmin.web.components import number
+from memadmin.web.pagination import capped_count, choice_links, paginate, url_with
+from memadmin.web.responses import error_response, redirect_back, success_response
+from memadmin.web.staff.decorators import reviewer_view, staff_view
+from memadmin.web.staff.upkeep.labels import KINDS
+
+_PER_PAGE = 20
+_DREAMS_SHOWN = 10
+# No index holds the order of gravity, so a longer list is given in the order of the one that there is.
+_MOST_SORTED = 2_000
+_GRAVITY = Case(*(When(kind=kind, then=place) for place, kind in enumerate(FindingKind)))
+_FAULTS = [kind for kind in FindingKind if kind not in (*DREAMT, FindingKind.COLD)]
+# Each view's label, the status of what it lists, and its kinds.
+_VIEWS: dict[str, tuple[Any, str, list[FindingKind]]] = {
+    "faults": (gettext_lazy("Findings"), FindingStatus.OPEN, _FAULTS),
+    "cold": (gettext_lazy("Still true?"), FindingStatus.OPEN, [FindingKind.COLD]),
+    "dreams": (gettext_lazy("From dreaming"), FindingStatus.OPEN, list(DREAMT)),
+    "stale": (gettext_lazy("Stale"), FindingStatus.STALE, list(DREAMT)),
+    "applied": (gettext_lazy("Applied"), FindingStatus.APPLIED, list(FindingKind)),
+    "dismissed": (gettext_lazy("Dismissed"), FindingStatus.DISMISSED, list(FindingKind)),
+}
+
+
+@staff_view
+@require_GET
+def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
+    owner = get_owner(actor, request.GET["owner"]) if request.GET.get("owner") else None
+    view = request.GET["view"] if request.GET.get("view") in _VIEWS else "faults"
+    _label, status, kinds = _VIEWS[view]
+    findings = findings_for(actor, owner)
+    counts = _open_counts(findings)
+    chosen = [kind for kind in kinds if view == "faults" and kind == request.GET.get("kind")]
+    decided = status in (FindingStatus.APPLIED, FindingStatus.DISMISSED)
+    rows = findings.filter(status=status, kind__in=chosen or kinds)
+    if decided:
+        # This condition chooses the index over all owners' decisions, which is the wrong one for one owner's.
+        rows = rows if owner else rows.filter(decided_at__isnull=False)
+        page = paginate(request, rows, ["-decided_at"], per_page=_PER_PAGE)
+    elif view == "faults" and not chosen and sum(counts[kind][0] for kind in kinds) <= _MOST_SORTED:
+        page = paginate(request, rows.annotate(gravity=_GRAVITY), ["gravity", "-id"], per_page=_PER_PAGE)
+    else:
+        page = paginate(request, rows, ["-kind", "-id"], per_page=_PER_PAGE)
+    labels = {kind.value: KINDS[kind][0] for kind in kinds if counts[kind][0] or kind in chosen}
+    exact = {kind: count for kind, (count, capped) in counts.items() if not capped}
+    context: dict[str, Any] = {
+        "owner": owner,
+        "view": view,
+        "tabs": [_tab(request, name, view, counts) for name in _VIEWS],
+        "kinds": choice_links(request, "kind", {"": _("All"), **labels}, exact)
+        if view == "faults" and labels
+        else [],
+        "page": page,
+        "cards": cards_of(actor, page.rows),
+        "job": scheduled_round(actor),
+        "all_owners_url": url_with(request, owner=None, after=None, before=None),
+    }
+    if view == "dreams":
+        context["dreaming"] = {
+            "model": settings.DREAM_MODEL if is_configured() else "",
+            "cap": settings.DREAM_DAILY_TOKENS,
+            "used": tokens_used(actor.now()),
+            "latest": latest_dreams(actor, owner.pk if owner else None, _DREAMS_SHOWN),
+        }
+    return render(request, "staff/upkeep/findings.html", context)
+
+
+def _open_counts(findings: QuerySet[Finding]) -> dict[str, tuple[int, bool]]:
+    return {kind: capped_count(findings.filter(status=FindingStatus.OPEN, kind=kind)) for kind in FindingKind}
+
+
+def _tab(request: HttpRequest, name: str, view: str, counts: dict[str, tuple[int, bool]]) -> dict[str, Any]:
+    label, status, kinds = _VIEWS[name]
+    counted = [counts[kind] for kind in kinds if status == FindingStatus.OPEN]
+    total = sum(count for count, _capped in counted)
+    return {
+        "url": url_with(request, view=name, kind=None, after=None, before=None),
+        "label": label,
+        "current": name == view,
+        "count": number(total) + ("+" if any(capped for _count, capped in counted) else "") if total else "",
+    }
+
+
+@reviewer_view
+@require_POST
+def apply(request: HttpRequest, actor: Actor, finding_id: UUID) -> HttpResponse:
+    retracting = request.POST.get("retract", "")
+    try:
+        apply_finding(actor, finding_id, seen=request.POST.get("seen", ""), retracting=retracting)
+    except (Conflict, NotFound) as problem:
+        error_response(request, problem)
+        return HttpResponseRedirect(_back(request))
+    return _decided(request, _("Retracted.") if retracting else _("Applied."), finding_id)
+
+
+@reviewer_view
+@require_POST
+def dismiss(request: HttpRequest, actor: Actor, finding_id: UUID) -> HttpResponse:
+    try:
+        dismiss_finding(actor, finding_id)
+    except (Conflict, NotFound) as problem:
+        error_response(request, problem)
+        return HttpResponseRedirect(_back(request))
+    return _decided(request, _("Dismissed. It will not be raised again."), finding_id)
+
+
+@reviewer_view
+@require_POST
+def undo(request: HttpRequest, actor: Actor, finding_id: UUID) -> HttpResponse:
+    undo_finding(actor, finding_id)
+    return success_response(request, _("Undone."), to=_back(request))
+
+
+@reviewer_view
+@require_POST
+def recheck(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
+    runner.recheck(actor, owner_id)
+    return success_response(request, _("Checked again."), to=_back(request))
+
+
+def _decided(request: HttpRequest, message: str, finding_id: UUID) -> HttpResponse:
+    return success_response(
+        request, message, to=_back(request), undo_url=reverse("finding_undo", args=[finding_id])
+    )
+
+
+def _back(request: HttpRequest) -> str:
+    return redirect_back(request, reverse("upkeep"))

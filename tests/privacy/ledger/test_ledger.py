@@ -1,0 +1,160 @@
+import threading
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.db import connection, transaction
+
+from memadmin.access.actors import system_actor
+from memadmin.core.errors import Conflict, Erased, Unavailable
+from memadmin.models import Erasure, LedgerPlace, Memory, Owner
+from memadmin.privacy.erasure import sqlite_vacuum
+from memadmin.privacy.erasure.erase import erase_memories, erase_owner
+from memadmin.privacy.ledger.file import ledger_path, ledger_size
+from memadmin.privacy.ledger.repair import LedgerStatus, rebuild_ledger, verify_ledger
+from memadmin.privacy.ledger.replay import replay_ledger, replay_missing_entries, require_replayed
+from tests.fixtures.memories import remember
+from tests.fixtures.privacy import files_holding
+
+SYSTEM = system_actor()
+
+
+def interrupted(erase, *args):
+    """The ledger has its line, and the commit never comes."""
+    with transaction.atomic():
+        receipt = erase(SYSTEM, *args)
+        transaction.set_rollback(True)
+    return receipt
+
+
+@pytest.fixture
+def two_erased(host):
+    for name in ("ana", "ben"):
+        remember(host, "A fact", owner=name)
+        erase_owner(SYSTEM, name)
+    return ledger_path().read_bytes()
+
+
+def test_an_interrupted_erasure_finishes_at_the_next_start(host):
+    remember(host, "A fact", run="r1")
+    begun = interrupted(erase_owner, "ana")
+    remember(host, "Written before anyone noticed", run="r2")
+    replay_ledger()
+    assert not Owner.objects.exists()
+    assert Erasure.objects.get(pk=begun.pk).counts == begun.counts
+    for run in ("r1", "r2"):
+        with pytest.raises(Erased):
+            remember(host, "More", run=run)
+    assert replay_missing_entries() == 0
+
+
+def test_the_next_request_or_erasure_finishes_it_too(host, api):
+    first, second = (remember(host, text).memory for text in ("Likes tea", "Likes coffee"))
+    require_replayed()
+    interrupted(erase_memories, "ana", [first.pk])
+    assert api.recalled("likes") == ["Likes coffee"]
+    interrupted(erase_memories, "ana", [second.pk])
+    erase_owner(SYSTEM, "ben")
+    assert not Memory.objects.exists()
+    assert verify_ledger(SYSTEM) == LedgerStatus(in_file=3, in_database=3)
+
+
+def test_a_line_that_was_cut_short_is_dropped(two_erased):
+    ledger_path().write_bytes(two_erased + b'{"previous":"ab')
+    replay_ledger()
+    assert ledger_path().read_bytes() == two_erased
+
+
+def test_a_short_ledger_stops_everything_until_it_is_rebuilt(two_erased, api):
+    ledger_path().write_bytes(two_erased.splitlines(keepends=True)[0])
+    refused = api.get("/memories", owner="ana")
+    assert (refused.status_code, refused.json()["code"]) == (503, "unavailable")
+    assert "memadmin ledger rebuild" in refused.json()["detail"]
+    assert api.client.get("/me/").status_code == api.client.get("/owners/").status_code == 503
+    with pytest.raises(CommandError, match="shorter"):
+        call_command("export", owner="ana", to="-")
+    with pytest.raises(CommandError, match="--yes"):
+        call_command("ledger", "rebuild")
+
+    call_command("ledger", "rebuild", "--yes")
+
+    assert ledger_path().read_bytes() == two_erased
+    assert api.get("/memories", owner="ana").status_code == 200
+
+
+def test_another_key_stops_everything_until_it_is_accepted(two_erased, settings):
+    settings.FINGERPRINT_KEY = "another-" + "9876543210" * 5
+    with pytest.raises(Unavailable, match="MEMADMIN_FINGERPRINT_KEY"):
+        require_replayed()
+    call_command("ledger", "accept-key", "--yes")
+    require_replayed()
+
+
+def test_an_altered_ledger_is_noticed(two_erased):
+    first, second = two_erased.splitlines(keepends=True)
+    ledger_path().write_bytes(first + second.replace(b'"memories":1', b'"memories":2'))
+    with pytest.raises(Unavailable, match="not the one"):
+        replay_ledger()
+    ledger_path().write_bytes(first.replace(b'"memories":1', b'"memories":2') + second)
+    with pytest.raises(Unavailable, match="Line 2"):
+        verify_ledger(SYSTEM)
+
+
+def test_a_whole_ledger_is_never_rebuilt(two_erased):
+    interrupted(erase_owner, "cleo")
+    with pytest.raises(Conflict, match="left alone"):
+        rebuild_ledger(SYSTEM)
+    assert replay_missing_entries() == 1
+
+
+def test_nothing_is_erased_if_the_ledger_cannot_be_written(host, settings, tmp_path):
+    remember(host, "A fact")
+    (tmp_path / "link").symlink_to(tmp_path / "unmounted" / "ledger")
+    settings.LEDGER_DIR = tmp_path / "link"
+    with pytest.raises(Unavailable, match="MEMADMIN_LEDGER_DIR"):
+        erase_owner(SYSTEM, "ana")
+    assert Memory.objects.exists()
+
+
+def test_the_check_adds_no_query_to_a_request(two_erased, django_assert_num_queries):
+    with django_assert_num_queries(0):
+        require_replayed()
+
+
+def test_erasures_at_the_same_moment_take_turns(transactional_db, host):
+    names = [f"owner-{number}" for number in range(6)]
+    for name in names:
+        remember(host, "A fact", owner=name)
+
+    def erase(name):
+        erase_owner(SYSTEM, name)
+        connection.close()
+
+    threads = [threading.Thread(target=erase, args=(name,)) for name in names]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert verify_ledger(SYSTEM) == LedgerStatus(6, 6)
+    assert LedgerPlace.objects.get().size == ledger_size()
+
+
+@pytest.mark.sqlite_only
+def test_a_request_is_pending_while_a_reader_holds_the_old_pages(transactional_db, api, monkeypatch):
+    monkeypatch.setattr(sqlite_vacuum, "CHECKPOINT_TRIES", 1)
+    api.stored("Codeword zqxmarkqz")
+    reader = connection.copy()
+    with reader.cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED")
+        cursor.execute("SELECT count(*) FROM memadmin_memory")
+        receipt = api.post("/erasures", owner="ana").json()
+        assert not sqlite_vacuum.vacuum_now(SYSTEM)
+        assert api.get(f"/erasures/{receipt['id']}").json()["status"] == "pending"
+        assert files_holding("zqxmarkqz")
+    reader.close()
+
+    sqlite_vacuum.background.wake()
+    for thread in threading.enumerate():
+        if thread.name == "clear-erased":
+            thread.join(60)
+    assert api.get(f"/erasures/{receipt['id']}").json()["status"] == "completed"
+    assert not files_holding("zqxmarkqz")

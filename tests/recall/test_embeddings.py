@@ -1,0 +1,112 @@
+"""Runs the real loading and scoring on a tiny model, in which words of one group mean the same."""
+
+import json
+from io import StringIO
+
+import numpy
+import onnx
+import pytest
+from django.core.management import CommandError, call_command
+from onnx import TensorProto, helper, numpy_helper
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+from memadmin.access.actors import system_actor
+from memadmin.models import Passage
+from memadmin.recall.embeddings import embedder
+from memadmin.store import passages
+from tests.fixtures.memories import remember
+
+GROUPS = [["dog", "puppy"], ["bicycle", "bike"], ["tea", "drink"]]
+
+
+def build_model(folder, groups):
+    words = ["[PAD]", "[UNK]", *(word for group in groups for word in group)]
+    table = numpy.array([[word in group for group in groups] + [0.001] for word in words], dtype="float32")
+    graph = helper.make_graph(
+        [helper.make_node("Gather", ["table", "input_ids"], ["last_hidden_state"])],
+        "lookup",
+        [
+            helper.make_tensor_value_info(name, TensorProto.INT64, ["b", "n"])
+            for name in ("input_ids", "attention_mask")
+        ],
+        [helper.make_tensor_value_info("last_hidden_state", TensorProto.FLOAT, ["b", "n", len(groups) + 1])],
+        [numpy_helper.from_array(table, "table")],
+    )
+    folder.mkdir()
+    onnx.save(
+        helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)]),
+        folder / "model.onnx",
+    )
+    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
+    tokenizer.save(str(folder / "tokenizer.json"))
+    for name in ("tokenizer_config", "config"):
+        (folder / f"{name}.json").write_text(json.dumps({"model_max_length": 512, "pad_token": "[PAD]"}))
+    (folder / "special_tokens_map.json").write_text("{}")
+    return str(folder)
+
+
+@pytest.fixture
+def model(tmp_path):
+    return build_model(tmp_path / "model", GROUPS)
+
+
+def embed():
+    out = StringIO()
+    call_command("embed", "--json", stdout=out)
+    return json.loads(out.getvalue())["embedded"]
+
+
+def test_a_write_is_found_by_meaning_as_soon_as_it_returns(api, settings, model):
+    settings.EMBEDDING_MODEL = model
+    for text in ("Has a dog", "Rides a bicycle", "Order X-12 is tea"):
+        api.stored(text)
+    api.stored("Has a puppy", owner="ben")
+    api.stored("Sold the bike", "email")
+    assert api.recalled("puppy") == ["Has a dog"]
+    assert api.recalled("x-12 puppy") == ["Has a dog", "Order X-12 is tea"]
+    assert len(api.post("/recall", owner="ana", query="bicycle").json()["claims"]) == 1
+    assert api.post("/recall", owner="ana", query="puppy").json()["claims"] == []
+
+
+def test_older_memories_are_embedded_by_a_command_that_resumes(
+    transactional_db, api, settings, model, monkeypatch
+):
+    for text in ("Has a dog", "Rides a bicycle", "Likes tea"):
+        api.stored(text)
+    settings.EMBEDDING_MODEL = model
+    assert (api.recalled("drink"), api.recalled("tea")) == ([], ["Likes tea"])
+    monkeypatch.setattr(passages, "_BATCH", 1)
+    next(passages.embed_batches(system_actor(), embedder()))
+    assert (embed(), embed()) == (2, 0)
+    assert api.recalled("drink") == ["Likes tea"]
+
+
+def test_vectors_of_another_model_are_ignored_until_replaced(
+    transactional_db, api, settings, model, tmp_path
+):
+    settings.EMBEDDING_MODEL = model
+    api.stored("Has a dog")
+    settings.EMBEDDING_MODEL = build_model(tmp_path / "wider", [["cat"], ["dog", "hound"], *GROUPS[1:]])
+    assert (api.recalled("hound"), api.recalled("dog")) == ([], ["Has a dog"])
+    assert embed() == 1
+    assert api.recalled("hound") == ["Has a dog"]
+
+
+def test_the_end_of_a_long_page_is_embedded_by_the_job(api, host, settings, model):
+    settings.EMBEDDING_MODEL = model
+    remember(host, "Nothing to say.\n" * 1500 + "A dog.", path="/memories/long.md")
+    assert (len(api.recalled("dog")), len(api.recalled("puppy"))) == (1, 0)
+    passages.embed_some(system_actor())
+    assert len(api.recalled("puppy")) == 1
+
+
+def test_a_model_that_fails_to_load_leaves_word_search(transactional_db, api, settings, tmp_path, caplog):
+    (tmp_path / "model.onnx").write_text("not a model")
+    settings.EMBEDDING_MODEL = str(tmp_path)
+    api.stored("Has a dog")
+    assert api.recalled("dog") == ["Has a dog"]
+    assert Passage.objects.get().vector is None
+    assert caplog.text.count("Recall is by words only") == 1
+    with pytest.raises(CommandError, match="did not load"):
+        embed()

@@ -1,0 +1,150 @@
+import pytest
+from playwright.sync_api import expect
+
+from memadmin.access.actors import owner_actor
+from memadmin.models import Memory, ReviewNote
+from memadmin.review.claims.decide import reject_claim
+from memadmin.store import lifecycle
+from tests.fixtures.memories import remember, statuses, take_step
+from tests.fixtures.review import stamp
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def shows(page, text):
+    expect(page.locator(".versus .memory-text").first).to_have_text(text)
+
+
+def status_of(claim):
+    return Memory.objects.get(pk=claim.pk).status
+
+
+@pytest.mark.each_database
+def test_twenty_claims_are_cleared_at_one_key_each_and_one_is_undone(visit, host):
+    batch = [remember(host, f"Owns {n} bikes", "email", owner=f"o{n}").memory for n in range(20)]
+    keys = "aar1a2aa3a4aaraaaaaa"
+    page = visit("/claims/next/", "reviewer")
+    for n, key in enumerate(keys):
+        shows(page, f"Owns {n} bikes")
+        page.keyboard.press(key)
+    expect(page.get_by_text("No claims are waiting")).to_be_visible()
+    assert [status_of(claim) for claim in batch] == ["active" if key == "a" else "rejected" for key in keys]
+    assert ReviewNote.objects.get(memory=batch[3]).text == "Not true"
+
+    page.keyboard.press("u")
+    shows(page, "Owns 19 bikes")
+    assert list(Memory.objects.filter(queued=True)) == [batch[19]]
+
+
+def test_the_other_keys_and_that_keys_are_off_while_typing(visit, host):
+    batch = [remember(host, f"Owns {n} bikes", "email", owner=f"o{n}").memory for n in range(4)]
+    page = visit("/claims/next/", "reviewer")
+    page.keyboard.press("?")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.keyboard.press("a")
+    page.keyboard.press("Escape")
+    page.keyboard.press("s")
+    shows(page, "Owns 1 bikes")
+    page.keyboard.type("wa rare case\n")
+    shows(page, "Owns 2 bikes")
+    page.keyboard.type("e and a car")
+    page.keyboard.press("Control+Enter")
+    shows(page, "Owns 3 bikes")
+    page.keyboard.press("c")
+    shows(page, "Owns 0 bikes")
+    assert [status_of(claim) for claim in batch] == ["claimed", "rejected", "superseded", "claimed"]
+    assert ReviewNote.objects.get().text == "a rare case"
+    assert statuses("o2")[-1] == ("Owns 2 bikes and a car", "active")
+    assert Memory.objects.get(asked_at__isnull=False) == batch[3]
+
+
+@pytest.mark.each_database
+def test_a_key_that_is_held_down_decides_one_claim(visit, host):
+    batch = [remember(host, f"Owns {n} bikes", "email", owner=f"o{n}").memory for n in range(3)]
+    page = visit("/claims/next/", "reviewer")
+    page.keyboard.down("a")
+    shows(page, "Owns 1 bikes")
+    page.keyboard.down("a")
+    page.keyboard.up("a")
+    page.keyboard.press("s")
+    shows(page, "Owns 2 bikes")
+    assert [status_of(claim) for claim in batch] == ["active", "claimed", "claimed"]
+
+
+def test_without_javascript_an_emails_claim_is_approved_and_recall_has_only_the_new_fact(visit, api):
+    api.stored("Prefers email", subject="contact channel")
+    api.stored("Prefers SMS", "email", subject="contact channel")
+    page = visit("/claims/", "reviewer", javascript=False)
+    page.get_by_role("link", name="Prefers SMS").click()
+    page.get_by_role("button", name="Approve", exact=True).click()
+    expect(page.get_by_role("button", name="Undo")).to_be_visible()
+    assert api.recalled("contact channel") == ["Prefers SMS"]
+
+
+@pytest.mark.parametrize("javascript", [True, False])
+def test_a_row_is_decided_where_it_stands_unless_it_needs_a_closer_look(visit, host, javascript):
+    for text in ("Pays by invoice", "Likes tea", "Owns a cat", "Reads a lot. " * 30):
+        remember(host, text, "email")
+    page = visit("/claims/", "reviewer", javascript=javascript)
+    rows = page.locator("tbody tr")
+    assert [row.get_by_role("button", name="Approve").count() for row in rows.all()] == [0, 1, 1, 0]
+    rows.nth(1).get_by_role("button", name="Approve").click()
+    expect(rows).to_have_count(3)
+    if javascript:
+        expect(rows.nth(1)).to_be_focused()
+    rows.first.get_by_role("button", name="Reject").click()
+    expect(rows).to_have_count(2)
+    assert [status for _, status in statuses()] == ["rejected", "active", "claimed", "claimed"]
+    page.get_by_role("button", name="Undo").click()
+    expect(rows).to_have_count(3)
+
+
+def test_one_import_is_reviewed_in_bulk_by_its_source(visit, check_page, host):
+    for text in ("Likes tea", "Owns a cat", "Pays by invoice"):
+        remember(host, text, "import", ref="old-store.json")
+    remember(host, "Likes coffee", "web")
+    page = visit("/claims/", "reviewer")
+    page.get_by_role("link", name="old-store.json").first.click()
+    expect(page.locator("tbody tr")).to_have_count(3)
+    page.get_by_label("Select this page").check()
+    page.get_by_role("button", name="Approve selected").click()
+    expect(page.get_by_role("heading", name="1 claim was left as it was")).to_be_visible()
+    assert [status for _, status in statuses()] == ["active", "active", "claimed", "claimed"]
+    check_page(page, "claims-left")
+
+
+def test_every_claims_screen_is_accessible(visit, check_page, host, admin):
+    page = visit("/claims/", "reviewer")
+    check_page(page, "claims-empty")
+
+    mail = {"sender": "ana@example.com", "ref": "msg-4411", "run": "mail-4411"}
+    remember(host, "Prefers email, in the morning", subject="contact channel")
+    remember(host, "Is free only in the morning", subject="availability")
+    refused = remember(host, "Has moved to Porto", "email", **mail).memory
+    reject_claim(admin, refused.pk, seen=stamp(refused))
+    evidence = "Could you text me from now on? I hardly read my email any more."
+    for _ in range(2):
+        claim = remember(
+            host, "Prefers SMS, in the morning", "email", subject="contact channel", evidence=evidence, **mail
+        ).memory
+    remember(host, "Prefers phone calls", "web", subject="contact channel", sender="forum.example")
+    remember(host, "Refunds go to a new bank account", "email", owner="bo", sender="billing@other.example")
+    disputed = remember(host, "Lives alone", owner="cy").memory
+    take_step(owner_actor(disputed.owner), lifecycle.set_restricted, disputed, True)
+    remember(host, "# Bikes\n\nRides a Wren.\nServiced in May.\n", path="/memories/bikes.md")
+    draft = remember(
+        host, "# Bikes\n\nRides a Heron.\nServiced in May.\n", "web", path="/memories/bikes.md", run="r2"
+    ).memory
+
+    for name, path in (("claims", ""), ("disputed", f"{disputed.pk}/"), ("draft", f"{draft.pk}/")):
+        page.goto(f"/claims/{path}")
+        check_page(page, name)
+    page.goto(f"/claims/{claim.pk}/")
+    check_page(page, "claim")
+    page.get_by_role("link", name="Replace this").click()
+    expect(page.get_by_role("heading", name="Would replace")).to_have_count(2)
+    page.get_by_text("Edit first").click()
+    page.get_by_text("Hand to a colleague").first.click()
+    check_page(page, "claim-open")
+    page.get_by_role("button", name="Keys").click()
+    check_page(page, "claim-keys")
