@@ -1,4 +1,4 @@
-"""Django settings, all derived from the environment. docs/settings.md lists the variables."""
+"""Django settings, all derived from the environment. docs/reference/settings.md lists the variables."""
 
 from memadmin.settings.base import *  # noqa: F403
 from memadmin.settings.database import *  # noqa: F403

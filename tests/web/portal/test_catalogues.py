@@ -51,5 +51,5 @@ def test_every_string_is_translated_and_none_is_left_over(language):
 def test_the_compiled_catalogue_is_current(language):
     compiled = gettext.translation("django", PACKAGE / "locale", [language])._catalog
     assert {key: text for key, text in compiled.items() if key} == written(language), (
-        "Run msgfmt: see docs/portal.md."
+        "Run msgfmt: see docs/contributing.md."
     )
