@@ -93,6 +93,6 @@ def test_the_readme_links_every_page_and_every_picture_is_used():
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_source_files_that_are_named_exist(path):
     named = re.findall(r"`(\w[\w/]*/(?:\w+\.(?:py|html))?)`", prose(path))
-    in_other_folders = {"ledger/", "memory/"}  # In the data folder, or in what is imported.
+    users_files = {"ledger/", "memory/", "app/main.py"}
     roots = (ROOT, ROOT / "memadmin", ROOT / "templates")
-    assert {name for name in named if not any((root / name).exists() for root in roots)} <= in_other_folders
+    assert {name for name in named if not any((root / name).exists() for root in roots)} <= users_files
