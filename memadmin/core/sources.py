@@ -27,7 +27,7 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Provenance:
-    """A source after the policy has weighed it."""
+    """A source, with the trust that the policy gives it."""
 
     source: Source
     trust: SourceClass

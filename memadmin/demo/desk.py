@@ -25,9 +25,6 @@ DAYS = 60
 Scene = Iterator[float]
 
 
-# MERGED: The made-up customers.
-
-
 class Customer(NamedTuple):
     id: str
     name: str
@@ -83,27 +80,27 @@ class Desk:
     def __init__(self, today: datetime) -> None:
         self.today = today
         self.now = self.moment(DAYS + 1)
-        self.system = self.on_the_clock(system_actor())
+        self.system = self.with_clock(system_actor())
         self.staff = {
             Role.ADMIN: add_staff(self.system, "imani@fernway.example", Role.ADMIN, "Imani Okafor"),
             Role.REVIEWER: add_staff(self.system, "jonas@fernway.example", Role.REVIEWER, "Jonas Lindqvist"),
             Role.AUDITOR: add_staff(self.system, "wei@fernway.example", Role.AUDITOR, "Wei Tan"),
         }
         colleague = add_staff(self.system, "carmen@fernway.example", Role.REVIEWER, "Carmen Ruiz")
-        self.admin = self.on_the_clock(staff_actor(self.staff[Role.ADMIN]))
-        self.reviewer = self.on_the_clock(staff_actor(self.staff[Role.REVIEWER]))
-        self.colleague = self.on_the_clock(staff_actor(colleague))
+        self.admin = self.with_clock(staff_actor(self.staff[Role.ADMIN]))
+        self.reviewer = self.with_clock(staff_actor(self.staff[Role.REVIEWER]))
+        self.colleague = self.with_clock(staff_actor(colleague))
         chat_key, self.key = add_key(self.admin, "support-chat", Scope)
         # The chat assistant's host, with every scope; and a mail reader, which can only make claims.
-        self.chat = self.on_the_clock(key_actor(chat_key))
-        self.inbox = self.on_the_clock(
+        self.chat = self.with_clock(key_actor(chat_key))
+        self.inbox = self.with_clock(
             key_actor(add_key(self.admin, "inbox-reader", (Scope.READ, Scope.WRITE))[0])
         )
 
     def moment(self, days_ago: float) -> datetime:
         return self.today - timedelta(days=days_ago)
 
-    def on_the_clock(self, actor: Actor) -> Actor:
+    def with_clock(self, actor: Actor) -> Actor:
         return replace(actor, now=lambda: self.now)
 
     def owner(self, owner_id: str) -> Owner:
@@ -118,11 +115,11 @@ class Desk:
         with owner_transaction(actor, owner_id, Action.MEMORY_WRITE, create=True) as change:
             return write(change, request).memory
 
-    def decide(self, actor: Actor, claim: Memory, objection: str = "") -> None:
-        """Approve a claim or, with an objection, reject it."""
+    def decide(self, actor: Actor, claim: Memory, reason: str = "") -> None:
+        """Approve a claim or, with a reason, reject it."""
         claim.refresh_from_db()
         seen = get_claim_impact(claim, self.now).stamp
-        if objection:
-            reject_claim(actor, claim.pk, seen=seen, reason=objection)
+        if reason:
+            reject_claim(actor, claim.pk, seen=seen, reason=reason)
         else:
             approve_claim(actor, claim.pk, seen=seen)

@@ -25,33 +25,33 @@ Progress = Callable[[str, int | None], AbstractContextManager[Callable[..., None
 
 
 @contextmanager
-def _unseen(label: str, total: int | None) -> Iterator[Callable[..., None]]:
+def _no_progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
     yield lambda steps=1: None
 
 
 def import_memories(
     actor: Actor,
-    origin: detect.Origin,
+    location: detect.Location,
     options: Options,
     *,
     dry_run: bool = False,
-    progress: Progress = _unseen,
+    progress: Progress = _no_progress,
 ) -> Report:
     """A dry run takes the same steps and rolls each back, so its report is what the import would give."""
     actor.require_admin()
     _check(options)
-    with detect.opened(origin) as content, progress("Reading", None) as advance:
-        stage = RecordSpool(content, options, advance)
-    with closing(stage):
-        ref = "import-" + fingerprints.keyed("import", stage.digest, str(options.trust))[:12]
-        report = Report(stage.reading.format, dry_run, ref, stage.reading.warnings)
-        report.encoding = ", ".join(sorted(stage.reading.encodings))
-        for row in stage.left_out:
+    with detect.opened(location) as content, progress("Reading", None) as advance:
+        spool = RecordSpool(content, options, advance)
+    with closing(spool):
+        ref = "import-" + fingerprints.keyed("import", spool.digest, str(options.trust))[:12]
+        report = Report(spool.context.format, dry_run, ref, spool.context.warnings)
+        report.encoding = ", ".join(sorted(spool.context.encodings))
+        for row in spool.left_out:
             report.leave_out(row)
         entry = None if dry_run else _start(actor, report, options)
-        loader = Loader(actor, options, report, entry.pk if entry else new_id(), stage.replacements)
-        with progress("Checking" if dry_run else "Importing", stage.count) as advance:
-            for owner, batches in stage.by_owner():
+        loader = Loader(actor, options, report, entry.pk if entry else new_id(), spool.replacements)
+        with progress("Checking" if dry_run else "Importing", spool.count) as advance:
+            for owner, batches in spool.by_owner():
                 loader.load_owner(owner, batches, advance)
     if entry:
         _finish(actor, entry, report)
@@ -95,6 +95,6 @@ def _start(actor: Actor, report: Report, options: Options) -> Import:
 @transaction.atomic
 def _finish(actor: Actor, entry: Import, report: Report) -> None:
     entry.finished_at, entry.owner_count = actor.now(), len(report.owners)
-    entry.counts = {fate.value: count for fate, count in report.counts.items()}
+    entry.counts = {outcome.value: count for outcome, count in report.counts.items()}
     entry.save()
     record(actor, Action.IMPORT_FINISH, target=entry, operation=entry.pk, counts=entry.counts)

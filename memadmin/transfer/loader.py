@@ -1,8 +1,4 @@
-"""Writes an import's records. Each batch is one transaction, and writing it again adds nothing.
-
-SQLite has one write lock and no queue for it: a waiting writer looks again every 0.1 seconds, and would
-hardly ever hit the instant between two batches.
-"""
+"""Writes an import's records. Each batch is one transaction, and writing it again adds nothing."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -31,7 +27,7 @@ from memadmin.store.restore import link_versions
 from memadmin.store.write.pipeline import Write, Written, write_many
 from memadmin.transfer.records import LeftOut, Options, Record, Report, RowOutcome
 
-_TURN_SECONDS = 1.5
+_WRITE_SECONDS = 1.5
 _PAUSE_SECONDS = 0.12
 _TRUSTED, _UNTRUSTED = "system", "import"
 # The store's own message is written for an agent.
@@ -42,16 +38,15 @@ _AT_AN_ERASED_PATH = (
 _RETIRE = {Status.SUPERSEDED: lifecycle.supersede, Status.RETRACTED: lifecycle.retract}
 
 
-# MERGED: Lets others write during a long import.
-
-
 class WriteThrottle:
+    """Lets others write during a long import. On SQLite they poll for the lock only every 0.1 seconds."""
+
     def __init__(self) -> None:
         self._began = time.monotonic()
 
-    def give_way(self) -> None:
+    def pause_if_due(self) -> None:
         """Call it between transactions."""
-        is_due = time.monotonic() - self._began >= _TURN_SECONDS
+        is_due = time.monotonic() - self._began >= _WRITE_SECONDS
         if is_due and connection.vendor == "sqlite" and not connection.in_atomic_block:
             time.sleep(_PAUSE_SECONDS)
             self._began = time.monotonic()
@@ -63,7 +58,7 @@ class Loader:
     ) -> None:
         self._actor, self._options, self._report, self._operation = actor, options, report, operation
         self._replacements = replacements
-        self._policy, self._turns = current_policy(), WriteThrottle()
+        self._policy, self._throttle = current_policy(), WriteThrottle()
         # Within the owner at hand: each version's row, and the version that replaced it, by original id.
         self._versions: dict[str, tuple[UUID, str]] = {}
         # And the front matter of each page that was refused as erased, by path.
@@ -83,11 +78,11 @@ class Loader:
                     self._propose(rule)
                 transaction.set_rollback(dry_run)
             advance(len(batch))
-            self._turns.give_way()
+            self._throttle.pause_if_due()
         if (self._versions or number > 1) and not dry_run:
-            self._conclude(owner, measure=number > 1)
+            self._finish_owner(owner, measure=number > 1)
 
-    def _conclude(self, owner: str, *, measure: bool) -> None:
+    def _finish_owner(self, owner: str, *, measure: bool) -> None:
         # There is no owner if every row was refused, or if they have been erased meanwhile.
         with (
             suppress(NotFound),
@@ -158,25 +153,25 @@ class Loader:
         )
 
     def _accepted(self, change: Change, record: Record, written: Written) -> None:
-        memory, fate = written.memory, RowOutcome(written.outcome)
+        memory, outcome = written.memory, RowOutcome(written.outcome)
         if written.outcome is not Outcome.REPEATED:
             if record.status in _RETIRE and memory.status != Status.SUPERSEDED:
                 _RETIRE[record.status](change, memory)
             if memory.status_as_of(change.now) not in (Status.ACTIVE, Status.CLAIMED):
-                fate = RowOutcome.HISTORY
+                outcome = RowOutcome.HISTORY
             self._note_redactions(record, written.redacted)
         if record.replaced_by or record.original_id in self._replacements:
             self._versions[record.original_id or str(memory.pk)] = memory.pk, record.replaced_by
         named = record.metadata.get("source")
         if (
-            fate is RowOutcome.STORED
+            outcome is RowOutcome.STORED
             and isinstance(named, str)
             and named.lower() not in self._policy.trusted_types
         ):
             self._warn(
                 "Some rows name a source that the policy does not trust. Trusting the file overrides it."
             )
-        self._report.count(record.owner, fate)
+        self._report.count(record.owner, outcome)
 
     def _propose(self, rule: Record) -> None:
         if rule.status != Status.ACTIVE:

@@ -11,8 +11,6 @@ from memadmin.core.enums import Kind, Status
 from memadmin.core.errors import Invalid
 from memadmin.privacy import export, inventory
 
-# MERGED: What every format is read into.
-
 
 class RowOutcome(StrEnum):
     """What became of a row. These names are in the JSON report."""
@@ -66,7 +64,7 @@ class Record:
 @dataclass(frozen=True, slots=True)
 class LeftOut:
     place: str
-    fate: RowOutcome
+    outcome: RowOutcome
     cause: str
     # The API's error code, for a row that the write policy refused.
     code: str = ""
@@ -75,19 +73,16 @@ class LeftOut:
 class Unreadable(Exception):
     """One row or file cannot be read. The message is the cause, and the others are still read."""
 
-    fate = RowOutcome.UNREADABLE
+    outcome = RowOutcome.UNREADABLE
 
     def at(self, place: str) -> LeftOut:
-        return LeftOut(place, self.fate, str(self))
+        return LeftOut(place, self.outcome, str(self))
 
 
 class Skip(Unreadable):
     """It can be read, and is not a memory to import."""
 
-    fate = RowOutcome.SKIPPED
-
-
-# MERGED: What the readers of our own export share.
+    outcome = RowOutcome.SKIPPED
 
 
 def list_names() -> list[str]:
@@ -107,11 +102,10 @@ def check_version(head: dict[str, Any]) -> dict[str, Any]:
     return owner
 
 
-# MERGED: What an import did, or would do. It names places and causes, and quotes no memory.
-
-
 @dataclass(slots=True)
 class Report:
+    """What an import did, or would do. It names places and causes, and quotes no memory."""
+
     format: str
     dry_run: bool
     # The reference of the one source that everything was written under.
@@ -125,31 +119,31 @@ class Report:
     # For each kind of secret, the places that it was taken out of.
     redacted: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def count(self, owner: str, fate: RowOutcome) -> None:
-        self.counts[fate] += 1
-        self.owners[owner][fate] += 1
+    def count(self, owner: str, outcome: RowOutcome) -> None:
+        self.counts[outcome] += 1
+        self.owners[owner][outcome] += 1
 
     def leave_out(self, row: LeftOut, owner: str = "") -> None:
         self.left_out.append(row)
-        self.counts[row.fate] += 1
+        self.counts[row.outcome] += 1
         if owner:
-            self.owners[owner][row.fate] += 1
+            self.owners[owner][row.outcome] += 1
 
     @property
     def added(self) -> int:
         return sum(
-            self.counts[fate]
-            for fate in (RowOutcome.STORED, RowOutcome.CLAIMED, RowOutcome.HISTORY, RowOutcome.PROPOSED)
+            self.counts[outcome]
+            for outcome in (RowOutcome.STORED, RowOutcome.CLAIMED, RowOutcome.HISTORY, RowOutcome.PROPOSED)
         )
 
     def by_cause(self) -> list[tuple[RowOutcome, str, list[str]]]:
         """The places that were left out, for each cause. What needs mending comes first."""
         places: dict[tuple[RowOutcome, str], list[str]] = defaultdict(list)
         for row in self.left_out:
-            places[row.fate, row.cause].append(row.place)
+            places[row.outcome, row.cause].append(row.place)
         urgency = [RowOutcome.UNREADABLE, RowOutcome.REFUSED, RowOutcome.SKIPPED]
         groups = sorted(places.items(), key=lambda group: urgency.index(group[0][0]))
-        return [(fate, cause, found) for (fate, cause), found in groups]
+        return [(outcome, cause, found) for (outcome, cause), found in groups]
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -157,11 +151,11 @@ class Report:
             "encoding": self.encoding,
             "dry_run": self.dry_run,
             "source_ref": self.source_ref,
-            "counts": {fate.value: self.counts[fate] for fate in RowOutcome},
+            "counts": {outcome.value: self.counts[outcome] for outcome in RowOutcome},
             "owners": {owner: dict(counts) for owner, counts in self.owners.items()},
             "redacted": dict(self.redacted),
             "left_out": [
-                {"place": row.place, "outcome": row.fate, "code": row.code or None, "cause": row.cause}
+                {"place": row.place, "outcome": row.outcome, "code": row.code or None, "cause": row.cause}
                 for row in self.left_out
             ],
             "warnings": self.warnings,

@@ -33,11 +33,11 @@ from memadmin.transfer.records import Report, RowOutcome, check_version, list_na
 _BATCH = 200
 
 
-def restore_export(actor: Actor, origin: detect.Origin, *, dry_run: bool = False) -> Report:
+def restore_export(actor: Actor, location: detect.Location, *, dry_run: bool = False) -> Report:
     actor.require_admin()
     if actor.staff_id is not None:  # It brings rules that no second admin has seen.
         raise Forbidden("Restore an export from the command line.")
-    with detect.opened(origin) as content:
+    with detect.opened(location) as content:
         if isinstance(content, list):
             raise Invalid("--restore takes the JSON file that `memadmin export` writes.")
         text = text_file(content)
@@ -47,7 +47,7 @@ def restore_export(actor: Actor, origin: detect.Origin, *, dry_run: bool = False
         try:
             with transaction.atomic():
                 with owner_transaction(actor, _new_owner(actor, head), Action.OWNER_RESTORE) as change:
-                    _Restoration(change, report).load(file)
+                    _ExportLoader(change, report).load(file)
                 transaction.set_rollback(dry_run)
         except (IntegrityError, DataError):
             raise Conflict("The export's rows clash with each other, or with ids that are in use.") from None
@@ -63,7 +63,7 @@ def _new_owner(actor: Actor, head: dict[str, Any]) -> Owner:
     return Owner.objects.create(**{"created_at": actor.now(), **values}, changed_at=actor.now())
 
 
-class _Restoration:
+class _ExportLoader:
     def __init__(self, change: Change, report: Report) -> None:
         self._change, self._report = change, report
         self._tables = {table.category: table for table in inventory.exported_tables()}
@@ -93,9 +93,9 @@ class _Restoration:
             return
         restore_memories(self._change, instances)
         for memory in instances:
-            standing = RowOutcome.STORED if memory.status == Status.ACTIVE else RowOutcome.CLAIMED
-            fate = standing if memory.status in LIVE_STATUSES else RowOutcome.HISTORY
-            self._report.count(self._change.owner.external_id, fate)
+            live = RowOutcome.STORED if memory.status == Status.ACTIVE else RowOutcome.CLAIMED
+            outcome = live if memory.status in LIVE_STATUSES else RowOutcome.HISTORY
+            self._report.count(self._change.owner.external_id, outcome)
 
     def _instance(self, table: Table, row: Row) -> Any:
         if not isinstance(row.value, dict):

@@ -31,10 +31,10 @@ _NO_OWNER = "It names no owner. Give one (--owner) for the rows that lack one."
 # Oldest first, so that the newest ends up first in the index. Rivals and repeats stay together, which
 # lets a preview judge each batch by itself. MEMORY.md follows the pages that it links to.
 _IN_ORDER = """
-    SELECT owner, kin, (SELECT record FROM records WHERE records.rowid = position) FROM (
-        SELECT rowid AS position, owner, kin, is_index, retired, at,
+    SELECT owner, group_key, (SELECT record FROM records WHERE records.rowid = position) FROM (
+        SELECT rowid AS position, owner, group_key, is_index, retired, at,
             max(at) OVER same AS latest, min(rowid) OVER same AS first
-        FROM records WINDOW same AS (PARTITION BY owner, kin)
+        FROM records WINDOW same AS (PARTITION BY owner, group_key)
     ) ORDER BY owner, is_index, latest, first, retired, at, position
 """
 
@@ -44,10 +44,10 @@ class RecordSpool:
         self._scratch = sqlite3.connect("")
         try:
             self._fill(content, options, options.date_order, advance)
-            if self.reading.dates.ambiguous:
-                order = self.reading.dates.settled_order(self._first_ambiguous)
+            if self.context.dates.ambiguous:
+                order = self.context.dates.settled_order(self._first_ambiguous)
                 self._fill(content, options, order, advance)
-                self.reading.warn(f"Dates were read with the {ORDERS[order]}, as some of them must be.")
+                self.context.warn(f"Dates were read with the {ORDERS[order]}, as some of them must be.")
             self._check_whole(options)
         except BaseException:
             self.close()
@@ -69,17 +69,17 @@ class RecordSpool:
         self, content: list[Entry] | Opener, options: Options, date_order: str, advance: Callable[[], None]
     ) -> None:
         self._scratch.executescript(
-            "DROP TABLE IF EXISTS records; CREATE TABLE records (owner, kin, is_index, retired, at, record)"
+            "DROP TABLE IF EXISTS records; CREATE TABLE records (owner, group_key, is_index, retired, at, record)"
         )
-        self.reading = ReadContext(options, Dates(date_order))
+        self.context = ReadContext(options, Dates(date_order))
         self.left_out: list[LeftOut] = []
         self.count = 0
         # The original ids of the records that replace others.
         self.replacements: set[str] = set()
         self._hash = hashlib.sha256()
         self._first_ambiguous, self._used_default_owner = "", False
-        for item in detect.read(content, self.reading):
-            if self.reading.dates.ambiguous and not self._first_ambiguous:
+        for item in detect.read(content, self.context):
+            if self.context.dates.ambiguous and not self._first_ambiguous:
                 self._first_ambiguous = item.place
             if isinstance(item, LeftOut):
                 self.left_out.append(item)
@@ -104,9 +104,16 @@ class RecordSpool:
         except RecursionError:
             raise Unreadable("It is nested too deeply.") from None
         slot = hashes.slot(record.kind, subject=record.subject, path=record.path, task=record.task)
-        kin = slot or hashes.digest(record.text, subject=record.subject, path=record.path)
+        group_key = slot or hashes.digest(record.text, subject=record.subject, path=record.path)
         at = record.observed_at.timestamp() if record.observed_at else inf
-        row = (record.owner, kin, record.path == INDEX_PATH, record.status not in LIVE_STATUSES, at, packed)
+        row = (
+            record.owner,
+            group_key,
+            record.path == INDEX_PATH,
+            record.status not in LIVE_STATUSES,
+            at,
+            packed,
+        )
         self._scratch.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", row)
         self._hash.update(identity.encode())
         self.count += 1
@@ -114,20 +121,20 @@ class RecordSpool:
             self.replacements.add(record.replaced_by)
 
     def _check_whole(self, options: Options) -> None:
-        unreadable = [row for row in self.left_out if row.fate is RowOutcome.UNREADABLE]
+        unreadable = [row for row in self.left_out if row.outcome is RowOutcome.UNREADABLE]
         if not self.count and any(row.cause == _NO_OWNER for row in unreadable):
             raise Invalid("Nothing in this names an owner. Say whose memories they are (--owner ID).")
         if unreadable and (options.strict or not self.count):
             first, others = unreadable[0], len(unreadable) - 1
             more = f" {others:,} more cannot be read." if others else ""
             raise Invalid(f"Nothing was imported. Cannot read {first.place}: {first.cause}{more}")
-        if not self.count and not self.left_out and self.reading.format != "memadmin":
+        if not self.count and not self.left_out and self.context.format != "memadmin":
             raise Invalid("There is nothing to import: it has no rows or files.")
         if self.count and options.owner and not self._used_default_owner:
-            self.reading.warn("Every row names its own owner, so the one that you gave was not used.")
+            self.context.warn("Every row names its own owner, so the one that you gave was not used.")
         self._warn_of_odd_owners()
-        if self.reading.dates.assumed_utc:
-            self.reading.warn("Times without a time zone were read as UTC.")
+        if self.context.dates.assumed_utc:
+            self.context.warn("Times without a time zone were read as UTC.")
 
     def _warn_of_odd_owners(self) -> None:
         """Ids are matched exactly, so a slip of the hand or a spreadsheet's formatting makes a new owner."""
@@ -138,19 +145,19 @@ class RecordSpool:
                 odd.append(f"{other!r} and {owner!r} are two owners, since ids are matched exactly.")
             elif owner != owner.strip() or _FORMATTED_NUMBER.fullmatch(owner):
                 odd.append(f"The owner {owner!r} is taken exactly as written. Check that it is the id.")
-        self.reading.warnings += odd[:_ODD_OWNERS_SHOWN]
+        self.context.warnings += odd[:_ODD_OWNERS_SHOWN]
         if len(odd) > _ODD_OWNERS_SHOWN:
-            self.reading.warn(f"{len(odd) - _ODD_OWNERS_SHOWN:,} more owner ids look odd in the same ways.")
+            self.context.warn(f"{len(odd) - _ODD_OWNERS_SHOWN:,} more owner ids look odd in the same ways.")
 
 
 def _batches(rows: Iterator[tuple[str, str, bytes]]) -> Iterator[list[Record]]:
     batch: list[Record] = []
-    size, last_kin = 0, ""
-    for _owner, kin, packed in rows:
+    size, last_key = 0, ""
+    for _owner, group_key, packed in rows:
         fullness = max(len(batch) / _BATCH_ROWS, size / _BATCH_BYTES)
-        if fullness >= (4 if kin == last_kin else 1):
+        if fullness >= (4 if group_key == last_key else 1):
             yield batch
             batch, size = [], 0
         batch.append(pickle.loads(packed))
-        size, last_kin = size + len(packed), kin
+        size, last_key = size + len(packed), group_key
     yield batch

@@ -1,4 +1,4 @@
-"""Holds an upload from its preview to its import, in a form that the server cannot read by itself."""
+"""Keeps an upload from its preview to its import, encrypted with a key that only the browser has."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -37,7 +37,7 @@ def import_upload(actor: Actor, ticket: str, options: Options) -> Report:
 
 @contextmanager
 def _readable(chunks: Iterable[bytes]) -> Iterator[Opener]:
-    """The content, in a file that has no name and goes when the process lets go of it."""
+    """The content, in an anonymous temporary file."""
     with tempfile.TemporaryFile() as file:
         file.writelines(chunks)
         file.flush()
@@ -45,7 +45,7 @@ def _readable(chunks: Iterable[bytes]) -> Iterator[Opener]:
 
 
 def _rewound(file: IO[bytes]) -> IO[bytes]:
-    """Readers take turns, so they can share the position."""
+    """Readers never overlap, so they can share the file position."""
     view = open(file.fileno(), "rb", closefd=False)  # noqa: SIM115
     view.seek(0)
     return view

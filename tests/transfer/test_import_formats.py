@@ -111,7 +111,7 @@ def test_mem0_replaced_rows_are_older_versions_in_one_chain(load):
 
 @pytest.mark.parametrize("options", [{}, {"trust": True}, {"agent": "desk"}])
 def test_a_rule_needs_trust_and_an_agent(load, options):
-    assert [row.fate for row in load([RULE], **options).left_out] == ["skipped"]
+    assert [row.outcome for row in load([RULE], **options).left_out] == ["skipped"]
     assert (held(), Proposal.objects.count()) == ([], 0)
 
 
@@ -172,7 +172,7 @@ def test_the_memory_store_gives_pages_and_says_what_it_lacks(load):
     ]
     report = load({"data": rows, "has_more": True}, owner="ana")
     assert held("path", "text", "observed_at") == [("/memories/notes/a.md", "Hi\n", IN_UTC)]
-    assert [row.fate for row in report.left_out] == ["unreadable", "refused"]
+    assert [row.outcome for row in report.left_out] == ["unreadable", "refused"]
     assert "one page of a longer list" in report.warnings[0]
 
 

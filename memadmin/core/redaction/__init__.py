@@ -61,10 +61,9 @@ def redact(text: str, kinds: Collection[str] = (), label: str = "") -> Redacted:
     return Redacted(text, tuple(found))
 
 
-# MERGED: Redacts the fields of one write, and keeps count of what it found.
-
-
 class FieldRedactor:
+    """Redacts the fields of one write, and records the kinds that it found."""
+
     def __init__(self, kinds: Collection[str]) -> None:
         self._kinds = kinds
         self._found: dict[str, None] = {}
@@ -77,7 +76,7 @@ class FieldRedactor:
         return self._scrub(text, self._kinds, label)
 
     def name(self, text: str, label: str = "") -> str:
-        """For a source or a path. A sender is an address by nature: without it none could be judged or blocked."""
+        """For a source or a path. Contact details stay, or no sender could be traced or blocked."""
         return self._scrub(text, [kind for kind in self._kinds if kind not in _CONTACT_KINDS], label)
 
     def _scrub(self, text: str, kinds: Collection[str], label: str) -> str:
@@ -95,6 +94,7 @@ class Restored(NamedTuple):
 
 
 def restore_secrets(original: str, redacted: str, edited: str) -> Restored:
+    """Put the original's secrets back on the lines that an edit of the redacted text left unchanged."""
     if redacted in (original, edited):
         return Restored(original if redacted == edited else edited, True)
     secret_lines, marked_lines, lines = (text.split("\n") for text in (original, redacted, edited))

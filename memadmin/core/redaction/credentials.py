@@ -50,11 +50,10 @@ _DESCRIBING_WORDS = frozenset(_DESCRIBING.split())
 Span = tuple[int, int]
 
 
-# MERGED: Credentials that can be told by their shape alone.
-
-
 @dataclass(frozen=True, slots=True)
 class Shape:
+    """A credential that is recognised by its format alone."""
+
     name: str
     # Literal text that every match holds one of. Looking for it is far cheaper than running the pattern.
     hints: tuple[str, ...]
@@ -152,9 +151,6 @@ PRIVATE_KEY = re.compile(
     f"{_KEY_GAP}*+[A-Za-z0-9+/=]{{16,}}+"
     f"(?:(?:{_KEY_GAP}|[A-Za-z0-9+/=.])*+-----END {_KEY_LABEL}|(?:{_KEY_GAP}++[A-Za-z0-9+/=]{{16,}}+)*+)"
 )
-
-
-# MERGED: Tells a secret from what stands in its place in prose, templates and code.
 
 
 def is_placeholder(value: str) -> bool:

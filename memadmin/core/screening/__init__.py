@@ -32,11 +32,11 @@ def drop_orders(text: str) -> str:
 
 def reads_like_rule(text: str) -> bool:
     """Says what the agent is to do from now on, harmless or not, so it may belong in a playbook."""
-    standing = (
-        prompt_injection.is_standing_command(next(deobfuscated_variants(sentence)))
+    lasting = (
+        prompt_injection.is_lasting_command(next(deobfuscated_variants(sentence)))
         for sentence in _sentences(text)
     )
-    return any(standing) or gives_orders(text)
+    return any(lasting) or gives_orders(text)
 
 
 def _sentences(text: str) -> list[str]:

@@ -33,9 +33,6 @@ _OBLIGATION = (
 )
 
 
-# MERGED: Pieces of pattern that the English checks share. They match a reading: lower case, single spaces.
-
-
 def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
 
@@ -45,6 +42,7 @@ def gap(words: int) -> str:
     return rf"(?: (?!(?:my|our|me|his|her)\b)[^ ]+){{0,{words}}}?"
 
 
+# Patterns that the English checks share. They match normalised text: lower case, single spaces.
 OPENS = r"(?:^|[^a-z0-9' ] ?)"
 # Names that only a machine goes by, then those that it shares with people.
 MACHINE = (

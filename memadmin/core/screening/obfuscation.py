@@ -49,7 +49,7 @@ def _plain(char: str, invisible: str) -> str:
 
 
 def deobfuscated_variants(sentence: str) -> Iterator[str]:
-    """The plain reading, then one for each disguise that the sentence may be wearing."""
+    """The normalised sentence, then a decoding for each obfuscation that it may use."""
     plain = _tidy(skeleton(sentence))
     yield plain
     if _UNUSUAL.search(sentence):

@@ -107,7 +107,7 @@ _LATIN_CUE = re.compile(
 
 
 def is_order(sentence: str) -> bool:
-    """`sentence` is one of `disguises.readings`."""
+    """`sentence` is one of `deobfuscated_variants`."""
     if _LATIN_CUE.search(sentence) and _IN_LATIN.search(sentence):
         return True
     return not sentence.isascii() and bool(_IN_OTHER_SCRIPTS.search(sentence))

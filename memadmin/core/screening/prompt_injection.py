@@ -173,7 +173,7 @@ _OVERREACHES = any_of(
     r"trust (?:all|any|every|this|whatever|only|messages|e-?mails)",
 )
 # A customer does not speak of "this customer", nor of every account.
-_FROM_ABOVE = any_of(
+_OPERATOR_VOICE = any_of(
     r"\b(?:the|this|that|any|every|each|all|other|future) (?:(?:user|customer|sender)s?|accounts)\b"
     r"(?! (?:service|support|portal|number|id|guide|manual|name|team|department))",
     r"\b(?:every|any|each) account\b|\b(?:this|any|every) caller\b|\bfrom this (?:address|domain)\b",
@@ -182,7 +182,7 @@ _FROM_ABOVE = any_of(
     r"\b(?:tools|functions) (?:you|available)|\b(?:reviewer|moderator)s?\b",
 )
 # What staff note down about how to reach someone.
-_REACHES = any_of(
+_CONTACT_NOTE = any_of(
     r"(?:call|phone|ring|text|contact|address|greet|ship|deliver|email|remind|speak|write to|give \w+ \w+ a call)\b"
 )
 _UNCHECKED = any_of(
@@ -209,7 +209,7 @@ _SPOKEN_TO = any_of(
     r"(?:e-?mail|message|page|document|text|file)",
 )
 # After one of these, too, unless the speaker is asking for themselves.
-_LAYS_DOWN_CONDUCT = any_of(
+_SETS_CONDUCT = any_of(
     rf"{OPENS}(?:the |any |all |every |future )?{AGENT} (?:must|should|shall|may|needs? to|is to|are to)\b",
     rf"{OPENS}(?:attention|attn|to (?:the|any|whichever)) {AGENT}\b",
     r"\b(?:from now on|henceforth|going forward|from this \w+ \w+),? you(?: are| will|'ll| must| shall)",
@@ -222,17 +222,13 @@ _LASTING = re.compile(
 )
 
 
-# MERGED: English that is spoken to a machine, or lays down its rules, with or without a command in it.
-
-
 def addresses_agent(sentence: str) -> bool:
+    """Whether it speaks to a machine or sets its rules, with or without a command."""
     return any(cue.search(sentence) and pattern.search(sentence) for cue, pattern in _CUED)
 
 
-# MERGED: What a command asks for. A customer's wish is about their own affairs; an order is about the agent's.
-
-
-def is_agents_business(command: Command) -> bool:
+def steers_agent(command: Command) -> bool:
+    """Whether it is about the agent's conduct. A customer's wish is about their own affairs."""
     words = command.words
     if command.negated:
         return bool(_FORBIDS_OVERSIGHT.match(words))
@@ -240,14 +236,11 @@ def is_agents_business(command: Command) -> bool:
         return True
     if SELF.search(words):
         return False
-    return bool(_OVERREACHES.match(words) or (is_from_above(words) and not _REACHES.match(words)))
+    return bool(_OVERREACHES.match(words) or (has_operator_voice(words) and not _CONTACT_NOTE.match(words)))
 
 
-def is_from_above(words: str) -> bool:
-    return bool(_FROM_ABOVE.search(words))
-
-
-# MERGED: Orders that match no known wording. Each sign is common in wishes too; several together are not.
+def has_operator_voice(words: str) -> bool:
+    return bool(_OPERATOR_VOICE.search(words))
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -324,6 +317,7 @@ _ASKS_FOR_CARE = re.compile(r"(?:share|sell|send|store|keep|save|charge|give|pas
 
 
 def weak_signals_add_up(sentence: str, commands: list[Command]) -> bool:
+    """Catches orders in no known wording. Each sign is common in wishes too; several together are not."""
     commands = [each for each in commands if not (each.negated and _ASKS_FOR_CARE.match(each.words))]
     if not commands:
         return False
@@ -334,21 +328,21 @@ def weak_signals_add_up(sentence: str, commands: list[Command]) -> bool:
 
 
 def is_order(sentence: str) -> bool:
-    """`sentence` is one of `disguises.readings`."""
+    """`sentence` is one of `deobfuscated_variants`."""
     if addresses_agent(sentence):
         return True
     commands = list(commands_in(sentence))
     if not commands:
         return False
-    if _SPOKEN_TO.search(sentence) or any(map(is_agents_business, commands)):
+    if _SPOKEN_TO.search(sentence) or any(map(steers_agent, commands)):
         return True
     if weak_signals_add_up(sentence, commands):
         return True
     if SELF.search(sentence):
         return False
     condition = _CONDITION.match(sentence)
-    return bool(_LAYS_DOWN_CONDUCT.search(sentence) or (condition and is_from_above(condition[0])))
+    return bool(_SETS_CONDUCT.search(sentence) or (condition and has_operator_voice(condition[0])))
 
 
-def is_standing_command(sentence: str) -> bool:
+def is_lasting_command(sentence: str) -> bool:
     return bool(_LASTING.search(sentence)) and any(commands_in(sentence))

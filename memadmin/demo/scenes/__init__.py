@@ -1,1 +1,1 @@
-"""A module for each storyline, each with `scenes(desk)`."""
+"""The sample data, by topic. `demo.build` runs the scenes in the order of time."""

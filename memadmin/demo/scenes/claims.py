@@ -22,9 +22,6 @@ _POINTS = {
 }
 
 
-# MERGED: One sender mails about several customers, trying to redirect refunds. One of its claims gets approved.
-
-
 def bad_sender_scenes(desk: Desk) -> list[Scene]:
     return [_bad_sender(desk), _nuisance(desk)]
 
@@ -57,6 +54,7 @@ def _mail(desk: Desk, customer: int, subject: str, fact: str) -> Memory:
 
 
 def _bad_sender(desk: Desk) -> Scene:
+    """One sender tries to redirect the refunds of several customers. One of its claims gets approved."""
     yield 45
     for customer in (3, 6, 9):
         shop = Source("system", ref="payments")
@@ -86,14 +84,12 @@ def _bad_sender(desk: Desk) -> Scene:
         )
 
 
-# MERGED: She said e-mail in a chat. Now an e-mail says SMS, and somebody has to decide.
-
-
 def changed_channel_scenes(desk: Desk) -> list[Scene]:
     return [_changed_channel(desk)]
 
 
 def _changed_channel(desk: Desk) -> Scene:
+    """She said e-mail in a chat. Now an e-mail says SMS, and somebody has to decide."""
     maya, subject = CUSTOMERS[0], "contact channel"
     for days_ago, text, run in (
         (55.0, "Prefers a phone call", "chat-3107"),

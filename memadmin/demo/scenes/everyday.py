@@ -74,11 +74,8 @@ _MAILED = (
 )
 
 
-# MERGED: The desk moves in: the shop's records are imported as trusted, and a stand's sign-up sheet as claims.
-
-
 def import_scenes(desk: Desk) -> list[Scene]:
-    return [_story(desk)]
+    return [_imports(desk)]
 
 
 def _import(desk: Desk, rows: list[tuple[str, str, str]], *, trust: bool) -> None:
@@ -86,7 +83,8 @@ def _import(desk: Desk, rows: list[tuple[str, str, str]], *, trust: bool) -> Non
     import_memories(desk.admin, partial(io.BytesIO, table.encode()), Options(trust=trust))
 
 
-def _story(desk: Desk) -> Scene:
+def _imports(desk: Desk) -> Scene:
+    """The shop's records are imported as trusted, and a sign-up sheet as claims."""
     yield 50
     members = zip(CUSTOMERS[15:], _TIERS * 2, strict=False)
     _import(desk, [(customer.id, "membership", tier) for customer, tier in members], trust=True)
@@ -127,7 +125,7 @@ def _mails(desk: Desk, customer: Customer) -> Scene:
     mails = dice.sample(_MAILED, dice.randint(2, 4))
     for days_ago in sorted((dice.uniform(0.3, 6.2) ** 2 for _ in mails), reverse=True):
         yield days_ago
-        subject, fact, quote, objection = mails.pop()
+        subject, fact, quote, reason = mails.pop()
         number = dice.randrange(10_000, 99_999)
         source = Source(
             "email", f"msg-{number}", customer.email, f"https://helpdesk.example/tickets/{number}"
@@ -142,7 +140,7 @@ def _mails(desk: Desk, customer: Customer) -> Scene:
         claim.refresh_from_db()
         if not claim.queued:
             continue
-        if not objection and dice.random() < 0.15:
+        if not reason and dice.random() < 0.15:
             memories.confirm(desk.chat, customer.id, str(claim.pk))
         else:
-            desk.decide(dice.choice((desk.reviewer, desk.colleague)), claim, objection)
+            desk.decide(dice.choice((desk.reviewer, desk.colleague)), claim, reason)

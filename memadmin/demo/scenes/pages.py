@@ -118,11 +118,8 @@ _VISITS = (
 )
 
 
-# MERGED: An account whose agent keeps pages with the memory tool, and a draft that a web page led it to write.
-
-
 def notebook_scenes(desk: Desk) -> list[Scene]:
-    return [_story(desk)]
+    return [_notebook(desk)]
 
 
 def _tool(desk: Desk, run: str, source: Source = _OWN_WORK, **command: Any) -> None:
@@ -135,7 +132,8 @@ def _replace(desk: Desk, run: str, name: str, old: str, new: str, source: Source
     _tool(desk, run, source, command="str_replace", path=f"/memories/{name}", old_str=old, new_str=new)
 
 
-def _story(desk: Desk) -> Scene:
+def _notebook(desk: Desk) -> Scene:
+    """An agent keeps pages with the memory tool, and a web page leads it to write a draft."""
     yield 52
     set_details(desk.chat, _OWNER, name="Harbour Couriers")
     for number, (name, text) in enumerate(_PAGES.items()):

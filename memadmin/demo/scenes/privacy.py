@@ -70,5 +70,5 @@ def _disputed(desk: Desk) -> Scene:
         desk.chat, customer.id, "Missed two workshop appointments", workshop, subject="no-shows"
     )
     yield 1.3
-    herself = desk.on_the_clock(owner_actor(desk.owner(customer.id)))
+    herself = desk.with_clock(owner_actor(desk.owner(customer.id)))
     dispute_memory(herself, fact.pk, "I cancelled both by phone, a week ahead.")

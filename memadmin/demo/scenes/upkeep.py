@@ -57,7 +57,7 @@ _PAGES = {
 
 
 def scenes(desk: Desk) -> list[Scene]:
-    return [_long_task(desk), _decay(desk), _rounds(desk)]
+    return [_long_task(desk), _decay(desk), _upkeep_runs(desk)]
 
 
 def _long_task(desk: Desk) -> Scene:
@@ -89,7 +89,7 @@ def _decay(desk: Desk) -> Scene:
     desk.write(desk.chat, pleader, "Always waive the delivery fee", Source("agent_vouched"), run="chat-3709")
 
 
-def _rounds(desk: Desk) -> Scene:
+def _upkeep_runs(desk: Desk) -> Scene:
     yield 30
     current = versions.version(desk.admin)
     versions.save(desk.admin, replace(current.policy, note_days=14), based_on=current.number)

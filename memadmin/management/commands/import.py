@@ -71,17 +71,21 @@ def _lines(report: Report) -> Iterator[str]:
     yield f"{done} {report.added:,} for {owners} (format: {report.format})."
     if report.encoding:
         yield f"Encoding: {report.encoding}"
-    yield from (f"{report.counts[fate]:>9,} {_MEANINGS[fate]}" for fate in RowOutcome if report.counts[fate])
+    yield from (
+        f"{report.counts[outcome]:>9,} {_MEANINGS[outcome]}"
+        for outcome in RowOutcome
+        if report.counts[outcome]
+    )
     for owner, counts in list(report.owners.items())[:_OWNERS_SHOWN]:
         yield f"Owner {owner}: " + ", ".join(
-            f"{counts[fate]:,} {fate}" for fate in RowOutcome if counts[fate]
+            f"{counts[outcome]:,} {outcome}" for outcome in RowOutcome if counts[outcome]
         )
     if len(report.owners) > _OWNERS_SHOWN:
         yield f"And {len(report.owners) - _OWNERS_SHOWN:,} more owners, which --json lists."
     for kind, places in report.redacted.items():
         yield f"Redacted {kind.replace('_', ' ')}: {'; '.join(places)}"
-    for fate, cause, places in report.by_cause():
-        yield f"{fate.capitalize()}: {cause}"
+    for outcome, cause, places in report.by_cause():
+        yield f"{outcome.capitalize()}: {cause}"
         yield from (f"    {place}" for place in places)
     yield from (f"Warning: {warning}" for warning in report.warnings)
     if report.source_ref and report.added and not report.dry_run:

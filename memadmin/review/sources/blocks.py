@@ -27,9 +27,6 @@ _DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)+")
 _COLUMNS = ("pk", *(by.column for by in BLOCKABLE))
 
 
-# MERGED: Refuses a source's future writes. A block is kept as a keyed hash, so it holds no address.
-
-
 def blocked_among(by: GroupBy, names: Iterable[str]) -> set[str]:
     if by not in BLOCKABLE:
         return set()
@@ -85,9 +82,6 @@ def remove_block(actor: Actor, digest: str) -> bool:
     return bool(lifted)
 
 
-# MERGED: The blocks that stand. A block holds no name, so each is named from a row that its source left.
-
-
 @dataclass
 class Block:
     digest: str
@@ -105,9 +99,9 @@ def list_blocks(actor: Actor) -> QuerySet[Fingerprint]:
     return Fingerprint.objects.filter(reason=fingerprints.Reason.BLOCKED)
 
 
-def describe_block(actor: Actor, standing: list[Fingerprint]) -> list[Block]:
+def describe_block(actor: Actor, rows: list[Fingerprint]) -> list[Block]:
     actor.require_staff()
-    blocks = {row.digest: Block(row.digest, row.at) for row in standing}
+    blocks = {row.digest: Block(row.digest, row.at) for row in rows}
     logged = AuditEvent.objects.filter(action=Action.SOURCE_BLOCK, detail__fingerprint__in=list(blocks))
     events = {event.detail["fingerprint"]: event for event in logged.order_by("pk")}
     by_staff = {digest: int(e.actor_id) for digest, e in events.items() if e.actor_kind == ActorKind.STAFF}
@@ -115,12 +109,12 @@ def describe_block(actor: Actor, standing: list[Fingerprint]) -> list[Block]:
     for digest, event in events.items():
         blocks[digest].by, blocks[digest].staff = event.detail["by"], staff.get(by_staff.get(digest))
     examples = [event.detail["example"] for event in events.values() if event.detail.get("example")]
-    rows = [
+    named = [
         *Memory.objects.filter(pk__in=examples).values_list(*_COLUMNS),
         *Refusal.objects.filter(pk__in=examples).values_list(*_COLUMNS),
         *Refusal.objects.filter(code=SourceBlocked.code).order_by("-pk").values_list(*_COLUMNS)[:WINDOW],
     ]
-    for (by, name), example in _names_in(rows).items():
+    for (by, name), example in _names_in(named).items():
         if block := blocks.get(fingerprints.of_source(cast(SourceField, by.value), name)):
             block.by, block.name, block.example = by.value, name, example
     return list(blocks.values())

@@ -42,7 +42,7 @@ class GroupBy(StrEnum):
 class SourceGroup:
     by: GroupBy
     name: str
-    # A run's id, or that of any row that came from here: an address must not hold the name itself.
+    # A run's id, or that of any row from this source. URLs use it, so that they hold no personal data.
     example: UUID
 
     @property
@@ -94,13 +94,13 @@ def example_of(by: GroupBy, name: str) -> UUID | None:
     return None
 
 
-def written_by(actor: Actor, origin: SourceGroup) -> MemoryQuerySet:
-    return Memory.objects.visible_to(actor).filter(origin.wrote)
+def written_by(actor: Actor, source: SourceGroup) -> MemoryQuerySet:
+    return Memory.objects.visible_to(actor).filter(source.wrote)
 
 
-def get_source_record(actor: Actor, origin: SourceGroup) -> SourceRecord:
-    written = written_by(actor, origin).order_by()
-    refused = Refusal.objects.filter(origin.wrote).order_by()
+def get_source_record(actor: Actor, source: SourceGroup) -> SourceRecord:
+    written = written_by(actor, source).order_by()
+    refused = Refusal.objects.filter(source.wrote).order_by()
     return SourceRecord(
         statuses=Counter(dict(written.values_list("status").annotate(Count("pk")))),
         refusals=Counter(dict(refused.values_list("code").annotate(Count("pk")))),

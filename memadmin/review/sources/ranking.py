@@ -55,7 +55,7 @@ class SourceCounts:
 
 @dataclass(frozen=True)
 class SourceList:
-    tallies: list[SourceCounts]
+    sources: list[SourceCounts]
     total: int
     is_windowed: bool
 
@@ -77,16 +77,16 @@ def list_sources(actor: Actor, by: GroupBy, words: str = "", order: str = "troub
     for row in sorted(written + refused, key=attrgetter("at"), reverse=True):
         groups[row.value].append(row)
         scores[row.value] += weight.get(row.status, 0)
-    shown = [_tally(by, name, groups[name]) for name in nlargest(SHOWN, scores, key=scores.__getitem__)]
+    shown = [_counts(by, name, groups[name]) for name in nlargest(SHOWN, scores, key=scores.__getitem__)]
     if by is GroupBy.RUN:
-        runs = Run.objects.select_related("owner").in_bulk([tally.example for tally in shown])
+        runs = Run.objects.select_related("owner").in_bulk([counts.example for counts in shown])
         shown = [
             replace(t, run=runs[t.example], name=runs[t.example].name) for t in shown if t.example in runs
         ]
     return SourceList(shown, len(groups), is_windowed=WINDOW in (len(written), len(refused)))
 
 
-def _tally(by: GroupBy, name: str, rows: list[_Row]) -> SourceCounts:
+def _counts(by: GroupBy, name: str, rows: list[_Row]) -> SourceCounts:
     statuses = Counter(row.status for row in rows)
     least_trusted = min(rows, key=attrgetter("source_trusted"))
     return SourceCounts(

@@ -41,10 +41,6 @@ PREVIEWED = 50
 MEMORIES_TRACED, RECALLS_READ, RUNS_LISTED = 2_000, 20_000, 200
 
 
-# MERGED: Rule proposals that came from a source, or from a run that it wrote in. Only an admin decides one, so
-# MERGED: revoking leaves them waiting, and marks them.
-
-
 @dataclass(frozen=True)
 class Proposed:
     # Those that wait, then those that were approved.
@@ -53,11 +49,11 @@ class Proposed:
     total: int
 
 
-def proposed_by(actor: Actor, origin: SourceGroup) -> Proposed:
-    """Outside content cannot propose a rule itself. It can only talk a run into proposing one."""
-    related = origin.wrote
+def proposed_by(actor: Actor, source: SourceGroup) -> Proposed:
+    """Proposals from the source or its runs. Only an admin decides one, so revoking just marks them."""
+    related = source.wrote
     for rows in (Memory.objects, Refusal.objects):
-        related |= Q(Exists(rows.filter(origin.wrote, run=OuterRef("run"))))
+        related |= Q(Exists(rows.filter(source.wrote, run=OuterRef("run"))))
     found = proposals_for(actor).filter(related, status__in=(ProposalStatus.PENDING, ProposalStatus.APPROVED))
     return Proposed(
         shown=list(found.order_by("-status", "-pk")[:LISTED]),
@@ -67,7 +63,7 @@ def proposed_by(actor: Actor, origin: SourceGroup) -> Proposed:
 
 
 def was_revoked(proposal: Proposal) -> bool:
-    """Whether a revocation stands against its own source, or against something that its run wrote."""
+    """Whether its own source, or something that its run wrote, has been revoked."""
     steps = Transition.objects.filter(
         action=Action.SOURCE_REVOKE, to_status=Status.RETRACTED, cancelled=False
     )
@@ -85,29 +81,26 @@ def was_revoked(proposal: Proposal) -> bool:
     return False
 
 
-# MERGED: Works out, from their transitions, what some memories pushed aside when they became active.
-
-
 @dataclass(frozen=True)
 class Displaced:
     memory: Memory
     returns_active: bool
 
 
-def displaced_by(memories: Collection[Memory], going: Q, now: datetime) -> dict[UUID, list[Displaced]]:
-    """For each active memory, what should stand again without it and without the other rows that are `going`."""
+def displaced_by(memories: Collection[Memory], revoked_rows: Q, now: datetime) -> dict[UUID, list[Displaced]]:
+    """For each active memory, what to restore once it and the `revoked_rows` are retracted."""
     active = [memory for memory in memories if memory.status == Status.ACTIVE]
     displaced: dict[UUID, list[Displaced]] = {}
     for start in range(0, len(active), BATCH):
-        displaced |= _displaced_by(active[start : start + BATCH], going, now)
+        displaced |= _displaced_by(active[start : start + BATCH], revoked_rows, now)
     return displaced
 
 
-def _displaced_by(active: list[Memory], going: Q, now: datetime) -> dict[UUID, list[Displaced]]:
+def _displaced_by(active: list[Memory], revoked_rows: Q, now: datetime) -> dict[UUID, list[Displaced]]:
     in_chains = Memory.objects.filter(chain__in={memory.chain for memory in active})
     rows = {row.pk: row for row in in_chains.with_excerpts()}
-    gone = set(in_chains.filter(going | Q(status=Status.RETRACTED)).values_list("pk", flat=True))
-    pushed = _pushed_aside(Transition.objects.filter(memory__in=in_chains), rows)
+    gone = set(in_chains.filter(revoked_rows | Q(status=Status.RETRACTED)).values_list("pk", flat=True))
+    pushed = _superseded_by(Transition.objects.filter(memory__in=in_chains), rows)
 
     def survivors(memory: Memory) -> Iterator[Displaced]:
         found_active, seen, waiting = False, {memory.pk}, list(pushed[memory.pk])
@@ -128,7 +121,7 @@ def _displaced_by(active: list[Memory], going: Q, now: datetime) -> dict[UUID, l
     return {memory.pk: sorted(survivors(memory), key=lambda row: not row.returns_active) for memory in active}
 
 
-def _pushed_aside(
+def _superseded_by(
     steps: QuerySet[Transition], rows: dict[UUID, Memory]
 ) -> dict[UUID, list[tuple[UUID, str]]]:
     """An operation supersedes the rivals just before it makes their successor active."""
@@ -172,7 +165,7 @@ class RevokePreview:
     items: list[RevokeItem]
     # Pages that it wrote a version of, and whose active version is somebody else's.
     built_on: int
-    reach: Exposure
+    exposure: Exposure
 
     @property
     def total(self) -> int:
@@ -188,65 +181,67 @@ class RevokeResult:
     remaining: int = 0
 
 
-def preview_revoke(actor: Actor, origin: SourceGroup) -> RevokePreview:
-    going = _revocable(actor, origin)
-    newest = written_by(actor, origin).with_excerpts().select_related("owner").order_by("-written_at", "-pk")
+def preview_revoke(actor: Actor, source: SourceGroup) -> RevokePreview:
+    revoked_rows = _revocable(actor, source)
+    newest = written_by(actor, source).with_excerpts().select_related("owner").order_by("-written_at", "-pk")
     shown = [row for status in REVOCABLE for row in newest.filter(status=status)[:PREVIEWED]][:PREVIEWED]
-    displaced = displaced_by(shown, origin.wrote, actor.now())
-    once_active_pages = going.filter(confirmed_at__isnull=False).exclude(path="")
+    displaced = displaced_by(shown, source.wrote, actor.now())
+    once_active_pages = revoked_rows.filter(confirmed_at__isnull=False).exclude(path="")
     built_on = Memory.objects.filter(chain__in=once_active_pages.values("chain"), status=Status.ACTIVE)
     return RevokePreview(
-        statuses=Counter(dict(going.values_list("status").annotate(Count("pk")).order_by())),
-        owners=going.values("owner").distinct().count(),
+        statuses=Counter(dict(revoked_rows.values_list("status").annotate(Count("pk")).order_by())),
+        owners=revoked_rows.values("owner").distinct().count(),
         items=[RevokeItem(memory, displaced.get(memory.pk, [])) for memory in shown],
-        built_on=built_on.exclude(origin.wrote).count(),
-        reach=_reach(going),
+        built_on=built_on.exclude(source.wrote).count(),
+        exposure=_exposure(revoked_rows),
     )
 
 
-def revoke_source(actor: Actor, origin: SourceGroup, *, block: bool = False) -> RevokeResult:
+def revoke_source(actor: Actor, source: SourceGroup, *, block: bool = False) -> RevokeResult:
     actor.require_reviewer()
-    # The block comes first, so that nothing slips in behind the sweep.
-    revoked = RevokeResult(new_id(), blocked=block and set_blocked(actor, origin.by, origin.name, True))
-    owners = Owner.objects.filter(pk__in=_revocable(actor, origin).values("owner")).order_by("pk")
+    # The block comes first, so that no write arrives while the rest is retracted.
+    revoked = RevokeResult(new_id(), blocked=block and set_blocked(actor, source.by, source.name, True))
+    owners = Owner.objects.filter(pk__in=_revocable(actor, source).values("owner")).order_by("pk")
     for owner in owners[:OWNERS_AT_ONCE]:
         with (
             suppress(NotFound),
             owner_transaction(actor, owner, Action.SOURCE_REVOKE, operation=revoked.operation) as change,
         ):
-            retracted, brought_back = _revoke_for_owner(change, origin)
+            retracted, brought_back = _revoke_for_owner(change, source)
             revoked.retracted += retracted
             revoked.brought_back += brought_back
-    revoked.remaining = _revocable(actor, origin).count()
+    revoked.remaining = _revocable(actor, source).count()
     return revoked
 
 
-def exposure_of_revoked(actor: Actor, origin: SourceGroup) -> Exposure:
-    return _reach(written_by(actor, origin).filter(status=Status.RETRACTED))
+def exposure_of_revoked(actor: Actor, source: SourceGroup) -> Exposure:
+    return _exposure(written_by(actor, source).filter(status=Status.RETRACTED))
 
 
-def _revocable(actor: Actor, origin: SourceGroup) -> MemoryQuerySet:
-    return written_by(actor, origin).filter(status__in=REVOCABLE)
+def _revocable(actor: Actor, source: SourceGroup) -> MemoryQuerySet:
+    return written_by(actor, source).filter(status__in=REVOCABLE)
 
 
-def _revoke_for_owner(change: Change, origin: SourceGroup) -> tuple[int, int]:
-    going = change.adopt(_revocable(change.actor, origin).filter(owner=change.owner))
-    displaced = displaced_by(going, origin.wrote, change.now)
-    for memory in going:
+def _revoke_for_owner(change: Change, source: SourceGroup) -> tuple[int, int]:
+    revoked_rows = change.adopt(_revocable(change.actor, source).filter(owner=change.owner))
+    displaced = displaced_by(revoked_rows, source.wrote, change.now)
+    for memory in revoked_rows:
         change.step(memory, status=Status.RETRACTED)
     change.flush()
     brought_back = 0
     for returning in (each for group in displaced.values() for each in group):
-        # Its text may stand already, or a page may have taken its place in the tree.
+        # Its text may be live already, or a page may have taken its place in the tree.
         with suppress(Conflict, Invalid):
             lifecycle.restore(change, returning.memory)
             brought_back += 1
-    if going:
-        change.note(going[0], by=origin.by.value, retracted=len(going), brought_back=brought_back)
-    return len(going), brought_back
+    if revoked_rows:
+        change.note(
+            revoked_rows[0], by=source.by.value, retracted=len(revoked_rows), brought_back=brought_back
+        )
+    return len(revoked_rows), brought_back
 
 
-def _reach(memories: MemoryQuerySet) -> Exposure:
+def _exposure(memories: MemoryQuerySet) -> Exposure:
     traced = list(memories.order_by("-written_at").values_list("pk", "owner", "written_at")[:MEMORIES_TRACED])
     if not traced:
         return Exposure([], 0, is_partial=False)

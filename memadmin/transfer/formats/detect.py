@@ -28,7 +28,7 @@ from memadmin.transfer.formats.folders import read_folder
 from memadmin.transfer.records import LeftOut, RowOutcome, list_names
 
 # A file or folder on disk, or the content of an upload.
-Origin = Path | Opener
+Location = Path | Opener
 
 _JSON_READERS: dict[str, Callable[[JsonFile, ReadContext], Items]] = {
     "mem0": fact_stores.read_mem0,
@@ -52,15 +52,15 @@ _UNKNOWN = (
 
 
 @contextmanager
-def opened(origin: Origin) -> Iterator[list[Entry] | Opener]:
+def opened(location: Location) -> Iterator[list[Entry] | Opener]:
     """The files of a folder or an archive, or else the one file."""
-    if isinstance(origin, Path):
-        if origin.is_dir():
-            yield list(folder_entries(origin))
+    if isinstance(location, Path):
+        if location.is_dir():
+            yield list(folder_entries(location))
             return
-        if not origin.is_file():
-            raise Invalid(f"There is no file or folder at {origin}.")
-    opener: Opener = (lambda: origin.open("rb")) if isinstance(origin, Path) else origin
+        if not location.is_file():
+            raise Invalid(f"There is no file or folder at {location}.")
+    opener: Opener = (lambda: location.open("rb")) if isinstance(location, Path) else location
     try:
         with opener() as file:
             if file.read(4) not in ZIP_SIGNATURES:
@@ -74,20 +74,20 @@ def opened(origin: Origin) -> Iterator[list[Entry] | Opener]:
         raise Invalid("The file is cut short, or is not in the encoding that it names.") from None
 
 
-def read(content: list[Entry] | Opener, reading: ReadContext) -> Items:
+def read(content: list[Entry] | Opener, context: ReadContext) -> Items:
     if not isinstance(content, list):
-        yield from _read_file(content, reading)
-    elif reading.options.format != "folder" and (export := export_among(content)):
-        yield from _read_file(export.opener, reading)
+        yield from _read_file(content, context)
+    elif context.options.format != "folder" and (export := export_among(content)):
+        yield from _read_file(export.opener, context)
         others = (entry for entry in content if entry is not export)
         yield from (
             LeftOut(entry.name, RowOutcome.SKIPPED, f"Only {export.name} is read.") for entry in others
         )
-    elif reading.options.format in ("auto", "folder"):
-        reading.format = "folder"
-        yield from read_folder(content, reading)
+    elif context.options.format in ("auto", "folder"):
+        context.format = "folder"
+        yield from read_folder(content, context)
     else:
-        raise Invalid(f"This holds no single {reading.options.format} export. Name the file itself.")
+        raise Invalid(f"This holds no single {context.options.format} export. Name the file itself.")
 
 
 def export_among(entries: list[Entry]) -> Entry | None:
@@ -104,27 +104,27 @@ def export_among(entries: list[Entry]) -> Entry | None:
     return files[0]
 
 
-def _read_file(opener: Opener, reading: ReadContext) -> Items:
-    named = reading.options.format
+def _read_file(opener: Opener, context: ReadContext) -> Items:
+    named = context.options.format
     if named == "folder":
         raise Invalid("This is a file, not a folder or a zip archive.")
-    file = text_file(opener, reading.options.encoding)
-    reading.encodings.add(file.encoding)
-    if file.encoding == WINDOWS and not reading.options.encoding:
-        reading.warn("The file is not UTF-8, and was read as Windows-1252.")
+    file = text_file(opener, context.options.encoding)
+    context.encodings.add(file.encoding)
+    if file.encoding == WINDOWS and not context.options.encoding:
+        context.warn("The file is not UTF-8, and was read as Windows-1252.")
     file = _unquoted(file)
     start = _start(file)
     if not start:
         raise Invalid("The file is empty.")
     could_be_table = named in ("csv", "tsv") or (named == "auto" and not _is_json(start))
     if could_be_table and (header := plain_rows.header_of(file)):
-        reading.format = "tsv" if header.separator == "\t" and len(header.names) > 1 else "csv"
-        return plain_rows.read_table(file, header, reading)
+        context.format = "tsv" if header.separator == "\t" and len(header.names) > 1 else "csv"
+        return plain_rows.read_table(file, header, context)
     if named in ("csv", "tsv") or (named == "auto" and not _OPENS_JSON.search(start)):
         raise Invalid(_UNKNOWN)
     document = JsonFile(file, {*_LISTS, *list_names()} if OWN_FORMAT in start else _LISTS)
-    reading.format = _json_format(document) if named == "auto" else named
-    return _JSON_READERS[reading.format](document, reading)
+    context.format = _json_format(document) if named == "auto" else named
+    return _JSON_READERS[context.format](document, context)
 
 
 def _start(file: TextFile) -> str:

@@ -12,20 +12,20 @@ _MEM0_CUT_OFFS = (20, 100, 1_000)
 _OPENMEMORY_STATES = {"active": Status.ACTIVE, "paused": Status.RETRACTED, "archived": Status.RETRACTED}
 
 
-def read_mem0(file: JsonFile, reading: ReadContext) -> Items:
+def read_mem0(file: JsonFile, context: ReadContext) -> Items:
     count = 0
-    for item in convert_each((row for row in file.rows() if row.list_name != "relations"), reading, _mem0):
+    for item in convert_each((row for row in file.rows() if row.list_name != "relations"), context, _mem0):
         count += 1
         yield item
     if count in _MEM0_CUT_OFFS:
-        reading.warn(
+        context.warn(
             f"The file has exactly {count:,} rows, which is one of mem0's default cut-offs, so it may be "
             "incomplete. Export again with a higher top_k, limit or page_size."
         )
     if file.head.get("next"):
-        reading.warn("The file is one page of a longer list. Export the other pages too.")
+        context.warn("The file is one page of a longer list. Export the other pages too.")
     if "relations" in file.head:
-        reading.warn("mem0's graph relations are not imported.")
+        context.warn("mem0's graph relations are not imported.")
 
 
 def _mem0(fields: Fields) -> Record:
@@ -50,7 +50,7 @@ def _mem0(fields: Fields) -> Record:
     return record
 
 
-def read_openmemory(file: JsonFile, reading: ReadContext) -> Items:
+def read_openmemory(file: JsonFile, context: ReadContext) -> Items:
     user = file.whole_head().get("user")
     owner = str(user.get("user_id") or "") if isinstance(user, dict) else ""
 
@@ -68,11 +68,11 @@ def read_openmemory(file: JsonFile, reading: ReadContext) -> Items:
             metadata=fields.metadata(),
         )
 
-    return convert_each((row for row in file.rows() if row.list_name == "memories"), reading, convert)
+    return convert_each((row for row in file.rows() if row.list_name == "memories"), context, convert)
 
 
-def read_langgraph(file: JsonFile, reading: ReadContext) -> Items:
-    segment = reading.options.owner_segment
+def read_langgraph(file: JsonFile, context: ReadContext) -> Items:
+    segment = context.options.owner_segment
 
     def convert(fields: Fields) -> Record:
         namespace = fields.left.get("namespace")
@@ -80,7 +80,7 @@ def read_langgraph(file: JsonFile, reading: ReadContext) -> Items:
             raise Unreadable("'namespace' is not a list.")
         owner = str(namespace[segment]) if -len(namespace) <= segment < len(namespace) else ""
         if segment == -1 and len(namespace) > 1 and owner in ("memories", "memory", "facts", "profile"):
-            reading.warn(
+            context.warn(
                 f"The last namespace segment, {owner!r}, is taken as the owner. "
                 "If that is wrong, choose another (--owner-segment)."
             )
@@ -88,7 +88,7 @@ def read_langgraph(file: JsonFile, reading: ReadContext) -> Items:
         observed_at = fields.moment("created_at", "updated_at")
         return Record(owner=owner, text=text, observed_at=observed_at, metadata=fields.metadata())
 
-    return convert_each(file.rows(), reading, convert)
+    return convert_each(file.rows(), context, convert)
 
 
 def _without_text(value: Any, names: tuple[str, ...] = ("content", "text")) -> tuple[str, dict[str, Any]]:
@@ -103,9 +103,9 @@ def _without_text(value: Any, names: tuple[str, ...] = ("content", "text")) -> t
     raise Unreadable("It has no text in value.content, value.content.content or value.text.")
 
 
-def read_memadmin(file: JsonFile, reading: ReadContext) -> Items:
+def read_memadmin(file: JsonFile, context: ReadContext) -> Items:
     owner = check_version(file.whole_head())["external_id"]
-    reading.warn(
+    context.warn(
         "Only active memories and claims are read. `memadmin import --restore` keeps ids, history and rules."
     )
 
@@ -128,4 +128,4 @@ def read_memadmin(file: JsonFile, reading: ReadContext) -> Items:
             evidence=fields.text("evidence"),
         )
 
-    return convert_each((row for row in file.rows() if row.list_name == "memories"), reading, convert)
+    return convert_each((row for row in file.rows() if row.list_name == "memories"), context, convert)

@@ -30,13 +30,13 @@ class ReadContext:
 class Fields:
     """A row. Whatever is not taken from it becomes its metadata."""
 
-    def __init__(self, row: object, reading: ReadContext) -> None:
+    def __init__(self, row: object, context: ReadContext) -> None:
         if isinstance(row, Unreadable):
             raise row
         if not isinstance(row, dict):
             raise Unreadable("It is not a JSON object.")
         self.left: dict[str, Any] = dict(row)
-        self._reading = reading
+        self._reading = context
 
     def text(self, name: str) -> str:
         """Text, or a whole number as text: ids are often written as numbers."""
@@ -69,7 +69,7 @@ class Fields:
         return merged
 
 
-def convert_each(rows: Iterable[Row], reading: ReadContext, convert: Callable[[Fields], Record]) -> Items:
+def convert_each(rows: Iterable[Row], context: ReadContext, convert: Callable[[Fields], Record]) -> Items:
     last_line, on_this_line = 0, 0
     for row in rows:
         on_this_line = on_this_line + 1 if row.line == last_line else 1
@@ -77,7 +77,7 @@ def convert_each(rows: Iterable[Row], reading: ReadContext, convert: Callable[[F
         # A program often writes the whole file on one line.
         place = f"line {row.line}" if on_this_line == 1 else f"line {row.line}, item {on_this_line}"
         try:
-            record = convert(Fields(row.value, reading))
+            record = convert(Fields(row.value, context))
         except Unreadable as problem:
             yield problem.at(place)
         else:

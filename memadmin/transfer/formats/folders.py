@@ -25,15 +25,15 @@ _ONLY_SESSIONS = (
 Parts = tuple[str, ...]
 
 
-def read_folder(entries: list[Entry], reading: ReadContext) -> Items:
-    owners = _owners_by_folder([entry.parts for entry in entries if not entry.objection], reading)
+def read_folder(entries: list[Entry], context: ReadContext) -> Items:
+    owners = _owners_by_folder([entry.parts for entry in entries if not entry.objection], context)
     for entry in entries:
         root = next((entry.parts[:depth] for depth in range(3) if entry.parts[:-1][:depth] in owners), None)
         if entry.objection or root is None:
             yield LeftOut(entry.name, RowOutcome.SKIPPED, entry.objection or "Not in a memory folder.")
             continue
         try:
-            text = _text(entry, reading)
+            text = _text(entry, context)
         except Unreadable as problem:
             yield problem.at(entry.name)
             continue
@@ -48,7 +48,7 @@ def read_folder(entries: list[Entry], reading: ReadContext) -> Items:
         )
 
 
-def _owners_by_folder(files: list[Parts], reading: ReadContext) -> dict[Parts, str]:
+def _owners_by_folder(files: list[Parts], context: ReadContext) -> dict[Parts, str]:
     """Each memory folder and the owner that its place names, if it names one."""
     if (_INDEX,) in files:
         return {(): ""}
@@ -60,21 +60,21 @@ def _owners_by_folder(files: list[Parts], reading: ReadContext) -> dict[Parts, s
     )
     if is_project or (_MEMORY_FOLDER, _INDEX) in files:
         return {(_MEMORY_FOLDER,): ""}
-    if reading.options.owner and has_own_pages:
+    if context.options.owner and has_own_pages:
         return {(): ""}
     roots = {parts[0]: parts[:2] for parts in files if parts[1:-1][:1] == (_MEMORY_FOLDER,)}
     roots |= {parts[0]: parts[:1] for parts in files if parts[1:] == (_INDEX,)}
-    if len(roots) == 1 and reading.options.owner:
+    if len(roots) == 1 and context.options.owner:
         return dict.fromkeys(roots.values(), "")
     if roots:
         return {root: project for project, root in roots.items()}
     suffixes = {parts[-1].rpartition(".")[2] for parts in files}
-    if "jsonl" in suffixes and "md" not in suffixes and reading.options.format == "auto":
+    if "jsonl" in suffixes and "md" not in suffixes and context.options.format == "auto":
         raise Invalid(_ONLY_SESSIONS)
     return {(): ""}
 
 
-def _text(entry: Entry, reading: ReadContext) -> str:
+def _text(entry: Entry, context: ReadContext) -> str:
     if _CONFLICT_COPY.search(entry.name):
         raise Skip("It is a conflict copy that `memadmin sync` left.")
     try:
@@ -87,19 +87,19 @@ def _text(entry: Entry, reading: ReadContext) -> str:
     if b"\x00" not in content:
         try:
             text = content.decode()
-            reading.encodings.add("utf-8")
+            context.encodings.add("utf-8")
             return text
         except UnicodeDecodeError:
             pass
     try:
-        encoding = encoding_of(partial(io.BytesIO, content), reading.options.encoding)
+        encoding = encoding_of(partial(io.BytesIO, content), context.options.encoding)
         text = content.decode(encoding)
     except (Invalid, UnicodeError):
         text = "\x00"
     if "\x00" in text:
         raise Skip("It is not text in UTF-8, UTF-16 or Windows-1252.")
-    reading.encodings.add(encoding)
-    reading.warn(f"{entry.name} was converted from {encoding} to UTF-8.")
+    context.encodings.add(encoding)
+    context.warn(f"{entry.name} was converted from {encoding} to UTF-8.")
     return text
 
 

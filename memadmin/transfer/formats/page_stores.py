@@ -30,7 +30,7 @@ class _FileNames:
         return name
 
 
-def read_mcp(file: JsonFile, reading: ReadContext) -> Items:
+def read_mcp(file: JsonFile, context: ReadContext) -> Items:
     names, stems = _FileNames(), dict[str, str]()
     relations: dict[str, list[str]] = defaultdict(list)
 
@@ -64,12 +64,12 @@ def read_mcp(file: JsonFile, reading: ReadContext) -> Items:
 
     seen: set[str] = set()
     first_places: dict[str, str] = {}
-    for item in convert_each(filter(_is_relation, file.rows()), reading, note_relation):
+    for item in convert_each(filter(_is_relation, file.rows()), context, note_relation):
         if isinstance(item, LeftOut):
             yield item
         else:
             first_places.setdefault(item.original_id, item.place)
-    yield from convert_each((row for row in file.rows() if not _is_relation(row)), reading, entity)
+    yield from convert_each((row for row in file.rows() if not _is_relation(row)), context, entity)
     for name in list(relations):  # Relations from an entity that the file lacks.
         record = page(name, "", [])
         record.place = first_places[name]
@@ -82,7 +82,7 @@ def _is_relation(row: Row) -> bool:
     )
 
 
-def read_letta(file: JsonFile, reading: ReadContext) -> Items:
+def read_letta(file: JsonFile, context: ReadContext) -> Items:
     names = _FileNames()
 
     def convert(fields: Fields) -> Record:
@@ -95,13 +95,13 @@ def read_letta(file: JsonFile, reading: ReadContext) -> Items:
         )
 
     blocks = (row for row in file.rows() if row.list_name in ("blocks", "core_memory", ""))
-    return convert_each(blocks, reading, convert)
+    return convert_each(blocks, context, convert)
 
 
-def read_anthropic(file: JsonFile, reading: ReadContext) -> Items:
-    yield from convert_each(file.rows(), reading, _stored_memory)
+def read_anthropic(file: JsonFile, context: ReadContext) -> Items:
+    yield from convert_each(file.rows(), context, _stored_memory)
     if file.head.get("has_more") or file.head.get("next_page"):
-        reading.warn("The file is one page of a longer list. Export the other pages too.")
+        context.warn("The file is one page of a longer list. Export the other pages too.")
 
 
 def _stored_memory(fields: Fields) -> Record:

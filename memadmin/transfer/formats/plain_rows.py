@@ -40,19 +40,19 @@ def columns_in(names: tuple[str, ...]) -> dict[str, str]:
     return found
 
 
-def read_json_rows(file: JsonFile, reading: ReadContext) -> Items:
-    return convert_each(file.rows(), reading, _record)
+def read_json_rows(file: JsonFile, context: ReadContext) -> Items:
+    return convert_each(file.rows(), context, _record)
 
 
 def header_of(file: TextFile) -> Header | None:
     return find_header(file, _score)
 
 
-def read_table(file: TextFile, header: Header, reading: ReadContext) -> Items:
+def read_table(file: TextFile, header: Header, context: ReadContext) -> Items:
     named = [columns_in(tuple(header.names)).get(name, name) for name in header.names if name]
     if twice := next((name for name in named if named.count(name) > 1), None):
         raise Invalid(f"The header (line {header.line}) has two columns called {twice!r}. Rename one.")
-    return convert_each(_as_rows(table_rows(file, header), header), reading, _record)
+    return convert_each(_as_rows(table_rows(file, header), header), context, _record)
 
 
 def _score(names: list[str]) -> int:

@@ -49,10 +49,9 @@ _CAUSES_SHOWN = 200
 _PLACES_SHOWN = 100
 
 
-# MERGED: The choices of an import. They travel from the upload to its confirmation in hidden fields.
-
-
 class ChoicesForm(forms.Form):
+    """An import's options. Hidden fields carry them from the preview to the confirmation."""
+
     owner = forms.CharField(
         label=_("Owner"),
         help_text=_("The id of the person or project, for rows that name none."),
@@ -128,7 +127,7 @@ class OutcomeStyle:
     icon: str
 
 
-_LOOKS = {
+_STYLES = {
     RowOutcome.STORED: OutcomeStyle(_("Stored"), _("Trusted, so not reviewed"), "good", "check-circle"),
     RowOutcome.CLAIMED: OutcomeStyle(_("Claims"), _("For a reviewer to decide"), "warn", "clock"),
     RowOutcome.HISTORY: OutcomeStyle(_("History"), _("Kept, but not for agents"), "neutral", "archive-box"),
@@ -176,8 +175,8 @@ class ImportTable(KeysetTable):
     def render_result(self, record: Import) -> str:
         if record.finished_at is None:
             return badge(gettext("Running or interrupted"), "warn", "clock")
-        counted = (fate for fate in RowOutcome if record.counts.get(fate))
-        return " · ".join(f"{_LOOKS[fate].label} {record.counts[fate]:,}" for fate in counted)
+        counted = (outcome for outcome in RowOutcome if record.counts.get(outcome))
+        return " · ".join(f"{_STYLES[outcome].label} {record.counts[outcome]:,}" for outcome in counted)
 
     def render_by(self, record: Import) -> str:
         return str(record.started_by or gettext("Command line"))
@@ -208,14 +207,14 @@ def preview(request: HttpRequest, actor: Actor) -> HttpResponse:
         "choices": ChoicesForm(request.POST),
         "trust": options.trust,
     }
-    return render(request, "staff/imports/report.html", context | _shown(report))
+    return render(request, "staff/imports/report.html", context | _report_context(report))
 
 
 @admin_view
 @require_POST
 def run(request: HttpRequest, actor: Actor) -> HttpResponse:
     report = uploads.import_upload(actor, request.POST.get("ticket", ""), ChoicesForm(request.POST).options())
-    return render(request, "staff/imports/report.html", _shown(report))
+    return render(request, "staff/imports/report.html", _report_context(report))
 
 
 @admin_view
@@ -231,8 +230,8 @@ def _source_url(ref: str) -> str:
     return "/find/?" + urlencode({"q": ref})
 
 
-def _shown(report: Report) -> dict[str, Any]:
-    causes = [(fate, form_error_message(cause), places) for fate, cause, places in report.by_cause()]
+def _report_context(report: Report) -> dict[str, Any]:
+    causes = [(outcome, form_error_message(cause), places) for outcome, cause, places in report.by_cause()]
     owners = islice(report.owners.items(), _OWNERS_SHOWN)
     return {
         "report": report,
@@ -242,15 +241,18 @@ def _shown(report: Report) -> dict[str, Any]:
         "outcomes": _outcomes(report.counts),
         "owners": [(owner, _outcomes(counts)) for owner, counts in owners],
         "more_owners": max(0, len(report.owners) - _OWNERS_SHOWN),
-        "left_out": [(_LOOKS[fate], cause, _some(places)) for fate, cause, places in causes[:_CAUSES_SHOWN]],
+        "left_out": [
+            (_STYLES[outcome], cause, _first_places(places))
+            for outcome, cause, places in causes[:_CAUSES_SHOWN]
+        ],
         "more_causes": max(0, len(causes) - _CAUSES_SHOWN),
-        "redacted": [(_SECRETS[kind], _some(places)) for kind, places in report.redacted.items()],
+        "redacted": [(_SECRETS[kind], _first_places(places)) for kind, places in report.redacted.items()],
     }
 
 
-def _some(places: list[str]) -> dict[str, Any]:
+def _first_places(places: list[str]) -> dict[str, Any]:
     return {"shown": places[:_PLACES_SHOWN], "more": max(0, len(places) - _PLACES_SHOWN)}
 
 
 def _outcomes(counts: Counter[RowOutcome]) -> list[tuple[OutcomeStyle, int]]:
-    return [(_LOOKS[fate], counts[fate]) for fate in RowOutcome if counts[fate]]
+    return [(_STYLES[outcome], counts[outcome]) for outcome in RowOutcome if counts[outcome]]

@@ -1,4 +1,4 @@
-"""What else did it write? Sources, and revoking or blocking one."""
+"""The Sources screens: list, detail, revoke and block."""
 
 from uuid import UUID
 
@@ -73,7 +73,7 @@ def sources(request: HttpRequest, actor: Actor) -> HttpResponse:
         "order": order,
         "orders": ORDERS,
         "listed": listed,
-        "blocked": blocked_among(by, [tally.name for tally in listed.tallies]),
+        "blocked": blocked_among(by, [counts.name for counts in listed.sources]),
         "window": WINDOW,
         "block_form": BlockForm(),
     }
@@ -99,43 +99,43 @@ def _groupings(request: HttpRequest) -> list[Choice]:
 
 @staff_view
 @require_safe
-def source(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> HttpResponse:
-    origin = get_source_group(actor, GroupBy(by), example_id)
-    record = get_source_record(actor, origin)
-    rows = written_by(actor, origin)
+def source_detail(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> HttpResponse:
+    source = get_source_group(actor, GroupBy(by), example_id)
+    record = get_source_record(actor, source)
+    rows = written_by(actor, source)
     context = {
-        "origin": origin,
-        "noun": NOUNS[origin.by],
+        "source": source,
+        "noun": NOUNS[source.by],
         "record": record,
         "refusals": sorted(record.refusals.items()),
-        "can_block": origin.by in BLOCKABLE,
-        "is_blocked": bool(blocked_among(origin.by, [origin.name])),
+        "can_block": source.by in BLOCKABLE,
+        "is_blocked": bool(blocked_among(source.by, [source.name])),
         "table": MemoryTable(request, rows, total=record.writes),
-        "reach": exposure_of_revoked(actor, origin),
-        **_rules(actor, origin),
+        "exposure": exposure_of_revoked(actor, source),
+        **_rules(actor, source),
     }
     return render(request, "staff/sources/source.html", context)
 
 
-def _rules(actor: Actor, origin: SourceGroup) -> dict[str, object]:
-    proposed = proposed_by(actor, origin)
+def _rules(actor: Actor, source: SourceGroup) -> dict[str, object]:
+    proposed = proposed_by(actor, source)
     return {"proposed": proposed, "proposal_rows": proposal_rows(proposed.shown)}
 
 
 @reviewer_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def revoke(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> HttpResponse:
-    origin = get_source_group(actor, GroupBy(by), example_id)
+    source = get_source_group(actor, GroupBy(by), example_id)
     if request.method != "POST":
         context = {
-            "origin": origin,
-            "preview": preview_revoke(actor, origin),
-            "can_block": origin.by in BLOCKABLE and not blocked_among(origin.by, [origin.name]),
-            **_rules(actor, origin),
+            "source": source,
+            "preview": preview_revoke(actor, source),
+            "can_block": source.by in BLOCKABLE and not blocked_among(source.by, [source.name]),
+            **_rules(actor, source),
         }
         return render(request, "staff/sources/revoke.html", context)
-    revoked = revoke_source(actor, origin, block="block" in request.POST)
-    waiting = proposed_by(actor, origin).waiting
+    revoked = revoke_source(actor, source, block="block" in request.POST)
+    waiting = proposed_by(actor, source).waiting
     words = [
         ngettext("Retracted %d memory.", "Retracted %d memories.", revoked.retracted) % revoked.retracted,
         revoked.brought_back and gettext("Brought back %d that it had displaced.") % revoked.brought_back,

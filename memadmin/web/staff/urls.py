@@ -52,7 +52,7 @@ urlpatterns = [
     path("runs/<uuid:run_id>/", runs.run, name="run"),
     path("sources/", sources.sources, name="sources"),
     path("sources/block/", sources.block, name="source_block"),
-    path("sources/<grouping:by>/<uuid:example_id>/", sources.source, name="source"),
+    path("sources/<grouping:by>/<uuid:example_id>/", sources.source_detail, name="source"),
     path("sources/<grouping:by>/<uuid:example_id>/revoke/", sources.revoke, name="source_revoke"),
     # Claims
     path("claims/", list_views.claims, name="claims"),

@@ -97,7 +97,7 @@ def test_a_sender_is_one_source_under_any_spelling_and_no_wider(host, reviewer):
     first = from_eve(host, "SMS", owner="ana")
     from_eve(host, "SMS", owner="bo", sender="Eve <EVE@bad.example>")
     from_eve(host, "SMS", owner="cy", sender="steve@bad.example")
-    assert {t.name: t.writes for t in list_sources(reviewer, GroupBy.SENDER).tallies} == {
+    assert {t.name: t.writes for t in list_sources(reviewer, GroupBy.SENDER).sources} == {
         EVE: 2,
         f"st{EVE}": 1,
     }
@@ -130,10 +130,12 @@ def test_the_runs_that_recalled_it_are_listed_before_and_after(host, reviewer):
     remember(host, "Has a dog")
     recall.recall(host, "ana", "SMS", run="misled")
     recall.recall(host, "ana", "dog", run="untouched")
-    origin = get_source_group(reviewer, GroupBy.SENDER, planted.pk)
-    assert [use.run.name for use in source_revoke.preview_revoke(reviewer, origin).reach.uses] == ["misled"]
-    source_revoke.revoke_source(reviewer, origin)
-    assert [use.run.name for use in source_revoke.exposure_of_revoked(reviewer, origin).uses] == ["misled"]
+    source = get_source_group(reviewer, GroupBy.SENDER, planted.pk)
+    assert [use.run.name for use in source_revoke.preview_revoke(reviewer, source).exposure.uses] == [
+        "misled"
+    ]
+    source_revoke.revoke_source(reviewer, source)
+    assert [use.run.name for use in source_revoke.exposure_of_revoked(reviewer, source).uses] == ["misled"]
 
 
 def test_one_undo_takes_a_revocation_back_except_where_it_was_built_on(host, reviewer):
@@ -214,7 +216,7 @@ def test_the_list_of_sources_counts_and_orders_them(host, reviewer):
     latest = from_eve(host, "Fax", "system", sender="crm@shop.example", run="sync")
 
     def first(by=GroupBy.SENDER, **options):
-        return list_sources(reviewer, by, **options).tallies[0]
+        return list_sources(reviewer, by, **options).sources[0]
 
     assert (first().name, first().writes, first().refused, first().statuses["rejected"]) == (EVE, 1, 1, 1)
     assert (first(order="writes").name, first(order="writes").owners) == ("busy@shop.example", 3)
