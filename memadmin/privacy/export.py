@@ -33,11 +33,11 @@ def export_owner(actor: Actor, external_id: str | None) -> dict[str, Any]:
 
 def spooled_export(actor: Actor, external_id: str | None) -> IO[bytes]:
     """The whole export, ready to read, so that a slow reader holds no lock. The caller closes it."""
-    with ExitStack() as unless_done:
-        file = unless_done.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))
+    with ExitStack() as cleanup:
+        file = cleanup.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))
         write_export(actor, external_id, file)
         file.seek(0)
-        unless_done.pop_all()
+        cleanup.pop_all()
     return file
 
 

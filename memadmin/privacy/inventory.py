@@ -16,9 +16,6 @@ _SOURCE_TEXT = "source_ref source_sender source_address source_domain source_url
 _SOURCE_KIND = "source_type source_trusted source_named_type"
 
 
-# MERGED: How the inventory describes a table.
-
-
 class OnErasure(Enum):
     ERASED = auto()
     KEPT = auto()

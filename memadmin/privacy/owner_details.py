@@ -22,10 +22,10 @@ EMAIL_CHARS = 320
 
 
 def ensure_owner(actor: Actor, external_id: str) -> Owner:
-    """Lock the owner, made if need be. Call it in a transaction, which the refusal must roll back."""
+    """Lock the owner, creating them if needed. Call it in a transaction, which the refusal must roll back."""
     owner = lock_or_create_owner(external_id, actor.now())
-    marks = fingerprints.look_up([fingerprints.of_owner(external_id)]).values()
-    if any(mark.reason == Reason.STOPPED for mark in marks):
+    found = fingerprints.look_up([fingerprints.of_owner(external_id)]).values()
+    if any(fingerprint.reason == Reason.STOPPED for fingerprint in found):
         raise Erased(
             "This owner was erased and asked not to be remembered. "
             "If they have changed their mind, send 'remember: true' to PUT /owners."
@@ -89,8 +89,8 @@ def _require_scopes(actor: Actor, *, private: bool) -> None:
 
 def _remember_again(actor: Actor, external_id: str) -> None:
     owner = lock_or_create_owner(external_id, actor.now())
-    for mark in fingerprints.look_up([fingerprints.of_owner(external_id)]).values():
-        if mark.reason == Reason.STOPPED:
+    for fingerprint in fingerprints.look_up([fingerprints.of_owner(external_id)]).values():
+        if fingerprint.reason == Reason.STOPPED:
             # What was observed while they did not want to be remembered stays out.
-            fingerprints.remember([mark.digest], Reason.ERASED, actor.now())
+            fingerprints.remember([fingerprint.digest], Reason.ERASED, actor.now())
             record(actor, Action.OWNER_REMEMBER_AGAIN, owner=owner, target=owner)

@@ -1,4 +1,4 @@
-"""Opens and closes the record of an erasure, and finds it again."""
+"""Creates, looks up and serializes erasure requests and their receipts."""
 
 import calendar
 from collections.abc import Mapping
@@ -19,9 +19,6 @@ from memadmin.privacy.ledger.file import Entry
 _MISSING = "There is no request or receipt with this id. Check it for a slip."
 # To a program, both "not begun" and "not yet out of the files" mean: ask again.
 _PUBLIC_STATUS: dict[str, str] = {Stage.REQUESTED: "pending", Stage.CLEARING: "pending"}
-
-
-# MERGED: When a deletion request falls due.
 
 
 def one_month_after(moment: datetime) -> datetime:
@@ -60,7 +57,7 @@ def entry_for(
 
 
 def issue_receipt(entry: Entry) -> Erasure:
-    """Store the receipt that an entry stands for. A replay therefore brings back the same receipt."""
+    """Store the receipt for a ledger entry, so that a replay brings back the same receipt."""
     if entry.scope == ErasureScope.OWNER:
         _close_other_requests(entry)
     on_disk = sqlite_vacuum.vacuum_is_needed()

@@ -72,7 +72,7 @@ def log_request(
 
 def hold_request(actor: Actor, request_id: UUID | str, reason: str, note: str = "") -> Erasure:
     """Keep the data for now, and hide it from agents."""
-    with _deciding(actor, request_id, Action.REQUEST_HOLD) as (request, owner):
+    with _update_request(actor, request_id, Action.REQUEST_HOLD) as (request, owner):
         if reason not in set(HoldReason):
             raise Invalid(f"A hold needs a reason: {', '.join(HoldReason)}.")
         if reason == HoldReason.OTHER and not note.strip():
@@ -84,7 +84,7 @@ def hold_request(actor: Actor, request_id: UUID | str, reason: str, note: str = 
 
 
 def release_request(actor: Actor, request_id: UUID | str) -> Erasure:
-    with _deciding(actor, request_id, Action.REQUEST_RELEASE) as (request, _owner):
+    with _update_request(actor, request_id, Action.REQUEST_RELEASE) as (request, _owner):
         if request.stage != Stage.HELD:
             raise Conflict("This request is not held.")
         request.stage = Stage.REQUESTED
@@ -93,7 +93,7 @@ def release_request(actor: Actor, request_id: UUID | str) -> Erasure:
 
 def withdraw_request(actor: Actor, request_id: UUID | str) -> Erasure:
     """For one that was logged by mistake, or that the person took back."""
-    with _deciding(actor, request_id, Action.REQUEST_WITHDRAW) as (request, _owner):
+    with _update_request(actor, request_id, Action.REQUEST_WITHDRAW) as (request, _owner):
         request.stage, request.closed_at = Stage.WITHDRAWN, actor.now()
         request.closed_by_kind, request.closed_by_id = actor.kind, actor.id
     return request
@@ -111,7 +111,7 @@ def lock_open_request(actor: Actor, request_id: UUID | str) -> tuple[Erasure, Ow
 
 
 @contextmanager
-def _deciding(actor: Actor, request_id: UUID | str, action: Action) -> Iterator[tuple[Erasure, Owner]]:
+def _update_request(actor: Actor, request_id: UUID | str, action: Action) -> Iterator[tuple[Erasure, Owner]]:
     with transaction.atomic():
         request, owner = lock_open_request(actor, request_id)
         yield request, owner

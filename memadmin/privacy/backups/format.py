@@ -44,9 +44,6 @@ NEWER = "This backup was made by a newer version of memadmin. Upgrade this one f
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, FieldDoesNotExist)
 
 
-# MERGED: What a backup holds, and how a value is spelled in it.
-
-
 def models_in(state: ProjectState) -> list[Any]:
     """The tables as they were at those migrations, whatever they are today."""
     models = state.apps.get_models(include_auto_created=True)
@@ -66,7 +63,7 @@ def encode_value(value: object) -> str:
         return value.isoformat()
     if isinstance(value, UUID):
         return str(value)
-    raise TypeError(f"A backup has no spelling for {type(value).__name__}.")
+    raise TypeError(f"A backup cannot encode {type(value).__name__}.")
 
 
 def decoder_for(field: "Field[Any, Any]") -> Callable[[Any], object]:

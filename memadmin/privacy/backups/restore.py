@@ -43,7 +43,7 @@ def restore_backup(
         _drop_tables()
         _load(backup, _migrate(only=backup.migrations), advance)
         _migrate()
-        _agree_with_ledger(actor, rebuild_ledger, accept_key)
+        _check_ledger(actor, rebuild_ledger, accept_key)
         reanchor(actor)
         replayed = replay_missing_entries()
         record(actor, Action.BACKUP_RESTORE, rows=backup.rows, replayed=replayed)
@@ -69,7 +69,7 @@ def _keep_known_erasures(actor: Actor, rebuild: bool) -> None:
         repair.rebuild_ledger(actor)
 
 
-def _agree_with_ledger(actor: Actor, rebuild: bool, accept_key: bool) -> None:
+def _check_ledger(actor: Actor, rebuild: bool, accept_key: bool) -> None:
     place = lock_position()
     if place.key_check != key_check() and not accept_key:
         raise Unavailable(

@@ -19,25 +19,21 @@ from memadmin.store.delete import delete_findings, delete_owners_rows
 from memadmin.store.fingerprints import Reason
 from memadmin.store.idempotency import clear_saved_replies
 
-_SWEPT = (*reversed(inventory.ABOUT_AN_OWNER), inventory.OWNER)
-
-
-# MERGED: Carries out a plan to erase memories.
+_CHILDREN_FIRST = (*reversed(inventory.ABOUT_AN_OWNER), inventory.OWNER)
 
 
 def ledger_target_for_memories(change: Change, plan: ErasurePlan, *, everywhere: bool) -> dict[str, Any]:
-    """What the ledger keeps of a plan."""
     name, paths = change.owner.external_id, {row.path for row in plan.rows} - {""}
-    prints = {fingerprints.of_text(name, row.digest) for row in plan.rows}
+    digests = {fingerprints.of_text(name, row.digest) for row in plan.rows}
     return {
         "memories": [str(row.pk) for row in plan.rows],
         "chains": sorted(map(str, plan.chains)),
         "alone": [str(row.pk) for row in plan.rows if row.chain not in plan.chains],
         "index_lines": {str(pk): sorted(map(line_digest, lines)) for pk, lines in plan.index_lines.items()},
         "everywhere": everywhere,
-        "mentions": mentions.seal(plan.blotted),
+        "mentions": mentions.to_ledger(plan.blanked),
         "mentions_left": len(plan.left),
-        "fingerprints": sorted(prints | {fingerprints.of_path(name, path) for path in paths}),
+        "fingerprints": sorted(digests | {fingerprints.of_path(name, path) for path in paths}),
     }
 
 
@@ -53,7 +49,7 @@ def plan_from_ledger(change: Change, target: Mapping[str, Any]) -> ErasurePlan:
         rows,
         everywhere=target["everywhere"],
         chains=map(UUID, target["chains"]),
-        phrases=mentions.unseal(owner, target["mentions"], phrases_of(rows)),
+        phrases=mentions.phrases_from_ledger(owner, target["mentions"], phrases_of(rows)),
     )
     # The backup may have a line of the index from before the page that it links to was written.
     for version in Memory.objects.filter(owner=owner, path=INDEX_PATH, pk__in=list(target["index_lines"])):
@@ -71,13 +67,15 @@ def delete_memories(change: Change, plan: ErasurePlan, erasure_id: UUID) -> dict
         lines = plan.index_lines[version.pk]
         delete.rewrite(change, version, text=without_lines(version.text, set(map(line_digest, lines))))
         counts["index_lines"] += len(lines)
-    if any(mention.table.model is Proposal for mention in plan.blotted):
+    if any(mention.table.model is Proposal for mention in plan.blanked):
         quoting = [
             line for line in shared_rules.lines_from(change.owner) if mentions.spans(line.text, plan.phrases)
         ]
         shared_rules.create_rule_reviews(quoting, erasure_id)
-    for mention in plan.blotted:
-        counts[mention.table.category if mention.table.disposable else "mentions"] += _blot(change, mention)
+    for mention in plan.blanked:
+        counts[mention.table.category if mention.table.disposable else "mentions"] += _blank_out(
+            change, mention
+        )
     counts["findings"] += delete_findings(change, [*ids, *plan.index_lines])
     clear_saved_replies(change.owner.external_id)
     counts["recalls"] = delete.remove_from_recalls(change, ids)
@@ -93,7 +91,7 @@ def _mark_runs(rows: Collection[Memory]) -> None:
     Run.objects.filter(pk__in=runs - {None}).update(wrote_erased=True)
 
 
-def _blot(change: Change, mention: Mention) -> bool:
+def _blank_out(change: Change, mention: Mention) -> bool:
     rows = mention.table.rows_of(change.owner).filter(pk=mention.row_id)
     if mention.table.disposable:
         return bool(rows.delete()[0])
@@ -109,21 +107,21 @@ def _blot(change: Change, mention: Mention) -> bool:
 
 
 def count_rows(owner: Owner) -> dict[str, int]:
-    return {table.category: count for table in _SWEPT if (count := table.rows_of(owner).count())}
+    return {table.category: count for table in _CHILDREN_FIRST if (count := table.rows_of(owner).count())}
 
 
 def ledger_target_for_owner(owner: Owner, stop_remembering: bool) -> dict[str, Any]:
     """What the ledger keeps of an owner: the fingerprints of their id, runs, texts and paths."""
     name = owner.external_id
     runs = Run.objects.filter(owner=owner).values_list("name", flat=True)
-    prints = {fingerprints.of_run(name, run) for run in runs}
+    digests = {fingerprints.of_run(name, run) for run in runs}
     for digest, path in Memory.objects.filter(owner=owner).values_list("digest", "path"):
-        prints.add(fingerprints.of_text(name, digest))
+        digests.add(fingerprints.of_text(name, digest))
         if path:
-            prints.add(fingerprints.of_path(name, path))
+            digests.add(fingerprints.of_path(name, path))
     return {
         "owner_print": fingerprints.of_owner(name),
-        "fingerprints": sorted(prints),
+        "fingerprints": sorted(digests),
         "stop_remembering": stop_remembering,
     }
 
@@ -140,4 +138,4 @@ def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
     """The caller holds the owner's lock. One statement for each table, children first."""
     shared_rules.create_rule_reviews(shared_rules.lines_from(owner), erasure_id)
     clear_saved_replies(owner.external_id)
-    return {table.category: delete_owners_rows(table.model, owner) for table in _SWEPT}
+    return {table.category: delete_owners_rows(table.model, owner) for table in _CHILDREN_FIRST}

@@ -19,9 +19,6 @@ _CONTEXT = 60
 _UNSPACED = "\u2e80"
 
 
-# MERGED: Finds and blots out a text inside other texts, whatever its case.
-
-
 def fold(text: str) -> str:
     """Lower case that keeps every position, which plain `lower` does not for İ."""
     return text.replace("İ", "i").lower().replace("ς", "σ")
@@ -34,7 +31,7 @@ def phrase_of(text: str, *, is_page: bool) -> str:
 
 
 def spans(text: str, phrases: Collection[str]) -> list[tuple[int, int]]:
-    """Where the phrases stand as whole words, in order, with overlaps joined."""
+    """Where the phrases occur as whole words, in order, with overlaps joined."""
     folded = fold(text)
     joined: list[tuple[int, int]] = []
     for start, end in sorted(span for phrase in phrases for span in _occurrences(folded, phrase)):
@@ -110,22 +107,22 @@ class Mention:
 
 
 def find_mentions(
-    owner: Owner, phrases: Collection[str], going: Collection[Any], lines_going: Mapping[Any, set[str]]
+    owner: Owner, phrases: Collection[str], erased_ids: Collection[Any], erased_lines: Mapping[Any, set[str]]
 ) -> list[Mention]:
-    """Leaves out what goes anyway: some memories, the rows that hang from them, and some lines of others."""
+    """Skips what is erased anyway: those memories, their dependent rows, and those lines."""
     found = []
-    for table, row_id, values in _prose(owner, going) if phrases else ():
-        if lines := lines_going.get(row_id):
+    for table, row_id, values in _free_text(owner, erased_ids) if phrases else ():
+        if lines := erased_lines.get(row_id):
             values["text"] = "\n".join(line for line in values["text"].split("\n") if line not in lines)
         excerpts = {name: text for name, value in values.items() if (text := excerpt(value, phrases))}
         if excerpts:
-            held = frozenset(phrase for phrase in phrases if excerpt(list(values.values()), [phrase]))
-            found.append(Mention(table, row_id, tuple(excerpts), next(iter(excerpts.values())), held))
+            matched = frozenset(phrase for phrase in phrases if excerpt(list(values.values()), [phrase]))
+            found.append(Mention(table, row_id, tuple(excerpts), next(iter(excerpts.values())), matched))
     return found
 
 
-def seal(mentions: Collection[Mention]) -> dict[str, Any]:
-    """For the ledger: where phrases stood, with their lengths and keyed hashes."""
+def to_ledger(mentions: Collection[Mention]) -> dict[str, Any]:
+    """The rows that held phrases, and each phrase's length and keyed hash."""
     phrases = {phrase for mention in mentions for phrase in mention.phrases}
     return {
         "rows": [str(mention.row_id) for mention in mentions],
@@ -133,12 +130,12 @@ def seal(mentions: Collection[Mention]) -> dict[str, Any]:
     }
 
 
-def unseal(owner: Owner, sealed: dict[str, Any], known: Collection[str]) -> set[str]:
+def phrases_from_ledger(owner: Owner, recorded: dict[str, Any], known: Collection[str]) -> set[str]:
     """Find the phrases again, in a backup that has the places that quote a memory but not the memory."""
     have = {keyed_digest("phrase", phrase) for phrase in known}
-    wanted = {key: size for size, key in sealed["phrases"] if key not in have and size <= limits.FACT_CHARS}
-    rows, found = set(sealed["rows"]), set()
-    for _table, row_id, values in _prose(owner, ()) if wanted else ():
+    wanted = {key: size for size, key in recorded["phrases"] if key not in have and size <= limits.FACT_CHARS}
+    rows, found = set(recorded["rows"]), set()
+    for _table, row_id, values in _free_text(owner, ()) if wanted else ():
         for text in map(fold, texts_in(list(values.values())) if str(row_id) in rows else ()):
             for size in set(wanted.values()):
                 for window in (text[at : at + size] for at in range(len(text) - size + 1)):
@@ -147,11 +144,11 @@ def unseal(owner: Owner, sealed: dict[str, Any], known: Collection[str]) -> set[
     return found
 
 
-def _prose(owner: Owner, going: Collection[Any]) -> Iterator[tuple[Table, Any, dict[str, Any]]]:
+def _free_text(owner: Owner, erased_ids: Collection[Any]) -> Iterator[tuple[Table, Any, dict[str, Any]]]:
     for table in inventory.ABOUT_AN_OWNER:
         if fields := table.prose.split():
             link = "memory" if "memory" in table.classified else "pk"
             rows = table.rows_of(owner).order_by("pk").values_list("pk", link, *fields)
             for row_id, memory_id, *values in rows.iterator(200):
-                if memory_id not in going:
+                if memory_id not in erased_ids:
                     yield table, row_id, dict(zip(fields, values, strict=True))

@@ -31,7 +31,7 @@ def vacuum_is_needed() -> bool:
 
 
 def vacuum_and_complete(actor: Actor) -> bool:
-    """Serve every erasure that waits with one rewrite. False while a long reader still holds the WAL."""
+    """Complete all pending erasures with one VACUUM. False while a long reader still holds the WAL."""
     waiting = list(Erasure.objects.filter(stage=Stage.CLEARING).values_list("pk", flat=True))
     if not waiting:
         return True
@@ -90,7 +90,7 @@ class BackgroundVacuum:
                 self._thread.start()
 
     def stop(self) -> None:
-        """Let a rewrite in progress end, and begin no other. What still waits is found at the next start."""
+        """Wait for a running VACUUM and start no other. Pending erasures resume at the next start."""
         if thread := self._thread:
             self._stopping.set()
             thread.join()

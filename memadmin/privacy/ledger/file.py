@@ -28,19 +28,18 @@ ANOTHER_KEY = (
     "MEMADMIN_FINGERPRINT_KEY to the original key, or put the original data folder's secrets back. "
     "If that key is lost for good, run 'memadmin ledger accept-key --yes'."
 )
-_CURE = (
+_REMEDY = (
     "Put the newest copy of erasures.jsonl in MEMADMIN_LEDGER_DIR. "
     "If there is none, run 'memadmin ledger rebuild --yes'."
 )
-SHORT = f"The erasure ledger is shorter than this database remembers it. {_CURE}"
-FOREIGN = f"The erasure ledger is not the one that this database wrote. {_CURE}"
-
-
-# MERGED: One line of the erasure ledger: enough to erase the same thing again, and none of its text.
+SHORT = f"The erasure ledger is shorter than this database remembers it. {_REMEDY}"
+FOREIGN = f"The erasure ledger is not the one that this database wrote. {_REMEDY}"
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One line: enough to erase the same thing again, and none of its text."""
+
     erasure: str
     scope: str
     owner: str | None
@@ -73,26 +72,23 @@ def link_to(line: str) -> str:
     return hashlib.sha256(line.encode()).hexdigest()[:32] if line else ""
 
 
-# MERGED: The ledger's bytes: an append-only file of ASCII lines. Writers hold the lock on `LedgerPlace`.
-
-
 def ledger_path() -> Path:
     return Path(settings.LEDGER_DIR, NAME)
 
 
 @contextmanager
-def _reported(doing: str) -> Iterator[None]:
+def _file_errors(verb: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise Unavailable(
-            f"The erasure ledger could not be {doing}: {error.strerror}. "
+            f"The erasure ledger could not be {verb}: {error.strerror}. "
             "Check that MEMADMIN_LEDGER_DIR is mounted, writable and not full."
         ) from error
 
 
 def ledger_size() -> int:
-    with _reported("read"):
+    with _file_errors("read"):
         try:
             return ledger_path().stat().st_size
         except FileNotFoundError:
@@ -101,7 +97,7 @@ def ledger_size() -> int:
 
 def line_at(offset: int) -> str | None:
     """The line that starts here, or None at the end. A line that a crash cut short counts as the end."""
-    with _reported("read"), ledger_path().open("rb") as file:
+    with _file_errors("read"), ledger_path().open("rb") as file:
         file.seek(offset)
         raw = file.readline()
     return raw[:-1].decode("ascii", errors="replace") if raw.endswith(b"\n") else None
@@ -109,7 +105,7 @@ def line_at(offset: int) -> str | None:
 
 def append_line(line: str) -> None:
     """Returns once the line is on the disk."""
-    with _reported("written"):
+    with _file_errors("written"):
         is_new = not ledger_path().exists()
         ledger_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(ledger_path(), "ab", buffering=0, opener=open_private) as file:
@@ -126,13 +122,13 @@ def append_line(line: str) -> None:
 
 
 def truncate_at(offset: int) -> None:
-    with _reported("written"):
+    with _file_errors("written"):
         os.truncate(ledger_path(), offset)
 
 
 def replace_file(lines: Iterable[str], *, keep_old_as: str) -> None:
     fresh = ledger_path().with_suffix(".new")
-    with _reported("written"):
+    with _file_errors("written"):
         ledger_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(fresh, "wb", opener=open_private) as file:
             file.writelines(f"{line}\n".encode("ascii") for line in lines)
@@ -145,7 +141,7 @@ def replace_file(lines: Iterable[str], *, keep_old_as: str) -> None:
 
 
 def lock_position() -> LedgerPlace:
-    """Wait for the turn to erase, and hold it until the transaction ends. Take it before an owner's lock."""
+    """Lock the ledger row until the transaction ends. Take this lock before an owner's."""
     while (place := LedgerPlace.objects.select_for_update().first()) is None:
         LedgerPlace.objects.bulk_create([LedgerPlace(key_check=key_check())], ignore_conflicts=True)
     return place
@@ -169,7 +165,7 @@ def file_matches(place: LedgerPlace) -> bool:
 
 
 def read_next_entry(place: LedgerPlace) -> Entry | None:
-    """Move past the next entry that the database lacks. The caller carries it out in this transaction."""
+    """Advance past the next entry that the database lacks. The caller applies it in this transaction."""
     if ledger_size() == place.size:
         return None
     line = line_at(place.size)
@@ -193,7 +189,7 @@ def append_entry(place: LedgerPlace, entry: Entry) -> None:
 
 
 def damaged_error(number: int, cause: ValueError) -> Unavailable:
-    return Unavailable(f"Line {number} of the erasure ledger is damaged: {cause}. {_CURE}")
+    return Unavailable(f"Line {number} of the erasure ledger is damaged: {cause}. {_REMEDY}")
 
 
 def _last_line(place: LedgerPlace) -> str:

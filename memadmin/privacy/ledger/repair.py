@@ -34,7 +34,7 @@ def verify_ledger(actor: Actor) -> LedgerStatus:
     actor.require_admin()
     place = lock_position()
     verify_position(place)
-    return LedgerStatus(_count_sound_lines(), place.entries)
+    return LedgerStatus(_count_valid_lines(), place.entries)
 
 
 @transaction.atomic
@@ -42,7 +42,7 @@ def rebuild_ledger(actor: Actor) -> int:
     """Write the file again from the database's copy. Erasures that only the lost file knew stay lost."""
     actor.require_admin()
     place = lock_position()
-    if _is_sound(place):
+    if _is_intact(place):
         raise Conflict(
             "The ledger is whole, and may know erasures that this database lacks. It was left alone."
         )
@@ -63,15 +63,15 @@ def accept_key(actor: Actor) -> None:
         record(actor, Action.LEDGER_ACCEPT_KEY)
 
 
-def _is_sound(place: LedgerPlace) -> bool:
+def _is_intact(place: LedgerPlace) -> bool:
     try:
-        _count_sound_lines()
+        _count_valid_lines()
     except Unavailable:
         return False
     return file_matches(place)
 
 
-def _count_sound_lines() -> int:
+def _count_valid_lines() -> int:
     count, offset, previous = 0, 0, ""
     while offset < ledger_size() and (line := line_at(offset)) is not None:
         count += 1

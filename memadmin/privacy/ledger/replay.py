@@ -33,12 +33,9 @@ from memadmin.store.fingerprints import Reason
 RECHECK_SECONDS = 1.0
 
 
-# MERGED: Carries out the erasures that the ledger has and the database lacks.
-
-
 @contextmanager
 def ledger_transaction() -> Iterator[LedgerPlace]:
-    """A transaction that holds the ledger, with nothing in the ledger left undone."""
+    """A transaction that locks the ledger row, after replaying any entries that the database lacks."""
     while True:
         with transaction.atomic():
             place = lock_position()
@@ -84,12 +81,12 @@ def _replay(entry: Entry) -> None:
 
 
 @dataclass(frozen=True, slots=True)
-class _Seen:
+class _LastCheck:
     size: int
     until: float
 
 
-_seen: _Seen | None = None
+_last_check: _LastCheck | None = None
 
 
 def replay_ledger(actor: Actor | None = None) -> None:
@@ -101,24 +98,24 @@ def replay_ledger(actor: Actor | None = None) -> None:
 
 def require_replayed() -> None:
     """Run before every request. Nearly always it costs one `stat`."""
-    global _seen
+    global _last_check
     size, now = ledger_size(), time.monotonic()
-    if _seen is not None and _seen.size == size and now < _seen.until:
+    if _last_check is not None and _last_check.size == size and now < _last_check.until:
         return
-    _seen = None
+    _last_check = None
     if _read_place() != (size, key_check()):
         replay_missing_entries()
-    _seen = _Seen(size, now + RECHECK_SECONDS)
+    _last_check = _LastCheck(size, now + RECHECK_SECONDS)
 
 
 def reset_replay_state() -> None:
     """Make the next check look at the database again."""
-    global _seen
-    _seen = None
+    global _last_check
+    _last_check = None
 
 
 def _read_place() -> tuple[int, str]:
-    # Past Django's query log, so that the queries of a request do not depend on the clock.
+    # Bypasses Django's query log, so that the queries of a request do not depend on the clock.
     with connection.wrap_database_errors:
         connection.close_if_health_check_failed()
         connection.ensure_connection()

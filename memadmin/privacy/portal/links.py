@@ -37,18 +37,16 @@ from memadmin.privacy.owner_details import clean_address, ensure_owner
 from memadmin.privacy.portal.branding import current_branding
 from memadmin.privacy.requests import NO_SUCH_OWNER
 
+logger = logging.getLogger(__name__)
+
 HOST_LINK = timedelta(minutes=15)
 SIGN_IN = timedelta(minutes=30)
-logger = logging.getLogger(__name__)
 STAFF_LINK = timedelta(hours=72)
 ASKED_LINK = timedelta(hours=1)
 _HOUR = 3600
 ASKS_OF_A_CLIENT = 10
 MAILS_TO_AN_ADDRESS = 3
 NO_MAIL = "E-mail is not set up here. Have the host application ask for a link with POST /portal-links."
-
-
-# MERGED: Single-use links into the portal, and the short sign-ins that they give.
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,16 +117,13 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-# MERGED: Sends an owner a link to the portal. Nobody else ever sees it.
-
-
 def why_cannot_send(owner: Owner) -> str:
-    """Why no link can be sent to them. Empty if one can."""
+    """Empty if a link can be sent."""
     if not settings.EMAIL_ENABLED:
         return NO_MAIL
     if not owner.email:
         return "This owner has no e-mail address. The host application sets one with PUT /owners."
-    if _only_holder(owner.email) != owner:
+    if _sole_owner_of(owner.email) != owner:
         return (
             "Another owner has the same address, so whoever reads it might see the wrong person's memories."
         )
@@ -147,14 +142,16 @@ def ask_for_link(email: str, client: str) -> threading.Thread:
         raise Unavailable(NO_MAIL)
     address = clean_address(email)
     consume(f"portal-client:{client}", ASKS_OF_A_CLIENT, _HOUR)
-    sender = threading.Thread(target=_answer, args=(address, translation.get_language()), name="portal-mail")
+    sender = threading.Thread(
+        target=_send_if_known, args=(address, translation.get_language()), name="portal-mail"
+    )
     sender.start()
     return sender
 
 
-def _answer(address: str, language: str) -> None:
+def _send_if_known(address: str, language: str) -> None:
     try:
-        if owner := _only_holder(address):
+        if owner := _sole_owner_of(address):
             consume(f"portal-mail:{address}", MAILS_TO_AN_ADDRESS, _HOUR)
             with translation.override(language):
                 _send(owner_actor(owner), owner, ASKED_LINK)
@@ -166,9 +163,9 @@ def _answer(address: str, language: str) -> None:
         connection.close()
 
 
-def _only_holder(address: str) -> Owner | None:
-    holders = list(Owner.objects.filter(email=address).exclude(email="")[:2])
-    return holders[0] if len(holders) == 1 else None
+def _sole_owner_of(address: str) -> Owner | None:
+    owners = list(Owner.objects.filter(email=address).exclude(email="")[:2])
+    return owners[0] if len(owners) == 1 else None
 
 
 def _send(actor: Actor, owner: Owner, lifetime: timedelta) -> None:

@@ -58,9 +58,9 @@ def get_owner_memories(actor: Actor, query: str = "") -> OwnerMemories:
 
 
 def get_downloadable_memories(actor: Actor, owner: Owner) -> OwnerMemories:
-    holdings = get_owner_memories(actor)
+    memories = get_owner_memories(actor)
     record(actor, Action.OWNER_EXPORT, owner=owner, target=owner, format="html")
-    return holdings
+    return memories
 
 
 def rivals_of(owner: Owner, claims: Collection[Memory], now: datetime) -> dict[UUID, list[Memory]]:

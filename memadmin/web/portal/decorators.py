@@ -27,17 +27,11 @@ View = Callable[..., HttpResponseBase]
 COOKIE = "memadmin_portal"
 
 
-# MERGED: Chooses the portal's language: the visitor's choice, or else their browser's.
-
-
 def language_of(request: HttpRequest) -> str:
     accepted = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
     wanted = [request.GET.get("lang"), request.COOKIES.get(LANGUAGE_COOKIE)]
     wanted += [code.partition("-")[0] for code, quality in accepted if quality]
     return next((code for code in wanted if code and code in LANGUAGES), SOURCE_LANGUAGE)
-
-
-# MERGED: Who may open a portal page. The portal's cookie opens nothing else, and no staff session opens the portal.
 
 
 def open_view(view: View) -> View:
@@ -52,7 +46,9 @@ def open_view(view: View) -> View:
                     raise Invalid("The address holds a NUL character.")
                 response = view(request, *args, **kwargs)
             except Problem as problem:
-                response = show(request, "problem", {"detail": labels.refusal(problem)}, problem.status)
+                response = show(
+                    request, "problem", {"detail": labels.problem_message(problem)}, problem.status
+                )
         if request.GET.get("lang") == chosen:
             set_cookie(response, LANGUAGE_COOKIE, chosen)
         response.headers["Content-Language"] = chosen
@@ -78,7 +74,7 @@ def owner_view(view: View) -> View:
 def failure(request: HttpRequest, problem: Problem, status: int) -> HttpResponse:
     """For what goes wrong outside a view."""
     with translation.override(language_of(request)):
-        return show(request, "problem", {"detail": labels.refusal(problem)}, status)
+        return show(request, "problem", {"detail": labels.problem_message(problem)}, status)
 
 
 def visitor(request: HttpRequest) -> Owner | None:

@@ -1,4 +1,4 @@
-"""The portal's wording for memories, for someone who has never heard of an agent, a claim or a playbook."""
+"""The portal's wording, for someone who has never heard of an agent, a claim or a playbook."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -56,20 +56,17 @@ _RECEIPT = (
 _OPENING_LINES = 40
 
 
-# MERGED: The portal's wording, for someone who has never heard of an agent, a claim or a playbook.
-
-
 def day(moment: datetime) -> str:
     # Translators: a date in the notation of Django's date filter, here "2 March 2026".
     return dateformat.format(moment, _("j F Y"))
 
 
-def origin(memory: Memory) -> str:
+def source_line(memory: Memory) -> str:
     wording = _SOURCES.get(memory.source_type, _("From another system on %(date)s"))
     return wording % {"date": day(memory.observed_at)}
 
 
-def confirmation(memory: Memory) -> str:
+def confirmation_line(memory: Memory) -> str:
     if memory.confirmed_at is None:
         return "" if memory.source_trusted else _("Not confirmed")
     if memory.confirmed_via == memory.source_type:
@@ -79,7 +76,7 @@ def confirmation(memory: Memory) -> str:
     return wording % {"date": day(memory.confirmed_at)}
 
 
-def use(last_used: datetime | None) -> str:
+def last_use_line(last_used: datetime | None) -> str:
     return _("Last used on %(date)s") % {"date": day(last_used)} if last_used else _("No use on record")
 
 
@@ -110,7 +107,7 @@ def tally(counts: Mapping[str, int]) -> list[tuple[str, int]]:
     return [line for line in (*lines, (_("Other records"), rest.total())) if line[1]]
 
 
-def refusal(problem: Problem) -> str:
+def problem_message(problem: Problem) -> str:
     """A Problem's own detail is for staff and programmers, and in English."""
     return {
         "conflict": _("This has changed since you opened it, so we did nothing. Please look at it again."),
@@ -128,9 +125,9 @@ class Item:
     title: str
     summary: str
     # Where it came from, who confirmed it and when it was last used.
-    story: list[str]
+    provenance: list[str]
     ending: str
-    stands: bool
+    is_live: bool
     is_claim: bool
     can_confirm: bool
     can_correct: bool
@@ -143,7 +140,7 @@ def items_of(owner: Owner, memories: Sequence[Memory], now: datetime) -> list[It
     return [_item(memory, now, used.get(memory.pk), rivals.get(memory.pk, [])) for memory in memories]
 
 
-def _opening(page: str) -> str:
+def _first_lines(page: str) -> str:
     """The first lines of a page as one, without the marks of Markdown's headings and lists."""
     lines = frontmatter.split(page)[1].split("\n", _OPENING_LINES)[:_OPENING_LINES]
     return " · ".join(filter(None, (line.lstrip("#*- ").strip() for line in lines)))
@@ -151,16 +148,18 @@ def _opening(page: str) -> str:
 
 def _item(memory: Memory, now: datetime, last_used: datetime | None, rivals: list[Memory]) -> Item:
     status = memory.status_as_of(now)
-    stands = status in LIVE_STATUSES
+    is_live = status in LIVE_STATUSES
     return Item(
         memory,
         title=title(memory),
-        summary=_opening(memory.text) if memory.is_page else memory.text,
-        story=list(filter(None, (origin(memory), confirmation(memory), use(last_used)))),
+        summary=_first_lines(memory.text) if memory.is_page else memory.text,
+        provenance=list(
+            filter(None, (source_line(memory), confirmation_line(memory), last_use_line(last_used)))
+        ),
         ending=ending(status),
-        stands=stands,
+        is_live=is_live,
         is_claim=status == Status.CLAIMED,
-        can_confirm=stands and can_confirm(memory),
-        can_correct=stands and can_correct(memory),
+        can_confirm=is_live and can_confirm(memory),
+        can_correct=is_live and can_correct(memory),
         rivals=rivals,
     )

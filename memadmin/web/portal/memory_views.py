@@ -33,9 +33,6 @@ _ITEMS_AT_ONCE = 500
 _VERSIONS_SHOWN = 20
 
 
-# MERGED: The pages that show an owner what is held about them.
-
-
 @dataclass(frozen=True, slots=True)
 class Section:
     rows: list[Any]
@@ -61,9 +58,9 @@ def more(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
 def _list(
     request: HttpRequest, actor: Actor, owner: Owner, tab: str, names: tuple[str, ...], query: str = ""
 ) -> HttpResponse:
-    holdings, sections = get_owner_memories(actor, query), {}
+    memories, sections = get_owner_memories(actor, query), {}
     for name in names:
-        rows = getattr(holdings, name)
+        rows = getattr(memories, name)
         page = paginate(
             request, rows, _newest_first(rows), per_page=_PER_PAGE.get(name, 10), prefix=f"{name}_"
         )
@@ -84,11 +81,11 @@ def download_json(request: HttpRequest, actor: Actor, owner: Owner) -> Any:
 @owner_view
 @require_safe
 def download_page(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
-    holdings, sections = get_downloadable_memories(actor, owner), {}
+    memories, sections = get_downloadable_memories(actor, owner), {}
     for name in _ALL:
-        held = getattr(holdings, name)
-        rows = list(held.order_by(*_newest_first(held)))
-        if held.model is Memory:
+        queryset = getattr(memories, name)
+        rows = list(queryset.order_by(*_newest_first(queryset)))
+        if queryset.model is Memory:
             batches = (rows[start : start + _ITEMS_AT_ONCE] for start in range(0, len(rows), _ITEMS_AT_ONCE))
             rows = [item for batch in batches for item in items_of(owner, batch, actor.now())]
         if rows:

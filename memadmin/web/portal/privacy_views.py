@@ -19,7 +19,6 @@ from memadmin.privacy.requests import open_request_of
 from memadmin.web.portal.decorators import forget_visitor, open_view, owner_view, show, visitor
 from memadmin.web.portal.labels import items_of
 
-_ASK_THEN_DO = ["GET", "HEAD", "POST"]
 _TICKET = "portal-erasure"
 
 
@@ -40,7 +39,7 @@ def pause(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
 
 
 @owner_view
-@require_http_methods(_ASK_THEN_DO)
+@require_http_methods(["GET", "HEAD", "POST"])
 def delete_some(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
     chosen = (request.POST if request.method == "POST" else request.GET).getlist("id")
     if owner.held_at:
@@ -62,7 +61,7 @@ def delete_some(request: HttpRequest, actor: Actor, owner: Owner) -> HttpRespons
 
 
 @open_view
-@require_http_methods(_ASK_THEN_DO)
+@require_http_methods(["GET", "HEAD", "POST"])
 def delete_everything(request: HttpRequest) -> HttpResponseBase:
     """A second tap finds the sign-in erased, and the browser has dropped the first reply with the receipt."""
     if earlier := _receipt_for(request.POST.get("ticket", "")):

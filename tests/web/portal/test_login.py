@@ -14,9 +14,8 @@ from django.utils import timezone
 from memadmin.core.errors import Forbidden, Invalid
 from memadmin.privacy.owner_details import set_details
 from memadmin.privacy.portal import links
-from memadmin.privacy.portal.branding import set_branding
+from memadmin.privacy.portal.branding import AA, contrast, set_branding
 from memadmin.privacy.portal.links import create_link
-from memadmin.web.portal.login import AA, contrast
 from tests.fixtures.privacy import token_of
 
 

@@ -22,11 +22,9 @@ from memadmin.web.responses import export_response, success_response
 from memadmin.web.staff.decorators import admin_view, reviewer_view
 from memadmin.web.staff.privacy.forms import BrandingForm
 
-_ASK_THEN_DO = ["GET", "HEAD", "POST"]
-
 
 @reviewer_view
-@require_http_methods(_ASK_THEN_DO)
+@require_http_methods(["GET", "HEAD", "POST"])
 def erase_memory(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
     memory = get_memory(actor, memory_id)
     if request.method != "POST":
@@ -38,7 +36,7 @@ def erase_memory(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpRes
 
 
 @admin_view
-@require_http_methods(_ASK_THEN_DO)
+@require_http_methods(["GET", "HEAD", "POST"])
 def erase_owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner = get_owner(actor, owner_id)
     if request.method != "POST":
@@ -59,7 +57,7 @@ def export_owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResp
 
 
 @reviewer_view
-@require_http_methods(_ASK_THEN_DO)
+@require_http_methods(["GET", "HEAD", "POST"])
 def portal_link(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner = get_owner(actor, owner_id)
     if request.method != "POST":
@@ -72,7 +70,7 @@ def portal_link(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpRespo
 
 
 @admin_view
-@require_http_methods(_ASK_THEN_DO)
+@require_http_methods(["GET", "HEAD", "POST"])
 def portal_settings(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = BrandingForm(request.POST if request.method == "POST" else None, initial=vars(current_branding()))
     if form.is_valid():

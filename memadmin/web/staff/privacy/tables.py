@@ -34,7 +34,7 @@ _STAGES: dict[str, tuple[object, str, str]] = {
     Stage.COMPLETED: (gettext_lazy("Completed"), "good", "check-circle"),
     Stage.WITHDRAWN: (gettext_lazy("Withdrawn"), "neutral", "minus-circle"),
 }
-_DOORS: dict[str, object] = {
+_ACTORS: dict[str, object] = {
     ActorKind.OWNER: gettext_lazy("The owner, in the portal"),
     ActorKind.AGENT: gettext_lazy("The API"),
     ActorKind.SYSTEM: gettext_lazy("The command line"),
@@ -88,7 +88,7 @@ def stage_badges(erasure: Erasure) -> SafeString:
 
 
 class Names:
-    """Who is behind the ids on some requests, read in one query."""
+    """The names of the staff on some requests, read in one query."""
 
     def __init__(self, erasures: Sequence[Erasure]) -> None:
         ids = {
@@ -97,7 +97,7 @@ class Names:
         self._staff = {str(staff.pk): str(staff) for staff in Staff.objects.filter(pk__in=[0, *ids])}
 
     def of(self, kind: str, actor_id: str) -> object:
-        return self._staff.get(actor_id, _("Staff")) if kind == ActorKind.STAFF else _DOORS.get(kind, "")
+        return self._staff.get(actor_id, _("Staff")) if kind == ActorKind.STAFF else _ACTORS.get(kind, "")
 
 
 class _ErasureTable(KeysetTable):
