@@ -5,8 +5,8 @@ from django.db import OperationalError
 from django.test import Client
 
 from memadmin.core.errors import Unavailable
-from memadmin.privacy.ledger import replay
 from memadmin.privacy.portal.branding import set_branding
+from memadmin.web.middleware import gates
 from memadmin.web.portal import decorators
 
 
@@ -26,7 +26,7 @@ def test_an_unknown_address_and_an_expired_form(visitor):
 @pytest.mark.parametrize(
     ("where", "error", "status"),
     [
-        ((replay, "check"), Unavailable("Run 'memadmin ledger rebuild'."), 503),
+        ((gates, "require_replayed"), Unavailable("Run 'memadmin ledger rebuild'."), 503),
         ((decorators, "signed_in_owner"), OperationalError("database is locked"), 503),
         ((decorators, "signed_in_owner"), KeyError("memadmin"), 500),
     ],

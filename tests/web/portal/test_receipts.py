@@ -7,7 +7,7 @@ from django.test import Client
 from django.utils import timezone
 
 from memadmin.models import Owner
-from memadmin.privacy.erasure import erase as erasure_erase
+from memadmin.web.portal import privacy_views
 
 EVERYTHING = "/me/delete-everything/"
 
@@ -27,13 +27,13 @@ def test_a_second_tap_on_delete_everything_ends_on_the_same_receipt(portal, form
 
 
 def test_two_taps_served_at_once_end_on_the_receipt_that_counts(portal, form, monkeypatch):
-    erase, first = erasure_erase.erase_owner, []
+    erase, first = privacy_views.erase_owner, []
 
     def overtaken(*args, **kwargs):
         first.append(erase(*args, **kwargs))
         return erase(*args, **kwargs)
 
-    monkeypatch.setattr(erasure_erase, "erase_owner", overtaken)
+    monkeypatch.setattr(privacy_views, "erase_owner", overtaken)
     assert portal.post(EVERYTHING, form)["Location"] == f"/me/receipts/{first[0].pk}/"
 
 
