@@ -10,10 +10,10 @@ class Op(StrEnum):
     CREATE = "create"
     REWRITE = "rewrite"
     RETRACT = "retract"
-    # Supersede a row that another has made needless.
+    # Supersede a duplicate.
     FOLD = "fold"
     RENEW = "renew"
-    # Changes nothing, but the fix holds only while this row stands.
+    # Changes nothing, but the fix applies only while this row is active.
     KEEP = "keep"
 
 
@@ -31,13 +31,13 @@ class Edit:
     op: str
     memory: str = ""
     digest: str = ""
-    # A rewrite puts `text` in place of this stretch, so that a small fix to a long page stays small.
+    # A rewrite puts `text` in place of this range, so that a small fix to a long page stays small.
     start: int = 0
     end: int = 0
     text: str = ""
     subject: str = ""
     path: str = ""
-    # The fix still holds if this row has gone by then.
+    # The fix still applies if this row has gone by then.
     optional: bool = False
 
     @classmethod
@@ -47,10 +47,10 @@ class Edit:
     @classmethod
     def rewriting(cls, target: Target, new: str, **fields: Any) -> Self:
         old = target.text
-        start = _shared_start(old, new)
-        tail = _shared_start(old[start:][::-1], new[start:][::-1])
-        stretch = {"start": start, "end": len(old) - tail, "text": new[start : len(new) - tail]}
-        return cls.of(Op.REWRITE, target, **stretch, **fields)
+        start = _common_prefix_length(old, new)
+        tail = _common_prefix_length(old[start:][::-1], new[start:][::-1])
+        span = {"start": start, "end": len(old) - tail, "text": new[start : len(new) - tail]}
+        return cls.of(Op.REWRITE, target, **span, **fields)
 
     def applied_to(self, old: str) -> str:
         if self.op in (Op.RETRACT, Op.FOLD):
@@ -61,7 +61,7 @@ class Edit:
         return {name: value for name, value in asdict(self).items() if value}
 
 
-def _shared_start(one: str, other: str) -> int:
+def _common_prefix_length(one: str, other: str) -> int:
     low, high = 0, min(len(one), len(other))
     while low < high:
         middle = (low + high + 1) // 2

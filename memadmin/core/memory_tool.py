@@ -20,9 +20,6 @@ _LISTED_OCCURRENCES = 4_000  # About as much as one view holds.
 _EDITED = "The memory file has been edited. Here is the snippet showing the change (with line numbers):"
 
 
-# MERGED: The memory tool's six commands, as a model sends them.
-
-
 def _storable(text: str, info: ValidationInfo) -> str:
     limits.check_text(info.field_name or "text", text, limits.PAGE_BYTES)
     return text

@@ -14,7 +14,7 @@ _PERCENT_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 
 
 def clean_location(raw: str) -> str:
-    """The one spelling of a page, a folder or the root: NFC, without empty or `.` segments."""
+    """The canonical form of a page, a folder or the root: NFC, without empty or `.` segments."""
     path = unicodedata.normalize("NFC", raw[: limits.PATH_BYTES * 4])
     if _UNPRINTABLE.search(path):
         raise Invalid("The path holds a control character. Remove it.")
@@ -35,7 +35,7 @@ def clean_location(raw: str) -> str:
 
 
 def clean_path(raw: str) -> str:
-    """The one spelling of a page's path."""
+    """The canonical form of a page's path."""
     path = clean_location(raw)
     if path == ROOT:
         raise Invalid(f"{ROOT} is a folder. Name a file in it, such as {ROOT}/notes.md.")

@@ -82,19 +82,19 @@ def _rebased(base: str, proposed: str, current: str) -> str | None:
     for block in align(was, wanted):
         if block.same:
             continue
-        start = _place(block.old, moved_to)
+        start = _new_position(block.old, moved_to)
         if start is None or start < copied_to:
             return None
         lines = wanted[block.new.start : block.new.stop]
-        if not block.old and _is_beside(lines, now, start):
+        if not block.old and _already_inserted(lines, now, start):
             continue
         result += now[copied_to:start] + lines
         copied_to = start + len(block.old)
     return _joined(result + now[copied_to:])
 
 
-def _place(lines: range, moved_to: dict[int, int]) -> int | None:
-    """Where these lines stand now, if they are whole and together. An insertion follows a neighbour."""
+def _new_position(lines: range, moved_to: dict[int, int]) -> int | None:
+    """Where these lines now start, if they are unchanged and adjacent. An insertion follows a neighbour."""
     if not lines:
         above = moved_to.get(lines.start - 1)
         return moved_to.get(lines.start) if above is None else above + 1
@@ -103,6 +103,6 @@ def _place(lines: range, moved_to: dict[int, int]) -> int | None:
     return start if intact else None
 
 
-def _is_beside(lines: list[str], text: list[str], place: int) -> bool:
+def _already_inserted(lines: list[str], text: list[str], place: int) -> bool:
     """Whether somebody has already made the same insertion."""
     return lines in (text[place : place + len(lines)], text[max(place - len(lines), 0) : place])

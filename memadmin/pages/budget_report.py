@@ -7,7 +7,7 @@ from heapq import nlargest
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, Q, Sum
 
 from memadmin.access.lookups import get_owner
 from memadmin.access.policy import current_policy
@@ -20,17 +20,15 @@ from memadmin.core.markdown.links import Link
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Budget
 from memadmin.core.text.diffs import split_lines
-from memadmin.models import Memory, Owner, Playbook, PlaybookVersion, has_status
+from memadmin.models import Memory, Owner, Playbook
 from memadmin.pages import index_preview
 from memadmin.pages.queries import Bytes, LinkMap, active_pages
 from memadmin.recall.index import IndexLine, build_index
+from memadmin.rules.queries import current_versions
 
 _SUGGESTIONS = 5
 _LISTED_TASKS = 10
 _LISTED_PLAYBOOKS = 50
-
-
-# MERGED: One owner's index against its budget: every line, what is lost, and what would help.
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +46,7 @@ class Line:
 
 
 class Measured:
-    """Lines against a budget, in the policy's unit and in the other."""
+    """Index lines measured against a budget."""
 
     def __init__(self, lines: list[IndexLine], limit: Budget) -> None:
         self.texts, self.limit = [line.text for line in lines], limit
@@ -74,17 +72,17 @@ class Measured:
         return [text for text in self.texts[self.load.lines_loaded :] if text.strip()][:_SUGGESTIONS]
 
 
-class Movable(NamedTuple):
+class MovableSection(NamedTuple):
     section: index_edits.Section
     size: int
 
 
-class Pending(NamedTuple):
+class PendingIndex(NamedTuple):
     waiting: int
     measured: Measured
 
 
-class Reach(NamedTuple):
+class LinkReport(NamedTuple):
     """How the pages can be found from MEMORY.md. Each page is its path and its id."""
 
     never_linked: list[tuple[str, UUID]]
@@ -93,7 +91,7 @@ class Reach(NamedTuple):
 
 
 class BudgetReport:
-    """Each part is worked out when it is first asked for."""
+    """An owner's index, measured. Each property is computed on first use."""
 
     def __init__(self, owner: Owner, now: datetime) -> None:
         self.owner, self._now = owner, now
@@ -136,10 +134,12 @@ class BudgetReport:
         return nlargest(_SUGGESTIONS, (line for line in self.lines if line.text.strip()), lambda x: x.cost)
 
     @cached_property
-    def movable(self) -> list[Movable]:
+    def movable(self) -> list[MovableSection]:
         """The sections whose move to a page would free most of whichever limit is tighter."""
         sized = (
-            Movable(section, sum(budget.line_cost(line.text, self.limit.unit) for line in section.lines))
+            MovableSection(
+                section, sum(budget.line_cost(line.text, self.limit.unit) for line in section.lines)
+            )
             for section in self._sections
         )
         load = self.measured.load
@@ -147,18 +147,18 @@ class BudgetReport:
         return nlargest(_SUGGESTIONS, sized, lambda m: m.size if by_size else len(m.section.lines))
 
     @cached_property
-    def pending(self) -> Pending:
+    def pending(self) -> PendingIndex:
         waiting, lines = index_preview.with_pending(self.index, self.owner, self._now)
-        return Pending(waiting, Measured(lines, self.limit))
+        return PendingIndex(waiting, Measured(lines, self.limit))
 
     @cached_property
-    def reach(self) -> Reach:
+    def reach(self) -> LinkReport:
         if self.index_file is None:
-            return Reach([], [], [])
+            return LinkReport([], [], [])
         links, text = LinkMap(self.owner, self._now), self.index_file.text
         linked = links.targets.linked_from(text)
         loaded = "\n".join(line.text for line in self.lines if line.loads and line.file_line)
-        return Reach(
+        return LinkReport(
             sorted((path, pk) for path, pk in links.ids.items() if path not in linked and path != INDEX_PATH),
             sorted(
                 (path, links.ids[path])
@@ -209,10 +209,9 @@ def get_other_content(owner: Owner, now: datetime) -> OtherContent:
             episode_size=Sum(Bytes("text"), filter=is_episode, default=0),
         )
     )
-    standing = has_status(Status.ACTIVE, now) | has_status(Status.CLAIMED, now)
-    notes = readable.filter(standing, kind=Kind.WORKING).values_list("task")
+    notes = readable.live().unexpired(now).filter(kind=Kind.WORKING).values_list("task")
     tasks = list(notes.annotate(items=Count("pk"), size=Sum(Bytes("text"))).order_by("-size", "task"))
-    rules = _current_rules().filter(playbook__owner=owner)
+    rules = current_versions().filter(playbook__owner=owner)
     return OtherContent(
         own_rules=Amount(**rules.aggregate(items=Count("pk"), size=Sum(Bytes("text"), default=0))),
         notes_by_task=[(task, Amount(count, size)) for task, count, size in tasks[:_LISTED_TASKS]],
@@ -224,10 +223,6 @@ def get_other_content(owner: Owner, now: datetime) -> OtherContent:
 
 def shared_playbook_loads(limit: Budget) -> list[tuple[Playbook, Load]]:
     """Each is measured against the index's limits, on its own."""
-    versions = _current_rules().filter(playbook__owner=None).select_related("playbook__agent")
+    versions = current_versions().filter(playbook__owner=None).select_related("playbook__agent")
     newest = versions.order_by("playbook__agent__name")[:_LISTED_PLAYBOOKS]
     return [(version.playbook, measure(split_lines(version.text), limit)) for version in newest]
-
-
-def _current_rules() -> QuerySet[PlaybookVersion]:
-    return PlaybookVersion.objects.filter(number=F("playbook__version"))

@@ -19,7 +19,7 @@ from memadmin.store.write.pipeline import Write, Written, write
 
 
 class ExpectedVersion(NamedTuple):
-    """The version that a form was filled from. Only erasure changes a version's text, and it shortens it."""
+    """The version that a form was filled from. Its length reveals an erasure, which edits a version in place."""
 
     page: Memory
     length: int
@@ -68,7 +68,7 @@ def edit_page(actor: Actor, seen: ExpectedVersion, path: str, text: str) -> Save
     if has_conflict_marks(text) and not has_conflict_marks(seen.page.text):
         raise Invalid("The text still has conflict marks. Keep one side of each, and remove the marks.")
     with owner_transaction(actor, seen.page.owner, Action.PAGE_EDIT) as change:
-        base = _once_active(seen.locked(change))
+        base = _require_confirmed(seen.locked(change))
         current = _active_in_chain(change, base)
         if current is None:
             gone = "This page was deleted while you edited it. Save again to store your text as a new page."
@@ -89,38 +89,39 @@ def restore_version(actor: Actor, version: Memory, seen_current: str) -> Saved:
     """Write an earlier text as a new version. `seen_current` is the active version's id, or empty."""
     actor.require_reviewer()
     with owner_transaction(actor, version.owner, Action.PAGE_RESTORE) as change:
-        version = _once_active(change.get(version.pk))
+        version = _require_confirmed(change.get(version.pk))
         current = _active_in_chain(change, version)
         if (str(current.pk) if current else "") != seen_current:
             raise Conflict("This page has changed since you looked. Check its history, then restore again.")
         if current is None:
-            _refuse_if_taken(change, version.path)
+            _check_path_free(change, version.path)
         return Saved.of(change, write_version(change, current or version, version.text))
 
 
 def write_new_page(change: Change, path: str, text: str) -> Written:
     path = paths.clean_path(path)
-    _refuse_if_taken(change, path)
+    _check_path_free(change, path)
     return write(change, Write(text=text, path=path, source=Source(STAFF_SOURCE)))
 
 
 def write_version(change: Change, page: Memory, text: str, path: str = "") -> Written:
     if path and path != page.path:
-        _refuse_if_taken(change, path)
+        _check_path_free(change, path)
     request = Write(text=text, path=path or page.path, source=Source(STAFF_SOURCE), supersedes=page.pk)
     return write(change, request)
 
 
-def _once_active(version: Memory) -> Memory:
+def _require_confirmed(version: Memory) -> Memory:
     if not version.is_page or version.confirmed_at is None:
         raise Invalid("Only a page that has been active can be edited or restored. Decide a draft in Claims.")
     return version
 
 
 def _active_in_chain(change: Change, version: Memory) -> Memory | None:
-    return next(iter(change.select("chain = %s AND status = %s", [version.chain, Status.ACTIVE.value])), None)
+    active = Memory.objects.filter(chain=version.chain, status=Status.ACTIVE)
+    return next(iter(change.adopt(active)), None)
 
 
-def _refuse_if_taken(change: Change, path: str) -> None:
+def _check_path_free(change: Change, path: str) -> None:
     if active_pages(change.owner, change.now).filter(path=path).exists():
         raise Conflict(f"There is already a page at {path}. Choose another path, or edit that page.")

@@ -34,7 +34,7 @@ def get_index_file(actor: Actor, memory_id: UUID) -> Memory:
 def shorten_fact(actor: Actor, seen: Memory, text: str) -> Saved:
     actor.require_reviewer()
     with owner_transaction(actor, seen.owner, Action.INDEX_SHORTEN) as change:
-        fact = _still_listed(change, seen)
+        fact = _get_active(change, seen)
         request = Write(text=text, source=Source(STAFF_SOURCE), supersedes=fact.pk, evidence=fact.evidence)
         return Saved.of(change, write(change, request))
 
@@ -42,7 +42,7 @@ def shorten_fact(actor: Actor, seen: Memory, text: str) -> Saved:
 def shorten_line(actor: Actor, seen: ExpectedVersion, number: int, wording: str) -> Saved:
     actor.require_reviewer()
     with owner_transaction(actor, seen.page.owner, Action.INDEX_SHORTEN) as change:
-        page = _index_file(change, seen)
+        page = _get_locked_index_file(change, seen)
         text = index_edits.replace_line(page.text, number, wording)
         return Saved.of(change, write_version(change, page, text))
 
@@ -50,7 +50,7 @@ def shorten_line(actor: Actor, seen: ExpectedVersion, number: int, wording: str)
 def move_to_top(actor: Actor, seen: ExpectedVersion, number: int) -> Saved:
     actor.require_reviewer()
     with owner_transaction(actor, seen.page.owner, Action.INDEX_MOVE) as change:
-        page = _index_file(change, seen)
+        page = _get_locked_index_file(change, seen)
         return Saved.of(change, write_version(change, page, index_edits.move_to_top(page.text, number)))
 
 
@@ -59,21 +59,21 @@ def move_section(actor: Actor, seen: ExpectedVersion, number: int, path: str, su
     actor.require_reviewer()
     path = paths.clean_path(path)
     with owner_transaction(actor, seen.page.owner, Action.INDEX_SPLIT) as change:
-        page = _index_file(change, seen)
+        page = _get_locked_index_file(change, seen)
         section = index_edits.section_at(page.text, number)
         index_text, page_text = index_edits.move_section(page.text, section, path, summary)
         write_new_page(change, path, page_text)
         return Saved.of(change, write_version(change, page, index_text))
 
 
-def _still_listed(change: Change, seen: Memory) -> Memory:
+def _get_active(change: Change, seen: Memory) -> Memory:
     memory = change.get(seen.pk)
     if memory.status != Status.ACTIVE or memory.kind != Kind.SEMANTIC:
         raise Conflict("The index has changed since you looked, so nothing was saved. Open it again.")
     return memory
 
 
-def _index_file(change: Change, seen: ExpectedVersion) -> Memory:
+def _get_locked_index_file(change: Change, seen: ExpectedVersion) -> Memory:
     if seen.page.path != paths.INDEX_PATH:
         raise Invalid("Only a line of MEMORY.md can be changed in this way.")
-    return _still_listed(change, seen.locked(change))
+    return _get_active(change, seen.locked(change))

@@ -18,7 +18,7 @@ _MERGED_DRAFTS = 20
 
 def with_index_file(lines: Sequence[IndexLine], text: str, page_id: UUID) -> list[IndexLine]:
     file_lines = [IndexLine(line, page_id, "index_file") for line in budget.index_file_lines(text)]
-    return [*_of(lines, "pinned"), *file_lines, *_of(lines, "fact")]
+    return [*_in_section(lines, "pinned"), *file_lines, *_in_section(lines, "fact")]
 
 
 def with_fact(lines: Sequence[IndexLine], fact: Memory, text: str) -> list[IndexLine]:
@@ -38,22 +38,22 @@ def with_pending(lines: Sequence[IndexLine], owner: Owner, now: datetime) -> tup
     claims.sort(key=lambda claim: claim.pk)
     index_file = active_pages(owner, now).filter(path=INDEX_PATH, restricted=False).first()
     active = semantic.filter(status=Status.ACTIVE).values_list("pk", "slot", "chain")
-    # For each subject, path, chain and row, the row that stands for it so far.
-    holder: dict[object, UUID] = {key: row[0] for row in active for key in row if key}
-    standing = {line.memory_id: line for line in lines if line.section != "index_file"}
+    # For each subject, path, chain and row, the newest memory that has it.
+    latest: dict[object, UUID] = {key: row[0] for row in active for key in row if key}
+    listed = {line.memory_id: line for line in lines if line.section != "index_file"}
     approved: dict[UUID, IndexLine] = {}
     for claim in claims:
         keys = [key for key in (claim.slot, claim.chain, claim.replaces_id) if key]
-        rivals = {holder[key] for key in keys if key in holder}
-        replaced = [line for pk in rivals if (line := standing.pop(pk, None) or approved.pop(pk, None))]
-        holder.update(dict.fromkeys(keys, claim.pk))
+        rivals = {latest[key] for key in keys if key in latest}
+        replaced = [line for pk in rivals if (line := listed.pop(pk, None) or approved.pop(pk, None))]
+        latest.update(dict.fromkeys(keys, claim.pk))
         if not claim.is_page:
             is_pinned = any(line.section == "pinned" for line in replaced)
             approved[claim.pk] = IndexLine(claim.index_line, claim.pk, "pinned" if is_pinned else "fact")
         elif index_file is None:
-            standing[claim.pk] = IndexLine(claim.index_line, claim.pk, "page")
-    file_lines = _of(lines, "index_file")
-    projected = _in_order([*reversed(approved.values()), *file_lines, *standing.values()])
+            listed[claim.pk] = IndexLine(claim.index_line, claim.pk, "page")
+    file_lines = _in_section(lines, "index_file")
+    projected = _in_order([*reversed(approved.values()), *file_lines, *listed.values()])
     if index_drafts := [claim.pk for claim in claims if claim.path == INDEX_PATH][-_MERGED_DRAFTS:]:
         projected = with_index_file(projected, _after_drafts(index_file, index_drafts), index_drafts[-1])
     return len(claims), projected
@@ -68,9 +68,11 @@ def _after_drafts(index_file: Memory | None, draft_ids: list[UUID]) -> str:
     return text
 
 
-def _of(lines: Sequence[IndexLine], section: str) -> list[IndexLine]:
+def _in_section(lines: Sequence[IndexLine], section: str) -> list[IndexLine]:
     return [line for line in lines if line.section == section]
 
 
 def _in_order(lines: Sequence[IndexLine]) -> list[IndexLine]:
-    return [line for section in ("pinned", "index_file", "page", "fact") for line in _of(lines, section)]
+    return [
+        line for section in ("pinned", "index_file", "page", "fact") for line in _in_section(lines, section)
+    ]

@@ -21,7 +21,7 @@ _UNIT_NAMES = {"bytes": "bytes", "utf16": "UTF-16 units"}
 
 
 def notices_after(change: Change, written: Sequence[Written], load_before: float) -> list[str]:
-    """Call it once the change has finished, when the owner's figures are those after it."""
+    """Call this after the transaction, once the owner's counters are up to date."""
     notices = [notice for result in written for notice in result.notices]
     if any(result.memory.is_draft for result in written):
         notices.append(HELD)

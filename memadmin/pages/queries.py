@@ -25,9 +25,6 @@ _FRONT_MATTER_CHARS = 4_000
 _SCANNED_CHARS = 5_000_000
 
 
-# MERGED: Queries for an owner's pages that do not read more of their text than is needed.
-
-
 class Bytes(Func):
     """A text's size in UTF-8."""
 
@@ -52,9 +49,6 @@ def drafts_of(owner: Owner, now: datetime) -> MemoryQuerySet:
 
 def link_targets(pages: MemoryQuerySet) -> PageSet:
     return PageSet(dict(pages.values_list("path", Substr("text", 1, _FRONT_MATTER_CHARS))))
-
-
-# MERGED: What staff read about pages: a folder's tree, a page's links and its history.
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +111,7 @@ def tree(pages: list[Memory]) -> list[TreeRow]:
     """Pages beneath the folders that hold them. In each folder, pages come before folders."""
     rows: list[TreeRow] = []
     opened: set[str] = set()
-    for page in sorted(pages, key=_place_in_tree):
+    for page in sorted(pages, key=_tree_order):
         folders = paths.folders_above(page.path)
         rows += [
             TreeRow(n, paths.file_name(folder)) for n, folder in enumerate(folders) if folder not in opened
@@ -151,15 +145,17 @@ def _without_text(pages: MemoryQuerySet) -> MemoryQuerySet:
     return pages.defer("text", "evidence", "metadata").annotate(size=Bytes("text"))
 
 
-def _place_in_tree(page: Memory) -> tuple[bool, list[str], str]:
+def _tree_order(page: Memory) -> tuple[bool, list[str], str]:
     folder, _, name = page.path.rpartition("/")
     return page.path != paths.INDEX_PATH, folder.split("/"), name.casefold()
 
 
 def erased_paths(owner: Owner, among: Iterable[str]) -> dict[str, datetime]:
-    """When each was erased. A path where a page or a draft stands again is that page's."""
-    prints = {fingerprints.of_path(owner.external_id, path): path for path in among}
-    erased = {prints[digest]: mark.at for digest, mark in fingerprints.look_up(prints).items()}
+    """When each path was erased, leaving out those that a live page or draft uses again."""
+    by_fingerprint = {fingerprints.of_path(owner.external_id, path): path for path in among}
+    erased = {
+        by_fingerprint[digest]: mark.at for digest, mark in fingerprints.look_up(by_fingerprint).items()
+    }
     taken = set(pages_of(owner).filter(path__in=erased).live().values_list("path", flat=True))
     return {path: at for path, at in erased.items() if path not in taken}
 
@@ -167,20 +163,20 @@ def erased_paths(owner: Owner, among: Iterable[str]) -> dict[str, datetime]:
 def without_erased_links(owner: Owner, index: str, copies: Mapping[str, str] | None = None) -> str:
     """`copies` has the front matter of erased pages by path, since a wikilink may use the name in it."""
     found = links.find_links(index)
-    gone = erased_paths(owner, {path for link in found for path in _could_lead_to(link)})
+    gone = erased_paths(owner, {path for link in found for path in _possible_paths(link)})
     if not (gone or copies):
         return index
     erased = links.PageSet(dict.fromkeys(gone, "") | dict(copies or {}))
-    standing = link_targets(pages_of(owner).live())
-    going = {
+    live = link_targets(pages_of(owner).live())
+    dropped = {
         link.line
         for link in found
-        if erased.resolve(link, paths.INDEX_PATH) and not standing.resolve(link, paths.INDEX_PATH)
+        if erased.resolve(link, paths.INDEX_PATH) and not live.resolve(link, paths.INDEX_PATH)
     }
-    return "\n".join(line for number, line in enumerate(index.split("\n"), 1) if number not in going)
+    return "\n".join(line for number, line in enumerate(index.split("\n"), 1) if number not in dropped)
 
 
-def _could_lead_to(link: links.Link) -> set[str]:
+def _possible_paths(link: links.Link) -> set[str]:
     """Only a hash of an erased path is kept, so a wikilink's usual spellings are tried one by one."""
     names = {link.target}
     if link.is_wiki:

@@ -25,9 +25,6 @@ from memadmin.store.write.pipeline import Write, Written, write, write_many
 _BATCH = 200
 
 
-# MERGED: The files that one run sees: the active pages, with its own drafts in their place.
-
-
 class File(NamedTuple):
     id: UUID
     path: str
@@ -59,14 +56,14 @@ class RunFiles:
         """Everything at or beneath a location, in path order. A draft comes after the page that it covers."""
         rows = _within(self._readable, location).values_list("pk", "path", Bytes("text"), "status")
         found = (File(pk, path, size, status == Status.CLAIMED) for pk, path, size, status in rows)
-        inside = (file for file in found if _lies_within(file.path, location))
+        inside = (file for file in found if _is_within(file.path, location))
         return sorted(inside, key=lambda file: (file.path, file.is_draft))
 
     def exists(self, location: str) -> bool:
         return location == paths.ROOT or _any_within(self._readable, location)
 
     def refuse_unless_usable(self, path: str) -> None:
-        """No page may lie above a path, and no disputed one at it: the run would displace it unseen."""
+        """Refuse a path beneath a page, or one that would overwrite a disputed page that the run cannot see."""
         for above in self._readable.filter(path__in=paths.folders_above(path)).values_list("path", flat=True):
             raise Invalid(f"{above} is a page, so nothing can lie beneath it. Choose another path.")
         if _any_within(self._restricted, path):
@@ -79,18 +76,17 @@ def _within(rows: MemoryQuerySet, location: str) -> MemoryQuerySet:
 
 def _any_within(rows: MemoryQuerySet, location: str) -> bool:
     found = _within(rows, location).values_list("path", flat=True)
-    return any(_lies_within(path, location) for path in found)
+    return any(_is_within(path, location) for path in found)
 
 
-def _lies_within(path: str, location: str) -> bool:
+def _is_within(path: str, location: str) -> bool:
     """SQLite's LIKE ignores case, so what it finds is compared again."""
     return path == location or paths.is_beneath(path, location)
 
 
-# MERGED: The changes that one run makes to pages. Whether each is a draft is the write policy's to say.
-
-
 class RunWrites:
+    """One run's changes to pages. The write policy decides whether each is a draft."""
+
     def __init__(self, change: Change, run: str, source: Source) -> None:
         guards.check_owner_accepts_writes(change, run)
         self._change, self._run_name, self._source = change, run, source
@@ -103,14 +99,14 @@ class RunWrites:
         return self._record(write(self._change, self._request(path, text, over)), over)
 
     def delete(self, files: Sequence[File]) -> None:
-        self._refuse_unless_free_to("delete", files)
+        self._check_allowed("delete", files)
         for batch in self._batches(files):
             for page in batch:
                 lifecycle.retract(self._change, page)
         self._change.note(pages=len(files), run=self._run.pk if self._run else None)
 
     def rename(self, files: Sequence[File], old: str, new: str) -> None:
-        self._refuse_unless_free_to("rename", files)
+        self._check_allowed("rename", files)
         for batch in self._batches(files):
             requests = [self._move(page, new + page.path.removeprefix(old)) for page in batch]
             for page, result in zip(batch, write_many(self._change, requests), strict=True):
@@ -144,14 +140,14 @@ class RunWrites:
         return written.memory
 
     def _keep_flags(self, earlier: Memory, draft: Memory) -> None:
-        """An edit that names a better source must not wash the warnings off a draft."""
+        """Keep a draft's risk flags, even if the edit names a more trusted source."""
         kept = earlier.risk & Risk.BAD_SOURCE
         if earlier.risk & Risk.GIVES_ORDERS and gives_orders(draft.text):
             kept |= Risk.GIVES_ORDERS
         if kept:
             self._change.amend(draft, risk=int(draft.risk | kept))
 
-    def _refuse_unless_free_to(self, verb: str, files: Iterable[File]) -> None:
+    def _check_allowed(self, verb: str, files: Iterable[File]) -> None:
         active = next((file for file in files if not file.is_draft), None)
         if active is None:
             return

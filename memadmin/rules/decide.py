@@ -61,8 +61,8 @@ def needs_another_admin(actor: Actor, proposal: Proposal) -> bool:
 def approve_proposal(
     actor: Actor, proposal_id: UUID | str, *, seen: str, wording: str | None = None
 ) -> PlaybookVersion:
-    """`seen` is the stamp of the preview. `wording` stands in for the text that the proposal adds."""
-    proposal, shown = _hold(actor, proposal_id, seen)
+    """`seen` is the stamp of the preview. `wording` replaces the text that the proposal adds."""
+    proposal, shown = _lock_proposal(actor, proposal_id, seen)
     if needs_another_admin(actor, proposal):
         raise Forbidden("You wrote this change, so another admin must approve it.")
     playbook = proposal.playbook
@@ -89,8 +89,8 @@ def approve_proposal(
 
 @transaction.atomic
 def send_to_second_admin(actor: Actor, proposal_id: UUID | str, *, seen: str, wording: str) -> Proposal:
-    """Close a proposal in favour of the admin's own wording, which keeps its source and waits in its place."""
-    proposal, shown = _hold(actor, proposal_id, seen)
+    """Close a proposal in favour of the admin's own wording, as a new proposal with the same source."""
+    proposal, shown = _lock_proposal(actor, proposal_id, seen)
     new = _reworded(proposal, wording)
     if _result(proposal, new) == shown.after:
         raise Invalid("The wording is as it was proposed. Change it, or decide the proposal as it is.")
@@ -111,7 +111,7 @@ def send_to_second_admin(actor: Actor, proposal_id: UUID | str, *, seen: str, wo
 @transaction.atomic
 def reject_proposal(actor: Actor, proposal_id: UUID | str, *, seen: str, reason: str = "") -> Proposal:
     """The agent that made the proposal can read the reason."""
-    proposal, _ = _hold(actor, proposal_id, seen)
+    proposal, _ = _lock_proposal(actor, proposal_id, seen)
     limits.check_text("reason", reason, REASON_CHARS)
     proposal.decision_note = redact(with_lf(reason).strip(), current_policy().redact).text
     _close(actor, proposal, ProposalStatus.REJECTED)
@@ -119,7 +119,7 @@ def reject_proposal(actor: Actor, proposal_id: UUID | str, *, seen: str, reason:
     return proposal
 
 
-def _hold(actor: Actor, proposal_id: UUID | str, seen: str) -> tuple[Proposal, ProposalPreview]:
+def _lock_proposal(actor: Actor, proposal_id: UUID | str, seen: str) -> tuple[Proposal, ProposalPreview]:
     """Lock a proposal's owner and playbook, and refuse unless it is still what the admin saw."""
     actor.require_admin()
     proposal = get_proposal(actor, proposal_id)

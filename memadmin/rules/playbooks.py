@@ -61,13 +61,13 @@ def get_version(playbook: Playbook, number: int) -> PlaybookVersion:
 
 
 def lock_playbook(agent_id: int, owner: Owner | None) -> Playbook:
-    """Make the playbook if it is new, and hold it until the transaction ends. Lock its owner first."""
+    """Get or create the playbook, and lock its row. Lock its owner first."""
     Playbook.objects.bulk_create([Playbook(agent_id=agent_id, owner=owner)], ignore_conflicts=True)
     return Playbook.objects.select_for_update(no_key=True).get(agent_id=agent_id, owner=owner)
 
 
 def lock_again(playbook: Playbook) -> Playbook:
-    """Read a playbook afresh, under its owner's lock and its own."""
+    """Lock a playbook's owner and the playbook, and reload it."""
     if playbook.owner is not None and lock_owner(playbook.owner) is None:
         raise NotFound(NO_SUCH_PLAYBOOK)
     return lock_playbook(playbook.agent_id, playbook.owner)

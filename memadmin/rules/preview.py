@@ -1,4 +1,4 @@
-"""What a proposal does to its playbook, and what should make an admin look twice."""
+"""What a proposal does to its playbook, and the warnings that an admin sees."""
 
 import hashlib
 import json
@@ -44,7 +44,7 @@ class ProposalPreview:
 
     @property
     def stamp(self) -> str:
-        """Names exactly this diff. A decision sends it back, and is refused if the diff is another by then."""
+        """A hash of this diff. A decision sends it back, and is refused if the diff has changed."""
         return hashlib.sha256(json.dumps([self.number, self.before, self.after]).encode()).hexdigest()[:32]
 
     def changed_lines(self) -> tuple[list[str], list[str]]:
@@ -119,4 +119,4 @@ def get_warnings(proposal: Proposal, shown: ProposalPreview, limits: Budget) -> 
         ProposalWarning.OVER_BUDGET: proposal.playbook.owner_id is None
         and load_of(shown.after, limits).truncated,
     }
-    return [caution for caution, applies in found.items() if applies]
+    return [warning for warning, applies in found.items() if applies]

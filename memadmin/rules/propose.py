@@ -41,9 +41,6 @@ AGENT_EDIT_CHARS = 100_000
 WAITING_PROPOSALS = 1_000
 
 
-# MERGED: The write policy for rules. Whoever asks, the most that can come of it is a proposal.
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ProposalInput:
     source: Source
@@ -63,7 +60,7 @@ class ProposalInput:
 @dataclass(frozen=True, slots=True)
 class ProposalResult:
     proposal: Proposal
-    # False for a repeat, which is folded into the proposal that stands.
+    # False for a repeat, which is counted on the existing proposal.
     is_new: bool
 
     @property
@@ -89,10 +86,10 @@ def create_proposal(actor: Actor, agent_id: int, request: ProposalInput) -> Prop
         with transaction.atomic():
             if refusal := _source_refusal(provenance):
                 raise refusal
-            opened = _store(actor, agent_id, cleaned, None, None)
-            if opened.is_new or not request.imported:
-                record(actor, Action.RULE_PROPOSE, target=opened.proposal, repeated=not opened.is_new)
-        return opened
+            result = _store(actor, agent_id, cleaned, None, None)
+            if result.is_new or not request.imported:
+                record(actor, Action.RULE_PROPOSE, target=result.proposal, repeated=not result.is_new)
+        return result
     with owner_transaction(
         actor, request.owner, Action.RULE_PROPOSE, create=actor.staff_id is None
     ) as change:
@@ -105,10 +102,10 @@ def create_proposal(actor: Actor, agent_id: int, request: ProposalInput) -> Prop
             mark_run(run, wrote_outside=True)
         if refusal := _source_refusal(provenance):
             raise record_refusal(change, provenance, run, refusal)
-        opened = _store(actor, agent_id, cleaned, change.owner, run)
-        if opened.is_new or not request.imported:
-            change.note(opened.proposal, repeated=not opened.is_new)
-    return opened
+        result = _store(actor, agent_id, cleaned, change.owner, run)
+        if result.is_new or not request.imported:
+            change.note(result.proposal, repeated=not result.is_new)
+    return result
 
 
 def notices_of(proposal: Proposal) -> list[str]:
@@ -130,7 +127,7 @@ def _clean(actor: Actor, request: ProposalInput, policy: Policy) -> _Cleaned:
     limits.check_text("new" if edit.old else "append", edit.new, longest, required=not edit.old)
     scrub = FieldRedactor(policy.redact)
     provenance = classify_source(request.source, actor, policy, scrub.name)
-    # `old` is stored only if it is a stretch of the playbook, and must match that as it stands.
+    # `old` is stored only if it is part of the playbook, so it is not redacted.
     edit = Edit(with_lf(edit.old), scrub.text(with_lf(edit.new)))
     reason = scrub.text(with_lf(request.reason)).strip()
     return _Cleaned(replace(request, reason=reason, edit=edit), provenance, list(scrub.found))
@@ -152,8 +149,8 @@ def _store(
 ) -> ProposalResult:
     request, edit = cleaned.request, cleaned.request.edit
     playbook = lock_playbook(agent_id, None if request.shared else owner)
-    if standing := _repeated(playbook, cleaned, owner):
-        return ProposalResult(standing, False)
+    if existing := _find_repeat(playbook, cleaned, owner):
+        return ProposalResult(existing, False)
     base_number = playbook.version if request.base is None else request.base
     _check_effect(actor, playbook, edit, base_number)
     proposal = Proposal.objects.create(
@@ -173,7 +170,7 @@ def _store(
     return ProposalResult(proposal, True)
 
 
-def _repeated(playbook: Playbook, cleaned: _Cleaned, owner: Owner | None) -> Proposal | None:
+def _find_repeat(playbook: Playbook, cleaned: _Cleaned, owner: Owner | None) -> Proposal | None:
     """The proposal that this one repeats. Another owner's never counts: its reason is about them."""
     request = cleaned.request
     same = playbook.proposals.filter(owner=owner, old=request.edit.old, new=request.edit.new)
@@ -217,9 +214,6 @@ def _check_effect(actor: Actor, playbook: Playbook, edit: Edit, base_number: int
             f"This playbook has {WAITING_PROPOSALS:,} proposals waiting, which is the limit. "
             "An admin must decide some first."
         )
-
-
-# MERGED: An admin's own changes to a playbook. They are proposals like any other.
 
 
 def add_rules(actor: Actor, *, agent: Agent, owner: str = "", text: str, reason: str) -> Proposal:

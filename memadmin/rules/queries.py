@@ -10,8 +10,6 @@ from memadmin.core.text.alignment import align
 from memadmin.core.text.diffs import split_lines
 from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal
 
-# MERGED: The rules that an agent loads.
-
 
 @dataclass(frozen=True, slots=True)
 class LoadedRules:
@@ -26,10 +24,10 @@ def current_versions() -> QuerySet[PlaybookVersion]:
 
 def loaded_rules(agent_id: int | None, owner: Owner | None) -> LoadedRules:
     """The whole text of the agent's shared playbook and, unless they are paused or held, the owner's."""
-    reach = Q(playbook__agent_id=agent_id, playbook__owner=None)
+    wanted = Q(playbook__agent_id=agent_id, playbook__owner=None)
     if owner is not None and not owner.hidden_from_agents:
-        reach |= Q(playbook__agent_id=agent_id, playbook__owner=owner)
-    versions = list(current_versions().filter(reach).values_list("pk", "owner_id", "text"))
+        wanted |= Q(playbook__agent_id=agent_id, playbook__owner=owner)
+    versions = list(current_versions().filter(wanted).values_list("pk", "owner_id", "text"))
     texts = {owner_id is None: text for _, owner_id, text in versions}
     return LoadedRules(texts.get(True, ""), texts.get(False, ""), [pk for pk, _, _ in versions])
 
@@ -44,24 +42,24 @@ class Line(NamedTuple):
     number: int
     text: str
     version: PlaybookVersion
-    # The first of a stretch of lines from one version.
+    # The first of consecutive lines from one version.
     opens_stretch: bool
 
 
 def versions_of(playbook: Playbook) -> QuerySet[PlaybookVersion]:
     """Without their text, and with the `proposal_id` and `reason` of the proposal behind each, if any."""
-    behind = Proposal.objects.filter(playbook=playbook, resulting_number=OuterRef("number"))
+    proposal = Proposal.objects.filter(playbook=playbook, resulting_number=OuterRef("number"))
     return (
         playbook.versions.select_related("approved_by")
         .defer("text")
-        .annotate(proposal_id=Subquery(behind.values("pk")), reason=Subquery(behind.values("reason")))
+        .annotate(proposal_id=Subquery(proposal.values("pk")), reason=Subquery(proposal.values("reason")))
     )
 
 
 def attributed_lines(version: PlaybookVersion) -> list[Line]:
     """Computed on reading, so that it stays true when erasure takes a line out of every version."""
     lines = later = split_lines(version.text)
-    brought_by = [version] * len(lines)
+    added_in = [version] * len(lines)
     # For each line that is still being traced: its place in `later`, and its place in `lines`.
     traced = {n: n for n in range(len(lines))}
     earlier_versions = PlaybookVersion.objects.filter(
@@ -74,9 +72,9 @@ def attributed_lines(version: PlaybookVersion) -> list[Line]:
         if not traced:
             break
         for place in traced.values():
-            brought_by[place] = earlier
+            added_in[place] = earlier
         later = text
     return [
-        Line(n + 1, text, brought_by[n], n == 0 or brought_by[n] is not brought_by[n - 1])
+        Line(n + 1, text, added_in[n], n == 0 or added_in[n] is not added_in[n - 1])
         for n, text in enumerate(lines)
     ]

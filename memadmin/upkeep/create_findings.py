@@ -1,4 +1,4 @@
-"""Turns faults into findings, so that each is filed once and a dismissal holds."""
+"""Turns faults into findings, so that each is created once and stays dismissed."""
 
 from collections.abc import Iterable, Sequence
 from uuid import UUID
@@ -31,7 +31,7 @@ def as_finding(change: Change, fault: Fault, key: str) -> Finding:
 
 
 def reconcile(change: Change, faults: Iterable[Fault]) -> tuple[int, int]:
-    """Make the checks' findings match these faults. Returns how many opened, and how many had gone by themselves."""
+    """Make the checks' findings match these faults. Returns how many opened, and how many no longer apply."""
     seen = {key_of(change, fault): fault for fault in faults}
     own = Finding.objects.filter(owner=change.owner).exclude(kind__in=DREAMT)
     gone, reopened = [], 0
@@ -61,7 +61,7 @@ def _content(fault: Fault) -> list[object]:
 
 
 def _mark_stale_dreams(change: Change) -> None:
-    """A check makes its fix again for the new text. A model's cannot be, but an undo can make it fit again."""
+    """A model's fix cannot be recomputed, so it goes stale. An undo can make it valid again."""
     undecided = (FindingStatus.OPEN, FindingStatus.STALE)
     findings = list(Finding.objects.filter(owner=change.owner, kind__in=DREAMT, status__in=undecided))
     targets = targets_of(findings)

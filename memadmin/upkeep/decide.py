@@ -21,7 +21,7 @@ def apply_finding(actor: Actor, finding_id: UUID, *, seen: str, retracting: str 
     """`seen` is the stamp of the fix that was on screen. `retracting` is a memory to retract in its place."""
     actor.require_reviewer()
     with owner_transaction(actor, _get(finding_id).owner, Action.FINDING_APPLY) as change:
-        finding = _undecided(finding_id)
+        finding = _get_undecided(finding_id)
         if not finding.edits:
             raise Invalid("This finding has no fix to apply. Mend it by hand, or dismiss it.")
         if seen != fixes.stamp_of(finding):
@@ -31,13 +31,13 @@ def apply_finding(actor: Actor, finding_id: UUID, *, seen: str, retracting: str 
         else:
             fixes.apply_fix(change, finding)
         _decide(change, finding, FindingStatus.APPLIED, change.operation)
-    _look_again(actor, finding)
+    _recheck_owner(actor, finding)
 
 
 def dismiss_finding(actor: Actor, finding_id: UUID) -> None:
     actor.require_reviewer()
     with owner_transaction(actor, _get(finding_id).owner, Action.FINDING_DISMISS) as change:
-        _decide(change, _undecided(finding_id), FindingStatus.DISMISSED)
+        _decide(change, _get_undecided(finding_id), FindingStatus.DISMISSED)
 
 
 def undo_finding(actor: Actor, finding_id: UUID) -> None:
@@ -54,7 +54,7 @@ def undo_finding(actor: Actor, finding_id: UUID) -> None:
         if finding.operation:
             store.undo_transitions(change, finding.operation)
         _decide(change, finding, FindingStatus.OPEN)
-    _look_again(actor, finding)
+    _recheck_owner(actor, finding)
 
 
 def may_undo(actor: Actor, finding: Finding) -> bool:
@@ -68,7 +68,7 @@ def _get(finding_id: UUID) -> Finding:
     return finding
 
 
-def _undecided(finding_id: UUID) -> Finding:
+def _get_undecided(finding_id: UUID) -> Finding:
     finding = _get(finding_id)
     if finding.decided_at:
         raise Conflict(f"{finding.decided_by or 'Somebody'} has already {finding.status} this.")
@@ -95,7 +95,7 @@ def _decide(change: Change, finding: Finding, status: FindingStatus, operation: 
     change.note(finding, kind=finding.kind)
 
 
-def _look_again(actor: Actor, finding: Finding) -> None:
-    """So that the owner's other fixes fit the new text. Cold facts come by the hundred, and rarely touch them."""
+def _recheck_owner(actor: Actor, finding: Finding) -> None:
+    """Recompute the owner's other fixes. Skipped for cold facts, which are many and rarely affect them."""
     if finding.kind != FindingKind.COLD:
         recheck(actor, finding.owner_id)

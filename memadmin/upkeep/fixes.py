@@ -1,4 +1,4 @@
-"""Whether a finding's fix still fits, and carrying it out through the write policy."""
+"""Checks that a finding's fix is still valid, and applies it through the write policy."""
 
 import hashlib
 import json
@@ -16,6 +16,7 @@ from memadmin.core.fixes import Edit, Op
 from memadmin.core.policy import OWN_SOURCE, STAFF_SOURCE
 from memadmin.core.sources import Source
 from memadmin.models import DREAMT, Finding, Memory
+from memadmin.pages.queries import active_pages
 from memadmin.store import lifecycle
 from memadmin.store.change import Change
 from memadmin.store.write.pipeline import Write, write
@@ -30,7 +31,7 @@ def edits_of(finding: Finding) -> list[Edit]:
 
 
 def stamp_of(finding: Finding) -> str:
-    """Names the fix that a person saw. Upkeep makes a fix again when its page changes."""
+    """A hash of the fix, which upkeep recomputes when its page changes."""
     return hashlib.sha256(json.dumps(finding.edits, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -61,7 +62,8 @@ def apply_fix(change: Change, finding: Finding) -> list[Memory]:
         raise Conflict(STALE)
     for edit in edits_of(finding):
         if edit.op == Op.CREATE:
-            if change.select("path = %s AND path <> '' AND status = 'active'", [edit.path]):
+            change.flush()
+            if active_pages(change.owner, change.now).filter(path=edit.path).exists():
                 raise Conflict(STALE)
             written.append(_store(change, finding, Write(text=edit.text, path=edit.path, source=_STAFF)))
         elif edit.op == Op.REWRITE:
@@ -108,5 +110,5 @@ def _store(change: Change, finding: Finding, request: Write) -> Memory:
     if written.memory.status == Status.CLAIMED:
         lifecycle.activate(change, written.memory, replaced)
     elif replaced and replaced.status == Status.ACTIVE and replaced != written.memory:
-        lifecycle.supersede(change, replaced)  # The new text already stood in another row.
+        lifecycle.supersede(change, replaced)  # Another row already had the new text.
     return written.memory

@@ -1,4 +1,4 @@
-"""One owner's standing memories, as the checks read them, and the faults that they report."""
+"""One owner's live memories, as the checks read them, and the faults that they report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -40,7 +40,7 @@ class Row(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Fault:
     kind: FindingKind
-    # What makes it the same fault when it is seen again, even in a later version of a page.
+    # Identifies the fault across runs of upkeep, and across versions of a page.
     identity: tuple[object, ...]
     # The first is the one that it is chiefly about.
     memories: Sequence[Row] = ()
@@ -52,8 +52,8 @@ class Fault:
 class OwnerSnapshot:
     def __init__(self, owner: Owner, policy: Policy, now: datetime) -> None:
         self.owner, self.policy, self.now = owner, policy, now
-        standing = Memory.objects.unexpired(now).filter(owner=owner).live()
-        self.rows = sorted(map(Row._make, standing.values_list(*Row._fields)))
+        live = Memory.objects.unexpired(now).filter(owner=owner).live()
+        self.rows = sorted(map(Row._make, live.values_list(*Row._fields)))
         active = [row for row in self.rows if row.status == Status.ACTIVE and row.kind == Kind.SEMANTIC]
         # A disputed memory already waits for staff, and is left alone. Links to it still lead somewhere.
         self.all_pages = {row.path: row for row in active if row.path}

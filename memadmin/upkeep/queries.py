@@ -67,7 +67,7 @@ def latest_dreams(actor: Actor, owner_id: UUID | None, count: int) -> list[Dream
     return list(dreams.order_by("-at")[:count])
 
 
-def scheduled_round(actor: Actor) -> ScheduledJob | None:
+def get_upkeep_job(actor: Actor) -> ScheduledJob | None:
     actor.require_staff()
     return ScheduledJob.objects.filter(name=settings.UPKEEP_JOB).first()
 

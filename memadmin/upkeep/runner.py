@@ -19,14 +19,7 @@ from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound, Unavailable
 from memadmin.core.policy import Policy
-from memadmin.models import (
-    DREAMT,
-    Finding,
-    FindingStatus,
-    Owner,
-    TranscriptEvent,
-    UpkeepState,
-)
+from memadmin.models import DREAMT, Finding, FindingStatus, Owner, TranscriptEvent, UpkeepState
 from memadmin.recall.transcripts import kept_since
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.delete import delete_rows, purge_history
@@ -37,7 +30,7 @@ from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row
 from memadmin.upkeep.policy.apply_policy import apply_policy_to_owner
 
 _CLOCK_SKEW = timedelta(minutes=5)
-_WHOLE_STOCK_CHECKS = (
+_OWNER_CHECKS = (
     usage.over_budget,
     content.conflicts,
     links.dangling_links,
@@ -47,16 +40,13 @@ _WHOLE_STOCK_CHECKS = (
     usage.over_logging,
 )
 logger = logging.getLogger(__name__)
-_SOONEST = timedelta(hours=1)
+_MIN_INTERVAL = timedelta(hours=1)
 # Recalls and refusals pile up without the owner changing.
-_LATEST = timedelta(days=30)
-
-
-# MERGED: Deletes what the policy no longer keeps.
+_MAX_INTERVAL = timedelta(days=30)
 
 
 def purge(change: Change) -> dict[str, int]:
-    """Returns the counts that are not zero. A held erasure request keeps everything."""
+    """Delete what the policy no longer keeps, and count it. A held erasure request keeps everything."""
     owner, now = change.owner, change.now
     if owner.held_at:
         return {}
@@ -84,9 +74,6 @@ def next_purge(change: Change) -> datetime | None:
     return oldest and oldest + timedelta(days=change.policy.history_days)
 
 
-# MERGED: Runs every check on one owner.
-
-
 @dataclass(frozen=True, slots=True)
 class CheckResults:
     faults: list[Fault]
@@ -94,7 +81,7 @@ class CheckResults:
     seen_change: datetime
     checked_with: str
     # The rows whose wording has no fault.
-    sound: frozenset[Row]
+    clean: frozenset[Row]
 
 
 def signature(policy: Policy) -> str:
@@ -111,32 +98,29 @@ def _source_digest() -> bytes:
 def run_checks(
     owner: Owner, policy: Policy, now: datetime, *, afresh: bool = False, earlier: CheckResults | None = None
 ) -> CheckResults:
-    """`earlier` is an inspection that a write overtook, whose slow work need not be repeated."""
-    stock, checked_with = OwnerSnapshot(owner, policy, now), signature(policy)
-    unread = stock.rows if afresh else _not_known_sound(stock, checked_with)
+    """`earlier` is a result from before a concurrent write: its clean rows are not checked again."""
+    snapshot, checked_with = OwnerSnapshot(owner, policy, now), signature(policy)
+    unread = snapshot.rows if afresh else _rows_to_check(snapshot, checked_with)
     if earlier and earlier.checked_with == checked_with:
-        unread = [row for row in unread if row not in earlier.sound]
-    faults = list(content.faults_of(stock, unread))
-    sound = frozenset(unread).difference(fault.memories[0] for fault in faults)
-    faults += [fault for check in _WHOLE_STOCK_CHECKS for fault in check(stock)]
-    cold_faults, due_at = usage.cold(stock)
-    return CheckResults(faults + cold_faults, due_at, owner.changed_at, checked_with, sound)
+        unread = [row for row in unread if row not in earlier.clean]
+    faults = list(content.faults_of(snapshot, unread))
+    clean = frozenset(unread).difference(fault.memories[0] for fault in faults)
+    faults += [fault for check in _OWNER_CHECKS for fault in check(snapshot)]
+    cold_faults, due_at = usage.cold(snapshot)
+    return CheckResults(faults + cold_faults, due_at, owner.changed_at, checked_with, clean)
 
 
-def _not_known_sound(stock: OwnerSnapshot, checked_with: str) -> list[Row]:
-    owner = stock.owner
+def _rows_to_check(snapshot: OwnerSnapshot, checked_with: str) -> list[Row]:
+    owner = snapshot.owner
     state = UpkeepState.objects.filter(owner=owner, checked_with=checked_with).first()
     if state is None or state.seen_change is None or state.seen_change > owner.changed_at:
-        return stock.rows
-    stepped = owner.transitions.filter(at__gt=state.seen_change - _CLOCK_SKEW).values_list(
+        return snapshot.rows
+    changed = owner.transitions.filter(at__gt=state.seen_change - _CLOCK_SKEW).values_list(
         "memory", flat=True
     )
     faulty = Finding.objects.filter(owner=owner, kind__in=content.KINDS).values_list("memory", flat=True)
-    wanted = {*stepped, *faulty}
-    return [row for row in stock.rows if row.id in wanted]
-
-
-# MERGED: A round of upkeep. Each owner is a transaction of their own, so a round can be repeated, cut short or doubled.
+    wanted = {*changed, *faulty}
+    return [row for row in snapshot.rows if row.id in wanted]
 
 
 @dataclass
@@ -166,10 +150,10 @@ def due_owners(actor: Actor) -> list[UUID]:
 
 def run_upkeep(actor: Actor) -> UpkeepSummary:
     """The scheduled job."""
-    report = check_owners(actor, due_owners(actor))
-    if report.failed:
-        raise Unavailable(f"Upkeep failed for {report.failed:,} owners. The log names them.")
-    return report
+    summary = check_owners(actor, due_owners(actor))
+    if summary.failed:
+        raise Unavailable(f"Upkeep failed for {summary.failed:,} owners. The log names them.")
+    return summary
 
 
 def check_owners(
@@ -180,20 +164,20 @@ def check_owners(
     advance: Callable[[], None] = lambda: None,
 ) -> UpkeepSummary:
     actor.require_admin()
-    report = UpkeepSummary()
+    summary = UpkeepSummary()
     for owner_id in owner_ids:
         try:
-            _visit(actor, owner_id, report, afresh=afresh)
+            _run_for_owner(actor, owner_id, summary, afresh=afresh)
         except NotFound:
-            pass  # Erased since the round began.
+            pass  # Erased since the run began.
         except OperationalError:
             raise
         except Exception:
             # One owner's odd data must not keep everyone after them from being purged.
             logger.exception("Upkeep failed for an owner", extra={"fields": {"owner": str(owner_id)}})
-            report.failed += 1
+            summary.failed += 1
         advance()
-    return report
+    return summary
 
 
 def open_counts(actor: Actor, owner: Owner | None = None) -> dict[str, int]:
@@ -205,33 +189,32 @@ def open_counts(actor: Actor, owner: Owner | None = None) -> dict[str, int]:
 def recheck(actor: Actor, owner_id: UUID) -> None:
     """Bring one owner's findings up to date now. It purges nothing."""
     actor.require_reviewer()
-    owner = _read(owner_id)
+    owner = _get_owner(owner_id)
     _check(actor, owner, UpkeepSummary(), afresh=False, purges=False)
 
 
-def _read(owner_id: UUID) -> Owner:
+def _get_owner(owner_id: UUID) -> Owner:
     owner = Owner.objects.filter(pk=owner_id).first()
     if owner is None:
         raise NotFound("There is no such owner. They may have been erased.")
     return owner
 
 
-def _visit(actor: Actor, owner_id: UUID, report: UpkeepSummary, *, afresh: bool) -> None:
-    owner = _read(owner_id)
+def _run_for_owner(actor: Actor, owner_id: UUID, summary: UpkeepSummary, *, afresh: bool) -> None:
+    owner = _get_owner(owner_id)
     expired_before = owner.expired_count
     owner = apply_policy_to_owner(actor, owner)
     if owner.next_expiry_at and owner.next_expiry_at <= actor.now():
-        with owner_transaction(
-            actor, owner, Action.UPKEEP_RUN
-        ) as change:  # Taking the lock expires what is due.
+        # Taking the lock expires what is due.
+        with owner_transaction(actor, owner, Action.UPKEEP_RUN) as change:
             owner = change.owner
-    report.expired += max(0, owner.expired_count - expired_before)
-    _check(actor, owner, report, afresh=afresh, purges=True)
-    report.owners += 1
+    summary.expired += max(0, owner.expired_count - expired_before)
+    _check(actor, owner, summary, afresh=afresh, purges=True)
+    summary.owners += 1
 
 
-def _check(actor: Actor, owner: Owner, report: UpkeepSummary, *, afresh: bool, purges: bool) -> None:
-    # The slow reading holds no lock. It is repeated under the lock only if a write overtook it.
+def _check(actor: Actor, owner: Owner, summary: UpkeepSummary, *, afresh: bool, purges: bool) -> None:
+    # The slow reading holds no lock. It is repeated under the lock only if the owner changed meanwhile.
     found = run_checks(owner, current_policy(), actor.now(), afresh=afresh)
     with owner_transaction(actor, owner, Action.UPKEEP_RUN) as change:
         if (change.owner.changed_at, signature(change.policy)) != (found.seen_change, found.checked_with):
@@ -240,14 +223,14 @@ def _check(actor: Actor, owner: Owner, report: UpkeepSummary, *, afresh: bool, p
         purged = purge(change) if purges else {}
         if opened or closed or purged:
             change.note(change.owner, opened=opened, closed=closed, purged=purged)
-        turns = (found.due_at, next_purge(change), change.now + _LATEST)
+        deadlines = (found.due_at, next_purge(change), change.now + _MAX_INTERVAL)
         state = {
             "seen_change": change.now if change.touched else change.owner.changed_at,
             "checked_with": found.checked_with,
-            "due_at": max(min(filter(None, turns)), change.now + _SOONEST) if purges else change.now,
+            "due_at": max(min(filter(None, deadlines)), change.now + _MIN_INTERVAL) if purges else change.now,
         }
         if not UpkeepState.objects.filter(owner=owner).update(**state):
             UpkeepState.objects.create(owner=owner, **state)
-    report.opened += opened
-    report.closed += closed
-    report.purged.update(purged)
+    summary.opened += opened
+    summary.closed += closed
+    summary.purged.update(purged)

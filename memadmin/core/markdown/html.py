@@ -1,4 +1,4 @@
-"""Renders a page as HTML that can do nothing: no script, no style, and nothing that a browser would fetch."""
+"""Renders a page as inert HTML: no script, no style, and nothing that a browser would fetch."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -40,12 +40,12 @@ def render(text: str, follow: Follow) -> str:
     _nest_headings(tokens)
     for token in tokens:
         if token.children:
-            token.children = _disarm(token.children, follow)
+            token.children = _rewrite_links(token.children, follow)
     html = _PARSER.renderer.render(tokens, _PARSER.options, {})
-    return _CLEANER.clean(_mark_unseen(html))
+    return _CLEANER.clean(_mark_invisible(html))
 
 
-def _mark_unseen(html: str) -> str:
+def _mark_invisible(html: str) -> str:
     return UNSEEN.sub(lambda found: f'<span class="invisible-char">U+{ord(found[0]):04X}</span>', html)
 
 
@@ -68,7 +68,7 @@ def _nest_headings(tokens: Sequence[Token]) -> None:
             token.attrSet("id", anchor)
 
 
-def _disarm(tokens: list[Token], follow: Follow) -> list[Token]:
+def _rewrite_links(tokens: list[Token], follow: Follow) -> list[Token]:
     """Point links at screens, and turn images and links that lead nowhere into text."""
     closing_tags: list[str] = []
     for position, token in enumerate(tokens):

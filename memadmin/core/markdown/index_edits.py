@@ -79,7 +79,7 @@ def move_section(text: str, section: Section, path: str, summary: str) -> tuple[
     moved = slice(section.start - 1, section.lines[-1].number)
     fields = {"name": section.title, "description": " ".join(summary.split())}
     front = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items() if value]
-    carriage = _carriage(lines[moved.start])
+    carriage = _carriage_return(lines[moved.start])
     head = [line + carriage for line in ("---", *front, "---", "")]
     page = "\n".join([*head, *lines[moved], ""])
     lines[moved] = [pointer_line(section.title, path, summary) + carriage]
@@ -95,7 +95,7 @@ def line_at(text: str, number: int) -> str:
 
 def replace_line(text: str, number: int, wording: str) -> str:
     """Reword a line, or with no wording remove it."""
-    carriage = _carriage(line_at(text, number))
+    carriage = _carriage_return(line_at(text, number))
     lines = text.split("\n")
     lines[number - 1 : number] = [re.sub(r"[\r\n]+", " ", wording) + carriage] if wording.strip() else []
     return "\n".join(lines)
@@ -118,12 +118,12 @@ def keep_line_endings(original: str, submitted: str) -> str:
     endings = [usual] * len(new)
     for block in align([line.removesuffix("\r") for line in old], new):
         for was, now in zip(block.old, block.new, strict=True) if block.same else ():
-            endings[now] = _carriage(old[was]) if was < len(old) - 1 else usual
+            endings[now] = _carriage_return(old[was]) if was < len(old) - 1 else usual
     endings[-1] = ""
     return "\n".join(line + ending for line, ending in zip(new, endings, strict=True))
 
 
-def _carriage(line: str) -> str:
+def _carriage_return(line: str) -> str:
     return "\r" if line.endswith("\r") else ""
 
 

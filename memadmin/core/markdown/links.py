@@ -19,10 +19,7 @@ _INLINE = re.compile(
 _DEFINITION = re.compile(r" {0,3}\[(?P<label>[^\[\]^]++)\]:[ \t]*+(?P<to><[^<>]*+>|\S++)\s*+(?:[\"'(]|$)")
 _TITLE = re.compile(r"""\s(?:"[^"]*+"|'[^']*+')$""")
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).{1,2000}?(?<!`)\1(?!`)")
-_ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
-
-
-# MERGED: Which lines of a Markdown text are fenced code.
+_EXTERNAL_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 
 
 class Fences:
@@ -68,7 +65,7 @@ def find_links(text: str) -> list[Link]:
 
 def local_target(destination: str) -> str:
     """The file that a Markdown destination names. Empty for a web address or a bare anchor."""
-    if _ELSEWHERE.match(destination):
+    if _EXTERNAL_URL.match(destination):
         return ""
     return unicodedata.normalize("NFC", unquote(destination.partition("#")[0]))
 
@@ -98,19 +95,19 @@ class PageSet:
         ordered = sorted(pages, key=lambda path: (path.count("/"), path))
         self._by_name: dict[str, str] = {}
         for path in ordered:
-            self._by_name.setdefault(_loosely(paths.relative_path(path)), path)
+            self._by_name.setdefault(_name_key(paths.relative_path(path)), path)
         for path in ordered:
-            self._by_name.setdefault(_loosely(paths.file_name(path)), path)
+            self._by_name.setdefault(_name_key(paths.file_name(path)), path)
         for path in ordered:
             if name := frontmatter.read(pages[path]).name:
-                self._by_name.setdefault(_loosely(name), path)
+                self._by_name.setdefault(_name_key(name), path)
 
     def resolve(self, link: Link, source_path: str) -> str | None:
         """The path of the page that a link leads to, or None."""
         for spelling in (link.target, f"{link.target}.md"):
             if (path := target_path(spelling, source_path)) in self._paths:
                 return path
-        return self._by_name.get(_loosely(link.target)) if link.is_wiki else None
+        return self._by_name.get(_name_key(link.target)) if link.is_wiki else None
 
     def lines_linking_to(self, path: str, text: str, source_path: str = paths.INDEX_PATH) -> list[int]:
         """The numbers of the lines of a text that link to a page."""
@@ -130,7 +127,7 @@ class PageSet:
         ]
 
 
-def _loosely(name: str) -> str:
+def _name_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "-", name.casefold().removesuffix(".md"))
 
 

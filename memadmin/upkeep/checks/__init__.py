@@ -1,1 +1,1 @@
-"""The checks. Each reads one owner's stock and yields the faults that it sees; none writes."""
+"""The checks. Each reads an `OwnerSnapshot` and yields the faults that it sees; none writes."""

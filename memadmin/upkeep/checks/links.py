@@ -19,21 +19,23 @@ _ENTRY = re.compile(r"\s*(?:[-*+]|\d+\.)\s+\**\[")
 _SUMMARY_CHARS = 150
 
 
-def dangling_links(stock: OwnerSnapshot) -> Iterator[Fault]:
-    names = {path: paths.stem(path).casefold() for path in stock.pages}
-    for page in stock.pages.values():
-        dangling = stock.page_set.dangling(page.text, page.path)
+def dangling_links(snapshot: OwnerSnapshot) -> Iterator[Fault]:
+    names = {path: paths.stem(path).casefold() for path in snapshot.pages}
+    for page in snapshot.pages.values():
+        dangling = snapshot.page_set.dangling(page.text, page.path)
         lines = page.text.split("\n") if dangling else []
         starts, seen, seen_on_line = [0], Counter[str](), Counter[Link]()
         for line in lines:
             starts.append(starts[-1] + len(line) + 1)
         for link in dangling:
-            meant = _probably_meant(link, page, names)
-            edit = _mend(page, link, lines[link.line - 1], starts[link.line - 1], seen_on_line[link], meant)
+            meant = _closest_page(link, page, names)
+            edit = _fix_link(
+                page, link, lines[link.line - 1], starts[link.line - 1], seen_on_line[link], meant
+            )
             yield Fault(
                 FindingKind.DANGLING_LINK,
                 (page.chain, link.target, seen[link.target]),
-                [page, *([stock.pages[meant]] if meant else [])],
+                [page, *([snapshot.pages[meant]] if meant else [])],
                 {"target": link.target, "line": link.line},
                 [edit] if edit else [],
             )
@@ -41,12 +43,12 @@ def dangling_links(stock: OwnerSnapshot) -> Iterator[Fault]:
             seen_on_line[link] += 1
 
 
-def orphan_pages(stock: OwnerSnapshot) -> Iterator[Fault]:
+def orphan_pages(snapshot: OwnerSnapshot) -> Iterator[Fault]:
     """Without a MEMORY.md every page is listed in the index, so none is an orphan."""
-    if (index := stock.index_file) is None:
+    if (index := snapshot.index_file) is None:
         return
-    linked = stock.page_set.linked_from(index.text) | {index.path}
-    for path, page in stock.pages.items():
+    linked = snapshot.page_set.linked_from(index.text) | {index.path}
+    for path, page in snapshot.pages.items():
         if path not in linked:
             yield Fault(FindingKind.ORPHAN_PAGE, (page.chain,), [page, index], edits=[listing(index, page)])
 
@@ -64,7 +66,7 @@ def listing(source: Row, page: Row) -> Edit:
     return Edit.of(Op.REWRITE, source, start=size, end=size, text=f"{lead}{line}{ending}")
 
 
-def _probably_meant(link: Link, page: Row, names: dict[str, str]) -> str | None:
+def _closest_page(link: Link, page: Row, names: dict[str, str]) -> str | None:
     """A page whose name is nearly the link's. Other digits make another page: phase1 is no typo for phase2."""
     name = paths.stem(link.target).casefold()
     for close, _score, path in process.extract(name, names, scorer=fuzz.ratio, score_cutoff=_NEARLY_THE_SAME):
@@ -73,7 +75,7 @@ def _probably_meant(link: Link, page: Row, names: dict[str, str]) -> str | None:
     return None
 
 
-def _mend(page: Row, link: Link, line: str, offset: int, nth: int, meant: str | None) -> Edit | None:
+def _fix_link(page: Row, link: Link, line: str, offset: int, nth: int, meant: str | None) -> Edit | None:
     """Point it at the page that was meant; else drop its entry from the index; else keep just its words."""
     if (
         not meant

@@ -17,38 +17,35 @@ from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row
 
 UNUSED = timedelta(days=180)
 NOTICE = timedelta(days=14)
-# A recall does not count as a change, so a cold memory is looked at again to see if it has warmed.
-_LOOK_AGAIN = timedelta(days=1)
+# A recall does not count as a change, so a cold memory is checked again in case it has been used.
+_RECHECK_AFTER = timedelta(days=1)
 PAGE_BYTES = 100_000
 WRITES_OF_A_RUN = 50
 WRITES_OF_A_DAY = 200
 _MOST_MOVES = 20
 
 
-# MERGED: Memories to ask about: long unused, or about to expire.
-
-
-def cold(stock: OwnerSnapshot) -> tuple[list[Fault], datetime | None]:
-    """The faults, and when time alone could next change them."""
-    now = stock.now
-    rows = [row for row in (*stock.facts, *stock.pages.values()) if not row.pinned]
+def cold(snapshot: OwnerSnapshot) -> tuple[list[Fault], datetime | None]:
+    """Memories that are long unused or about to expire, and when to check again."""
+    now = snapshot.now
+    rows = [row for row in (*snapshot.facts, *snapshot.pages.values()) if not row.pinned]
     any_old = any(_confirmed(row) + UNUSED <= now for row in rows)
-    used = last_used(stock.owner.pk) if any_old else {}
-    faults, turns = [], []
+    used = last_used(snapshot.owner.pk) if any_old else {}
+    faults, deadlines = [], []
     for row in rows:
         # A synced page is read from disk, which leaves no record; and nothing is recalled during a pause.
-        can_go_unused = not row.path and not stock.owner.hidden_from_agents
+        can_go_unused = not row.path and not snapshot.owner.hidden_from_agents
         unused_at = (
             max(_confirmed(row), used.get(row.id, _confirmed(row))) + UNUSED if can_go_unused else None
         )
         expiring_at = _notice_starts(row)
-        turns += [moment for moment in (unused_at, expiring_at) if moment and moment > now]
+        deadlines += [moment for moment in (unused_at, expiring_at) if moment and moment > now]
         if expiring_at and expiring_at <= now:
-            faults.append(_ask(row, "expiring"))
+            faults.append(_cold_fault(row, "expiring"))
         elif unused_at and unused_at <= now:
-            faults.append(_ask(row, "unused"))
-            turns.append(now + _LOOK_AGAIN)
-    return faults, min(turns, default=None)
+            faults.append(_cold_fault(row, "unused"))
+            deadlines.append(now + _RECHECK_AFTER)
+    return faults, min(deadlines, default=None)
 
 
 def _confirmed(row: Row) -> datetime:
@@ -62,37 +59,37 @@ def _notice_starts(row: Row) -> datetime | None:
     return row.expires_at - min(NOTICE, (row.expires_at - _confirmed(row)) / 4)
 
 
-def _ask(row: Row, why: str) -> Fault:
+def _cold_fault(row: Row, why: str) -> Fault:
     identity = (row.id, _confirmed(row).timestamp())
     return Fault(FindingKind.COLD, identity, [row], {"why": why}, [Edit.of(Op.RENEW, row)])
 
 
-def over_budget(stock: OwnerSnapshot) -> Iterator[Fault]:
-    load = loaded_index(stock.owner, stock.policy, stock.now).load
+def over_budget(snapshot: OwnerSnapshot) -> Iterator[Fault]:
+    load = loaded_index(snapshot.owner, snapshot.policy, snapshot.now).load
     if load.truncated:
-        index = stock.index_file
+        index = snapshot.index_file
         yield Fault(
             FindingKind.OVER_BUDGET,
             (),
             [index] if index else [],
             {"lines_total": load.lines_total, "lines_lost": load.lines_lost},
-            _moves_that_fit(stock, index, load) if index else [],
+            _moves_that_fit(snapshot, index, load) if index else [],
         )
 
 
-def oversized_pages(stock: OwnerSnapshot) -> Iterator[Fault]:
-    for page in stock.pages.values():
+def oversized_pages(snapshot: OwnerSnapshot) -> Iterator[Fault]:
+    for page in snapshot.pages.values():
         if (size := len(page.text.encode())) > PAGE_BYTES:
             yield Fault(FindingKind.OVERSIZED_PAGE, (page.chain,), [page], {"bytes": size})
 
 
-def over_logging(stock: OwnerSnapshot) -> Iterator[Fault]:
-    """A system of record that is copied in bulk is not an agent that logs."""
-    if len(stock.rows) <= WRITES_OF_A_RUN:
+def over_logging(snapshot: OwnerSnapshot) -> Iterator[Fault]:
+    """Runs and days with too many writes. Imports and system sources do not count."""
+    if len(snapshot.rows) <= WRITES_OF_A_RUN:
         return
     written = (
-        Memory.objects.unexpired(stock.now)
-        .filter(owner=stock.owner, path="")
+        Memory.objects.unexpired(snapshot.now)
+        .filter(owner=snapshot.owner, path="")
         .live()
         .filter(agent__isnull=False, kind__in=(Kind.SEMANTIC, Kind.EPISODIC))
         .exclude(source_type__in=("system", "import"))
@@ -109,16 +106,16 @@ def over_logging(stock: OwnerSnapshot) -> Iterator[Fault]:
         yield Fault(FindingKind.OVER_LOGGING, (agent, day), detail={"day": day.isoformat(), "count": count})
 
 
-def _moves_that_fit(stock: OwnerSnapshot, index: Row, load: budget.Load) -> list[Edit]:
+def _moves_that_fit(snapshot: OwnerSnapshot, index: Row, load: budget.Load) -> list[Edit]:
     """Move the heaviest sections to pages of their own until all of the index loads. Empty if it never would."""
-    limits = stock.policy.budget
+    limits = snapshot.policy.budget
 
     def weigh(lines: list[str]) -> tuple[int, int]:
         return len(lines), sum(budget.line_cost(line, limits.unit) for line in lines)
 
     own_lines, own_size = weigh(budget.index_file_lines(index.text))
     other_lines, other_size = load.lines_total - own_lines, load.size_total - own_size
-    text, taken = index.text, set(stock.all_pages)
+    text, taken = index.text, set(snapshot.all_pages)
     created: list[Edit] = []
     for _ in range(_MOST_MOVES):
         lines, size = weigh(budget.index_file_lines(text))
@@ -129,7 +126,7 @@ def _moves_that_fit(stock: OwnerSnapshot, index: Row, load: budget.Load) -> list
         weights = {
             section: weigh(held)[0 if too_long else 1]
             for section in index_edits.sections(text)
-            if not stock.page_set.linked_from("\n".join(held := [line.text for line in section.lines]))
+            if not snapshot.page_set.linked_from("\n".join(held := [line.text for line in section.lines]))
         }
         if not weights:
             break

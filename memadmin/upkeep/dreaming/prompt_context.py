@@ -1,4 +1,4 @@
-"""What a model is shown of one owner: believed memories and recent events, under short ids, with no names."""
+"""What a model is shown of one owner: active memories and recent events, under short ids, with no names."""
 
 import json
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ _TERMS_FROM_CHARS = 500
 
 @dataclass
 class PromptContext:
-    stock: OwnerSnapshot
+    snapshot: OwnerSnapshot
     memories: dict[str, Row] = field(default_factory=dict)
     events: dict[str, TranscriptEvent] = field(default_factory=dict)
     # Exactly what was shown under each id, which is what a quote is checked against.
@@ -34,12 +34,12 @@ class PromptContext:
     def text(self) -> str:
         return "\n".join(self.lines)
 
-    def still_showable(self, now: datetime) -> bool:
+    def is_current(self, now: datetime) -> bool:
         """False if anything has been erased or disputed since: the model's words could bring it back."""
-        owner = self.stock.owner
+        owner = self.snapshot.owner
         owner.refresh_from_db()
         rows = Memory.objects.filter(pk__in=[row.id for row in self.memories.values()], restricted=False)
-        events = events_for_models(owner, self.stock.policy, now).filter(
+        events = events_for_models(owner, self.snapshot.policy, now).filter(
             pk__in=[e.pk for e in self.events.values()]
         )
         return (
@@ -50,45 +50,45 @@ class PromptContext:
         )
 
 
-def build_prompt_context(stock: OwnerSnapshot, room: int) -> PromptContext:
+def build_prompt_context(snapshot: OwnerSnapshot, room: int) -> PromptContext:
     """Fill `room` bytes: up to half with the latest events, the rest with the memories that they bear on most."""
-    material = PromptContext(stock)
-    event_lines = _add_events(material, room // 2)
+    prompt = PromptContext(snapshot)
+    event_lines = _add_events(prompt, room // 2)
     room -= sum(_size(line) for line in event_lines)
-    believed = [row for row in stock.rows if row.status == Status.ACTIVE and not row.restricted]
-    for row in _most_relevant_first(believed, material.events.values()):
+    active = [row for row in snapshot.rows if row.status == Status.ACTIVE and not row.restricted]
+    for row in _most_relevant_first(active, prompt.events.values()):
         if len(row.text) + _LEAST_BYTES > room:
             continue
         # A memory is shown whole or not at all, and never one that today's patterns would redact.
-        name = f"m{len(material.memories) + 1}"
+        name = f"m{len(prompt.memories) + 1}"
         line = _line(
             id=name, kind=row.kind, subject=row.subject, path=row.path, at=row.last_observed_at, text=row.text
         )
-        if _size(line) <= room and not redact(f"{row.subject}: {row.text}", stock.policy.redact).found:
+        if _size(line) <= room and not redact(f"{row.subject}: {row.text}", snapshot.policy.redact).found:
             room -= _size(line)
-            material.memories[name], material.shown[name] = row, row.text
-            material.lines.append(line)
-    material.left_out += len(believed) - len(material.memories)
-    material.lines = ["Memories:", *material.lines, "", "Events:", *event_lines]
-    return material
+            prompt.memories[name], prompt.shown[name] = row, row.text
+            prompt.lines.append(line)
+    prompt.left_out += len(active) - len(prompt.memories)
+    prompt.lines = ["Memories:", *prompt.lines, "", "Events:", *event_lines]
+    return prompt
 
 
-def _add_events(material: PromptContext, room: int) -> list[str]:
-    stock = material.stock
-    events = events_for_models(stock.owner, stock.policy, stock.now).exclude(text="")
+def _add_events(prompt: PromptContext, room: int) -> list[str]:
+    snapshot = prompt.snapshot
+    events = events_for_models(snapshot.owner, snapshot.policy, snapshot.now).exclude(text="")
     chosen = []
     for event in events.order_by("-stored_at", "-id")[: room // _LEAST_BYTES].iterator(100):
-        text = without_orders(event, _shortened(redact(event.text, stock.policy.redact).text))
+        text = without_orders(event, _shortened(redact(event.text, snapshot.policy.redact).text))
         room -= _size(_line(id="e0000", run="r0000", role=event.role, at=event.at, text=text))
         if room < 0:
             break
         chosen.append((event, text))
-    material.left_out += events.count() - len(chosen)
+    prompt.left_out += events.count() - len(chosen)
     runs: dict[object, str] = {}
     lines = []
     for number, (event, text) in enumerate(reversed(chosen), 1):
         name, run = f"e{number}", runs.setdefault(event.run_id, f"r{len(runs) + 1}")
-        material.events[name], material.shown[name] = event, text
+        prompt.events[name], prompt.shown[name] = event, text
         lines.append(_line(id=name, run=run, role=event.role, at=event.at, text=text))
     return lines
 

@@ -9,7 +9,7 @@ from django.conf import settings
 
 from memadmin.core.errors import Unavailable
 
-_ABOUT_THE_PROMPT = (
+_BAD_PROMPT_STATUSES = (
     HTTPStatus.BAD_REQUEST,
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
     HTTPStatus.UNPROCESSABLE_ENTITY,
@@ -30,13 +30,13 @@ class ProviderFailed(Unavailable):
         self.may_have_run, self.about_the_prompt = may_have_run, about_the_prompt
 
 
-def ask(instructions: str, material: str, schema: dict[str, Any]) -> Reply:
+def ask(instructions: str, prompt: str, schema: dict[str, Any]) -> Reply:
     if settings.DREAM_PROVIDER == "anthropic":
-        return _ask_anthropic(instructions, material)
-    return _ask_openai_compatible(instructions, material, schema)
+        return _ask_anthropic(instructions, prompt)
+    return _ask_openai_compatible(instructions, prompt, schema)
 
 
-def _ask_anthropic(instructions: str, material: str) -> Reply:
+def _ask_anthropic(instructions: str, prompt: str) -> Reply:
     try:
         import anthropic
     except ImportError:
@@ -54,7 +54,7 @@ def _ask_anthropic(instructions: str, material: str) -> Reply:
                 model=settings.DREAM_MODEL,
                 max_tokens=settings.DREAM_REPLY_TOKENS,
                 system=instructions,
-                messages=[{"role": "user", "content": material}],
+                messages=[{"role": "user", "content": prompt}],
             )
         text = "".join(block.text for block in message.content if block.type == "text")
         return Reply(text, _count(message.usage.input_tokens), _count(message.usage.output_tokens))
@@ -65,18 +65,18 @@ def _ask_anthropic(instructions: str, material: str) -> Reply:
     except anthropic.APIStatusError as error:
         raise _refused(error.status_code) from None
     except (anthropic.APIError, AttributeError, TypeError, ValueError):
-        raise _not_that_api() from None
+        raise _unexpected_reply() from None
 
 
-def _ask_openai_compatible(instructions: str, material: str, schema: dict[str, Any]) -> Reply:
+def _ask_openai_compatible(instructions: str, prompt: str, schema: dict[str, Any]) -> Reply:
     body: dict[str, Any] = {
         "model": settings.DREAM_MODEL,
-        "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": material}],
+        "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": prompt}],
         "max_tokens": settings.DREAM_REPLY_TOKENS,
         "response_format": {"type": "json_schema", "json_schema": {"name": "changes", "schema": schema}},
     }
     response = _post(body)
-    while response.status_code in _ABOUT_THE_PROMPT and _adapt(body, response.text):
+    while response.status_code in _BAD_PROMPT_STATUSES and _adapt(body, response.text):
         response = _post(body)
     if not response.is_success:
         raise _refused(response.status_code)
@@ -85,7 +85,7 @@ def _ask_openai_compatible(instructions: str, material: str, schema: dict[str, A
         text, usage = answer["choices"][0]["message"]["content"], answer.get("usage") or {}
         counts = _count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens"))
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise _not_that_api() from None
+        raise _unexpected_reply() from None
     return Reply(text if isinstance(text, str) else "", *counts)
 
 
@@ -106,12 +106,12 @@ def _post(body: dict[str, Any]) -> httpx.Response:
         raise ProviderFailed("The model's server broke off its reply.", may_have_run=True) from None
 
 
-def _adapt(body: dict[str, Any], complaint: str) -> bool:
+def _adapt(body: dict[str, Any], error_text: str) -> bool:
     """Servers differ on two options. Drop or rename the one that was refused; False if it was neither."""
-    if "max_completion_tokens" in complaint and "max_tokens" in body:
+    if "max_completion_tokens" in error_text and "max_tokens" in body:
         body["max_completion_tokens"] = body.pop("max_tokens")
         return True
-    return ("response_format" in complaint or "schema" in complaint) and bool(
+    return ("response_format" in error_text or "schema" in error_text) and bool(
         body.pop("response_format", None)
     )
 
@@ -131,21 +131,21 @@ def _unreachable() -> ProviderFailed:
     )
 
 
-def _not_that_api() -> ProviderFailed:
+def _unexpected_reply() -> ProviderFailed:
     detail = f"The reply is not that of the '{settings.DREAM_PROVIDER}' API. Check MEMADMIN_DREAM_URL."
     return ProviderFailed(detail, may_have_run=True)
 
 
 def _refused(status: int) -> ProviderFailed:
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        cure = "Check MEMADMIN_DREAM_API_KEY."
-    elif status in _ABOUT_THE_PROMPT:
-        cure = "If the prompt is too long for it, lower MEMADMIN_DREAM_PROMPT_BYTES."
+        advice = "Check MEMADMIN_DREAM_API_KEY."
+    elif status in _BAD_PROMPT_STATUSES:
+        advice = "If the prompt is too long for it, lower MEMADMIN_DREAM_PROMPT_BYTES."
     elif status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-        cure = "Try again later."
+        advice = "Try again later."
     else:
-        cure = "Check MEMADMIN_DREAM_URL and MEMADMIN_DREAM_MODEL."
+        advice = "Check MEMADMIN_DREAM_URL and MEMADMIN_DREAM_MODEL."
     return ProviderFailed(
-        f"The model's server answered with status {status}. {cure}",
-        about_the_prompt=status in _ABOUT_THE_PROMPT,
+        f"The model's server answered with status {status}. {advice}",
+        about_the_prompt=status in _BAD_PROMPT_STATUSES,
     )

@@ -33,7 +33,7 @@ class DreamSummary:
     input_tokens: int = 0
     output_tokens: int = 0
     left_out: int = 0
-    # The message of the cap, if it ended the night early, and those of the calls that failed.
+    # The message of the cap, if it ended the run early, and those of the calls that failed.
     capped: str = ""
     failures: list[str] = field(default_factory=list)
 
@@ -59,45 +59,45 @@ def owners_with_news(actor: Actor) -> list[Owner]:
 
 
 def dream_on_schedule(actor: Actor) -> None:
-    """A night on which nothing worked counts as failed, so the scheduler tries again soon."""
-    night = dream(actor, owners_with_news(actor))
-    if night.failures and not night.owners:
-        raise Unavailable(night.failures[-1])
+    """A run in which nothing worked counts as failed, so the scheduler tries again soon."""
+    summary = dream(actor, owners_with_news(actor))
+    if summary.failures and not summary.owners:
+        raise Unavailable(summary.failures[-1])
 
 
 def dream(actor: Actor, owners: Iterable[Owner], advance: Callable[[], None] = lambda: None) -> DreamSummary:
     actor.require_admin()
     if not is_configured():
         raise Invalid("Dreaming is off. Set MEMADMIN_DREAM_PROVIDER and MEMADMIN_DREAM_MODEL to turn it on.")
-    night = DreamSummary()
+    summary = DreamSummary()
     for owner in owners:
         try:
             with suppress(NotFound, Owner.DoesNotExist):  # Erased meanwhile.
-                _dream_of(actor, owner, night)
+                _dream_for_owner(actor, owner, summary)
         except RateLimited as cap:
-            night.capped = cap.detail
+            summary.capped = cap.detail
             break
         except providers.ProviderFailed as failure:
-            night.failures.append(failure.detail)
+            summary.failures.append(failure.detail)
             if not failure.about_the_prompt:
                 break
         advance()
-    return night
+    return summary
 
 
-def _dream_of(actor: Actor, owner: Owner, night: DreamSummary) -> None:
+def _dream_for_owner(actor: Actor, owner: Owner, summary: DreamSummary) -> None:
     owner.refresh_from_db()
     if owner.hidden_from_agents:
         return
-    material = build_prompt_context(
+    prompt = build_prompt_context(
         OwnerSnapshot(owner, current_policy(), actor.now()), settings.DREAM_PROMPT_BYTES
     )
     # One memory and no events leave nothing to compare, unless it is a page that could be split or trimmed.
-    if not (material.memories and (len(material.shown) > 1 or material.memories["m1"].path)):
+    if not (prompt.memories and (len(prompt.shown) > 1 or prompt.memories["m1"].path)):
         return
-    record = _reserve(actor, material)
+    record = _reserve_tokens(actor, prompt)
     try:
-        reply = providers.ask(schemas.INSTRUCTIONS, material.text, schemas.SCHEMA)
+        reply = providers.ask(schemas.INSTRUCTIONS, prompt.text, schemas.SCHEMA)
     except providers.ProviderFailed as failure:
         unspent = {} if failure.may_have_run else {"input_tokens": 0, "output_tokens": 0}
         Dream.objects.filter(pk=record.pk).update(outcome=DreamOutcome.FAILED, **unspent)
@@ -109,25 +109,25 @@ def _dream_of(actor: Actor, owner: Owner, night: DreamSummary) -> None:
     changes = schemas.changes_in(reply.text)
     record.outcome = DreamOutcome.MALFORMED if changes is None else DreamOutcome.ANSWERED
     record.save()  # The tokens are spent, even if the owner has been erased since.
-    night.owners += 1
-    night.input_tokens += record.input_tokens
-    night.output_tokens += record.output_tokens
-    night.left_out += record.left_out
+    summary.owners += 1
+    summary.input_tokens += record.input_tokens
+    summary.output_tokens += record.output_tokens
+    summary.left_out += record.left_out
     with owner_transaction(actor, owner, Action.DREAM_FINISH) as change:
-        record.filed, discarded = create_dream_findings(change, material, changes or [], record.pk)
+        record.filed, discarded = create_dream_findings(change, prompt, changes or [], record.pk)
         record.discarded = {DiscardReason.MALFORMED.value: 1} if changes is None else dict(discarded)
         record.save()
-        UpkeepState.objects.update_or_create(owner=change.owner, defaults={"dreamed_at": material.stock.now})
+        UpkeepState.objects.update_or_create(owner=change.owner, defaults={"dreamed_at": prompt.snapshot.now})
         change.note(record, filed=record.filed, discarded=record.discarded)
-    night.filed += record.filed
-    night.discarded.update(record.discarded)
+    summary.filed += record.filed
+    summary.discarded.update(record.discarded)
 
 
-def _reserve(actor: Actor, material: PromptContext) -> Dream:
+def _reserve_tokens(actor: Actor, prompt: PromptContext) -> Dream:
     """Count the most that the call could cost, and only then check the cap, so that two callers cannot pass it."""
-    owner = material.stock.owner
+    owner = prompt.snapshot.owner
     with owner_transaction(actor, owner, Action.DREAM_START) as change:
-        if not material.still_showable(change.now):
+        if not prompt.is_current(change.now):
             raise NotFound("Something was erased or disputed while the prompt was being made.")
         record = Dream.objects.create(
             owner=owner,
@@ -136,14 +136,14 @@ def _reserve(actor: Actor, material: PromptContext) -> Dream:
             model=settings.DREAM_MODEL,
             outcome=DreamOutcome.RUNNING,
             # A token is at least a byte.
-            input_tokens=len((schemas.INSTRUCTIONS + material.text).encode()) + _FRAMING_TOKENS,
+            input_tokens=len((schemas.INSTRUCTIONS + prompt.text).encode()) + _FRAMING_TOKENS,
             output_tokens=settings.DREAM_REPLY_TOKENS,
-            left_out=material.left_out,
+            left_out=prompt.left_out,
         )
         _check_cap(record)
-        change.note(record, memories=len(material.memories), events=len(material.events))
+        change.note(record, memories=len(prompt.memories), events=len(prompt.events))
     try:
-        _check_cap(record)  # On PostgreSQL, a rival's reservation shows only once it has committed.
+        _check_cap(record)  # On PostgreSQL, a concurrent reservation shows only once it has committed.
     except RateLimited:
         record.delete()
         raise

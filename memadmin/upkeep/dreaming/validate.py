@@ -35,9 +35,6 @@ _REASON_CHARS = 500
 _SPECIFIC = re.compile(r"https?://[^\s)>\]]*[\w/]|[\w.+-]{1,64}@[\w.-]*\w|\d+")
 
 
-# MERGED: Turns a model's proposed change into edits, or refuses it with a reason.
-
-
 class DiscardReason(StrEnum):
     MALFORMED = "malformed"
     QUOTE_NOT_FOUND = "quote_not_found"
@@ -58,14 +55,14 @@ class Discard(Exception):
 
 
 class EditBuilder:
-    """Drafts one change. `rows` gathers the memories that it touches, the chief one first."""
+    """Builds the edits of one change. `rows` collects the memories that it touches, the main one first."""
 
-    def __init__(self, material: PromptContext) -> None:
-        self.material, self.stock = material, material.stock
+    def __init__(self, prompt: PromptContext) -> None:
+        self.prompt, self.snapshot = prompt, prompt.snapshot
         self.rows: list[Row] = []
         self.redacted: set[str] = set()
 
-    def draft(self, proposed: schemas.Proposed) -> tuple[FindingKind, list[Edit]]:
+    def build(self, proposed: schemas.Proposed) -> tuple[FindingKind, list[Edit]]:
         match proposed:
             case schemas.Correct():
                 return FindingKind.DREAM_CORRECT, self._correct(proposed)
@@ -78,23 +75,21 @@ class EditBuilder:
             case schemas.Trim():
                 return FindingKind.DREAM_TRIM, self._trim(proposed)
 
-    def safe(self, text: str, label: str = "") -> str:
-        result = redact(text, self.stock.policy.redact, label)
+    def redact(self, text: str, label: str = "") -> str:
+        result = redact(text, self.snapshot.policy.redact, label)
         self.redacted.update(result.found)
         return result.text
 
     def _correct(self, proposed: schemas.Correct) -> list[Edit]:
         target = self._target(proposed.memory)
         _require(target.text.count(proposed.old) == 1 and proposed.old != proposed.new)
-        events = [
-            self.material.events[quote.id] for quote in proposed.quotes if quote.id in self.material.events
-        ]
+        events = [self.prompt.events[quote.id] for quote in proposed.quotes if quote.id in self.prompt.events]
         _require(any(event.at >= target.last_observed_at for event in events), DiscardReason.UNSUPPORTED)
-        text = self.safe(target.text.replace(proposed.old, proposed.new), target.subject)
+        text = self.redact(target.text.replace(proposed.old, proposed.new), target.subject)
         _require(bool(text.strip()))
         # Its copies are just as wrong. The one that upkeep would keep is corrected, so both fixes can be applied.
         copies = (
-            self.stock.facts_by_text.get(text_key(target.text), []) if len(target.text.split()) > 1 else []
+            self.snapshot.facts_by_text.get(text_key(target.text), []) if len(target.text.split()) > 1 else []
         )
         kept, *others = self.rows = list(copies) if target in copies else [target]
         return [Edit.rewriting(kept, text), *(Edit.of(Op.FOLD, row, optional=True) for row in others)]
@@ -104,24 +99,24 @@ class EditBuilder:
         _require(bool(others) and all(row.path != paths.INDEX_PATH for row in others))
         _require(all((row.kind, bool(row.path)) == (kept.kind, bool(kept.path)) for row in others))
         _require(any(quote.id in proposed.memories for quote in proposed.quotes), DiscardReason.UNSUPPORTED)
-        text = self.safe(proposed.text, kept.subject)
+        text = self.redact(proposed.text, kept.subject)
         first = Edit.rewriting(kept, text) if text.strip() and text != kept.text else Edit.of(Op.KEEP, kept)
         return [first, *(Edit.of(Op.FOLD, row) for row in others)]
 
     def _link(self, proposed: schemas.AddLink) -> list[Edit]:
         source, to = self._target(proposed.memory), self._target(proposed.to)
         _require(bool(source.path and to.path) and source != to)
-        _require(to.path not in self.stock.page_set.linked_from(source.text, source.path))
+        _require(to.path not in self.snapshot.page_set.linked_from(source.text, source.path))
         return [listing(source, to), Edit.of(Op.KEEP, to)]
 
     def _split(self, proposed: schemas.Split) -> list[Edit]:
         source = self._target(proposed.memory)
         try:
-            pages = {paths.clean_path(page.path): self.safe(page.text) for page in proposed.pages}
+            pages = {paths.clean_path(page.path): self.redact(page.text) for page in proposed.pages}
         except Invalid:
             raise Discard(DiscardReason.BAD_TARGET) from None
         _require(source.path not in ("", paths.INDEX_PATH) and len(pages) == len(proposed.pages))
-        _require(pages.keys().isdisjoint([*self.stock.all_pages, paths.INDEX_PATH]))
+        _require(pages.keys().isdisjoint([*self.snapshot.all_pages, paths.INDEX_PATH]))
         # The page stays, as a list of links, so that what leads to it still leads somewhere.
         links = "".join(f"- [{paths.stem(path)}]({link_to(path, source.path)})\n" for path in pages)
         created = [Edit(Op.CREATE.value, path=path, text=text) for path, text in pages.items()]
@@ -129,7 +124,7 @@ class EditBuilder:
 
     def _trim(self, proposed: schemas.Trim) -> list[Edit]:
         index = self._target(proposed.memory)
-        wordings = {line.old.strip(): " ".join(self.safe(line.new).split()) for line in proposed.lines}
+        wordings = {line.old.strip(): " ".join(self.redact(line.new).split()) for line in proposed.lines}
         lines = index.text.split("\n")
         _require(
             index.path == paths.INDEX_PATH and wordings.keys() <= {line.strip() for line in lines} - {""}
@@ -142,7 +137,7 @@ class EditBuilder:
         return [Edit.rewriting(index, text)]
 
     def _target(self, name: str) -> Row:
-        row = self.material.memories.get(name)
+        row = self.prompt.memories.get(name)
         if row is None or row.kind == Kind.EPISODIC:
             raise Discard(DiscardReason.BAD_TARGET)
         self.rows.append(row)
@@ -154,44 +149,41 @@ def _require(holds: bool, why: DiscardReason = DiscardReason.BAD_TARGET) -> None
         raise Discard(why)
 
 
-# MERGED: What a proposed change must pass to become a finding. Nothing that the model says is taken on trust.
-
-
 def create_dream_findings(
-    change: Change, material: PromptContext, changes: Sequence[Any], dream_id: UUID
+    change: Change, prompt: PromptContext, changes: Sequence[Any], dream_id: UUID
 ) -> tuple[int, Counter[str]]:
     """Returns how many became findings, and how many were discarded for each reason."""
-    if not material.still_showable(change.now):
+    if not prompt.is_current(change.now):
         return 0, +Counter({DiscardReason.OVERTAKEN.value: len(changes)})
     filed, discarded = 0, +Counter({DiscardReason.TOO_MANY.value: len(changes) - schemas.MOST_CHANGES})
     for raw in changes[: schemas.MOST_CHANGES]:
         try:
-            _vetted(change, material, raw, dream_id).save(force_insert=True)
+            _build_finding(change, prompt, raw, dream_id).save(force_insert=True)
             filed += 1
         except Discard as discard:
             discarded[discard.why.value] += 1
     return filed, discarded
 
 
-def _vetted(change: Change, material: PromptContext, raw: Any, dream_id: UUID) -> Finding:
+def _build_finding(change: Change, prompt: PromptContext, raw: Any, dream_id: UUID) -> Finding:
     if (proposed := schemas.parse(raw)) is None:
         raise Discard(DiscardReason.MALFORMED)
-    quotes = [_verified(quote, material) for quote in proposed.quotes]
+    quotes = [_verify_quote(quote, prompt) for quote in proposed.quotes]
     if not quotes:
         raise Discard(DiscardReason.QUOTE_NOT_FOUND)
-    drafter = EditBuilder(material)
-    kind, edits = drafter.draft(proposed)
-    rows = drafter.rows
+    builder = EditBuilder(prompt)
+    kind, edits = builder.build(proposed)
+    rows = builder.rows
     added = list(_new_lines(edits, rows))
     if any(reads_like_rule(line) for line in added):
         raise Discard(DiscardReason.RULE)
     detail = {
         "dream": str(dream_id),
-        "reason": drafter.safe(proposed.reason)[:_REASON_CHARS],
+        "reason": builder.redact(proposed.reason)[:_REASON_CHARS],
         "quotes": quotes,
-        "warnings": list(_warnings(drafter, proposed, added)),
+        "warnings": list(_warnings(builder, proposed, added)),
     }
-    quoted = [material.memories[quote.id] for quote in proposed.quotes if quote.id in material.memories]
+    quoted = [prompt.memories[quote.id] for quote in proposed.quotes if quote.id in prompt.memories]
     # The same change in other words is the same finding, so a dismissal holds. A new event may say more.
     events = (
         sorted({quote["event"] for quote in quotes if "event" in quote}) if proposed.type == "correct" else []
@@ -200,17 +192,17 @@ def _vetted(change: Change, material: PromptContext, raw: Any, dream_id: UUID) -
     finding = as_finding(change, fault, key_of(change, fault))
     if Finding.objects.filter(owner=change.owner, key=finding.key).exists():
         raise Discard(DiscardReason.ALREADY_FILED)
-    finding.risk = _rehearse(change, finding)
+    finding.risk = _dry_run(change, finding)
     return finding
 
 
-def _verified(quote: schemas.Quote, material: PromptContext) -> dict[str, Any]:
+def _verify_quote(quote: schemas.Quote, prompt: PromptContext) -> dict[str, Any]:
     """Word for word, apart from spacing, and long enough to mean something."""
-    text, shown = (" ".join(each.split()) for each in (quote.text, material.shown.get(quote.id, "")))
+    text, shown = (" ".join(each.split()) for each in (quote.text, prompt.shown.get(quote.id, "")))
     if not text or text not in shown or len(text) < min(_SHORTEST_QUOTE, len(shown)):
         raise Discard(DiscardReason.QUOTE_NOT_FOUND)
-    if (event := material.events.get(quote.id)) is None:
-        return {"text": text, "memory": str(material.memories[quote.id].id)}
+    if (event := prompt.events.get(quote.id)) is None:
+        return {"text": text, "memory": str(prompt.memories[quote.id].id)}
     place = {"event": str(event.pk), "run": str(event.run_id), "position": event.position}
     return {"text": text, "role": event.role, **place}
 
@@ -225,32 +217,32 @@ def _new_lines(edits: Sequence[Edit], rows: Sequence[Row]) -> Iterator[str]:
             yield from (line for line in lines if line and line not in known)
 
 
-def _warnings(drafter: EditBuilder, proposed: schemas.Proposed, added: list[str]) -> Iterator[str]:
-    material = drafter.material
-    events = [material.events[quote.id] for quote in proposed.quotes if quote.id in material.events]
-    grounds = [
+def _warnings(builder: EditBuilder, proposed: schemas.Proposed, added: list[str]) -> Iterator[str]:
+    prompt = builder.prompt
+    events = [prompt.events[quote.id] for quote in proposed.quotes if quote.id in prompt.events]
+    sources = [
         *(quote.text for quote in proposed.quotes),
-        *(f"{row.path} {row.text}" for row in drafter.rows),
+        *(f"{row.path} {row.text}" for row in builder.rows),
     ]
     if any(event.role not in INSIDE_ROLES for event in events):
         yield "outside_event"
-    if set(_SPECIFIC.findall("\n".join(added))) - set(_SPECIFIC.findall("\n".join(grounds))):
+    if set(_SPECIFIC.findall("\n".join(added))) - set(_SPECIFIC.findall("\n".join(sources))):
         yield "unquoted_detail"
-    if any(row.person_backed and not row.path for row in drafter.rows):
+    if any(row.person_backed and not row.path for row in builder.rows):
         yield "person_backed"
-    if drafter.redacted:
+    if builder.redacted:
         yield "redacted"
 
 
-def _rehearse(change: Change, finding: Finding) -> int:
-    """Apply the fix and roll it back: the surest way to give it a claim's checks. Returns the claim's risk."""
+def _dry_run(change: Change, finding: Finding) -> int:
+    """Apply the fix and roll it back: this runs all of a claim's checks. Returns the claim's risk."""
     if not fixes.fix_applies(finding, fixes.targets_of([finding]), change.now):
         raise Discard(DiscardReason.OVERTAKEN)
     risk = 0
     try:
         with transaction.atomic():
-            with owner_transaction(change.actor, change.owner, Action.FINDING_APPLY) as rehearsal:
-                for memory in fixes.apply_fix(rehearsal, finding):
+            with owner_transaction(change.actor, change.owner, Action.FINDING_APPLY) as trial:
+                for memory in fixes.apply_fix(trial, finding):
                     risk |= memory.risk
             transaction.set_rollback(True)
     except Problem:

@@ -1,1 +1,1 @@
-"""Changing the policy: its effect, its self-check, and bringing owners in line."""
+"""Changing the policy: its effect, its self-check, and applying it to stored memories."""

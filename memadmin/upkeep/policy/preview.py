@@ -33,14 +33,14 @@ def effects_of(actor: Actor, current: Policy, proposed: Policy) -> list[Effect]:
     return [effect for part in parts for effect in part(current, proposed, now) if effect.count]
 
 
-def _standing(now: datetime) -> MemoryQuerySet:
+def _live(now: datetime) -> MemoryQuerySet:
     return Memory.objects.unexpired(now).live()
 
 
 def _expiries(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:
     for name in GOVERNED:
         if (days := getattr(proposed, name)) not in (None, getattr(current, name)):
-            yield Effect(name, _standing(now).filter(outlived(name, days, now)).count())
+            yield Effect(name, _live(now).filter(outlived(name, days, now)).count())
 
 
 def _purges(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:
@@ -56,14 +56,14 @@ def _purges(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect
 
 def _trust(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:
     before, after = set(current.trusted_types), set(proposed.trusted_types)
-    yield Effect("trusted", _standing(now).filter(source_type__in=after - before, status="claimed").count())
-    yield Effect("distrusted", _standing(now).filter(source_type__in=before - after, status="active").count())
+    yield Effect("trusted", _live(now).filter(source_type__in=after - before, status="claimed").count())
+    yield Effect("distrusted", _live(now).filter(source_type__in=before - after, status="active").count())
 
 
 def _subjects(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:
     if proposed.allowed_subjects and proposed.allowed_subjects != current.allowed_subjects:
         allowed = set(map(subject_key, proposed.allowed_subjects))
-        counts = _standing(now).filter(GOVERNED["fact_days"]).values_list("subject").annotate(Count("pk"))
+        counts = _live(now).filter(GOVERNED["fact_days"]).values_list("subject").annotate(Count("pk"))
         yield Effect(
             "unlisted_subjects", sum(n for name, n in counts.iterator() if subject_key(name) not in allowed)
         )

@@ -161,7 +161,7 @@ def selfcheck(actor: Actor, proposed: Policy | None = None) -> list[Result]:
 def _failures(actor: Actor, check: Callable[[_Host], Iterator[str]], proposed: Policy | None) -> list[str]:
     with transaction.atomic():
         if proposed:
-            # Far ahead, so that it waits on no real version and none waits on it.
+            # Far ahead, so that it never blocks on the unique number of a real version.
             number = current_policy_number() + 1_000_000 + secrets.randbelow(1_000_000_000)
             PolicyVersion.objects.create(number=number, values=proposed.to_json(), created_at=actor.now())
         try:

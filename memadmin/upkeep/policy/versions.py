@@ -15,9 +15,9 @@ from memadmin.models import PolicyVersion
 from memadmin.upkeep.policy.apply_policy import apply_policy_to_owners, current_policy_number
 from memadmin.upkeep.policy.selfcheck import selfcheck
 
-# So that a small installation is in line before the page comes back. The scheduler does the rest.
+# So that a small installation is up to date before the page loads. The scheduler does the rest.
 _ALIGNED_AT_ONCE = 100
-_OVERTAKEN = "Somebody has changed the policy since you opened it. Look at it again before you save."
+_POLICY_CHANGED = "Somebody has changed the policy since you opened it. Look at it again before you save."
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ def save(actor: Actor, policy: Policy, *, based_on: int, despite_failures: bool 
     policy.validate()
     current = version(actor)
     if current.number != based_on:
-        raise Conflict(_OVERTAKEN)
+        raise Conflict(_POLICY_CHANGED)
     if not (changed := current.policy.changes_to(policy)):
         raise Invalid("This is the policy already in force, so nothing was saved.")
     failed = [result.name for result in selfcheck(actor, policy) if not result.passed]
@@ -70,6 +70,6 @@ def save(actor: Actor, policy: Policy, *, based_on: int, despite_failures: bool 
             )
             record(actor, Action.POLICY_CHANGE, target=row, changed=list(changed), failed_checks=failed)
     except IntegrityError:
-        raise Conflict(_OVERTAKEN) from None
+        raise Conflict(_POLICY_CHANGED) from None
     apply_policy_to_owners(actor, _ALIGNED_AT_ONCE)
     return row.number

@@ -33,15 +33,19 @@ from memadmin.web.components import badge, link, meter, number, visible
 from memadmin.web.pagination import capped_count
 from memadmin.web.responses import redirect_back
 from memadmin.web.staff.decorators import reviewer_view, staff_view
-from memadmin.web.staff.pages.forms import FactForm, LineForm, SectionForm, answer_editor, saved, seen_in
+from memadmin.web.staff.pages.forms import (
+    FactForm,
+    LineForm,
+    SectionForm,
+    editor_response,
+    expected_version,
+    saved,
+)
 from memadmin.web.staff.tables import Column, KeysetTable
 
 LINES_SHOWN = 500
 _FILTERS = {"over": Q(load__gt=1), "near": Q(load__gt=WARNING_SHARE, load__lte=1)}
-_editor = require_http_methods(["GET", "HEAD", "POST"])
-
-
-# MERGED: Budgets: what the agent will never see.
+_form_view = require_http_methods(["GET", "HEAD", "POST"])
 
 
 class LoadTable(KeysetTable):
@@ -138,7 +142,7 @@ def _start_of_window(wanted_line: str, total: int) -> int:
 @require_POST
 def move_to_top_view(request: HttpRequest, actor: Actor, memory_id: UUID, number: int) -> HttpResponse:
     page = get_memory(actor, memory_id)
-    result = index_fixes.move_to_top(actor, seen_in(request, page), number)
+    result = index_fixes.move_to_top(actor, expected_version(request, page), number)
     return saved(
         request,
         result,
@@ -148,11 +152,11 @@ def move_to_top_view(request: HttpRequest, actor: Actor, memory_id: UUID, number
 
 
 @reviewer_view
-@_editor
+@_form_view
 def shorten_fact_view(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
     fact = index_fixes.get_fact(actor, memory_id)
     report, context = _open(request, actor, fact, gettext("Shorten a fact"))
-    return answer_editor(
+    return editor_response(
         request,
         "staff/budgets/shorten.html",
         {**context, "form": FactForm(request.POST or None, initial={"text": fact.text})},
@@ -167,17 +171,17 @@ def shorten_fact_view(request: HttpRequest, actor: Actor, memory_id: UUID) -> Ht
 
 
 @reviewer_view
-@_editor
+@_form_view
 def shorten_line_view(request: HttpRequest, actor: Actor, memory_id: UUID, number: int) -> HttpResponse:
     page = index_fixes.get_index_file(actor, memory_id)
     report, context = _open(request, actor, page, gettext("Shorten line %d of MEMORY.md") % number)
     initial = {"text": index_edits.line_at(page.text, number).removesuffix("\r")}
 
     def save(values: dict[str, Any]) -> HttpResponse:
-        result = index_fixes.shorten_line(actor, seen_in(request, page), number, values["text"])
+        result = index_fixes.shorten_line(actor, expected_version(request, page), number, values["text"])
         return saved(request, result, gettext("Saved."), to=_budget_url(page))
 
-    return answer_editor(
+    return editor_response(
         request,
         "staff/budgets/shorten.html",
         {**context, "form": LineForm(request.POST or None, initial=initial)},
@@ -189,7 +193,7 @@ def shorten_line_view(request: HttpRequest, actor: Actor, memory_id: UUID, numbe
 
 
 @reviewer_view
-@_editor
+@_form_view
 def move_section_view(request: HttpRequest, actor: Actor, memory_id: UUID, number: int) -> HttpResponse:
     page = index_fixes.get_index_file(actor, memory_id)
     report, context = _open(request, actor, page, gettext("Move a section to a page"))
@@ -202,13 +206,13 @@ def move_section_view(request: HttpRequest, actor: Actor, memory_id: UUID, numbe
         return report.with_index_file(index_text)
 
     def save(values: dict[str, Any]) -> HttpResponse:
-        result = index_fixes.move_section(actor, seen_in(request, page), number, **values)
+        result = index_fixes.move_section(actor, expected_version(request, page), number, **values)
         return saved(
             request, result, gettext("Moved. The index now links to the new page."), to=_budget_url(page)
         )
 
     context |= {"form": SectionForm(request.POST or None, initial=initial), "section": section}
-    return answer_editor(request, "staff/budgets/section.html", context, measure=measure, save=save)
+    return editor_response(request, "staff/budgets/section.html", context, measure=measure, save=save)
 
 
 def _open(
@@ -217,7 +221,7 @@ def _open(
     record_owner_view(actor, memory.owner)
     report = BudgetReport(memory.owner, actor.now())
     context = {"owner": memory.owner, "memory": memory, "heading": heading, "before": report.measured}
-    return report, {**context, "seen": seen_in(request, memory), "cancel_url": _budget_url(memory)}
+    return report, {**context, "seen": expected_version(request, memory), "cancel_url": _budget_url(memory)}
 
 
 def _budget_url(memory: Memory) -> str:

@@ -66,7 +66,7 @@ class SectionForm(forms.Form):
     )
 
 
-def seen_in(request: HttpRequest, page: Memory) -> ExpectedVersion:
+def expected_version(request: HttpRequest, page: Memory) -> ExpectedVersion:
     """A form carries the length of the text that it was filled from."""
     try:
         return ExpectedVersion(page, int(request.POST.get("length", len(page.text))))
@@ -74,7 +74,7 @@ def seen_in(request: HttpRequest, page: Memory) -> ExpectedVersion:
         raise Invalid(gettext("The form is not valid. Open the page again.")) from None
 
 
-def answer_editor(
+def editor_response(
     request: HttpRequest,
     template: str,
     context: dict[str, Any],

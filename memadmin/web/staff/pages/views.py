@@ -24,14 +24,11 @@ from memadmin.pages.edit import EditConflict, ExpectedVersion, create_page, edit
 from memadmin.review.owners import record_owner_view
 from memadmin.web.pagination import paginate
 from memadmin.web.staff.decorators import reviewer_view, staff_view
-from memadmin.web.staff.pages.forms import PageForm, answer_editor, saved, seen_in
+from memadmin.web.staff.pages.forms import PageForm, editor_response, expected_version, saved
 
 _DRAFTS_SHOWN = 20
 _TEMPLATE = "staff/pages/edit.html"
-_editor = require_http_methods(["GET", "HEAD", "POST"])
-
-
-# MERGED: Reading an owner's pages: the tree, a page with its links, its source and its history.
+_form_view = require_http_methods(["GET", "HEAD", "POST"])
 
 
 @staff_view
@@ -96,7 +93,7 @@ def _open(actor: Actor, memory_id: UUID, tab: str) -> tuple[Memory, dict[str, An
 
 
 @reviewer_view
-@_editor
+@_form_view
 def create(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner = get_owner(actor, owner_id)
     listing = reverse("owner_pages", args=[owner.pk])
@@ -107,11 +104,11 @@ def create(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
 
     form = PageForm(request.POST or None, initial={"path": f"{ROOT}/"})
     context = {"owner": owner, "form": form, "heading": _("New page"), "cancel_url": listing}
-    return answer_editor(request, _TEMPLATE, context, measure=lambda values: None, save=save)
+    return editor_response(request, _TEMPLATE, context, measure=lambda values: None, save=save)
 
 
 @reviewer_view
-@_editor
+@_form_view
 def edit(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
     """The id in the address is the version that the form was filled from."""
     page = queries.get_page(actor, memory_id)
@@ -121,7 +118,7 @@ def edit(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
     report = BudgetReport(page.owner, actor.now()) if page.path == INDEX_PATH else None
     budget_url = reverse("budget", args=[page.owner_id]) if "budget" in request.GET else ""
     form = PageForm(request.POST or None, initial={"path": page.path, "text": page.text})
-    seen = seen_in(request, page)
+    seen = expected_version(request, page)
     context = {
         "seen": seen,
         "owner": page.owner,
@@ -143,7 +140,7 @@ def edit(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
         to = budget_url or _url(result.memory.pk)
         return saved(request, result, _("Saved."), to=to, undo_to=budget_url or _url(page.pk))
 
-    return answer_editor(request, _TEMPLATE, context, measure=measure, save=save)
+    return editor_response(request, _TEMPLATE, context, measure=measure, save=save)
 
 
 def _form_to_try_again(conflict: EditConflict, path: str, seen: Memory) -> dict[str, Any]:

@@ -28,9 +28,6 @@ from memadmin.web.staff.rules.tables import PlaybookTable, playbook_name
 VERSIONS_A_PAGE = 12
 
 
-# MERGED: What an admin types to change a playbook.
-
-
 def _rules_box(rows: int) -> forms.Textarea:
     return forms.Textarea({"rows": rows, "class": "mono", "spellcheck": "false"})
 
@@ -120,7 +117,7 @@ def roll_back(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResp
 @admin_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def write(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return _proposing(
+    return _proposal_form(
         request, NewRuleForm(request.POST or None), lambda typed: propose.add_rules(actor, **typed)
     )
 
@@ -130,7 +127,7 @@ def write(request: HttpRequest, actor: Actor) -> HttpResponse:
 def edit(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResponse:
     playbook = playbooks.get_playbook(actor, playbook_id)
     form = EditForm(request.POST or None, initial={"base": playbook.version, "text": text_of(playbook)})
-    return _proposing(
+    return _proposal_form(
         request,
         form,
         lambda typed: propose.rewrite(actor, playbook_id, **typed),
@@ -139,7 +136,7 @@ def edit(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResponse:
     )
 
 
-def _proposing(
+def _proposal_form(
     request: HttpRequest, form: Form, propose: Callable[[dict], Proposal], **context: object
 ) -> HttpResponse:
     if form.is_valid():

@@ -28,7 +28,7 @@ from memadmin.web.responses import error_response, success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
 from memadmin.web.staff.rules.tables import STATUS_LOOKS, ProposalTable, gist, playbook_name
 
-CAUTIONS = {
+WARNINGS = {
     ProposalWarning.LARGE_REMOVAL: (_("Large removal."), _("Check that each rule that goes is meant to go.")),
     ProposalWarning.PLACEHOLDER: (
         _("Looks like a placeholder."),
@@ -115,7 +115,7 @@ def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 2
         "shown": shown,
         "is_pending": is_pending,
         "has_moved": is_pending and shown.number != proposal.base_number,
-        "cautions": [CAUTIONS[each] for each in get_warnings(proposal, shown, budget)] if is_pending else [],
+        "cautions": [WARNINGS[each] for each in get_warnings(proposal, shown, budget)] if is_pending else [],
         "source_revoked": is_pending and was_revoked(proposal),
         "source_blocked": is_pending and blocks.is_from_blocked(proposal),
         "rivals": [(each, gist(*made.changed_lines())) for each, made in rivals.items()],

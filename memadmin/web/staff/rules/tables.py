@@ -25,8 +25,8 @@ EXCERPT_CHARS = 160
 
 
 def playbook_name(playbook: Playbook) -> str:
-    reach = playbook.owner.display_name if playbook.owner else gettext("everyone")
-    return gettext("%(agent)s, for %(owner)s") % {"agent": playbook.agent.name, "owner": reach}
+    owner = playbook.owner.display_name if playbook.owner else gettext("everyone")
+    return gettext("%(agent)s, for %(owner)s") % {"agent": playbook.agent.name, "owner": owner}
 
 
 def gist(removed: list[str], added: list[str]) -> str:

@@ -19,7 +19,7 @@ from memadmin.models import DREAMT, Finding, FindingKind, FindingStatus
 from memadmin.upkeep import runner
 from memadmin.upkeep.decide import apply_finding, dismiss_finding, undo_finding
 from memadmin.upkeep.dreaming.runner import is_configured, tokens_used
-from memadmin.upkeep.queries import cards_of, findings_for, latest_dreams, scheduled_round
+from memadmin.upkeep.queries import cards_of, findings_for, get_upkeep_job, latest_dreams
 from memadmin.web.components import number
 from memadmin.web.pagination import capped_count, choice_links, paginate, url_with
 from memadmin.web.responses import error_response, redirect_back, success_response
@@ -28,9 +28,9 @@ from memadmin.web.staff.upkeep.labels import KINDS
 
 _PER_PAGE = 20
 _DREAMS_SHOWN = 10
-# No index holds the order of gravity, so a longer list is given in the order of the one that there is.
+# No database index sorts by severity, so a longer list is sorted by kind.
 _MOST_SORTED = 2_000
-_GRAVITY = Case(*(When(kind=kind, then=place) for place, kind in enumerate(FindingKind)))
+_SEVERITY = Case(*(When(kind=kind, then=place) for place, kind in enumerate(FindingKind)))
 _FAULTS = [kind for kind in FindingKind if kind not in (*DREAMT, FindingKind.COLD)]
 # Each view's label, the status of what it lists, and its kinds.
 _VIEWS: dict[str, tuple[Any, str, list[FindingKind]]] = {
@@ -59,7 +59,7 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
         rows = rows if owner else rows.filter(decided_at__isnull=False)
         page = paginate(request, rows, ["-decided_at"], per_page=_PER_PAGE)
     elif view == "faults" and not chosen and sum(counts[kind][0] for kind in kinds) <= _MOST_SORTED:
-        page = paginate(request, rows.annotate(gravity=_GRAVITY), ["gravity", "-id"], per_page=_PER_PAGE)
+        page = paginate(request, rows.annotate(severity=_SEVERITY), ["severity", "-id"], per_page=_PER_PAGE)
     else:
         page = paginate(request, rows, ["-kind", "-id"], per_page=_PER_PAGE)
     labels = {kind.value: KINDS[kind][0] for kind in kinds if counts[kind][0] or kind in chosen}
@@ -73,7 +73,7 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
         else [],
         "page": page,
         "cards": cards_of(actor, page.rows),
-        "job": scheduled_round(actor),
+        "job": get_upkeep_job(actor),
         "all_owners_url": url_with(request, owner=None, after=None, before=None),
     }
     if view == "dreams":
