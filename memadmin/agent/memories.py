@@ -30,9 +30,6 @@ _PAGE_CHARS = 8 * limits.MIB
 _DISPUTED = "The owner has disputed this, so it is hidden from agents until staff have looked at it."
 
 
-# MERGED: Lists and fetches an owner's memories for a key, within its scopes.
-
-
 def list_memories(
     actor: Actor,
     owner: str | None,
@@ -45,7 +42,7 @@ def list_memories(
 ) -> dict[str, Any]:
     """Newest first."""
     owner_id, now = owner_id_for(actor, owner), actor.now()
-    rows = _reachable(actor, owner_id, now)
+    rows = _visible_memories(actor, owner_id, now)
     if status not in (*LIVE_STATUSES, ALL) and Scope.PRIVACY not in actor.scopes:
         raise Forbidden(
             f"Memories that are {status} are history, which needs a key with the 'privacy' scope."
@@ -67,7 +64,7 @@ def list_memories(
 
 def get_memory(actor: Actor, owner: str | None, memory_id: str) -> dict[str, Any]:
     owner_id, now = owner_id_for(actor, owner), actor.now()
-    found = list(_reachable(actor, owner_id, now).filter(pk=parse_id(memory_id, NO_SUCH_MEMORY)))
+    found = list(_visible_memories(actor, owner_id, now).filter(pk=parse_id(memory_id, NO_SUCH_MEMORY)))
     if not found:
         raise NotFound(NO_SUCH_MEMORY)
     return serialize_memories(found, owner_id, now)[0]
@@ -78,7 +75,7 @@ def check_limit(limit: int) -> None:
         raise Invalid(f"'limit' must be from 1 to {limits.LIST_ROWS}.")
 
 
-def _reachable(actor: Actor, owner_id: str, now: datetime) -> MemoryQuerySet:
+def _visible_memories(actor: Actor, owner_id: str, now: datetime) -> MemoryQuerySet:
     actor.require_scope(Scope.READ)
     owner = find_owner(owner_id)
     if owner is None:
@@ -133,18 +130,18 @@ def write_reply(change: Change, written: Written) -> dict[str, Any]:
 
 
 def confirm(actor: Actor, owner: str | None, memory_id: str, run: str | None = None) -> dict[str, Any]:
-    return _relay(actor, owner, memory_id, run, Action.CLAIM_CONFIRM, lifecycle.activate)
+    return _relay_answer(actor, owner, memory_id, run, Action.CLAIM_CONFIRM, lifecycle.activate)
 
 
 def deny(actor: Actor, owner: str | None, memory_id: str, run: str | None = None) -> dict[str, Any]:
-    return _relay(actor, owner, memory_id, run, Action.CLAIM_DENY, lifecycle.reject_claim)
+    return _relay_answer(actor, owner, memory_id, run, Action.CLAIM_DENY, lifecycle.reject_claim)
 
 
 def retract(actor: Actor, owner: str | None, memory_id: str) -> dict[str, Any]:
     actor.require_scope(Scope.VOUCH)
     with owner_transaction(actor, owner_id_for(actor, owner), Action.MEMORY_RETRACT) as change:
         refuse_if_paused(change)
-        return serialize_memory(lifecycle.retract(change, _within_reach(change, memory_id)), change.now)
+        return serialize_memory(lifecycle.retract(change, _get_visible(change, memory_id)), change.now)
 
 
 def end_task(actor: Actor, owner: str | None, task: str) -> int:
@@ -156,13 +153,13 @@ def end_task(actor: Actor, owner: str | None, task: str) -> int:
         return 0
     with owner_transaction(actor, found, Action.TASK_END) as change:
         refuse_if_paused(change)
-        notes = change.select("status IN ('active', 'claimed') AND kind = 'working' AND task = %s", [task])
+        notes = change.filter(status__in=LIVE_STATUSES, kind=Kind.WORKING, task=task)
         for note in notes:
             lifecycle.expire(change, note)
     return len(notes)
 
 
-def _relay(
+def _relay_answer(
     actor: Actor,
     owner: str | None,
     memory_id: str,
@@ -174,7 +171,7 @@ def _relay(
     limits.check_text("run", run or "", limits.NAME_CHARS)
     with owner_transaction(actor, owner_id_for(actor, owner), action) as change:
         check_owner_accepts_writes(change, run)
-        claim = _within_reach(change, memory_id)
+        claim = _get_visible(change, memory_id)
         if claim.is_page or claim.kind == Kind.WORKING:
             raise Invalid("The owner can answer only for a claimed fact, not for a page or a working note.")
         if relaying := open_run(change, run):
@@ -182,7 +179,7 @@ def _relay(
         return serialize_memory(step(change, claim), change.now)
 
 
-def _within_reach(change: Change, memory_id: str) -> Memory:
+def _get_visible(change: Change, memory_id: str) -> Memory:
     memory = change.get(memory_id)
     if memory.restricted or memory.is_draft:
         raise NotFound(NO_SUCH_MEMORY)

@@ -22,9 +22,6 @@ from memadmin.store.runs import find_run, record_recall
 _NAMED_DRAFTS = 20
 
 
-# MERGED: The memory tool's six commands, on the files that a run sees. Refusals are in the tool's own words.
-
-
 class Viewed(NamedTuple):
     content: str
     page_id: UUID | None = None

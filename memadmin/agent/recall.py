@@ -27,9 +27,6 @@ DEFAULT_RESULTS = 10
 CONTEXT_CLAIMS = 50
 
 
-# MERGED: The claims and notes that go along with a recall or a context.
-
-
 def rival_claims(owner: Owner, memories: Sequence[Memory], now: datetime) -> list[Memory]:
     """The claims that would replace one of these."""
     if not memories or not owner.claimed_count:
@@ -56,9 +53,6 @@ def task_notes(owner: Owner, task: str, now: datetime) -> list[Memory]:
         Memory, f"{tail} ORDER BY written_at DESC, id DESC LIMIT %s", [owner.pk, now, task, limits.LIST_ROWS]
     )
     return newest[::-1]
-
-
-# MERGED: What a run is given: its context at the start, and what it recalls. Both are recorded.
 
 
 def recall(

@@ -26,9 +26,6 @@ _OUTCOMES = {
 _SHOWN_ERRORS = 5
 
 
-# MERGED: Results as text for a model. A claim never appears without its label.
-
-
 def format_written(reply: Shown) -> str:
     lines = [_OUTCOMES[reply["outcome"]]]
     if memory := reply.get("memory"):
@@ -67,9 +64,6 @@ def _entry(memory: Shown) -> str:
     text = f"{name}: " * bool(name) + (memory.get("passage") or memory["text"])
     # On one line, so that a claim's own lines cannot pass for a confirmed memory.
     return f"- {label}{' '.join(text.split())} (id {memory['id']})"
-
-
-# MERGED: The five tools. Each class is a tool's arguments, and its docstring is what the model is told.
 
 
 class Tool(BaseModel):

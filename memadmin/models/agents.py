@@ -5,8 +5,6 @@ from django.db.models import Q
 
 from memadmin.models.base import Identified
 
-# MERGED: Agents, their keys and their runs.
-
 
 class Agent(models.Model):
     name = models.CharField(max_length=255, unique=True)
@@ -49,9 +47,6 @@ class Run(Identified):
             ),
         ]
         indexes = [models.Index(fields=["name"], name="run_name")]
-
-
-# MERGED: The raw events of runs. They are never indexed or recalled as memories.
 
 
 class TranscriptEvent(Identified):

@@ -8,7 +8,7 @@ from memadmin.models.base import Identified, Sourced, choices
 
 
 class Transition(Identified):
-    """One step in a row's life. A pin, a renewal or a dispute is a step that keeps the status."""
+    """One change to a memory. A pin, a renewal or a dispute is one that keeps the status."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="transitions", db_index=False)
     memory = models.ForeignKey("Memory", models.CASCADE, related_name="transitions")

@@ -209,7 +209,7 @@ class Memory(Identified, Sourced):
 
 
 class Passage(models.Model):
-    """A searchable stretch of a memory. A fact has one for life; a page has some while agents can read it."""
+    """A searchable part of a memory. A fact always has one; a page has several, while it is live."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="passages")

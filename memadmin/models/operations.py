@@ -5,8 +5,6 @@ from django.db.models import Q
 
 from memadmin.models.base import Identified
 
-# MERGED: What the serving processes share. None of it is personal text.
-
 
 class RateWindow(models.Model):
     name = models.CharField(max_length=64, primary_key=True)  # a keyed hash
@@ -42,9 +40,6 @@ class WebhookDelivery(Identified):
 
     class Meta:
         indexes = [models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="webhook_due")]
-
-
-# MERGED: Replies kept for a retry that carries the same Idempotency-Key.
 
 
 class KeptReply(models.Model):

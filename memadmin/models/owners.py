@@ -29,7 +29,7 @@ class Owner(Identified):
     # Set while an erasure request is held: agents see nothing meanwhile.
     held_at = models.DateTimeField(null=True, blank=True)
 
-    # Figures that the store keeps true, so that lists can sort and sum without reading memories.
+    # Counters that the store maintains, so that lists can sort and sum without reading memories.
     active_count = models.IntegerField(default=0)
     claimed_count = models.IntegerField(default=0)
     superseded_count = models.IntegerField(default=0)
@@ -45,7 +45,7 @@ class Owner(Identified):
     size_loaded = models.BigIntegerField(default=0)
     # The fuller of the two meters: 1.0 is exactly the budget.
     load = models.FloatField(default=0)
-    # No standing memory expires before this. It may be early, never late.
+    # No live memory expires before this. It may be early, never late.
     next_expiry_at = models.DateTimeField(null=True, blank=True)
 
     objects = OwnerQuerySet.as_manager()

@@ -9,8 +9,6 @@ from django.db.models import Q
 from memadmin.core.enums import ActorKind
 from memadmin.models.base import Identified, choices
 
-# MERGED: Erasure requests, their receipts, and the database's place in the erasure ledger.
-
 
 class ErasureScope(StrEnum):
     OWNER = "owner"
@@ -98,7 +96,7 @@ class RuleReview(Identified):
 
 
 class LedgerPlace(models.Model):
-    """One row: how much of the ledger this database has carried out. Erasures lock it to take turns."""
+    """One row: how much of the ledger this database has carried out. Erasures lock it, so that they run one at a time."""
 
     id = models.SmallIntegerField(primary_key=True, default=1)
     entries = models.BigIntegerField(default=0)
@@ -114,7 +112,7 @@ class LedgerLine(models.Model):
 
 
 class PortalLink(Identified):
-    """A way in that has not been used yet."""
+    """An unused sign-in link for the portal."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
     digest = models.CharField(max_length=64, unique=True)

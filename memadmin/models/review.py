@@ -26,7 +26,7 @@ class ReviewNote(Identified):
 
 
 class Reservation(models.Model):
-    """A claim that one reviewer has in hand for a while."""
+    """A claim that is reserved for one reviewer for a while."""
 
     memory = models.OneToOneField("Memory", models.CASCADE, primary_key=True, related_name="reservation")
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")

@@ -1,4 +1,4 @@
-"""What keeps unwanted writes out, and the record of those that were refused."""
+"""Fingerprints that refuse writes, and the record of refused writes."""
 
 from django.db import models
 from django.db.models import Q
@@ -7,7 +7,7 @@ from memadmin.models.base import Identified, Sourced
 
 
 class Refusal(Identified, Sourced):
-    """A write that the policy turned away. It counts against its source, and holds none of its text."""
+    """A write that the policy refused. It counts against its source, and holds none of its text."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="refusals")
     agent = models.ForeignKey(

@@ -1,7 +1,7 @@
-"""Plain SQL for the few statements that every write, recall or page runs.
+"""Plain SQL for an agent's write, recall and context, and for bulk inserts.
 
 The ORM spends several times longer building these statements than the database spends running them.
-Everything off that path uses the ORM.
+Everything else uses QuerySets.
 """
 
 import json

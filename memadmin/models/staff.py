@@ -32,7 +32,7 @@ class Staff(AbstractBaseUser):
 
 
 class SignInLink(models.Model):
-    """A single-use way in. One with no member of staff creates the first admin."""
+    """A single-use sign-in link. One with no member of staff creates the first admin."""
 
     digest = models.CharField(max_length=64, unique=True)
     staff = models.ForeignKey(Staff, models.CASCADE, null=True, blank=True, related_name="sign_in_links")

@@ -25,9 +25,6 @@ _FILTERED_TERMS = 48
 _SIMILARITY_FLOOR: dict[str, float] = {Status.ACTIVE: 0.1, Status.CLAIMED: 0.35}
 
 
-# MERGED: Scores for passages: BM25 over words, optionally blended with meaning, with recency to break near-ties.
-
-
 def bm25(
     query: Sequence[str], passages: Sequence[tuple[str, int]], count: int, total_length: int
 ) -> list[float]:
@@ -66,9 +63,6 @@ def blend(by_words: Sequence[float], by_meaning: Sequence[float | None], floor: 
 
 def with_recency(score: float, age_days: float) -> float:
     return score * (1 + _RECENCY_BOOST * _RECENCY_DAYS / (_RECENCY_DAYS + max(0.0, age_days)))
-
-
-# MERGED: Finds an owner's memories for a query. It narrows to the owner first, then scores every candidate exactly.
 
 
 @dataclass(frozen=True, slots=True)

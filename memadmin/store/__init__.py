@@ -1,1 +1,1 @@
-"""The only code that writes a memory, its status, its search terms or a fingerprint."""
+"""Writes memories, their statuses and their search terms, inside one owner's transaction."""

@@ -60,14 +60,18 @@ class Change:
             raise NotFound(NO_SUCH_MEMORY)
         return self._known[wanted]
 
-    def select(self, condition: str, params: Iterable[object] = ()) -> list[Memory]:
+    def filter(self, **lookups: Any) -> list[Memory]:
         self.flush()
-        return self.adopt(
-            sql.select(Memory, f"WHERE owner_id = %s AND {condition}", [self.owner.pk, *params])
-        )
+        return self.adopt(Memory.objects.filter(owner=self.owner, **lookups).order_by("pk"))
+
+    def select(self, condition: str, params: Iterable[object] = ()) -> list[Memory]:
+        """As `filter`, in plain SQL: for an agent's write."""
+        self.flush()
+        tail = f"WHERE owner_id = %s AND {condition}"
+        return self.adopt(sql.select(Memory, tail, [self.owner.pk, *params]))
 
     def adopt(self, rows: Iterable[Memory]) -> list[Memory]:
-        """One instance for a row, so that a step taken through one name is seen through every other."""
+        """An identity map: each row has one instance, so every caller sees a change to it."""
         adopted = [self._known.setdefault(row.pk, row) for row in rows]
         for row in adopted:
             if row.owner_id != self.owner.pk:
@@ -76,7 +80,7 @@ class Change:
         return adopted
 
     def note(self, target: Model | None = None, **detail: object) -> None:
-        """Say what the audit event is about. It is then written even if no memory changed."""
+        """Set the audit event's target and details. It is then written even if no memory changed."""
         self._noted = True
         self._target = target or self._target
         self._detail.update(detail)
@@ -103,7 +107,7 @@ class Change:
         return self._log_step(memory, from_status, before, at or self.now)
 
     def amend(self, memory: Memory, **fields: Any) -> None:
-        """Change bookkeeping that is no step in the row's life, such as its count of repeats or its risk."""
+        """Change fields without recording a transition, such as the count of repeats or the risk."""
         self.touched = True
         self._known[memory.pk] = memory
         self._target = self._target or memory
@@ -117,7 +121,7 @@ class Change:
         self._records.setdefault(type(row), []).append(row)
 
     def recount(self) -> None:
-        """Say that rows were inserted, deleted or updated in bulk, so the figures must be taken afresh."""
+        """Call after changing rows in bulk: the owner's counters are then recomputed."""
         self.flush()
         self._known.clear()
         self.touched = self._needs_recount = self._index.unknown = True

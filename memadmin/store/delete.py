@@ -31,11 +31,8 @@ _NESTED = 10
 _LINKS = ("supersedes_id", "replaces_id")
 
 
-# MERGED: Takes memories, or a part of their text, out for good. It leaves no fingerprint: an erasure adds those.
-
-
 def delete_rows(rows: QuerySet[Any]) -> int:
-    """One DELETE. `QuerySet.delete` would first load the rows and all that hang from them."""
+    """One DELETE. `QuerySet.delete` would first load the rows and all that refer to them."""
     return rows._raw_delete(rows.db)
 
 
@@ -49,7 +46,7 @@ def delete_owners_rows(model: type[Model], owner: Owner) -> int:
 
 
 def remove_memories(change: Change, memory_ids: Collection[UUID]) -> Counter[type[Model]]:
-    """Delete the owner's memories with every row that hangs from them. Returns the count for each table."""
+    """Delete the owner's memories with every row that refers to them. Returns the count for each table."""
     change.flush()
     own, removed = Memory.objects.filter(owner=change.owner), Counter[type[Model]]()
     for batch in _batches(memory_ids, _BATCH):
@@ -109,7 +106,7 @@ def _delete_with_dependents(rows: QuerySet[Any]) -> Counter[type[Model]]:
 
 
 def _unlink_from_undo(change: Change, gone: set[str]) -> None:
-    """Or an undo would put back a link to a row that is no more."""
+    """Otherwise an undo would restore a link to a deleted row."""
     for step in Transition.objects.filter(owner=change.owner, before__has_any_keys=_LINKS):
         if dangling := {link: None for link in _LINKS if step.before.get(link) in gone}:
             step.before |= dangling

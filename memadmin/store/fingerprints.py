@@ -1,4 +1,4 @@
-"""Keyed hashes of what must not come back. They outlive what they stand for, and cannot be guessed from."""
+"""Keyed hashes of rejected, erased and blocked values, which refuse their return without storing them."""
 
 import hmac
 import json

@@ -35,7 +35,7 @@ class IdempotencyKey:
         return cls(row.hex()[:32], digest.hex()[:32], AESGCM(seal))
 
     def reserve(self, owner_id: str | None, now: datetime) -> tuple[int, bytes] | None:
-        """The earlier reply, or None if this is the first request. A twin in progress is waited for."""
+        """The earlier reply, or None if this is the first request. A concurrent duplicate is waited for."""
         owner_print = "" if owner_id is None else fingerprints.of_owner(owner_id)
         expires_at = connection.ops.adapt_datetimefield_value(now + KEPT_FOR)
         # A loop, since the row that was in the way may be tidied before it is read.

@@ -1,4 +1,4 @@
-"""The steps that a stored memory can take. Callers decide who may take them."""
+"""The status changes of a stored memory. Callers check permissions."""
 
 from datetime import datetime
 from typing import Any
@@ -21,10 +21,10 @@ def would_replace(change: Change, claim: Memory, replacing: Memory | None = None
 
 
 def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> Memory:
-    """A person says that a claim is true. `replacing` is a further row for it to replace, whatever its subject."""
-    claim = _current(change, claim, Status.CLAIMED)
+    """Make a claim active. `replacing` is a further row for it to replace, whatever its subject."""
+    claim = _require_status(change, claim, Status.CLAIMED)
     if replacing is not None:
-        replacing = _current(change, replacing, Status.ACTIVE)
+        replacing = _require_status(change, replacing, Status.ACTIVE)
         check_replaceable(claim, replacing)
     rivals = _rivals(change, claim, replacing)
     if claim.is_page:
@@ -32,38 +32,38 @@ def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> 
     inherited = supersede_rivals(change, claim, rivals)
     expires_at = None if inherited["pinned"] else _expiry(change, claim, Status.ACTIVE)
     fields = {**inherited, **confirmation_fields(change, claim), "expires_at": expires_at, "asked_at": None}
-    return _take(change, claim, status=Status.ACTIVE, **fields)
+    return _save_step(change, claim, status=Status.ACTIVE, **fields)
 
 
 def reject(change: Change, memory: Memory) -> Memory:
-    """A person says no, to a claim or to a disputed fact. Untrusted repeats are refused from now on."""
-    memory = _take(change, _current(change, memory, *LIVE_STATUSES), status=Status.REJECTED)
+    """Reject a claim or a disputed fact. Untrusted repeats are refused from now on."""
+    memory = _save_step(change, _require_status(change, memory, *LIVE_STATUSES), status=Status.REJECTED)
     sync_rejection(change, memory)
     return memory
 
 
 def reject_claim(change: Change, claim: Memory) -> Memory:
-    return reject(change, _current(change, claim, Status.CLAIMED))
+    return reject(change, _require_status(change, claim, Status.CLAIMED))
 
 
 def retract(change: Change, memory: Memory) -> Memory:
-    return _take(change, _current(change, memory, *LIVE_STATUSES), status=Status.RETRACTED)
+    return _save_step(change, _require_status(change, memory, *LIVE_STATUSES), status=Status.RETRACTED)
 
 
 def expire(change: Change, memory: Memory) -> Memory:
-    return _take(
-        change, _current(change, memory, *LIVE_STATUSES), status=Status.EXPIRED, expires_at=change.now
+    return _save_step(
+        change, _require_status(change, memory, *LIVE_STATUSES), status=Status.EXPIRED, expires_at=change.now
     )
 
 
 def supersede(change: Change, memory: Memory) -> Memory:
     """For a row that another has made needless, such as a draft that was merged."""
-    return _take(change, _current(change, memory, *LIVE_STATUSES), status=Status.SUPERSEDED)
+    return _save_step(change, _require_status(change, memory, *LIVE_STATUSES), status=Status.SUPERSEDED)
 
 
 def restore(change: Change, memory: Memory) -> Memory:
     """Back to the status it had; as a claim if it was not active, or if another row is active in its place."""
-    memory = _current(change, memory, *(status for status in Status if status not in LIVE_STATUSES))
+    memory = _require_status(change, memory, *(status for status in Status if status not in LIVE_STATUSES))
     rivals = live_rivals(change, memory)
     if any(row.digest == memory.digest for row in rivals):
         raise Conflict("The same text already stands, so there is nothing to restore.")
@@ -83,32 +83,32 @@ def restore(change: Change, memory: Memory) -> Memory:
         fields |= {"status": Status.CLAIMED, "expires_at": _expiry(change, memory, Status.CLAIMED)}
         if in_its_place:
             fields |= {"replaces_id": in_its_place[0].pk, "risk": int(memory.risk | Risk.CONTRADICTS)}
-    _take(change, memory, **fields)
+    _save_step(change, memory, **fields)
     if was_rejected:
         sync_rejection(change, memory)
     return memory
 
 
 def renew(change: Change, memory: Memory) -> Memory:
-    """A person says that an active memory is still true."""
-    memory = _current(change, memory, Status.ACTIVE)
+    """Confirm an active memory again, which restarts its lifetime."""
+    memory = _require_status(change, memory, Status.ACTIVE)
     expires_at = None if memory.pinned else _expiry(change, memory, Status.ACTIVE)
-    return _take(change, memory, **confirmation_fields(change, memory), expires_at=expires_at)
+    return _save_step(change, memory, **confirmation_fields(change, memory), expires_at=expires_at)
 
 
 def set_pinned(change: Change, memory: Memory, pinned: bool) -> Memory:
-    memory = _current(change, memory, Status.ACTIVE)
+    memory = _require_status(change, memory, Status.ACTIVE)
     if memory.kind != Kind.SEMANTIC:
         raise Invalid("Only a semantic fact or a page can be pinned.")
     if memory.pinned == pinned:
         return memory
     if pinned:
-        return _take(change, memory, pinned=True, expires_at=None)
+        return _save_step(change, memory, pinned=True, expires_at=None)
     # A row that outlived its date while pinned starts a new term rather than vanishing.
     due = expiry_for(
         memory, change.policy, Status.ACTIVE, memory.confirmed_at or change.now, memory.fixed_expiry
     )
-    return _take(
+    return _save_step(
         change,
         memory,
         pinned=False,
@@ -117,13 +117,15 @@ def set_pinned(change: Change, memory: Memory, pinned: bool) -> Memory:
 
 
 def set_restricted(change: Change, memory: Memory, restricted: bool) -> Memory:
-    memory = _current(change, memory, *LIVE_STATUSES)
-    return memory if memory.restricted == restricted else _take(change, memory, restricted=restricted)
+    memory = _require_status(change, memory, *LIVE_STATUSES)
+    return memory if memory.restricted == restricted else _save_step(change, memory, restricted=restricted)
 
 
 def set_asked(change: Change, claim: Memory, asked: bool) -> Memory:
     """Put a claim to the customer, which takes it out of the staff queue; or take it back."""
-    return _take(change, _current(change, claim, Status.CLAIMED), asked_at=change.now if asked else None)
+    return _save_step(
+        change, _require_status(change, claim, Status.CLAIMED), asked_at=change.now if asked else None
+    )
 
 
 def check_replaceable(successor: Memory, target: Memory) -> None:
@@ -144,20 +146,20 @@ def sync_rejection(change: Change, memory: Memory) -> None:
 
 
 def _rivals(change: Change, claim: Memory, replacing: Memory | None) -> list[Memory]:
-    asked_for = change.select("id = %s", [claim.replaces_id]) if claim.replaces_id else []
+    asked_for = change.filter(pk=claim.replaces_id) if claim.replaces_id else []
     targets = [*asked_for, *([replacing] if replacing else [])] or [claim]
     rivals = {row.pk: row for target in targets for row in live_rivals(change, claim, target)}
     return list(rivals.values())
 
 
-def _current(change: Change, memory: Memory, *allowed: str) -> Memory:
+def _require_status(change: Change, memory: Memory, *allowed: str) -> Memory:
     memory = change.get(memory.pk)
     if memory.status not in allowed:
         raise Conflict(f"This memory is {memory.status} now; that needs one that is {' or '.join(allowed)}.")
     return memory
 
 
-def _take(change: Change, memory: Memory, **fields: Any) -> Memory:
+def _save_step(change: Change, memory: Memory, **fields: Any) -> Memory:
     change.step(memory, **fields)
     change.note(memory)
     change.flush()

@@ -26,7 +26,7 @@ COUNTER_FIELDS = (
 
 
 def count(owner: Owner, memory: Memory, sign: int) -> None:
-    """Add a row to its owner's figures, or with -1 take it out."""
+    """Add a row to its owner's counters, or with -1 take it out."""
     name = f"{memory.status}_count"
     setattr(owner, name, getattr(owner, name) + sign)
     owner.queued_count += sign * memory.queued

@@ -19,9 +19,6 @@ _BATCH = 128
 _BATCHES_IN_A_JOB = 20
 
 
-# MERGED: Keeps a memory's search terms in step with it.
-
-
 def is_searchable(memory: Memory) -> bool:
     """Staff can find a fact in any status. A page's old versions would only repeat its current one."""
     return memory.kind != Kind.WORKING and (not memory.is_page or memory.status in LIVE_STATUSES)
@@ -81,9 +78,8 @@ def embed_batches(actor: Actor, model: Embedder) -> Iterator[int]:
         batch = [row for row in batch if row.memory_id in memories]
         vectors = model.embed([passage_text(memories[row.memory_id], row.start, row.end) for row in batch])
         for passage, vector in zip(batch, vectors, strict=True):
-            passage.vector, passage.vector_model = vector, model.tag
             # Each on its own, so that no lock is held across owners. An erased passage matches no row.
-            sql.update(passage, ("vector", "vector_model"))
+            Passage.objects.filter(pk=passage.pk).update(vector=vector, vector_model=model.tag)
         yield len(batch)
 
 

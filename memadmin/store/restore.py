@@ -1,4 +1,4 @@
-"""Puts in memories whose history was made elsewhere."""
+"""Inserts memories that already have a history: from an export, or from another store."""
 
 from collections.abc import Mapping, Sequence
 from uuid import UUID

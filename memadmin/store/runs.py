@@ -17,9 +17,6 @@ from memadmin.store.change import Change
 _IDS_IN_ONE_FILTER = 200
 
 
-# MERGED: Finds or starts the run that an operation belongs to.
-
-
 def find_run(owner_id: UUID, agent_id: int | None, name: str) -> Run | None:
     runs = sql.select(Run, "WHERE owner_id = %s AND name = %s", [owner_id, name])
     return next((run for run in runs if run.agent_id == agent_id), None)
@@ -50,9 +47,6 @@ def mark_run(run: Run, **fields: object) -> None:
         setattr(run, name, value)
     if changed:
         sql.update(run, changed)
-
-
-# MERGED: Records what a run was given.
 
 
 def record_recall(

@@ -1,4 +1,4 @@
-"""Keeps the queue's order true when a sender's record changes."""
+"""Updates the risk flags of a sender's claims after one is rejected or restored."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""One row taking the place of others."""
+"""Finds the rows that a memory replaces, and marks them superseded."""
 
 from typing import Any
 
@@ -11,11 +11,11 @@ from memadmin.store.change import Change
 def live_rivals(change: Change, memory: Memory, also: Memory | None = None) -> list[Memory]:
     """The active rows and claims that share a chain, a subject or a path with `memory`, or a chain with `also`."""
     change.flush()
-    standing = Memory.objects.live().exclude(pk=memory.pk)
-    in_slot = list(standing.filter(owner=change.owner, slot=memory.slot)) if memory.slot else []
+    live = Memory.objects.live().exclude(pk=memory.pk)
+    in_slot = list(live.filter(owner=change.owner, slot=memory.slot)) if memory.slot else []
     # A draft can lie in the chain of a page that has since moved to another path.
     chains = {row.chain for row in in_slot if not row.is_draft} | {memory.chain, (also or memory).chain}
-    rows = {row.pk: row for row in (*in_slot, *standing.filter(chain__in=chains))}
+    rows = {row.pk: row for row in (*in_slot, *live.filter(chain__in=chains))}
     return change.adopt(rows[pk] for pk in sorted(rows))
 
 
@@ -47,7 +47,7 @@ def supersede_rivals(change: Change, successor: Memory, rivals: list[Memory]) ->
 
 
 def confirmation_fields(change: Change, memory: Memory, source_type: str | None = None) -> dict[str, Any]:
-    """Who stands behind a row from now on: a trusted source, or else the person who is deciding."""
+    """The fields that record who confirmed a row: a trusted source, or else the person deciding."""
     by_staff = change.actor.kind in (ActorKind.STAFF, ActorKind.SYSTEM)
     via = source_type or (STAFF_SOURCE if by_staff else "owner")
     return {

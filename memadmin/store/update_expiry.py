@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce, Greatest, Least
 
 from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.policy import Policy
-from memadmin.models import Memory, sql
+from memadmin.models import Memory
 from memadmin.store import owner_counters
 from memadmin.store.change import Change
 
@@ -34,7 +34,7 @@ def outlived(lifetime: str, days: int, now: datetime) -> Q:
 
 
 def update_expiry_dates(change: Change, lifetimes: Collection[str]) -> int:
-    """Returns how many rows were given a date. The owner's figures are taken afresh in any case."""
+    """Returns how many rows were given a date. The owner's counters are recomputed in any case."""
     change.flush()
     own = Memory.objects.filter(_FOLLOWS_POLICY, owner=change.owner)
     count = sum(
@@ -44,7 +44,7 @@ def update_expiry_dates(change: Change, lifetimes: Collection[str]) -> int:
     # Not `change.recount()`, which would show every owner as changed just now.
     owner_counters.recount(change.owner)
     owner_counters.remeasure(change.owner, change.policy, change.now)
-    sql.update(change.owner, owner_counters.COUNTER_FIELDS)
+    change.owner.save(update_fields=owner_counters.COUNTER_FIELDS)
     return count
 
 

@@ -105,7 +105,7 @@ def event_heading(event: Event) -> SafeString:
 def reach(story: MemoryHistory) -> str:
     """What agents make of this memory."""
     memory = story.memory
-    if not story.is_standing:
+    if not story.is_live:
         return gettext("Agents no longer read this.")
     if memory.restricted or memory.owner.hidden_from_agents:
         return gettext("Hidden from agents for now.")

@@ -33,9 +33,6 @@ _ALLOW = "It was not sent. Check it, then send it with --allow."
 _READ_ONLY = "This key lacks the 'write' scope, so the change was not sent."
 
 
-# MERGED: What a synced folder is given to remember. None of it reveals any text.
-
-
 @dataclass(frozen=True, slots=True)
 class BaseRevision:
     """The version that a file was last in step with. It is still of use once that row has gone."""
@@ -64,9 +61,6 @@ def revision_of(versions: Iterable[tuple[UUID, str, str]]) -> str:
     return fingerprints.keyed(
         "revision", *sorted(f"{pk} {status} {digest}" for pk, status, digest in versions)
     )
-
-
-# MERGED: Whether a local file holds something that a person has erased or rejected.
 
 
 class RemovedContent:

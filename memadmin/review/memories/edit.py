@@ -1,4 +1,4 @@
-"""What staff do to one memory, short of deciding a claim or erasing it."""
+"""Staff add, correct, pin, retract and restore a memory."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from memadmin.store.write.pipeline import Write, Written, write
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryInput:
-    """What a member of staff says is so, and how they know."""
+    """The fields of the form that adds or corrects a memory."""
 
     text: str
     subject: str = ""
@@ -54,7 +54,7 @@ class SubjectTaken(Conflict):
 def add_memory(actor: Actor, owner_id: UUID, statement: MemoryInput) -> WriteResult:
     actor.require_reviewer()
     with owner_transaction(actor, get_owner(actor, owner_id), Action.MEMORY_ADD) as change:
-        return _state(change, statement, corrected=None)
+        return _save(change, statement, corrected=None)
 
 
 def correct_memory(actor: Actor, memory_id: UUID, statement: MemoryInput) -> WriteResult:
@@ -62,7 +62,7 @@ def correct_memory(actor: Actor, memory_id: UUID, statement: MemoryInput) -> Wri
     with owner_transaction(actor, get_memory(actor, memory_id).owner, Action.MEMORY_CORRECT) as change:
         memory = change.get(memory_id)
         check_correctable(memory, memory.status)
-        return _state(change, statement, corrected=memory)
+        return _save(change, statement, corrected=memory)
 
 
 def check_correctable(memory: Memory, status: str) -> None:
@@ -74,7 +74,7 @@ def check_correctable(memory: Memory, status: str) -> None:
         raise Conflict(f"This memory is {status} now, so it cannot be corrected.", memory_id=memory.pk)
 
 
-def _state(change: Change, statement: MemoryInput, corrected: Memory | None) -> WriteResult:
+def _save(change: Change, statement: MemoryInput, corrected: Memory | None) -> WriteResult:
     request = Write(
         text=statement.text,
         subject=statement.subject,

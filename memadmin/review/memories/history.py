@@ -32,9 +32,6 @@ VERSIONS_SHOWN = 10
 ROWS_SHOWN = 20
 
 
-# MERGED: An owner's history, and their memory as it stood at a past moment.
-
-
 @dataclass(frozen=True)
 class Event:
     """The steps that one operation took, the one that it was for first."""
@@ -127,7 +124,7 @@ class MemoryHistory:
     use_count: int
 
     @property
-    def is_standing(self) -> bool:
+    def is_live(self) -> bool:
         return self.status in LIVE_STATUSES
 
     @property

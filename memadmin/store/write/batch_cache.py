@@ -8,21 +8,21 @@ from memadmin.core.enums import LIVE_STATUSES
 from memadmin.models import Memory, sql
 from memadmin.store.change import Change
 
-_IS_STANDING = "status IN ('active', 'claimed')"
+_IS_LIVE = "status IN ('active', 'claimed')"
 
 
 class BatchCache:
     def __init__(self, change: Change, rows: Sequence[Memory], *, with_history: bool) -> None:
         """`with_history` also reads repeats that agents no longer see, which an import must recognise."""
         self._by_key: dict[str | UUID, dict[UUID, Memory]] = defaultdict(dict)
-        self._dormant: dict[str, UUID] = {}
+        self._ended: dict[str, UUID] = {}
         slots = list({row.slot for row in rows if row.slot})
         digests = list({row.digest for row in rows})
         owner = change.owner.pk
         # A union, since neither planner reliably uses both indexes for an OR.
         matches = sql.rows(
             f"SELECT id, chain, slot, digest, path FROM memadmin_memory "
-            f"WHERE owner_id = %s AND slot IN ({sql.marks(slots)}) AND (path = '' OR {_IS_STANDING}) UNION "
+            f"WHERE owner_id = %s AND slot IN ({sql.marks(slots)}) AND (path = '' OR {_IS_LIVE}) UNION "
             f"SELECT id, chain, slot, digest, path FROM memadmin_memory "
             f"WHERE owner_id = %s AND digest IN ({sql.marks(digests)}) ORDER BY 1",
             [owner, *slots, owner, *digests],
@@ -31,9 +31,7 @@ class BatchCache:
         chains |= {change.get(row.replaces_id).chain for row in rows if row.replaces_id}
         if chains:
             self._read_chains(change, chains)
-            self._find_dormant_chains(
-                {sql.as_uuid(chain) for _id, chain, _s, _d, path in matches if not path}
-            )
+            self._find_ended_chains({sql.as_uuid(chain) for _id, chain, _s, _d, path in matches if not path})
         if with_history and matches:
             for row in change.select(f"digest IN ({sql.marks(digests)})", digests):
                 self.add(row)
@@ -43,36 +41,36 @@ class BatchCache:
             if key:
                 self._by_key[key][memory.pk] = memory
 
-    def twins(self, row: Memory) -> list[Memory]:
+    def repeats_of(self, row: Memory) -> list[Memory]:
         """Rows that say the same, in any status that was read."""
         found = self._by_key[row.digest].values()
         return [m for m in found if m.kind == row.kind and (m.task == row.task or m.kind != "working")]
 
-    def standing(self, keys: Iterable[str | UUID]) -> list[Memory]:
+    def live(self, keys: Iterable[str | UUID]) -> list[Memory]:
         """Active rows and claims in these slots or chains."""
         found = {
             pk: m for key in keys if key for pk, m in self._by_key[key].items() if m.status in LIVE_STATUSES
         }
         return list(found.values())
 
-    def dormant_chain(self, row: Memory) -> UUID | None:
+    def ended_chain(self, row: Memory) -> UUID | None:
         """The chain that last held this subject or text, so that erasing the new version reaches the old ones."""
-        return self._dormant.pop(row.slot or row.digest, None)
+        return self._ended.pop(row.slot or row.digest, None)
 
     def _read_chains(self, change: Change, chains: set[UUID]) -> None:
-        tail = f"WHERE chain IN ({sql.marks(chains)}) AND {_IS_STANDING} ORDER BY id"
+        tail = f"WHERE chain IN ({sql.marks(chains)}) AND {_IS_LIVE} ORDER BY id"
         for row in change.adopt(sql.select(Memory, tail, chains)):
             self.add(row)
 
-    def _find_dormant_chains(self, chains: set[UUID]) -> None:
-        dormant = [chain for chain in chains if not self.standing([chain])]
-        if not dormant:
+    def _find_ended_chains(self, chains: set[UUID]) -> None:
+        ended = [chain for chain in chains if not self.live([chain])]
+        if not ended:
             return
         history = sql.rows(
             f"SELECT chain, slot, digest FROM memadmin_memory "
-            f"WHERE chain IN ({sql.marks(dormant)}) AND kind <> 'episodic' ORDER BY id",
-            dormant,
+            f"WHERE chain IN ({sql.marks(ended)}) AND kind <> 'episodic' ORDER BY id",
+            ended,
         )
         # A chain that was merged across subjects belongs to the subject that it ended on.
         last_key = {chain: slot or digest for chain, slot, digest in history}
-        self._dormant = {key: sql.as_uuid(chain) for chain, key in last_key.items()}
+        self._ended = {key: sql.as_uuid(chain) for chain, key in last_key.items()}

@@ -10,11 +10,9 @@ from memadmin.store import fingerprints
 from memadmin.store.change import Change
 from memadmin.store.fingerprints import Reason
 
-# MERGED: Whether anything may be stored about an owner: not while they are paused, and not what their erasure covered.
-
 
 def check_owner_accepts_writes(change: Change, run: str | None = None) -> None:
-    """The check for what is not a memory: a proposal, a transcript, a name."""
+    """The pause and erasure checks, for data other than memories: a proposal, a transcript, a name."""
     refuse_if_paused(change)
     refuse_if_erased(
         change, fingerprints.look_up(owner_fingerprints(change, run or "")), run or "", change.now
@@ -64,7 +62,7 @@ def count_against_source(change: Change, provenance: Provenance, run: Run | None
 
 
 def record_refusal(change: Change, provenance: Provenance, run: Run | None, problem: Problem) -> Problem:
-    """Raise what this returns: the operation fails, and the count against its source is kept."""
+    """Returns the error to raise. The operation fails, but the refusal is still committed."""
     count_against_source(change, provenance, run, problem.code)
     change.note(refused=problem.code)
     change.counted_refusal = problem

@@ -11,12 +11,12 @@ from memadmin.store.supersede import actives, confirmation_fields, supersede_riv
 from memadmin.store.write.guards import refuse_if_queue_is_full
 
 
-def record_repeat(change: Change, row: Memory, twin: Memory, provenance: Provenance) -> None:
-    change.amend(twin, repeats=twin.repeats + 1)
+def record_repeat(change: Change, row: Memory, duplicate: Memory, provenance: Provenance) -> None:
+    change.amend(duplicate, repeats=duplicate.repeats + 1)
     change.attach(
         Repeat(
             owner=change.owner,
-            memory=twin,
+            memory=duplicate,
             agent_id=row.agent_id,
             run_id=row.run_id,
             at=change.now,
@@ -25,21 +25,21 @@ def record_repeat(change: Change, row: Memory, twin: Memory, provenance: Provena
     )
 
 
-def renew(change: Change, row: Memory, twin: Memory, rivals: list[Memory]) -> None:
+def renew(change: Change, row: Memory, duplicate: Memory, rivals: list[Memory]) -> None:
     """A trusted source said an active row again. It still replaces whatever else the write named."""
-    named = [other for other in rivals if other.chain != twin.chain and not other.is_draft]
+    named = [other for other in rivals if other.chain != duplicate.chain and not other.is_draft]
     inherited = {}
     if actives(named):
-        inherited = supersede_rivals(change, twin, named)
-    fixed = row.fixed_expiry or twin.fixed_expiry
-    pinned = inherited.get("pinned", twin.pinned)
+        inherited = supersede_rivals(change, duplicate, named)
+    fixed = row.fixed_expiry or duplicate.fixed_expiry
+    pinned = inherited.get("pinned", duplicate.pinned)
     change.step(
-        twin,
+        duplicate,
         **inherited,
-        **confirmation_fields(change, twin, row.source_type),
-        last_observed_at=max(twin.last_observed_at, row.observed_at),
+        **confirmation_fields(change, duplicate, row.source_type),
+        last_observed_at=max(duplicate.last_observed_at, row.observed_at),
         fixed_expiry=fixed,
-        expires_at=None if pinned else expiry_for(twin, change.policy, Status.ACTIVE, change.now, fixed),
+        expires_at=None if pinned else expiry_for(duplicate, change.policy, Status.ACTIVE, change.now, fixed),
     )
 
 

@@ -1,4 +1,4 @@
-"""The write policy. Every door ends here, for facts and pages, one at a time or in a batch."""
+"""The write policy. Every write of a fact or a page goes through it, one at a time or in a batch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -114,31 +114,31 @@ def _new_row(change: Change, cleaned: CleanWrite) -> Memory:
 
 
 class _Batch:
-    """Steps 3 to 7, for writes whose fingerprints and neighbours were read together."""
+    """Applies the guards and stores each write, with fingerprints and related rows read once for all."""
 
     def __init__(self, change: Change, prepared: list[tuple[CleanWrite, Memory]]) -> None:
         self.change = change
         self.blocks_of = cache(fingerprints.of_provenance)
         self.source_was_rejected = cache(guards.source_was_rejected)
-        wanted = {self._text_print(row) for _, row in prepared}
+        wanted = {self._text_fingerprint(row) for _, row in prepared}
         for run in {cleaned.write.run or "" for cleaned, _ in prepared}:
             wanted.update(guards.owner_fingerprints(change, run))
         for cleaned, _ in prepared:
             wanted.update(self.blocks_of(cleaned.provenance))
-        self.prints = fingerprints.look_up(wanted)
+        self.fingerprints = fingerprints.look_up(wanted)
         imported = any(cleaned.write.imported for cleaned, _ in prepared)
-        self.neighbours = BatchCache(change, [row for _, row in prepared], with_history=imported)
+        self.cache = BatchCache(change, [row for _, row in prepared], with_history=imported)
 
     def write(self, cleaned: CleanWrite, row: Memory) -> Written:
         change, request = self.change, cleaned.write
         known_time = None if request.imported and not request.observed_at else row.observed_at
-        guards.refuse_if_erased(change, self.prints, request.run or "", known_time)
+        guards.refuse_if_erased(change, self.fingerprints, request.run or "", known_time)
         row.run = open_run(change, request.run, request.task)
         self._screen(cleaned, row)
         rivals = self._join_chain(row)
         trusted = self._is_trusted(cleaned, row, rivals)
-        twin = self._standing_twin(row, rivals, trusted=trusted, dated=known_time is not None)
-        if twin is None and (mark := self.prints.get(self._text_print(row))):
+        duplicate = self._find_repeat(row, rivals, trusted=trusted, dated=known_time is not None)
+        if duplicate is None and (mark := self.fingerprints.get(self._text_fingerprint(row))):
             observed_since = known_time is not None and known_time >= mark.at
             if not (trusted and observed_since):
                 problem = guards.error_for_fingerprint(mark)
@@ -147,28 +147,36 @@ class _Batch:
                 raise (
                     guards.record_refusal(change, cleaned.provenance, row.run, problem) if counts else problem
                 )
-        if request.imported and (known := self._imported_before(cleaned, row, rivals, twin, trusted=trusted)):
+        if request.imported and (
+            known := self._imported_before(cleaned, row, rivals, duplicate, trusted=trusted)
+        ):
             return Written(Outcome.REPEATED, known, cleaned.notices, cleaned.redacted)
-        outcome, memory = self._place(cleaned, row, rivals, twin, trusted=trusted)
-        self.neighbours.add(memory)
+        outcome, memory = self._store(cleaned, row, rivals, duplicate, trusted=trusted)
+        self.cache.add(memory)
         if row.run and row.is_page and not trusted and change.actor.is_agent:
             mark_run(row.run, drafting=True)
         if cleaned.gives_orders or cleaned.dropped_orders:
             guards.count_against_source(change, cleaned.provenance, row.run, "instruction_flagged")
         return Written(outcome, memory, cleaned.notices, cleaned.redacted)
 
-    def _place(
-        self, cleaned: CleanWrite, row: Memory, rivals: list[Memory], twin: Memory | None, *, trusted: bool
+    def _store(
+        self,
+        cleaned: CleanWrite,
+        row: Memory,
+        rivals: list[Memory],
+        duplicate: Memory | None,
+        *,
+        trusted: bool,
     ) -> tuple[Outcome, Memory]:
         change = self.change
-        if twin:
-            outcomes.record_repeat(change, row, twin, cleaned.provenance)
+        if duplicate:
+            outcomes.record_repeat(change, row, duplicate, cleaned.provenance)
             if trusted:
-                outcomes.renew(change, row, twin, rivals)
+                outcomes.renew(change, row, duplicate, rivals)
             for draft in outcomes.own_drafts(row, rivals):
-                if draft is not twin:  # The run has edited its draft back to the page.
+                if draft is not duplicate:  # The run has edited its draft back to the page.
                     change.step(draft, status=Status.SUPERSEDED)
-            return Outcome.REPEATED, twin
+            return Outcome.REPEATED, duplicate
         if trusted:
             cleaned.notices += outcomes.store_trusted(change, row, rivals)
             return Outcome.STORED, row
@@ -176,14 +184,14 @@ class _Batch:
         outcomes.store_claim(change, row, rivals, source_was_rejected=was_rejected)
         return Outcome.CLAIMED, row
 
-    def _text_print(self, row: Memory) -> str:
+    def _text_fingerprint(self, row: Memory) -> str:
         return fingerprints.of_text(self.change.owner.external_id, row.digest)
 
     def _screen(self, cleaned: CleanWrite, row: Memory) -> None:
         provenance = cleaned.provenance
         if row.run and provenance.outside:
             mark_run(row.run, wrote_outside=True)
-        if any(digest in self.prints for digest in self.blocks_of(provenance)):
+        if any(digest in self.fingerprints for digest in self.blocks_of(provenance)):
             raise guards.record_refusal(self.change, provenance, row.run, SourceBlocked(_BLOCKED))
         if cleaned.gives_orders and not row.is_page:
             raise guards.record_refusal(
@@ -196,25 +204,25 @@ class _Batch:
             )
 
     def _join_chain(self, row: Memory) -> list[Memory]:
-        """Give the row its chain, and return the standing rows that it would displace if it became active."""
-        neighbours = self.neighbours
-        kin = neighbours.standing([row.slot])
+        """Give the row its chain, and return the live rows that it would supersede if it became active."""
+        cached = self.cache
+        related = cached.live([row.slot])
         if not row.slot:
-            kin = [
-                twin
-                for twin in neighbours.twins(row)
-                if twin.status in LIVE_STATUSES and _same_event(row, twin)
+            related = [
+                duplicate
+                for duplicate in cached.repeats_of(row)
+                if duplicate.status in LIVE_STATUSES and _same_event(row, duplicate)
             ]
         # A draft can lie in the chain of a page that has since moved to another path.
-        chains: list[UUID] = [m.chain for m in (*actives(kin), *kin) if not m.is_draft]
+        chains: list[UUID] = [m.chain for m in (*actives(related), *related) if not m.is_draft]
         target = self.change.get(row.replaces_id) if row.replaces_id else None
         if chains:
             row.chain = chains[0]
         elif target and target.slot == row.slot:
             row.chain = target.chain
         elif row.kind != Kind.EPISODIC:
-            row.chain = neighbours.dormant_chain(row) or row.chain
-        return neighbours.standing([row.slot, row.chain, *chains, *([target.chain] if target else [])])
+            row.chain = cached.ended_chain(row) or row.chain
+        return cached.live([row.slot, row.chain, *chains, *([target.chain] if target else [])])
 
     def _is_trusted(self, cleaned: CleanWrite, row: Memory, rivals: list[Memory]) -> bool:
         if not cleaned.provenance.trusted:
@@ -232,25 +240,31 @@ class _Batch:
             return False
         return True
 
-    def _standing_twin(
-        self, row: Memory, rivals: list[Memory], *, trusted: bool, dated: bool
-    ) -> Memory | None:
-        twins = [twin for twin in self.neighbours.twins(row) if not dated or _same_event(row, twin)]
-        claims = [twin for twin in twins if twin.status == Status.CLAIMED and not trusted]
+    def _find_repeat(self, row: Memory, rivals: list[Memory], *, trusted: bool, dated: bool) -> Memory | None:
+        duplicates = [
+            duplicate for duplicate in self.cache.repeats_of(row) if not dated or _same_event(row, duplicate)
+        ]
+        claims = [duplicate for duplicate in duplicates if duplicate.status == Status.CLAIMED and not trusted]
         if row.is_page:
             claims = [draft for draft in outcomes.own_drafts(row, rivals) if draft in claims]
-        return next(iter([*actives(twins), *claims]), None)
+        return next(iter([*actives(duplicates), *claims]), None)
 
     def _imported_before(
-        self, cleaned: CleanWrite, row: Memory, rivals: list[Memory], twin: Memory | None, *, trusted: bool
+        self,
+        cleaned: CleanWrite,
+        row: Memory,
+        rivals: list[Memory],
+        duplicate: Memory | None,
+        *,
+        trusted: bool,
     ) -> Memory | None:
-        """The row that an earlier reading of the same file left, if this reading brings nothing new."""
+        """The row from an earlier import of the same file, if this import adds nothing to it."""
         dated = cleaned.write.observed_at is not None
-        if twin:
-            return None if trusted and dated and row.observed_at > twin.last_observed_at else twin
+        if duplicate:
+            return None if trusted and dated and row.observed_at > duplicate.last_observed_at else duplicate
         # A folder whose file went back to an earlier text is news, unless someone has edited the page here.
         page_is_imported = any(m.is_page and not (m.agent_id or m.written_by_id) for m in actives(rivals))
-        for known in self.neighbours.twins(row):
+        for known in self.cache.repeats_of(row):
             if trusted and not (known.source_trusted or known.confirmed_at):
                 continue
             if dated and row.observed_at <= known.last_observed_at and _same_event(row, known):
@@ -260,5 +274,5 @@ class _Batch:
         return None
 
 
-def _same_event(row: Memory, twin: Memory) -> bool:
-    return row.kind != Kind.EPISODIC or row.observed_at == twin.observed_at
+def _same_event(row: Memory, duplicate: Memory) -> bool:
+    return row.kind != Kind.EPISODIC or row.observed_at == duplicate.observed_at

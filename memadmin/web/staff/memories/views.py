@@ -93,7 +93,7 @@ def add(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner = get_owner(actor, owner_id)
     form = AdditionForm(request.POST.copy() if request.method == "POST" else None)
     page = {"owner": owner, "title": _("Add a memory"), "cancel": reverse("owner", args=[owner.pk])}
-    return _state(request, form, page, lambda statement: add_memory(actor, owner_id, statement))
+    return _handle_form(request, form, page, lambda statement: add_memory(actor, owner_id, statement))
 
 
 @reviewer_view
@@ -110,10 +110,10 @@ def correct(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse
         "cancel": reverse("memory", args=[old.pk]),
         "old": old,
     }
-    return _state(request, form, page, lambda statement: correct_memory(actor, memory_id, statement))
+    return _handle_form(request, form, page, lambda statement: correct_memory(actor, memory_id, statement))
 
 
-def _state(
+def _handle_form(
     request: HttpRequest, form: forms.Form, page: dict[str, Any], save: Callable[[MemoryInput], WriteResult]
 ) -> HttpResponse:
     status = 422 if form.is_bound else 200
