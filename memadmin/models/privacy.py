@@ -96,7 +96,7 @@ class RuleReview(Identified):
 
 
 class LedgerPlace(models.Model):
-    """One row: how much of the ledger this database has carried out. Erasures lock it, so that they run one at a time."""
+    """One row: how much of the ledger this database has carried out. Each erasure locks it."""
 
     id = models.SmallIntegerField(primary_key=True, default=1)
     entries = models.BigIntegerField(default=0)

@@ -22,6 +22,7 @@ from memadmin.models import Memory, Owner, Run, Transition, sql
 from memadmin.models.base import new_id
 from memadmin.store import owner_counters, passages
 from memadmin.store.derived import waits_for_staff
+from memadmin.store.plan import Plan, Step
 
 
 class Change:
@@ -52,6 +53,13 @@ class Change:
         self._edited: dict[UUID, set[str]] = {}
         self._reindex: dict[UUID, Memory] = {}
         self._records: dict[type[Model], list[Model]] = {}
+        self._first_status: dict[UUID, tuple[Memory, str]] = {}
+
+    @property
+    def applied(self) -> Plan:
+        """What has really changed so far: each row's net change of status."""
+        rows = self._first_status.values()
+        return Plan.of(Step.between(memory, was, memory.status) for memory, was in rows)
 
     def get(self, memory_id: UUID | str) -> Memory:
         """One of this owner's memories, as it is now that the lock is held."""
@@ -167,6 +175,7 @@ class Change:
     def _log_step(self, memory: Memory, from_status: str, before: dict[str, Any], at: datetime) -> Transition:
         self.touched = True
         self._target = self._target or memory
+        self._first_status.setdefault(memory.pk, (memory, from_status))
         step = Transition(
             owner_id=self.owner.pk,
             memory_id=memory.pk,
