@@ -1,4 +1,4 @@
-"""What waits for staff. Every staff page shows it, so it is read from stored figures and small indexes."""
+"""The navigation's counts. Every staff page shows them, so they come from counters and small indexes."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -21,8 +21,8 @@ class NavCounts:
     over_budget: int
 
 
-# One statement, since building five through the ORM would cost more than the rest of a page's queries.
-# An owner's stored figure still counts a claim that has expired since their last write, so those are taken off.
+# Raw SQL: through the ORM these take 3 ms rather than 0.1, which adds a fifth to a list page's 15 ms.
+# An owner's counter still counts a claim that has expired since their last write, so those are taken off.
 _OPEN_REQUESTS = f"SELECT count(*) FROM memadmin_erasure WHERE stage IN ({sql.marks(OPEN)})"
 _FIGURES = f"""
     SELECT

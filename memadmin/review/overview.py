@@ -1,4 +1,4 @@
-"""Whether review keeps up: claims that arrived against claims that were decided, and how each reviewer decides."""
+"""The Overview's figures: claims arrived and decided by day, and each reviewer's record."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -17,10 +17,10 @@ from memadmin.models import Staff, Transition
 DAYS = 30
 # Reviewers' figures are taken from this many of the latest decisions.
 DECISIONS_READ = 5_000
-# Past this many claims in the period, counting is slow enough to be worth keeping for a few minutes.
-BUSY, KEEP_SECONDS = 1_000, 300
-# Of so many decisions, so few rejections suggest that claims are approved unread.
-ENOUGH_TO_JUDGE, SUSPICIOUS_RATE = 20, 0.98
+# Past this many claims in the period, counting is slow enough to be worth caching for a few minutes.
+BUSY, CACHE_SECONDS = 1_000, 300
+# This approval rate, over at least this many decisions, suggests that claims are approved unread.
+MIN_DECISIONS, SUSPICIOUS_RATE = 20, 0.98
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class ReviewerRecord:
 
     @property
     def approves_nearly_all(self) -> bool:
-        return self.decisions >= ENOUGH_TO_JUDGE and self.approved / self.decisions >= SUSPICIOUS_RATE
+        return self.decisions >= MIN_DECISIONS and self.approved / self.decisions >= SUSPICIOUS_RATE
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,8 @@ class Trend:
 
 def trend(actor: Actor) -> Trend:
     actor.require_staff()
-    if kept := cache.get(__name__):
-        return kept
+    if cached := cache.get(__name__):
+        return cached
     now = actor.now()
     first = now.astimezone(UTC).date() - timedelta(days=DAYS - 1)
     steps = Transition.objects.filter(
@@ -81,7 +81,7 @@ def trend(actor: Actor) -> Trend:
     exits = steps.filter(from_status=Status.CLAIMED, cancelled=False)
     counted = Trend(_days(first, steps, exits), *_reviewers(exits), counted_at=now)
     if counted.is_busy:
-        cache.set(__name__, counted, KEEP_SECONDS)
+        cache.set(__name__, counted, CACHE_SECONDS)
     return counted
 
 

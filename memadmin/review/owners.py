@@ -11,14 +11,10 @@ from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
-from memadmin.models import Memory, MemoryQuerySet, Owner, sql
+from memadmin.models import AuditEvent, Memory, MemoryQuerySet, Owner
 
-# Paging, sorting and filtering within one sitting are one look, not dozens.
-SITTING = timedelta(minutes=15)
-_LOOKED = """
-    SELECT 1 FROM memadmin_auditevent
-    WHERE action = %s AND at > %s AND owner_id = %s AND actor_kind = %s AND actor_id = %s LIMIT 1
-"""
+# Views of one owner within this time are audited once, since paging and sorting make dozens.
+VIEW_WINDOW = timedelta(minutes=15)
 
 OWNER_GROUPS = {
     "waiting": Q(queued_count__gt=0),
@@ -41,9 +37,8 @@ def view_owner(actor: Actor, owner_id: UUID) -> Owner:
 def record_owner_view(actor: Actor, owner: Owner) -> None:
     """Log that a member of staff looked at an owner's memories."""
     actor.require_staff()
-    if not sql.rows(
-        _LOOKED, [Action.OWNER_OPEN, actor.now() - SITTING, owner.pk, actor.kind.value, actor.id]
-    ):
+    views = AuditEvent.objects.filter(action=Action.OWNER_OPEN, actor_kind=actor.kind, actor_id=actor.id)
+    if not views.filter(owner_id=owner.pk, at__gt=actor.now() - VIEW_WINDOW).exists():
         record(actor, Action.OWNER_OPEN, owner=owner)
 
 
@@ -57,8 +52,8 @@ def status_counts(owners: Collection[Owner], now: datetime) -> dict[UUID, dict[s
     due = [owner for owner in owners if owner.next_expiry_at and owner.next_expiry_at <= now]
     if not due:
         return counts
-    lapsed = Memory.objects.filter(owner__in=due).overdue(now)
-    for owner_id, status, count in lapsed.values_list("owner", "status").annotate(Count("pk")).order_by():
+    overdue = Memory.objects.filter(owner__in=due).overdue(now)
+    for owner_id, status, count in overdue.values_list("owner", "status").annotate(Count("pk")).order_by():
         counts[owner_id][status] -= count
         counts[owner_id][Status.EXPIRED] += count
     return counts

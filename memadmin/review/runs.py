@@ -41,9 +41,6 @@ NOTES_SHOWN = limits.LIST_ROWS
 _NOTE_SOURCE = "working_note"
 
 
-# MERGED: One run: what it wrote, what it was given, and which of its rules have changed since.
-
-
 @dataclass(frozen=True)
 class RulesSince:
     playbook: Playbook
@@ -57,7 +54,7 @@ class RulesSince:
 
 
 @dataclass(frozen=True)
-class Given:
+class RunReads:
     loaded: MemoryQuerySet
     recalled: MemoryQuerySet
     calls: int
@@ -86,7 +83,7 @@ def get_run_detail(actor: Actor, run_id: UUID) -> Run:
     return run
 
 
-def given_to(actor: Actor, run: Run) -> Given:
+def get_run_reads(actor: Actor, run: Run) -> RunReads:
     actor.require_staff()
     calls = list(run.recalls.order_by("-at", "-pk")[:CALLS_READ])
     loads = run.recalls.filter(via="context")
@@ -96,7 +93,7 @@ def given_to(actor: Actor, run: Run) -> Given:
         return Memory.objects.filter(owner=run.owner, pk__in=ids)
 
     count, first_load = run.recalls.count(), loads.order_by("at", "pk").first()
-    return Given(
+    return RunReads(
         loaded=memories(
             [call for call in calls if call.via == "context"] + ([first_load] if first_load else [])
         ),
@@ -117,9 +114,6 @@ def _rules_since(run: Run, load: Recall) -> list[RulesSince]:
     return [RulesSince(version.playbook, loaded.get(version.playbook_id), version) for version in current]
 
 
-# MERGED: A run's transcript, as staff read it.
-
-
 def transcript_of(actor: Actor, run: Run) -> QuerySet[TranscriptEvent]:
     actor.require_staff()
     return kept_events(run.owner, current_policy(), actor.now()).filter(run=run).defer("terms")
@@ -127,7 +121,7 @@ def transcript_of(actor: Actor, run: Run) -> QuerySet[TranscriptEvent]:
 
 @dataclass(frozen=True, slots=True)
 class TaskRun:
-    """A run and its notes. Notes that were written outside any run have a leg without one."""
+    """A run and its notes. Notes that were written outside any run have an entry without one."""
 
     run: Run | None
     notes: list[Memory]
@@ -160,8 +154,8 @@ def get_task_runs(actor: Actor, owner: Owner, task: str, runs: Sequence[Run]) ->
         note.status = note.status_as_of(actor.now())
         notes[note.run_id].append(note)
     events = dict(TranscriptEvent.objects.filter(run__in=runs).values_list("run").annotate(Count("pk")))
-    legs = [TaskRun(run, notes[run.pk], events.get(run.pk, 0)) for run in runs]
-    return legs + ([TaskRun(None, notes[None])] if notes[None] else []), len(latest) > NOTES_SHOWN
+    entries = [TaskRun(run, notes[run.pk], events.get(run.pk, 0)) for run in runs]
+    return entries + ([TaskRun(None, notes[None])] if notes[None] else []), len(latest) > NOTES_SHOWN
 
 
 def promote_note(actor: Actor, note_id: UUID, *, text: str = "", subject: str = "") -> tuple[Written, UUID]:
@@ -192,7 +186,7 @@ def _notes(owner: Owner, task: str) -> MemoryQuerySet:
 
 
 def _untrusted_type(change: Change, note: Memory) -> str:
-    """What was good enough for one task is not thereby a lasting fact, so a trusted source does not carry over."""
+    """A promoted note always waits for review, so a trusted source does not carry over."""
     for source_type in (note.source_type, OWN_SOURCE, _NOTE_SOURCE):
         if change.policy.source_class(source_type) is not SourceClass.TRUSTED:
             return source_type

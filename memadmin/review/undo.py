@@ -1,4 +1,4 @@
-"""Takes back something that a member of staff did, on however many owners."""
+"""Undoing a staff operation, which may span owners."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ from memadmin.store.delete import reopen_findings
 @dataclass
 class UndoResult:
     owners: int = 0
-    # Why it stands for each of the other owners.
+    # Why it could not be undone for each of the other owners.
     refusals: list[Problem] = field(default_factory=list)
 
 
@@ -30,8 +30,8 @@ def undo_operation(actor: Actor, operations: Sequence[UUID]) -> UndoResult:
         _check_allowed(actor, operation)
     undone, reversal = UndoResult(), new_id()
     for operation in sorted(operations, reverse=True):
-        standing = Transition.objects.filter(operation=operation, cancelled=False)
-        for owner in Owner.objects.filter(pk__in=standing.values("owner")).order_by("pk"):
+        steps = Transition.objects.filter(operation=operation, cancelled=False)
+        for owner in Owner.objects.filter(pk__in=steps.values("owner")).order_by("pk"):
             try:
                 with owner_transaction(actor, owner, Action.OPERATION_UNDO, operation=reversal) as change:
                     store.undo_transitions(change, operation)

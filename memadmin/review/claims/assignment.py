@@ -1,4 +1,4 @@
-"""What a reviewer can do with a claim short of deciding it."""
+"""Notes on a claim, and handing it to a colleague or the customer."""
 
 from datetime import timedelta
 from uuid import UUID
@@ -52,10 +52,8 @@ def hand_over(actor: Actor, memory_id: UUID | str, staff_id: int, note: str = ""
 
 def ask_customer(actor: Actor, memory_id: UUID | str, asked: bool = True) -> UUID:
     """Take a claim out of the queue for the agent to put to the owner, or put it back. Returns the operation."""
-    with decision_transaction(actor, memory_id, Action.CLAIM_ASK if asked else Action.CLAIM_UNASK) as (
-        change,
-        claim,
-    ):
+    action = Action.CLAIM_ASK if asked else Action.CLAIM_UNASK
+    with decision_transaction(actor, memory_id, action) as (change, claim):
         check_open(claim)
         if not can_be_asked(claim):
             raise Invalid("Only a claimed fact that is not disputed can be put to the customer.")

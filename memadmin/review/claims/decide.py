@@ -28,10 +28,7 @@ from memadmin.store.supersede import live_rivals, supersede_rivals
 from memadmin.store.write.pipeline import Write, write
 
 NOTE_CHARS = 2_000
-_CREDITS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.fields))
-
-
-# MERGED: Deciding a claim, a page draft or a disputed memory. Each decision names what the reviewer saw.
+_PROVENANCE_FIELDS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.fields))
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +39,7 @@ class Rewording:
 
 @dataclass(frozen=True, slots=True)
 class DecisionResult:
-    # The row that stands, or that was rejected.
+    # The row that is now active, or that was rejected.
     memory: Memory
     operation: UUID
 
@@ -61,7 +58,7 @@ def approve_claim(
     replacing: UUID | str | None = None,
     rewording: Rewording | None = None,
 ) -> DecisionResult:
-    """`seen` is the stamp of the stakes. `replacing` is a further active fact, whatever its subject."""
+    """`seen` is the stamp of the impact. `replacing` is a further active fact, whatever its subject."""
     with decision_transaction(actor, memory_id, Action.CLAIM_APPROVE) as (change, claim):
         check_seen(change, claim, seen)
         other = change.get(replacing) if replacing else None
@@ -105,10 +102,10 @@ def check_open(claim: Memory) -> None:
 def check_seen(change: Change, claim: Memory, seen: str) -> ClaimImpact:
     check_open(claim)
     change.flush()
-    stakes = get_claim_impact(claim, change.now)
-    if stakes.stamp != seen:
+    impact = get_claim_impact(claim, change.now)
+    if impact.stamp != seen:
         raise Conflict("This claim, or what it would replace, has changed since you looked. Look again.")
-    return stakes
+    return impact
 
 
 def last_decider(memory: Memory) -> str:
@@ -192,7 +189,7 @@ def _store_reworded(change: Change, claim: Memory, rewording: Rewording, replaci
     written, is_correction = write(change, request), claim.confirmed_at is not None
     memory = written.memory
     if written.outcome == Outcome.STORED and not is_correction:
-        change.amend(memory, **{name: getattr(claim, name) for name in _CREDITS})
+        change.amend(memory, **{name: getattr(claim, name) for name in _PROVENANCE_FIELDS})
     for other in (*replaced, claim):
         if other is not memory and other.status in LIVE_STATUSES:
             change.step(memory, **supersede_rivals(change, memory, live_rivals(change, memory, other)))
@@ -222,14 +219,14 @@ class BulkResult:
 def bulk_approve(actor: Actor, seen: Mapping[UUID, str]) -> BulkResult:
     """`seen` has the stamp of each claim. One that is high-risk, or has a rival, is left for the focus view."""
 
-    def approve(change: Change, stakes: ClaimImpact) -> None:
-        if stakes.is_high_risk:
+    def approve(change: Change, impact: ClaimImpact) -> None:
+        if impact.is_high_risk:
             raise Conflict("It is high-risk, so it must be approved on its own.")
-        if is_from_blocked(stakes.claim):
+        if is_from_blocked(impact.claim):
             raise Conflict("Its source has been blocked, so it must be approved on its own.")
-        if stakes.rival_ids:
+        if impact.rival_ids:
             raise Conflict("Another claim gives a different answer, so it must be approved on its own.")
-        apply_approval(change, stakes.claim)
+        apply_approval(change, impact.claim)
 
     return _decide_all(actor, seen, Action.CLAIM_APPROVE, approve)
 
@@ -278,14 +275,14 @@ def _decide_each(
     decided = []
     for pk, stamp in seen.items():
         try:
-            stakes = check_seen(change, change.get(pk), stamp)
+            impact = check_seen(change, change.get(pk), stamp)
             # Each refusal comes before its first change, so the rest of the batch can go on.
-            decide(change, stakes)
+            decide(change, impact)
         except Problem as problem:
             left[pk] = problem.detail
         else:
             del left[pk]
-            decided.append(stakes.claim)
+            decided.append(impact.claim)
     if decided:
         change.note(memories=[claim.pk for claim in decided])
     return decided

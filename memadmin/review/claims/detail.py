@@ -1,4 +1,4 @@
-"""All that a decision on one claim needs, gathered for one screen."""
+"""The data for one claim's screen."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -40,7 +40,7 @@ class ClaimDetail:
     claim: Memory
     status: str
     is_open: bool
-    stakes: ClaimImpact
+    impact: ClaimImpact
     # What approving would supersede, with the reviewer's own pick last.
     replaced: list[Memory]
     picked: Memory | None
@@ -63,7 +63,7 @@ class ClaimDetail:
 
     @property
     def more_rivals(self) -> int:
-        return len(self.stakes.rival_ids) - len(self.rivals)
+        return len(self.impact.rival_ids) - len(self.rivals)
 
 
 def get_claim_detail(actor: Actor, memory_id: UUID | str, pick: str = "") -> ClaimDetail:
@@ -71,10 +71,10 @@ def get_claim_detail(actor: Actor, memory_id: UUID | str, pick: str = "") -> Cla
     actor.require_staff()
     now, claim = actor.now(), get_memory(actor, memory_id)
     record_owner_view(actor, claim.owner)
-    status, stakes = claim.status_as_of(now), get_claim_impact(claim, now)
+    status, impact = claim.status_as_of(now), get_claim_impact(claim, now)
     rows = Memory.objects.visible_to(actor).filter(owner=claim.owner).select_related("confirmed_by")
-    near = rows.in_bulk([*stakes.replaced_ids, *stakes.rival_ids[:SHOWN]])
-    replaced = [near[pk] for pk in stakes.replaced_ids if pk in near]
+    near = rows.in_bulk([*impact.replaced_ids, *impact.rival_ids[:SHOWN]])
+    replaced = [near[pk] for pk in impact.replaced_ids if pk in near]
     replaced.sort(key=lambda row: (row.chain != claim.chain, row.slot != claim.slot))
     is_claimed_fact = status == Status.CLAIMED and claim.kind == Kind.SEMANTIC and not claim.is_page
     picked = None
@@ -86,11 +86,11 @@ def get_claim_detail(actor: Actor, memory_id: UUID | str, pick: str = "") -> Cla
         claim=claim,
         status=status,
         is_open=is_open(claim, status),
-        stakes=stakes,
+        impact=impact,
         replaced=[*replaced, picked] if picked else replaced,
         picked=picked,
         merged=drafts.preview_draft(claim, replaced[0] if replaced else None) if claim.is_draft else None,
-        rivals=[near[pk] for pk in stakes.rival_ids if pk in near],
+        rivals=[near[pk] for pk in impact.rival_ids if pk in near],
         similar=_similar(claim, [*replaced, picked], now) if is_claimed_fact else [],
         record=_track_record(claim),
         repeaters=list(repeaters.annotate(times=Count("pk")).order_by("-times")[:SHOWN]),

@@ -10,10 +10,10 @@ from uuid import UUID
 
 from memadmin.core.enums import Status
 from memadmin.core.risk import Risk
-from memadmin.models import Memory, sql
+from memadmin.models import Memory
 
 
-class _Standing(NamedTuple):
+class _Row(NamedTuple):
     id: UUID
     owner_id: UUID
     slot: str
@@ -53,9 +53,9 @@ def get_claim_impact(claim: Memory, now: datetime) -> ClaimImpact:
 
 def get_claim_impacts(claims: Sequence[Memory], now: datetime) -> dict[UUID, ClaimImpact]:
     """Three queries at most, however many claims and owners there are."""
-    in_slot: dict[tuple[UUID, str], list[_Standing]] = defaultdict(list)
+    in_slot: dict[tuple[UUID, str], list[_Row]] = defaultdict(list)
     slotted = [claim for claim in claims if claim.slot]
-    for row in _standing(now, owner_id={c.owner_id for c in slotted}, slot={c.slot for c in slotted}):
+    for row in _live_rows(now, owner_id={c.owner_id for c in slotted}, slot={c.slot for c in slotted}):
         in_slot[row.owner_id, row.slot].append(row)
     chain_of = _chains_of({claim.replaces_id for claim in claims if claim.replaces_id})
     chains = {
@@ -64,33 +64,23 @@ def get_claim_impacts(claims: Sequence[Memory], now: datetime) -> dict[UUID, Cla
         | {r.chain for r in in_slot[claim.owner_id, claim.slot] if r.status == Status.ACTIVE or not r.path}
         for claim in claims
     }
-    in_chain: dict[UUID, list[_Standing]] = defaultdict(list)
-    for row in _standing(now, chain=set().union(*chains.values())):
+    in_chain: dict[UUID, list[_Row]] = defaultdict(list)
+    for row in _live_rows(now, chain=set().union(*chains.values())):
         in_chain[row.chain].append(row)
 
-    def stakes(claim: Memory) -> ClaimImpact:
+    def impact(claim: Memory) -> ClaimImpact:
         rows = {*in_slot[claim.owner_id, claim.slot], *(r for c in chains[claim.pk] for r in in_chain[c])}
         others = sorted(row for row in rows if row.id != claim.pk)
         replaced = [row.id for row in others if row.status == Status.ACTIVE]
         return ClaimImpact(claim, replaced, [row.id for row in others if row.status == Status.CLAIMED])
 
-    return {claim.pk: stakes(claim) for claim in claims}
+    return {claim.pk: impact(claim) for claim in claims}
 
 
 def _chains_of(ids: set[UUID]) -> dict[UUID | None, UUID]:
     return dict(Memory.objects.filter(pk__in=ids).values_list("pk", "chain")) if ids else {}
 
 
-def _standing(now: datetime, **among: Collection[object]) -> list[_Standing]:
-    if not all(among.values()):
-        return []
-    conditions = [sql.one_of(column, values) for column, values in among.items()]
-    statement = (
-        f"SELECT {', '.join(_Standing._fields)} FROM memadmin_memory "
-        "WHERE status IN ('active', 'claimed') AND (expires_at IS NULL OR expires_at > %s) AND "
-    ) + " AND ".join(condition for condition, _ in conditions)
-    found = sql.rows(statement, [now, *(value for _, values in conditions for value in values)])
-    return [
-        _Standing(sql.as_uuid(pk), sql.as_uuid(owner_id), slot, sql.as_uuid(chain), status, path)
-        for pk, owner_id, slot, chain, status, path in found
-    ]
+def _live_rows(now: datetime, **among: Collection[object]) -> list[_Row]:
+    rows = Memory.objects.live().unexpired(now).filter(**{f"{name}__in": among[name] for name in among})
+    return list(map(_Row._make, rows.values_list(*_Row._fields)))

@@ -1,4 +1,4 @@
-"""The queue of claims and disputed memories: its filters, its order, and who has which in hand."""
+"""The queue of claims and disputed memories: its filters, its order, and reviewers' reservations."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -14,15 +14,12 @@ from memadmin.access.lookups import lock_owner
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.risk import Risk
-from memadmin.models import Memory, MemoryQuerySet, Owner, Reservation, sql
+from memadmin.models import Memory, MemoryQuerySet, Owner, Reservation
 from memadmin.review.sources.queries import GroupBy
 
 RESERVED_FOR = timedelta(minutes=5)
 _CANDIDATES = 10
 _RISK_VALUES = range(2 * max(Risk))
-_WAITING = "SELECT count(*) FROM memadmin_memory WHERE queued AND (expires_at IS NULL OR expires_at > %s)"
-_HANDED = "SELECT memory_id FROM memadmin_reservation WHERE staff_id = %s AND until > %s AND handed_by_id IS NOT NULL"
-_SIZES = f"SELECT ({_WAITING} AND id IN ({_HANDED})), ({_WAITING} AND restricted)"
 
 
 class QueueTab(StrEnum):
@@ -62,7 +59,7 @@ class QueueFilter:
 
 def filter_queue(actor: Actor, selection: QueueFilter) -> MemoryQuerySet:
     actor.require_staff()
-    rows = Memory.objects.visible_to(actor).unexpired(actor.now()).filter(_shown(actor, selection.show))
+    rows = Memory.objects.visible_to(actor).unexpired(actor.now()).filter(_in_tab(actor, selection.show))
     if selection.source:
         rows = rows.filter(_source_named(selection.source))
     if selection.agent is not None:
@@ -73,37 +70,33 @@ def filter_queue(actor: Actor, selection: QueueFilter) -> MemoryQuerySet:
 
 
 def handed_and_disputed(actor: Actor) -> tuple[int, int]:
-    """The sizes of `Show.MINE` and `Show.DISPUTED`."""
-    actor.require_staff()
-    now = actor.now()
-    [(handed, disputed)] = sql.rows(_SIZES, [now, actor.staff_id or 0, now, now])
-    return handed, disputed
+    """The sizes of those two tabs."""
+    handed, disputed = (filter_queue(actor, QueueFilter(tab)) for tab in (QueueTab.MINE, QueueTab.DISPUTED))
+    return handed.count(), disputed.count()
 
 
 def reserved_by_others(actor: Actor, ids: Collection[UUID]) -> dict[UUID, str]:
-    """The names of those who have these claims in hand. What the actor took for themselves is left out."""
+    """Who has reserved each of these claims, leaving out what the actor reserved for themselves."""
     actor.require_staff()
-    among, values = sql.one_of("memory_id", ids)
-    statement = f"""
-        SELECT memory_id, name, email FROM memadmin_reservation JOIN memadmin_staff s ON s.id = staff_id
-        WHERE until > %s AND (handed_by_id IS NOT NULL OR staff_id <> %s) AND {among}
-    """
-    found = sql.rows(statement, [actor.now(), actor.staff_id or 0, *values])
-    return {sql.as_uuid(pk): name or email for pk, name, email in found}
+    held = Reservation.objects.filter(memory__in=ids, until__gt=actor.now())
+    others = held.exclude(staff_id=actor.staff_id or 0, handed_by=None)
+    return {
+        pk: name or email for pk, name, email in others.values_list("memory", "staff__name", "staff__email")
+    }
 
 
 def reserve_next(actor: Actor, selection: QueueFilter, after: Memory | None = None) -> UUID | None:
-    """Reserve the next claim that no colleague has in hand. Past the end it starts again from the top."""
+    """Reserve the next claim that no colleague has reserved. Past the end it starts again from the top."""
     held = Reservation.objects.filter(memory=OuterRef("pk"), until__gt=actor.now())
     free = filter_queue(actor, selection).exclude(Exists(held.exclude(staff_id=actor.staff_id or 0)))
     free = free.order_by(*selection.order).only("pk", "owner")
     if after is None:
-        stretches = [free.filter(_shown(actor, QueueTab.MINE)), free]
+        querysets = [free.filter(_in_tab(actor, QueueTab.MINE)), free]
     else:
-        stretches = [free.filter(_beyond(after, selection)), free.exclude(pk=after.pk)]
-    for stretch in stretches:
+        querysets = [free.filter(_sorted_after(after, selection)), free.exclude(pk=after.pk)]
+    for rows in querysets:
         tried: list[UUID] = []
-        while candidates := list(stretch.exclude(pk__in=tried)[:_CANDIDATES]):
+        while candidates := list(rows.exclude(pk__in=tried)[:_CANDIDATES]):
             for claim in candidates:
                 if not actor.can_review or _is_mine(actor, reserve(actor, claim)):
                     return claim.pk
@@ -113,7 +106,7 @@ def reserve_next(actor: Actor, selection: QueueFilter, after: Memory | None = No
 
 @transaction.atomic
 def reserve(actor: Actor, claim: Memory) -> Reservation | None:
-    """Take a waiting claim in hand, unless a colleague has. Returns the reservation that stands.
+    """Reserve a waiting claim, unless a colleague has. Returns the current reservation.
 
     It steers `reserve_next` and never blocks a decision.
     """
@@ -121,9 +114,9 @@ def reserve(actor: Actor, claim: Memory) -> Reservation | None:
     now, rows = actor.now(), Reservation.objects.select_related("staff", "handed_by")
     if actor.staff_id is None or lock_owner(claim.owner) is None:
         return None
-    standing = rows.filter(memory=claim, until__gt=now).first()
-    if standing and (standing.handed_by_id or not _is_mine(actor, standing)):
-        return standing
+    current = rows.filter(memory=claim, until__gt=now).first()
+    if current and (current.handed_by_id or not _is_mine(actor, current)):
+        return current
     if not Memory.objects.filter(pk=claim.pk, queued=True).exists():
         return None
     rows.filter(Q(memory=claim) | Q(staff_id=actor.staff_id, handed_by=None)).delete()
@@ -136,7 +129,7 @@ def _is_mine(actor: Actor, reservation: Reservation | None) -> bool:
     return reservation is not None and reservation.staff_id == actor.staff_id
 
 
-def _shown(actor: Actor, show: str) -> Q:
+def _in_tab(actor: Actor, show: str) -> Q:
     if show == QueueTab.ASKED:
         return Q(status=Status.CLAIMED, asked_at__isnull=False)
     if show == QueueTab.MINE:
@@ -160,7 +153,7 @@ def _owner_named(name: str) -> Q:
     return named
 
 
-def _beyond(claim: Memory, selection: QueueFilter) -> Q:
+def _sorted_after(claim: Memory, selection: QueueFilter) -> Q:
     later = Q(written_at__gte=claim.written_at) & (Q(written_at__gt=claim.written_at) | Q(pk__gt=claim.pk))
     if selection.by_age:
         return later

@@ -21,9 +21,6 @@ LABEL_EVERY = 7
 LONGEST_WAITING = 5
 
 
-# MERGED: Lays out the Overview's bar chart. Positions are percentages, so that its text keeps its size at any width.
-
-
 @dataclass(frozen=True)
 class Bar:
     series: str
@@ -51,6 +48,7 @@ class Chart:
 
 
 def _percent(share: float) -> str:
+    """Positions are percentages, so that the chart's text keeps its size at any width."""
     return f"{share * 100:.2f}%"
 
 

@@ -1,4 +1,4 @@
-"""Whom do we remember, and what do we believe about one of them?"""
+"""The list of owners, and one owner's memories and timeline."""
 
 from datetime import timedelta
 from functools import cached_property

@@ -19,7 +19,6 @@ from memadmin.core.enums import LIVE_STATUSES, Outcome
 from memadmin.review import runs
 from memadmin.review.memories.history import with_previous
 from memadmin.review.owners import view_owner
-from memadmin.review.runs import CALLS_READ, get_run_detail, given_to, runs_of
 from memadmin.web.components import badge, figure, link, visible, when
 from memadmin.web.pagination import paginate
 from memadmin.web.responses import redirect_back, success_response
@@ -27,8 +26,6 @@ from memadmin.web.staff.decorators import reviewer_view, staff_view
 from memadmin.web.staff.memories.tables import MemoryTable
 from memadmin.web.staff.rules.tables import proposal_rows
 from memadmin.web.staff.tables import Column, KeysetTable
-
-# MERGED: An owner's runs, and one run's page.
 
 
 class RunTable(KeysetTable):
@@ -71,15 +68,15 @@ class GivenTable(MemoryTable):
 @require_safe
 def owner_runs(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner = view_owner(actor, owner_id)
-    table = RunTable(request, runs_of(actor, owner), total=owner.runs.count())
+    table = RunTable(request, runs.runs_of(actor, owner), total=owner.runs.count())
     return render(request, "staff/runs/list.html", {"owner": owner, "tab": "runs", "table": table})
 
 
 @staff_view
 @require_safe
 def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
-    run = get_run_detail(actor, run_id)
-    given = given_to(actor, run)
+    run = runs.get_run_detail(actor, run_id)
+    given = runs.get_run_reads(actor, run)
     written = paginate(request, run.memories.all(), ["written_at"], per_page=20)
     tables = {
         name: GivenTable(request, rows, prefix=f"{name}_", exclude=["owner"])
@@ -93,7 +90,7 @@ def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
         "refusals": run.refusals.values_list("code").annotate(Count("pk")).order_by("code"),
         "proposals": proposal_rows(list(run.proposals.order_by("created_at")[:20])),
         "given": given,
-        "calls_read": CALLS_READ,
+        "calls_read": runs.CALLS_READ,
         **tables,
     }
     return render(request, "staff/runs/run.html", context)
@@ -106,8 +103,8 @@ def task(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     run_id = parse_id(run, gettext("There is no such run.")) if run else None
     name = runs.task_name(actor, owner, name=request.GET.get("name", ""), run_id=run_id)
     page = paginate(request, runs.runs_of_task(actor, owner, name), ["started_at"])
-    legs, is_capped = runs.get_task_runs(actor, owner, name, page.rows)
-    context = {"owner": owner, "task": name, "page": page, "legs": legs, "standing": LIVE_STATUSES}
+    task_runs, is_capped = runs.get_task_runs(actor, owner, name, page.rows)
+    context = {"owner": owner, "task": name, "page": page, "task_runs": task_runs, "live": LIVE_STATUSES}
     return render(request, "staff/tasks/task.html", context | {"cap": runs.NOTES_SHOWN if is_capped else 0})
 
 

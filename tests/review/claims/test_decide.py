@@ -244,7 +244,7 @@ def test_editing_a_draft_keeps_its_line_ends(host, reviewer, end):
     assert approve(reviewer, draft, rewording=Rewording("one\r\ntwo\r\n")).memory.text == f"one{end}two{end}"
 
 
-def test_the_stakes_are_what_the_store_would_replace(host, reviewer, fact):
+def test_the_impact_is_what_the_store_would_replace(host, reviewer, fact):
     other = remember(host, "Lives in Porto", subject="city").memory
     across = remember(host, "Prefers calls", "web", subject="channel", supersedes=other.pk).memory
     remember(host, "Prefers post", subject="channel", owner="bo")

@@ -112,19 +112,19 @@ def _next_url(actor: Actor, filters: Filters, after_id: UUID | None) -> str | No
 
 
 def _show(request: HttpRequest, actor: Actor, memory_id: UUID, pick: str, status: int = 200) -> HttpResponse:
-    filters, dossier = read_filters(request), get_claim_detail(actor, memory_id, pick)
-    can_decide = actor.can_review and dossier.is_open
+    filters, detail = read_filters(request), get_claim_detail(actor, memory_id, pick)
+    can_decide = actor.can_review and detail.is_open
     context = {
-        "dossier": dossier,
-        "claim": dossier.claim,
+        "detail": detail,
+        "claim": detail.claim,
         "filters": filters,
         "skip_url": filters.url("claim_next", after=memory_id),
-        "similar": [(fact, filters.url("claim", memory_id, replace=fact.pk)) for fact in dossier.similar],
-        "reasons": reasons_for(dossier.stakes) if dossier.is_open else [],
-        "source_blocked": dossier.is_open and blocks.is_from_blocked(dossier.claim),
+        "similar": [(fact, filters.url("claim", memory_id, replace=fact.pk)) for fact in detail.similar],
+        "reasons": reasons_for(detail.impact) if detail.is_open else [],
+        "source_blocked": detail.is_open and blocks.is_from_blocked(detail.claim),
         "can_decide": can_decide,
-        "can_ask": assignment.can_be_asked(dossier.claim),
-        "reservation": queue.reserve(actor, dossier.claim) if can_decide else None,
+        "can_ask": assignment.can_be_asked(detail.claim),
+        "reservation": queue.reserve(actor, detail.claim) if can_decide else None,
         "colleagues": assignment.colleagues(actor),
         "stock_rejections": STOCK_REJECTIONS,
         "typed": request.POST,

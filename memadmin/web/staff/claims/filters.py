@@ -1,4 +1,4 @@
-"""The queue's filters, read from an address and carried from the table through the focus view."""
+"""The queue's filters, read from the query string and carried from the table through the focus view."""
 
 from typing import NamedTuple
 

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.limits import LIST_ROWS
-from memadmin.models import Agent, Memory, sql
+from memadmin.models import Agent, Memory
 from memadmin.review.claims.decide import bulk_approve, bulk_reject
 from memadmin.review.claims.queue import QueueTab, filter_queue, handed_and_disputed
 from memadmin.review.nav_counts import get_nav_counts
@@ -24,12 +24,12 @@ from memadmin.web.staff.decorators import reviewer_view, staff_view
 @staff_view
 @require_safe
 def claims(request: HttpRequest, actor: Actor) -> HttpResponse:
-    filters, waits = read_filters(request), get_nav_counts(actor)
+    filters, counts = read_filters(request), get_nav_counts(actor)
     selection = filters.selection
-    total = waits.claims if selection.is_everything else None
+    total = counts.claims if selection.is_everything else None
     handed, disputed = handed_and_disputed(actor)
     tabs = [
-        (QueueTab.WAITING, _("Waiting"), waits.claims),
+        (QueueTab.WAITING, _("Waiting"), counts.claims),
         (QueueTab.MINE, _("Handed to you"), handed),
         (QueueTab.DISPUTED, _("Disputed"), disputed),
         (QueueTab.ASKED, _("With the customer"), None),
@@ -48,9 +48,9 @@ def claims(request: HttpRequest, actor: Actor) -> HttpResponse:
             )
             for show, label, count in tabs
         ],
-        "agents": sql.select(Agent, "ORDER BY name"),
+        "agents": Agent.objects.order_by("name"),
         "risks": RISK_CHOICES,
-        "waiting_for_staff": waits,
+        "waiting_for_staff": counts,
     }
     return render(request, "staff/claims/list.html", context)
 

@@ -34,9 +34,6 @@ _FIELDS = (
 )
 
 
-# MERGED: The words for why a claim needs care.
-
-
 class Reason(NamedTuple):
     label: Any
     sentence: Any
@@ -70,14 +67,11 @@ RISK_CHOICES = [
 STOCK_REJECTIONS = [_("Not true"), _("Out of date"), _("Not worth keeping"), _("Looks planted")]
 
 
-def reasons_for(stakes: ClaimImpact) -> list[Reason]:
-    words = {**FOR_RISK, Risk.CONTRADICTS: CHANGES_PAGE} if stakes.claim.is_page else FOR_RISK
-    risk = stakes.risk
+def reasons_for(impact: ClaimImpact) -> list[Reason]:
+    words = {**FOR_RISK, Risk.CONTRADICTS: CHANGES_PAGE} if impact.claim.is_page else FOR_RISK
+    risk = impact.risk
     found = [reason for flag, reason in words.items() if flag & risk]
-    return [DISPUTED, *found] if stakes.claim.restricted else found
-
-
-# MERGED: The queue as a table. It costs the same few queries for one row as for a page of them.
+    return [DISPUTED, *found] if impact.claim.restricted else found
 
 
 def _page_gist(start: str) -> str:
@@ -106,23 +100,23 @@ class ClaimTable(KeysetTable):
             exclude=[] if actor.can_review else ["pick", "decision"],
         )
         self.actor, self.filters, self.now = actor, filters, actor.now()
-        self.stakes = get_claim_impacts(self.records, self.now)
-        self.blocked, self.holders = from_blocked(self.records), reserved_by_others(actor, self.stakes)
+        self.impact = get_claim_impacts(self.records, self.now)
+        self.blocked, self.holders = from_blocked(self.records), reserved_by_others(actor, self.impact)
         # What rows have in common is translated, escaped and drawn once: cells are most of the page's time.
         self.base_url, self.query = reverse("claims"), escape(filters.query)
         self.select_label, self.now_label = escape(gettext("Select")), escape(gettext("Now:"))
         self.approve_label, self.reject_label = escape(gettext("Approve")), escape(gettext("Reject"))
         self.review_label = escape(gettext("Review"))
         self.reason_badges: dict[object, list[SafeString]] = {}
-        self.badge, self.source_badge, self.narrowing = (
+        self.badge, self.source_badge, self.filter_url = (
             cache(badge),
             cache(source_badge),
-            cache(self._narrowing),
+            cache(self._filter_url),
         )
 
     @cached_property
     def replaced_text(self) -> dict[UUID, str]:
-        ids = [pk for each in self.stakes.values() if not each.claim.path for pk in each.replaced_ids[:1]]
+        ids = [pk for each in self.impact.values() if not each.claim.path for pk in each.replaced_ids[:1]]
         return dict(Memory.objects.filter(pk__in=ids).values_list("pk", "text"))
 
     @cached_property
@@ -138,7 +132,7 @@ class ClaimTable(KeysetTable):
 
     def render_pick(self, record: Memory) -> str:
         return SafeString(
-            f'<input type="checkbox" name="claim" form="bulk" value="{record.pk}:{self.stakes[record.pk].stamp}" '
+            f'<input type="checkbox" name="claim" form="bulk" value="{record.pk}:{self.impact[record.pk].stamp}" '
             f'aria-label="{self.select_label}" aria-describedby="c{record.pk.hex}">'
         )
 
@@ -148,21 +142,21 @@ class ClaimTable(KeysetTable):
         )
         if heading := record.path or record.subject:
             words = f'<span class="subject">{visible(heading)}</span>{words}'
-        replaced = self.stakes[record.pk].replaced_ids
+        replaced = self.impact[record.pk].replaced_ids
         if was := self.replaced_text.get(replaced[0]) if replaced else None:
             words = f'{words}<span class="claim-was">{self.now_label} {memory_text(was, limit=120)}</span>'
         url = f"{self.base_url}{record.pk}/{self.query}"
         return SafeString(f'<a class="plain" id="c{record.pk.hex}" href="{url}">{words}</a>')
 
     def render_risk(self, record: Memory) -> str:
-        stakes = self.stakes[record.pk]
-        alike = (stakes.risk, record.is_page, record.restricted)
+        impact = self.impact[record.pk]
+        alike = (impact.risk, record.is_page, record.restricted)
         if alike not in self.reason_badges:
-            self.reason_badges[alike] = [badge(why.label, why.tone, why.icon) for why in reasons_for(stakes)]
+            self.reason_badges[alike] = [badge(why.label, why.tone, why.icon) for why in reasons_for(impact)]
         marks = self.reason_badges[alike].copy()
         if record.pk in self.blocked:
             marks.append(self.badge(gettext("Blocked source"), "bad", "no-symbol"))
-        if stakes.rival_ids:
+        if impact.rival_ids:
             marks.append(self.badge(gettext("Has a rival")))
         if record.repeats:
             marks.append(self.badge(gettext("Said %s times") % number(record.repeats + 1)))
@@ -171,12 +165,12 @@ class ClaimTable(KeysetTable):
         return SafeString(f'<span class="claim-flags">{"".join(marks)}</span>' if marks else "")
 
     def render_owner(self, record: Memory) -> str:
-        url, name = self.narrowing("owner") + str(record.owner_id), visible(record.owner.display_name)
+        url, name = self.filter_url("owner") + str(record.owner_id), visible(record.owner.display_name)
         return SafeString(f'<a class="plain claim-owner truncate" href="{url}">{name}</a>')
 
     def render_source(self, record: Memory) -> str:
         name = record.source_sender or record.source_ref
-        url = self.narrowing("source") + quote_plus(name or record.source_type)
+        url = self.filter_url("source") + quote_plus(name or record.source_type)
         kind = self.source_badge(record.source_type, record.source_trusted)
         sender = f'<span class="claim-sender truncate">{visible(name)}</span>' if name else ""
         return SafeString(
@@ -186,9 +180,9 @@ class ClaimTable(KeysetTable):
 
     def render_decision(self, record: Any) -> str:
         """Approve is offered only where the row shows all that there is to weigh."""
-        stakes, about = self.stakes[record.pk], f'aria-describedby="c{record.pk.hex}"'
+        impact, about = self.impact[record.pk], f'aria-describedby="c{record.pk.hex}"'
         is_whole = not record.path and len(record.excerpt) <= EXCERPT_CHARS
-        if is_whole and not stakes.is_high_risk and not stakes.rival_ids and record.pk not in self.blocked:
+        if is_whole and not impact.is_high_risk and not impact.rival_ids and record.pk not in self.blocked:
             first = (
                 f'<button class="button small" name="decision" value="approve" {about}>'
                 f"{self.approve_label}</button>"
@@ -197,12 +191,12 @@ class ClaimTable(KeysetTable):
             url = f"{self.base_url}{record.pk}/{self.query}"
             first = f'<a class="button small quiet" href="{url}" {about}>{self.review_label}</a>'
         return SafeString(
-            f'{self.row_form}<input type="hidden" name="claim" value="{record.pk}:{stakes.stamp}">{first}'
+            f'{self.row_form}<input type="hidden" name="claim" value="{record.pk}:{impact.stamp}">{first}'
             f'<button class="button small danger" name="decision" value="reject" {about}>'
             f"{self.reject_label}</button></form>"
         )
 
-    def _narrowing(self, name: str) -> str:
+    def _filter_url(self, name: str) -> str:
         """This list's address, escaped, ready for the value of one more filter."""
         others = self.filters.query_with(**{name: None})
         return escape(f"{self.base_url}{others}{'&' if others else '?'}{name}=")
