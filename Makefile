@@ -4,9 +4,11 @@ PORT ?= 8000
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: help demo run test lint format requirements check-data drills bench
+.PHONY: help install demo run test lint format requirements check-data drills bench
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s%s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+install: $(READY) ## Install the requirements; the other targets do it when needed
 
 demo: $(READY) ## Serve the dashboard with sample data (PORT=8000)
 	@exec $(BIN)/python manage.py demo --port $(PORT)
