@@ -38,11 +38,13 @@ def supersede_rivals(change: Change, successor: Memory, rivals: list[Memory]) ->
         for row in change.select("chain = %s", [other]):
             if row is not successor:
                 change.step(row, chain=chain)
+    # A dispute is of the old text. It does not hide what the customer has said since.
+    own_word = successor.source_trusted and successor.source_type == USER_SOURCE and not successor.is_page
     return {
         "chain": chain,
         "supersedes_id": replaced[0].pk if replaced else successor.supersedes_id,
         "pinned": successor.pinned or any(row.pinned for row in replaced),
-        "restricted": successor.restricted or any(row.restricted for row in replaced),
+        "restricted": successor.restricted or (not own_word and any(row.restricted for row in replaced)),
     }
 
 

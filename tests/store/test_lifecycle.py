@@ -23,12 +23,14 @@ def snapshot():
     return list(Memory.objects.order_by("id").values()), list(Owner.objects.values(*figures))
 
 
-def test_a_successor_inherits_a_pin_and_a_dispute(host, reviewer):
+def test_a_successor_inherits_a_pin_and_unless_the_customer_wrote_it_a_dispute(host, reviewer):
     old = remember(host, "Prefers email", subject="channel").memory
     take_step(reviewer, lifecycle.set_pinned, old, True)
     take_step(reviewer, lifecycle.set_restricted, old, True)
-    new = remember(host, "Prefers SMS", subject="channel").memory
+    new = remember(host, "Prefers SMS", "system", subject="channel").memory
     assert (new.pinned, new.restricted, new.queued, new.expires_at) == (True, True, True, None)
+    own = remember(host, "Prefers post", "user", subject="channel").memory
+    assert (own.pinned, own.restricted, own.queued) == (True, False, False)
 
 
 def test_restore_returns_the_status_that_a_row_had(host, reviewer):

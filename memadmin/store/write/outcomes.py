@@ -10,6 +10,11 @@ from memadmin.store.page_paths import check_room_for_page
 from memadmin.store.supersede import actives, confirmation_fields, supersede_rivals
 from memadmin.store.write.guards import refuse_if_queue_is_full
 
+_KEPT_BY_REWORDING = (
+    *("observed_at", "last_observed_at", "expires_at", "fixed_expiry", "restricted", "repeats"),
+    *("confirmed_at", "confirmed_via", "confirmed_by_id", "person_backed"),
+)
+
 
 def record_repeat(change: Change, row: Memory, duplicate: Memory, provenance: Provenance) -> None:
     change.amend(duplicate, repeats=duplicate.repeats + 1)
@@ -43,8 +48,10 @@ def renew(change: Change, row: Memory, duplicate: Memory, rivals: list[Memory]) 
     )
 
 
-def store_trusted(change: Change, row: Memory, rivals: list[Memory]) -> list[str]:
+def store_trusted(change: Change, row: Memory, rivals: list[Memory], reworded: Memory | None) -> list[str]:
     """Returns notices."""
+    if reworded:
+        rivals = actives(rivals)
     by_a_person = change.actor.kind in (ActorKind.STAFF, ActorKind.OWNER) and row.observed_at == change.now
     newer = [other for other in actives(rivals) if other.last_observed_at > row.observed_at]
     if newer and not by_a_person:
@@ -61,6 +68,8 @@ def store_trusted(change: Change, row: Memory, rivals: list[Memory]) -> list[str
         setattr(row, name, value)
     if not row.pinned:
         row.expires_at = expiry_for(row, change.policy, Status.ACTIVE, change.now, row.fixed_expiry)
+    for name in _KEPT_BY_REWORDING if reworded else ():
+        setattr(row, name, getattr(reworded, name))
     change.add(row)
     return []
 

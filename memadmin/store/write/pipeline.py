@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cache
+from typing import Any
 from uuid import UUID
 
+from memadmin.core import hashes
 from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, SourceClass, Status
 from memadmin.core.errors import InstructionFromOutside, Problem, SourceBlocked
 from memadmin.core.policy import VOUCHED_SOURCE
 from memadmin.core.risk import Risk
+from memadmin.core.sources import Source
 from memadmin.models import Memory
 from memadmin.models.base import new_id
 from memadmin.store import fingerprints
@@ -21,7 +25,7 @@ from memadmin.store.write import guards, outcomes
 from memadmin.store.write.batch_cache import BatchCache
 from memadmin.store.write.validate import CleanWrite, Write, refuse_unlisted_subject, validate_write
 
-__all__ = ["Write", "Written", "write", "write_many"]
+__all__ = ["Write", "Written", "edit", "write", "write_many"]
 
 _BATCH = 500
 _BLOCKED = "Staff have blocked this source, so nothing from it is stored."
@@ -46,6 +50,35 @@ def write(change: Change, request: Write) -> Written:
         raise result
     change.note(result.memory, outcome=result.outcome)
     return result
+
+
+def edit(change: Change, memory: Memory, source: Source, *, rewords: bool = False, **fields: Any) -> Written:
+    """A person's new version of a live row. It keeps every field of `Write` that is not in `fields`.
+
+    If nothing differs, nothing is written and the outcome is REPEATED.
+    """
+    memory = change.get(memory.pk)
+    kept = {name: getattr(memory, name) for name in ("text", "subject", "path", "kind", "task", "evidence")}
+    kept |= {"metadata": memory.metadata, "expires_at": _future(memory.fixed_expiry, change.now)}
+    if kept | fields == kept:
+        return Written(Outcome.REPEATED, memory, [])
+    request = Write(**kept | fields, source=source, supersedes=memory.pk, is_edit=True, rewords=rewords)
+    if hashes.subject_key(request.subject) != hashes.subject_key(memory.subject):
+        _leave_subject(change, memory)
+    return write(change, request)
+
+
+def _future(moment: datetime | None, now: datetime) -> datetime | None:
+    return moment if moment and moment > now else None
+
+
+def _leave_subject(change: Change, memory: Memory) -> None:
+    """Part a row from the other live rows of its subject, which its new version does not replace."""
+    others = [row for row in change.filter(chain=memory.chain, status__in=LIVE_STATUSES) if row is not memory]
+    if others:
+        chain = new_id()
+        for row in others if memory.status == Status.ACTIVE else [memory]:
+            change.step(row, chain=chain)
 
 
 def write_many(change: Change, requests: Sequence[Write]) -> list[Written | Problem]:
@@ -83,7 +116,8 @@ def _write_batch(change: Change, requests: Sequence[Write]) -> list[Written | Pr
 def _new_row(change: Change, cleaned: CleanWrite) -> Memory:
     request = cleaned.write
     target = change.get(request.supersedes) if request.supersedes else None
-    if request.subject or not target:
+    inherits_subject = target and not request.subject and not request.is_edit
+    if not inherits_subject and not (target and request.is_edit and request.subject == target.subject):
         refuse_unlisted_subject(change, request)
     row_id, observed_at = new_id(), request.observed_at or change.now
     row = Memory(
@@ -91,7 +125,7 @@ def _new_row(change: Change, cleaned: CleanWrite) -> Memory:
         owner=change.owner,
         chain=row_id,
         kind=request.kind,
-        subject=request.subject or (target.subject if target else ""),
+        subject=target.subject if target and inherits_subject else request.subject,
         path=request.path,
         text=request.text,
         evidence=request.evidence,
@@ -138,6 +172,9 @@ class _Batch:
         rivals = self._join_chain(row)
         trusted = self._is_trusted(cleaned, row, rivals)
         duplicate = self._find_repeat(row, rivals, trusted=trusted, dated=known_time is not None)
+        # Naming a row to replace makes it a correction, in which case and punctuation count.
+        if duplicate and request.supersedes and (request.is_edit or duplicate.text != row.text):
+            duplicate = None
         if duplicate is None and (mark := self.fingerprints.get(self._text_fingerprint(row))):
             observed_since = known_time is not None and known_time >= mark.at
             if not (trusted and observed_since):
@@ -178,7 +215,8 @@ class _Batch:
                     change.step(draft, status=Status.SUPERSEDED)
             return Outcome.REPEATED, duplicate
         if trusted:
-            cleaned.notices += outcomes.store_trusted(change, row, rivals)
+            reworded = change.get(row.replaces_id) if cleaned.write.rewords and row.replaces_id else None
+            cleaned.notices += outcomes.store_trusted(change, row, rivals, reworded)
             return Outcome.STORED, row
         was_rejected = self.source_was_rejected(row.source_ref, row.source_address)
         outcomes.store_claim(change, row, rivals, source_was_rejected=was_rejected)

@@ -42,6 +42,10 @@ class Write:
     metadata: dict[str, Any] = field(default_factory=dict)
     # From a file: what is already known changes nothing, and no date means "at some time in the past".
     imported: bool = False
+    # A person's edit of the row that it supersedes: never a repeat, and an empty subject clears it.
+    is_edit: bool = False
+    # The edit only rewords, so the row's dates and confirmation stay, and so do the claims against it.
+    rewords: bool = False
 
 
 @dataclass(slots=True)
