@@ -24,8 +24,6 @@ from granian.constants import Interfaces
 from granian.log import LogLevels
 from granian.server.mp import MPServer
 
-from memadmin.access.actors import system_actor
-from memadmin.access.sign_in import first_admin_link
 from memadmin.settings.data_folder import ADDRESS_FILE
 
 # Each thread holds a database connection.
@@ -93,6 +91,10 @@ def publish(listener: Listener) -> None:
 
 
 def greeting(listener: Listener) -> str:
+    # A spawned worker imports this module before Django is set up, so it cannot import models at the top.
+    from memadmin.access.actors import system_actor
+    from memadmin.access.sign_in import first_admin_link
+
     lines = [f"memadmin is at {settings.PUBLIC_URL}/"]
     if settings.CONFIGURED_URL:
         lines.append(f"It listens on {listener.host}, port {listener.port}.")
