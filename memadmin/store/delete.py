@@ -59,12 +59,22 @@ def remove_memories(change: Change, memory_ids: Collection[UUID]) -> Counter[typ
     return removed
 
 
+def count_recalls_naming(owner: Owner, memory_ids: Collection[UUID]) -> int:
+    batches = (_recalls_naming(owner, batch) for batch in _batches(memory_ids, _NESTED))
+    return len({pk for recalls in batches for pk in recalls.values_list("pk", flat=True)})
+
+
+def _recalls_naming(owner: Owner, memory_ids: list[UUID]) -> QuerySet[Recall]:
+    return Recall.objects.filter(
+        reduce(or_, (Q(memory_ids__contains=pk.hex) for pk in memory_ids)), owner=owner
+    )
+
+
 def remove_from_recalls(change: Change, memory_ids: Collection[UUID]) -> int:
     """Returns how many entries of the recall log named one of them."""
     touched: set[UUID] = set()
     for batch in _batches(memory_ids, _NESTED):
-        naming = reduce(or_, (Q(memory_ids__contains=pk.hex) for pk in batch))
-        recalls = Recall.objects.filter(naming, owner=change.owner)
+        recalls = _recalls_naming(change.owner, batch)
         touched.update(recalls.values_list("pk", flat=True))
         without: Any = Concat("memory_ids", Value(" "), output_field=TextField())
         for pk in batch:
@@ -118,18 +128,21 @@ def _batches(ids: Collection[UUID], size: int) -> Iterator[list[UUID]]:
     return (listed[start : start + size] for start in range(0, len(listed), size))
 
 
-def delete_findings(change: Change, memory_ids: Collection[UUID]) -> int:
-    """Delete the findings that name these memories, and return how many went.
-
-    A model's wording may draw on anything that it was shown, so none of it is kept for this owner.
-    """
-    own, erased = Finding.objects.filter(owner=change.owner), {pk.hex for pk in memory_ids}
-    own.filter(kind__in=DREAMT, status=FindingStatus.DISMISSED).update(detail={}, edits=[])
-    going = [
+def findings_naming(owner: Owner, memory_ids: Collection[UUID]) -> list[UUID]:
+    """A model's wording may draw on anything that it was shown, so its findings count as naming them all."""
+    own, erased = Finding.objects.filter(owner=owner), {pk.hex for pk in memory_ids}
+    return [
         pk
         for pk, kind, status, named in own.values_list("pk", "kind", "status", "memory_ids")
         if not erased.isdisjoint(named.split()) or (kind in DREAMT and status != FindingStatus.DISMISSED)
     ]
+
+
+def delete_findings(change: Change, memory_ids: Collection[UUID]) -> int:
+    """Delete the findings that name these memories, and return how many went."""
+    dismissed = Finding.objects.filter(owner=change.owner, kind__in=DREAMT, status=FindingStatus.DISMISSED)
+    dismissed.update(detail={}, edits=[])
+    going = findings_naming(change.owner, memory_ids)
     for start in range(0, len(going), _BATCH):
         Finding.objects.filter(pk__in=going[start : start + _BATCH]).delete()
     return len(going)
