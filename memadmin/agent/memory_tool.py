@@ -16,6 +16,7 @@ from memadmin.core.sources import Source, classify_source
 from memadmin.models import Memory
 from memadmin.pages.notices import notices_after
 from memadmin.pages.run_files import RunFiles, RunWrites
+from memadmin.recall.disputed_links import text_for_agents
 from memadmin.store.change import owner_transaction
 from memadmin.store.runs import find_run, record_recall
 
@@ -30,7 +31,7 @@ class Viewed(NamedTuple):
 def run_view(files: RunFiles, command: View) -> Viewed:
     location = paths.clean_location(command.path)
     if page := files.page(location):
-        content = memory_tool.view_page(command.path, page.text, command.view_range)
+        content = memory_tool.view_page(command.path, text_for_agents(page), command.view_range)
         return Viewed(f"{content}\n{_label(page)}" if page.is_draft else content, page.pk)
     inside = files.within(location)
     if not inside and location != paths.ROOT:
@@ -67,13 +68,17 @@ def _create(run: RunWrites, command: Create) -> str:
 
 def _str_replace(run: RunWrites, command: StrReplace) -> str:
     page = _page_to_edit(run.files, command.path)
-    edit = memory_tool.replace(command.path, page.text, command.old_str, command.new_str or "")
-    return memory_tool.replaced_reply(run.save(page.path, edit.text, page).text, edit.changed_line)
+    edit = memory_tool.replace(command.path, text_for_agents(page), command.old_str, command.new_str or "")
+    return memory_tool.replaced_reply(
+        text_for_agents(run.save(page.path, edit.text, page)), edit.changed_line
+    )
 
 
 def _insert(run: RunWrites, command: Insert) -> str:
     page = _page_to_edit(run.files, command.path)
-    run.save(page.path, memory_tool.insert(page.text, command.insert_line, command.insert_text), page)
+    run.save(
+        page.path, memory_tool.insert(text_for_agents(page), command.insert_line, command.insert_text), page
+    )
     return f"The file {command.path} has been edited."
 
 

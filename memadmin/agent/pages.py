@@ -14,6 +14,7 @@ from memadmin.core.sources import Source
 from memadmin.models import Memory
 from memadmin.pages.notices import notices_after
 from memadmin.pages.run_files import RunWrites
+from memadmin.recall.disputed_links import text_for_agents
 from memadmin.store.change import owner_transaction
 
 
@@ -49,7 +50,7 @@ def put_page(
 
 def _check_precondition(versions: list[Memory], expected: str) -> None:
     """The run's own draft will do, and so will the active page, which is all that a listing gives."""
-    hashes = [sha256(version.text.encode()).hexdigest() for version in versions]
+    hashes = [sha256(text_for_agents(version).encode()).hexdigest() for version in versions]
     if all(version.is_draft for version in versions):
         hashes.append("")
     if expected not in hashes:

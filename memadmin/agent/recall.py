@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from textwrap import indent
 from typing import Any
 
 from memadmin.access.lookups import find_owner, owner_id_for
 from memadmin.access.policy import current_policy
 from memadmin.agent.memories import check_limit
 from memadmin.agent.serializers import get_label, serialize_memories
-from memadmin.core import limits
+from memadmin.core import limits, prompt
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope, SourceClass, Status
 from memadmin.core.policy import Policy
@@ -136,17 +135,10 @@ def _prompt(rules: LoadedRules, index: Index, notes: list[Memory], policy: Polic
         for note in notes
         if note.status == Status.ACTIVE or policy.source_class(note.source_type) is not SourceClass.OUTSIDE
     ]
-    sections = {
-        "Rules": rules.shared,
-        "Rules for this owner": rules.owner,
-        "Memory": index.text,
-        "Notes on this task": "\n".join(map(_note_entry, inside)),
-    }
-    return "\n\n".join(f"# {title}\n{body.rstrip()}" for title, body in sections.items() if body.strip())
+    return prompt.context_text(rules.shared, rules.owner, index.text, map(_note_entry, inside))
 
 
 def _note_entry(note: Memory) -> str:
     label = f"[{get_label(note)}] " if note.status == Status.CLAIMED else ""
     subject = f"{note.subject}: " if note.subject else ""
-    # Indented, so that a note's own lines cannot pass for a heading of ours.
-    return "- " + indent(f"{label}{subject}{note.text}", "    ").lstrip()
+    return prompt.list_entry(label, f"{subject}{note.text}")

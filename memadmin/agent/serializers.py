@@ -7,6 +7,7 @@ from typing import Any
 from memadmin.access.site_url import absolute_url
 from memadmin.core.enums import Status
 from memadmin.models import Memory, sql
+from memadmin.recall.disputed_links import text_for_agents
 
 
 def timestamp(moment: datetime | None) -> str | None:
@@ -33,7 +34,7 @@ def serialize_memories(memories: Sequence[Memory], owner_id: str, now: datetime)
             "kind": memory.kind,
             "subject": memory.subject or None,
             "path": memory.path or None,
-            "text": memory.text,
+            "text": text_for_agents(memory),
             "status": (status := memory.status_as_of(now)),
             "label": get_label(memory) if status == Status.CLAIMED else None,
             "ask_owner": status == Status.CLAIMED and memory.asked_at is not None,

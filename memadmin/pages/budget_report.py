@@ -23,6 +23,7 @@ from memadmin.core.text.diffs import split_lines
 from memadmin.models import Memory, Owner, Playbook
 from memadmin.pages import index_preview
 from memadmin.pages.queries import Bytes, LinkMap, active_pages
+from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.recall.index import IndexLine, build_index
 from memadmin.rules.queries import current_versions
 
@@ -99,21 +100,30 @@ class BudgetReport:
         self.limit = policy.budget
         self.index = build_index(owner, policy, now).lines
         self.index_file = active_pages(owner, now).filter(path=INDEX_PATH, restricted=False).first()
+        self._disputed = DisputedLinks(owner.pk)
+        self._text = self._disputed.hide(self.index_file.text) if self.index_file else ""
         if self.index_file:
             # Measure the version that was just read, should an agent have written between the two queries.
-            self.index = index_preview.with_index_file(self.index, self.index_file.text, self.index_file.pk)
+            self.index = index_preview.with_index_file(self.index, self._text, self.index_file.pk)
         self.measured = Measured(self.index, self.limit)
 
     @cached_property
+    def hidden_lines(self) -> set[int]:
+        """The numbers of the lines of MEMORY.md that a dispute keeps from agents."""
+        return self._disputed.line_numbers(self.index_file.text) if self.index_file else set()
+
+    @cached_property
     def lines(self) -> list[Line]:
-        in_file = iter(budget.numbered_index_file_lines(self.index_file.text) if self.index_file else ())
+        total = self._text.count("\n") + len(self.hidden_lines) + 1
+        numbers = [number for number in range(1, total + 1) if number not in self.hidden_lines]
+        in_file = (numbers[line.number - 1] for line in budget.numbered_index_file_lines(self._text))
         section_starts = {section.start for section in self._sections}
         pinned_pages = set(
             active_pages(self.owner, self._now).filter(pinned=True).values_list("pk", flat=True)
         )
         lines = []
         for number, line in enumerate(self.index, 1):
-            file_line = next(in_file).number if line.section == "index_file" and self.index_file else 0
+            file_line = next(in_file) if line.section == "index_file" and self.index_file else 0
             lines.append(
                 Line(
                     number=number,
@@ -169,7 +179,9 @@ class BudgetReport:
 
     def with_index_file(self, text: str) -> Measured:
         page_id = self.index_file.pk if self.index_file else UUID(int=0)
-        return Measured(index_preview.with_index_file(self.index, text, page_id), self.limit)
+        return Measured(
+            index_preview.with_index_file(self.index, self._disputed.hide(text), page_id), self.limit
+        )
 
     def with_fact(self, fact: Memory, text: str) -> Measured:
         return Measured(index_preview.with_fact(self.index, fact, text), self.limit)

@@ -11,6 +11,7 @@ from memadmin.core.text.merge import merge
 from memadmin.models import Memory, Owner
 from memadmin.pages import drafts
 from memadmin.pages.queries import active_pages
+from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.recall.index import IndexLine
 
 _MERGED_DRAFTS = 20
@@ -55,7 +56,8 @@ def with_pending(lines: Sequence[IndexLine], owner: Owner, now: datetime) -> tup
     file_lines = _in_section(lines, "index_file")
     projected = _in_order([*reversed(approved.values()), *file_lines, *listed.values()])
     if index_drafts := [claim.pk for claim in claims if claim.path == INDEX_PATH][-_MERGED_DRAFTS:]:
-        projected = with_index_file(projected, _after_drafts(index_file, index_drafts), index_drafts[-1])
+        text = DisputedLinks(owner.pk).hide(_after_drafts(index_file, index_drafts))
+        projected = with_index_file(projected, text, index_drafts[-1])
     return len(claims), projected
 
 

@@ -9,6 +9,7 @@ from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Budget
 from memadmin.models import Memory
 from memadmin.pages import index_preview
+from memadmin.recall.disputed_links import text_for_agents
 from memadmin.recall.index import IndexLine, build_index
 from memadmin.store.change import Change
 from memadmin.store.write.pipeline import Written
@@ -38,7 +39,7 @@ def _budget_warning(change: Change, index_file: Memory | None) -> list[str]:
     lines = build_index(change.owner, change.policy, change.now).lines
     opening = "The index is"
     if index_file and index_file.is_draft:
-        lines = index_preview.with_index_file(lines, index_file.text, index_file.pk)
+        lines = index_preview.with_index_file(lines, text_for_agents(index_file), index_file.pk)
         opening = "Once this draft is approved, the index is"
     load = budget.measure((line.text for line in lines), limit)
     if load.truncated:
@@ -71,7 +72,7 @@ def _name_lost_lines(lines: Sequence[IndexLine], load: Load, index_file: Memory 
     if index_file and lines[load.lines_loaded].section == "index_file":
         # Front matter, comments and pinned facts make the file's numbers differ from the index's.
         loaded = sum(line.section == "index_file" for line in lines[: load.lines_loaded])
-        file_lines = budget.numbered_index_file_lines(index_file.text)[loaded:]
+        file_lines = budget.numbered_index_file_lines(text_for_agents(index_file))[loaded:]
         where = f", from line {file_lines[0].number} of {INDEX_PATH}" if file_lines else ""
     return f"{span} of the index will not load at the start of a run{where}."
 

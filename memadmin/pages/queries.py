@@ -21,7 +21,6 @@ from memadmin.core.markdown.links import Link, PageSet
 from memadmin.models import Memory, MemoryQuerySet, Owner
 from memadmin.store import fingerprints
 
-_FRONT_MATTER_CHARS = 4_000
 _SCANNED_CHARS = 5_000_000
 
 
@@ -48,7 +47,7 @@ def drafts_of(owner: Owner, now: datetime) -> MemoryQuerySet:
 
 
 def link_targets(pages: MemoryQuerySet) -> PageSet:
-    return PageSet(dict(pages.values_list("path", Substr("text", 1, _FRONT_MATTER_CHARS))))
+    return PageSet(dict(pages.values_list("path", Substr("text", 1, frontmatter.HEAD_CHARS))))
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ from memadmin.core.screening import gives_orders
 from memadmin.core.sources import Source, classify_source
 from memadmin.models import Memory, MemoryQuerySet, Owner, Run
 from memadmin.pages.queries import Bytes, active_pages, drafts_of
+from memadmin.recall.disputed_links import DisputedLinks, text_for_agents
 from memadmin.store import fingerprints, lifecycle
 from memadmin.store.change import Change
 from memadmin.store.runs import find_run
@@ -96,6 +97,8 @@ class RunWrites:
 
     def save(self, path: str, text: str, over: Memory | None = None) -> Memory:
         """`over` is what the run saw at this path."""
+        if over and path == paths.INDEX_PATH:
+            text = DisputedLinks(over.owner_id).restore(over.text, text)
         return self._record(write(self._change, self._request(path, text, over)), over)
 
     def delete(self, files: Sequence[File]) -> None:
@@ -130,6 +133,8 @@ class RunWrites:
         return Write(text=text, path=path, source=self._source, run=self._run_name, observed_at=observed_at)
 
     def _move(self, page: Memory, path: str) -> Write:
+        if text_for_agents(page) != page.text:
+            raise Conflict(f"{page.path} cannot be renamed while staff review a page that it links to.")
         request = self._request(path, page.text, page)
         return replace(request, supersedes=None if page.is_draft else page.pk, metadata=page.metadata)
 

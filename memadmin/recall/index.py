@@ -12,6 +12,7 @@ from memadmin.core.budget import Load
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Policy
 from memadmin.models import Owner, sql
+from memadmin.recall.disputed_links import DisputedLinks
 
 Section = Literal["pinned", "index_file", "page", "fact"]
 _SECTIONS: tuple[Section, ...] = ("pinned", "page", "fact")
@@ -90,10 +91,13 @@ def _index(owner: Owner | None, policy: Policy, now: datetime, limit: int | None
 
 
 def _index_file(owner: Owner, now: datetime) -> list[IndexLine] | None:
-    for pk, text in sql.rows(
-        f"SELECT id, text {_LISTED} AND path = %s AND NOT (path = '')", [owner.pk, now, INDEX_PATH]
+    for pk, text, any_disputed in sql.rows(
+        "SELECT id, text, EXISTS (SELECT 1 FROM memadmin_memory WHERE owner_id = %s AND NOT (path = '') "
+        f"AND restricted) {_LISTED} AND path = %s AND NOT (path = '')",
+        [owner.pk, owner.pk, now, INDEX_PATH],
     ):
-        return [IndexLine(line, sql.as_uuid(pk), "index_file") for line in budget.index_file_lines(text)]
+        lines = budget.index_file_lines(DisputedLinks(owner.pk).hide(text) if any_disputed else text)
+        return [IndexLine(line, sql.as_uuid(pk), "index_file") for line in lines]
     return None
 
 

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from memadmin.core.enums import Status
+from memadmin.core.paths import INDEX_PATH
 from memadmin.core.text.terms import query_terms
 from memadmin.models import Memory, Owner, sql
+from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.recall.embeddings import Embedder, embedder
 
 _K1 = 1.2
@@ -160,5 +162,8 @@ def _hits(owner: Owner, ranked: list[tuple[float, _Candidate]], rows: dict[UUID,
             and not memory.restricted
         ):
             memory.owner = owner
-            hits.append(Hit(memory, score, memory.text[candidate.start : candidate.end]))
+            passage = memory.text[candidate.start : candidate.end]
+            if memory.path == INDEX_PATH:
+                passage = DisputedLinks(owner.pk).hide(memory.text, candidate.start, candidate.end)
+            hits.append(Hit(memory, score, passage))
     return hits

@@ -18,7 +18,7 @@ from memadmin.core.errors import Forbidden, OwnerPaused
 from memadmin.core.sources import Source, classify_source
 from memadmin.models import Owner
 from memadmin.pages.notices import HELD, notices_after
-from memadmin.pages.queries import active_pages, drafts_of
+from memadmin.pages.queries import active_pages, drafts_of, pages_of
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
 from memadmin.store.runs import find_run, record_recall
@@ -98,4 +98,8 @@ def _revisions(actor: Actor, owner: Owner, run_name: str, path: str | None = Non
     versions = defaultdict(list)
     for at, pk, status, digest in rows.values_list("path", "pk", "status", "digest"):
         versions[at].append((pk, status, digest))
+    if paths.INDEX_PATH in versions:
+        # A dispute changes which of its lines the folder may hold.
+        disputed = pages_of(owner).filter(restricted=True).values_list("pk", "status", "digest")
+        versions[paths.INDEX_PATH] += disputed
     return {at: revision_of(found) for at, found in versions.items()}

@@ -18,6 +18,7 @@ from memadmin.models import Memory, Transition
 from memadmin.pages import drafts
 from memadmin.pages.queries import pages_of, without_erased_links
 from memadmin.pages.run_files import File, RunFiles, RunWrites
+from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.store import fingerprints, lifecycle
 from memadmin.store.change import Change
 from memadmin.store.fingerprints import Reason
@@ -176,6 +177,11 @@ class Reconciler:
         self.versions = change.adopt(RunFiles(change.owner, own_run, change.now).versions(file.path))
         self.current = self.versions[0] if self.versions else None
         self.local = self.past.without_erased_links(file.text or "")
+        self.erased_chars = len(file.text or "") - len(self.local)
+        if file.path == paths.INDEX_PATH and file.text is not None and (known := self.base or self.current):
+            # The folder was not given these lines, so their absence is not an edit.
+            hidden = DisputedLinks(change.owner.pk, since=file.base.at if file.base else None)
+            self.local = hidden.restore(known.text, self.local)
         self.redaction = redact(self.local, change.policy.redact)
         # The local text as this server would hold it. Every comparison and merge uses this.
         self.sent = self.redaction.text if file.edited or self.base is None else self.base.text
@@ -205,7 +211,7 @@ class Reconciler:
         if file.base and (verdict := self.past.verdict_on_base(file.base, base)):
             return verdict
         if file.base and base and self.past.was_cut(file.base, base):
-            lost_only_links = file.base.length - len(base.text) == len(file.text or "") - len(self.local)
+            lost_only_links = file.base.length - len(base.text) == self.erased_chars
             if not file.edited or not lost_only_links:
                 self.sent = self.redaction.text
                 return ERASED
@@ -285,13 +291,16 @@ class Reconciler:
         if page is None:
             return ReconcileResult("remove", cause=cause)
         restored = restore_secrets(self.local, self.sent, page.text if text is None else text)
-        if restored.text == self.file.text:
+        text = restored.text
+        if page.path == paths.INDEX_PATH:
+            text = DisputedLinks(page.owner_id).hide(text)
+        if text == self.file.text:
             return ReconcileResult("keep", page)
         if cause in ("changed", "merged") and not restored.is_whole:
             cause = "conflict"  # The local copy is the only one with the secret.
-        elif cause in ("changed", "merged") and self.local != (self.file.text or ""):
+        elif cause in ("changed", "merged") and self.erased_chars:
             cause = ERASED
-        return ReconcileResult("write", page, restored.text, cause)
+        return ReconcileResult("write", page, text, cause)
 
     def _writes(self) -> RunWrites:
         return RunWrites(self.change, self.run, self.source)

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import yaml
 
 BOM = "\ufeff"
+# As much of a page as is read from the database to get its front matter.
+HEAD_CHARS = 4_000
 
 _BLOCK = re.compile(r"---[ \t]*\r?\n(?P<inside>(?:[^\n]*\n)*?)---[ \t]*\r?(?:\n|\Z)")
 _ENTRY = re.compile(r"(?P<indent> *)(?P<key>[\w-]+):(?:[ \t]+(?P<value>.*))?")

@@ -111,6 +111,14 @@ def move_to_top(text: str, number: int) -> str:
     return "\n".join(lines)
 
 
+def end_of_entry(lines: list[str], number: int) -> int:
+    """The number of the last line that is indented under a line."""
+    end, indent = number, _indent(lines[number - 1])
+    while end < len(lines) and lines[end].strip() and _indent(lines[end]) > indent:
+        end += 1
+    return end
+
+
 def keep_line_endings(original: str, submitted: str) -> str:
     """A browser sends every line break as CRLF. Unchanged lines get theirs back; others get the usual one."""
     old, new = original.split("\n"), submitted.replace("\r\n", "\n").split("\n")
@@ -132,16 +140,11 @@ def _indent(line: str) -> int:
 
 
 def _end_of_block(text: str, number: int) -> int:
-    first = line_at(text, number)
+    line_at(text, number)
     for section in sections(text):
         if section.start == number:
             return section.lines[-1].number
-    end = number
-    for line in text.split("\n")[number:]:
-        if not line.strip() or _indent(line) <= _indent(first):
-            break
-        end += 1
-    return end
+    return end_of_entry(text.split("\n"), number)
 
 
 def _is_title_or_blank(line: FileLine) -> bool:

@@ -26,17 +26,17 @@ class Fences:
     """Fed a text's lines in order, says of each whether it is a fence or lies between two."""
 
     def __init__(self) -> None:
-        self._open = ""
+        self.open_marks = ""
 
     def holds(self, line: str) -> bool:
         fence = _FENCE.match(line)
-        if self._open:
-            if fence and fence["marks"].startswith(self._open) and not fence["rest"].strip():
-                self._open = ""
+        if self.open_marks:
+            if fence and fence["marks"].startswith(self.open_marks) and not fence["rest"].strip():
+                self.open_marks = ""
             return True
         if fence and not (fence["marks"][0] == "`" and "`" in fence["rest"]):
-            self._open = fence["marks"]
-        return bool(self._open)
+            self.open_marks = fence["marks"]
+        return bool(self.open_marks)
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from memadmin.core.paths import INDEX_PATH
 from memadmin.core.redaction import redact
 from memadmin.core.text.terms import query_terms
 from memadmin.models import Memory, TranscriptEvent
+from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.recall.transcripts import events_for_models, without_orders
 from memadmin.upkeep.owner_snapshot import OwnerSnapshot, Row
 
@@ -58,6 +59,8 @@ def build_prompt_context(snapshot: OwnerSnapshot, room: int) -> PromptContext:
     active = [row for row in snapshot.rows if row.status == Status.ACTIVE and not row.restricted]
     for row in _most_relevant_first(active, prompt.events.values()):
         if len(row.text) + _LEAST_BYTES > room:
+            continue
+        if row.path == INDEX_PATH and DisputedLinks(snapshot.owner.pk).line_numbers(row.text):
             continue
         # A memory is shown whole or not at all, and never one that today's patterns would redact.
         name = f"m{len(prompt.memories) + 1}"

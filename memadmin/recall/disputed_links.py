@@ -1,0 +1,83 @@
+"""Hides the lines of MEMORY.md that link to a disputed page, since they summarise what it says."""
+
+from collections import defaultdict
+from datetime import datetime
+from functools import cached_property
+from uuid import UUID
+
+from django.db.models import Q
+from django.db.models.functions import Left
+
+from memadmin.core.enums import Status
+from memadmin.core.markdown import frontmatter
+from memadmin.core.markdown.index_edits import end_of_entry
+from memadmin.core.markdown.links import PageSet, find_links
+from memadmin.core.paths import INDEX_PATH
+from memadmin.core.text.alignment import align
+from memadmin.models import Memory, Transition
+
+
+class DisputedLinks:
+    """A page that staff took away after a dispute keeps its mark, so its line stays hidden."""
+
+    def __init__(self, owner_id: UUID, *, since: datetime | None = None) -> None:
+        """With `since`, disputes that have ended since then count too."""
+        self._pages = Memory.objects.filter(owner_id=owner_id).exclude(path__in=("", INDEX_PATH))
+        self._disputed = Q(restricted=True, confirmed_at__isnull=False)
+        if since:
+            ended = Transition.objects.filter(owner_id=owner_id, at__gte=since, before__restricted=True)
+            self._disputed |= Q(pk__in=ended.values("memory"))
+        self._includes_ended = since is not None
+
+    @cached_property
+    def _hidden(self) -> dict[str, str]:
+        """Front matter by path, since a wikilink may use the name in it."""
+        return self._heads(self._disputed)
+
+    @cached_property
+    def _readable(self) -> dict[str, str]:
+        active = self._heads(Q(status=Status.ACTIVE, restricted=False))
+        return {p: head for p, head in active.items() if not (self._includes_ended and p in self._hidden)}
+
+    def _heads(self, condition: Q) -> dict[str, str]:
+        rows = self._pages.filter(condition).order_by("pk")
+        return dict(rows.values_list("path", Left("text", frontmatter.HEAD_CHARS)))
+
+    def line_numbers(self, index: str) -> set[int]:
+        """Each linking line with the lines indented under it, counted from 1."""
+        if not self._hidden:
+            return set()
+        pages, paths = PageSet(self._hidden | self._readable), self._hidden.keys() - self._readable.keys()
+        lines = index.split("\n")
+        linking = {link.line for link in find_links(index) if pages.resolve(link, INDEX_PATH) in paths}
+        return {number for start in linking for number in range(start, end_of_entry(lines, start) + 1)}
+
+    def hide(self, index: str, start: int = 0, end: int | None = None) -> str:
+        """What agents may read of the text, or of `index[start:end]`."""
+        hidden = self.line_numbers(index)
+        lines = enumerate(index[start:end].split("\n"), index.count("\n", 0, start) + 1)
+        return "\n".join(line for number, line in lines if number not in hidden)
+
+    def restore(self, index: str, edited: str) -> str:
+        """Put the hidden lines of `index` back into a text that an agent edited without seeing them."""
+        if not (hidden := self.line_numbers(index)):
+            return edited
+        lines = edited.split("\n")
+        present = {lines[number - 1].strip() for number in self.line_numbers(edited)}
+        seen: list[str] = []
+        missing: dict[int, list[str]] = defaultdict(list)
+        for number, line in enumerate(index.split("\n"), 1):
+            if number not in hidden:
+                seen.append(line)
+            elif line.strip() not in present:
+                missing[len(seen)].append(line)
+        blocks = align(seen, lines)
+        for after, entry in reversed(missing.items()):
+            block = next(block for block in blocks if after <= block.old.stop)
+            position = min(block.new.start + after - block.old.start, block.new.stop)
+            lines[position:position] = entry
+        return "\n".join(lines)
+
+
+def text_for_agents(memory: Memory) -> str:
+    return DisputedLinks(memory.owner_id).hide(memory.text) if memory.path == INDEX_PATH else memory.text
