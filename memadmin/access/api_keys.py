@@ -22,9 +22,6 @@ KEY_PREFIX = "mak_"
 _SHOWN_CHARS = 10
 
 
-# MERGED: API keys: made once, stored as a hash, checked on every request.
-
-
 def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
@@ -43,7 +40,7 @@ def ensure_agent(actor: Actor, name: str) -> Agent:
 def add_key(
     actor: Actor, agent_name: str, scopes: Iterable[str], owner: str | None = None
 ) -> tuple[ApiKey, str]:
-    """Make a key, and the agent if it is new. The secret is returned here and never again."""
+    """Create a key, and its agent if that is new. The secret is returned only here."""
     actor.require_admin()
     wanted = set(scopes)
     unknown = sorted(wanted - set(Scope))

@@ -17,9 +17,6 @@ NO_SUCH_MEMORY = "There is no such memory. It may have been erased, or belong to
 MAX_WORDS = 20
 
 
-# MERGED: The rows that an actor may reach. Permission is a filter: what it leaves out is not found.
-
-
 def parse_id(raw: UUID | str, missing: str) -> UUID:
     """Ids are opaque, so a malformed one is simply not found."""
     try:
@@ -46,9 +43,6 @@ def get_memory(actor: Actor, memory_id: UUID | str) -> Memory:
     return memory
 
 
-# MERGED: Naming, finding and locking an owner.
-
-
 def owner_id_for(actor: Actor, named: str | None) -> str:
     """The host's id of the owner that a call is about. A bound key may leave it out."""
     if named is None:
@@ -65,33 +59,30 @@ def find_owner(external_id: str) -> Owner | None:
 
 
 def lock_owner(owner: Owner | str) -> Owner | None:
-    """Read the owner afresh and hold them until the transaction ends. SQLite's write lock already does."""
+    """Reload the owner and lock their row until the transaction ends. SQLite locks the whole database."""
     column, value = ("external_id", owner) if isinstance(owner, str) else ("id", owner.pk)
     lock = " FOR UPDATE" if sql.database().vendor == "postgresql" else ""
     return sql.first(Owner, f"WHERE {column} = %s{lock}", [value])
 
 
 def lock_or_create_owner(external_id: str, now: datetime) -> Owner:
-    # A loop, since a rival may create the owner first, and an erasure may then remove them again.
+    # A loop, since another request may create the owner first, and an erasure may then delete them again.
     while (owner := lock_owner(external_id)) is None:
         fresh = Owner(external_id=external_id, created_at=now, changed_at=now)
         Owner.objects.bulk_create([fresh], ignore_conflicts=True)
     return owner
 
 
-# MERGED: Lists show the start of a text. A page can be a megabyte, so the rest is left in the database.
-
-
 def containing(words: str, *fields: str) -> Q:
-    """Every word is in one of the fields, in any case."""
+    """Match rows in which every word is in one of the fields, ignoring case."""
     condition = Q()
-    # Past so many words the rest must appear as typed, which keeps the statement small.
+    # After MAX_WORDS the rest is matched as one phrase, which keeps the statement small.
     for word in words.split(maxsplit=MAX_WORDS):
-        condition &= Q(*(_holds(field, word) for field in fields), _connector=Q.OR)
+        condition &= Q(*(_contains(field, word) for field in fields), _connector=Q.OR)
     return condition
 
 
-def _holds(field: str, word: str) -> Q:
+def _contains(field: str, word: str) -> Q:
     if word.isascii() and connection.vendor == "postgresql":
         # Folding ASCII alone takes half the time, and a scan of every owner is mostly folding.
         return Q(Contains(Upper(Collate(field, "C")), word.upper()))

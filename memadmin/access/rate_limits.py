@@ -32,7 +32,7 @@ _lock = threading.Lock()
 
 
 def check_key_rate_limit(key: ApiKey) -> None:
-    """Count one request of a key, and keep its last use right to the minute."""
+    """Count one request, and update the key's `last_used_at` at most once a minute."""
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at >= _LAST_USE_PRECISION:
         ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
@@ -55,15 +55,15 @@ def consume(name: str, limit: int, per_seconds: int) -> None:
     taken = _take_share(name, limit, per_seconds, now)
     taken.left -= 1
     if taken.left:
-        _keep((name, limit), taken, now)
+        _cache_share((name, limit), taken, now)
 
 
-def _keep(which: tuple[str, int], taken: _Share, now: datetime) -> None:
+def _cache_share(cache_key: tuple[str, int], taken: _Share, now: datetime) -> None:
     with _lock:
         for spent in [held for held, share in _shares.items() if share.ends_at <= now]:
             del _shares[spent]
         # Another thread may have taken a share in the meantime.
-        _shares.setdefault(which, _Share(0, taken.ends_at)).left += taken.left
+        _shares.setdefault(cache_key, _Share(0, taken.ends_at)).left += taken.left
 
 
 def _take_share(name: str, limit: int, per_seconds: int, now: datetime) -> _Share:

@@ -16,14 +16,11 @@ from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Role
 from memadmin.core.errors import Conflict, Forbidden, NotFound
-from memadmin.models import SignInLink, Staff, sql
+from memadmin.models import SignInLink, SignInRules, Staff
 
 LIFETIME = timedelta(hours=24)
-_SPENT = "This link has been used or has expired. Ask an admin for a new one."
 RESET_LIFETIME = timedelta(hours=1)
-
-
-# MERGED: Single-use sign-in links for staff. Only a hash of each is stored.
+_SPENT = "This link has been used or has expired. Ask an admin for a new one."
 
 
 def _digest(token: str) -> str:
@@ -64,7 +61,7 @@ def first_admin_link(actor: Actor) -> str | None:
 
 
 def find_link(token: str, now: datetime) -> SignInLink:
-    """Looks at a link without using it up."""
+    """Look a link up without consuming it."""
     links = SignInLink.objects.select_related("staff")
     link = links.filter(digest=_digest(token), expires_at__gt=now).first()
     if link is None or (active_admins().exists() if link.staff is None else not link.staff.is_active):
@@ -93,11 +90,8 @@ def create_first_admin(actor: Actor, token: str, email: str, name: str, password
     return staff
 
 
-# MERGED: Setting a password, and the e-mailed link that stands in for a forgotten one.
-
-
 def uses_single_sign_on(staff: Staff) -> bool:
-    """They get no password: it would let them in after the provider has stopped vouching for them."""
+    """Such staff get no password, which would still work after the provider removed their access."""
     return bool(SocialAccount.objects.filter(user=staff).exists())
 
 
@@ -115,7 +109,7 @@ def set_password(actor: Actor, staff: Staff, password: str) -> None:
 
 
 def reset_link(actor: Actor, email: str) -> str | None:
-    """None if nobody with that address may have one."""
+    """A link for a forgotten password, or None if no active member with a password has that address."""
     staff = Staff.objects.filter(email=email, is_active=True).first()
     if staff is None or uses_single_sign_on(staff):
         return None
@@ -123,7 +117,7 @@ def reset_link(actor: Actor, email: str) -> str | None:
 
 
 def second_factor_required() -> bool:
-    return bool(sql.rows("SELECT 1 FROM memadmin_signinrules WHERE require_second_factor"))
+    return SignInRules.objects.filter(require_second_factor=True).exists()
 
 
 def has_second_factor(staff_id: int) -> bool:

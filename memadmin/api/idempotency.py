@@ -29,24 +29,24 @@ def with_idempotency(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
         key = request.META.get("HTTP_IDEMPOTENCY_KEY")
         if key is None or request.method == "GET":
             return view(request, **arguments)
-        ticket = _ticket(request, key)
+        stored = _idempotency_key(request, key)
         with transaction.atomic():
-            if earlier := ticket.reserve(_owner(request, arguments), request.auth.now()):
+            if earlier := stored.reserve(_owner(request, arguments), request.auth.now()):
                 status, body = earlier
                 return HttpResponse(body, "application/json", status, headers={"Idempotent-Replayed": "true"})
             try:
                 response = view(request, **arguments)
             except Problem as problem:
                 # Not raised: a refusal may have been counted against its source, and that must commit.
-                ticket.release()
+                stored.release()
                 return problem_json(problem)
-            ticket.keep(response.status_code, response.content)
+            stored.keep(response.status_code, response.content)
             return response
 
     return once
 
 
-def _ticket(request: ApiRequest, key: str) -> IdempotencyKey:
+def _idempotency_key(request: ApiRequest, key: str) -> IdempotencyKey:
     if not _WELL_FORMED.fullmatch(key):
         raise Invalid(f"'{HEADER}' must be 1 to 255 printable ASCII characters, such as a UUID.")
     secret = request.META["HTTP_AUTHORIZATION"].split()[-1]

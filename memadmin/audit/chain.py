@@ -1,4 +1,7 @@
-"""The audit log's hash chain: sealing committed events into it, and verifying it."""
+"""The audit log's hash chain: sealing committed events into it, and verifying it.
+
+Events are sealed by a later job, so that writers do not wait for each other.
+"""
 
 import hmac
 import json
@@ -26,9 +29,6 @@ _BATCH = 1_000
 _LOOK_BACK = 20_000
 _VERIFY_BATCH = 900
 MOST_FAULTS = 100
-
-
-# MERGED: The keyed hash chain's arithmetic, and the copy of its head that is kept outside the database.
 
 
 class Head(NamedTuple):
@@ -78,7 +78,7 @@ def _anchor_path() -> Path:
 
 
 def read_anchor() -> Head:
-    """A chain that has lost its end is still a sound chain. Only this copy shows that it was longer."""
+    """The copy of the head outside the database. A truncated chain still verifies: only this reveals it."""
     try:
         position, _, digest = _anchor_path().read_text().strip().partition(" ")
         return Head(int(position), digest)
@@ -100,9 +100,6 @@ def write_anchor(head: Head) -> None:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
-
-
-# MERGED: Links committed events into the hash chain. It runs after the writers, so that they do not queue.
 
 
 def unsealed() -> QuerySet[AuditEvent]:
@@ -152,7 +149,7 @@ def _advance_anchor() -> None:
 
 
 def reanchor(actor: Actor) -> bool:
-    """Accept that the log has lost its end, as it does in a restore. The log records that it did."""
+    """Accept a truncated log, as after a restore, and record that in the log."""
     actor.require_admin()
     anchor = read_anchor()
     if chain_contains(anchor):
@@ -186,24 +183,24 @@ class VerifyResult:
 
 def verify(actor: Actor, advance: Callable[[int], None] = lambda steps: None) -> VerifyResult:
     actor.require_admin()
-    verdict, head, anchor = VerifyResult(), START, read_anchor()
+    result, head, anchor = VerifyResult(), START, read_anchor()
     for seals in _batches():
         events = AuditEvent.objects.in_bulk([seal.event_id for seal in seals])
         for seal in seals:
-            _check(verdict, head, seal, events.get(seal.event_id))
+            _check(result, head, seal, events.get(seal.event_id))
             head = Head(seal.position, seal.digest)
-        verdict.checked += len(seals)
+        result.checked += len(seals)
         advance(len(seals))
     if not chain_contains(anchor):
-        verdict.add(
+        result.add(
             "cut_short",
             f"The log has lost its end: the ledger folder knows link {anchor.position:,}, and the database "
             "does not hold it. If a backup was restored, run `memadmin audit reanchor`.",
         )
     if not guards.are_installed(connection):
-        verdict.add("unguarded", "The triggers that refuse changes are gone. Run `memadmin audit guard`.")
-    verdict.unsealed, verdict.head = unsealed().count(), head.digest
-    return verdict
+        result.add("unguarded", "The triggers that refuse changes are gone. Run `memadmin audit guard`.")
+    result.unsealed, result.head = unsealed().count(), head.digest
+    return result
 
 
 def _batches() -> Iterator[list[AuditSeal]]:
@@ -213,11 +210,11 @@ def _batches() -> Iterator[list[AuditSeal]]:
         position = seals[-1].position
 
 
-def _check(verdict: VerifyResult, head: Head, seal: AuditSeal, event: AuditEvent | None) -> None:
+def _check(result: VerifyResult, head: Head, seal: AuditSeal, event: AuditEvent | None) -> None:
     number = seal.event_id
     if event is None:
-        verdict.add("missing", f"Event {number} is missing.", number)
+        result.add("missing", f"Event {number} is missing.", number)
     if gap := seal.position - head.position - 1:
-        verdict.add("gap", f"The chain lacks {gap:,} of its links before event {number}.", number)
+        result.add("gap", f"The chain lacks {gap:,} of its links before event {number}.", number)
     elif event and extend(head, event).digest != seal.digest:
-        verdict.add("changed", f"Event {number} was changed, or sealed with another fingerprint key.", number)
+        result.add("changed", f"Event {number} was changed, or sealed with another fingerprint key.", number)

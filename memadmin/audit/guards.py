@@ -3,7 +3,7 @@
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 _TABLES = ("memadmin_auditevent", "memadmin_auditseal")
-_TAKEN = {_TABLES[0]: "id = NEW.id", _TABLES[1]: "position = NEW.position OR event_id = NEW.event_id"}
+_CONFLICT = {_TABLES[0]: "id = NEW.id", _TABLES[1]: "position = NEW.position OR event_id = NEW.event_id"}
 _REFUSAL = "The audit log is append-only."
 
 
@@ -26,7 +26,7 @@ def install(connection: BaseDatabaseWrapper) -> None:
             action = "FOR EACH STATEMENT EXECUTE FUNCTION memadmin_refuse_audit_change()"
         for name, table, verb in _triggers(connection):
             # SQLite's REPLACE removes the row in its way without firing the trigger on DELETE.
-            when = f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {_TAKEN[table]})" if verb == "INSERT" else ""
+            when = f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {_CONFLICT[table]})" if verb == "INSERT" else ""
             cursor.execute(f"CREATE TRIGGER {name} BEFORE {verb} ON {table} {when} {action}")
 
 

@@ -63,7 +63,7 @@ def record(
         target_type=type(target).__name__.lower() if target else "",
         target_id=str(target.pk) if target else "",
         operation=operation,
-        detail={name: _impersonal(name, value) for name, value in detail.items()},
+        detail={name: _check_detail(name, value) for name, value in detail.items()},
     )
     sql.insert([event])
     if settings.WEBHOOK_URL and action in WEBHOOK_ACTIONS:
@@ -71,14 +71,14 @@ def record(
     return event
 
 
-def _impersonal(name: str, value: object) -> object:
-    """Catch free text on its way into a log that erasure does not reach."""
+def _check_detail(name: str, value: object) -> object:
+    """Reject free text: erasure does not reach the audit log."""
     if value is None or isinstance(value, bool | int | float):
         return value
     if isinstance(value, list | tuple):
-        return [_impersonal(name, item) for item in value]
+        return [_check_detail(name, item) for item in value]
     if isinstance(value, dict):
-        return {_impersonal(name, key): _impersonal(name, item) for key, item in value.items()}
+        return {_check_detail(name, key): _check_detail(name, item) for key, item in value.items()}
     if isinstance(value, UUID | str) and _ENUMERATED.fullmatch(str(value)):
         return str(value)
     raise ValueError(f"The audit detail '{name}' must be an id, a number or an enumerated word.")

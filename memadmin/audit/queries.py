@@ -31,9 +31,6 @@ _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 Rows = Iterator[list[dict[str, Any]]]
 
 
-# MERGED: Finds events in the log, and the names behind their ids.
-
-
 @dataclass(frozen=True)
 class EventFilter:
     action: str = ""
@@ -84,7 +81,7 @@ def _owner_ids(owner: str) -> list[UUID]:
 
 
 def recorded_actions() -> list[str]:
-    """One step along the index for each action. DISTINCT would read the whole log."""
+    """A loose index scan, which the ORM cannot express. DISTINCT would read the whole log."""
     table = AuditEvent._meta.db_table
     with connection.cursor() as cursor:
         cursor.execute(
@@ -117,12 +114,9 @@ def actor_names(events: Sequence[AuditEvent]) -> dict[str, str]:
     return {str(pk): name for pk, name in names}
 
 
-# MERGED: The log as JSON Lines, or as CSV that a spreadsheet will not run. Either streams in bounded memory.
-
-
 def export_events(actor: Actor, criteria: EventFilter, format_name: str) -> Iterator[str]:
     events = find_events(actor, criteria)
-    # The export ends where it began, however fast the log grows.
+    # Stop at the export's own event, however fast the log grows.
     mark = record(actor, Action.AUDIT_EXPORT, format=format_name, filtered=criteria != EventFilter())
     rows = _rows(events.filter(pk__lt=mark.pk))
     return _as_csv(rows) if format_name == "csv" else _as_json_lines(rows)

@@ -30,9 +30,6 @@ RETRIES = 2
 _ROWS = 200
 
 
-# MERGED: One call's request, its retries and its reply, apart from the waiting and the sending.
-
-
 def connection_options(url: str | None, key: str | None, options: Mapping[str, Any]) -> dict[str, Any]:
     url = (url or os.environ.get("MEMADMIN_URL") or DEFAULT_URL).strip().rstrip("/")
     key = (key or os.environ.get("MEMADMIN_KEY", "")).strip()

@@ -23,9 +23,6 @@ _DJANGO_OPTIONS = {"--version", "--verbosity", "--settings", "--pythonpath", "--
 _SEALED_ON_EXIT = 10_000
 
 
-# MERGED: Asks before a command does what cannot be undone.
-
-
 def confirm(consequence: str, yes: bool) -> None:
     if yes:
         return
@@ -42,7 +39,7 @@ class Command(BaseCommand):
 
     needs_database = True
     migrates_postgresql = False
-    # Off for the commands that inspect or mend an installation that cannot be served.
+    # False for commands that inspect or repair an installation that cannot be served.
     checks_ledger = True
     # Adds --json. A command with subcommands calls `add_json_option` on those that report.
     reports = False
@@ -67,7 +64,7 @@ class Command(BaseCommand):
         try:
             self.execute(*options.pop("args", ()), **options)
             if self.needs_database and self.checks_ledger:
-                # Where no server runs, nothing else would. The command's own work is done either way.
+                # With no server running, nothing else seals the log. A failure here is not the command's.
                 with suppress(*EXPECTED):
                     seal(system_actor(), _SEALED_ON_EXIT)
         finally:
@@ -94,7 +91,7 @@ class Command(BaseCommand):
         self.stdout.write(json.dumps(data, cls=DjangoJSONEncoder, indent=2) if self.as_json else text)
 
     def note(self, text: str) -> None:
-        """Say something to the person, leaving standard output to the result."""
+        """Print to standard error, so that standard output holds only the result."""
         self.stderr.write(text, style_func=str)
 
     @contextmanager

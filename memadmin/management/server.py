@@ -32,9 +32,6 @@ _STOP_SECONDS = 30
 _JOB_STOP_SECONDS = 10
 
 
-# MERGED: The address that a server listens on, and the one that its links carry.
-
-
 @dataclass(frozen=True)
 class Listener:
     host: str  # an IP address
@@ -85,9 +82,6 @@ def publish(listener: Listener) -> None:
         settings.PUBLIC_URL = listener.local_url
         with contextlib.suppress(OSError):
             (settings.DATA_DIR / ADDRESS_FILE).write_text(listener.local_url + "\n")
-
-
-# MERGED: What a server says once it is listening.
 
 
 def greeting(listener: Listener) -> str:

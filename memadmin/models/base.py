@@ -3,13 +3,11 @@
 import os
 import threading
 import time
-from collections.abc import Collection
 from enum import StrEnum
-from typing import Any, Self, TypeVar
+from typing import TypeVar
 from uuid import UUID
 
 from django.db import models
-from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=models.Model)
 _lock = threading.Lock()
@@ -29,23 +27,11 @@ def choices(values: type[StrEnum]) -> list[tuple[str, str]]:
     return [(value.value, value.value) for value in values]
 
 
-def loaded(model: type[M], db: str | None, names: Collection[str], values: Collection[Any]) -> M:
-    """Skips `__init__`, which visits every field however few were read. Nothing listens for `post_init`."""
-    instance = model.__new__(model)
-    instance.__dict__.update(zip(names, values, strict=True), _state=ModelState())
-    instance._state.adding, instance._state.db = False, db
-    return instance
-
-
 class Identified(models.Model):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
 
     class Meta:
         abstract = True
-
-    @classmethod
-    def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
-        return loaded(cls, db, field_names, values)
 
 
 class Sourced(models.Model):

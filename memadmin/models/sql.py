@@ -16,8 +16,9 @@ from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.db.models import AutoField, Field, Model
+from django.db.models.base import ModelState
 
-from memadmin.models.base import M, loaded
+from memadmin.models.base import M
 
 # A statement with more parameters than this is one of a kind, and not worth keeping a plan for.
 _PREPARED_PARAMETERS = 64
@@ -54,8 +55,11 @@ def select(model: type[M], tail: str, params: Iterable[object] = ()) -> list[M]:
     head, names, converters = _reader(model, db.vendor)
     found = []
     for row in rows(f"{head} {tail}", params):
-        instance = loaded(model, db.alias, names, row)
+        # Every column is read, so `__init__` has no default to fill in. Nothing listens for `post_init`.
+        instance = model.__new__(model)
         values = instance.__dict__
+        values.update(zip(names, row, strict=True), _state=ModelState())
+        instance._state.adding, instance._state.db = False, db.alias
         for name, convert in converters:
             if values[name] is not None:
                 values[name] = convert(values[name])

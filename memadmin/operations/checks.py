@@ -10,6 +10,8 @@ from django.core import checks
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _SECRET_CHARS = 32
+# A warning's number, whether it applies, its text and its hint.
+Check = tuple[int, object, str, str]
 
 
 def deployment(**kwargs: Any) -> list[checks.Warning]:
@@ -20,10 +22,7 @@ def deployment(**kwargs: Any) -> list[checks.Warning]:
     ]
 
 
-Finding = tuple[int, object, str, str]
-
-
-def _address() -> Iterator[Finding]:
+def _address() -> Iterator[Check]:
     yield (
         1,
         not settings.CONFIGURED_URL.startswith("https://"),
@@ -56,7 +55,7 @@ def _address() -> Iterator[Finding]:
     )
 
 
-def _secrets() -> Iterator[Finding]:
+def _secrets() -> Iterator[Check]:
     yield (
         6,
         _is_weak(settings.FINGERPRINT_KEY) or settings.FINGERPRINT_KEY == settings.SECRET_KEY,
@@ -78,7 +77,7 @@ def _secrets() -> Iterator[Finding]:
         )
 
 
-def _connections() -> Iterator[Finding]:
+def _connections() -> Iterator[Check]:
     for variable, address in [("OIDC_ISSUER", settings.OIDC_ISSUER), ("WEBHOOK_URL", settings.WEBHOOK_URL)]:
         yield (
             9,

@@ -27,11 +27,8 @@ logger = logging.getLogger(__name__)
 _EVERY = timedelta(hours=24)
 
 
-# MERGED: Plain-text e-mail to staff.
-
-
 def send_staff_mail(to: str, template: str, context: dict[str, Any]) -> bool:
-    """The template's first line is the subject. Says whether the mail server took it."""
+    """The template's first line is the subject. Returns whether the mail server accepted it."""
     subject, _, body = render_to_string(template, context).strip().partition("\n")
     message = EmailMessage(
         subject, body.strip() + "\n", to=[to], headers={"Auto-Submitted": "auto-generated"}
@@ -49,9 +46,6 @@ def send_reset_link(actor: Actor, email: str) -> None:
         send_staff_mail(email, "email/password_reset.txt", {"link": f"{link}&reset=1"})
 
 
-# MERGED: E-mails staff when work has waited too long. A digest holds counts and links, nothing about an owner.
-
-
 @dataclass(frozen=True)
 class DigestItem:
     summary: str
@@ -61,12 +55,12 @@ class DigestItem:
 
 
 def send_digests(actor: Actor) -> int:
-    """Each person hears of what they can act on. Returns how many were told."""
+    """Tell each person about what they can act on. Returns the number of e-mails sent."""
     actor.require_admin()
     if not (settings.EMAIL_ENABLED and settings.DIGEST_AFTER_HOURS):
         return 0
     overdue, sent, failed = _overdue(get_nav_counts(actor), actor.now()), 0, 0
-    for staff in _not_told_today(actor.now()):
+    for staff in _staff_due_a_digest(actor.now()):
         items = [item for item in overdue if item.for_reviewers or staff.role == Role.ADMIN]
         if not items:
             continue
@@ -81,7 +75,7 @@ def send_digests(actor: Actor) -> int:
     return sent
 
 
-def _not_told_today(now: datetime) -> list[Staff]:
+def _staff_due_a_digest(now: datetime) -> list[Staff]:
     told = AuditEvent.objects.filter(action=Action.DIGEST_SEND, at__gt=now - _EVERY).values_list(
         "target_id", flat=True
     )
@@ -93,24 +87,24 @@ def oldest_proposal_at() -> datetime | None:
     return Proposal.objects.filter(status=ProposalStatus.PENDING).aggregate(at=Min("created_at"))["at"]
 
 
-def _overdue(waits: NavCounts, now: datetime) -> list[DigestItem]:
+def _overdue(counts: NavCounts, now: datetime) -> list[DigestItem]:
     items = []
-    if due := waits.requests_due_soon:
+    if due := counts.requests_due_soon:
         summary = ngettext("%d deletion request is due", "%d deletion requests are due", due) % due
         urgency = (
-            _("Late already: %d.") % waits.requests_late
-            if waits.requests_late
+            _("Late already: %d.") % counts.requests_late
+            if counts.requests_late
             else _("Less than a week is left.")
         )
         items.append(DigestItem(summary, urgency, absolute_url("/requests/"), for_reviewers=False))
     queues = [
         (
-            ngettext("%d claim waits", "%d claims wait", waits.claims) % waits.claims,
-            waits.oldest_claim_at,
+            ngettext("%d claim waits", "%d claims wait", counts.claims) % counts.claims,
+            counts.oldest_claim_at,
             "/claims/",
         ),
         (
-            ngettext("%d rule proposal waits", "%d rule proposals wait", waits.proposals) % waits.proposals,
+            ngettext("%d rule proposal waits", "%d rule proposals wait", counts.proposals) % counts.proposals,
             oldest_proposal_at(),
             "/rules/",
         ),

@@ -20,7 +20,7 @@ def exposition(actor: Actor) -> str:
 
 
 def _metrics(actor: Actor) -> list[tuple[str, str, float | Mapping[str, float]]]:
-    now, waits, outbox = actor.now(), get_nav_counts(actor), outbox_counts()
+    now, counts, outbox = actor.now(), get_nav_counts(actor), outbox_counts()
     findings = Finding.objects.filter(status=FindingStatus.OPEN).count()
     jobs = ScheduledJob.objects.filter(name__in=settings.SCHEDULE).order_by("name")
 
@@ -28,22 +28,22 @@ def _metrics(actor: Actor) -> list[tuple[str, str, float | Mapping[str, float]]]
         return max(0, round((now - moment).total_seconds())) if moment else 0
 
     return [
-        ("claims_waiting", "Claims in the review queue.", waits.claims),
+        ("claims_waiting", "Claims in the review queue.", counts.claims),
         (
             "oldest_claim_age_seconds",
             "How long the oldest queued claim has waited.",
-            age(waits.oldest_claim_at),
+            age(counts.oldest_claim_at),
         ),
-        ("proposals_waiting", "Rule proposals that await an admin.", waits.proposals),
+        ("proposals_waiting", "Rule proposals that await an admin.", counts.proposals),
         (
             "oldest_proposal_age_seconds",
             "How long the oldest proposal has waited.",
             age(oldest_proposal_at()),
         ),
-        ("requests_open", "Deletion requests not yet carried out.", waits.requests),
-        ("requests_due_soon", "Open requests that are due within a week, or late.", waits.requests_due_soon),
-        ("requests_late", "Open requests past their due date.", waits.requests_late),
-        ("owners_over_budget", "Owners whose index does not load whole.", waits.over_budget),
+        ("requests_open", "Deletion requests not yet carried out.", counts.requests),
+        ("requests_due_soon", "Open requests that are due within a week, or late.", counts.requests_due_soon),
+        ("requests_late", "Open requests past their due date.", counts.requests_late),
+        ("owners_over_budget", "Owners whose index does not load whole.", counts.over_budget),
         ("findings_open", "Upkeep findings that await a person.", findings),
         ("webhooks_waiting", "Webhooks that will be tried.", outbox["waiting"]),
         ("webhooks_given_up", "Webhooks whose every attempt failed.", outbox["given_up"]),

@@ -20,9 +20,6 @@ LEASE = timedelta(seconds=60)
 logger = logging.getLogger(__name__)
 
 
-# MERGED: Decides which process runs a scheduled job: whichever moves its due time first.
-
-
 def due_time(name: str, now: datetime) -> datetime:
     return ScheduledJob.objects.get_or_create(name=name, defaults={"due_at": now})[0].due_at
 
@@ -50,7 +47,7 @@ class Scheduler:
     def __init__(self, schedule: Mapping[str, int]) -> None:
         self._intervals = {name: timedelta(seconds=seconds) for name, seconds in schedule.items()}
         self._holder = secrets.token_hex(16)
-        self._look_at: dict[str, datetime] = {}
+        self._next_check_at: dict[str, datetime] = {}
         self._renew_at: dict[str, datetime] = {}
         # A thread for each run, so that a slow job does not hold up the others.
         self._runs: dict[str, threading.Thread] = {}
@@ -71,7 +68,7 @@ class Scheduler:
         for name in self._intervals:
             if name in self._runs and self._runs[name].is_alive():
                 self._keep_lease(name, now)
-            elif self._look_at.get(name, now) <= now:
+            elif self._next_check_at.get(name, now) <= now:
                 self._start_if_due(name, now)
 
     def _loop(self) -> None:
@@ -92,7 +89,7 @@ class Scheduler:
 
     def _start_if_due(self, name: str, now: datetime) -> None:
         due = due_time(name, now)
-        self._look_at[name] = min(due, now + min(self._intervals[name], LEASE))
+        self._next_check_at[name] = min(due, now + min(self._intervals[name], LEASE))
         if due <= now and acquire_lease(name, self._holder, now):
             self._renew_at[name] = now + LEASE / 4
             run = threading.Thread(target=self._run, args=[name], name=name, daemon=True)

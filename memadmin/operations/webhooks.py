@@ -21,14 +21,14 @@ logger = logging.getLogger(__name__)
 # The wait after each failed attempt: about three days in all.
 RETRY_SECONDS = (5, 60, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 14 * 3600, 20 * 3600, 24 * 3600)
 _TIMEOUT_SECONDS = 15
-_MOST_IN_A_RUN = 500
+_BATCH = 500
 
 
 def deliver_due(actor: Actor) -> int:
     """At least once, and not always in order. Returns how many the endpoint accepted."""
     actor.require_admin()
     due = WebhookDelivery.objects.filter(due_at__lte=actor.now()).order_by("due_at", "pk")
-    deliveries = list(due[:_MOST_IN_A_RUN])
+    deliveries = list(due[:_BATCH])
     if not (settings.WEBHOOK_URL and deliveries):
         return 0
     accepted = 0
@@ -40,7 +40,7 @@ def deliver_due(actor: Actor) -> int:
                 delivery.delete()
                 accepted += 1
                 continue
-            _put_off(actor, delivery, status)
+            _schedule_retry(actor, delivery, status)
             if status in (None, 429, 502, 503, 504):
                 break  # The endpoint is down or overloaded, and the rest would fare no better.
     return accepted
@@ -90,7 +90,7 @@ def _body(event: AuditEvent) -> bytes:
     ).encode()
 
 
-def _put_off(actor: Actor, delivery: WebhookDelivery, status: int | None) -> None:
+def _schedule_retry(actor: Actor, delivery: WebhookDelivery, status: int | None) -> None:
     waits = RETRY_SECONDS[delivery.attempts :]
     delivery.due_at = actor.now() + timedelta(seconds=waits[0]) if waits else None
     delivery.attempts, delivery.last_status = delivery.attempts + 1, status
@@ -108,7 +108,7 @@ def outbox_counts() -> dict[str, int]:
 
 @transaction.atomic
 def retry_all(actor: Actor) -> int:
-    """For when the endpoint has been mended: everything is due now, with its attempts afresh."""
+    """After the endpoint is repaired: make every delivery due now, and reset its attempts."""
     actor.require_admin()
     count = WebhookDelivery.objects.update(due_at=actor.now(), attempts=0)
     record(actor, Action.WEBHOOK_RETRY, count=count)

@@ -14,7 +14,7 @@ from memadmin.pages.queries import active_pages
 from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.recall.index import IndexLine
 
-_MERGED_DRAFTS = 20
+_MAX_DRAFTS = 20
 
 
 def with_index_file(lines: Sequence[IndexLine], text: str, page_id: UUID) -> list[IndexLine]:
@@ -55,7 +55,7 @@ def with_pending(lines: Sequence[IndexLine], owner: Owner, now: datetime) -> tup
             listed[claim.pk] = IndexLine(claim.index_line, claim.pk, "page")
     file_lines = _in_section(lines, "index_file")
     projected = _in_order([*reversed(approved.values()), *file_lines, *listed.values()])
-    if index_drafts := [claim.pk for claim in claims if claim.path == INDEX_PATH][-_MERGED_DRAFTS:]:
+    if index_drafts := [claim.pk for claim in claims if claim.path == INDEX_PATH][-_MAX_DRAFTS:]:
         text = DisputedLinks(owner.pk).hide(_after_drafts(index_file, index_drafts))
         projected = with_index_file(projected, text, index_drafts[-1])
     return len(claims), projected

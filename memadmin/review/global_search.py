@@ -19,9 +19,6 @@ MEMORIES_SHOWN, MEMORIES_READ = 50, 500
 RULE_LINES_SHOWN = 5
 
 
-# MERGED: Finds memories by their words across every owner, through the database's inverted index.
-
-
 def matching_ids(query: str, limit: int) -> tuple[list[UUID], bool]:
     """Up to `limit` memories that hold every word of the query, and whether there may be more.
 
@@ -59,7 +56,7 @@ def holding_words(memories: MemoryQuerySet, owner: Owner, query: str) -> MemoryQ
 class ExactMatches:
     owners: list[Owner]
     runs: list[Run]
-    origins: list[SourceGroup]
+    sources: list[SourceGroup]
 
 
 @dataclass(frozen=True)
@@ -88,15 +85,15 @@ def find_exact_matches(actor: Actor, query: str) -> ExactMatches:
         or list(everyone.filter(email__iexact=name)[:FEW] if "@" in name else [])
     )
     runs = Run.objects.filter(name=name).select_related("owner", "agent").order_by("-pk")[:FEW]
-    origins = (source_group_named(actor, by, name) for by in (GroupBy.REF, GroupBy.SENDER, GroupBy.DOMAIN))
-    return ExactMatches(owners, list(runs), [origin for origin in origins if origin])
+    sources = (source_group_named(actor, by, name) for by in (GroupBy.REF, GroupBy.SENDER, GroupBy.DOMAIN))
+    return ExactMatches(owners, list(runs), [source for source in sources if source])
 
 
 def global_search(actor: Actor, query: str) -> SearchResults:
     # Matching part of a name reads every owner, so most queries do it once, for their first word.
     could_name = find_owners(actor, query.split()[0]).exists()
     owners = list(find_owners(actor, query).order_by("-changed_at")[: FEW + 1]) if could_name else []
-    about_named = _about_a_named_owner(actor, query) if could_name else set()
+    about_named = _memories_of_named_owner(actor, query) if could_name else set()
     anywhere, is_capped = matching_ids(query, MEMORIES_READ)
     rows = Memory.objects.visible_to(actor).filter(pk__in={*about_named, *anywhere})
     ranked = sorted(
@@ -117,7 +114,7 @@ def global_search(actor: Actor, query: str) -> SearchResults:
     )
 
 
-def _about_a_named_owner(actor: Actor, query: str) -> set[UUID]:
+def _memories_of_named_owner(actor: Actor, query: str) -> set[UUID]:
     """Reads "maria keller sms" as a name of one or two words, and then what to look for."""
     words = query.split()
     for length in (2, 1):

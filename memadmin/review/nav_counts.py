@@ -21,10 +21,10 @@ class NavCounts:
     over_budget: int
 
 
-# Raw SQL: through the ORM these take 3 ms rather than 0.1, which adds a fifth to a list page's 15 ms.
+# Raw SQL: through the ORM, the claims queue takes 12% more CPU time, and a list of memories 20% more.
 # An owner's counter still counts a claim that has expired since their last write, so those are taken off.
 _OPEN_REQUESTS = f"SELECT count(*) FROM memadmin_erasure WHERE stage IN ({sql.marks(OPEN)})"
-_FIGURES = f"""
+_COUNTS = f"""
     SELECT
         (SELECT written_at FROM memadmin_memory
             WHERE queued AND status = 'claimed' AND NOT coalesce(expires_at <= %s, FALSE)
@@ -41,7 +41,7 @@ def get_nav_counts(actor: Actor) -> NavCounts:
     actor.require_staff()
     now, stages = actor.now(), [stage.value for stage in OPEN]
     parameters = [now, now, ProposalStatus.PENDING.value, *stages, *stages, now + DUE_SOON, *stages, now]
-    [(oldest, *counts)] = sql.rows(_FIGURES, parameters)
+    [(oldest, *counts)] = sql.rows(_COUNTS, parameters)
     if oldest is not None:
         # SQLite gives a naive time in UTC, perhaps as text.
         oldest = datetime.fromisoformat(str(oldest))

@@ -3,5 +3,5 @@
 from memadmin.settings.base import *  # noqa: F403
 from memadmin.settings.database import *  # noqa: F403
 from memadmin.settings.operations import *  # noqa: F403
-from memadmin.settings.security import *  # noqa: F403  # noqa: F403
-from memadmin.settings.services import *  # noqa: F403  # noqa: F403  # noqa: F403
+from memadmin.settings.security import *  # noqa: F403
+from memadmin.settings.services import *  # noqa: F403

@@ -13,38 +13,6 @@ from memadmin.settings.base import CONFIGURED_URL
 _https = CONFIGURED_URL.startswith("https://")
 _host = urlsplit(CONFIGURED_URL).hostname
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
-AUTH_USER_MODEL = "memadmin.Staff"
-AUTHENTICATION_BACKENDS = ["memadmin.access.backend.AuthenticationBackend"]
-AUTH_PASSWORD_VALIDATORS = [
-    {
-        "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
-        "OPTIONS": {"min_length": 12},
-    },
-    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
-]
-LOGIN_URL = "/accounts/login/"
-LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "memadmin.web.accounts.adapters.AccountAdapter"
-ACCOUNT_DEFAULT_HTTP_PROTOCOL = "https" if CONFIGURED_URL.startswith("https:") else "http"
-ACCOUNT_LOGIN_METHODS = {"email"}
-ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
-ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-# An admin or the identity provider vouches for each address, and staff cannot change their own.
-ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
-ACCOUNT_SESSION_REMEMBER = True
-MFA_ADAPTER = "memadmin.web.accounts.adapters.SecondFactorAdapter"
-MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
-MFA_ALLOW_UNVERIFIED_EMAIL = True
-MFA_TOTP_ISSUER = "memadmin"
-MFA_TOTP_TOLERANCE = 1
-
-
-# MERGED: Hosts, cookies and headers. They all follow from MEMADMIN_URL.
-
-
 if _host:
     ALLOWED_HOSTS.append(f"[{_host}]" if ":" in _host else _host)
 CSRF_FAILURE_VIEW = "memadmin.web.errors.expired_form"
@@ -53,7 +21,6 @@ TRUSTED_PROXIES = environment.networks("MEMADMIN_TRUSTED_PROXIES")
 
 # Cookies are shared between the ports of a host, so Django's own names would clash with other apps.
 SESSION_COOKIE_NAME = "memadmin_session"
-SESSION_ENGINE = "memadmin.web.sessions"
 SESSION_COOKIE_AGE = 12 * 60 * 60
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
 # A message may name a person, and an erasure does not look inside session rows.
@@ -83,6 +50,34 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": [NONE],
     }
 }
+
+AUTH_USER_MODEL = "memadmin.Staff"
+AUTHENTICATION_BACKENDS = ["memadmin.access.backend.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {
+        "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
+        "OPTIONS": {"min_length": 12},
+    },
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
+]
+LOGIN_URL = "/accounts/login/"
+LOGIN_REDIRECT_URL = "/"
+ACCOUNT_ADAPTER = "memadmin.web.accounts.adapters.AccountAdapter"
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = "https" if CONFIGURED_URL.startswith("https:") else "http"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+# An admin or the identity provider vouches for each address, and staff cannot change their own.
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
+ACCOUNT_SESSION_REMEMBER = True
+MFA_ADAPTER = "memadmin.web.accounts.adapters.SecondFactorAdapter"
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "memadmin"
+MFA_TOTP_TOLERANCE = 1
 
 
 def _roles_by_claim() -> dict[str, Role]:

@@ -9,6 +9,7 @@ from memadmin import environment
 from memadmin.settings.base import PUBLIC_URL
 
 EMBEDDING_MODEL = environment.text("MEMADMIN_EMBEDDING_MODEL")
+
 DREAM_PROVIDER = environment.choice("MEMADMIN_DREAM_PROVIDER", "off", "off", "anthropic", "openai")
 DREAM_MODEL = environment.text("MEMADMIN_DREAM_MODEL")
 DREAM_URL = environment.web_address("MEMADMIN_DREAM_URL")
@@ -18,19 +19,6 @@ DREAM_PROMPT_BYTES = environment.number("MEMADMIN_DREAM_PROMPT_BYTES", 48_000)
 DREAM_REPLY_TOKENS = environment.number("MEMADMIN_DREAM_REPLY_TOKENS", 4_000)
 DREAM_TIMEOUT = environment.number("MEMADMIN_DREAM_TIMEOUT", 300)
 DREAM_EVERY_HOURS = environment.number("MEMADMIN_DREAM_EVERY_HOURS", 24)
-_SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
-EMAIL_ENABLED = bool(environment.text("MEMADMIN_EMAIL_URL"))
-EMAIL_TIMEOUT = 15
-DEFAULT_FROM_EMAIL = environment.text("MEMADMIN_EMAIL_FROM", f"memadmin@{urlsplit(PUBLIC_URL).hostname}")
-DIGEST_AFTER_HOURS = environment.number("MEMADMIN_DIGEST_AFTER_HOURS", 48)
-
-
-# MERGED: Search by meaning.
-
-
-# MERGED: The language model that dreams. Nothing is sent anywhere until the operator names one.
-
-
 if DREAM_PROVIDER != "off":
     if not 0 < len(DREAM_MODEL) <= 255:
         raise ImproperlyConfigured(
@@ -49,10 +37,11 @@ if DREAM_PROVIDER != "off":
             "MEMADMIN_DREAM_PROMPT_BYTES, MEMADMIN_DREAM_REPLY_TOKENS and MEMADMIN_DREAM_TIMEOUT must be above 0."
         )
 
-
-# MERGED: E-mail and webhooks. Each is off until the operator names where it goes.
-
-
+_SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
+EMAIL_ENABLED = bool(environment.text("MEMADMIN_EMAIL_URL"))
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = environment.text("MEMADMIN_EMAIL_FROM", f"memadmin@{urlsplit(PUBLIC_URL).hostname}")
+DIGEST_AFTER_HOURS = environment.number("MEMADMIN_DIGEST_AFTER_HOURS", 48)
 if EMAIL_ENABLED:
     try:
         _smtp = urlsplit(environment.text("MEMADMIN_EMAIL_URL"))

@@ -30,9 +30,6 @@ _NUMBERED_LINES = 20_000
 _EVENTS_BEFORE_THE_CITED = 3
 
 
-# MERGED: Puts a memory's state and history into words.
-
-
 register.simple_tag(tables.flags)
 register.simple_tag(tables.memory_link)
 register.filter(tables.kind_name)
@@ -102,10 +99,10 @@ def event_heading(event: Event) -> SafeString:
 
 
 @register.filter
-def reach(story: MemoryHistory) -> str:
-    """What agents make of this memory."""
-    memory = story.memory
-    if not story.is_live:
+def reach(history: MemoryHistory) -> str:
+    """Whether and how agents see this memory."""
+    memory = history.memory
+    if not history.is_live:
         return gettext("Agents no longer read this.")
     if memory.restricted or memory.owner.hidden_from_agents:
         return gettext("Hidden from agents for now.")
@@ -113,7 +110,7 @@ def reach(story: MemoryHistory) -> str:
         return gettext("Given only to the next runs of its task.")
     if memory.is_draft:
         return gettext("A draft: only the run that wrote it sees it.")
-    if story.status == Status.CLAIMED:
+    if history.status == Status.CLAIMED:
         return gettext("Agents see it only labelled as a claim.")
     return gettext("Agents believe this.")
 
@@ -160,9 +157,6 @@ def outside_link(url: str) -> SafeString:
     if not is_web:
         return visible(url)
     return format_html('<a href="{}" target="_blank" rel="noopener noreferrer">{}</a>', url, visible(url))
-
-
-# MERGED: Small pieces of the Pages and Budgets screens.
 
 
 register.filter(paths.relative_path)

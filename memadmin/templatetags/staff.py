@@ -21,7 +21,7 @@ from memadmin.web.staff.upkeep import labels
 
 register = template.Library()
 CLAIM_IS_OLD = timedelta(days=3)
-CLAIM_IS_ROTTING = timedelta(days=14)
+CLAIM_IS_VERY_OLD = timedelta(days=14)
 # Pages that belong to a section without lying under its address.
 SECTION_OF = {
     "memories": "owners",
@@ -30,9 +30,6 @@ SECTION_OF = {
     "proposals": "rules",
     "playbooks": "rules",
 }
-
-
-# MERGED: The sidebar and top bar of every staff page.
 
 
 @dataclass(frozen=True)
@@ -49,22 +46,22 @@ class NavLink:
 def staff_shell(context: template.Context) -> dict[str, Any]:
     request = context["request"]
     actor = staff_actor(request.user)
-    waits = context.get("waiting_for_staff") or get_nav_counts(actor)
+    counts = context.get("waiting_for_staff") or get_nav_counts(actor)
     first_segment = request.path.split("/")[1]
     current = SECTION_OF.get(first_segment, first_segment)
 
     def link(section: str, label: str, icon: str, count: int = 0, tone: str = "neutral") -> NavLink:
         return NavLink(f"/{section}/" if section else "/", label, icon, section == current, count, tone)
 
-    urgency = "bad" if waits.requests_late else "warn" if waits.requests_due_soon else "neutral"
+    urgency = "bad" if counts.requests_late else "warn" if counts.requests_due_soon else "neutral"
     decide = [
-        link("claims", _("Claims"), "inbox", waits.claims, "info"),
-        link("rules", _("Rules"), "scale", waits.proposals, "info"),
-        link("requests", _("Requests"), "trash", waits.requests, urgency),
+        link("claims", _("Claims"), "inbox", counts.claims, "info"),
+        link("rules", _("Rules"), "scale", counts.proposals, "info"),
+        link("requests", _("Requests"), "trash", counts.requests, urgency),
     ]
     memory = [
         link("owners", _("Owners"), "users"),
-        link("budgets", _("Budgets"), "chart-pie", waits.over_budget, "warn"),
+        link("budgets", _("Budgets"), "chart-pie", counts.over_budget, "warn"),
         link("sources", _("Sources"), "signal"),
         link("upkeep", _("Upkeep"), "wrench"),
     ]
@@ -81,16 +78,13 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
         (_("Memory"), memory),
         (_("Manage"), manage),
     ]
-    age = actor.now() - (waits.oldest_claim_at or actor.now())
+    age = actor.now() - (counts.oldest_claim_at or actor.now())
     return {
         "groups": [group for group in groups if group[1]],
-        "waiting": waits,
-        "oldest_tone": "bad" if age > CLAIM_IS_ROTTING else "warn" if age > CLAIM_IS_OLD else "neutral",
+        "waiting": counts,
+        "oldest_tone": "bad" if age > CLAIM_IS_VERY_OLD else "warn" if age > CLAIM_IS_OLD else "neutral",
         "sample_data": settings.DEMO,
     }
-
-
-# MERGED: Findings, dreams and the policy, in words.
 
 
 register.filter(labels.explanation)
@@ -134,11 +128,7 @@ def mcp_snippets(address: str, key: str, is_bound: object) -> list[Snippet]:
         return json.dumps({section: {"memadmin": {**server, "headers": headers}}}, indent=2)
 
     return [
-        Snippet(
-            "Claude Code",
-            "",
-            " \\\n  ".join(command),
-        ),
+        Snippet("Claude Code", "", " \\\n  ".join(command)),
         Snippet("Cursor", "~/.cursor/mcp.json", as_json("mcpServers", url=url)),
         Snippet("VS Code", "mcp.json", as_json("servers", type="http", url=url)),
         Snippet(

@@ -21,11 +21,7 @@ ROLE_NAMES = {"admin": _("Admin"), "reviewer": _("Reviewer"), "auditor": _("Audi
 MAX_ROWS = 2_000
 
 
-# MERGED: The shared components, for templates.
-
-
 register.simple_tag(assets.asset_url)
-register.simple_tag(components.address)
 register.simple_tag(components.avatar)
 register.simple_tag(components.badge)
 register.simple_tag(components.figure)

@@ -15,7 +15,7 @@ from memadmin.web.middleware.api_clients import is_api_client, problem_response
 from memadmin.web.portal import decorators as portal
 
 RETRY_SECONDS = 5
-_AWAY = "The database cannot be reached. Try again in a few seconds."
+_UNREACHABLE = "The database cannot be reached. Try again in a few seconds."
 _LOCKED = "The database is locked by other work. Try again in a few seconds."
 _FULL = "The disk is full, so nothing can be stored. Free some space, then try again."
 _UNWRITABLE = "The database cannot be written. Check its disk and permissions, then try again."
@@ -26,22 +26,19 @@ _SQLITE = {
     sqlite3.SQLITE_FULL: _FULL,
     sqlite3.SQLITE_IOERR: _UNWRITABLE,
     sqlite3.SQLITE_READONLY: _UNWRITABLE,
-    sqlite3.SQLITE_CANTOPEN: _AWAY,
+    sqlite3.SQLITE_CANTOPEN: _UNREACHABLE,
 }
 # By SQLSTATE, or else by its class.
 _POSTGRESQL = {
     "53100": _FULL,
     "55P03": _LOCKED,
     "25006": _UNWRITABLE,
-    "08": _AWAY,
+    "08": _UNREACHABLE,
     "40": _LOCKED,
-    "53": _AWAY,
-    "57": _AWAY,
+    "53": _UNREACHABLE,
+    "57": _UNREACHABLE,
     "58": _UNWRITABLE,
 }
-
-
-# MERGED: Tells a database that is away, locked or full from a fault in the code.
 
 
 def as_outage(error: BaseException | None) -> Unavailable | None:
@@ -61,10 +58,7 @@ def _cause(error: BaseException | None) -> str | None:
         return _SQLITE.get(getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF)
     if state := getattr(error.__cause__, "sqlstate", None):
         return _POSTGRESQL.get(state) or _POSTGRESQL.get(state[:2])
-    return _AWAY if isinstance(error, OperationalError | InterfaceError) else None
-
-
-# MERGED: The reply when a request could not be served. For a failure of the server it must not need the database.
+    return _UNREACHABLE if isinstance(error, OperationalError | InterfaceError) else None
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponseBase:

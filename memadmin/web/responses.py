@@ -33,9 +33,6 @@ LOOKS = {
 OperationId = UUID | int | str
 
 
-# MERGED: How a view answers an action: a notice, perhaps with Undo, or a refusal.
-
-
 @dataclass(frozen=True)
 class Notice:
     tone: str

@@ -1,12 +1,12 @@
-"""Staff sessions, which are read with plain SQL."""
+"""Staff sessions."""
 
 from datetime import timedelta
 
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from memadmin.web.sessions import SessionStore
 from tests.fixtures.cast import make_staff
 
 

@@ -27,10 +27,9 @@ _SENT = {"stored": "sent", "claimed": "sent for review", "retracted": "retracted
 _FILE_REFUSALS = (errors.Invalid, errors.Conflict, errors.TooLarge, errors.Refused)
 
 
-# MERGED: What a folder remembers of its last sync. It holds names and hashes, and no text.
-
-
 class Entry(BaseModel):
+    """One file as of the last sync. The state file holds names and hashes, and no text."""
+
     sha256: str
     # The server's own marks: the version that the file was in step with, and the state of its path then.
     base: str
@@ -54,9 +53,6 @@ class State(BaseModel):
 
     def save(self, folder: Folder) -> None:
         folder.write(STATE_FILE, self.model_dump_json(indent=1).encode())
-
-
-# MERGED: One pass over a folder. The server decides about each file; this finds which to ask about, and obeys.
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,6 @@ _BARE_ANSWERS = frozenset(("yes", "no", "true", "false", "none", "unknown", "n/a
 _MOST_RIVALS = 5
 
 
-# MERGED: Faults in one memory's own text. These are the slow checks, so a text that was found sound is not read again.
-
-
 def faults_of(stock: OwnerSnapshot, rows: Iterable[Row]) -> Iterator[Fault]:
     for row in rows:
         if fault := _secret(row, stock.policy.redact):

@@ -25,15 +25,12 @@ from memadmin.web.responses import problem_response
 
 _SIGNED_IN = "memadmin_signed_in"
 _FRESH_SECONDS = 15 * 60
-_UNSAID = ("account/messages/logged_in.txt", "account/messages/logged_out.txt")
+_HIDDEN_MESSAGES = ("account/messages/logged_in.txt", "account/messages/logged_out.txt")
 _ACTIONS = {
     signals.authenticator_added: Action.STAFF_ADD_FACTOR,
     signals.authenticator_reset: Action.STAFF_RENEW_FACTOR,
     signals.authenticator_removed: Action.STAFF_REMOVE_FACTOR,
 }
-
-
-# MERGED: How django-allauth behaves here.
 
 
 def fresh_sign_in(request: HttpRequest) -> str | None:
@@ -72,7 +69,7 @@ class AccountAdapter(DefaultAccountAdapter):
     def add_message(
         self, request: HttpRequest, level: int, message_template: str | None = None, *args: Any, **kwargs: Any
     ) -> None:
-        if message_template not in _UNSAID:
+        if message_template not in _HIDDEN_MESSAGES:
             super().add_message(request, level, message_template, *args, **kwargs)
 
 
@@ -101,10 +98,10 @@ def _cipher() -> Fernet:
 
 
 @receiver(list(_ACTIONS))
-def _changed(signal: Signal, user: Staff, authenticator: Any, **kwargs: Any) -> None:
+def _audit_factor_change(signal: Signal, user: Staff, authenticator: Any, **kwargs: Any) -> None:
     record(staff_actor(user), _ACTIONS[signal], target=user, factor=str(authenticator.type))
 
 
 @receiver(signals.authentication_failed)
-def _refused(user: Staff, **kwargs: Any) -> None:
+def _audit_wrong_code(user: Staff, **kwargs: Any) -> None:
     record(system_actor(), Action.STAFF_SIGN_IN_REFUSED, target=user, reason="second_factor")

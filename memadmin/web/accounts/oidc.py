@@ -29,9 +29,6 @@ from memadmin.web.responses import problem_response
 logger = logging.getLogger(__name__)
 
 
-# MERGED: Turns what an OpenID Connect provider says of a person into a member of staff.
-
-
 def role_from_claims(claims: Mapping[str, Any]) -> Role | None:
     """The strongest role that the claim grants. A dotted name reaches into nested claims."""
     values: Any = claims.get(settings.OIDC_ROLE_CLAIM)
@@ -49,11 +46,11 @@ def get_or_create_staff(actor: Actor, account: SocialAccount, claims: Mapping[st
     role = role_from_claims(claims)
     if role is None:
         if account.pk:
-            _turn_away(actor, account.user)
+            _revoke_access(actor, account.user)
         raise Forbidden("Your account has no memadmin role at your identity provider. Ask its admin for one.")
     with transaction.atomic():
         lock_staff(actor)
-        staff: Staff = account.user if account.pk else _link(actor, account, claims, role)
+        staff: Staff = account.user if account.pk else _link_account(actor, account, claims, role)
         if not staff.is_active:
             raise Forbidden("Your account here is deactivated. Ask an admin to reactivate it.")
         if staff.role != role:
@@ -64,12 +61,12 @@ def get_or_create_staff(actor: Actor, account: SocialAccount, claims: Mapping[st
 
 
 @transaction.atomic
-def _turn_away(actor: Actor, staff: Staff) -> None:
+def _revoke_access(actor: Actor, staff: Staff) -> None:
     sign_out_everywhere(staff)
     record(actor, Action.STAFF_SIGN_IN_REFUSED, target=staff, reason="no_role")
 
 
-def _link(actor: Actor, account: SocialAccount, claims: Mapping[str, Any], role: Role) -> Staff:
+def _link_account(actor: Actor, account: SocialAccount, claims: Mapping[str, Any], role: Role) -> Staff:
     if not isinstance(claims.get("email"), str):
         raise Forbidden("Your identity provider sent no e-mail address. It must grant the 'email' scope.")
     staff = Staff.objects.filter(email=clean_email(claims["email"])).first()
@@ -84,9 +81,6 @@ def _link(actor: Actor, account: SocialAccount, claims: Mapping[str, Any], role:
     account.save()
     record(actor, Action.STAFF_LINK_PROVIDER, target=staff)
     return staff
-
-
-# MERGED: OpenID Connect. allauth speaks the protocol; `access.provider` decides who gets in.
 
 
 @require_GET

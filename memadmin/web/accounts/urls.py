@@ -7,10 +7,7 @@ from allauth.mfa.totp import views as totp
 from django.urls import path
 from django.views.decorators.http import require_http_methods, require_safe
 
-from memadmin.web.accounts import (
-    oidc,
-    views,
-)
+from memadmin.web.accounts import oidc, views
 
 _form = require_http_methods(["GET", "HEAD", "POST"])
 _OWN_PAGE = {"template": "account/own.html", "then": ""}
@@ -23,9 +20,9 @@ urlpatterns = [
     path("accounts/logout/", _form(account.logout), name="account_logout"),
     path("accounts/inactive/", require_safe(account.account_inactive), name="account_inactive"),
     path("accounts/link/", views.link, name="account_link"),
-    path("accounts/demo/", views.demo_entrance, name="account_demo"),
+    path("accounts/demo/", views.demo_sign_in, name="account_demo"),
     path("accounts/password/set/", views.account, _INVITATION, name="account_set_password"),
-    path("accounts/password/reset/", views.forgotten, name="account_reset_password"),
+    path("accounts/password/reset/", views.forgot_password, name="account_reset_password"),
     path("accounts/reauthenticate/", _form(account.reauthenticate), name="account_reauthenticate"),
     path("accounts/2fa/authenticate/", _form(mfa.authenticate), name="mfa_authenticate"),
     path("accounts/2fa/reauthenticate/", _form(mfa.reauthenticate), name="mfa_reauthenticate"),

@@ -44,9 +44,6 @@ from memadmin.web.staff.decorators import staff_view
 _GET_OR_POST = require_http_methods(["GET", "HEAD", "POST"])
 
 
-# MERGED: What the sign-in views share.
-
-
 def shows_problems(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -62,9 +59,6 @@ def sign_in(request: HttpRequest, staff: Staff, method: str, to: str = "/") -> H
     """Through allauth's stages, so that someone with a second factor is asked for it."""
     logout(request)
     return perform_login(request, staff, redirect_url=to, signal_kwargs={"method": method})
-
-
-# MERGED: The ways in: a password, a single-use link, and the demo's buttons.
 
 
 class SignInView(LoginView):
@@ -86,7 +80,7 @@ class SignInView(LoginView):
         }
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@_GET_OR_POST
 @shows_problems
 def link(request: HttpRequest) -> HttpResponse:
     """Mail scanners follow links, so only the button uses one up."""
@@ -119,7 +113,7 @@ def _first_admin(request: HttpRequest, token: str) -> HttpResponse:
 
 @require_POST
 @shows_problems
-def demo_entrance(request: HttpRequest) -> HttpResponse:
+def demo_sign_in(request: HttpRequest) -> HttpResponse:
     if not settings.DEMO:
         raise Http404
     role = request.POST.get("role", "")
@@ -161,7 +155,7 @@ def account(request: HttpRequest, actor: Actor, template: str, then: str) -> Htt
 
 @_GET_OR_POST
 @shows_problems
-def forgotten(request: HttpRequest) -> HttpResponse:
+def forgot_password(request: HttpRequest) -> HttpResponse:
     form = AddressForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         if not settings.EMAIL_ENABLED:
@@ -169,7 +163,7 @@ def forgotten(request: HttpRequest) -> HttpResponse:
         email = form.cleaned_data["email"]
         consume(f"reset-from:{request.META['REMOTE_ADDR']}", 20, 3600)
         consume(f"reset-for:{email}", 3, 3600)
-        # Apart from the request, so that its duration does not tell who is on the staff.
+        # In a thread, so that the response time does not reveal who is on the staff.
         threading.Thread(target=_send_reset_link, args=[email]).start()
     context = {"form": form, "can_send": settings.EMAIL_ENABLED, "is_sent": form.is_valid()}
     return render(request, "account/forgotten.html", context, status=422 if form.errors else 200)

@@ -1,11 +1,8 @@
 """Sends calls from programs straight to their view. They have no cookies, session or form."""
 
-from typing import cast
-
 from django.core.exceptions import DisallowedHost
-from django.core.handlers.base import BaseHandler
-from django.core.handlers.exception import convert_exception_to_response
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.urls import resolve
 
 from memadmin.web.middleware import Handler
 
@@ -18,27 +15,19 @@ def is_api_client(request: HttpRequest) -> bool:
     return path.startswith(("/api/", "/mcp/")) or path == "/mcp" or path in PROBES
 
 
-class _BareHandler(BaseHandler):
-    """Resolves the URL and calls the view, with none of the middleware's hooks."""
-
-    _view_middleware = _template_response_middleware = _exception_middleware = ()
-
-    def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        return self._get_response(request)  # type: ignore[attr-defined]
-
-
 def skip_browser_middleware(get_response: Handler) -> Handler:
-    straight_to_view = cast(Handler, convert_exception_to_response(_BareHandler()))
-
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        if request.path_info not in PROBES and not _host_is_ours(request):
+        if request.path_info not in PROBES and not _is_allowed_host(request):
             return _unknown_host(request)
-        return straight_to_view(request) if is_api_client(request) else get_response(request)
+        if not is_api_client(request):
+            return get_response(request)
+        match = request.resolver_match = resolve(request.path_info)
+        return match.func(request, *match.args, **match.kwargs)
 
     return middleware
 
 
-def _host_is_ours(request: HttpRequest) -> bool:
+def _is_allowed_host(request: HttpRequest) -> bool:
     try:
         request.get_host()
     except DisallowedHost:

@@ -14,10 +14,9 @@ _HOLD_NO_DATA = ("/healthz", "/static/", "/assets/")
 _NOT_THE_DASHBOARD = ("/accounts/", "/assets/", "/me/")
 
 
-# MERGED: Serves nothing while the database could hold what the erasure ledger says is gone.
-
-
 def require_replayed_ledger(get_response: Handler) -> Handler:
+    """Serve nothing while the database could hold what the erasure ledger says is gone."""
+
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if not request.path_info.startswith(_HOLD_NO_DATA):
             try:

@@ -22,10 +22,9 @@ _DEFAULTS = {
 _UPLOADS = "/imports/"
 
 
-# MERGED: Believes X-Forwarded-For and X-Forwarded-Proto, but only from the proxies that the operator names.
-
-
 def forwarded_headers(get_response: Handler) -> Handler:
+    """Honour X-Forwarded-For and X-Forwarded-Proto, but only from trusted proxies."""
+
     def middleware(request: HttpRequest) -> HttpResponseBase:
         meta = request.META
         if settings.TRUSTED_PROXIES and _is_proxy(_parse(meta.get("REMOTE_ADDR", ""))):
@@ -41,7 +40,7 @@ def forwarded_headers(get_response: Handler) -> Handler:
 
 
 def _client(forwarded_for: str) -> IPv4Address | IPv6Address | None:
-    """Read from the right: whatever stands before the first stranger, that stranger wrote."""
+    """The rightmost address that is not a trusted proxy. The client can forge those to its left."""
     address = None
     for hop in reversed(forwarded_for.split(",")):
         address = _parse(hop)
@@ -60,9 +59,6 @@ def _parse(text: str) -> IPv4Address | IPv6Address | None:
 
 def _is_proxy(address: IPv4Address | IPv6Address | None) -> bool:
     return address is not None and any(address in network for network in settings.TRUSTED_PROXIES)
-
-
-# MERGED: The headers that every reply gets.
 
 
 def private_headers(get_response: Handler) -> Handler:

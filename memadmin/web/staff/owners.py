@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -18,7 +19,7 @@ from memadmin.core.actors import Actor
 from memadmin.models import Owner
 from memadmin.review.memories.history import events, owner_transitions
 from memadmin.review.owners import find_owners, memories_of, status_counts, view_owner
-from memadmin.web.components import STATUSES, address, avatar, badge, figure, meter, visible, when
+from memadmin.web.components import STATUSES, avatar, badge, figure, meter, visible, when
 from memadmin.web.pagination import choice_links, paginate
 from memadmin.web.staff.decorators import staff_view
 from memadmin.web.staff.memories.filters import narrowed
@@ -53,7 +54,7 @@ class OwnerTable(KeysetTable):
         return format_html(
             '<a class="plain owner-link" href="{}">{}<span><span class="strong">{}</span> {}'
             '<span class="subject">{}</span></span></a>',
-            address("owner", record.pk),
+            reverse("owner", args=[record.pk]),
             avatar(record.display_name),
             visible(record.display_name),
             badge(state, "warn", "pause-circle") if state else "",

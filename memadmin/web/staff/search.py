@@ -29,6 +29,6 @@ def _only_destination(exact: ExactMatches) -> HttpResponse | None:
         return redirect("owner", exact.owners[0].pk) if len(exact.owners) == 1 else None
     if exact.runs:
         return redirect("run", exact.runs[0].pk) if len(exact.runs) == 1 else None
-    if exact.origins and exact.origins[0].by is GroupBy.REF:
-        return redirect("source", GroupBy.REF.value, exact.origins[0].example)
+    if exact.sources and exact.sources[0].by is GroupBy.REF:
+        return redirect("source", GroupBy.REF.value, exact.sources[0].example)
     return None

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
@@ -13,7 +14,6 @@ from memadmin.core.enums import LIVE_STATUSES, Kind
 from memadmin.core.markdown import frontmatter
 from memadmin.models import Memory, MemoryQuerySet
 from memadmin.web.components import (
-    address,
     badge,
     link,
     memory_text,
@@ -55,7 +55,7 @@ def memory_link(memory: Memory, excerpt: str) -> SafeString:
     else:
         words = memory_text(excerpt, limit=EXCERPT)
     return SafeString(
-        f'<a class="plain memory-link" href="{address("memory", memory.pk)}">{heading}{words}</a>'
+        f'<a class="plain memory-link" href="{reverse("memory", args=[memory.pk])}">{heading}{words}</a>'
     )
 
 
@@ -95,7 +95,9 @@ class MemoryTable(KeysetTable):
         return memory_link(record, record.excerpt)
 
     def render_owner(self, record: Memory) -> SafeString:
-        return link(address("owner", record.owner_id), visible(record.owner.display_name), "plain wraps")
+        return link(
+            reverse("owner", args=[record.owner_id]), visible(record.owner.display_name), "plain wraps"
+        )
 
     def render_status(self, record: Memory) -> SafeString:
         # Only the status is worked out for a past day, so today's marks would mislead there.

@@ -90,7 +90,7 @@ def members(request: HttpRequest, actor: Actor) -> HttpResponse:
         except (Conflict, Invalid) as problem:
             form.add_error("email", problem.detail)
         else:
-            return _hand_over(request, staff, url)
+            return _deliver_link(request, staff, url)
     context = {
         "tab": "staff",
         "form": form,
@@ -100,8 +100,8 @@ def members(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "staff/settings/members.html", context, status=422 if form.errors else 200)
 
 
-def _hand_over(request: HttpRequest, staff: Staff, url: str) -> HttpResponse:
-    """With a mail server the link goes only to its owner, so that an admin does not hold their way in."""
+def _deliver_link(request: HttpRequest, staff: Staff, url: str) -> HttpResponse:
+    """With a mail server only the member gets the link, so that an admin cannot sign in as them."""
     if settings.EMAIL_ENABLED and mail.send_staff_mail(
         staff.email, "email/invitation.txt", {"link": url, "staff": staff}
     ):
@@ -156,7 +156,7 @@ def reset_totp(request: HttpRequest, actor: Actor, staff_id: int) -> HttpRespons
 @admin_view
 @require_POST
 def new_link(request: HttpRequest, actor: Actor, staff_id: int) -> HttpResponse:
-    return _hand_over(request, get_staff(staff_id), create_link(actor, staff_id))
+    return _deliver_link(request, get_staff(staff_id), create_link(actor, staff_id))
 
 
 @admin_view

@@ -82,9 +82,6 @@ _KNOWN_TYPES = {
 }
 
 
-# MERGED: Puts the policy's settings, and the effect of changing them, into words.
-
-
 def setting_name(name: str) -> object:
     return NAMES[name]
 
