@@ -130,6 +130,8 @@ class Memory(Identified, Sourced):
     repeats = models.IntegerField(default=0)
     pinned = models.BooleanField(default=False)
     restricted = models.BooleanField(default=False)
+    # Staff have left this fact out of the index. Recall still finds it, and a pin lists it again.
+    recall_only = models.BooleanField(default=False, db_default=False)
 
     # It waits for staff: a semantic claim that was not put to the customer, or a disputed memory.
     queued = models.BooleanField(default=False)

@@ -86,7 +86,7 @@ ABOUT_AN_OWNER = (
         derived="slot digest index_line",
         plain=f"""id chain kind status supersedes replaces agent run observed_at last_observed_at written_at
             status_at confirmed_at confirmed_via person_backed expires_at fixed_expiry repeats pinned
-            restricted queued asked_at risk {_SOURCE_KIND}""",
+            restricted recall_only queued asked_at risk {_SOURCE_KIND}""",
         internal="written_by confirmed_by line_bytes line_utf16",
     ),
     Table(

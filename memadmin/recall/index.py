@@ -18,7 +18,7 @@ Section = Literal["pinned", "index_file", "page", "fact"]
 _SECTIONS: tuple[Section, ...] = ("pinned", "page", "fact")
 _LISTED = (
     "FROM memadmin_memory WHERE owner_id = %s AND status = 'active' AND kind = 'semantic' AND NOT restricted "
-    "AND (expires_at IS NULL OR expires_at > %s)"
+    "AND (pinned OR NOT recall_only) AND (expires_at IS NULL OR expires_at > %s)"
 )
 
 

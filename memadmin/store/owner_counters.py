@@ -64,6 +64,8 @@ class IndexTally:
     def count(self, memory: Memory, sign: int) -> None:
         if memory.kind != Kind.SEMANTIC or memory.status != Status.ACTIVE or memory.restricted:
             return
+        if memory.recall_only and not memory.pinned:
+            return
         self.changed = True
         self.unknown |= memory.is_page or memory.status_as_of(self.now) != Status.ACTIVE
         self.lines += sign

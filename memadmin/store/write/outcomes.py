@@ -12,7 +12,7 @@ from memadmin.store.write.guards import refuse_if_queue_is_full
 
 _KEPT_BY_REWORDING = (
     *("observed_at", "last_observed_at", "expires_at", "fixed_expiry", "restricted", "repeats"),
-    *("confirmed_at", "confirmed_via", "confirmed_by_id", "person_backed"),
+    *("confirmed_at", "confirmed_via", "confirmed_by_id", "person_backed", "recall_only"),
 )
 
 
