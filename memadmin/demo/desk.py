@@ -16,8 +16,8 @@ from memadmin.core.enums import Role, Scope
 from memadmin.core.sources import Source
 from memadmin.models import Memory, Owner
 from memadmin.review.claims.decide import approve_claim, reject_claim
-from memadmin.review.claims.impact import get_claim_impact
 from memadmin.store.change import owner_transaction
+from memadmin.store.claim_impact import get_claim_impact
 from memadmin.store.write.pipeline import Write, write
 
 DAYS = 60

@@ -1,17 +1,16 @@
 """Approving a draft, whose page may have been edited, renamed or deleted since it was made."""
 
+from uuid import UUID
+
 from memadmin.core.enums import Status
 from memadmin.core.errors import Conflict
 from memadmin.core.policy import STAFF_SOURCE
 from memadmin.core.sources import Source
 from memadmin.core.text.merge import Merged, has_conflict_marks, merge
 from memadmin.models import Memory
-from memadmin.models.base import Sourced
 from memadmin.store import lifecycle
 from memadmin.store.change import Change
 from memadmin.store.write.pipeline import Write, write
-
-_CREDITS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.fields))
 
 
 def current_page(draft: Memory) -> Memory | None:
@@ -29,6 +28,14 @@ def preview_draft(draft: Memory, current: Memory | None) -> Merged:
     return merge(base_text or "", current.text, draft.text)
 
 
+def rebase_edit(draft: Memory, current: Memory | None, text: str, base_id: UUID | None) -> Merged:
+    """Carry over to a reviewer's edit what the page has gained since `base_id`, the version it was typed on."""
+    if current is None or current.pk == base_id:
+        return Merged(text, int(has_conflict_marks(text)))
+    base = Memory.objects.filter(owner_id=draft.owner_id, pk=base_id).values_list("text", flat=True).first()
+    return merge(base or "", current.text, text)
+
+
 def approve_draft(change: Change, draft: Memory, *, edited_text: str | None = None) -> Memory:
     """Returns the active row. The caller checks who decides, and that they saw this draft and this page."""
     draft = change.get(draft.pk)
@@ -41,12 +48,16 @@ def approve_draft(change: Change, draft: Memory, *, edited_text: str | None = No
     if (path, text) == (draft.path, draft.text):
         return lifecycle.activate(change, draft)
     request = Write(
-        text=text, path=path, source=Source(STAFF_SOURCE), evidence=draft.evidence, metadata=draft.metadata
+        text=text,
+        path=path,
+        source=Source(STAFF_SOURCE),
+        evidence=draft.evidence,
+        metadata=draft.metadata,
+        expires_at=draft.fixed_expiry,
     )
     page = write(change, request).memory
     if current is None or page.pk != current.pk:
-        # The row names the draft's source, agent and run, and as its writer whoever approved it.
-        change.amend(page, **{name: getattr(draft, name) for name in _CREDITS})
+        lifecycle.copy_provenance(change, draft, page)
     if draft.is_draft:
         lifecycle.supersede(change, draft)
     if draft.chain != page.chain:

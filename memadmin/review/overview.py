@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from statistics import median
+from typing import Any
 
 from django.core.cache import cache
 from django.db.models import Count, DateField, Exists, OuterRef, Q, QuerySet
@@ -12,7 +13,7 @@ from django.db.models.functions import Cast
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind, Kind, Status
-from memadmin.models import Staff, Transition
+from memadmin.models import Memory, Staff, Transition
 
 DAYS = 30
 # Reviewers' figures are taken from this many of the latest decisions.
@@ -79,7 +80,7 @@ def trend(actor: Actor) -> Trend:
         at__gte=datetime.combine(first, time.min, UTC), memory__kind=Kind.SEMANTIC
     )
     exits = steps.filter(from_status=Status.CLAIMED, cancelled=False)
-    counted = Trend(_days(first, steps, exits), *_reviewers(exits), counted_at=now)
+    counted = Trend(_days(first, steps, exits, now), *_reviewers(exits), counted_at=now)
     if counted.is_busy:
         cache.set(__name__, counted, CACHE_SECONDS)
     return counted
@@ -97,16 +98,21 @@ def _approvals() -> Q:
     return Q(to_status=Status.ACTIVE) | reworded
 
 
-def _by_day(steps: QuerySet[Transition]) -> Counter[date]:
-    days = steps.annotate(day=Cast("at", DateField())).values_list("day").annotate(Count("pk"))
+def _by_day(rows: QuerySet[Any], field: str = "at") -> Counter[date]:
+    days = rows.annotate(day=Cast(field, DateField())).values_list("day").annotate(Count("pk"))
     return Counter(dict(days.order_by()))
 
 
-def _days(first: date, steps: QuerySet[Transition], exits: QuerySet[Transition]) -> list[Day]:
+def _days(first: date, steps: QuerySet[Transition], exits: QuerySet[Transition], now: datetime) -> list[Day]:
     arrived = _by_day(steps.filter(from_status="", to_status=Status.CLAIMED))
     approved = _by_day(exits.filter(_approvals()))
     rejected = _by_day(exits.filter(to_status=Status.REJECTED))
     expired = _by_day(exits.filter(to_status=Status.EXPIRED))
+    # A claim expires by the clock, but gets its transition only at its owner's next write or upkeep.
+    unmarked = Memory.objects.overdue(now).filter(
+        Q(queued=True) | Q(asked_at__isnull=False), status=Status.CLAIMED
+    )
+    expired += _by_day(unmarked, "expires_at")
     dates = (first + timedelta(days=offset) for offset in range(DAYS))
     return [Day(day, arrived[day], approved[day], rejected[day], expired[day]) for day in dates]
 

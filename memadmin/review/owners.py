@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from memadmin.access.lookups import containing, get_owner
 from memadmin.audit.actions import Action
@@ -25,7 +25,12 @@ OWNER_GROUPS = {
 
 def find_owners(actor: Actor, words: str = "", group: str = "") -> QuerySet[Owner]:
     named = containing(words, "external_id", "name", "email")
-    return Owner.objects.visible_to(actor).filter(OWNER_GROUPS.get(group, Q()), named)
+    owners = Owner.objects.visible_to(actor).filter(OWNER_GROUPS.get(group, Q()), named)
+    if group != "waiting":
+        return owners
+    # The counter still includes claims that have expired since the owner's last write.
+    waiting = Memory.objects.filter(owner=OuterRef("pk"), queued=True).unexpired(actor.now())
+    return owners.filter(Q(next_expiry_at__gt=actor.now()) | Exists(waiting))
 
 
 def view_owner(actor: Actor, owner_id: UUID) -> Owner:

@@ -1,55 +1,147 @@
-"""Undoing a staff operation, which may span owners."""
+"""A reviewer's recent decisions, and undoing a staff operation, which may span owners."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from uuid import UUID
 
-from memadmin.audit.actions import Action
+from django.db.models import Count, Max, Q
+
+from memadmin.audit.actions import LABELS, Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
 from memadmin.core.errors import Conflict, Forbidden, NotFound, Problem
-from memadmin.models import Owner, Transition
+from memadmin.models import AuditEvent, Memory, Owner, Transition
 from memadmin.models.base import new_id
-from memadmin.review.claims.decide import after_undo
 from memadmin.store import undo as store
 from memadmin.store.change import owner_transaction
 from memadmin.store.delete import reopen_findings
+from memadmin.store.plan import Plan, Step
+
+RECENT_DAYS, RECENT_ROWS = 30, 50
+DECISIONS = (
+    *(Action.CLAIM_APPROVE, Action.CLAIM_REJECT, Action.CLAIM_ASK, Action.CLAIM_UNASK, Action.SOURCE_REVOKE),
+    *(Action.MEMORY_CORRECT, Action.MEMORY_RETRACT, Action.MEMORY_RESTORE, Action.FINDING_APPLY),
+)
+
+
+@dataclass(frozen=True)
+class Decision:
+    operation: UUID
+    label: str
+    at: datetime
+    # One of the memories that it was about, unless that has been erased.
+    example: Memory | None
+    memories: int
+    owners: int
+    is_undone: bool
 
 
 @dataclass
 class UndoResult:
+    """What an undo did or, from `preview_undo`, would do."""
+
     owners: int = 0
-    # Why it could not be undone for each of the other owners.
+    steps: list[Step] = field(default_factory=list)
+    # Why it cannot be undone for each of the other owners.
     refusals: list[Problem] = field(default_factory=list)
+    is_revocation: bool = False
+
+    @property
+    def plan(self) -> Plan:
+        return Plan.of(self.steps)
+
+    def add(self, outcome: Plan | Problem) -> None:
+        if isinstance(outcome, Plan):
+            self.owners += 1
+            self.steps += outcome.steps
+        else:
+            self.refusals.append(outcome)
 
 
-def undo_operation(actor: Actor, operations: Sequence[UUID]) -> UndoResult:
-    """Each owner is undone whole or not at all. If none could be, the first refusal is raised."""
+def recent_decisions(actor: Actor) -> list[Decision]:
+    """The actor's own, newest first. One whose memories have all been erased is left out."""
     actor.require_reviewer()
+    events = AuditEvent.objects.filter(
+        actor_kind=actor.kind,
+        actor_id=actor.id,
+        at__gte=actor.now() - timedelta(days=RECENT_DAYS),
+        action__in=DECISIONS,
+        operation__isnull=False,
+    )
+    grouped = events.values_list("operation", "action").annotate(last=Max("at"), target=Max("target_id"))
+    latest = list(grouped.order_by("-last")[:RECENT_ROWS])
+    steps = Transition.objects.filter(operation__in=[row[0] for row in latest]).values_list("operation")
+    figures = steps.annotate(
+        memories=Count("memory", distinct=True),
+        owners=Count("owner", distinct=True),
+        in_force=Count("pk", filter=Q(cancelled=False)),
+    )
+    counts = {operation: rest for operation, *rest in figures.order_by()}
+    rows = Memory.objects.visible_to(actor).select_related("owner").with_excerpts()
+    examples = {str(row.pk): row for row in rows.filter(pk__in=[row[3] for row in latest if row[3]])}
+    return [
+        Decision(operation, str(LABELS[action]), at, examples.get(target), memories, owners, not in_force)
+        for operation, action, at, target in latest
+        if operation in counts
+        for memories, owners, in_force in [counts[operation]]
+    ]
+
+
+def preview_undo(actor: Actor, operation: UUID) -> UndoResult:
+    preview = UndoResult(is_revocation=_check_allowed(actor, operation).action == Action.SOURCE_REVOKE)
+    for outcome in _plans(actor, operation).values():
+        preview.add(outcome)
+    return preview
+
+
+def undo_operation(actor: Actor, operations: Sequence[UUID], seen: str | None = None) -> UndoResult:
+    """Each owner is undone whole or not at all. If none could be, the first refusal is raised.
+
+    `seen` is the stamp of a preview, which is of one operation.
+    """
     for operation in operations:
         _check_allowed(actor, operation)
     undone, reversal = UndoResult(), new_id()
     for operation in sorted(operations, reverse=True):
+        plans = _plans(actor, operation)
+        if seen is not None:
+            Plan.of(s for plan in plans.values() if isinstance(plan, Plan) for s in plan.steps).require_seen(
+                seen
+            )
         steps = Transition.objects.filter(operation=operation, cancelled=False)
         for owner in Owner.objects.filter(pk__in=steps.values("owner")).order_by("pk"):
-            try:
-                with owner_transaction(actor, owner, Action.OPERATION_UNDO, operation=reversal) as change:
-                    store.undo_transitions(change, operation)
-                    reopen_findings(change, operation)
-                undone.owners += 1
-            except (Conflict, NotFound) as refusal:
-                undone.refusals.append(refusal)
-        after_undo(operation)
+            if (plan := plans.get(owner.pk)) is not None:
+                undone.add(
+                    _undo_for(actor, owner, operation, plan, reversal) if isinstance(plan, Plan) else plan
+                )
     if not undone.owners:
-        raise undone.refusals[0] if undone.refusals else Conflict("This has already been undone.")
+        raise undone.refusals[0] if undone.refusals else Conflict(store.ALREADY_UNDONE)
     return undone
 
 
-def _check_allowed(actor: Actor, operation: UUID) -> None:
+def _plans(actor: Actor, operation: UUID) -> dict[UUID, Plan | Conflict]:
+    return store.plan_undo(Transition.objects.filter(operation=operation, cancelled=False), actor.now())
+
+
+def _undo_for(actor: Actor, owner: Owner, operation: UUID, plan: Plan, reversal: UUID) -> Plan | Problem:
+    try:
+        with owner_transaction(actor, owner, Action.OPERATION_UNDO, operation=reversal) as change:
+            store.undo_transitions(change, operation, plan.stamp)
+            reopen_findings(change, operation)
+    except (Conflict, NotFound) as refusal:
+        return refusal
+    return change.applied
+
+
+def _check_allowed(actor: Actor, operation: UUID) -> Transition:
+    """Returns a step of the operation."""
+    actor.require_reviewer()
     step = Transition.objects.filter(operation=operation).first()
     if step is None:
-        raise NotFound("There is nothing to undo: what this changed has been erased or purged.")
+        raise NotFound(store.NOTHING_TO_UNDO)
     if step.actor_kind != ActorKind.STAFF or step.action.endswith(".erase"):
         raise Forbidden("Only what staff did can be undone, and never an erasure.")
     if step.actor_id != actor.id and not actor.is_admin:
         raise Forbidden("Only an admin can undo what a colleague did.")
+    return step

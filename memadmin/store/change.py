@@ -1,7 +1,8 @@
 """One operation on one owner's memories: a transaction, a lock, its transitions and its audit event."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -54,6 +55,7 @@ class Change:
         self._reindex: dict[UUID, Memory] = {}
         self._records: dict[type[Model], list[Model]] = {}
         self._first_status: dict[UUID, tuple[Memory, str]] = {}
+        self._after_commit: set[tuple[Callable[[str], None], str]] = set()
 
     @property
     def applied(self) -> Plan:
@@ -127,6 +129,28 @@ class Change:
     def attach(self, row: Model) -> None:
         """Insert a row of history with the next flush."""
         self._records.setdefault(type(row), []).append(row)
+
+    def after_commit(self, callback: Callable[[str], None], argument: str) -> None:
+        """Call this, once, when the owner's lock is released: for work that reaches other owners' rows."""
+        self._after_commit.add((callback, argument))
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """If the block raises, the database, this change and the rows that it holds go back to how they were."""
+        self.flush()
+        mutable = dict | set | list | owner_counters.IndexTally
+        own = {
+            name: copy(value) if isinstance(value, mutable) else value for name, value in vars(self).items()
+        }
+        rows = [(row, dict(vars(row))) for row in (self.owner, *self._known.values())]
+        try:
+            with transaction.atomic():
+                yield
+                self.flush()
+        except Exception:
+            for holder, state in ((self, own), *rows):
+                vars(holder).update(state)
+            raise
 
     def recount(self) -> None:
         """Call after changing rows in bulk: the owner's counters are then recomputed."""
@@ -225,6 +249,8 @@ def owner_transaction(
             transaction.set_rollback(True)  # Or refusing an erased owner's writes would store their id again.
         else:
             change.finish()
+    for callback, argument in change._after_commit:
+        callback(argument)
     if refusal:
         raise refusal
 

@@ -7,17 +7,16 @@ from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.risk import Risk
 from memadmin.models import Memory, Transition
+from memadmin.models.base import Sourced
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
 from memadmin.store.derived import expiry_for
 from memadmin.store.fingerprints import Reason
 from memadmin.store.page_paths import check_room_for_page
-from memadmin.store.supersede import actives, confirmation_fields, live_rivals, supersede_rivals
+from memadmin.store.source_risk import update_sender_risk
+from memadmin.store.supersede import actives, confirmation_fields, live_rivals, stays_open, supersede_rivals
 
-
-def would_replace(change: Change, claim: Memory, replacing: Memory | None = None) -> list[Memory]:
-    """The active rows that `activate` would supersede."""
-    return actives(_rivals(change, change.get(claim.pk), replacing))
+_PROVENANCE_FIELDS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.fields))
 
 
 def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> Memory:
@@ -26,7 +25,7 @@ def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> 
     if replacing is not None:
         replacing = _require_status(change, replacing, Status.ACTIVE)
         check_replaceable(claim, replacing)
-    rivals = _rivals(change, claim, replacing)
+    rivals = [row for row in live_rivals(change, claim, replacing) if not stays_open(row, claim)]
     if claim.is_page:
         check_room_for_page(change, claim.path, leaving=rivals)
     inherited = supersede_rivals(change, claim, rivals)
@@ -128,6 +127,11 @@ def set_asked(change: Change, claim: Memory, asked: bool) -> Memory:
     )
 
 
+def copy_provenance(change: Change, claim: Memory, version: Memory) -> None:
+    """The version that a reviewer made of a claim names the claim's source, agent and run."""
+    change.amend(version, **{name: getattr(claim, name) for name in _PROVENANCE_FIELDS})
+
+
 def check_replaceable(successor: Memory, target: Memory) -> None:
     same_task = successor.kind != Kind.WORKING or successor.task == target.task
     if target.kind == Kind.EPISODIC:
@@ -137,19 +141,13 @@ def check_replaceable(successor: Memory, target: Memory) -> None:
 
 
 def sync_rejection(change: Change, memory: Memory) -> None:
-    """Keep the fingerprint in step with a row that has entered or left `rejected`."""
+    """Keep the fingerprint and the sender's risk flags in step with a row that has entered or left `rejected`."""
+    change.after_commit(update_sender_risk, memory.source_address)
     digest = fingerprints.of_text(change.owner.external_id, memory.digest)
     if memory.status != Status.REJECTED:
         fingerprints.forget([digest], Reason.REJECTED)
     elif not any(found.reason == Reason.ERASED for found in fingerprints.look_up([digest]).values()):
         fingerprints.remember([digest], Reason.REJECTED, change.now)
-
-
-def _rivals(change: Change, claim: Memory, replacing: Memory | None) -> list[Memory]:
-    asked_for = change.filter(pk=claim.replaces_id) if claim.replaces_id else []
-    targets = [*asked_for, *([replacing] if replacing else [])] or [claim]
-    rivals = {row.pk: row for target in targets for row in live_rivals(change, claim, target)}
-    return list(rivals.values())
 
 
 def _require_status(change: Change, memory: Memory, *allowed: str) -> Memory:

@@ -1,7 +1,5 @@
 """Updates the risk flags of a sender's claims after one is rejected or restored."""
 
-from collections.abc import Iterable
-
 from django.db import transaction
 from django.db.models import F
 
@@ -11,17 +9,16 @@ from memadmin.models import Memory
 from memadmin.store.write.guards import source_was_rejected
 
 
-def update_sender_risk(addresses: Iterable[str]) -> None:
-    """Flag the open claims of senders who have been rejected, and clear the flag of those who have not.
+def update_sender_risk(address: str) -> None:
+    """Flag a sender's open claims if anything of theirs has been rejected, and otherwise clear the flag.
 
     The flag is derived and crosses owners, so this takes no owner's lock and waits for no row.
     """
-    for address in set(addresses) - {""}:
-        claims = Memory.objects.filter(source_address=address, status=Status.CLAIMED).exclude(
-            source_address=""
-        )
-        with transaction.atomic():
-            others = F("risk").bitand(~int(Risk.BAD_SOURCE))
-            wanted = others.bitor(int(Risk.BAD_SOURCE)) if source_was_rejected("", address) else others
-            outdated = claims.exclude(risk=wanted).select_for_update(skip_locked=True, no_key=True)
-            Memory.objects.filter(pk__in=outdated.values("pk")).update(risk=wanted)
+    if not address:
+        return
+    claims = Memory.objects.filter(source_address=address, status=Status.CLAIMED).exclude(source_address="")
+    with transaction.atomic():
+        others = F("risk").bitand(~int(Risk.BAD_SOURCE))
+        wanted = others.bitor(int(Risk.BAD_SOURCE)) if source_was_rejected("", address) else others
+        outdated = claims.exclude(risk=wanted).select_for_update(skip_locked=True, no_key=True)
+        Memory.objects.filter(pk__in=outdated.values("pk")).update(risk=wanted)

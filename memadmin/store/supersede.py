@@ -1,22 +1,60 @@
 """Finds the rows that a memory replaces, and marks them superseded."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
+from uuid import UUID
 
 from memadmin.core.enums import ActorKind, Status
 from memadmin.core.policy import STAFF_SOURCE, USER_SOURCE
-from memadmin.models import Memory
+from memadmin.models import Memory, MemoryQuerySet
 from memadmin.store.change import Change
+
+# What `find_rivals` and `stays_open` read of a row.
+RIVAL_FIELDS = ("owner", "chain", "slot", "replaces", "status", "path", "digest", "observed_at")
 
 
 def live_rivals(change: Change, memory: Memory, also: Memory | None = None) -> list[Memory]:
-    """The active rows and claims that share a chain, a subject or a path with `memory`, or a chain with `also`."""
+    """`find_rivals` for one row, inside its owner's transaction."""
     change.flush()
-    live = Memory.objects.live().exclude(pk=memory.pk)
-    in_slot = list(live.filter(owner=change.owner, slot=memory.slot)) if memory.slot else []
-    # A draft can lie in the chain of a page that has since moved to another path.
-    chains = {row.chain for row in in_slot if not row.is_draft} | {memory.chain, (also or memory).chain}
-    rows = {row.pk: row for row in (*in_slot, *live.filter(chain__in=chains))}
-    return change.adopt(rows[pk] for pk in sorted(rows))
+    return change.adopt(find_rivals([memory], Memory.objects.all(), also)[memory.pk])
+
+
+def find_rivals(
+    memories: Sequence[Memory], rows: MemoryQuerySet, also: Memory | None = None
+) -> dict[UUID, list[Memory]]:
+    """For each memory, the live `rows` that share its chain, subject or path, in three queries at most.
+
+    The chain of `also` counts too, as does the chain of the row that a claim asked to replace.
+    """
+    live, slotted = rows.live(), [memory for memory in memories if memory.slot]
+    in_slot: dict[tuple[UUID, str], list[Memory]] = defaultdict(list)
+    for row in live.filter(owner__in={m.owner_id for m in slotted}, slot__in={m.slot for m in slotted}):
+        in_slot[row.owner_id, row.slot].append(row)
+    named = {m.pk: m.replaces_id for m in memories if m.replaces_id and m.status == Status.CLAIMED}
+    chain_of = dict(Memory.objects.filter(pk__in=named.values()).values_list("pk", "chain"))
+    chains = {
+        memory.pk: {memory.chain, (also or memory).chain, chain_of.get(named.get(memory.pk), memory.chain)}  # type: ignore[arg-type]
+        # A draft can lie in the chain of a page that has since moved to another path.
+        | {row.chain for row in in_slot[memory.owner_id, memory.slot] if not row.is_draft}
+        for memory in memories
+    }
+    in_chain: dict[UUID, list[Memory]] = defaultdict(list)
+    for row in live.filter(chain__in=set().union(*chains.values())):
+        in_chain[row.chain].append(row)
+
+    def rivals_of(memory: Memory) -> list[Memory]:
+        found = set(in_slot[memory.owner_id, memory.slot]).union(*(in_chain[c] for c in chains[memory.pk]))
+        return sorted(found - {memory}, key=lambda row: row.pk)
+
+    return {memory.pk: rivals_of(memory) for memory in memories}
+
+
+def stays_open(rival: Memory, claim: Memory) -> bool:
+    """Whether a rival goes on waiting when `claim` is approved: a newer claim does, and so does a draft."""
+    if rival.status != Status.CLAIMED or rival.digest == claim.digest:
+        return False
+    return rival.is_draft or (rival.observed_at, rival.pk) > (claim.observed_at, claim.pk)
 
 
 def actives(rows: list[Memory]) -> list[Memory]:

@@ -24,7 +24,12 @@
     const field = event.target.closest?.(TYPING);
     if (field) {
       if (event.key === "Escape") document.querySelector("[data-keys]").focus({ preventScroll: true });
-      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) field.form?.requestSubmit();
+      const button = document.getElementById(field.dataset.submit);
+      if (button && event.key === "Enter" && (event.ctrlKey || event.metaKey || field.matches("input"))) {
+        event.preventDefault();
+        // A click, because htmx reads formaction only from the button that was last clicked.
+        if (!event.repeat) button.click();
+      }
       return;
     }
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]") || !keysAreOn()) return;
@@ -41,15 +46,41 @@
     document.getElementById("key-help").showModal();
   });
 
+  // Ticks and the reason outlive every swap of the list, until they have been decided.
+  const ticked = new Set();
+  let reason = "";
+  const boxesOf = (form) => [...form.elements].filter((control) => control.name === "claim");
+  const idOf = (box) => box.value.split(":")[0];
+
+  function countTicks(form) {
+    const boxes = boxesOf(form);
+    const count = boxes.filter((box) => box.checked).length;
+    const state = { checked: count === boxes.length, indeterminate: count > 0 && count < boxes.length };
+    Object.assign(form.querySelector("[data-select-all]"), state);
+    form.querySelector("[data-selected]").textContent = count;
+  }
+
   document.addEventListener("change", ({ target }) => {
     if (target.id === "keys-on") localStorage.setItem(SWITCH, target.checked ? "on" : "off");
     const form = target.form;
     if (form?.id !== "bulk" || target.type !== "checkbox") return;
-    const all = form.querySelector("[data-select-all]");
-    const boxes = [...form.elements].filter((control) => control.name === "claim");
-    if (target === all) boxes.forEach((box) => (box.checked = all.checked));
-    const count = boxes.filter((box) => box.checked).length;
-    Object.assign(all, { checked: count === boxes.length, indeterminate: count > 0 && count < boxes.length });
-    form.querySelector("[data-selected]").textContent = count;
+    if (target.matches("[data-select-all]")) boxesOf(form).forEach((box) => (box.checked = target.checked));
+    countTicks(form);
+  });
+
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    const form = document.getElementById("bulk");
+    if (!form) return;
+    const decided = detail.requestConfig.elt === form && detail.xhr.status < 400;
+    for (const box of boxesOf(form)) ticked[box.checked && !decided ? "add" : "delete"](idOf(box));
+    reason = decided ? "" : form.elements.reason.value;
+  });
+
+  document.addEventListener("htmx:afterSettle", ({ target }) => {
+    const form = document.getElementById("bulk");
+    if (target.id !== "app" || !form) return;
+    for (const box of boxesOf(form)) box.checked = ticked.has(idOf(box));
+    form.elements.reason.value = reason;
+    countTicks(form);
   });
 })();

@@ -14,8 +14,8 @@ from memadmin.audit.log import record
 from memadmin.models import Memory, WebhookDelivery
 from memadmin.operations.webhooks import RETRY_SECONDS, deliver_due, outbox_counts, retry_all
 from memadmin.review.claims.decide import approve_claim
-from memadmin.review.claims.impact import get_claim_impact
 from memadmin.review.undo import undo_operation
+from memadmin.store.claim_impact import get_claim_impact
 from tests.fixtures.listeners import free_port, http_server
 
 KEYS = [b"the current key, 24 bytes", b"the previous key, as long"]

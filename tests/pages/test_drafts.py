@@ -8,9 +8,9 @@ from memadmin.core.risk import Risk
 from memadmin.core.screening import gives_orders
 from memadmin.pages import drafts
 from memadmin.review.claims.decide import approve_claim
-from memadmin.review.claims.impact import get_claim_impact
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
+from memadmin.store.claim_impact import get_claim_impact
 from memadmin.store.undo import undo_transitions
 from tests.fixtures.cast import make_agent
 

@@ -4,12 +4,13 @@ import pytest
 from django.utils import timezone
 
 from memadmin.privacy.requests import log_request
-from memadmin.review.claims.decide import Rewording, approve_claim, reject_claim
-from memadmin.review.claims.impact import get_claim_impact
+from memadmin.review.claims.decide import approve_claim, reject_claim
+from memadmin.review.claims.reword import Rewording
 from memadmin.review.nav_counts import get_nav_counts
 from memadmin.review.overview import trend
 from memadmin.review.undo import undo_operation
 from memadmin.store import lifecycle
+from memadmin.store.claim_impact import get_claim_impact
 from memadmin.web.staff.overview import arrivals_chart, grid_step
 from tests.fixtures.memories import remember, take_step
 from tests.fixtures.screens import days_ago

@@ -35,7 +35,7 @@ def add_note(actor: Actor, memory_id: UUID | str, text: str) -> None:
 
 
 def hand_over(actor: Actor, memory_id: UUID | str, staff_id: int, note: str = "") -> Staff:
-    with decision_transaction(actor, memory_id, Action.CLAIM_HAND_OVER) as (change, claim):
+    with decision_transaction(actor, memory_id, Action.CLAIM_HAND_OVER, note) as (change, claim):
         check_open(claim)
         colleague = colleagues(actor).filter(pk=staff_id).first()
         if colleague is None:
@@ -44,16 +44,14 @@ def hand_over(actor: Actor, memory_id: UUID | str, staff_id: int, note: str = ""
             raise Invalid("This claim is with the customer. Put it back in the queue first.")
         terms = {"staff": colleague, "handed_by_id": actor.staff_id, "until": change.now + HANDED_FOR}
         Reservation.objects.update_or_create(memory=claim, defaults={"owner": change.owner, **terms})
-        if note.strip():
-            attach_note(change, claim, NoteKind.NOTE, note)
         change.note(claim, to=colleague.pk)
     return colleague
 
 
-def ask_customer(actor: Actor, memory_id: UUID | str, asked: bool = True) -> UUID:
+def ask_customer(actor: Actor, memory_id: UUID | str, asked: bool = True, note: str = "") -> UUID:
     """Take a claim out of the queue for the agent to put to the owner, or put it back. Returns the operation."""
     action = Action.CLAIM_ASK if asked else Action.CLAIM_UNASK
-    with decision_transaction(actor, memory_id, action) as (change, claim):
+    with decision_transaction(actor, memory_id, action, note) as (change, claim):
         check_open(claim)
         if not can_be_asked(claim):
             raise Invalid("Only a claimed fact that is not disputed can be put to the customer.")

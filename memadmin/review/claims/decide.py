@@ -1,40 +1,30 @@
-"""Approving and rejecting claims, drafts and disputes, one or many. Each decision names what the reviewer saw."""
+"""Approving or rejecting one claim, draft or disputed memory. Each decision names the plan that was shown."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass
 from uuid import UUID
 
-from memadmin.access.lookups import NO_SUCH_MEMORY, get_memory
+from memadmin.access.lookups import get_memory
 from memadmin.audit.actions import Action
-from memadmin.core import hashes, limits
+from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Outcome, Status
-from memadmin.core.errors import Conflict, Invalid, NotFound, Problem
-from memadmin.core.markdown.index_edits import keep_line_endings
-from memadmin.core.policy import STAFF_SOURCE
+from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Status
+from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.redaction import redact
-from memadmin.core.sources import Source
-from memadmin.models import Memory, NoteKind, Owner, ReviewNote, Staff, Transition
-from memadmin.models.base import Sourced, new_id
+from memadmin.models import Memory, NoteKind, ReviewNote, Staff, Transition
 from memadmin.pages import drafts
-from memadmin.review.claims.impact import ClaimImpact, get_claim_impact
-from memadmin.review.sources.blocks import is_from_blocked
+from memadmin.review.claims.reword import Rewording, edited_fields, store_edited
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.source_risk import update_sender_risk
-from memadmin.store.supersede import live_rivals, supersede_rivals
-from memadmin.store.write.pipeline import Write, write
+from memadmin.store.claim_impact import ClaimImpact, get_claim_impact
+from memadmin.store.plan import Effect, Plan, PlanChanged
+from memadmin.store.supersede import live_rivals
 
 NOTE_CHARS = 2_000
-_PROVENANCE_FIELDS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.fields))
-
-
-@dataclass(frozen=True, slots=True)
-class Rewording:
-    text: str
-    subject: str = ""
+_CHANGED = "This claim, its rivals or what it would replace have changed since you looked. Look again."
+_GOES_FURTHER = "With your edit, approving affects a memory that was not shown. It is shown now: look again."
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +32,14 @@ class DecisionResult:
     # The row that is now active, or that was rejected.
     memory: Memory
     operation: UUID
+    applied: Plan
+    was_edited: bool = False
+
+
+class ImpactChanged(PlanChanged):
+    def __init__(self, impact: ClaimImpact, detail: str = _CHANGED) -> None:
+        super().__init__(impact.plan, detail)
+        self.impact = impact
 
 
 def is_open(memory: Memory, status: str) -> bool:
@@ -57,36 +55,50 @@ def approve_claim(
     seen: str,
     replacing: UUID | str | None = None,
     rewording: Rewording | None = None,
+    note: str = "",
 ) -> DecisionResult:
     """`seen` is the stamp of the impact. `replacing` is a further active fact, whatever its subject."""
-    with decision_transaction(actor, memory_id, Action.CLAIM_APPROVE) as (change, claim):
-        check_seen(change, claim, seen)
-        other = change.get(replacing) if replacing else None
-        return DecisionResult(apply_approval(change, claim, other, rewording), change.operation)
+    with decision_transaction(actor, memory_id, Action.CLAIM_APPROVE, note) as (change, claim):
+        check_open(claim)
+        picked = change.get(replacing) if replacing else None
+        impact = get_claim_impact(claim, change.now, picked)
+        edits = edited_fields(claim, rewording) if rewording else {}
+        memory = apply_approval(change, impact, seen, picked, edits)
+        return DecisionResult(memory, change.operation, change.applied, bool(edits))
 
 
-def reject_claim(actor: Actor, memory_id: UUID | str, *, seen: str, reason: str = "") -> DecisionResult:
-    with decision_transaction(actor, memory_id, Action.CLAIM_REJECT) as (change, claim):
-        check_seen(change, claim, seen)
+def preview_edit(
+    actor: Actor, memory_id: UUID | str, rewording: Rewording, replacing: UUID | None = None
+) -> ClaimImpact:
+    """What approving a fact with this edit would do: the approval itself, rolled back for want of a stamp."""
+    try:
+        approve_claim(actor, memory_id, seen="", replacing=replacing, rewording=rewording)
+    except ImpactChanged as refusal:
+        return refusal.impact
+    raise AssertionError("An approval without a stamp went through.")
+
+
+def reject_claim(
+    actor: Actor, memory_id: UUID | str, *, seen: str, reason: str = "", note: str = ""
+) -> DecisionResult:
+    with decision_transaction(actor, memory_id, Action.CLAIM_REJECT, note) as (change, claim):
+        check_open(claim)
+        check_seen(get_claim_impact(claim, change.now), seen)
         apply_rejection(change, claim, reason)
-    update_sender_risk([claim.source_address])
-    return DecisionResult(claim, change.operation)
-
-
-def after_undo(operation: UUID) -> None:
-    """Take back what came with a rejection that has been undone: its reason, and the mark on its sender."""
-    undone = Transition.objects.filter(operation=operation, cancelled=True, to_status=Status.REJECTED)
-    ReviewNote.objects.filter(operation=operation, memory__in=undone.values("memory")).delete()
-    update_sender_risk(undone.values_list("memory__source_address", flat=True))
+        return DecisionResult(claim, change.operation, change.applied)
 
 
 @contextmanager
 def decision_transaction(
-    actor: Actor, memory_id: UUID | str, action: Action
+    actor: Actor, memory_id: UUID | str, action: Action, note: str = ""
 ) -> Iterator[tuple[Change, Memory]]:
+    """A `note` that was typed beside the decision is saved with it."""
     actor.require_reviewer()
     with owner_transaction(actor, get_memory(actor, memory_id).owner, action) as change:
-        yield change, change.get(memory_id)
+        claim = change.get(memory_id)
+        if note.strip():
+            attach_note(change, claim, NoteKind.NOTE, note)
+        yield change, claim
 
 
 def check_open(claim: Memory) -> None:
@@ -96,48 +108,67 @@ def check_open(claim: Memory) -> None:
         raise Invalid("An episode or a working note stays labelled, and is not reviewed.")
     if claim.status == Status.EXPIRED:
         raise Conflict("This claim has expired, so there is nothing to decide.")
+    if claim.status == Status.SUPERSEDED:
+        raise Conflict("Another version has taken this one’s place, so there is nothing to decide.")
     raise Conflict(f"{last_decider(claim)} has already decided this: it is {claim.status} now.")
 
 
-def check_seen(change: Change, claim: Memory, seen: str) -> ClaimImpact:
-    check_open(claim)
-    change.flush()
-    impact = get_claim_impact(claim, change.now)
+def check_seen(impact: ClaimImpact, seen: str) -> None:
     if impact.stamp != seen:
-        raise Conflict("This claim, or what it would replace, has changed since you looked. Look again.")
-    return impact
+        raise ImpactChanged(impact)
 
 
 def last_decider(memory: Memory) -> str:
     step = Transition.objects.filter(memory=memory, to_status=memory.status).order_by("-id").first()
     if step is not None and step.actor_kind == ActorKind.STAFF:
         return str(Staff.objects.get(pk=step.actor_id))
-    others = {ActorKind.OWNER.value: "The owner", ActorKind.AGENT.value: "An agent"}
+    others = {ActorKind.OWNER.value: "The customer", ActorKind.AGENT.value: "An agent"}
     return others.get(step.actor_kind if step else "", "An operator")
 
 
 def apply_approval(
-    change: Change, claim: Memory, replacing: Memory | None = None, rewording: Rewording | None = None
+    change: Change,
+    impact: ClaimImpact,
+    seen: str,
+    replacing: Memory | None = None,
+    edits: dict[str, str] | None = None,
 ) -> Memory:
-    was_disputed = claim.restricted
-    if rewording is not None:
-        rewording = _if_different(claim, rewording)
-    if claim.kind != Kind.SEMANTIC and (rewording or replacing):
+    """Approve, and raise unless all that changed was shown. The caller's transaction then rolls back."""
+    claim, planned_stamp, before = impact.claim, impact.stamp, copy(impact.claim)
+    if claim.kind != Kind.SEMANTIC and (edits or replacing):
         raise Invalid("An episode or a working note can be kept or rejected, but not changed.")
-    if claim.is_draft:
-        memory = drafts.approve_draft(change, claim, edited_text=rewording.text if rewording else None)
-    elif rewording is not None:
-        memory = _store_reworded(change, claim, rewording, replacing)
-    elif claim.kind != Kind.SEMANTIC:
-        memory = claim
-    elif claim.status == Status.ACTIVE:
-        memory = lifecycle.renew(change, claim)
-    else:
-        memory = lifecycle.activate(change, claim, replacing)
-    if was_disputed:
+    # An edit of a fact may have a plan of its own, which is known only once it is applied.
+    if claim.is_draft or not edits:
+        check_seen(impact, seen)
+    if replacing is not None:
+        lifecycle.check_replaceable(claim, replacing)
+        if replacing.status != Status.ACTIVE or claim.status != Status.CLAIMED:
+            raise Conflict("The memory that you picked can no longer be replaced by this one. Look again.")
+    earlier = {claim, *(step.memory for step in change.applied.steps)}
+    memory = _approve(change, claim, edits or {}, replacing)
+    done = Plan.of(step for step in change.applied.steps if step.memory not in earlier)
+    waiting = [row for row in live_rivals(change, memory) if row.status == Status.CLAIMED]
+    result = ClaimImpact(before, done.rows(Effect.REPLACED), done.rows(Effect.CLOSED), waiting)
+    if seen != result.stamp and not (seen == planned_stamp and impact.covers(result)):
+        raise ImpactChanged(result, _GOES_FURTHER if seen == planned_stamp else _CHANGED)
+    if before.restricted:
         lifecycle.set_restricted(change, memory, False)
-    change.note(memory, edited=rewording is not None)
+    if memory is not claim:
+        _copy_notes(change, claim, memory)
+    change.note(memory, edited=bool(edits))
     return memory
+
+
+def _approve(change: Change, claim: Memory, edits: dict[str, str], replacing: Memory | None) -> Memory:
+    if claim.is_draft:
+        return drafts.approve_draft(change, claim, edited_text=edits.get("text"))
+    if edits:
+        return store_edited(change, claim, edits, replacing)
+    if claim.kind != Kind.SEMANTIC:
+        return claim
+    if claim.status == Status.ACTIVE:
+        return lifecycle.renew(change, claim)
+    return lifecycle.activate(change, claim, replacing)
 
 
 def apply_rejection(change: Change, claim: Memory, reason: str) -> None:
@@ -160,129 +191,9 @@ def attach_note(change: Change, memory: Memory, kind: NoteKind, text: str) -> No
     )
 
 
-def _if_different(claim: Memory, typed: Rewording) -> Rewording | None:
-    """A browser sends every line end as CRLF, which is no edit."""
-    text = keep_line_endings(claim.text, typed.text)
-    if claim.is_page:
-        return Rewording(text) if claim.is_draft or text != claim.text else None
-    reworded = Rewording(text.strip(), typed.subject.strip() or claim.subject)
-    return None if reworded == Rewording(claim.text.strip(), claim.subject) else reworded
-
-
-def _store_reworded(change: Change, claim: Memory, rewording: Rewording, replacing: Memory | None) -> Memory:
-    """A new row that keeps the claim's source, agent and run, and has the reviewer as its writer."""
-    if replacing is not None:
-        lifecycle.check_replaceable(claim, replacing)
-        if replacing.status != Status.ACTIVE:
-            raise Conflict("The memory that you picked to replace is no longer active. Look again.")
-    replaced = lifecycle.would_replace(change, claim, replacing)
-    _refuse_unseen_rival(change, claim, rewording.subject, replaced)
-    request = Write(
-        text=rewording.text,
-        subject=rewording.subject,
-        path=claim.path,
-        source=Source(STAFF_SOURCE),
-        supersedes=claim.pk,
-        evidence=claim.evidence,
-        metadata=claim.metadata,
+def _copy_notes(change: Change, claim: Memory, memory: Memory) -> None:
+    """The copies belong to this operation, so undoing it deletes them."""
+    notes = claim.notes.filter(kind=NoteKind.NOTE).order_by("pk").values("author_id", "kind", "text", "at")
+    ReviewNote.objects.bulk_create(
+        ReviewNote(owner=change.owner, memory=memory, operation=change.operation, **note) for note in notes
     )
-    written, is_correction = write(change, request), claim.confirmed_at is not None
-    memory = written.memory
-    if written.outcome == Outcome.STORED and not is_correction:
-        change.amend(memory, **{name: getattr(claim, name) for name in _PROVENANCE_FIELDS})
-    for other in (*replaced, claim):
-        if other is not memory and other.status in LIVE_STATUSES:
-            change.step(memory, **supersede_rivals(change, memory, live_rivals(change, memory, other)))
-    return memory
-
-
-def _refuse_unseen_rival(change: Change, claim: Memory, subject: str, replaced: list[Memory]) -> None:
-    limits.check_text("subject", subject, limits.NAME_CHARS)
-    slot = hashes.slot(claim.kind, subject=subject, path=claim.path, task="")
-    for holder in change.select("slot = %s AND status = 'active'", [slot]) if slot else []:
-        if holder is not claim and holder not in replaced:
-            raise Conflict(
-                "Another fact has that subject, and would be replaced too. It is shown now: look again.",
-                replacing=str(holder.pk),
-            )
-
-
-@dataclass(slots=True)
-class BulkResult:
-    # One operation over every owner, so that one Undo reverses it.
-    operation: UUID = field(default_factory=new_id)
-    decided: list[Memory] = field(default_factory=list)
-    # For each claim that was left as it was: why.
-    left: dict[UUID, str] = field(default_factory=dict)
-
-
-def bulk_approve(actor: Actor, seen: Mapping[UUID, str]) -> BulkResult:
-    """`seen` has the stamp of each claim. One that is high-risk, or has a rival, is left for the focus view."""
-
-    def approve(change: Change, impact: ClaimImpact) -> None:
-        if impact.is_high_risk:
-            raise Conflict("It is high-risk, so it must be approved on its own.")
-        if is_from_blocked(impact.claim):
-            raise Conflict("Its source has been blocked, so it must be approved on its own.")
-        if impact.rival_ids:
-            raise Conflict("Another claim gives a different answer, so it must be approved on its own.")
-        apply_approval(change, impact.claim)
-
-    return _decide_all(actor, seen, Action.CLAIM_APPROVE, approve)
-
-
-def bulk_reject(actor: Actor, seen: Mapping[UUID, str], reason: str = "") -> BulkResult:
-    limits.check_text("reason", reason, NOTE_CHARS)
-    result = _decide_all(
-        actor, seen, Action.CLAIM_REJECT, lambda change, s: apply_rejection(change, s.claim, reason)
-    )
-    update_sender_risk(claim.source_address for claim in result.decided)
-    return result
-
-
-def _decide_all(
-    actor: Actor, seen: Mapping[UUID, str], action: Action, decide: Callable[[Change, ClaimImpact], None]
-) -> BulkResult:
-    actor.require_reviewer()
-    if not 0 < len(seen) <= limits.LIST_ROWS:
-        raise Invalid(f"Select from 1 to {limits.LIST_ROWS} claims first.")
-    of_owner: dict[Owner, list[UUID]] = defaultdict(list)
-    for claim in (
-        Memory.objects.visible_to(actor)
-        .filter(pk__in=seen)
-        .select_related("owner")
-        .only("owner")
-        .order_by("pk")
-    ):
-        of_owner[claim.owner].append(claim.pk)
-    result = BulkResult(left=dict.fromkeys(seen, NO_SUCH_MEMORY))
-    for owner, ids in of_owner.items():
-        try:
-            with owner_transaction(actor, owner, action, operation=result.operation) as change:
-                decided = _decide_each(change, {pk: seen[pk] for pk in ids}, decide, result.left)
-        except NotFound:
-            continue
-        result.decided += decided
-    return result
-
-
-def _decide_each(
-    change: Change,
-    seen: dict[UUID, str],
-    decide: Callable[[Change, ClaimImpact], None],
-    left: dict[UUID, str],
-) -> list[Memory]:
-    decided = []
-    for pk, stamp in seen.items():
-        try:
-            impact = check_seen(change, change.get(pk), stamp)
-            # Each refusal comes before its first change, so the rest of the batch can go on.
-            decide(change, impact)
-        except Problem as problem:
-            left[pk] = problem.detail
-        else:
-            del left[pk]
-            decided.append(impact.claim)
-    if decided:
-        change.note(memories=[claim.pk for claim in decided])
-    return decided

@@ -1,7 +1,9 @@
 """The data for one claim's screen."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from uuid import UUID
 
 from django.db.models import Count
@@ -9,17 +11,22 @@ from django.db.models import Count
 from memadmin.access.lookups import get_memory, parse_id
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind, Status
+from memadmin.core.errors import Problem
+from memadmin.core.markdown.index_edits import keep_line_endings
+from memadmin.core.text import diffs
 from memadmin.core.text.merge import Merged
 from memadmin.models import Memory, NoteKind, Refusal, ReviewNote
 from memadmin.pages import drafts
 from memadmin.recall.search import search
-from memadmin.review.claims.decide import is_open
-from memadmin.review.claims.impact import ClaimImpact, get_claim_impact
+from memadmin.review.claims.decide import is_open, preview_edit
+from memadmin.review.claims.reword import Rewording, edited_fields
 from memadmin.review.owners import record_owner_view
 from memadmin.review.sources.queries import GroupBy
+from memadmin.store.claim_impact import ClaimImpact, get_claim_impact
 
 SHOWN = 5
 RECORD_CAP = 1_000
+TABLE_LINES = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,18 +42,22 @@ class TrackRecord:
     is_capped: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ClaimDetail:
     claim: Memory
     status: str
     is_open: bool
     impact: ClaimImpact
+    # The stamp without the reviewer's pick or edit, which a rejection ignores.
+    stamp_alone: str
+    subject: str
     # What approving would supersede, with the reviewer's own pick last.
     replaced: list[Memory]
     picked: Memory | None
     # For a draft: the page as approving would leave it.
     merged: Merged | None
-    rivals: list[Memory]
+    # Newest first, each with whether approving closes it.
+    rivals: list[tuple[Memory, bool]]
     similar: list[Memory]
     record: TrackRecord | None
     repeaters: list[dict[str, object]]
@@ -61,50 +72,77 @@ class ClaimDetail:
         disputes = [note for note in self.notes if note.kind == NoteKind.DISPUTE]
         return disputes[-1] if disputes and self.claim.restricted else None
 
-    @property
-    def more_rivals(self) -> int:
-        return len(self.impact.rival_ids) - len(self.rivals)
+    @cached_property
+    def plain_diff(self) -> str:
+        """The whole diff of a draft that is too long for a table."""
+        old, new = self.current.text if self.current else "", self.merged.text if self.merged else ""
+        return diffs.unified(old, new) if old.count("\n") + new.count("\n") > TABLE_LINES else ""
 
 
-def get_claim_detail(actor: Actor, memory_id: UUID | str, pick: str = "") -> ClaimDetail:
-    """`pick` is the id of a similar memory that the reviewer wants the claim to replace."""
+def get_claim_detail(
+    actor: Actor,
+    memory_id: UUID | str,
+    pick: str = "",
+    typed: Rewording | None = None,
+    base: UUID | None = None,
+) -> ClaimDetail:
+    """`pick` is the id of a similar fact to replace. `base` is the page that an edit of a draft was typed on."""
     actor.require_staff()
     now, claim = actor.now(), get_memory(actor, memory_id)
     record_owner_view(actor, claim.owner)
-    status, impact = claim.status_as_of(now), get_claim_impact(claim, now)
-    rows = Memory.objects.visible_to(actor).filter(owner=claim.owner).select_related("confirmed_by")
-    near = rows.in_bulk([*impact.replaced_ids, *impact.rival_ids[:SHOWN]])
-    replaced = [near[pk] for pk in impact.replaced_ids if pk in near]
-    replaced.sort(key=lambda row: (row.chain != claim.chain, row.slot != claim.slot))
+    status, alone = claim.status_as_of(now), get_claim_impact(claim, now)
+    rows = Memory.objects.visible_to(actor).filter(owner=claim.owner)
     is_claimed_fact = status == Status.CLAIMED and claim.kind == Kind.SEMANTIC and not claim.is_page
-    picked = None
+    impact, subject, picked = alone, claim.subject, None
     if pick and is_claimed_fact:
-        facts = rows.with_status(Status.ACTIVE, now).filter(kind=Kind.SEMANTIC, path="").exclude(pk__in=near)
+        facts = rows.with_status(Status.ACTIVE, now).filter(kind=Kind.SEMANTIC, path="")
         picked = facts.filter(pk=parse_id(pick, "There is no such memory to replace.")).first()
+        impact = get_claim_impact(claim, now, picked)
+    if typed and is_open(claim, status) and not claim.is_page and (edits := edited_fields(claim, typed)):
+        # An edit that cannot be stored is explained when it is sent.
+        with suppress(Problem):
+            impact = preview_edit(actor, claim.pk, typed, picked.pk if picked else None)
+            subject = edits.get("subject", subject)
+    whole = rows.in_bulk([row.pk for row in impact.replaced])
+    replaced = sorted(
+        (whole[row.pk] for row in impact.replaced if row.pk in whole), key=lambda r: r == picked
+    )
+    rivals = (
+        rows.filter(pk__in=[row.pk for row in impact.rivals]).with_excerpts().order_by("-observed_at", "-pk")
+    )
     repeaters = claim.repeated_by.values("source_type", "source_trusted", "source_sender")
     return ClaimDetail(
         claim=claim,
         status=status,
         is_open=is_open(claim, status),
         impact=impact,
-        replaced=[*replaced, picked] if picked else replaced,
+        stamp_alone=alone.stamp,
+        subject=subject,
+        replaced=replaced,
         picked=picked,
-        merged=drafts.preview_draft(claim, replaced[0] if replaced else None) if claim.is_draft else None,
-        rivals=[near[pk] for pk in impact.rival_ids if pk in near],
-        similar=_similar(claim, [*replaced, picked], now) if is_claimed_fact else [],
-        record=_track_record(claim),
+        merged=_merged(claim, replaced[0] if replaced else None, typed, base) if claim.is_draft else None,
+        rivals=[(row, row in impact.closed) for row in rivals],
+        similar=_similar(claim, replaced, now) if is_claimed_fact else [],
+        record=_track_record(claim, now),
         repeaters=list(repeaters.annotate(times=Count("pk")).order_by("-times")[:SHOWN]),
         notes=list(claim.notes.select_related("author").order_by("at", "pk")),
     )
 
 
-def _similar(claim: Memory, shown: list[Memory | None], now: datetime) -> list[Memory]:
+def _merged(draft: Memory, page: Memory | None, typed: Rewording | None, base: UUID | None) -> Merged:
+    merged = drafts.preview_draft(draft, page)
+    return (
+        drafts.rebase_edit(draft, page, keep_line_endings(merged.text, typed.text), base) if typed else merged
+    )
+
+
+def _similar(claim: Memory, shown: list[Memory], now: datetime) -> list[Memory]:
     hits = search(claim.owner, f"{claim.subject} {claim.text}", now, limit=4 * SHOWN).active
     facts = (hit.memory for hit in hits if hit.memory.kind == Kind.SEMANTIC and not hit.memory.is_page)
     return [fact for fact in facts if fact not in shown][:SHOWN]
 
 
-def _track_record(claim: Memory) -> TrackRecord | None:
+def _track_record(claim: Memory, now: datetime) -> TrackRecord | None:
     by, name = (
         (GroupBy.SENDER, claim.source_address) if claim.source_address else (GroupBy.REF, claim.source_ref)
     )
@@ -115,7 +153,7 @@ def _track_record(claim: Memory) -> TrackRecord | None:
     counted = {
         "accepted": others.filter(status__in=(Status.ACTIVE, Status.SUPERSEDED), confirmed_at__isnull=False),
         "rejected": others.filter(status=Status.REJECTED),
-        "waiting": others.filter(status=Status.CLAIMED),
+        "waiting": others.with_status(Status.CLAIMED, now),
         "retracted": others.filter(status=Status.RETRACTED),
         "refused": Refusal.objects.filter(same),
     }

@@ -64,7 +64,7 @@ def filter_queue(actor: Actor, selection: QueueFilter) -> MemoryQuerySet:
         rows = rows.filter(_source_named(selection.source))
     if selection.agent is not None:
         rows = rows.filter(agent_id=selection.agent)
-    if selection.owner:
+    if selection.owner.strip():
         rows = rows.filter(owner__in=Owner.objects.visible_to(actor).filter(_owner_named(selection.owner)))
     return rows.filter(RISK_FILTERS.get(selection.risk, Q()))
 
@@ -147,7 +147,8 @@ def _source_named(name: str) -> Q:
 
 
 def _owner_named(name: str) -> Q:
-    named = Q(external_id=name) | (Q(email=name) & ~Q(email=""))
+    named, name = Q(external_id=name), name.strip()
+    named |= Q(external_id__iexact=name) | Q(email__iexact=name) if "@" in name else Q(external_id=name)
     with suppress(ValueError):
         named |= Q(pk=UUID(name))
     return named

@@ -14,7 +14,6 @@ from memadmin.core.sources import Source
 from memadmin.models import Memory, Transition
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.source_risk import update_sender_risk
 from memadmin.store.write.pipeline import Write, Written, write
 
 
@@ -103,10 +102,7 @@ def retract_memory(actor: Actor, memory_id: UUID) -> StatusChange:
 
 
 def restore_memory(actor: Actor, memory_id: UUID) -> StatusChange:
-    restored = _step(actor, memory_id, Action.MEMORY_RESTORE, lifecycle.restore)
-    # It may have been the only rejection that was held against its sender.
-    update_sender_risk([restored.memory.source_address])
-    return restored
+    return _step(actor, memory_id, Action.MEMORY_RESTORE, lifecycle.restore)
 
 
 def _step(

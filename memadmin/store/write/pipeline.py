@@ -20,7 +20,7 @@ from memadmin.store.change import Change
 from memadmin.store.derived import derive_from_text
 from memadmin.store.lifecycle import check_replaceable
 from memadmin.store.runs import mark_run, open_run
-from memadmin.store.supersede import actives
+from memadmin.store.supersede import actives, stays_open
 from memadmin.store.write import guards, outcomes
 from memadmin.store.write.batch_cache import BatchCache
 from memadmin.store.write.validate import CleanWrite, Write, refuse_unlisted_subject, validate_write
@@ -170,6 +170,8 @@ class _Batch:
         row.run = open_run(change, request.run, request.task)
         self._screen(cleaned, row)
         rivals = self._join_chain(row)
+        if request.is_edit and row.replaces_id and change.get(row.replaces_id).status == Status.CLAIMED:
+            rivals = [other for other in rivals if not stays_open(other, change.get(row.replaces_id))]
         trusted = self._is_trusted(cleaned, row, rivals)
         duplicate = self._find_repeat(row, rivals, trusted=trusted, dated=known_time is not None)
         # Naming a row to replace makes it a correction, in which case and punctuation count.

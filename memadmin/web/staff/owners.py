@@ -37,7 +37,7 @@ GROUPS = {
 class OwnerTable(KeysetTable):
     default_sort = "-changed"
 
-    owner = Column(_("Owner"), sort=("name", "external_id"), css="primary")
+    owner = Column(_("Customer"), sort=("name", "external_id"), css="primary")
     active = Column(_("Active"), sort="active_count", descending_first=True, css="num")
     claimed = Column(_("Claimed"), sort="claimed_count", descending_first=True, css="num")
     rejected = Column(_("Rejected"), sort="rejected_count", descending_first=True, css="num")

@@ -38,6 +38,8 @@ urlpatterns = [
     # Overview, owners, memories and sources
     path("", overview.overview, name="overview"),
     path("find/", search.find, name="find"),
+    path("decisions/", undo.decisions, name="decisions"),
+    path("decisions/<uuid:operation_id>/", undo.decision, name="decision"),
     path("undo/<uuid:operation_id>/", undo.undo, name="undo"),
     path("owners/", owners.owners, name="owners"),
     path("owners/<uuid:owner_id>/", owners.owner, name="owner"),
@@ -59,6 +61,7 @@ urlpatterns = [
     path("claims/bulk/", list_views.decide_many, name="claims_bulk"),
     path("claims/next/", detail_views.next_claim, name="claim_next"),
     path("claims/<uuid:memory_id>/", detail_views.claim, name="claim"),
+    path("claims/<uuid:memory_id>/preview/", detail_views.preview, name="claim_preview"),
     path("claims/<uuid:memory_id>/approve/", detail_views.approve, name="claim_approve"),
     path("claims/<uuid:memory_id>/reject/", detail_views.reject, name="claim_reject"),
     path("claims/<uuid:memory_id>/ask/", detail_views.ask, name="claim_ask"),

@@ -19,6 +19,7 @@ ROWS = [
     Row("claim_next", "GET", STAFF),
     Row("claim", "GET", STAFF, claim),
     Row("claims_bulk", "POST", REVIEWERS, data=ticked),
+    Row("claim_preview", "POST", REVIEWERS, claim),
     Row("claim_approve", "POST", REVIEWERS, claim, seen),
     Row("claim_reject", "POST", REVIEWERS, claim, seen),
     Row("claim_ask", "POST", REVIEWERS, claim),

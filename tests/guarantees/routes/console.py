@@ -27,6 +27,8 @@ ROWS = [
     Row("asset_js", "GET", ANYONE),
     Row("overview", "GET", STAFF),
     Row("find", "GET", STAFF, data=lambda w: {"q": "email"}),
+    Row("decisions", "GET", REVIEWERS),
+    Row("decision", "GET", REVIEWERS, retraction),
     Row("undo", "POST", REVIEWERS, retraction),
     Row("owners", "GET", STAFF),
     Row("owner", "GET", STAFF, owner),

@@ -11,19 +11,14 @@ from memadmin.models import Owner, Transition
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
 from memadmin.privacy.portal.actions import dispute_memory, withdraw_dispute
 from memadmin.review.claims import assignment
-from memadmin.review.claims.decide import (
-    Rewording,
-    approve_claim,
-    bulk_approve,
-    bulk_reject,
-    is_open,
-    reject_claim,
-)
-from memadmin.review.claims.impact import get_claim_impact
+from memadmin.review.claims.bulk import bulk_approve, bulk_reject
+from memadmin.review.claims.decide import approve_claim, is_open, reject_claim
+from memadmin.review.claims.reword import Rewording
 from memadmin.review.memories.edit import restore_memory, retract_memory, set_pinned
 from memadmin.review.sources.queries import GroupBy, source_group_named
 from memadmin.review.sources.revoke import revoke_source
 from memadmin.review.undo import undo_operation
+from memadmin.store.claim_impact import get_claim_impact
 from memadmin.upkeep.runner import check_owners, due_owners
 from tests.fixtures.soundness import assert_marks_are_gone, marks_in
 from tests.guarantees.sequences.watching import OWNERS, owners, picks, state_of
@@ -76,7 +71,7 @@ class Deciding(Writing):
         rewording = None if reword is None else Rewording(self._fact(owner), reword)
 
         def step():
-            seen, replaced = get_claim_impact(claim, self.now).stamp, other and other.pk
+            seen, replaced = get_claim_impact(claim, self.now, other).stamp, other and other.pk
             decided = approve_claim(self.admin, claim.pk, seen=seen, replacing=replaced, rewording=rewording)
             self._approving(decided.operation, [] if rewording else [claim])
             self.vouched |= marks_in(rewording)

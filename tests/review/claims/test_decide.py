@@ -5,16 +5,21 @@ import pytest
 from django.utils import timezone
 
 from memadmin.access.actors import acting_at, owner_actor, staff_actor
+from memadmin.agent import memories as agents
 from memadmin.core.errors import Conflict, Forbidden, Invalid, PreviouslyRejected
 from memadmin.core.risk import Risk
 from memadmin.models import AuditEvent, Memory, ReviewNote
-from memadmin.review.claims.decide import DecisionResult, Rewording, after_undo, approve_claim, reject_claim
+from memadmin.privacy.portal.actions import deny_claim
+from memadmin.review.claims.assignment import add_note
+from memadmin.review.claims.bulk import bulk_approve
+from memadmin.review.claims.decide import DecisionResult, ImpactChanged, approve_claim, reject_claim
 from memadmin.review.claims.detail import get_claim_detail
-from memadmin.review.claims.impact import get_claim_impact
 from memadmin.review.claims.queue import QueueFilter, filter_queue
+from memadmin.review.claims.reword import Rewording
+from memadmin.review.undo import undo_operation
 from memadmin.store import lifecycle
-from memadmin.store.change import owner_transaction
-from memadmin.store.undo import undo_transitions
+from memadmin.store.claim_impact import get_claim_impact
+from memadmin.store.plan import Effect
 from tests.fixtures.cast import make_staff
 from tests.fixtures.memories import remember, statuses, take_step
 from tests.fixtures.review import at_once, stamp
@@ -35,14 +40,9 @@ def claim(host, fact):
     ).memory
 
 
-def approve(actor, claim, **options):
-    return approve_claim(actor, claim.pk, seen=stamp(claim), **options)
-
-
-def take_back(actor, decided):
-    with owner_transaction(actor, decided.memory.owner, "undo") as change:
-        undo_transitions(change, decided.operation)
-    after_undo(decided.operation)
+def approve(actor, claim, replacing=None, **options):
+    seen = stamp(claim, replacing and Memory.objects.get(pk=replacing))
+    return approve_claim(actor, claim.pk, seen=seen, replacing=replacing, **options)
 
 
 def active_texts():
@@ -143,19 +143,108 @@ def test_an_edit_that_changes_nothing_is_a_plain_approval(reviewer, claim):
     assert approve(reviewer, claim, rewording=Rewording("Prefers SMS\r\n", "channel")).memory.pk == claim.pk
 
 
-def test_an_edit_back_to_the_fact_keeps_it_and_closes_the_claim(reviewer, claim):
+def test_an_edit_back_to_the_fact_replaces_it_as_was_shown(reviewer, claim):
     approve(reviewer, claim, rewording=Rewording("Prefers email"))
-    assert statuses() == [("Prefers email", "active"), ("Prefers SMS", "superseded")]
-    assert Memory.objects.get(status="active").source_type == "user"
+    assert [status for _, status in statuses()] == ["superseded", "superseded", "active"]
+    assert active_texts() == ["Prefers email"]
 
 
 def test_an_edited_subject_replaces_no_fact_unseen(host, reviewer, claim):
     other = remember(host, "Calls only", subject="phone").memory
-    rewording = Rewording("Texts only", "Phone")
-    with pytest.raises(Conflict) as refusal:
+    rewording, before = Rewording("Texts only", "Phone"), statuses()
+    with pytest.raises(ImpactChanged, match="not shown") as refusal:
         approve(reviewer, claim, rewording=rewording)
-    approve(reviewer, claim, rewording=rewording, replacing=refusal.value.extra["replacing"])
-    assert (refusal.value.extra["replacing"], active_texts()) == (str(other.pk), ["Texts only"])
+    assert (refusal.value.impact.replaced, statuses()) == ([other], before)
+    approve_claim(reviewer, claim.pk, seen=refusal.value.plan.stamp, rewording=rewording)
+    assert active_texts() == ["Prefers email", "Texts only"]
+
+
+@pytest.mark.parametrize("subject", ["daughter", ""])
+@pytest.mark.parametrize("names_it", [False, True])
+def test_a_changed_or_cleared_subject_leaves_the_old_subject_alone(host, reviewer, subject, names_it):
+    son = remember(host, "Has a son", subject="children").memory
+    remember(host, "Has twins", "web", subject="children")
+    named = son.pk if names_it else None
+    claim = remember(host, "Has a daughter", "email", subject="children", supersedes=named).memory
+    row = approve(reviewer, claim, rewording=Rewording("Has a daughter", subject)).memory
+    assert (row.subject, active_texts()) == (subject, ["Has a son", "Has a daughter"])
+    assert ("Has twins", "claimed") in statuses()
+
+
+def test_an_edit_still_replaces_the_fact_that_the_claim_named(host, reviewer):
+    fact = remember(host, "Lives in Porto").memory
+    claim = remember(host, "Lives in Faro", "email", supersedes=fact.pk).memory
+    approve(reviewer, claim, rewording=Rewording("Lives in Faro", "city"))
+    assert active_texts() == ["Lives in Faro"]
+
+
+@pytest.mark.parametrize("rewording", [None, Rewording("Phone is 111, at work")])
+def test_a_rival_that_arrives_unseen_means_look_again_and_being_newer_stays_open(host, reviewer, rewording):
+    oldest, claim = (remember(host, f"Phone is {n}", "email", subject="phone").memory for n in (100, 111))
+    seen = stamp(claim)
+    newer = remember(host, "Phone is 222", "email", subject="phone").memory
+    with pytest.raises(ImpactChanged, match="Look again"):
+        approve_claim(reviewer, claim.pk, seen=seen, rewording=rewording)
+    assert get_claim_detail(reviewer, claim.pk).rivals == [(newer, False), (oldest, True)]
+    approved = approve(reviewer, claim, rewording=rewording).memory
+    assert {("Phone is 100", "superseded"), ("Phone is 222", "claimed")} < set(statuses())
+    assert get_claim_detail(reviewer, newer.pk).replaced == [approved]
+
+
+def test_a_claim_is_as_old_as_what_it_reports(host, reviewer):
+    remember(host, "Phone is 222", "email", subject="phone")
+    last_year = timezone.now() - timedelta(days=300)
+    approve(reviewer, remember(host, "Phone is 111", "email", subject="phone", observed_at=last_year).memory)
+    assert statuses() == [("Phone is 222", "claimed"), ("Phone is 111", "active")]
+
+
+def test_a_customers_yes_to_an_older_claim_leaves_the_newer_open(host):
+    older, _newer = (remember(host, f"Phone is {n}", "email", subject="phone").memory for n in (111, 222))
+    agents.confirm(host, "ana", str(older.pk))
+    assert statuses() == [("Phone is 111", "active"), ("Phone is 222", "claimed")]
+
+
+def test_picking_a_fact_shows_the_claims_against_it_that_would_close(host, reviewer, fact, claim):
+    later = remember(host, "Wants texts", "email", subject="contact method").memory
+    with pytest.raises(ImpactChanged):
+        approve_claim(reviewer, later.pk, seen=stamp(later), replacing=fact.pk)
+    assert get_claim_detail(reviewer, later.pk, str(fact.pk)).rivals == [(claim, True)]
+
+
+@pytest.mark.parametrize(
+    "typed", [Rewording("Stays at McDonald"), Rewording("stays at mcdonald", "Hotel", "She rang")]
+)
+def test_an_edit_keeps_all_that_it_did_not_change(host, reviewer, typed):
+    soon, earlier = timezone.now() + timedelta(days=3), timezone.now() - timedelta(days=2)
+    fields = {"subject": "hotel", "evidence": "I am at", "metadata": {"ticket": 7}}
+    claim = remember(
+        host, "stays at mcdonald", "email", expires_at=soon, observed_at=earlier, **fields
+    ).memory
+    add_note(reviewer, claim.pk, "Rang her.")
+    approve(reviewer, claim, rewording=typed, note="She agreed.")
+    row = Memory.objects.get(status="active")
+    assert (row.text, row.subject) == (typed.text, typed.subject or "hotel")
+    assert (row.evidence, row.metadata) == (typed.evidence or "I am at", {"ticket": 7})
+    assert (row.expires_at, row.observed_at) == (soon, earlier)
+    assert [note.text for note in row.notes.order_by("at", "pk")] == ["Rang her.", "She agreed."]
+
+
+def test_what_a_browser_does_to_line_ends_is_no_edit(host, reviewer):
+    claim = remember(host, "One\rtwo\nthree", "email", subject="a\nb", evidence="x\ny").memory
+    sent = Rewording("One\r\ntwo\r\nthree", "ab", "x\r\ny")
+    assert approve(reviewer, claim, rewording=sent).memory == claim
+
+
+@pytest.mark.parametrize("door", ["api", "portal"])
+def test_a_customers_denial_flags_the_senders_other_claims(host, reviewer, claim, door):
+    other = remember(host, "Likes tea", "email", owner="bo", sender=SENDER).memory
+    if door == "api":
+        agents.deny(host, "ana", str(claim.pk))
+    else:
+        deny_claim(owner_actor(claim.owner), claim.pk)
+    assert "high-risk" in bulk_approve(reviewer, {other.pk: stamp(other)}).left[other.pk]
+    take_step(reviewer, lifecycle.restore, claim)
+    assert bulk_approve(reviewer, {other.pk: stamp(other)}).decided == [other]
 
 
 def test_an_empty_edit_is_refused(reviewer, claim):
@@ -195,7 +284,7 @@ def test_undo_restores_every_row_exactly(host, reviewer, claim, decision):
             reviewer, claim, replacing=similar.pk if "pick" in decision else None, rewording=rewording
         )
         assert ("Reads email daily" in active_texts()) == ("pick" not in decision)
-    take_back(reviewer, decided)
+    undo_operation(reviewer, [decided.operation])
     after = list(Memory.objects.order_by("pk").values())
     assert after[: len(before)] == before
     assert [row["status"] for row in after[len(before) :]] == (["retracted"] if "edit" in decision else [])
@@ -248,6 +337,5 @@ def test_the_impact_is_what_the_store_would_replace(host, reviewer, fact):
     other = remember(host, "Lives in Porto", subject="city").memory
     across = remember(host, "Prefers calls", "web", subject="channel", supersedes=other.pk).memory
     remember(host, "Prefers post", subject="channel", owner="bo")
-    with owner_transaction(reviewer, "ana", "look") as change:
-        expected = sorted(row.pk for row in lifecycle.would_replace(change, across))
-    assert get_claim_impact(across, timezone.now()).replaced_ids == expected == [fact.pk, other.pk]
+    assert set(get_claim_impact(across, timezone.now()).replaced) == {fact, other}
+    assert set(approve(reviewer, across).applied.rows(Effect.REPLACED)) == {fact, other}

@@ -10,7 +10,8 @@ from memadmin.core.errors import Forbidden, Invalid
 from memadmin.models import Memory, Reservation, ReviewNote, Transition
 from memadmin.privacy.portal.actions import dispute_memory
 from memadmin.review.claims import assignment
-from memadmin.review.claims.decide import approve_claim, bulk_approve, bulk_reject, reject_claim
+from memadmin.review.claims.bulk import bulk_approve, bulk_reject
+from memadmin.review.claims.decide import approve_claim, reject_claim
 from memadmin.review.claims.queue import (
     QueueFilter,
     QueueTab,

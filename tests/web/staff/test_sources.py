@@ -4,7 +4,7 @@ from memadmin.agent.proposals import propose
 from memadmin.core.errors import SourceBlocked
 from memadmin.core.sources import Source
 from memadmin.models import Owner
-from memadmin.review.claims.decide import bulk_approve
+from memadmin.review.claims.bulk import bulk_approve
 from memadmin.review.sources import blocks
 from memadmin.review.sources.queries import GroupBy, get_source_group
 from memadmin.review.sources.revoke import revoke_source

@@ -12,7 +12,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.limits import LIST_ROWS
 from memadmin.models import Agent, Memory
-from memadmin.review.claims.decide import bulk_approve, bulk_reject
+from memadmin.review.claims.bulk import bulk_approve, bulk_reject
 from memadmin.review.claims.queue import QueueTab, filter_queue, handed_and_disputed
 from memadmin.review.nav_counts import get_nav_counts
 from memadmin.web.responses import redirect_back, success_response

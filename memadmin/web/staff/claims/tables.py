@@ -18,17 +18,19 @@ from memadmin.core.actors import Actor
 from memadmin.core.markdown import frontmatter
 from memadmin.core.risk import Risk
 from memadmin.models import Memory, MemoryQuerySet
-from memadmin.review.claims.impact import ClaimImpact, get_claim_impacts
+from memadmin.review.claims.bulk import ROW_CHARS, why_review_alone
 from memadmin.review.claims.queue import reserved_by_others
 from memadmin.review.sources.blocks import from_blocked
+from memadmin.store.claim_impact import ClaimImpact, get_claim_impacts
+from memadmin.store.supersede import RIVAL_FIELDS
 from memadmin.web.components import badge, memory_text, number, source_badge, visible, when
 from memadmin.web.staff.claims.filters import Filters
 from memadmin.web.staff.tables import Column, KeysetTable
 
-EXCERPT_CHARS = 240
 # Building a whole row, with its dozen dates, would take most of the page's time.
 _FIELDS = (
-    *("owner", "chain", "slot", "replaces", "status", "restricted", "risk", "repeats", "subject", "path"),
+    *RIVAL_FIELDS,
+    *("kind", "restricted", "risk", "repeats", "subject"),
     *("source_type", "source_trusted", "source_sender", "source_domain", "source_ref", "written_at"),
     *("owner__name", "owner__external_id"),
 )
@@ -42,7 +44,7 @@ class Reason(NamedTuple):
 
 
 DISPUTED = Reason(
-    _("Disputed"), _("The owner disputes it. It is hidden from agents until you decide."), "bad", "flag"
+    _("Disputed"), _("The customer disputes it. It is hidden from agents until you decide."), "bad", "flag"
 )
 CHANGES_PAGE = Reason(
     _("Changes a page"), _("It changes a page that agents rely on."), "warn", "document-text"
@@ -85,7 +87,7 @@ class ClaimTable(KeysetTable):
     pick = Column(_("Select"), css="pick", hide_label=True)
     claim = Column(_("Claim"), css="primary claim-text")
     risk = Column(_("Look out for"))
-    owner = Column(_("Owner"), css="fit")
+    owner = Column(_("Customer"), css="fit")
     source = Column(_("Source and age"), css="fit")
     decision = Column(_("Decision"), css="fit", hide_label=True)
 
@@ -116,7 +118,7 @@ class ClaimTable(KeysetTable):
 
     @cached_property
     def replaced_text(self) -> dict[UUID, str]:
-        ids = [pk for each in self.impact.values() if not each.claim.path for pk in each.replaced_ids[:1]]
+        ids = [row.pk for each in self.impact.values() if not each.claim.path for row in each.replaced[:1]]
         return dict(Memory.objects.filter(pk__in=ids).values_list("pk", "text"))
 
     @cached_property
@@ -138,12 +140,12 @@ class ClaimTable(KeysetTable):
 
     def render_claim(self, record: Any) -> str:
         words: str = memory_text(
-            _page_gist(record.excerpt) if record.path else record.excerpt, limit=EXCERPT_CHARS
+            _page_gist(record.excerpt) if record.path else record.excerpt, limit=ROW_CHARS
         )
         if heading := record.path or record.subject:
             words = f'<span class="subject">{visible(heading)}</span>{words}'
-        replaced = self.impact[record.pk].replaced_ids
-        if was := self.replaced_text.get(replaced[0]) if replaced else None:
+        replaced = self.impact[record.pk].replaced
+        if was := self.replaced_text.get(replaced[0].pk) if replaced else None:
             words = f'{words}<span class="claim-was">{self.now_label} {memory_text(was, limit=120)}</span>'
         url = f"{self.base_url}{record.pk}/{self.query}"
         return SafeString(f'<a class="plain" id="c{record.pk.hex}" href="{url}">{words}</a>')
@@ -156,7 +158,7 @@ class ClaimTable(KeysetTable):
         marks = self.reason_badges[alike].copy()
         if record.pk in self.blocked:
             marks.append(self.badge(gettext("Blocked source"), "bad", "no-symbol"))
-        if impact.rival_ids:
+        if impact.rivals:
             marks.append(self.badge(gettext("Has a rival")))
         if record.repeats:
             marks.append(self.badge(gettext("Said %s times") % number(record.repeats + 1)))
@@ -179,10 +181,8 @@ class ClaimTable(KeysetTable):
         )
 
     def render_decision(self, record: Any) -> str:
-        """Approve is offered only where the row shows all that there is to weigh."""
         impact, about = self.impact[record.pk], f'aria-describedby="c{record.pk.hex}"'
-        is_whole = not record.path and len(record.excerpt) <= EXCERPT_CHARS
-        if is_whole and not impact.is_high_risk and not impact.rival_ids and record.pk not in self.blocked:
+        if not why_review_alone(impact, record.excerpt, is_blocked=record.pk in self.blocked):
             first = (
                 f'<button class="button small" name="decision" value="approve" {about}>'
                 f"{self.approve_label}</button>"

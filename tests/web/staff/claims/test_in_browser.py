@@ -141,7 +141,7 @@ def test_every_claims_screen_is_accessible(visit, check_page, host, admin):
         check_page(page, name)
     page.goto(f"/claims/{claim.pk}/")
     check_page(page, "claim")
-    page.get_by_role("link", name="Replace this").click()
+    page.get_by_role("button", name="Replace this").click()
     expect(page.get_by_role("heading", name="Would replace")).to_have_count(2)
     page.get_by_text("Edit first").click()
     page.get_by_text("Hand to a colleague").first.click()

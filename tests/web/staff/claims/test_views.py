@@ -93,7 +93,9 @@ def test_a_disputed_fact_waits_in_the_queue_with_what_its_owner_said(desk, host)
         assert "Lives alone" in desk.get(path).text
     text = desk.get(f"/claims/{fact.pk}/").text
     assert (
-        text.index("What the owner says") < text.index("I have a partner.") < text.index("Approve and keep")
+        text.index("What the customer says")
+        < text.index("I have a partner.")
+        < text.index("Approve and keep")
     )
 
 
