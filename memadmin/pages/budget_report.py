@@ -1,5 +1,6 @@
 """One owner's index against its budget: every line, what is cut, what would help, and what else loads."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -20,7 +21,7 @@ from memadmin.core.markdown.links import Link
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Budget
 from memadmin.core.text.diffs import split_lines
-from memadmin.models import Memory, Owner, Playbook
+from memadmin.models import Memory, MemoryQuerySet, Owner, Playbook
 from memadmin.pages import index_preview
 from memadmin.pages.queries import Bytes, LinkMap, active_pages
 from memadmin.recall.disputed_links import DisputedLinks
@@ -186,6 +187,14 @@ class BudgetReport:
     def with_fact(self, fact: Memory, text: str) -> Measured:
         return Measured(index_preview.with_fact(self.index, fact, text), self.limit)
 
+    def without_facts(self, ids: Container[UUID]) -> Measured:
+        return Measured([line for line in self.index if line.memory_id not in ids], self.limit)
+
+    @cached_property
+    def facts(self) -> list[Line]:
+        """The unpinned facts, which can be left out. The last is the one confirmed longest ago."""
+        return [line for line in self.lines if line.section == "fact"]
+
     @cached_property
     def _sections(self) -> list[index_edits.Section]:
         return index_edits.sections(self.index_file.text) if self.index_file else []
@@ -231,6 +240,11 @@ def get_other_content(owner: Owner, now: datetime) -> OtherContent:
         pages=Amount(totals["pages"], totals["page_size"]),
         episodes=Amount(totals["episodes"], totals["episode_size"]),
     )
+
+
+def recall_only_facts(owner: Owner, now: datetime) -> MemoryQuerySet:
+    active = Memory.objects.filter(owner=owner).with_status(Status.ACTIVE, now)
+    return active.filter(recall_only=True, pinned=False, restricted=False)
 
 
 def shared_playbook_loads(limit: Budget) -> list[tuple[Playbook, Load]]:

@@ -1,5 +1,6 @@
 """Staff edit a page. Each edit names the version that was on screen, so an agent's edit is never lost."""
 
+from dataclasses import replace
 from typing import NamedTuple
 from uuid import UUID
 
@@ -15,7 +16,7 @@ from memadmin.core.text.merge import has_conflict_marks, merge
 from memadmin.models import Memory, Owner
 from memadmin.pages.queries import active_pages
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.write.pipeline import Write, Written, write
+from memadmin.store.write.pipeline import Write, Written, edit, write
 
 
 class ExpectedVersion(NamedTuple):
@@ -107,8 +108,10 @@ def write_new_page(change: Change, path: str, text: str) -> Written:
 def write_version(change: Change, page: Memory, text: str, path: str = "") -> Written:
     if path and path != page.path:
         _check_path_free(change, path)
-    request = Write(text=text, path=path or page.path, source=Source(STAFF_SOURCE), supersedes=page.pk)
-    return write(change, request)
+    if page.status == Status.ACTIVE:
+        return edit(change, page, Source(STAFF_SOURCE), text=text, path=path or page.path)
+    request = Write(text=text, path=page.path, source=Source(STAFF_SOURCE), supersedes=page.pk)
+    return write(change, replace(request, evidence=page.evidence, metadata=page.metadata))
 
 
 def _require_confirmed(version: Memory) -> Memory:

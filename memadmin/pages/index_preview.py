@@ -1,6 +1,7 @@
 """The index as it would be after a change that has not been made."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
 
@@ -23,9 +24,9 @@ def with_index_file(lines: Sequence[IndexLine], text: str, page_id: UUID) -> lis
 
 
 def with_fact(lines: Sequence[IndexLine], fact: Memory, text: str) -> list[IndexLine]:
-    """A reworded fact is newly confirmed, so it goes first among its kind."""
-    line = IndexLine(budget.fact_line(fact.subject, text), fact.pk, "pinned" if fact.pinned else "fact")
-    return _in_order([line, *(other for other in lines if other.memory_id != fact.pk)])
+    """A reworded fact keeps its place."""
+    wording = budget.fact_line(fact.subject, text)
+    return [replace(line, text=wording) if line.memory_id == fact.pk else line for line in lines]
 
 
 def with_pending(lines: Sequence[IndexLine], owner: Owner, now: datetime) -> tuple[int, list[IndexLine]]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 from itertools import count, takewhile
+from typing import NamedTuple
 
 from memadmin.core import paths
 from memadmin.core.budget import FileLine, numbered_index_file_lines
@@ -13,6 +14,7 @@ from memadmin.core.markdown.links import Fences, link_to
 from memadmin.core.text.alignment import align
 
 _HEADING = re.compile(r" {0,3}(?P<marks>#{1,6})[ \t]+(?P<title>\S.*)")
+_LIST_ITEM = re.compile(r"\s*[-*+] ")
 _FILE_NAME_CHARS = 60
 
 
@@ -28,11 +30,15 @@ class Section:
         return self.lines[0].number
 
 
+class _Heading(NamedTuple):
+    level: int
+    title: str
+
+
 def sections(text: str) -> list[Section]:
     """The sections that have something under their heading. A title over the whole index is not one."""
     lines = numbered_index_file_lines(text)
     titles = sum(1 for _ in takewhile(_is_title_or_blank, lines))
-    fences = Fences()
     found: list[Section] = []
     unclosed: list[tuple[int, int, str]] = []
 
@@ -44,10 +50,11 @@ def sections(text: str) -> list[Section]:
             if end - start > 1 and not (start < titles and end == len(lines)):
                 found.append(Section(title, level, tuple(lines[start:end])))
 
+    headings = _headings(text)
     for position, line in enumerate(lines):
-        if not fences.holds(line.text) and (heading := _HEADING.match(line.text)):
-            close(len(heading["marks"]), position)
-            unclosed.append((position, len(heading["marks"]), heading["title"].strip()))
+        if heading := headings.get(line.number):
+            close(heading.level, position)
+            unclosed.append((position, *heading))
     close(1, len(lines))
     return sorted(found, key=lambda section: section.start)
 
@@ -74,7 +81,10 @@ def pointer_line(title: str, path: str, summary: str) -> str:
 
 
 def move_section(text: str, section: Section, path: str, summary: str) -> tuple[str, str]:
-    """The index with one line in the section's place, and the page that now holds the section."""
+    """The index with a link instead of the section, and the page that now holds the section.
+
+    The link goes above the section's earlier siblings. Left in place, it would become part of the one before.
+    """
     lines = text.split("\n")
     moved = slice(section.start - 1, section.lines[-1].number)
     fields = {"name": section.title, "description": " ".join(summary.split())}
@@ -82,7 +92,13 @@ def move_section(text: str, section: Section, path: str, summary: str) -> tuple[
     carriage = _carriage_return(lines[moved.start])
     head = [line + carriage for line in ("---", *front, "---", "")]
     page = "\n".join([*head, *lines[moved], ""])
-    lines[moved] = [pointer_line(section.title, path, summary) + carriage]
+    place = _first_sibling(text, section) - 1
+    if place > 1 and not lines[place - 1].strip() and _LIST_ITEM.match(lines[place - 2]):
+        place -= 1
+    del lines[moved]
+    if place < moved.start < len(lines) and not (lines[moved.start - 1] + lines[moved.start]).strip():
+        del lines[moved.start - 1]
+    lines.insert(place, pointer_line(section.title, path, summary) + carriage)
     return "\n".join(lines), page
 
 
@@ -101,14 +117,41 @@ def replace_line(text: str, number: int, wording: str) -> str:
     return "\n".join(lines)
 
 
-def move_to_top(text: str, number: int) -> str:
-    """Move a section, or a line with those indented beneath it, to just under the index's title."""
-    lines = text.split("\n")
-    end = _end_of_block(text, number)
-    top = _top(text)
-    if number > top:
-        lines[top - 1 : end] = [*lines[number - 1 : end], *lines[top - 1 : number - 1]]
+def move_to_top(text: str, number: int, heading: str = "") -> str:
+    """Move a section, or a line with those indented beneath it, to just under the index's title.
+
+    A moved heading must not cover other lines. So a section stops below the lines that have no heading,
+    unless `heading` gives them one.
+    """
+    line_at(text, number)
+    lines, headings, top = text.split("\n"), _headings(text), _top(text)
+    if number <= top:
+        return text
+    if number not in headings:
+        end = end_of_entry(lines, number)
+        moved = [line[_indent(lines[number - 1]) :] for line in lines[number - 1 : end]]
+    else:
+        end = next((s.lines[-1].number for s in sections(text) if s.start == number), number)
+        first = min(start for start in headings if start >= top)
+        level = max(headings[number].level, headings[first].level)
+        # Otherwise deeper headings that follow would become its subsections.
+        deeper = level - headings[number].level
+        moved = [
+            _with_level(lines[n - 1], headings[n].level + deeper) if n in headings else lines[n - 1]
+            for n in range(number, end + 1)
+        ]
+        if first > top and heading.strip():
+            moved.append(f"{'#' * level} {' '.join(heading.split())}{_carriage_return(lines[top - 1])}")
+        else:
+            top = first
+    lines[top - 1 : end] = [*moved, *lines[top - 1 : number - 1]]
     return "\n".join(lines)
+
+
+def passes_loose_lines(text: str, number: int) -> bool:
+    """Whether this is a heading, and the index starts with lines that have none."""
+    headings, top = _headings(text), _top(text)
+    return number in headings and number > top and top not in headings
 
 
 def end_of_entry(lines: list[str], number: int) -> int:
@@ -139,12 +182,28 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _end_of_block(text: str, number: int) -> int:
-    line_at(text, number)
-    for section in sections(text):
-        if section.start == number:
-            return section.lines[-1].number
-    return end_of_entry(text.split("\n"), number)
+def _headings(text: str) -> dict[int, _Heading]:
+    """By line number."""
+    fences = Fences()
+    return {
+        line.number: _Heading(len(found["marks"]), found["title"].strip())
+        for line in numbered_index_file_lines(text)
+        if not fences.holds(line.text) and (found := _HEADING.match(line.text))
+    }
+
+
+def _with_level(heading: str, level: int) -> str:
+    return re.sub("#+", "#" * min(level, 6), heading, count=1)
+
+
+def _first_sibling(text: str, section: Section) -> int:
+    first, top = section.start, _top(text)
+    for number, heading in reversed(_headings(text).items()):
+        if top <= number < section.start:
+            if heading.level < section.level:
+                break
+            first = number
+    return first
 
 
 def _is_title_or_blank(line: FileLine) -> bool:
@@ -153,5 +212,7 @@ def _is_title_or_blank(line: FileLine) -> bool:
 
 def _top(text: str) -> int:
     lines = numbered_index_file_lines(text)
-    below_title = (line.number for line in lines if not _is_title_or_blank(line))
+    # In an index of several top-level sections, the first heading is not a title.
+    starts = {section.start for section in sections(text)}
+    below_title = (line.number for line in lines if not _is_title_or_blank(line) or line.number in starts)
     return next(below_title, len(text.split("\n")))

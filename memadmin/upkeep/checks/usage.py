@@ -10,7 +10,9 @@ from memadmin.core import budget
 from memadmin.core.enums import Kind
 from memadmin.core.fixes import Edit, Op
 from memadmin.core.markdown import index_edits
+from memadmin.core.markdown.links import PageSet
 from memadmin.models import FindingKind, Memory
+from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.recall.index import loaded_index
 from memadmin.store.runs import last_used
 from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row
@@ -108,31 +110,32 @@ def over_logging(snapshot: OwnerSnapshot) -> Iterator[Fault]:
 
 def _moves_that_fit(snapshot: OwnerSnapshot, index: Row, load: budget.Load) -> list[Edit]:
     """Move the heaviest sections to pages of their own until all of the index loads. Empty if it never would."""
-    limits = snapshot.policy.budget
+    limits, disputed = snapshot.policy.budget, DisputedLinks(snapshot.owner.pk)
 
     def weigh(lines: list[str]) -> tuple[int, int]:
         return len(lines), sum(budget.line_cost(line, limits.unit) for line in lines)
 
-    own_lines, own_size = weigh(budget.index_file_lines(index.text))
+    own_lines, own_size = weigh(budget.index_file_lines(disputed.hide(index.text)))
     other_lines, other_size = load.lines_total - own_lines, load.size_total - own_size
-    text, taken = index.text, set(snapshot.all_pages)
+    text, texts = index.text, {path: page.text for path, page in snapshot.all_pages.items()}
     created: list[Edit] = []
     for _ in range(_MOST_MOVES):
-        lines, size = weigh(budget.index_file_lines(text))
+        lines, size = weigh(budget.index_file_lines(disputed.hide(text)))
         too_long = other_lines + lines > limits.lines
         if not too_long and other_size + size <= limits.size:
             return [Edit.rewriting(index, text), *created]
         # Moving the only link to a page would make an orphan of it.
+        pages = PageSet(texts)
         weights = {
             section: weigh(held)[0 if too_long else 1]
             for section in index_edits.sections(text)
-            if not snapshot.page_set.linked_from("\n".join(held := [line.text for line in section.lines]))
+            if not pages.linked_from("\n".join(held := [line.text for line in section.lines]))
         }
         if not weights:
             break
         heaviest = max(weights, key=weights.__getitem__)
-        path = index_edits.free_path(heaviest.title, taken)
+        path = index_edits.free_path(heaviest.title, texts)
         text, page = index_edits.move_section(text, heaviest, path, "")
-        taken.add(path)
+        texts[path] = page
         created.append(Edit(Op.CREATE.value, path=path, text=page))
     return []

@@ -1,9 +1,11 @@
 """The Budgets screens: how much of each index loads, and the fixes for one that overflows."""
 
+from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -12,30 +14,33 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from memadmin.access.lookups import get_memory
+from memadmin.access.lookups import NO_SUCH_MEMORY, parse_id
 from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
 from memadmin.core.budget import WARNING_SHARE
+from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.markdown import index_edits
 from memadmin.core.policy import Budget
 from memadmin.models import Memory, Owner
 from memadmin.pages import index_fixes
 from memadmin.pages.budget_report import (
     BudgetReport,
-    Measured,
     budget_report,
     get_other_content,
+    recall_only_facts,
     shared_playbook_loads,
 )
-from memadmin.pages.queries import pages_of
+from memadmin.pages.edit import ExpectedVersion
+from memadmin.pages.queries import LinkMap, pages_of
 from memadmin.review.owners import record_owner_view
 from memadmin.web.components import badge, link, meter, number, visible
-from memadmin.web.pagination import capped_count
-from memadmin.web.responses import redirect_back
+from memadmin.web.pagination import capped_count, paginate
+from memadmin.web.responses import redirect_back, success_response
 from memadmin.web.staff.decorators import reviewer_view, staff_view
 from memadmin.web.staff.pages.forms import (
     FactForm,
     LineForm,
+    MoveToTopForm,
     SectionForm,
     editor_response,
     expected_version,
@@ -51,7 +56,7 @@ _form_view = require_http_methods(["GET", "HEAD", "POST"])
 class LoadTable(KeysetTable):
     default_sort = "-load"
 
-    owner = Column(_("Owner"), css="primary")
+    owner = Column(_("Customer"), css="primary")
     load = Column(_("Load"), sort="load", descending_first=True, css="load-cell")
     lines = Column(_("Lines"), css="num")
     in_bytes = Column(_("Bytes"), css="num")
@@ -124,6 +129,7 @@ def owner_budget(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResp
         "loading": get_other_content(report.owner, actor.now()),
         "shown": report.lines[start:end],
         "first_lost": load.lines_loaded + 1 if load.truncated else None,
+        "left_out": paginate(request, recall_only_facts(report.owner, actor.now()), ["-id"], per_page=25),
         "earlier": start,
         "later": end + 1 if end < load.lines_total else None,
     }
@@ -139,16 +145,54 @@ def _start_of_window(wanted_line: str, total: int) -> int:
 
 
 @reviewer_view
-@require_POST
-def move_to_top_view(request: HttpRequest, actor: Actor, memory_id: UUID, number: int) -> HttpResponse:
-    page = get_memory(actor, memory_id)
-    result = index_fixes.move_to_top(actor, expected_version(request, page), number)
-    return saved(
+@_form_view
+def leave_out_view(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
+    """Facts past the cut start ticked: agents lose nothing by that, and staff can then swap them."""
+    report = budget_report(actor, owner_id)
+    record_owner_view(actor, report.owner)
+    back, facts = reverse("budget", args=[owner_id]), report.facts[-LINES_SHOWN:]
+    ticked = {line.memory_id for line in facts if not line.loads}
+    if request.method == "POST":
+        ticked = {parse_id(each, NO_SUCH_MEMORY) for each in request.POST.getlist("facts")}
+
+    def save(values: dict[str, Any]) -> HttpResponse:
+        if not ticked:
+            raise Invalid(gettext("Tick the facts to leave out."))
+        applied, operation = index_fixes.set_recall_only(actor, report.owner, ticked, True)
+        count = len(applied.steps)
+        message = ngettext(
+            "%s fact left the index. Agents can still recall it.",
+            "%s facts left the index. Agents can still recall them.",
+            count,
+        )
+        return success_response(request, message % number(count), to=back, undo=operation)
+
+    context = {
+        "owner": report.owner,
+        "heading": gettext("Leave facts out of the index"),
+        "form": Form(request.POST if request.method == "POST" else None),
+        "facts": facts[::-1],
+        "not_shown": len(report.facts) - len(facts),
+        "ticked": ticked,
+        "before": report.measured,
+        "cancel_url": back,
+    }
+    return editor_response(
         request,
-        result,
-        gettext("Moved to the top of MEMORY.md."),
-        to=redirect_back(request, _budget_url(page)),
+        "staff/budgets/leave_out.html",
+        context,
+        preview=lambda values: {"measured": report.without_facts(ticked)},
+        save=save,
     )
+
+
+@reviewer_view
+@require_POST
+def put_back_view(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
+    fact = index_fixes.get_fact(actor, memory_id)
+    _applied, operation = index_fixes.set_recall_only(actor, fact.owner, [fact.pk], False)
+    back = redirect_back(request, _budget_url(fact))
+    return success_response(request, gettext("The fact is back in the index."), to=back, undo=operation)
 
 
 @reviewer_view
@@ -160,10 +204,10 @@ def shorten_fact_view(request: HttpRequest, actor: Actor, memory_id: UUID) -> Ht
         request,
         "staff/budgets/shorten.html",
         {**context, "form": FactForm(request.POST or None, initial={"text": fact.text})},
-        measure=lambda values: report.with_fact(fact, values["text"]),
+        preview=lambda values: {"measured": report.with_fact(fact, values["text"])},
         save=lambda values: saved(
             request,
-            index_fixes.shorten_fact(actor, fact, values["text"]),
+            index_fixes.shorten_fact(actor, fact, index_edits.keep_line_endings(fact.text, values["text"])),
             gettext("Saved."),
             to=_budget_url(fact),
         ),
@@ -173,46 +217,70 @@ def shorten_fact_view(request: HttpRequest, actor: Actor, memory_id: UUID) -> Ht
 @reviewer_view
 @_form_view
 def shorten_line_view(request: HttpRequest, actor: Actor, memory_id: UUID, number: int) -> HttpResponse:
-    page = index_fixes.get_index_file(actor, memory_id)
-    report, context = _open(request, actor, page, gettext("Shorten line %d of MEMORY.md") % number)
-    initial = {"text": index_edits.line_at(page.text, number).removesuffix("\r")}
+    editor = _LineEditor(request, actor, memory_id, number, gettext("Shorten a line of MEMORY.md"))
+    initial = {"text": index_edits.line_at(editor.page.text, editor.number).removesuffix("\r")}
+    form = LineForm(editor.data, initial=initial)
+    return editor.respond("shorten.html", form, index_fixes.plan_shorten_line, gettext("Saved."))
 
-    def save(values: dict[str, Any]) -> HttpResponse:
-        result = index_fixes.shorten_line(actor, expected_version(request, page), number, values["text"])
-        return saved(request, result, gettext("Saved."), to=_budget_url(page))
 
-    return editor_response(
-        request,
-        "staff/budgets/shorten.html",
-        {**context, "form": LineForm(request.POST or None, initial=initial)},
-        measure=lambda values: report.with_index_file(
-            index_edits.replace_line(page.text, number, values["text"])
-        ),
-        save=save,
-    )
+@reviewer_view
+@_form_view
+def move_to_top_view(request: HttpRequest, actor: Actor, memory_id: UUID, number: int) -> HttpResponse:
+    editor = _LineEditor(request, actor, memory_id, number, gettext("Move to the top of MEMORY.md"))
+    form = Form(editor.data)
+    if index_edits.passes_loose_lines(editor.page.text, editor.number):
+        form = MoveToTopForm(editor.data, initial={"heading": gettext("Other notes")})
+    return editor.respond("to_top.html", form, index_fixes.plan_move_to_top, gettext("Moved."))
 
 
 @reviewer_view
 @_form_view
 def move_section_view(request: HttpRequest, actor: Actor, memory_id: UUID, number: int) -> HttpResponse:
-    page = index_fixes.get_index_file(actor, memory_id)
-    report, context = _open(request, actor, page, gettext("Move a section to a page"))
-    section = index_edits.section_at(page.text, number)
-    taken = set(pages_of(page.owner).values_list("path", flat=True))
+    editor = _LineEditor(request, actor, memory_id, number, gettext("Move a section to a page"))
+    section = editor.context["section"] = index_edits.section_at(editor.page.text, editor.number)
+    held = "\n".join(line.text for line in section.lines)
+    editor.context["linked"] = LinkMap(editor.page.owner, actor.now()).targets.linked_from(held)
+    taken = set(pages_of(editor.page.owner).values_list("path", flat=True))
     initial = {"path": index_edits.free_path(section.title, taken), "summary": ""}
+    message = gettext("Moved. The index now links to the new page.")
+    form = SectionForm(editor.data, initial=initial)
+    return editor.respond("section.html", form, index_fixes.plan_move_section, message)
 
-    def measure(values: dict[str, Any]) -> Measured:
-        index_text, _page_text = index_edits.move_section(page.text, section, **values)
-        return report.with_index_file(index_text)
 
-    def save(values: dict[str, Any]) -> HttpResponse:
-        result = index_fixes.move_section(actor, expected_version(request, page), number, **values)
-        return saved(
-            request, result, gettext("Moved. The index now links to the new page."), to=_budget_url(page)
-        )
+class _LineEditor:
+    """A fix to one line or section of MEMORY.md. One function plans it, for the preview and for the save."""
 
-    context |= {"form": SectionForm(request.POST or None, initial=initial), "section": section}
-    return editor_response(request, "staff/budgets/section.html", context, measure=measure, save=save)
+    def __init__(self, request: HttpRequest, actor: Actor, memory_id: UUID, line: int, heading: str) -> None:
+        self.request, self.actor = request, actor
+        self.data = request.POST if request.method == "POST" else None
+        self.page, self.number = index_fixes.get_index_file(actor, memory_id), line
+        self.report, self.context = _open(request, actor, self.page, heading)
+        # If an agent has edited the file since, the form is shown again for the same line of the new version.
+        current, is_whole = self.report.index_file, self.context["seen"].length == len(self.page.text)
+        is_outdated = current != self.page and is_whole and request.POST.get("preview") != "meters"
+        moved_to = index_fixes.line_in(current, self.page, line) if current and is_outdated else None
+        self.has_moved = moved_to is not None
+        if current and moved_to and request.resolver_match:
+            self.page, self.number = current, moved_to
+            self.context["action"] = reverse(request.resolver_match.view_name, args=[current.pk, moved_to])
+            self.context["seen"] = ExpectedVersion(current, len(current.text))
+
+    def respond(
+        self, template: str, form: Form, plan: Callable[..., index_fixes.IndexEdit], message: str
+    ) -> HttpResponse:
+        def preview(values: dict[str, Any]) -> dict[str, Any]:
+            text = plan(self.page, self.number, **values).text
+            return {"measured": self.report.with_index_file(text), "diff": (self.page.text, text)}
+
+        def save(values: dict[str, Any]) -> HttpResponse:
+            if self.has_moved:
+                raise Conflict(index_fixes.INDEX_CHANGED)
+            edit = plan(self.page, self.number, **values)
+            result = index_fixes.apply_index_edit(self.actor, self.context["seen"], edit)
+            return saved(self.request, result, message, to=_budget_url(self.page))
+
+        context = {**self.context, "form": form}
+        return editor_response(self.request, f"staff/budgets/{template}", context, preview=preview, save=save)
 
 
 def _open(

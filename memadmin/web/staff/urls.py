@@ -70,6 +70,8 @@ urlpatterns = [
     # Budgets and pages
     path("budgets/", budgets.owners_by_load, name="budgets"),
     path("budgets/<uuid:owner_id>/", budgets.owner_budget, name="budget"),
+    path("budgets/<uuid:owner_id>/facts/", budgets.leave_out_view, name="budget_leave_out"),
+    path("budgets/lines/<uuid:memory_id>/put-back/", budgets.put_back_view, name="budget_put_back"),
     path("budgets/lines/<uuid:memory_id>/shorten/", budgets.shorten_fact_view, name="budget_shorten_fact"),
     path(
         "budgets/lines/<uuid:memory_id>/<int:number>/shorten/",

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 from memadmin.core.errors import Invalid
@@ -74,3 +76,30 @@ def test_a_line_is_reworded_or_removed():
 )
 def test_a_form_does_not_change_line_endings(original, submitted, saved):
     assert index_edits.keep_line_endings(original, submitted) == saved
+
+
+@pytest.mark.parametrize("order", list(permutations("ABC")))
+@pytest.mark.parametrize(("title", "marks"), [("# Notes\n\n", "##"), ("", "##"), ("# Notes\n- x\n", "#")])
+def test_moving_neighbouring_sections_keeps_every_link_in_the_index(order, title, marks):
+    text = title + "".join(f"{marks} {name}\n- in {name}\n\n" for name in "ABCD")
+    for name in order:
+        [section] = [each for each in index_edits.sections(text) if each.title == name]
+        text, page = index_edits.move_section(text, section, f"/memories/{name}.md", "")
+        assert frontmatter.split(page)[1] == f"\n{marks} {name}\n- in {name}\n"
+    assert all(f"- [{name}]({name}.md)\n" in text for name in order)
+    assert "\n\n\n" not in text
+
+
+@pytest.mark.parametrize(
+    ("text", "number", "heading", "moved"),
+    [
+        ("# T\n- x\n## A\n- a\n## B\n- b\n", 5, "", "# T\n- x\n## B\n- b\n## A\n- a\n"),
+        ("# T\n- x\n## B\n- b\n", 3, "Rest", "# T\n## B\n- b\n## Rest\n- x\n"),
+        ("### A\n- a\n## B\n### C\n- c\n", 3, "", "### B\n#### C\n- c\n### A\n- a\n"),
+        ("# A\n- a\n# B\n- b\n", 3, "", "# B\n- b\n# A\n- a\n"),
+        ("# A\n- a\n# B\n- b\n", 4, "", "- b\n# A\n- a\n# B\n"),
+        ("- x\n- y\n  - z\n", 3, "", "- z\n- x\n- y\n"),
+    ],
+)
+def test_to_top_puts_no_other_line_under_the_moved_heading(text, number, heading, moved):
+    assert index_edits.move_to_top(text, number, heading) == moved

@@ -1,4 +1,5 @@
 import re
+from datetime import timedelta
 
 import pytest
 from django.db import connection
@@ -57,7 +58,7 @@ def test_a_shared_playbook_is_measured_on_its_own_and_an_owners_rules_are_shown(
     listing = screen.get("/budgets/").text
     assert "2 of 200 lines" in listing
     assert "25 of 25,000 bytes" in listing
-    assert "Rules for this owner, 17\xa0bytes" in budget_screen(screen)
+    assert "Rules for this customer, 17\xa0bytes" in budget_screen(screen)
 
 
 def test_the_cut_is_drawn_after_the_last_line_that_loads(screen, tool):
@@ -169,7 +170,10 @@ def test_the_meters_follow_an_edit(small_budget, visit, check_page, tool, host):
     assert tool.active()[INDEX] == text
     page.get_by_role("button", name="Save").click()
     page.get_by_text("Cut at line 10 of 13.").wait_for()
-    page.locator("#line-12").get_by_role("button", name="To top").click()
+    page.locator("#line-12").get_by_role("link", name="To top").click()
+    page.locator(".diff-added", has_text="note 12").wait_for()
+    check_page(page, "budget-to-top")
+    page.get_by_role("button", name="Move").click()
     page.locator("#line-1", has_text="note 12").wait_for()
     assert tool.active()[INDEX] == "- note 12\n" + numbered_lines(11)
     page.locator("#line-13").get_by_role("button", name="Pin").click()
@@ -182,8 +186,80 @@ def test_an_overflow_is_fixed_without_javascript(small_budget, visit, tool):
     page = visit(reverse("budget", args=[index.owner_id]), "reviewer", javascript=False)
     page.locator("#line-7").get_by_role("link", name="Shorten").click()
     page.get_by_label("Line", exact=True).fill("")
-    page.get_by_role("button", name="Update the meters").click()
+    page.get_by_role("button", name="Update the preview").click()
     page.get_by_text("Every line would load.").wait_for()
     page.get_by_role("button", name="Save").click()
     page.get_by_text("10 of 10 lines load").wait_for()
     assert tool.active()[INDEX] == numbered_lines(11).replace("- note 7\n", "")
+
+
+def test_shorten_changes_nothing_but_the_text_even_if_only_its_case(screen, host):
+    soon = timezone.now() + timedelta(days=3)
+    fact = remember(
+        host, "mcdonald", subject="name", expires_at=soon, metadata={"a": 1}, evidence="Hi"
+    ).memory
+    remember(host, "Newer")
+    claim = remember(host, "MacDonald", "email", subject="name").memory
+    screen.post(reverse("budget_shorten_fact", args=[fact.pk]), {"text": "McDonald"})
+    now = fact.owner.memories.get(status="active", subject="name")
+    assert (now.text, now.expires_at, now.metadata, now.evidence) == ("McDonald", soon, {"a": 1}, "Hi")
+    assert now.confirmed_at == fact.confirmed_at
+    assert fact.owner.memories.get(status="claimed") == claim
+
+
+def test_an_edit_of_the_index_file_keeps_its_other_fields(screen, host):
+    soon = timezone.now() + timedelta(days=3)
+    page = remember(host, "- one\n", path=INDEX, expires_at=soon, metadata={"a": 1}).memory
+    screen.post(reverse("budget_shorten_line", args=[page.pk, 1]), {"text": "- One"})
+    now = page.owner.memories.get(status="active")
+    assert (now.text, now.expires_at, now.metadata) == ("- One\n", soon, {"a": 1})
+
+
+def test_a_line_that_an_agent_has_shifted_is_offered_again_with_what_was_typed(screen, tool):
+    seen = tool.create(INDEX, "- one\n- two\n")
+    tool.replace(INDEX, "- one\n", "- zero\n- one\n")
+    refused = screen.post(reverse("budget_shorten_line", args=[seen.pk, 2]), {"text": "- 2"})
+    assert (refused.status_code, "- 2</textarea>" in refused.text) == (409, True)
+    screen.post(refused.context["action"], {"text": "- 2"})
+    assert tool.active()[INDEX] == "- zero\n- one\n- 2\n"
+
+
+def test_205_facts_are_brought_under_budget_and_none_is_lost(screen, api, host):
+    facts = [remember(host, f"Owns item{number}").memory for number in range(205)]
+    url = reverse("budget_leave_out", args=[facts[0].owner_id])
+    assert url in budget_screen(screen)
+    offered = screen.get(url)
+    assert offered.context["ticked"] == {fact.pk for fact in facts[:5]}
+    assert "Every line would load." in offered.text
+    done = screen.post(url, {"facts": [fact.pk for fact in facts[1:6]]}, follow=True)
+    assert "5 facts left the index" in done.text
+    index = api.get("/context", owner="ana").json()["index"]
+    assert (index["lines_total"], index["truncated"], Owner.objects.get().over_budget) == (200, False, False)
+    assert ("item0" in index["text"], "item3\n" in index["text"]) == (True, False)
+    assert api.recalled("item3") == ["Owns item3"]
+    screen.post(reverse("budget_put_back", args=[facts[3].pk]))
+    assert Owner.objects.get().lines_total == 201
+
+
+def test_leaving_out_a_fact_that_has_changed_does_nothing_and_keeps_the_ticks(screen, host):
+    old, other = remember(host, "Tea", subject="drink").memory, remember(host, "Has a dog").memory
+    remember(host, "Coffee", subject="drink")
+    refused = screen.post(reverse("budget_leave_out", args=[old.owner_id]), {"facts": [old.pk, other.pk]})
+    assert (refused.status_code, f'value="{other.pk}" checked' in refused.text) == (409, True)
+    assert Owner.objects.get().lines_total == 2
+
+
+def test_facts_are_left_out_and_put_back_in_a_browser(small_budget, visit, check_page, host):
+    facts = [remember(host, f"Owns item {number}").memory for number in range(12)]
+    page = visit(reverse("budget", args=[facts[0].owner_id]), "reviewer")
+    page.get_by_role("link", name="Choose facts to leave out").click()
+    page.get_by_label("Owns item 0").uncheck()
+    page.get_by_text("1 line would not load.").wait_for()
+    page.get_by_label("Owns item 5").check()
+    page.get_by_text("Every line would load.").wait_for()
+    check_page(page, "budget-leave-out")
+    page.get_by_role("button", name="Leave out the ticked facts").click()
+    page.get_by_text("10 of 10 lines load").wait_for()
+    check_page(page, "budget-left-out")
+    page.get_by_role("button", name="Put back").first.click()
+    page.get_by_text("10 of 11 lines load").wait_for()

@@ -10,9 +10,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.core import paths
-from memadmin.core.errors import Invalid, NotFound, Problem
+from memadmin.core.errors import Invalid, Problem
 from memadmin.models import Memory
-from memadmin.pages.budget_report import Measured
 from memadmin.pages.edit import ExpectedVersion, Saved
 from memadmin.web.responses import error_response, success_response
 
@@ -66,6 +65,17 @@ class SectionForm(forms.Form):
     )
 
 
+class MoveToTopForm(forms.Form):
+    heading = forms.CharField(
+        label=_("Heading for the lines that have none"),
+        help_text=_(
+            "It keeps them apart from the moved section. Leave it empty to put the section below them."
+        ),
+        required=False,
+        max_length=200,
+    )
+
+
 def expected_version(request: HttpRequest, page: Memory) -> ExpectedVersion:
     """A form carries the length of the text that it was filled from."""
     try:
@@ -79,24 +89,22 @@ def editor_response(
     template: str,
     context: dict[str, Any],
     *,
-    measure: Callable[[dict[str, Any]], Measured | None],
+    preview: Callable[[dict[str, Any]], dict[str, Any]],
     save: Callable[[dict[str, Any]], HttpResponse],
 ) -> HttpResponse:
-    """Show `context["form"]` with the meters for what is in it, and save it unless it asks for a preview."""
+    """Show `context["form"]` with the context that `preview` gives for it, or save it."""
     form: forms.Form = context["form"]
     status = 422 if form.errors else 200
-    preview = request.POST.get("preview")
-    if form.is_valid() and not preview:
+    asked = request.POST.get("preview")
+    if form.is_valid() and not asked:
         try:
             return save(form.cleaned_data)
-        except NotFound:
-            raise
         except Problem as problem:
             error_response(request, problem)
             status = problem.status
     values = {**form.initial, **getattr(form, "cleaned_data", {})}
-    context = {**context, "measured": measure(values)}
-    if preview == "meters":
+    context = context | preview(values)
+    if asked == "meters":
         return render(request, "staff/budgets/outcome.html", context)
     return render(request, template, context, status=status)
 

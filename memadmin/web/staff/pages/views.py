@@ -19,7 +19,7 @@ from memadmin.core.markdown.links import Link
 from memadmin.core.paths import INDEX_PATH, ROOT
 from memadmin.models import Memory
 from memadmin.pages import queries
-from memadmin.pages.budget_report import BudgetReport, Measured
+from memadmin.pages.budget_report import BudgetReport
 from memadmin.pages.edit import EditConflict, ExpectedVersion, create_page, edit_page, restore_version
 from memadmin.review.owners import record_owner_view
 from memadmin.web.pagination import paginate
@@ -104,7 +104,7 @@ def create(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
 
     form = PageForm(request.POST or None, initial={"path": f"{ROOT}/"})
     context = {"owner": owner, "form": form, "heading": _("New page"), "cancel_url": listing}
-    return editor_response(request, _TEMPLATE, context, measure=lambda values: None, save=save)
+    return editor_response(request, _TEMPLATE, context, preview=lambda values: {}, save=save)
 
 
 @reviewer_view
@@ -128,8 +128,8 @@ def edit(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
         "cancel_url": budget_url or _url(page.pk),
     }
 
-    def measure(values: dict[str, Any]) -> Measured | None:
-        return report.with_index_file(keep_line_endings(page.text, values["text"])) if report else None
+    def preview(values: dict[str, Any]) -> dict[str, Any]:
+        return {"measured": report and report.with_index_file(keep_line_endings(page.text, values["text"]))}
 
     def save(values: dict[str, Any]) -> HttpResponse:
         try:
@@ -140,7 +140,7 @@ def edit(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
         to = budget_url or _url(result.memory.pk)
         return saved(request, result, _("Saved."), to=to, undo_to=budget_url or _url(page.pk))
 
-    return editor_response(request, _TEMPLATE, context, measure=measure, save=save)
+    return editor_response(request, _TEMPLATE, context, preview=preview, save=save)
 
 
 def _form_to_try_again(conflict: EditConflict, path: str, seen: Memory) -> dict[str, Any]:
