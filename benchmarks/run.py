@@ -13,9 +13,10 @@ from platformdirs import user_cache_path
 from benchmarks import calls, screens
 from benchmarks.baselines import mem0_process
 from benchmarks.installation import Installation
+from benchmarks.judge import measure as judge
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-PARTS = ("admin", "scale", "mem0", "large-owner", "memory")
+PARTS = ("judge", "admin", "scale", "mem0", "large-owner", "memory")
 # A copy is 9,800 memories of 100 owners. The two large owners add 22,000.
 SMALL_COPIES, LARGE_COPIES = 8, 100
 
@@ -85,6 +86,10 @@ def measure(
 
 def main() -> None:
     options = arguments()
+    if "judge" in options.only:
+        judge.report()
+    if set(options.only) == {"judge"}:
+        return
     if not options.reuse:
         for name in ("small", "large", "sqlite"):
             shutil.rmtree(options.folder / name, ignore_errors=True)

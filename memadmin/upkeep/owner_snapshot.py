@@ -81,10 +81,14 @@ class OwnerSnapshot:
         }
 
 
+def keep_first(row: Row) -> tuple[bool, ...]:
+    return not row.pinned, not row.person_backed, not row.subject
+
+
 def _grouped(rows: Sequence[Row], keys: Sequence[str]) -> dict[str, list[Row]]:
     groups: dict[str, list[Row]] = {}
     for key, row in zip(keys, rows, strict=True):
         groups.setdefault(key, []).append(row)
     for group in groups.values():
-        group.sort(key=lambda row: (not row.pinned, not row.person_backed, not row.subject))
+        group.sort(key=keep_first)
     return groups

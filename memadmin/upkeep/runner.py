@@ -24,7 +24,7 @@ from memadmin.recall.transcripts import kept_since
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.delete import delete_rows, purge_history
 from memadmin.upkeep import checks, create_findings
-from memadmin.upkeep.checks import content, links, usage
+from memadmin.upkeep.checks import agreement, content, links, usage
 from memadmin.upkeep.checks.usage import UNUSED
 from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row
 from memadmin.upkeep.policy.apply_policy import apply_policy_to_owner
@@ -32,10 +32,9 @@ from memadmin.upkeep.policy.apply_policy import apply_policy_to_owner
 _CLOCK_SKEW = timedelta(minutes=5)
 _OWNER_CHECKS = (
     usage.over_budget,
-    content.conflicts,
+    agreement.duplicates_and_conflicts,
     links.dangling_links,
     links.orphan_pages,
-    content.duplicates,
     usage.oversized_pages,
     usage.over_logging,
 )

@@ -127,6 +127,19 @@ def test_facts_that_can_both_be_true_do_not_conflict(host, lines):
     assert lint() == {}
 
 
+def test_equal_values_of_different_things_are_not_duplicates(host):
+    facts(host, "billing address|12 Elm Street", "shipping address|12 Elm Street", "Maria|Is 40", "Rui|Is 40")
+    assert lint() == {}
+
+
+def test_a_paraphrase_is_a_duplicate_and_the_pinned_wording_stays(host, reviewer):
+    remember(host, "Allergic to peanuts")
+    take_step(reviewer, set_pinned, remember(host, "The user has a peanut allergy").memory, True)
+    assert lint() == {"duplicate": 1}
+    apply(reviewer, open_finding("duplicate"))
+    assert active_texts() == ["The user has a peanut allergy"]
+
+
 def test_a_fact_goes_cold_unless_it_is_recalled_or_pinned(host, reviewer):
     for text in ("Keeps bees", "Sails a dinghy", "Allergic to nuts"):
         last = remember(days_ago(host, 200), text).memory

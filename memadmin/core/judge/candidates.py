@@ -1,0 +1,51 @@
+"""Cheap ways to find the few facts that are worth comparing, among an owner's many."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from memadmin.core.judge import lexicon, starter
+from memadmin.core.judge.facts import LONGEST, Fact, read
+from memadmin.core.judge.subjects import STARTER, Subjects
+from memadmin.core.text.terms import query_terms
+
+MOST_TERMS = 40
+# A word in more facts than this names a list, not a dispute.
+_MOST_RIVALS = 6
+_IDLE = frozenset(query_terms(f"{lexicon.FILLER} {lexicon.NEGATIONS} {lexicon.CHANGES}".replace("_", " ")))
+
+
+def _terms(listed: str) -> list[str]:
+    return [term for term in query_terms(listed.replace("_", " ")) if term not in _IDLE]
+
+
+_TOPIC_TERMS = {name: _terms(f"{name} {cues} {aliases}") for name, aliases, cues in starter.ONE_VALUE}
+_OPTION_TERMS = [_terms(line) for line in lexicon.OPTIONS]
+
+
+def candidate_terms(fact: Fact, subjects: Subjects = STARTER) -> list[str]:
+    """Search terms of which a related fact would hold one, the most telling first."""
+    reading, listed = read(fact.text, fact.subject), subjects.find(fact.subject)
+    own = _terms(f"{fact.subject} {fact.text[:LONGEST]}")[: MOST_TERMS // 2]
+    lists = [_TOPIC_TERMS[topic] for topic in sorted(reading.topics) if topic in _TOPIC_TERMS]
+    if listed and not listed.many:
+        names = _terms(" ".join((listed.name, *listed.aliases)))
+        lists.insert(0, names if listed in subjects.own else _TOPIC_TERMS[listed.name])
+    lists += [_OPTION_TERMS[line] for line in sorted({line for line, _ in reading.options})]
+    # A term from each list in turn, so that the limit cuts the rarer ones of each.
+    in_turn = sorted((rank, n, term) for n, terms in enumerate(lists) for rank, term in enumerate(terms))
+    return list(dict.fromkeys([*own, *(term for _, _, term in in_turn)]))[:MOST_TERMS]
+
+
+def related_pairs(facts: Sequence[Fact], subjects: Subjects = STARTER) -> Iterator[tuple[int, int]]:
+    """The indexes of facts that share something rare, the lower first. Their number grows only as the facts do."""
+    holders: dict[object, list[int]] = defaultdict(list)
+    for n, fact in enumerate(facts):
+        reading = read(fact.text, fact.subject)
+        subject = subjects.find(fact.subject) or reading.subject
+        lines = {line for line, _ in reading.options}
+        for key in {subject, *lines, *reading.content, *(("topic", topic) for topic in reading.topics)}:
+            holders[key].append(n)
+    holders.pop(frozenset(), None)
+    groups = (group for group in holders.values() if len(group) <= _MOST_RIVALS)
+    yield from sorted({pair for group in groups for pair in combinations(group, 2)})

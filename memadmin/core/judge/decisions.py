@@ -1,0 +1,95 @@
+"""Turns the classifier's chances into verdicts. The guards here overrule it, and only ever towards keeping a fact."""
+
+from collections.abc import Sequence
+
+from memadmin.core.judge import classifier
+from memadmin.core.judge.classifier import Chances, Thresholds
+from memadmin.core.judge.facts import Fact
+from memadmin.core.judge.pairs import Pair
+from memadmin.core.judge.subjects import STARTER, Subjects
+from memadmin.core.judge.verdicts import Level, Reason, Relation, Verdict
+
+MOST_MARKS = 3
+# A mark beside the best one needs nearly as much support.
+_MARGIN = 0.15
+_EVIDENT = 0.9
+
+
+def compare(old: Fact, new: Fact, subjects: Subjects = STARTER) -> Verdict:
+    similarity = classifier.similarity(old, new)
+    level = Level.WORDS if similarity is None else Level.EMBEDDINGS
+    pair = Pair(old, new, subjects)
+    if not pair.related(similarity):
+        return Verdict(Relation.COMPATIBLE, 0.0, Reason.NO_CONFLICT, level)
+    chances = classifier.chances(classifier.inputs(pair, similarity), pair.cues(), level)
+    return decide(pair, chances, classifier.thresholds(level), level)
+
+
+def decide(pair: Pair, chances: Chances, at_least: Thresholds, level: Level) -> Verdict:
+    if pair.identical:
+        return Verdict(Relation.REPEATS, 1.0, Reason.SAME_WORDS, level)
+    if chances.repeat >= at_least.fold and pair.may_repeat:
+        return Verdict(Relation.REPEATS, chances.repeat, Reason.SAME_MEANING, level)
+    if pair.single:
+        return Verdict(Relation.REPLACES, 1.0, Reason.ONE_VALUE, level)
+    # It is not folded, so the question is whether it is a change, given that it is no repeat.
+    score = min(chances.change / max(1 - chances.repeat * (0.7 if pair.may_repeat else 1), 1e-9), 0.999)
+    if pair.other_code or pair.other_holder:
+        return Verdict(Relation.COMPATIBLE, score, Reason.OTHER_THING, level)
+    # The classifier learns mostly from hard pairs, and can be timid about an easy one.
+    score = max(score, _EVIDENT) if pair.evident else score
+    if score < at_least.mark:
+        return Verdict(Relation.COMPATIBLE, score, _why_compatible(pair), level)
+    reason = Reason.MAYBE_SAME if chances.repeat > chances.change and not pair.evident else _why_changed(pair)
+    likely = pair.evident or (score >= at_least.replace and reason is not Reason.MAYBE_SAME)
+    sure = likely and pair.may_replace and not (pair.may_nest and "address" in pair.topics[0])
+    return Verdict(Relation.REPLACES if sure else Relation.UNSURE, score, reason, level)
+
+
+def _why_compatible(pair: Pair) -> Reason:
+    if pair.other_thing:
+        return Reason.OTHER_THING
+    return Reason.ADDS_DETAIL if pair.only_adds else Reason.NO_CONFLICT
+
+
+def _why_changed(pair: Pair) -> Reason:
+    if pair.denies:
+        return Reason.DENIAL
+    if pair.says_changed and (pair.shared or pair.same_question):
+        return Reason.SAYS_CHANGED
+    if pair.one_value and pair.like_values:
+        return Reason.ONE_VALUE
+    if pair.other_option or (pair.same_question and pair.like_values):
+        return Reason.SAME_QUESTION
+    if pair.other_number and (pair.shared or pair.same_subject):
+        return Reason.OTHER_NUMBER
+    return Reason.SAME_QUESTION if pair.plain_change else Reason.SAME_TOPIC
+
+
+def judge(new: Fact, candidates: Sequence[Fact], subjects: Subjects = STARTER) -> dict[int, Verdict]:
+    """The verdicts that call for something, by the candidate's index, the best supported first."""
+    return select([compare(old, new, subjects) for old in candidates])
+
+
+def select(verdicts: Sequence[Verdict]) -> dict[int, Verdict]:
+    """A new fact meets many old ones, and false marks would multiply, so only the best few stand."""
+    ranked = sorted(enumerate(verdicts), key=lambda item: -item[1].score)
+    repeats = [(n, v) for n, v in ranked if v.relation is Relation.REPEATS]
+    rivals = [(n, v) for n, v in ranked if v.relation in (Relation.REPLACES, Relation.UNSURE)]
+    sure = [(n, v) for n, v in rivals if v.relation is Relation.REPLACES]
+    if repeats:
+        # What is said again questions only what plainly came between: Porto, Lisbon, and Porto again.
+        between = [(n, v) for n, v in rivals if v.score >= _EVIDENT and v.reason is not Reason.MAYBE_SAME]
+        return dict(
+            [repeats[0], *((n, v._replace(relation=Relation.UNSURE)) for n, v in between[:MOST_MARKS])]
+        )
+    # A policy's one value is no guess.
+    if certain := [(n, v) for n, v in sure if v.score == 1 and v.reason is Reason.ONE_VALUE]:
+        return dict(certain)
+    best = [(n, v) for n, v in rivals if v.score >= rivals[0][1].score - _MARGIN or (n, v) in sure][
+        :MOST_MARKS
+    ]
+    if len(sure) > 1:
+        doubted = {"relation": Relation.UNSURE, "reason": Reason.SEVERAL_MATCH}
+        return {n: v._replace(**doubted) if (n, v) in sure else v for n, v in best}  # type: ignore[arg-type]
+    return dict(best)

@@ -1,0 +1,81 @@
+"""Memories that say the same, and facts that cannot both be true, as the judge sees them."""
+
+from collections.abc import Iterator
+from uuid import UUID
+
+from django.conf import settings
+
+from memadmin.core.fixes import Edit, Op
+from memadmin.core.judge import Fact, Reason, Relation, Verdict, compare, fits_model, related_pairs
+from memadmin.models import FindingKind, Passage
+from memadmin.recall.embeddings import embedder
+from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row, keep_first
+
+# Upkeep reads every owner, most of whom never chose `auto`, so it asks only about the likelier changes.
+_LIKELY = 0.8
+# More copies of a text than this, each about another thing, are not sorted further.
+_MOST_GROUPS = 10
+
+
+def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
+    for text, rows in stock.pages_by_text.items():
+        if len(rows) > 1:
+            yield _duplicate(("page", text), rows)
+    distinct = []
+    for text, rows in stock.facts_by_text.items():
+        for n, copies in enumerate(_copies(rows)):
+            distinct.append(copies[0])
+            if len(copies) > 1:
+                yield _duplicate(("fact", text, copies[0].subject) if n else ("fact", text), copies)
+
+    distinct.sort(key=lambda row: (row.last_observed_at, row.id))
+    vectors = _vectors(stock) if len(distinct) > 1 else {}
+    facts = [Fact(row.text, row.subject, vectors.get(row.id)) for row in distinct]
+    for first, second in related_pairs(facts):
+        older, newer = distinct[first], distinct[second]
+        identity = tuple(sorted((older.id, newer.id)))
+        verdict = compare(facts[first], facts[second])
+        if verdict.relation is Relation.REPEATS:
+            # The one that goes must add nothing to the one that stays.
+            if keep_first(older) <= keep_first(newer):
+                yield _duplicate(identity, [older, newer])
+            elif compare(facts[second], facts[first]).relation is Relation.REPEATS:
+                yield _duplicate(identity, [newer, older])
+        elif _is_conflict(verdict):
+            edits = [Edit.of(Op.KEEP, newer), Edit.of(Op.RETRACT, older)]
+            yield Fault(
+                FindingKind.CONFLICT, identity, [newer, older], {"reason": verdict.reason.value}, edits
+            )
+
+
+def _is_conflict(verdict: Verdict) -> bool:
+    likely = verdict.score >= _LIKELY and verdict.reason not in (Reason.MAYBE_SAME, Reason.SAME_TOPIC)
+    return verdict.relation is not Relation.COMPATIBLE and likely
+
+
+def _duplicate(identity: tuple[object, ...], rows: list[Row]) -> Fault:
+    # The one that stays is named too, or the fix could remove the last copy.
+    edits = [Edit.of(Op.KEEP, rows[0]), *(Edit.of(Op.FOLD, row) for row in rows[1:])]
+    return Fault(FindingKind.DUPLICATE, identity, rows, edits=edits)
+
+
+def _copies(rows: list[Row]) -> list[list[Row]]:
+    """One text can be two facts: a billing address and a shipping address."""
+    groups: list[list[Row]] = []
+    for row in rows:
+        for group in groups[:_MOST_GROUPS]:
+            kept = Fact(group[0].text, group[0].subject)
+            if compare(kept, Fact(row.text, row.subject)).relation is Relation.REPEATS:
+                group.append(row)
+                break
+        else:
+            groups.append([row])
+    return groups
+
+
+def _vectors(stock: OwnerSnapshot) -> dict[UUID, bytes]:
+    if not (fits_model(settings.EMBEDDING_MODEL) and (model := embedder())):
+        return {}
+    standing = stock.owner.memories.live().filter(path="")
+    stored = Passage.objects.filter(owner=stock.owner, memory__in=standing, start=0, vector_model=model.tag)
+    return {pk: bytes(vector) for pk, vector in stored.values_list("memory_id", "vector") if vector}
