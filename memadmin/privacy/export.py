@@ -63,6 +63,12 @@ def write_export(actor: Actor, external_id: str | None, file: IO[bytes]) -> dict
     return counts
 
 
+def export_tables(owner: Owner) -> dict[str, list[dict[str, Any]]]:
+    """The same rows with the same values, for the copy that a person reads."""
+    tables = (inventory.OWNER, *inventory.exported_tables())
+    return {table.category: [json.loads(_encode(row)) for row in _rows(table, owner)] for table in tables}
+
+
 def _rows(table: Table, owner: Owner | None) -> Iterator[dict[str, Any]]:
     if owner is None:
         return

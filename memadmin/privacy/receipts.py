@@ -1,14 +1,17 @@
 """Creates, looks up and serializes erasure requests and their receipts."""
 
 import calendar
+import re
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import UTC, datetime, time
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from memadmin.access.lookups import parse_id
+from memadmin.access.rate_limits import consume
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
 from memadmin.core.errors import NotFound
@@ -16,15 +19,25 @@ from memadmin.models import CARRIED_OUT, Erasure, ErasureScope, Owner, Stage
 from memadmin.privacy.erasure import sqlite_vacuum
 from memadmin.privacy.ledger.file import Entry
 
+SHORT_TRIES_OF_A_CLIENT = 10
+SHORT_TRIES_IN_ALL = 60
+_HOUR = 3600
+# Hexadecimal digits in a receipt's number.
+_SHORTEST, _WHOLE = 8, 32
 _MISSING = "There is no request or receipt with this id. Check it for a slip."
 # To a program, both "not begun" and "not yet out of the files" mean: ask again.
 _PUBLIC_STATUS: dict[str, str] = {Stage.REQUESTED: "pending", Stage.CLEARING: "pending"}
 
 
-def one_month_after(moment: datetime) -> datetime:
+def _one_month_after(moment: datetime) -> datetime:
     """The same day of the next month, or that month's last day when it is shorter."""
     year, month = (moment.year + 1, 1) if moment.month == 12 else (moment.year, moment.month + 1)
     return moment.replace(year=year, month=month, day=min(moment.day, calendar.monthrange(year, month)[1]))
+
+
+def due_date(requested_at: datetime) -> datetime:
+    """The end of the due day, in UTC."""
+    return datetime.combine(_one_month_after(requested_at.astimezone(UTC)), time.max, UTC)
 
 
 def new_request(actor: Actor, scope: ErasureScope, owner: Owner | None, at: datetime) -> Erasure:
@@ -36,7 +49,7 @@ def new_request(actor: Actor, scope: ErasureScope, owner: Owner | None, at: date
         requested_at=at,
         requested_by_kind=actor.kind,
         requested_by_id=actor.id,
-        due_at=one_month_after(at),
+        due_at=due_date(at),
     )
 
 
@@ -68,7 +81,7 @@ def issue_receipt(entry: Entry) -> Erasure:
         "requested_at": entry.requested_at,
         "requested_by_kind": entry.requested_by[0],
         "requested_by_id": entry.requested_by[1],
-        "due_at": one_month_after(entry.requested_at),
+        "due_at": due_date(entry.requested_at),
         "stop_remembering": entry.target.get("stop_remembering", False),
         "closed_at": entry.at,
         "closed_by_kind": entry.by[0],
@@ -108,6 +121,38 @@ def public_receipt(erasure_id: UUID | str) -> Erasure:
     if (receipt := rows.first()) is None:
         raise NotFound(_MISSING)
     return receipt
+
+
+def find_erasure(actor: Actor, number: str) -> Erasure:
+    """For staff, by the whole number or by its start."""
+    actor.require_staff()
+    return _by_number(Erasure.objects.all(), number)
+
+
+def find_public_receipt(number: str, client: str) -> Erasure:
+    """A short number could be guessed, so tries are limited: for each client, and for all of them together."""
+    if _SHORTEST <= len(_digits(number)) < _WHOLE:
+        consume(f"receipt-client:{client}", SHORT_TRIES_OF_A_CLIENT, _HOUR)
+        consume("receipt-all", SHORT_TRIES_IN_ALL, _HOUR)
+    return _by_number(Erasure.objects.filter(stage__in=CARRIED_OUT), number)
+
+
+def _digits(number: str) -> str:
+    # On a phone and on paper the number breaks over two lines.
+    digits = re.sub(r"[\s-]", "", number).lower()
+    return digits if re.fullmatch(r"[0-9a-f]+", digits) else ""
+
+
+def _by_number(rows: QuerySet[Erasure], number: str) -> Erasure:
+    digits = _digits(number)
+    if not _SHORTEST <= len(digits) <= _WHOLE:
+        raise NotFound(_MISSING)
+    found = list(rows.filter(pk__range=[UUID(digits.ljust(_WHOLE, end)) for end in "0f"])[:2])
+    if len(found) > 1:
+        raise NotFound("More than one number starts like this. Give more of it.")
+    if not found:
+        raise NotFound(_MISSING)
+    return found[0]
 
 
 def receipt_of_erased(owner_id: UUID | str) -> Erasure | None:

@@ -1,9 +1,14 @@
 """The portal's wording, for templates."""
 
+import json
 from collections.abc import Mapping, Sequence
 
 from django import template
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 
+from memadmin.web.components import visible
 from memadmin.web.portal import labels
 from memadmin.web.staff.privacy.tables import staff_tally
 
@@ -11,6 +16,23 @@ register = template.Library()
 register.filter(labels.day)
 register.filter("suggestion_state", lambda status: labels.SUGGESTIONS[status])
 register.filter(labels.speaker)
+register.filter(labels.match_title)
+
+
+@register.filter
+def record_heading(category: str) -> object:
+    return labels.RECORD_HEADINGS.get(category, _("Other records"))
+
+
+@register.filter
+def record(row: Mapping[str, object]) -> SafeString:
+    """A row of the export. An owner can have many thousands, so it uses no template."""
+    filled = (
+        (name.replace("_", " "), value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        for name, value in row.items()
+        if value not in (None, "", [], {})
+    )
+    return format_html_join(" · ", "<b>{}:</b> {}", ((name, visible(text)) for name, text in filled))
 
 
 @register.simple_tag(takes_context=True)

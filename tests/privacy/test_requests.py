@@ -7,7 +7,7 @@ from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound, OwnerPa
 from memadmin.models import Memory, RequestNote
 from memadmin.privacy import requests
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner, execute_request
-from memadmin.privacy.receipts import one_month_after
+from memadmin.privacy.receipts import due_date
 from tests.fixtures.memories import remember
 from tests.fixtures.privacy import as_owner
 
@@ -22,8 +22,8 @@ from tests.fixtures.privacy import as_owner
         ((2026, 12, 31), (2027, 1, 31)),
     ],
 )
-def test_due_in_one_calendar_month(asked, due):
-    assert one_month_after(datetime(*asked, 9, tzinfo=UTC)) == datetime(*due, 9, tzinfo=UTC)
+def test_due_at_the_end_of_the_day_in_one_calendar_month(asked, due):
+    assert due_date(datetime(*asked, 9, tzinfo=UTC)) == datetime(*due, 23, 59, 59, 999_999, tzinfo=UTC)
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_a_reviewer_logs_and_an_admin_carries_out(logged, reviewer, admin):
     assert Memory.objects.exists()
     receipt = execute_request(admin, logged.pk)
     assert (receipt.pk, receipt.requested_by_id, receipt.closed_by_id) == (logged.pk, reviewer.id, admin.id)
-    assert receipt.due_at == one_month_after(logged.requested_at)
+    assert receipt.due_at == due_date(logged.requested_at)
     assert not Memory.objects.exists()
     assert not RequestNote.objects.exists()
     with pytest.raises(Conflict, match="already been carried out"):

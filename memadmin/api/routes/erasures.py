@@ -24,7 +24,10 @@ class ErasureIn(ForOwner):
 
 
 class EraseMemoryQuery(ForOwner):
-    everywhere: bool = Field(False, description="Also erase the same text from the owner's other rows.")
+    everywhere: bool = Field(
+        False,
+        description="Also erase the same text from the owner's other rows, in the versions that hold it.",
+    )
 
 
 class ErasureOut(BaseModel):

@@ -7,49 +7,68 @@ from typing import Any
 from uuid import UUID
 
 from memadmin.core.paths import INDEX_PATH
-from memadmin.models import Memory, Owner, Proposal, ProposalStatus, Repeat, Run
+from memadmin.models import Memory, Owner, Proposal, ProposalStatus, Repeat, Run, Transition
 from memadmin.privacy import inventory
 from memadmin.privacy.erasure import mentions, shared_rules
 from memadmin.privacy.erasure.mentions import Mention
-from memadmin.privacy.erasure.plan import ErasurePlan, phrases_of, plan_erasure
+from memadmin.privacy.erasure.plan import ErasurePlan, chains_of, phrases_of, plan_for_rows, with_versions
 from memadmin.privacy.keyed_hashes import line_digest, without_lines
 from memadmin.store import delete, fingerprints
 from memadmin.store.change import Change
 from memadmin.store.delete import delete_findings, delete_owners_rows
 from memadmin.store.fingerprints import Reason
 from memadmin.store.idempotency import clear_saved_replies
+from memadmin.store.plan import Effect
 
 _CHILDREN_FIRST = (*reversed(inventory.ABOUT_AN_OWNER), inventory.OWNER)
 
 
-def ledger_target_for_memories(change: Change, plan: ErasurePlan, *, everywhere: bool) -> dict[str, Any]:
-    name, paths = change.owner.external_id, {row.path for row in plan.rows} - {""}
-    digests = {fingerprints.of_text(name, row.digest) for row in plan.rows}
+def ledger_target_for_memories(plan: ErasurePlan, *, everywhere: bool) -> dict[str, Any]:
+    name, rows, matched = plan.owner.external_id, plan.erased, plan.matched_rows
+    digests = {fingerprints.of_text(name, row.digest) for row in rows}
+    digests |= {fingerprints.of_path(name, row.path) for row in rows if row.path}
+    taken = [*plan.quotes, *(match.mention for match in plan.matches if match.ticked)]
     return {
-        "memories": [str(row.pk) for row in plan.rows],
+        "memories": [str(row.pk) for row in rows],
         "chains": sorted(map(str, plan.chains)),
-        "alone": [str(row.pk) for row in plan.rows if row.chain not in plan.chains],
+        "alone": [str(row.pk) for row in rows if row.chain not in plan.chains],
+        "matches": [str(row.pk) for row in matched],
+        "spared": sorted(map(str, _spared(plan))),
         "index_lines": {str(pk): sorted(map(line_digest, lines)) for pk, lines in plan.index_lines.items()},
         "everywhere": everywhere,
-        "mentions": mentions.to_ledger(plan.blanked),
+        "mentions": mentions.to_ledger(taken),
         "mentions_left": len(plan.left),
-        "fingerprints": sorted(digests | {fingerprints.of_path(name, path) for path in paths}),
+        "fingerprints": sorted(digests),
     }
 
 
+def _spared(plan: ErasurePlan) -> set[UUID]:
+    """The rows that stay, although in some backup they share a chain with one that goes."""
+    rows = [row for row in plan.rows(Effect.ERASED) if row.chain in plan.chains or row.is_page]
+    ids, chains = {row.pk for row in rows}, {row.chain for row in rows}
+    moves = Transition.objects.filter(owner=plan.owner, before__has_key="chain")
+    former = [(pk, UUID(before["chain"])) for pk, before in moves.values_list("memory", "before")]
+    chains |= {chain for pk, chain in former if pk in ids}
+    members = Memory.objects.filter(owner=plan.owner, chain__in=chains).values_list("pk", flat=True)
+    return {*members, *(pk for pk, chain in former if chain in chains)} - ids
+
+
 def plan_from_ledger(change: Change, target: Mapping[str, Any]) -> ErasurePlan:
-    """The same erasure in an earlier state of the database, where chains may not have merged yet."""
+    """The same erasure in an earlier state of the database, with the versions that were purged since."""
     owner, alone = change.owner, set(target["alone"])
-    rows = list(Memory.objects.filter(owner=owner, pk__in=target["memories"]))
-    for row in rows:
-        if str(row.pk) in alone:
-            row.confirmed_at = None  # Its approval was undone after the backup, so it still goes alone.
-    plan = plan_erasure(
-        owner,
-        rows,
-        everywhere=target["everywhere"],
-        chains=map(UUID, target["chains"]),
-        phrases=mentions.phrases_from_ledger(owner, target["mentions"], phrases_of(rows)),
+    # Entries that 0.1.0 wrote have neither key.
+    matches, spared = set(target.get("matches", ())), set(target.get("spared", ()))
+    named = list(Memory.objects.filter(owner=owner, pk__in=target["memories"]))
+    chosen = [row for row in named if str(row.pk) not in matches]
+    # A row that went alone does so again, even if it was approved in the backup.
+    chains = set(map(UUID, target["chains"])) | chains_of(row for row in chosen if str(row.pk) not in alone)
+    skipped = spared | matches
+    rows = [row for row in with_versions(owner, chosen, chains) if str(row.pk) not in skipped]
+    phrases = phrases_of(chosen)
+    phrases |= mentions.phrases_from_ledger(owner, target["mentions"], phrases)
+    rows += [row for row in named if str(row.pk) in matches]
+    plan = plan_for_rows(
+        owner, chosen, rows, chains, phrases, also=target["mentions"]["rows"], everywhere=target["everywhere"]
     )
     # The backup may have a line of the index from before the page that it links to was written.
     for version in Memory.objects.filter(owner=owner, path=INDEX_PATH, pk__in=list(target["index_lines"])):
@@ -60,22 +79,21 @@ def plan_from_ledger(change: Change, target: Mapping[str, Any]) -> ErasurePlan:
 
 
 def delete_memories(change: Change, plan: ErasurePlan, erasure_id: UUID) -> dict[str, int]:
-    ids = [row.pk for row in plan.rows]
-    counts = Counter(evidence=sum(bool(row.evidence) for row in plan.rows))
-    _mark_runs(plan.rows)
+    rows, blanked = plan.erased, plan.blanked
+    ids = [row.pk for row in rows]
+    counts = Counter(evidence=sum(bool(row.evidence) for row in rows))
+    _mark_runs(rows)
     for version in Memory.objects.filter(pk__in=list(plan.index_lines)):
         lines = plan.index_lines[version.pk]
         delete.rewrite(change, version, text=without_lines(version.text, set(map(line_digest, lines))))
         counts["index_lines"] += len(lines)
-    if any(mention.table.model is Proposal for mention in plan.blanked):
+    if any(mention.table.model is Proposal for mention in blanked):
         quoting = [
             line for line in shared_rules.lines_from(change.owner) if mentions.spans(line.text, plan.phrases)
         ]
         shared_rules.create_rule_reviews(quoting, erasure_id)
-    for mention in plan.blanked:
-        counts[mention.table.category if mention.table.disposable else "mentions"] += _blank_out(
-            change, mention
-        )
+    for mention in blanked:
+        counts[mention.category] += _blank_out(change, mention)
     counts["findings"] += delete_findings(change, [*ids, *plan.index_lines])
     clear_saved_replies(change.owner.external_id)
     counts["recalls"] = delete.remove_from_recalls(change, ids)

@@ -20,7 +20,7 @@ from memadmin.privacy.erasure.delete import (
     ledger_target_for_memories,
     ledger_target_for_owner,
 )
-from memadmin.privacy.erasure.plan import plan_erasure
+from memadmin.privacy.erasure.plan import plan_erasure, plan_owner_erasure
 from memadmin.privacy.erasure.preview import check_count
 from memadmin.privacy.ledger.file import append_entry
 from memadmin.privacy.ledger.replay import ledger_transaction
@@ -33,7 +33,9 @@ HELD = "An admin has held this owner's deletion request, so nothing of theirs ca
 _DECIDED = "This line has already been kept or erased."
 
 
-def erase_owner(actor: Actor, external_id: str | None, *, stop_remembering: bool = False) -> Erasure:
+def erase_owner(
+    actor: Actor, external_id: str | None, *, stop_remembering: bool = False, seen: str | None = None
+) -> Erasure:
     """Carries out their open request, if there is one; a held one is returned instead.
 
     An unknown owner gets a receipt too, and their fingerprint keeps out an old import that is yet to come.
@@ -51,15 +53,22 @@ def erase_owner(actor: Actor, external_id: str | None, *, stop_remembering: bool
             request.save(update_fields=["stop_remembering"])
             record(actor, Action.REQUEST_REPEAT, owner=owner, target=request)
             return request
+        if known and seen is not None:
+            plan_owner_erasure(owner).require_seen(seen)
         return _erase_owner(actor, place, owner, request, was_known=known is not None)
 
 
-def execute_request(actor: Actor, request_id: UUID | str) -> Erasure:
+def execute_request(
+    actor: Actor, request_id: UUID | str, *, stop_remembering: bool = False, seen: str | None = None
+) -> Erasure:
     actor.require_admin()
     with ledger_transaction() as place:
         request, owner = requests.lock_open_request(actor, request_id)
         if request.stage == Stage.HELD:
             raise Conflict(f"{HELD} Lift the hold first.")
+        if seen is not None:
+            plan_owner_erasure(owner).require_seen(seen)
+        request.stop_remembering |= stop_remembering
         return _erase_owner(actor, place, owner, request, was_known=True)
 
 
@@ -77,9 +86,15 @@ def _erase_owner(
 
 
 def erase_memories(
-    actor: Actor, external_id: str | None, memory_ids: Collection[UUID | str], *, everywhere: bool = False
+    actor: Actor,
+    external_id: str | None,
+    memory_ids: Collection[UUID | str],
+    *,
+    also: Collection[str] = (),
+    everywhere: bool = False,
+    seen: str | None = None,
 ) -> Erasure:
-    """Each goes with its whole chain. With `everywhere`, so does the same text in the owner's other rows."""
+    """Each goes with its whole chain. A screen passes `seen`, the stamp of the plan that it showed."""
     require_custodian(actor)
     external_id = owner_id_for(actor, external_id)
     check_count(memory_ids)
@@ -90,9 +105,11 @@ def erase_memories(
             chosen = [change.get(memory_id) for memory_id in memory_ids]
             if change.owner.held_at:
                 raise Conflict(HELD)
-            plan = plan_erasure(change.owner, chosen, everywhere=everywhere)
+            plan = plan_erasure(change.owner, chosen, also=also, everywhere=everywhere)
+            if seen is not None:
+                plan.require_seen(seen)
             request = receipts.new_request(actor, ErasureScope.MEMORY, owner, change.now)
-            target = ledger_target_for_memories(change, plan, everywhere=everywhere)
+            target = ledger_target_for_memories(plan, everywhere=everywhere)
             fingerprints.remember(target["fingerprints"], Reason.ERASED, change.now)
             counts = delete_memories(change, plan, request.pk)
             entry = receipts.entry_for(actor, request, change.now, counts, target)

@@ -97,9 +97,20 @@ def _splits_a_word(text: str, at: int) -> bool:
 class Mention:
     table: Table
     row_id: Any
+    # The memory that the row is, or belongs to. For any other row, its own id.
+    memory_id: Any
     fields: tuple[str, ...]
     excerpt: str
     phrases: frozenset[str]
+
+    @property
+    def key(self) -> str:
+        return str(self.row_id)
+
+    @property
+    def category(self) -> str:
+        """What a receipt counts it under."""
+        return self.table.category if self.table.disposable else "mentions"
 
     @property
     def place(self) -> str:
@@ -111,13 +122,14 @@ def find_mentions(
 ) -> list[Mention]:
     """Skips what is erased anyway: those memories, their dependent rows, and those lines."""
     found = []
-    for table, row_id, values in _free_text(owner, erased_ids) if phrases else ():
+    for table, row_id, memory_id, values in _free_text(owner, erased_ids) if phrases else ():
         if lines := erased_lines.get(row_id):
             values["text"] = "\n".join(line for line in values["text"].split("\n") if line not in lines)
         excerpts = {name: text for name, value in values.items() if (text := excerpt(value, phrases))}
         if excerpts:
             matched = frozenset(phrase for phrase in phrases if excerpt(list(values.values()), [phrase]))
-            found.append(Mention(table, row_id, tuple(excerpts), next(iter(excerpts.values())), matched))
+            first = next(iter(excerpts.values()))
+            found.append(Mention(table, row_id, memory_id, tuple(excerpts), first, matched))
     return found
 
 
@@ -125,7 +137,7 @@ def to_ledger(mentions: Collection[Mention]) -> dict[str, Any]:
     """The rows that held phrases, and each phrase's length and keyed hash."""
     phrases = {phrase for mention in mentions for phrase in mention.phrases}
     return {
-        "rows": [str(mention.row_id) for mention in mentions],
+        "rows": [mention.key for mention in mentions],
         "phrases": sorted([len(phrase), keyed_digest("phrase", phrase)] for phrase in phrases),
     }
 
@@ -135,7 +147,7 @@ def phrases_from_ledger(owner: Owner, recorded: dict[str, Any], known: Collectio
     have = {keyed_digest("phrase", phrase) for phrase in known}
     wanted = {key: size for size, key in recorded["phrases"] if key not in have and size <= limits.FACT_CHARS}
     rows, found = set(recorded["rows"]), set()
-    for _table, row_id, values in _free_text(owner, ()) if wanted else ():
+    for _table, row_id, _memory_id, values in _free_text(owner, ()) if wanted else ():
         for text in map(fold, texts_in(list(values.values())) if str(row_id) in rows else ()):
             for size in set(wanted.values()):
                 for window in (text[at : at + size] for at in range(len(text) - size + 1)):
@@ -144,11 +156,11 @@ def phrases_from_ledger(owner: Owner, recorded: dict[str, Any], known: Collectio
     return found
 
 
-def _free_text(owner: Owner, erased_ids: Collection[Any]) -> Iterator[tuple[Table, Any, dict[str, Any]]]:
+def _free_text(owner: Owner, erased_ids: Collection[Any]) -> Iterator[tuple[Table, Any, Any, dict[str, Any]]]:
     for table in inventory.ABOUT_AN_OWNER:
         if fields := table.prose.split():
             link = "memory" if "memory" in table.classified else "pk"
             rows = table.rows_of(owner).order_by("pk").values_list("pk", link, *fields)
             for row_id, memory_id, *values in rows.iterator(200):
                 if memory_id not in erased_ids:
-                    yield table, row_id, dict(zip(fields, values, strict=True))
+                    yield table, row_id, memory_id, dict(zip(fields, values, strict=True))

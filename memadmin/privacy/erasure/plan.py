@@ -9,75 +9,196 @@ from uuid import UUID
 from django.db.models import Min, Q
 from django.db.models.functions import Left
 
+from memadmin.core import limits
 from memadmin.core.enums import Status
 from memadmin.core.markdown import frontmatter
 from memadmin.core.markdown.links import PageSet
 from memadmin.core.paths import INDEX_PATH
-from memadmin.models import Memory, Owner, Repeat, ReviewNote
+from memadmin.models import Finding, Memory, Owner, Proposal, TranscriptEvent
+from memadmin.privacy import inventory
 from memadmin.privacy.erasure import mentions
 from memadmin.privacy.erasure.mentions import Mention, find_mentions
+from memadmin.store import delete
+from memadmin.store.plan import Effect, Plan, Step
 
 # Enough of a page to hold its front matter.
 _HEAD_CHARS = 4_096
 
 
 @dataclass(frozen=True, slots=True)
-class ErasurePlan:
-    rows: list[Memory]
+class Match:
+    """Another place with the same words. It is left alone unless it is ticked."""
+
+    mention: Mention
+    # Set when the place is a memory.
+    memory: Memory | None
+    ticked: bool
+
+    @property
+    def erases_row(self) -> bool:
+        """A fact that has the words in its text goes, in that version alone. Elsewhere they are blanked."""
+        return self.memory is not None and not self.memory.is_page and "text" in self.mention.fields
+
+    @property
+    def whole_text(self) -> str:
+        """Empty for what is no memory, and for a page that is too long to list."""
+        return self.memory.text if self.memory and len(self.memory.text) <= limits.FACT_CHARS else ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ErasurePlan(Plan):
+    """Its steps are the chosen memories with their versions and rival claims, and its context the rest.
+
+    So the stamp covers what each tick would do, but not which are ticked: those come with the form.
+    """
+
+    owner: Owner
+    chosen: list[Memory]
     # The chains that go whole.
     chains: set[UUID]
     index_lines: dict[UUID, set[str]]
     phrases: set[str]
-    # Where the same text is blanked out, and where it is left.
-    blanked: list[Mention]
-    left: list[Mention]
+    matches: list[Match]
+    # Transcript events and findings that quote the words, which always go.
+    quotes: list[Mention]
+
+    @property
+    def versions(self) -> list[Memory]:
+        """The other versions that go with the chosen memories, newest first."""
+        return [row for row in self._unchosen() if not _is_rival(row)]
+
+    @property
+    def active_versions(self) -> list[Memory]:
+        return [row for row in self.versions if row.status == Status.ACTIVE]
+
+    @property
+    def earlier_versions(self) -> list[Memory]:
+        return [row for row in self.versions if row.status != Status.ACTIVE]
+
+    @property
+    def rivals(self) -> list[Memory]:
+        return [row for row in self._unchosen() if _is_rival(row)]
+
+    @property
+    def messages(self) -> list[Mention]:
+        return [quote for quote in self.quotes if quote.table.model is TranscriptEvent]
+
+    @property
+    def matched_rows(self) -> list[Memory]:
+        return [match.memory for match in self.matches if match.ticked and match.erases_row and match.memory]
+
+    @property
+    def erased(self) -> list[Memory]:
+        return [*self.rows(Effect.ERASED), *self.matched_rows]
+
+    @property
+    def blanked(self) -> list[Mention]:
+        return self._remaining([*self.quotes, *(match.mention for match in self.matches if match.ticked)])
+
+    @property
+    def left(self) -> list[Mention]:
+        return self._remaining(match.mention for match in self.matches if not match.ticked)
 
     def counts(self) -> dict[str, int]:
-        ids = [row.pk for row in self.rows]
-        return Counter(mention.table.category for mention in self.blanked) + Counter(
-            memories=len(ids),
-            evidence=sum(bool(row.evidence) for row in self.rows),
-            review_notes=ReviewNote.objects.filter(memory__in=ids).count(),
-            repeats=Repeat.objects.filter(memory__in=ids).count(),
-            index_lines=sum(map(len, self.index_lines.values())),
+        """What the receipt will say."""
+        rows, blanked = self.erased, self.blanked
+        ids = [row.pk for row in rows]
+        counts = Counter(
+            {
+                table.category: table.rows_of(self.owner).filter(memory__in=ids).count()
+                for table in inventory.ABOUT_AN_OWNER
+                if "memory" in table.classified and table.model is not Finding
+            }
         )
+        findings = {mention.row_id for mention in blanked if mention.table.model is Finding}
+        findings.update(Finding.objects.filter(memory__in=ids).values_list("pk", flat=True))
+        findings.update(delete.findings_naming(self.owner, [*ids, *self.index_lines]))
+        counts.update(mention.category for mention in blanked if mention.table.model is not Finding)
+        return counts + Counter(
+            memories=len(ids),
+            evidence=sum(bool(row.evidence) for row in rows),
+            index_lines=sum(map(len, self.index_lines.values())),
+            findings=len(findings),
+            recalls=delete.count_recalls_naming(self.owner, ids),
+        )
+
+    def _unchosen(self) -> list[Memory]:
+        chosen = {row.pk for row in self.chosen}
+        return [row for row in reversed(self.rows(Effect.ERASED)) if row.pk not in chosen]
+
+    def _remaining(self, found: Iterable[Mention]) -> list[Mention]:
+        erased = {row.pk for row in self.matched_rows}
+        return [mention for mention in found if mention.memory_id not in erased]
 
 
 def plan_erasure(
+    owner: Owner, chosen: Collection[Memory], *, also: Collection[str] = (), everywhere: bool = False
+) -> ErasurePlan:
+    """`also` has the keys of the matches that are ticked, and `everywhere` ticks them all."""
+    chains = chains_of(chosen)
+    rows = with_versions(owner, chosen, chains)
+    return plan_for_rows(owner, chosen, rows, chains, phrases_of(rows), also=also, everywhere=everywhere)
+
+
+def plan_for_rows(
     owner: Owner,
     chosen: Collection[Memory],
+    rows: list[Memory],
+    chains: set[UUID],
+    phrases: set[str],
     *,
+    also: Collection[str],
     everywhere: bool,
-    chains: Iterable[UUID] = (),
-    phrases: Iterable[str] = (),
 ) -> ErasurePlan:
-    """With `everywhere`, another fact that holds the same text goes too, and other places are blanked."""
-    whole = set(chains) | _chains_of(chosen)
-    rows = _with_versions(owner, chosen, whole)
-    wanted = set(phrases) | phrases_of(rows)
-    lines = linking_lines(owner, rows)
-    found = find_mentions(owner, wanted, {row.pk for row in rows}, lines)
-    if everywhere:
-        quoting = [m.row_id for m in found if m.table.model is Memory and "text" in m.fields]
-        if facts := list(Memory.objects.filter(pk__in=quoting, path="")):
-            whole |= _chains_of(facts)
-            rows = _with_versions(owner, [*rows, *facts], whole)
-            found = find_mentions(owner, wanted, {row.pk for row in rows}, lines)
-    blanked = [mention for mention in found if everywhere or mention.table.disposable]
-    left = [] if everywhere else [mention for mention in found if not mention.table.disposable]
-    return ErasurePlan(rows, whole, lines, wanted, blanked, left)
+    lines, ticked = linking_lines(owner, rows), set(also)
+    found = find_mentions(owner, phrases, {row.pk for row in rows}, lines)
+    memories = Memory.objects.in_bulk([mention.row_id for mention in found if mention.table.model is Memory])
+    matches = [
+        Match(mention, memories.get(mention.row_id), everywhere or mention.key in ticked)
+        for mention in found
+        if not mention.table.disposable
+    ]
+    return ErasurePlan(
+        steps=tuple(Step(Effect.ERASED, row) for row in rows),
+        context=(
+            sorted((row.pk, str(row.status)) for row in (*rows, *memories.values())),
+            sorted((pk, sorted(texts)) for pk, texts in lines.items()),
+            # Findings come and go with upkeep, and are no loss to anyone.
+            [(mention.key, mention.fields) for mention in found if mention.table.model is not Finding],
+        ),
+        owner=owner,
+        chosen=list(chosen),
+        chains=chains,
+        index_lines=lines,
+        phrases=phrases,
+        matches=matches,
+        quotes=[mention for mention in found if mention.table.disposable],
+    )
+
+
+def plan_owner_erasure(owner: Owner) -> Plan:
+    """Everything goes, so it is enough to know that no memory, message or pause has come or gone."""
+    held = [
+        model.objects.filter(owner=owner).order_by("-pk").values_list("pk", flat=True)
+        for model in (Memory, TranscriptEvent, Proposal)
+    ]
+    return Plan.of((), owner.pk, owner.paused_at is None, *((ids.count(), ids.first()) for ids in held))
+
+
+def _is_rival(row: Memory) -> bool:
+    return row.status == Status.CLAIMED or (row.confirmed_at is None and not row.source_trusted)
 
 
 def phrases_of(rows: Iterable[Memory]) -> set[str]:
     return {mentions.phrase_of(row.text, is_page=row.is_page) for row in rows} - {""}
 
 
-def _chains_of(rows: Iterable[Memory]) -> set[UUID]:
+def chains_of(rows: Iterable[Memory]) -> set[UUID]:
     """A claim that was never active goes alone: the fact that it rivals is no version of it."""
     return {row.chain for row in rows if row.confirmed_at is not None}
 
 
-def _with_versions(owner: Owner, chosen: Collection[Memory], chains: set[UUID]) -> list[Memory]:
+def with_versions(owner: Owner, chosen: Collection[Memory], chains: set[UUID]) -> list[Memory]:
     wanted = Q(pk__in=[row.pk for row in chosen]) | Q(chain__in=chains)
     # A run's edits of one draft are separate rows, and each holds most of the text.
     for chain, run_id in {(row.chain, row.run_id) for row in chosen if row.is_page and row.run_id}:
@@ -86,12 +207,12 @@ def _with_versions(owner: Owner, chosen: Collection[Memory], chains: set[UUID]) 
     return list(Memory.objects.filter(wanted, owner=owner).order_by("written_at", "pk"))
 
 
-def linking_lines(owner: Owner, going: Collection[Memory]) -> dict[UUID, set[str]]:
+def linking_lines(owner: Owner, erased: Collection[Memory]) -> dict[UUID, set[str]]:
     """For each version of MEMORY.md that stays, the lines that must leave it."""
-    pages = [row for row in going if row.is_page and row.path != INDEX_PATH]
+    pages = [row for row in erased if row.is_page and row.path != INDEX_PATH]
     if not pages:
         return {}
-    staying = Memory.objects.filter(owner=owner).exclude(path="").exclude(pk__in=[row.pk for row in going])
+    staying = Memory.objects.filter(owner=owner).exclude(path="").exclude(pk__in=[row.pk for row in erased])
     # A path that another page uses: its links are that page's, from when it was first written there.
     reused = staying.filter(path__in={page.path for page in pages}, confirmed_at__isnull=False)
     taken_at: dict[str, datetime] = dict(reused.values_list("path").annotate(Min("written_at")))

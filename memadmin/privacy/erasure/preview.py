@@ -1,33 +1,16 @@
 """What an erasure would take, for the screen that asks first."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from uuid import UUID
 
 from memadmin.access.lookups import NO_SUCH_MEMORY, parse_id
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Status
 from memadmin.core.errors import Invalid, NotFound
 from memadmin.models import Memory, Owner
 from memadmin.privacy.erasure.delete import count_rows
-from memadmin.privacy.erasure.mentions import Mention
-from memadmin.privacy.erasure.plan import plan_erasure
+from memadmin.privacy.erasure.plan import ErasurePlan, plan_erasure
 from memadmin.privacy.permissions import require_custodian
-
-
-@dataclass(frozen=True, slots=True)
-class ErasurePreview:
-    chosen: list[Memory]
-    # The other versions that go with them, newest first.
-    versions: list[Memory]
-    counts: dict[str, int]
-    mentions: list[Mention]
-
-    @property
-    def active_versions(self) -> list[Memory]:
-        """Choosing an old version takes the current one too, which nobody should find out afterwards."""
-        return [row for row in self.versions if row.status == Status.ACTIVE]
 
 
 def check_count(memory_ids: Collection[UUID | str]) -> None:
@@ -35,17 +18,16 @@ def check_count(memory_ids: Collection[UUID | str]) -> None:
         raise Invalid(f"Choose between 1 and {limits.LIST_ROWS} memories to erase.")
 
 
-def preview_memories(actor: Actor, memory_ids: Collection[UUID | str]) -> ErasurePreview:
+def preview_memories(
+    actor: Actor, memory_ids: Collection[UUID | str], *, also: Collection[str] = (), everywhere: bool = False
+) -> ErasurePlan:
     require_custodian(actor)
     check_count(memory_ids)
     ids = {parse_id(raw, NO_SUCH_MEMORY) for raw in memory_ids}
     chosen = list(Memory.objects.visible_to(actor).filter(pk__in=ids).select_related("owner").order_by("-pk"))
     if len(chosen) != len(ids) or len({row.owner_id for row in chosen}) != 1:
         raise NotFound(NO_SUCH_MEMORY)
-    plan = plan_erasure(chosen[0].owner, chosen, everywhere=False)
-    return ErasurePreview(
-        chosen, [row for row in reversed(plan.rows) if row.pk not in ids], plan.counts(), plan.left
-    )
+    return plan_erasure(chosen[0].owner, chosen, also=also, everywhere=everywhere)
 
 
 def preview_owner(actor: Actor, owner: Owner) -> dict[str, int]:

@@ -3,10 +3,12 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from django.utils import translation
+
 from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Kind, Status
+from memadmin.core.enums import Kind, Outcome, Status
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.policy import USER_SOURCE
 from memadmin.core.redaction import redact
@@ -17,7 +19,7 @@ from memadmin.privacy.portal.queries import rivals_of
 from memadmin.privacy.requests import NOTE_CHARS
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
-from memadmin.store.write.pipeline import Write, Written, write
+from memadmin.store.write.pipeline import Written, edit
 
 
 def can_confirm(memory: Memory) -> bool:
@@ -48,15 +50,18 @@ def deny_claim(actor: Actor, claim_id: UUID | str) -> Memory:
 
 
 def correct_memory(actor: Actor, memory_id: UUID | str, text: str) -> Written:
-    """Their own word also settles their dispute of the old text."""
+    """A new text settles their dispute of the old one. With the same text, the outcome is REPEATED."""
     with owner_transaction(actor, require_the_owner(actor), Action.MEMORY_CORRECT) as change:
         old = change.get(memory_id)
         if old.is_page or old.kind != Kind.SEMANTIC:
             raise Invalid("Only a fact can be corrected. Dispute or delete anything else.")
         if not can_correct(old):
             raise Conflict("This has changed since it was shown. Look at it again.")
-        written = write(change, Write(text=text, source=Source(USER_SOURCE), supersedes=old.pk))
-        if written.memory.status == Status.ACTIVE:
+        # A form trims its text and changes its line endings, which is no correction.
+        if text.strip().splitlines() == old.text.strip().splitlines():
+            return Written(Outcome.REPEATED, old, [])
+        written = edit(change, old, Source(USER_SOURCE), text=text)
+        if written.outcome == Outcome.STORED and written.memory.status == Status.ACTIVE:
             lifecycle.set_restricted(change, written.memory, False)
         return written
 
@@ -70,7 +75,8 @@ def dispute_memory(actor: Actor, memory_id: UUID | str, reason: str = "") -> Mem
             ReviewNote.objects.create(
                 owner=change.owner, memory=memory, kind=NoteKind.DISPUTE, text=text, at=change.now
             )
-            change.note(memory)
+        # If staff turn the dispute down, the e-mail is in this language.
+        change.note(memory, language=(translation.get_language() or "").lower())
         return memory
 
 

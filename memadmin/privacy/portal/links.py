@@ -122,11 +122,9 @@ def why_cannot_send(owner: Owner) -> str:
     if not settings.EMAIL_ENABLED:
         return NO_MAIL
     if not owner.email:
-        return "This owner has no e-mail address. The host application sets one with PUT /owners."
+        return "This customer has no e-mail address. The host application sets one with PUT /owners."
     if _sole_owner_of(owner.email) != owner:
-        return (
-            "Another owner has the same address, so whoever reads it might see the wrong person's memories."
-        )
+        return "Another customer has the same address, so whoever reads it might see the wrong person's memories."
     return ""
 
 
@@ -175,17 +173,17 @@ def _send(actor: Actor, owner: Owner, lifetime: timedelta) -> None:
         if cause := why_cannot_send(current):
             raise Conflict(cause)
         link = issue_link(actor, current, lifetime, emailed=True)
-    context = {
-        "url": link.url,
-        "hours": lifetime // timedelta(hours=1),
-        "branding": current_branding(),
-        "ask_url": absolute_url(reverse("portal")),
-    }
-    subject, _, body = render_to_string("portal/link_mail.txt", context).strip().partition("\n")
+    send_mail(current, "portal/link_mail.txt", url=link.url, hours=lifetime // timedelta(hours=1))
+
+
+def send_mail(owner: Owner, template: str, **context: object) -> None:
+    """The template's first line is the subject."""
+    context |= {"branding": current_branding(), "ask_url": absolute_url(reverse("portal"))}
+    subject, _, body = render_to_string(template, context).strip().partition("\n")
     # An automatic reply could quote the link to whoever reads the sender's mailbox.
     headers = {"Auto-Submitted": "auto-generated"}
     try:
-        EmailMessage(subject, body.strip() + "\n", to=[current.email], headers=headers).send()
+        EmailMessage(subject, body.strip() + "\n", to=[owner.email], headers=headers).send()
     except OSError as error:
         # The server's own words may repeat the address.
         raise Unavailable(

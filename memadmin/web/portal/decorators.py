@@ -18,7 +18,8 @@ from memadmin.models import Owner
 from memadmin.privacy.portal.branding import current_branding
 from memadmin.privacy.portal.links import signed_in_owner
 from memadmin.web.pagination import url_with
-from memadmin.web.portal import labels
+from memadmin.web.portal import labels, resume
+from memadmin.web.portal.forms import AskForm
 
 SOURCE_LANGUAGE = "en"
 LANGUAGES = {"en": "English", "de": "Deutsch", "es": "Español"}
@@ -46,9 +47,7 @@ def open_view(view: View) -> View:
                     raise Invalid("The address holds a NUL character.")
                 response = view(request, *args, **kwargs)
             except Problem as problem:
-                response = show(
-                    request, "problem", {"detail": labels.problem_message(problem)}, problem.status
-                )
+                response = _show_problem(request, problem, problem.status)
         if request.GET.get("lang") == chosen:
             set_cookie(response, LANGUAGE_COOKIE, chosen)
         response.headers["Content-Language"] = chosen
@@ -65,16 +64,45 @@ def owner_view(view: View) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if (owner := visitor(request)) is None:
-            return redirect(f"{reverse('portal')}?ended=1")
+            return _sign_in_again(request)
         return view(request, owner_actor(owner), owner, *args, **kwargs)
 
     return guarded
 
 
+def _sign_in_again(request: HttpRequest) -> HttpResponse:
+    response: HttpResponse
+    if typed := resume.typed_text(request):
+        # Shown as well as kept, since the new link may be opened in another browser.
+        response = signed_out(request, "ended", status=403, typed=typed, kept=resume.cookie_for(request)[1])
+    else:
+        response = redirect(f"{reverse('portal')}?ended=1")
+    resume.remember(request, response)
+    return response
+
+
+def signed_out(
+    request: HttpRequest, reason: str, form: AskForm | None = None, status: int = 200, **extra: object
+) -> HttpResponse:
+    context = {
+        "reason": reason,
+        "form": (form or AskForm()) if settings.EMAIL_ENABLED else None,
+        # Back, or the same link once more, leads here in the middle of a visit.
+        "signed_in": visitor(request) is not None,
+    }
+    return show(request, "signed_out", context | extra, status)
+
+
 def failure(request: HttpRequest, problem: Problem, status: int) -> HttpResponse:
     """For what goes wrong outside a view."""
     with translation.override(language_of(request)):
-        return show(request, "problem", {"detail": labels.problem_message(problem)}, status)
+        return _show_problem(request, problem, status)
+
+
+def _show_problem(request: HttpRequest, problem: Problem, status: int) -> HttpResponse:
+    # What failed with a 500 may be the reading of the form.
+    typed = resume.typed_text(request) if status != 500 else {}
+    return show(request, "problem", {"detail": labels.problem_message(problem), "typed": typed}, status)
 
 
 def visitor(request: HttpRequest) -> Owner | None:
@@ -88,6 +116,7 @@ def set_cookie(response: HttpResponseBase, name: str, value: str) -> None:
 
 def forget_visitor(response: HttpResponse) -> HttpResponse:
     response.delete_cookie(COOKIE, path=reverse("portal"), samesite="Lax")
+    resume.forget(response)
     return response
 
 

@@ -13,6 +13,7 @@ from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.errors import Problem
 from memadmin.core.markdown import frontmatter
 from memadmin.models import Memory, Owner, ProposalStatus
+from memadmin.privacy.erasure.plan import Match
 from memadmin.privacy.portal.actions import can_confirm, can_correct
 from memadmin.privacy.portal.queries import last_uses, rivals_of
 
@@ -53,6 +54,22 @@ _RECEIPT = (
     (gettext_lazy("Search entries"), ("search_entries",)),
     (gettext_lazy("Keys, links and sign-ins"), ("keys", "links", "sign_ins")),
 )
+RECORD_HEADINGS = {
+    "owner": gettext_lazy("Account"),
+    "runs": gettext_lazy("Conversations"),
+    "memories": gettext_lazy("Memories"),
+    "transitions": gettext_lazy("Changes to memories"),
+    "repeats": gettext_lazy("Times that we heard something again"),
+    "recalls": gettext_lazy("Times that our assistant used memories"),
+    "review_notes": gettext_lazy("Comments"),
+    "refusals": gettext_lazy("Times that we refused to save something"),
+    "playbooks": gettext_lazy("Assistants with instructions about you"),
+    "playbook_versions": gettext_lazy("Instructions for the assistant"),
+    "proposals": gettext_lazy("Suggested instructions"),
+    "transcript_events": gettext_lazy("Messages in conversations"),
+    "findings": gettext_lazy("Results of our automatic checks"),
+    "request_notes": gettext_lazy("Comments on your request"),
+}
 _OPENING_LINES = 40
 
 
@@ -97,6 +114,12 @@ def title(memory: Memory) -> str:
     return kinds.get(memory.kind, "")
 
 
+def match_title(match: Match) -> str:
+    if match.memory:
+        return title(match.memory)
+    return str(RECORD_HEADINGS.get(match.mention.table.category, _("Other records")))
+
+
 def speaker(role: str) -> str:
     return {"user": _("You"), "assistant": _("Assistant")}.get(role, _("A system that it used"))
 
@@ -132,6 +155,10 @@ class Item:
     can_confirm: bool
     can_correct: bool
     rivals: list[Memory]
+
+    @property
+    def can_dispute(self) -> bool:
+        return self.is_live and not self.memory.restricted
 
 
 def items_of(owner: Owner, memories: Sequence[Memory], now: datetime) -> list[Item]:

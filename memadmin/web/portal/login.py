@@ -13,20 +13,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from memadmin.core.errors import Unauthorized
 from memadmin.privacy.portal import links
 from memadmin.privacy.portal.branding import theme_css
-from memadmin.web.portal.decorators import COOKIE, forget_visitor, open_view, set_cookie, show, visitor
+from memadmin.web.portal import resume
+from memadmin.web.portal.decorators import COOKIE, forget_visitor, open_view, set_cookie, show, signed_out
 from memadmin.web.portal.forms import AskForm
-
-
-def signed_out(
-    request: HttpRequest, reason: str, form: AskForm | None = None, status: int = 200
-) -> HttpResponse:
-    context = {
-        "reason": reason,
-        "form": (form or AskForm()) if settings.EMAIL_ENABLED else None,
-        # Back, or the same link once more, leads here in the middle of a visit.
-        "signed_in": visitor(request) is not None,
-    }
-    return show(request, "signed_out", context, status)
 
 
 @open_view
@@ -45,7 +34,11 @@ def enter(request: HttpRequest) -> HttpResponse:
     if (earlier := request.COOKIES.get(COOKIE, "")) != secret:
         links.sign_out(earlier)
     rotate_token(request)
-    response = redirect("portal")
+    owner = links.signed_in_owner(secret, timezone.now())
+    path = resume.return_path(request, owner) if owner else None
+    response = redirect(path or "portal")
+    if not (path and resume.has_text(request)):
+        resume.forget(response)
     set_cookie(response, COOKIE, secret)
     return response
 

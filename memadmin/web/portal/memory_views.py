@@ -1,12 +1,14 @@
 """The portal's pages that list an owner's memories, and confirm, correct or dispute one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.db.models import QuerySet, prefetch_related_objects
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
@@ -15,15 +17,17 @@ from django.views.decorators.http import require_POST, require_safe
 from memadmin.access.actors import owner_actor
 from memadmin.access.lookups import get_memory
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Status
-from memadmin.models import Memory, NoteKind, Owner
-from memadmin.privacy.portal import actions
+from memadmin.core.enums import LIVE_STATUSES, Outcome, Status
+from memadmin.core.errors import NotFound, Problem
+from memadmin.models import Memory, Owner, RequestNote
+from memadmin.privacy.export import export_tables
+from memadmin.privacy.portal import actions, disputes
 from memadmin.privacy.portal.queries import OwnerMemories, get_downloadable_memories, get_owner_memories
 from memadmin.web.pagination import paginate
-from memadmin.web.portal.decorators import open_view, owner_view, show, visitor
+from memadmin.web.portal import resume
+from memadmin.web.portal.decorators import COOKIE, open_view, owner_view, show, signed_out, visitor
 from memadmin.web.portal.forms import CorrectionForm, DisputeForm
-from memadmin.web.portal.labels import items_of
-from memadmin.web.portal.login import signed_out
+from memadmin.web.portal.labels import items_of, problem_message
 from memadmin.web.responses import export_response
 
 _ALL = tuple(field.name for field in fields(OwnerMemories))
@@ -44,7 +48,10 @@ class Section:
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     if (owner := visitor(request)) is None:
-        return signed_out(request, next((why for why in ("asked", "ended") if why in request.GET), ""))
+        response = signed_out(request, next((why for why in ("asked", "ended") if why in request.GET), ""))
+        if COOKIE in request.COOKIES and request.GET.keys() - {"asked", "ended", "lang"}:
+            resume.remember(request, response)
+        return response
     query = request.GET.get("q", "").strip()
     return _list(request, owner_actor(owner), owner, "home", _ALL if query else _FIRST, query)
 
@@ -58,6 +65,12 @@ def more(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
 def _list(
     request: HttpRequest, actor: Actor, owner: Owner, tab: str, names: tuple[str, ...], query: str = ""
 ) -> HttpResponse:
+    ticked = list(dict.fromkeys(request.GET.getlist("id")))
+    if "go" in request.GET:
+        # Without JavaScript the pager's buttons send the ticks, and the address of the page that is wanted.
+        wanted = QueryDict(request.GET["go"].partition("?")[2], mutable=True)
+        wanted.setlist("id", ticked)
+        return redirect(f"{request.path}?{wanted.urlencode()}")
     memories, sections = get_owner_memories(actor, query), {}
     for name in names:
         rows = getattr(memories, name)
@@ -67,9 +80,28 @@ def _list(
         if page.rows:
             shown = items_of(owner, page.rows, actor.now()) if rows.model is Memory else page.rows
             sections[name] = Section(shown, page.previous_url, page.next_url)
-    can_delete = not owner.held_at and bool(sections.keys() & {"remembered", "earlier"})
-    context = {"owner": owner, "tab": tab, "query": query, "sections": sections, "can_delete": can_delete}
+    with_boxes = [
+        item for name in sections.keys() & {"remembered", "earlier"} for item in sections[name].rows
+    ]
+    on_this_page = {str(item.memory.pk) for item in with_boxes}
+    context = {
+        "owner": owner,
+        "tab": tab,
+        "query": query,
+        "sections": sections,
+        "can_delete": not owner.held_at,
+        "has_boxes": bool(with_boxes),
+        "ticked": ticked,
+        "ticked_elsewhere": [pk for pk in ticked if pk not in on_this_page],
+        "turned_down": _recently_turned_down(actor, owner) if tab == "home" and not query else [],
+    }
     return show(request, "list", context)
+
+
+def _recently_turned_down(actor: Actor, owner: Owner) -> list[tuple[Memory, datetime]]:
+    decided = disputes.turned_down(owner, actor.now())
+    recent = [pk for pk, at in decided.items() if at > actor.now() - disputes.NEWS_FOR]
+    return [(row, decided[row.pk]) for row in Memory.objects.filter(pk__in=recent).with_excerpts()]
 
 
 @owner_view
@@ -86,11 +118,19 @@ def download_page(request: HttpRequest, actor: Actor, owner: Owner) -> HttpRespo
         queryset = getattr(memories, name)
         rows = list(queryset.order_by(*_newest_first(queryset)))
         if queryset.model is Memory:
+            prefetch_related_objects(rows, "notes")
             batches = (rows[start : start + _ITEMS_AT_ONCE] for start in range(0, len(rows), _ITEMS_AT_ONCE))
             rows = [item for batch in batches for item in items_of(owner, batch, actor.now())]
         if rows:
             sections[name] = Section(rows)
-    context = {"owner": owner, "sections": sections, "on_paper": True, "now": actor.now()}
+    context = {
+        "owner": owner,
+        "sections": sections,
+        "on_paper": True,
+        "now": actor.now(),
+        "request_notes": RequestNote.objects.filter(owner=owner).order_by("pk"),
+        "records": export_tables(owner),
+    }
     response = show(request, "copy", context)
     response["Content-Disposition"] = content_disposition_header(True, "my-data.html") or ""
     return response
@@ -103,11 +143,41 @@ def _newest_first(rows: QuerySet[Any]) -> tuple[str, ...]:
 @owner_view
 @require_safe
 def memory_detail(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID) -> HttpResponse:
-    return _show_memory(request, actor, owner, memory_id)
+    if not (typed := resume.waiting_text(request)):
+        return _show_memory(request, actor, owner, memory_id)
+    messages.info(request, _("Here is what you typed before you were signed out. It is not saved yet."))
+    response = _show_with_text(request, actor, owner, memory_id, typed, 200)
+    resume.forget(response)
+    return response
+
+
+def _show_with_text(
+    request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID, typed: Mapping[str, str], status: int
+) -> HttpResponse:
+    """Put unsaved text back in its form, on the version that is in use now."""
+    row = get_memory(actor, memory_id)
+    if row.status_as_of(actor.now()) not in LIVE_STATUSES:
+        active = Memory.objects.visible_to(actor).with_status(Status.ACTIVE, actor.now())
+        row = active.filter(chain=row.chain).first() or row
+    return _show_memory(request, actor, owner, row.pk, typed, status)
+
+
+def _refused(
+    request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID, problem: Problem
+) -> HttpResponse:
+    if isinstance(problem, NotFound):
+        raise problem
+    messages.error(request, problem_message(problem))
+    return _show_with_text(request, actor, owner, memory_id, resume.typed_text(request), problem.status)
 
 
 def _show_memory(
-    request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID, **refused: Any
+    request: HttpRequest,
+    actor: Actor,
+    owner: Owner,
+    memory_id: UUID,
+    typed: Mapping[str, str] | None = None,
+    status: int = 200,
 ) -> HttpResponse:
     row = get_memory(actor, memory_id)
     others = (
@@ -117,16 +187,21 @@ def _show_memory(
         .order_by("-written_at", "-pk")
     )
     item, *versions = items_of(owner, [row, *others[: _VERSIONS_SHOWN + 1]], actor.now())
+    typed = dict(typed or {})
+    correction = {"text": typed.pop("text")} if "text" in typed and item.can_correct else None
+    dispute = {"reason": typed.pop("reason")} if "reason" in typed and item.can_dispute else None
     context = {
         "owner": owner,
         "item": item,
         "versions": versions[:_VERSIONS_SHOWN],
         "has_older": len(versions) > _VERSIONS_SHOWN,
-        "notes": [(note, note.kind == NoteKind.DISPUTE) for note in row.notes.order_by("at")],
-        "correction": CorrectionForm(initial={"text": row.text}),
-        "dispute": DisputeForm(),
+        "turned_down_at": disputes.turned_down(owner, actor.now()).get(row.pk),
+        "correction": CorrectionForm(correction, initial={"text": row.text}),
+        "dispute": DisputeForm(dispute),
+        # Text whose form this memory no longer has.
+        "typed": typed,
     }
-    return show(request, "memory", context | refused, 422 if refused else 200)
+    return show(request, "memory", context, status)
 
 
 @owner_view
@@ -150,10 +225,17 @@ def deny(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID) -> H
 def correct(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID) -> HttpResponse:
     form = CorrectionForm(request.POST)
     if not form.is_valid():
-        return _show_memory(request, actor, owner, memory_id, correction=form)
-    written = actions.correct_memory(actor, memory_id, form.cleaned_data["text"])
-    in_use = written.memory.status == Status.ACTIVE
-    messages.success(request, _("Corrected.") if in_use else _("Saved. Our team will check your correction."))
+        return _show_with_text(request, actor, owner, memory_id, {"text": form.data.get("text", "")}, 422)
+    try:
+        written = actions.correct_memory(actor, memory_id, form.cleaned_data["text"])
+    except Problem as problem:
+        return _refused(request, actor, owner, memory_id, problem)
+    if written.outcome == Outcome.REPEATED:
+        messages.info(request, _("The text is the same as before, so nothing has changed."))
+    elif written.memory.status == Status.ACTIVE:
+        messages.success(request, _("Corrected."))
+    else:
+        messages.success(request, _("Saved. Our team will check your correction."))
     if written.redacted:
         messages.info(request, _("We left out something that looked private, such as a card number."))
     return redirect("portal_memory", written.memory.pk)
@@ -164,8 +246,11 @@ def correct(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID) -
 def dispute(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID) -> HttpResponse:
     form = DisputeForm(request.POST)
     if not form.is_valid():
-        return _show_memory(request, actor, owner, memory_id, dispute=form)
-    actions.dispute_memory(actor, memory_id, form.cleaned_data["reason"])
+        return _show_with_text(request, actor, owner, memory_id, resume.typed_text(request), 422)
+    try:
+        actions.dispute_memory(actor, memory_id, form.cleaned_data["reason"])
+    except Problem as problem:
+        return _refused(request, actor, owner, memory_id, problem)
     messages.success(request, _("Thank you for telling us."))
     return redirect("portal_memory", memory_id)
 

@@ -1,5 +1,7 @@
 """Pausing, deleting, and the receipt."""
 
+from contextlib import suppress
+
 from django.contrib import messages
 from django.core import signing
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -7,19 +9,24 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from memadmin.access.lookups import NO_SUCH_MEMORY, parse_id
+from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.errors import NotFound
-from memadmin.models import Erasure, Owner, Stage
-from memadmin.privacy.erasure.erase import erase_memories, erase_owner
-from memadmin.privacy.erasure.preview import preview_memories, preview_owner
+from memadmin.core.errors import NotFound, RateLimited
+from memadmin.models import Erasure, Memory, Owner, Stage
+from memadmin.privacy.erasure.erase import erase_owner
+from memadmin.privacy.erasure.plan import plan_owner_erasure
+from memadmin.privacy.erasure.preview import preview_owner
 from memadmin.privacy.portal.actions import set_paused
 from memadmin.privacy.portal.links import SIGN_IN
-from memadmin.privacy.receipts import public_receipt, receipt_of_erased
+from memadmin.privacy.receipts import find_public_receipt, public_receipt, receipt_of_erased
 from memadmin.privacy.requests import open_request_of
+from memadmin.store.plan import PlanChanged
+from memadmin.web.erasure_forms import erase_or_preview
 from memadmin.web.portal.decorators import forget_visitor, open_view, owner_view, show, visitor
 from memadmin.web.portal.labels import items_of
 
-_TICKET = "portal-erasure"
+_TICKET = "portal-erasure-plan"
 
 
 @owner_view
@@ -47,48 +54,60 @@ def delete_some(request: HttpRequest, actor: Actor, owner: Owner) -> HttpRespons
     if not chosen:
         messages.warning(request, _("Tick what you want to delete first."))
         return redirect("portal")
-    if request.method == "POST":
-        receipt = erase_memories(actor, None, chosen, everywhere="everywhere" in request.POST)
-        return redirect("portal_receipt", receipt.pk)
-    plan = preview_memories(actor, chosen)
-    context = {
-        "owner": owner,
-        "chosen": chosen,
-        "plan": plan,
-        "items": items_of(owner, plan.chosen, actor.now()),
-    }
-    return show(request, "delete_some", context)
+    # A tick can outlive its memory.
+    ids = {parse_id(raw, NO_SUCH_MEMORY) for raw in chosen}
+    found = list(Memory.objects.visible_to(actor).filter(pk__in=ids).values_list("pk", flat=True))
+    if not found:
+        raise NotFound(NO_SUCH_MEMORY)
+    if len(found) > limits.LIST_ROWS:
+        messages.warning(request, _("You can delete up to %(most)s at once.") % {"most": limits.LIST_ROWS})
+        return redirect("portal")
+    result = erase_or_preview(request, actor, owner, found)
+    if isinstance(result, Erasure):
+        return redirect("portal_receipt", result.pk)
+    context, status = result
+    context |= {"owner": owner, "chosen": ids, "items": items_of(owner, context["plan"].chosen, actor.now())}
+    return show(request, "delete_some", context, status)
 
 
 @open_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def delete_everything(request: HttpRequest) -> HttpResponseBase:
     """A second tap finds the sign-in erased, and the browser has dropped the first reply with the receipt."""
-    if earlier := _receipt_for(request.POST.get("ticket", "")):
+    owner_id, seen = _read_ticket(request)
+    if owner_id and (earlier := receipt_of_erased(owner_id)):
         return forget_visitor(redirect("portal_receipt", earlier.pk))
-    return _delete_everything(request)
+    return _delete_everything(request, seen)
 
 
 @owner_view
-def _delete_everything(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
-    if request.method != "POST":
-        if owner.held_at:
-            return redirect("portal_choices")
-        ticket = signing.dumps(str(owner.pk), salt=_TICKET)
-        context = {"owner": owner, "counts": preview_owner(actor, owner), "ticket": ticket}
-        return show(request, "delete_everything", context)
-    erasure = erase_owner(actor, None, stop_remembering="stop" in request.POST)
-    if erasure.stage == Stage.HELD:
+def _delete_everything(request: HttpRequest, actor: Actor, owner: Owner, seen: str) -> HttpResponse:
+    if request.method == "POST":
+        with suppress(PlanChanged):
+            erasure = erase_owner(actor, None, stop_remembering="stop" in request.POST, seen=seen)
+            if erasure.stage == Stage.HELD:
+                return redirect("portal_choices")
+            # Of two taps that are served at once, the later has nothing left to count.
+            return forget_visitor(redirect("portal_receipt", (receipt_of_erased(owner.pk) or erasure).pk))
+    if owner.held_at:
         return redirect("portal_choices")
-    # Of two taps that are served at once, the later has nothing left to count.
-    return forget_visitor(redirect("portal_receipt", (receipt_of_erased(owner.pk) or erasure).pk))
+    changed = request.method == "POST"
+    context = {
+        "owner": owner,
+        "ticket": signing.dumps([str(owner.pk), plan_owner_erasure(owner).stamp], salt=_TICKET),
+        "counts": preview_owner(actor, owner),
+        "asked": open_request_of(owner),
+        "changed": changed,
+    }
+    return show(request, "delete_everything", context, 409 if changed else 200)
 
 
-def _receipt_for(ticket: str) -> Erasure | None:
+def _read_ticket(request: HttpRequest) -> list[str]:
+    """Whom the form was shown to, and the stamp of what it showed."""
     try:
-        return receipt_of_erased(signing.loads(ticket, salt=_TICKET, max_age=SIGN_IN))
+        return signing.loads(request.POST.get("ticket", ""), salt=_TICKET, max_age=SIGN_IN)
     except signing.BadSignature:
-        return None
+        return ["", ""]
 
 
 @open_view
@@ -97,16 +116,16 @@ def receipt(request: HttpRequest, erasure_id: str) -> HttpResponse:
     try:
         found = public_receipt(erasure_id)
     except NotFound:
-        return show(request, "no_receipt", {"typed": erasure_id}, 404)
+        return show(request, "no_receipt", {"number": erasure_id}, 404)
     return show(request, "receipt", {"receipt": found, "signed_in": bool(visitor(request))})
 
 
 @open_view
 @require_safe
 def find_receipt(request: HttpRequest) -> HttpResponse:
-    # On a phone and on paper the number breaks over two lines.
-    typed = "".join(request.GET.get("id", "").split())
+    number = request.GET.get("id", "").strip()
     try:
-        return redirect("portal_receipt", public_receipt(typed).pk)
-    except NotFound:
-        return show(request, "no_receipt", {"typed": typed}, 404)
+        return redirect("portal_receipt", find_public_receipt(number, request.META.get("REMOTE_ADDR", "")).pk)
+    except (NotFound, RateLimited) as problem:
+        context = {"number": number, "limited": isinstance(problem, RateLimited)}
+        return show(request, "no_receipt", context, problem.status)

@@ -113,7 +113,7 @@ def quoted(host):
 
 
 def test_other_places_with_the_same_text_are_listed_and_left(host, reviewer, quoted):
-    assert sorted(mention.place for mention in preview_memories(reviewer, [quoted.pk]).mentions) == [
+    assert sorted(mention.place for mention in preview_memories(reviewer, [quoted.pk]).left) == [
         "memory: evidence, metadata",
         "memory: text",
         "memory: text",

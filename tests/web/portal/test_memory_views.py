@@ -1,16 +1,21 @@
+import html
 import json
 import re
+from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from memadmin.agent import recall, transcripts
 from memadmin.core.errors import OwnerPaused
 from memadmin.models import Memory
 from memadmin.privacy import requests
+from memadmin.privacy.erasure.mentions import texts_in
 from tests.fixtures.memories import remember
-from tests.fixtures.privacy import approve, owner_named, propose
+from tests.fixtures.portal import sign_in_owner
+from tests.fixtures.privacy import approve, owner_named, plant_owner, propose
 
 
 def recalled(host, query):
@@ -81,6 +86,37 @@ def test_a_dispute_hides_at_once_and_a_correction_settles_it(portal, host, prefe
     portal.post(f"{address}/correct/", {"text": "Prefers letters"})
     assert (recalled(host, "prefers"), owner_named().queued_count) == (["Prefers letters"], 0)
     assert portal.post(f"{address}/correct/", {"text": "From a stale page"}).status_code == 409
+
+
+def test_a_correction_can_change_only_capitals_and_keeps_the_other_fields(portal, host):
+    ends = host.now() + timedelta(days=3)
+    old = remember(
+        host, "mcdonald", subject="surname", evidence="Said so", metadata={"a": 1}, expires_at=ends
+    )
+    page = portal.post(f"/me/memories/{old.memory.pk}/correct/", {"text": "McDonald"}, follow=True)
+    new = Memory.objects.get(subject="surname", status="active")
+    assert "Corrected." in page.text
+    assert (new.text, new.evidence, new.metadata, new.expires_at) == ("McDonald", "Said so", {"a": 1}, ends)
+
+
+def test_a_correction_saved_unchanged_leaves_the_dispute(portal, host):
+    address = "/me/memories/" + str(remember(host, "Two\nlines").memory.pk)
+    portal.post(f"{address}/dispute/")
+    page = portal.post(f"{address}/correct/", {"text": "Two\r\nlines "}, follow=True).text
+    assert ("nothing has changed" in page, "Corrected." in page) == (True, False)
+    assert (recalled(host, "lines"), owner_named().queued_count) == ([], 1)
+
+
+def test_the_readable_download_has_every_value_of_the_json(db):
+    portal = sign_in_owner(Client(), owner_named(plant_owner("zqx")))
+    data = json.loads(portal.get("/me/download/json/").getvalue())
+    page = html.unescape(portal.get("/me/download/page/").text)
+    tables = [[data["owner"]], *(rows for rows in data.values() if isinstance(rows, list))]
+    values = {text for rows in tables for row in rows for text in texts_in([*row.values()])}
+    assert all(tables)
+    assert [text for text in values if text not in page] == []
+    readable = page.partition("Every record in detail")[0]
+    assert [text for text in ("Not so: zqx", "zqx@zqx.example", "Rang as zqx") if text not in readable] == []
 
 
 def test_a_dispute_can_be_taken_back(portal, host, preference):

@@ -80,6 +80,7 @@ def test_from_the_link_to_the_receipt(visit, check, link, host):
     for text in ("Prefers SMS", "home Lives in Lisbon"):
         page.get_by_role("listitem").filter(has_text=text).get_by_role("checkbox").check()
     press(page, "Delete what I ticked")
+    page.get_by_role("checkbox", name="Brakes done in May").check()
     check(page, "delete")
     press(page, "Delete")
     expect(page.get_by_text("Completed")).to_be_visible(timeout=30_000)

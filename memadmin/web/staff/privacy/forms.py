@@ -24,14 +24,14 @@ def _note(help_text: object) -> forms.CharField:
 
 class LogForm(forms.Form):
     owner = forms.CharField(
-        label=_("Owner id"),
+        label=_("Customer id"),
         help_text=_("Exactly as the host application gives it."),
         max_length=limits.NAME_CHARS,
         strip=False,
     )
     received = forms.DateField(
         label=_("Asked on"),
-        help_text=_("The request is due one calendar month after this day."),
+        help_text=_("The request is due by the end of the day one calendar month later, in UTC."),
         required=False,
         input_formats=["%Y-%m-%d"],
         widget=forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"}),
@@ -54,7 +54,7 @@ class LogForm(forms.Form):
 
 class HoldForm(forms.Form):
     reason = forms.ChoiceField(label=_("Reason"), choices=list(HOLD_REASONS.items()))
-    note = _note(_("It is in the owner's export."))
+    note = _note(_("It is in the customer's export."))
 
 
 class BrandingForm(forms.Form):

@@ -1,5 +1,6 @@
 """What staff do about one owner's privacy: erase, export, send a link. And the portal's settings."""
 
+from contextlib import suppress
 from uuid import UUID
 
 from django.conf import settings
@@ -7,17 +8,22 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_http_methods, require_safe
 
 from memadmin.access.lookups import get_memory, get_owner
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
-from memadmin.models import Stage
+from memadmin.models import Erasure, ErasureScope, Owner, Stage
 from memadmin.privacy.erasure import erase
-from memadmin.privacy.erasure.preview import preview_memories, preview_owner
+from memadmin.privacy.erasure.plan import plan_owner_erasure
+from memadmin.privacy.erasure.preview import preview_owner
 from memadmin.privacy.portal import links
 from memadmin.privacy.portal.branding import current_branding, set_branding
 from memadmin.privacy.requests import open_request_of
+from memadmin.store.plan import PlanChanged
+from memadmin.web.components import number
+from memadmin.web.erasure_forms import erase_or_preview
 from memadmin.web.responses import export_response, success_response
 from memadmin.web.staff.decorators import admin_view, reviewer_view
 from memadmin.web.staff.privacy.forms import BrandingForm
@@ -27,27 +33,53 @@ from memadmin.web.staff.privacy.forms import BrandingForm
 @require_http_methods(["GET", "HEAD", "POST"])
 def erase_memory(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
     memory = get_memory(actor, memory_id)
-    if request.method != "POST":
-        context = {"memory": memory, "plan": preview_memories(actor, [memory.pk])}
-        return render(request, "staff/requests/erase_memory.html", context)
-    everywhere = "everywhere" in request.POST
-    receipt = erase.erase_memories(actor, memory.owner.external_id, [memory.pk], everywhere=everywhere)
-    return success_response(request, _("Erased."), to=reverse("request", args=[receipt.pk]))
+    result = erase_or_preview(request, actor, memory.owner, [memory.pk])
+    if isinstance(result, Erasure):
+        return erased_response(request, result)
+    context, status = result
+    return render(request, "staff/requests/erase_memory.html", context | {"memory": memory}, status=status)
 
 
 @admin_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def erase_owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner = get_owner(actor, owner_id)
-    if request.method != "POST":
-        if logged := open_request_of(owner):
-            return redirect("request", logged.pk)
-        context = {"owner": owner, "counts": preview_owner(actor, owner)}
-        return render(request, "staff/requests/erase_owner.html", context)
-    receipt = erase.erase_owner(actor, owner.external_id, stop_remembering="stop" in request.POST)
-    if receipt.stage == Stage.HELD:
-        raise Conflict(erase.HELD)
-    return success_response(request, _("Erased."), to=reverse("request", args=[receipt.pk]))
+    if request.method == "POST":
+        stop, seen = "stop" in request.POST, request.POST.get("seen", "")
+        with suppress(PlanChanged):
+            receipt = erase.erase_owner(actor, owner.external_id, stop_remembering=stop, seen=seen)
+            if receipt.stage == Stage.HELD:
+                raise Conflict(
+                    _("An admin has held this customer's request, so nothing can be erased for now.")
+                )
+            return erased_response(request, receipt)
+    elif logged := open_request_of(owner):
+        return redirect("request", logged.pk)
+    return confirm_owner_erasure(request, actor, owner)
+
+
+def confirm_owner_erasure(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
+    """A POST comes here when what it would erase is not what it was shown."""
+    changed = request.method == "POST"
+    context = {
+        "owner": owner,
+        "stamp": plan_owner_erasure(owner).stamp,
+        "counts": preview_owner(actor, owner),
+        "asked": open_request_of(owner),
+        "changed": changed,
+    }
+    return render(request, "staff/requests/erase_owner.html", context, status=409 if changed else 200)
+
+
+def erased_response(request: HttpRequest, receipt: Erasure) -> HttpResponse:
+    count = receipt.counts["memories"]
+    if receipt.scope == ErasureScope.OWNER:
+        words = ngettext(
+            "Erased the customer, with %s memory.", "Erased the customer, with %s memories.", count
+        )
+    else:
+        words = ngettext("Erased %s memory.", "Erased %s memories.", count)
+    return success_response(request, words % number(count), to=reverse("request", args=[receipt.pk]))
 
 
 @reviewer_view

@@ -1,5 +1,6 @@
 """Deletion requests and their receipts."""
 
+from contextlib import suppress
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -12,17 +13,19 @@ from memadmin.access.lookups import get_owner
 from memadmin.access.site_url import absolute_url
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
-from memadmin.core.errors import Invalid, NotFound
-from memadmin.models import OPEN
+from memadmin.core.errors import Conflict, Invalid, NotFound
+from memadmin.models import OPEN, Stage
 from memadmin.privacy import requests
 from memadmin.privacy.erasure import shared_rules
 from memadmin.privacy.erasure.erase import erase_rule_line, execute_request, keep_rule_line
 from memadmin.privacy.erasure.preview import preview_owner
-from memadmin.privacy.receipts import get_erasure
+from memadmin.privacy.receipts import find_erasure, get_erasure
+from memadmin.store.plan import PlanChanged
 from memadmin.web.pagination import paginate
 from memadmin.web.responses import success_response
 from memadmin.web.staff.decorators import admin_view, reviewer_view, staff_view
 from memadmin.web.staff.privacy.forms import HoldForm, LogForm
+from memadmin.web.staff.privacy.owner_views import confirm_owner_erasure, erased_response
 from memadmin.web.staff.privacy.tables import (
     HOLD_REASONS,
     SCOPES,
@@ -36,21 +39,33 @@ from memadmin.web.staff.privacy.tables import (
 @staff_view
 @require_safe
 def request_list(request: HttpRequest, actor: Actor) -> HttpResponse:
+    not_found = ""
     if wanted := request.GET.get("id", "").strip():
-        return redirect("request", get_erasure(actor, wanted).pk)
+        try:
+            return redirect("request", find_erasure(actor, wanted).pk)
+        except NotFound as problem:
+            not_found = problem.detail
     reviews = paginate(request, shared_rules.waiting_reviews(actor), ("pk",), per_page=10, prefix="rules_")
     context = {
         "open": OpenTable(request, requests.open_requests(actor), prefix="open_"),
         "closed": ClosedTable(request, requests.closed_requests(actor), prefix="closed_"),
         "reviews": reviews,
         "lines": shared_rules.with_lines(reviews.rows),
+        "wanted": wanted,
+        "not_found": not_found,
     }
-    return render(request, "staff/requests/list.html", context)
+    return render(request, "staff/requests/list.html", context, status=404 if not_found else 200)
 
 
 @staff_view
 @require_safe
 def request_detail(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
+    return _show_request(request, actor, erasure_id, HoldForm())
+
+
+def _show_request(
+    request: HttpRequest, actor: Actor, erasure_id: UUID, hold_form: HoldForm, status: int = 200
+) -> HttpResponse:
     erasure = get_erasure(actor, erasure_id)
     names, is_open = Names([erasure]), erasure.stage in OPEN
     context = {
@@ -64,10 +79,10 @@ def request_detail(request: HttpRequest, actor: Actor, erasure_id: UUID) -> Http
         "hold_reason": HOLD_REASONS.get(erasure.hold_reason),
         "notes": requests.notes_on(erasure),
         "counts": preview_owner(actor, erasure.owner) if is_open and erasure.owner else {},
-        "hold_form": HoldForm(),
+        "hold_form": hold_form,
         "public_url": absolute_url(reverse("portal_receipt", args=[erasure.pk])),
     }
-    return render(request, "staff/requests/detail.html", context)
+    return render(request, "staff/requests/detail.html", context, status=status)
 
 
 @reviewer_view
@@ -79,7 +94,7 @@ def log(request: HttpRequest, actor: Actor) -> HttpResponse:
             return redirect("request", earlier.pk)
         form = LogForm(initial={"owner": owner and owner.external_id, "received": actor.now().date()})
         return render(request, "staff/requests/log.html", {"form": form})
-    form = LogForm(request.POST)
+    form, status = LogForm(request.POST), 422
     if form.is_valid():
         given = form.cleaned_data
         try:
@@ -90,27 +105,52 @@ def log(request: HttpRequest, actor: Actor) -> HttpResponse:
                 note=given["note"],
                 stop_remembering=given["stop_remembering"],
             )
-        except (Invalid, NotFound) as problem:
-            form.add_error("owner" if isinstance(problem, NotFound) else None, problem.detail)
+        except Invalid as problem:
+            form.add_error(None, problem.detail)
+        except NotFound:
+            form.add_error(
+                "owner", _("There is no customer with exactly this id. They may have been erased.")
+            )
+        except Conflict:
+            form.add_error("owner", _("This customer already has an open request. Find it under Requests."))
+            status = 409
         else:
             return success_response(
                 request, _("Logged. An admin can now carry it out."), to=_address(logged.pk)
             )
-    return render(request, "staff/requests/log.html", {"form": form}, status=422)
+    return render(request, "staff/requests/log.html", {"form": form}, status=status)
 
 
 @admin_view
-@require_POST
+@require_http_methods(["GET", "HEAD", "POST"])
 def execute(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
-    execute_request(actor, erasure_id)
-    return success_response(request, _("Erased."), to=_address(erasure_id))
+    if request.method == "POST":
+        with suppress(PlanChanged):
+            stop, seen = "stop" in request.POST, request.POST.get("seen", "")
+            return erased_response(
+                request, execute_request(actor, erasure_id, stop_remembering=stop, seen=seen)
+            )
+    erasure = get_erasure(actor, erasure_id)
+    if erasure.stage != Stage.REQUESTED or erasure.owner is None:
+        return redirect("request", erasure_id)
+    return confirm_owner_erasure(request, actor, erasure.owner)
 
 
 @admin_view
 @require_POST
 def hold(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
-    requests.hold_request(actor, erasure_id, request.POST.get("reason", ""), request.POST.get("note", ""))
-    return success_response(request, _("Held. Agents no longer see this owner."), to=_address(erasure_id))
+    form, status = HoldForm(request.POST), 422
+    if form.is_valid():
+        try:
+            requests.hold_request(actor, erasure_id, **form.cleaned_data)
+        except (Invalid, Conflict) as problem:
+            form.add_error(None, problem.detail)
+            status = problem.status
+        else:
+            return success_response(
+                request, _("Held. Agents no longer see this customer."), to=_address(erasure_id)
+            )
+    return _show_request(request, actor, erasure_id, form, status)
 
 
 @admin_view

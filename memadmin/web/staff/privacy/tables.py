@@ -23,7 +23,7 @@ HOLD_REASONS: dict[str, object] = {
     HoldReason.OTHER: gettext_lazy("Another reason, given in the note"),
 }
 SCOPES: dict[str, object] = {
-    ErasureScope.OWNER: gettext_lazy("A whole owner"),
+    ErasureScope.OWNER: gettext_lazy("A whole customer"),
     ErasureScope.MEMORY: gettext_lazy("Chosen memories"),
     ErasureScope.RULE_LINE: gettext_lazy("A line of a shared playbook"),
 }
@@ -35,7 +35,7 @@ _STAGES: dict[str, tuple[object, str, str]] = {
     Stage.WITHDRAWN: (gettext_lazy("Withdrawn"), "neutral", "minus-circle"),
 }
 _ACTORS: dict[str, object] = {
-    ActorKind.OWNER: gettext_lazy("The owner, in the portal"),
+    ActorKind.OWNER: gettext_lazy("The customer, in the portal"),
     ActorKind.AGENT: gettext_lazy("The API"),
     ActorKind.SYSTEM: gettext_lazy("The command line"),
 }
@@ -55,7 +55,7 @@ _CATEGORIES = {
     "review_notes": gettext_lazy("Review notes"),
     "request_notes": gettext_lazy("Notes on the request"),
     "findings": gettext_lazy("Findings"),
-    "transitions": gettext_lazy("Transitions"),
+    "transitions": gettext_lazy("Steps in their history"),
     "repeats": gettext_lazy("Repeats"),
     "recalls": gettext_lazy("Entries in the recall log"),
     "refusals": gettext_lazy("Refused writes"),
@@ -111,7 +111,7 @@ class _ErasureTable(KeysetTable):
 
 class OpenTable(_ErasureTable):
     fixed_order = ("due_at",)
-    owner = Column(gettext_lazy("Owner"), css="primary")
+    owner = Column(gettext_lazy("Customer"), css="primary")
     state = Column(gettext_lazy("State"))
     due = Column(gettext_lazy("Due"), css="labelled")
     asked = Column(gettext_lazy("Asked"), css="labelled")

@@ -1,6 +1,8 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from uuid import UUID
 
 import pytest
+import time_machine
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
@@ -9,6 +11,7 @@ from memadmin.models import Erasure, Memory
 from memadmin.privacy import requests
 from memadmin.privacy.erasure.erase import erase_owner, execute_request
 from tests.fixtures.memories import remember
+from tests.fixtures.portal import hidden_fields
 from tests.fixtures.privacy import approve, columns_holding, propose
 
 
@@ -44,10 +47,59 @@ def test_a_receipt_is_checked_by_its_id(client, auditor_staff, busy_desk):
     assert client.get(f"/me/receipts/{busy_desk.pk}/").status_code == 404
 
 
+def test_a_receipt_is_checked_by_the_short_number_that_the_list_shows(client, auditor_staff, busy_desk):
+    client.force_login(auditor_staff)
+    receipt = Erasure.objects.get(closed_at__isnull=False)
+    short, address = str(receipt.pk)[:8], f"/requests/{receipt.pk}/"
+    assert f">{short}<" in client.get("/requests/").text
+    assert client.get("/requests/", {"id": short.upper()})["Location"] == address
+    whole, receipt.pk = receipt.pk, UUID(short + "0" * 24)
+    receipt.save(force_insert=True)
+    page = client.get("/requests/", {"id": short})
+    assert "More than one" in page.text
+    assert f'value="{short}"' in page.text
+    assert client.get("/requests/", {"id": whole})["Location"] == address
+
+
+@pytest.mark.parametrize(("day", "late"), [((2031, 4, 2, 23, 59), False), ((2031, 4, 3, 0, 0), True)])
+def test_a_request_is_late_only_after_its_due_day(client, admin_staff, host, day, late):
+    remember(host, "Likes tea")
+    with time_machine.travel(datetime(*day, tzinfo=UTC), tick=False):
+        client.force_login(admin_staff)
+        address = client.post("/requests/new/", {"owner": "ana", "received": "2031-03-02"})["Location"]
+        assert ("Overdue" in client.get(address).text) == late
+        form = hidden_fields(client.get(f"{address}erase/"))
+        assert ("Late<" in client.post(f"{address}erase/", form, follow=True).text) == late
+
+
+def test_erasing_on_a_request_asks_first_and_again_if_more_has_come(client, admin_staff, host, reviewer):
+    address = f"/requests/{asked(host, reviewer, 'ana', 1).pk}/erase/"
+    client.force_login(admin_staff)
+    assert client.post(address).status_code == 409
+    form = hidden_fields(client.get(address))
+    remember(host, "Likes coffee")
+    again = client.post(address, form | {"stop": "on"})
+    assert (again.status_code, Memory.objects.count()) == (409, 2)
+    assert 'name="stop" checked' in again.text
+    done = client.post(address, hidden_fields(again) | {"stop": "on"}, follow=True)
+    assert "Erased the customer, with 2 memories." in done.text
+    assert Erasure.objects.get().stop_remembering
+
+
+def test_a_note_outlives_a_refusal(client, admin_staff, admin, host):
+    logged = asked(host, admin, "ana", 1)
+    client.force_login(admin_staff)
+    second = client.post("/requests/new/", {"owner": "ana", "note": "Rang twice"})
+    assert (second.status_code, "Rang twice" in second.text) == (409, True)
+    requests.withdraw_request(admin, logged.pk)
+    late = client.post(f"/requests/{logged.pk}/hold/", {"reason": "other", "note": "Warranty case"})
+    assert (late.status_code, "Warranty case" in late.text) == (409, True)
+
+
 def test_a_mistyped_owner_keeps_the_form(client, reviewer_staff):
     client.force_login(reviewer_staff)
     page = client.post("/requests/new/", {"owner": "nobody", "note": "By phone"})
-    assert (page.status_code, "By phone" in page.text, "no owner with exactly" in page.text) == (
+    assert (page.status_code, "By phone" in page.text, "no customer with exactly" in page.text) == (
         422,
         True,
         True,
@@ -87,6 +139,8 @@ def test_a_reviewer_logs_and_an_admin_erases_in_a_browser(
     check_page(page, "request")
     page.get_by_role("button", name="Hold", exact=True).click()
     page.get_by_role("button", name="Lift the hold").click()
+    page.get_by_role("link", name="Erase everything").click()
+    check_page(page, "request-erase")
     page.get_by_role("button", name="Erase everything").click()
     expect(page.get_by_text("Completed")).to_be_visible(timeout=30_000)
     check_page(page, "receipt")
@@ -112,7 +166,7 @@ def test_the_screens_that_ask_first_in_a_browser(transactional_db, visit, check_
         check_page(page, name)
     page.goto(f"/memories/{old.pk}/erase/")
     check_page(page, "memory-erase")
-    page.get_by_label("Erase it there too").check()
+    page.get_by_label("Is a nurse").check()
     page.get_by_role("button", name="Erase", exact=True).click()
     expect(page.get_by_role("heading", name="Receipt")).to_be_visible()
     assert Memory.objects.get().evidence == "I am a nurse who [erased]."

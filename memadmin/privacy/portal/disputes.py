@@ -1,0 +1,55 @@
+"""Tells an owner that staff have looked at a disputed memory and kept it."""
+
+import logging
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import translation
+
+from memadmin.access.rate_limits import consume
+from memadmin.audit.actions import Action
+from memadmin.core.enums import ActorKind
+from memadmin.core.errors import RateLimited, Unavailable
+from memadmin.models import AuditEvent, Memory, Owner, Transition
+from memadmin.privacy.portal.links import send_mail, why_cannot_send
+from memadmin.store.change import Change
+
+logger = logging.getLogger(__name__)
+
+# How long the portal's first page mentions it. The memory's own page always does.
+NEWS_FOR = timedelta(days=30)
+
+
+def turned_down(owner: Owner, now: datetime) -> dict[UUID, datetime]:
+    """The live memories whose last dispute staff ended, and when. Undoing the decision takes one out."""
+    steps = Transition.objects.filter(owner=owner, cancelled=False, before__has_key="restricted")
+    disputed = steps.filter(action=Action.MEMORY_DISPUTE).values("memory")
+    in_use = Memory.objects.filter(owner=owner, pk__in=disputed, restricted=False).live().unexpired(now)
+    ordered = steps.filter(memory__in=in_use).order_by("pk").values_list("memory", "actor_kind", "at")
+    last = {pk: (actor_kind, at) for pk, actor_kind, at in ordered}
+    return {pk: at for pk, (actor_kind, at) in last.items() if actor_kind != ActorKind.OWNER}
+
+
+def mail_on_commit(change: Change, memory: Memory, **kwargs: Any) -> None:
+    """Receives `lifecycle.dispute_ended`."""
+    if settings.EMAIL_ENABLED and change.actor.kind is not ActorKind.OWNER:
+        transaction.on_commit(lambda: _mail(change, memory), robust=True)
+
+
+def _mail(change: Change, memory: Memory) -> None:
+    owner = change.owner
+    if why_cannot_send(owner) or memory.pk not in turned_down(owner, change.now):
+        return
+    disputes = AuditEvent.objects.filter(owner_id=owner.pk, action=Action.MEMORY_DISPUTE)
+    detail = disputes.order_by("-pk").values_list("detail", flat=True).first() or {}
+    with suppress(RateLimited), translation.override(detail.get("language") or settings.LANGUAGE_CODE):
+        # One message for a decision, however many memories it was about.
+        consume(f"dispute-mail:{owner.pk}:{change.operation}", 1, 3600)
+        try:
+            send_mail(owner, "portal/dispute_mail.txt")
+        except Unavailable as problem:
+            logger.warning("An owner was not told that their dispute was turned down: %s", problem.detail)
