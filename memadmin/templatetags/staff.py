@@ -58,6 +58,7 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
         link("claims", _("Claims"), "inbox", counts.claims, "info"),
         link("rules", _("Rules"), "scale", counts.proposals, "info"),
         link("requests", _("Requests"), "trash", counts.requests, urgency),
+        *([link("decisions", _("My decisions"), "arrow-uturn-left")] if actor.can_review else []),
     ]
     memory = [
         link("owners", _("Owners"), "users"),

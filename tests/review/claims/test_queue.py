@@ -6,12 +6,13 @@ import pytest
 from django.utils import timezone
 
 from memadmin.access.actors import acting_at, owner_actor, staff_actor
-from memadmin.core.errors import Forbidden, Invalid
-from memadmin.models import Memory, Reservation, ReviewNote, Transition
+from memadmin.core.errors import Conflict, Forbidden, Invalid
+from memadmin.models import Memory, Owner, Reservation, ReviewNote, Transition
 from memadmin.privacy.portal.actions import dispute_memory
 from memadmin.review.claims import assignment
 from memadmin.review.claims.bulk import bulk_approve, bulk_reject
 from memadmin.review.claims.decide import approve_claim, reject_claim
+from memadmin.review.claims.detail import get_claim_detail
 from memadmin.review.claims.queue import (
     QueueFilter,
     QueueTab,
@@ -20,10 +21,14 @@ from memadmin.review.claims.queue import (
     reserve_next,
     reserved_by_others,
 )
+from memadmin.review.nav_counts import get_nav_counts
+from memadmin.review.overview import trend
+from memadmin.review.owners import find_owners
 from memadmin.store import lifecycle
 from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.memories import remember, take_step
 from tests.fixtures.review import at_once, stamp
+from tests.fixtures.soundness import assert_sound
 
 EVERYTHING = QueueFilter()
 
@@ -190,3 +195,52 @@ def test_bulk_rejection_takes_risky_claims_too(reviewer, auditor, queue):
 def test_a_bulk_decision_names_at_most_a_page_of_claims(reviewer, count):
     with pytest.raises(Invalid, match="200"):
         bulk_approve(reviewer, {uuid4(): "" for _ in range(count)})
+
+
+@pytest.mark.parametrize("typed", ["bo ", " Bo@Example.COM ", "bo@example.com"])
+def test_the_owner_filter_forgives_spaces_and_an_addresss_capitals(reviewer, queue, typed):
+    Owner.objects.filter(external_id="bo").update(email="BO@example.com")
+    assert listed(reviewer, queue, owner=typed) == [2, 3]
+
+
+def test_bulk_approval_leaves_what_its_row_did_not_show_whole(host, reviewer):
+    draft = remember(host, "Likes tea\n\nAnd more\n", "web", path="/memories/a.md", run="r1").memory
+    long = remember(host, "Reads a lot. " * 30, "web").memory
+    result = bulk_approve(reviewer, {claim.pk: stamp(claim) for claim in (draft, long)})
+    assert ["only a part" in why for why in result.left.values()] == [True, True]
+
+
+def test_rivals_are_rejected_together(host, reviewer):
+    rivals = [remember(host, f"Phone is {n}", "web", subject="phone").memory for n in (1, 2, 3)]
+    assert bulk_reject(reviewer, {claim.pk: stamp(claim) for claim in rivals}).decided == rivals
+
+
+def test_a_refusal_half_way_through_one_claim_leaves_no_trace_of_it(host, reviewer, monkeypatch):
+    claims = [remember(host, f"Owns {n} bikes", "web").memory for n in range(3)]
+    activate = lifecycle.activate
+
+    def refuse_the_second(change, claim, replacing):
+        activate(change, claim, replacing)
+        if claim == claims[1]:
+            raise Conflict("Refused late.")
+        return claim
+
+    monkeypatch.setattr(lifecycle, "activate", refuse_the_second)
+    result = bulk_approve(reviewer, {claim.pk: stamp(claim) for claim in claims})
+    assert (result.decided, result.left) == ([claims[0], claims[2]], {claims[1].pk: "Refused late."})
+    rows = assert_sound(Owner.objects.get(), timezone.now())
+    assert [(row.status, row.transitions.count()) for row in rows] == [
+        ("active", 2),
+        ("claimed", 1),
+        ("active", 2),
+    ]
+
+
+def test_every_count_of_waiting_claims_goes_by_the_clock(host, reviewer):
+    remember(host, "Likes tea", "email", sender="x@example.com")
+    fresh = remember(later(host, days=20), "Likes milk", "email", owner="bo", sender="x@example.com").memory
+    actor = later(reviewer, days=31)
+    assert get_nav_counts(actor).claims == filter_queue(actor, EVERYTHING).count() == 1
+    assert list(find_owners(actor, group="waiting")) == [fresh.owner]
+    assert get_claim_detail(actor, fresh.pk).record.waiting == 0
+    assert trend(actor).totals["expired"] == 1
