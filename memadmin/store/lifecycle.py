@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from django.dispatch import Signal
+
 from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.risk import Risk
@@ -17,6 +19,9 @@ from memadmin.store.source_risk import update_sender_risk
 from memadmin.store.supersede import actives, confirmation_fields, live_rivals, stays_open, supersede_rivals
 
 _PROVENANCE_FIELDS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.fields))
+
+# Sent inside the transaction, with `change` and `memory`.
+dispute_ended = Signal()
 
 
 def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> Memory:
@@ -117,7 +122,11 @@ def set_pinned(change: Change, memory: Memory, pinned: bool) -> Memory:
 
 def set_restricted(change: Change, memory: Memory, restricted: bool) -> Memory:
     memory = _require_status(change, memory, *LIVE_STATUSES)
-    return memory if memory.restricted == restricted else _save_step(change, memory, restricted=restricted)
+    if memory.restricted != restricted:
+        _save_step(change, memory, restricted=restricted)
+        if not restricted:
+            dispute_ended.send(Memory, change=change, memory=memory)
+    return memory
 
 
 def set_asked(change: Change, claim: Memory, asked: bool) -> Memory:

@@ -1,6 +1,5 @@
 """What an owner can say about their own memories."""
 
-from collections.abc import Collection
 from uuid import UUID
 
 from django.utils import translation
@@ -15,10 +14,10 @@ from memadmin.core.redaction import redact
 from memadmin.core.sources import Source
 from memadmin.models import Memory, NoteKind, ReviewNote
 from memadmin.privacy.permissions import require_the_owner
-from memadmin.privacy.portal.queries import rivals_of
 from memadmin.privacy.requests import NOTE_CHARS
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
+from memadmin.store.claim_impact import get_claim_impact
 from memadmin.store.write.pipeline import Written, edit
 
 
@@ -31,13 +30,13 @@ def can_correct(memory: Memory) -> bool:
     return memory.status == Status.ACTIVE and not memory.is_page and memory.kind == Kind.SEMANTIC
 
 
-def confirm_memory(actor: Actor, claim_id: UUID | str, seen_rivals: Collection[str]) -> Memory:
-    """`seen_rivals` are the ids of the facts that the person was told it would replace."""
+def confirm_memory(actor: Actor, claim_id: UUID | str, seen: str) -> Memory:
+    """`seen` is the stamp of the plan that the person was shown."""
     with owner_transaction(actor, require_the_owner(actor), Action.CLAIM_CONFIRM) as change:
         claim = change.get(claim_id)
-        rivals = rivals_of(change.owner, [claim], change.now)[claim.pk]
-        if not can_confirm(claim) or {str(rival.pk) for rival in rivals} != set(seen_rivals):
-            raise Conflict("This has changed since it was shown. Look at it again.")
+        if not can_confirm(claim):
+            raise Conflict("This no longer waits to be confirmed. Look at it again.")
+        get_claim_impact(claim, change.now).plan.require_seen(seen)
         return lifecycle.set_restricted(change, lifecycle.activate(change, claim), False)
 
 

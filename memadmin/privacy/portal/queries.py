@@ -63,26 +63,6 @@ def get_downloadable_memories(actor: Actor, owner: Owner) -> OwnerMemories:
     return memories
 
 
-def rivals_of(owner: Owner, claims: Collection[Memory], now: datetime) -> dict[UUID, list[Memory]]:
-    """The active rows that each claim would replace."""
-    if not claims:
-        return {}
-    active = Memory.objects.with_status(Status.ACTIVE, now).filter(owner=owner)
-    named = Memory.objects.filter(owner=owner, pk__in=[claim.replaces_id for claim in claims])
-    chain_of: dict[UUID | None, UUID] = dict(named.values_list("pk", "chain"))
-    slots, chains = {claim.slot for claim in claims} - {""}, {claim.chain for claim in claims}
-    rows = list(active.filter(Q(slot__in=slots) | Q(chain__in=chains | set(chain_of.values()))))
-    return {
-        claim.pk: [
-            row
-            for row in rows
-            if (row.slot and row.slot == claim.slot)
-            or row.chain in (claim.chain, chain_of.get(claim.replaces_id))
-        ]
-        for claim in claims
-    }
-
-
 def last_uses(owner: Owner, memories: Collection[Memory]) -> dict[UUID, datetime]:
     """Reads the recall log from its newest end, and only as far back as these rows go."""
     wanted = {memory.pk.hex: memory.pk for memory in memories}

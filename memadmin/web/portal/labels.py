@@ -15,7 +15,8 @@ from memadmin.core.markdown import frontmatter
 from memadmin.models import Memory, Owner, ProposalStatus
 from memadmin.privacy.erasure.plan import Match
 from memadmin.privacy.portal.actions import can_confirm, can_correct
-from memadmin.privacy.portal.queries import last_uses, rivals_of
+from memadmin.privacy.portal.queries import last_uses
+from memadmin.store.claim_impact import ClaimImpact, get_claim_impacts
 
 _SOURCES = {
     "user": gettext_lazy("You told us on %(date)s"),
@@ -154,7 +155,8 @@ class Item:
     is_claim: bool
     can_confirm: bool
     can_correct: bool
-    rivals: list[Memory]
+    # What confirming it would do.
+    impact: ClaimImpact | None
 
     @property
     def can_dispute(self) -> bool:
@@ -163,8 +165,12 @@ class Item:
 
 def items_of(owner: Owner, memories: Sequence[Memory], now: datetime) -> list[Item]:
     used = last_uses(owner, memories)
-    rivals = rivals_of(owner, [memory for memory in memories if can_confirm(memory)], now)
-    return [_item(memory, now, used.get(memory.pk), rivals.get(memory.pk, [])) for memory in memories]
+    impacts = get_claim_impacts([memory for memory in memories if can_confirm(memory)], now)
+    shown = [row for impact in impacts.values() for row in (*impact.replaced, *impact.closed)]
+    texts = dict(Memory.objects.filter(pk__in=[row.pk for row in shown]).values_list("pk", "text"))
+    for row in shown:
+        row.text = texts.get(row.pk, "")
+    return [_item(memory, now, used.get(memory.pk), impacts.get(memory.pk)) for memory in memories]
 
 
 def _first_lines(page: str) -> str:
@@ -173,7 +179,7 @@ def _first_lines(page: str) -> str:
     return " · ".join(filter(None, (line.lstrip("#*- ").strip() for line in lines)))
 
 
-def _item(memory: Memory, now: datetime, last_used: datetime | None, rivals: list[Memory]) -> Item:
+def _item(memory: Memory, now: datetime, last_used: datetime | None, impact: ClaimImpact | None) -> Item:
     status = memory.status_as_of(now)
     is_live = status in LIVE_STATUSES
     return Item(
@@ -188,5 +194,5 @@ def _item(memory: Memory, now: datetime, last_used: datetime | None, rivals: lis
         is_claim=status == Status.CLAIMED,
         can_confirm=is_live and can_confirm(memory),
         can_correct=is_live and can_correct(memory),
-        rivals=rivals,
+        impact=impact,
     )

@@ -207,7 +207,10 @@ def _show_memory(
 @owner_view
 @require_POST
 def confirm(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID) -> HttpResponse:
-    actions.confirm_memory(actor, memory_id, request.POST.getlist("replaces"))
+    try:
+        actions.confirm_memory(actor, memory_id, request.POST.get("seen", ""))
+    except Problem as problem:
+        return _refused(request, actor, owner, memory_id, problem)
     messages.success(request, _("Thank you. We will go by this from now on."))
     return redirect("portal")
 

@@ -1,6 +1,7 @@
 from memadmin.privacy import requests
 from memadmin.privacy.erasure import shared_rules
 from memadmin.privacy.erasure.erase import erase_owner
+from memadmin.store.claim_impact import get_claim_impact
 from tests.fixtures.memories import remember
 from tests.fixtures.privacy import approve, propose
 from tests.guarantees.routes import ADMIN, ANYONE, OWNER, PRIVACY, REVIEWERS, STAFF, WRITE, Row
@@ -20,6 +21,10 @@ def fact(world):
 
 def claim(world):
     return {"memory_id": world.claim.pk}
+
+
+def approval(world):
+    return {"seen": get_claim_impact(world.claim, world.admin.now()).stamp}
 
 
 def chosen(world):
@@ -56,6 +61,7 @@ ROWS = [
     Row("request", "GET", STAFF, request),
     Row("request_log", "GET", REVIEWERS),
     Row("request_log", "POST", REVIEWERS, data=named),
+    Row("request_erase", "GET", ADMIN, request),
     Row("request_erase", "POST", ADMIN, request),
     Row("request_hold", "POST", ADMIN, request, lambda w: {"reason": "identity"}),
     Row("request_release", "POST", ADMIN, held),
@@ -83,7 +89,7 @@ ROWS = [
     Row("portal_json", "GET", OWNER),
     Row("portal_copy", "GET", OWNER),
     Row("portal_memory", "GET", OWNER, fact),
-    Row("portal_confirm", "POST", OWNER, claim, lambda w: {"replaces": str(w.fact.pk)}),
+    Row("portal_confirm", "POST", OWNER, claim, approval),
     Row("portal_deny", "POST", OWNER, claim),
     Row("portal_correct", "POST", OWNER, fact, lambda w: {"text": "Prefers letters"}),
     Row("portal_dispute", "POST", OWNER, fact),

@@ -9,10 +9,14 @@ from memadmin.core.errors import Conflict, Erased, Unavailable
 from memadmin.models import Erasure, LedgerPlace, Memory, Owner
 from memadmin.privacy.erasure import sqlite_vacuum
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
-from memadmin.privacy.ledger.file import ledger_path, ledger_size
+from memadmin.privacy.ledger.file import append_line, ledger_path, ledger_size
 from memadmin.privacy.ledger.repair import LedgerStatus, rebuild_ledger, verify_ledger
 from memadmin.privacy.ledger.replay import replay_ledger, replay_missing_entries, require_replayed
-from tests.fixtures.memories import remember
+from memadmin.privacy.receipts import entry_for, new_request
+from memadmin.store import lifecycle
+from memadmin.store.change import owner_transaction
+from memadmin.store.undo import undo_transitions
+from tests.fixtures.memories import remember, take_step
 from tests.fixtures.privacy import files_holding
 
 SYSTEM = system_actor()
@@ -158,3 +162,37 @@ def test_a_request_is_pending_while_a_reader_holds_the_old_pages(transactional_d
             thread.join(60)
     assert api.get(f"/erasures/{receipt['id']}").json()["status"] == "completed"
     assert not files_holding("zqxmarkqz")
+
+
+def test_a_replay_spares_a_fact_that_left_the_chain_after_the_backup(host, admin):
+    home = remember(host, "Lives in Porto", subject="home").memory
+    claim = remember(host, "Works in Braga", "email", subject="work").memory
+    approval = take_step(admin, lifecycle.activate, claim, home)
+    with transaction.atomic():
+        with owner_transaction(admin, "ana", "operation.undo") as change:
+            undo_transitions(change, approval)
+        erase_memories(admin, "ana", [home.pk])
+        assert Memory.objects.get().text == "Works in Braga"
+        transaction.set_rollback(True)
+    replay_missing_entries()
+    assert Memory.objects.get().text == "Works in Braga"
+
+
+def test_an_entry_of_0_1_0_still_takes_the_chains_that_it_names(host):
+    texts = (("Oslo", "city"), ("Dr Lund in Oslo", "dentist"), ("Dr Berg in Bergen", "dentist"))
+    rows = [remember(host, text, subject=subject).memory for text, subject in texts]
+    remember(host, "Is a nurse", evidence="A nurse in Oslo")
+    target = {
+        "memories": [str(row.pk) for row in rows],
+        "chains": sorted({str(row.chain) for row in rows}),
+        "alone": [],
+        "index_lines": {},
+        "everywhere": True,
+        "mentions": {"rows": [], "phrases": []},
+        "mentions_left": 0,
+        "fingerprints": [],
+    }
+    request = new_request(SYSTEM, "memory", rows[0].owner, host.now())
+    append_line(entry_for(SYSTEM, request, host.now(), {"memories": 3}, target).to_line(""))
+    assert replay_missing_entries() == 1
+    assert Memory.objects.get().evidence == "A nurse in [erased]"

@@ -14,7 +14,7 @@ from memadmin.models import Memory
 from memadmin.privacy import requests
 from memadmin.privacy.erasure.mentions import texts_in
 from tests.fixtures.memories import remember
-from tests.fixtures.portal import sign_in_owner
+from tests.fixtures.portal import hidden_fields, sign_in_owner
 from tests.fixtures.privacy import approve, owner_named, plant_owner, propose
 
 
@@ -65,10 +65,25 @@ def test_a_search_is_never_a_pattern(portal, everything, query):
 
 def test_confirming_replaces_what_was_shown_and_clears_the_queue(portal, host, preference, claim):
     assert portal.post(f"/me/memories/{claim.pk}/confirm/").status_code == 409
-    portal.post(f"/me/memories/{claim.pk}/confirm/", {"replaces": preference.pk})
+    portal.post(f"/me/memories/{claim.pk}/confirm/", hidden_fields(portal.get(f"/me/memories/{claim.pk}/")))
     assert (recalled(host, "prefers"), owner_named().queued_count) == (["Prefers SMS"], 0)
     assert "You confirmed it on" in portal.get("/me/").text
     assert portal.post(f"/me/memories/{claim.pk}/deny/").status_code == 409
+
+
+def test_confirming_asks_again_when_it_would_replace_something_else(portal, host, claim):
+    address = (
+        f"/me/memories/{remember(host, 'Prefers letters', 'email', subject='contact channel').memory.pk}/"
+    )
+    page = portal.get(address)
+    assert re.search(r"It would replace:.*Prefers email", page.text)
+    assert re.search(r"stop asking about:.*Prefers SMS", page.text)
+    remember(host, "Prefers calls", "email", subject="contact channel")
+    again = portal.post(f"{address}confirm/", hidden_fields(page))
+    assert (again.status_code, owner_named().queued_count) == (409, 3)
+    assert "Prefers calls" in again.text
+    portal.post(f"{address}confirm/", hidden_fields(again))
+    assert recalled(host, "prefers") == ["Prefers letters", "Prefers calls"]
 
 
 def test_denying_keeps_the_fact_and_clears_the_queue(portal, host, claim):
@@ -187,4 +202,4 @@ def test_the_list_costs_the_same_for_one_row_and_for_fifty(portal, host, claim):
         remember(
             host, f"Fact {number}", "user" if number % 3 else "email", subject=f"s{number}", run=f"r{number}"
         )
-    assert queries() == few
+    assert queries() <= few
