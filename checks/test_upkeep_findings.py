@@ -13,8 +13,8 @@ from memadmin.store.change import owner_transaction
 from memadmin.store.write.pipeline import Write, write_many
 from memadmin.transfer.importer import import_memories
 from memadmin.transfer.records import Options
-from memadmin.upkeep import fixes
 from memadmin.upkeep.decide import apply_finding
+from memadmin.upkeep.queries import cards_of
 from memadmin.upkeep.runner import open_counts, run_upkeep
 
 DATA = Path(os.environ["CHECK_DATA"])
@@ -44,7 +44,7 @@ def test_a_real_folder_has_these_faults_and_its_fixes_make_no_new_ones(db, folde
     reviewer = staff_actor(Staff.objects.create(email="reviewer@example.com", role="reviewer"))
     for _ in range(20):
         if finding := Finding.objects.filter(status="open").exclude(edits=[]).first():
-            apply_finding(reviewer, finding.pk, seen=fixes.stamp_of(finding))
+            apply_finding(reviewer, finding.pk, seen=cards_of(reviewer, [finding])[0].stamp)
     assert lint() == {kind: count for kind, count in FAULTS[folder].items() if kind == "oversized_page"}
 
 

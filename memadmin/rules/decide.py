@@ -17,21 +17,13 @@ from memadmin.core.redaction import redact
 from memadmin.core.rule_edits import Edit, is_touch_up, with_lf
 from memadmin.models import PlaybookVersion, Proposal, ProposalStatus, Staff, VersionOrigin
 from memadmin.models.base import Sourced
-from memadmin.rules.playbooks import PLAYBOOK_BYTES, add_version, check_size, lock_again
+from memadmin.rules.playbooks import PLAYBOOK_BYTES, add_version, check_size, get_version, lock_again
 from memadmin.rules.preview import ProposalPreview, preview_proposal
-from memadmin.rules.propose import REASON_CHARS
+from memadmin.rules.propose import REASON_CHARS, check_effect
 from memadmin.rules.queries import text_of
 
-NO_SUCH_PROPOSAL = "There is no such proposal. Its owner may have been erased."
-_INHERITED = (
-    "playbook",
-    "owner",
-    "run",
-    "base_number",
-    "old",
-    "reason",
-    *(f.name for f in Sourced._meta.fields),
-)
+NO_SUCH_PROPOSAL = "There is no such proposal. Its customer may have been erased."
+_INHERITED = ("playbook", "owner", "run", "reason", *(f.name for f in Sourced._meta.fields))
 
 
 def proposals_for(actor: Actor) -> QuerySet[Proposal]:
@@ -57,20 +49,31 @@ def needs_another_admin(actor: Actor, proposal: Proposal) -> bool:
     return proposal.written_by_id == actor.staff_id and has_another_admin(actor)
 
 
+def preview_wording(proposal: Proposal, wording: str) -> ProposalPreview:
+    """The change with an admin's wording instead of the text that the proposal adds."""
+    playbook = proposal.playbook
+    return ProposalPreview(
+        playbook.version, text_of(playbook), _result(proposal, _reworded(proposal, wording))
+    )
+
+
 @transaction.atomic
 def approve_proposal(
-    actor: Actor, proposal_id: UUID | str, *, seen: str, wording: str | None = None
+    actor: Actor, proposal_id: UUID | str, *, seen: str, wording: str | None = None, seen_reworded: str = ""
 ) -> PlaybookVersion:
-    """`seen` is the stamp of the preview. `wording` replaces the text that the proposal adds."""
+    """`seen` is the stamp of the proposal's preview, and `seen_reworded` that of `preview_wording`."""
     proposal, shown = _lock_proposal(actor, proposal_id, seen)
     if needs_another_admin(actor, proposal):
         raise Forbidden("You wrote this change, so another admin must approve it.")
     playbook = proposal.playbook
-    text = _result(proposal, proposal.new if wording is None else _reworded(proposal, wording))
+    result = shown if wording is None else preview_wording(proposal, wording)
+    text = _result(proposal, proposal.new) if wording is None else result.after
     if not is_touch_up(shown.before, shown.after, text) and has_another_admin(actor):
         raise Conflict(
             "This goes beyond a touch-up, so it is a change of your own. Send it to another admin instead."
         )
+    if result != shown and result.stamp != seen_reworded:
+        raise Conflict("Nothing is approved yet. The diff now shows your wording: check it, then approve.")
     proposal.edited = text != shown.after
     proposal.resulting_number = playbook.version + 1
     _close(actor, proposal, ProposalStatus.APPROVED)
@@ -94,9 +97,26 @@ def send_to_second_admin(actor: Actor, proposal_id: UUID | str, *, seen: str, wo
     new = _reworded(proposal, wording)
     if _result(proposal, new) == shown.after:
         raise Invalid("The wording is as it was proposed. Change it, or decide the proposal as it is.")
+    return _replace(actor, proposal, Edit(proposal.old, new), proposal.base_number)
+
+
+@transaction.atomic
+def reword_stale(actor: Actor, proposal_id: UUID | str, *, seen: str, base: int, text: str) -> Proposal:
+    """Propose it again as the admin's own change. `text` is the whole playbook, edited from version `base`."""
+    proposal, _ = _lock_proposal(actor, proposal_id, seen, allow_stale=True)
+    limits.check_text("playbook", text, PLAYBOOK_BYTES)
+    old = get_version(proposal.playbook, base).text if base else ""
+    edit = Edit(old, redact(with_lf(text), current_policy().redact).text)
+    check_effect(actor, proposal.playbook, edit, base)
+    return _replace(actor, proposal, edit, base)
+
+
+def _replace(actor: Actor, proposal: Proposal, edit: Edit, base: int) -> Proposal:
     own = Proposal.objects.create(
         **{name: getattr(proposal, name) for name in _INHERITED},
-        new=new,
+        base_number=base,
+        old=edit.old,
+        new=edit.new,
         written_by_id=actor.staff_id,
         status=ProposalStatus.PENDING,
         created_at=actor.now(),
@@ -111,7 +131,7 @@ def send_to_second_admin(actor: Actor, proposal_id: UUID | str, *, seen: str, wo
 @transaction.atomic
 def reject_proposal(actor: Actor, proposal_id: UUID | str, *, seen: str, reason: str = "") -> Proposal:
     """The agent that made the proposal can read the reason."""
-    proposal, _ = _lock_proposal(actor, proposal_id, seen)
+    proposal, _ = _lock_proposal(actor, proposal_id, seen, allow_stale=True)
     limits.check_text("reason", reason, REASON_CHARS)
     proposal.decision_note = redact(with_lf(reason).strip(), current_policy().redact).text
     _close(actor, proposal, ProposalStatus.REJECTED)
@@ -119,7 +139,9 @@ def reject_proposal(actor: Actor, proposal_id: UUID | str, *, seen: str, reason:
     return proposal
 
 
-def _lock_proposal(actor: Actor, proposal_id: UUID | str, seen: str) -> tuple[Proposal, ProposalPreview]:
+def _lock_proposal(
+    actor: Actor, proposal_id: UUID | str, seen: str, *, allow_stale: bool = False
+) -> tuple[Proposal, ProposalPreview]:
     """Lock a proposal's owner and playbook, and refuse unless it is still what the admin saw."""
     actor.require_admin()
     proposal = get_proposal(actor, proposal_id)
@@ -127,9 +149,9 @@ def _lock_proposal(actor: Actor, proposal_id: UUID | str, seen: str) -> tuple[Pr
         lock_owner(proposal.owner)
     lock_again(proposal.playbook)
     proposal = get_proposal(actor, proposal_id)
-    if proposal.status == ProposalStatus.STALE:
+    if proposal.status == ProposalStatus.STALE and not allow_stale:
         raise Conflict("This proposal is stale: the playbook has changed, and it no longer applies.")
-    if proposal.status != ProposalStatus.PENDING:
+    if proposal.status not in (ProposalStatus.PENDING, ProposalStatus.STALE):
         raise Conflict(f"{proposal.decided_by or 'An operator'} has already {proposal.status} this proposal.")
     shown = preview_proposal(proposal)
     if shown.stamp != seen:
@@ -138,7 +160,9 @@ def _lock_proposal(actor: Actor, proposal_id: UUID | str, seen: str) -> tuple[Pr
 
 
 def _reworded(proposal: Proposal, wording: str) -> str:
-    limits.check_text("wording", wording, PLAYBOOK_BYTES, required=not proposal.old)
+    limits.check_text("wording", wording, PLAYBOOK_BYTES)
+    if not (proposal.old or wording.strip()):
+        raise Invalid("The new text is empty. Write the rule, or reject the proposal.")
     text = redact(with_lf(wording), current_policy().redact).text
     # The final line break is easily lost in a text box, and the next rule would then join this one.
     return f"{text}\n" if text and proposal.new.endswith("\n") and not text.endswith("\n") else text

@@ -21,7 +21,7 @@ from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal, Proposal
 from memadmin.rules.queries import text_of
 
 PLAYBOOK_BYTES = limits.PAGE_BYTES
-NO_SUCH_PLAYBOOK = "There is no such playbook. Its owner may have been erased."
+NO_SUCH_PLAYBOOK = "There is no such playbook. Its customer may have been erased."
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,12 +115,15 @@ def mark_stale(actor: Actor, playbook: Playbook) -> None:
 
 @transaction.atomic
 def roll_back(actor: Actor, playbook_id: UUID | str, *, to: int, seen_version: int) -> PlaybookVersion:
-    """Write an earlier version's text as a new version. It was approved once, so one admin is enough."""
+    """Write an earlier version's text as a new version. It was approved once, so one admin is enough.
+
+    Version 0 is the empty playbook.
+    """
     actor.require_admin()
     playbook = lock_again(get_playbook(actor, playbook_id))
     if playbook.version != seen_version:
         raise Conflict(f"The playbook has moved on to version {playbook.version}. Compare again first.")
-    text = get_version(playbook, to).text
+    text = get_version(playbook, to).text if to else ""
     if text == text_of(playbook):
         raise Invalid(f"The playbook already reads as version {to} does.")
     version = add_version(actor, playbook, text, VersionOrigin.ROLLBACK, restores_number=to)

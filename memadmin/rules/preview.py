@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -76,19 +77,22 @@ def as_proposed(proposal: Proposal, base: str) -> ProposalPreview:
         return ProposalPreview(proposal.base_number, proposal.old, proposal.new)
 
 
-def each_as_proposed(proposals: Sequence[Proposal]) -> dict[Proposal, ProposalPreview]:
-    """One query, however many there are."""
+def each_as_decided(proposals: Sequence[Proposal]) -> dict[Proposal, ProposalPreview]:
+    """An approved proposal as it went in, any other as it came. One query, however many there are."""
+    results = {each.resulting_number for each in proposals if each.resulting_number}
     versions = PlaybookVersion.objects.filter(
         playbook__in={each.playbook_id for each in proposals},
-        number__in={each.base_number for each in proposals},
+        number__in={each.base_number for each in proposals} | results | {number - 1 for number in results},
     )
-    bases = {
-        (playbook, number): text
-        for playbook, number, text in versions.values_list("playbook", "number", "text")
-    }
-    return {
-        each: as_proposed(each, bases.get((each.playbook_id, each.base_number), "")) for each in proposals
-    }
+    texts = defaultdict(str, {row[:2]: row[2] for row in versions.values_list("playbook", "number", "text")})
+
+    def preview(proposal: Proposal) -> ProposalPreview:
+        playbook = proposal.playbook_id
+        if number := proposal.resulting_number:
+            return ProposalPreview(number - 1, texts[playbook, number - 1], texts[playbook, number])
+        return as_proposed(proposal, texts[playbook, proposal.base_number])
+
+    return {each: preview(each) for each in proposals}
 
 
 def rivals_of(proposal: Proposal, shown: ProposalPreview) -> dict[Proposal, ProposalPreview]:
@@ -96,7 +100,7 @@ def rivals_of(proposal: Proposal, shown: ProposalPreview) -> dict[Proposal, Prop
     waiting = proposal.playbook.proposals.filter(status=ProposalStatus.PENDING).exclude(pk=proposal.pk)
     return {
         other: made
-        for other, made in each_as_proposed(list(waiting.order_by("pk"))).items()
+        for other, made in each_as_decided(list(waiting.order_by("pk"))).items()
         if Edit(other.old, other.new).carry_over(made.before, shown.after) is None
     }
 

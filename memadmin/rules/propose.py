@@ -17,6 +17,7 @@ from memadmin.core.enums import Scope, SourceClass
 from memadmin.core.errors import (
     Conflict,
     Invalid,
+    NotFound,
     PreviouslyRejected,
     Problem,
     QueueFull,
@@ -124,7 +125,10 @@ def _clean(actor: Actor, request: ProposalInput, policy: Policy) -> _Cleaned:
     limits.check_text("reason", request.reason, REASON_CHARS, required=True)
     limits.check_text("run", request.run or "", limits.NAME_CHARS)
     limits.check_text("old", edit.old, longest)
-    limits.check_text("new" if edit.old else "append", edit.new, longest, required=not edit.old)
+    field = "rules" if actor.staff_id else "new" if edit.old else "append"
+    if actor.staff_id and not (edit.old or edit.new.strip()):
+        raise Invalid("Write at least one rule.")
+    limits.check_text(field, edit.new, longest, required=not edit.old)
     scrub = FieldRedactor(policy.redact)
     provenance = classify_source(request.source, actor, policy, scrub.name)
     # `old` is stored only if it is part of the playbook, so it is not redacted.
@@ -152,7 +156,7 @@ def _store(
     if existing := _find_repeat(playbook, cleaned, owner):
         return ProposalResult(existing, False)
     base_number = playbook.version if request.base is None else request.base
-    _check_effect(actor, playbook, edit, base_number)
+    check_effect(actor, playbook, edit, base_number)
     proposal = Proposal.objects.create(
         playbook=playbook,
         owner=owner,
@@ -191,7 +195,7 @@ def _find_repeat(playbook: Playbook, cleaned: _Cleaned, owner: Owner | None) -> 
     return last
 
 
-def _check_effect(actor: Actor, playbook: Playbook, edit: Edit, base_number: int) -> None:
+def check_effect(actor: Actor, playbook: Playbook, edit: Edit, base_number: int) -> None:
     base, current = text_of(playbook, base_number), text_of(playbook)
     changed = lines_changed(base, edit.apply(base))
     if not changed:
@@ -219,6 +223,8 @@ def _check_effect(actor: Actor, playbook: Playbook, edit: Edit, base_number: int
 def add_rules(actor: Actor, *, agent: Agent, owner: str = "", text: str, reason: str) -> Proposal:
     """Propose lines for the end of an owner's playbook or, with no owner, of the shared one."""
     actor.require_admin()
+    if owner and not Owner.objects.filter(external_id=owner).exists():
+        raise NotFound("No customer has that id. It must match exactly, and is shown on the customer's page.")
     request = ProposalInput(
         source=Source(STAFF_SOURCE),
         reason=reason,

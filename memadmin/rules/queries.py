@@ -1,5 +1,7 @@
 """Reading playbooks: the rules that an agent loads, and which version added each line."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
@@ -36,6 +38,27 @@ def text_of(playbook: Playbook, number: int | None = None) -> str:
     """One version's text, by default the newest. Version 0 is the empty playbook."""
     wanted = playbook.version if number is None else number
     return playbook.versions.filter(number=wanted).values_list("text", flat=True).first() or ""
+
+
+def rollbacks() -> QuerySet[PlaybookVersion]:
+    versions = PlaybookVersion.objects.filter(restores_number__isnull=False)
+    return versions.select_related("playbook__agent", "playbook__owner", "approved_by").defer("text")
+
+
+def rolled_back(proposals: Sequence[Proposal]) -> dict[Proposal, PlaybookVersion]:
+    """The rollback that took out each approved proposal, unless a later one brought it back."""
+    playbooks = {proposal.playbook_id for proposal in proposals if proposal.resulting_number}
+    newest_first = list(rollbacks().filter(playbook__in=playbooks).order_by("-number"))
+    found = {}
+    for proposal in proposals:
+        # Follow the newest version's ancestry, which jumps back at each rollback.
+        ancestor = math.inf
+        for rollback in newest_first if proposal.resulting_number else ():
+            if rollback.playbook_id == proposal.playbook_id and rollback.number <= ancestor:
+                ancestor = rollback.restores_number or 0
+                if ancestor < (proposal.resulting_number or 0) < rollback.number:
+                    found[proposal] = rollback
+    return found
 
 
 class Line(NamedTuple):

@@ -9,6 +9,7 @@ from memadmin.models import DREAMT, Finding, FindingKind, FindingStatus
 from memadmin.store import lifecycle
 from memadmin.store import undo as store
 from memadmin.store.change import Change, owner_transaction
+from memadmin.store.plan import Plan, PlanChanged
 from memadmin.upkeep import fixes
 from memadmin.upkeep.runner import recheck
 
@@ -17,21 +18,30 @@ _ANSWERED_BY_RETRACTING = (FindingKind.COLD, FindingKind.CONFLICT)
 _GONE = "There is no such finding. What it was about has been mended, purged or erased."
 
 
-def apply_finding(actor: Actor, finding_id: UUID, *, seen: str, retracting: str = "") -> None:
-    """`seen` is the stamp of the fix that was on screen. `retracting` is a memory to retract in its place."""
+def apply_finding(actor: Actor, finding_id: UUID, *, seen: str, retracting: str = "") -> Plan:
+    """`seen` is the stamp of the plan that was on screen. `retracting` is a memory to retract in its place."""
     actor.require_reviewer()
     with owner_transaction(actor, _get(finding_id).owner, Action.FINDING_APPLY) as change:
         finding = _get_undecided(finding_id)
         if not finding.edits:
             raise Invalid("This finding has no fix to apply. Mend it by hand, or dismiss it.")
-        if seen != fixes.stamp_of(finding):
-            raise Conflict("The fix has changed since you saw it, so nothing was done. Look at it again.")
+        targets = fixes.targets_of([finding])
+        if not fixes.fix_applies(finding, targets, change.now):
+            raise Conflict(fixes.STALE)
         if retracting:
+            plan = fixes.plan_fix(finding, targets, change.now)
             _retract_instead(change, finding, retracting)
         else:
+            # The write policy may replace a row that the card did not show. Then all of this is rolled back.
             fixes.apply_fix(change, finding)
+            plan = fixes.as_plan(finding, change.applied.steps)
+        if seen != plan.stamp:
+            raise PlanChanged(
+                plan, "The fix has changed since you saw it, so nothing was done. Look at it again."
+            )
         _decide(change, finding, FindingStatus.APPLIED, change.operation)
     _recheck_owner(actor, finding)
+    return change.applied
 
 
 def dismiss_finding(actor: Actor, finding_id: UUID) -> None:
@@ -79,8 +89,6 @@ def _retract_instead(change: Change, finding: Finding, memory_id: str) -> None:
     named = {edit.memory for edit in fixes.edits_of(finding)}
     if finding.kind not in _ANSWERED_BY_RETRACTING or memory_id not in named:
         raise Invalid("That memory is not one that this finding asks about.")
-    if not fixes.fix_applies(finding, fixes.targets_of([finding]), change.now):
-        raise Conflict(fixes.STALE)
     lifecycle.retract(change, change.get(memory_id))
 
 

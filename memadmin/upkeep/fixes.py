@@ -1,6 +1,5 @@
 """Checks that a finding's fix is still valid, and applies it through the write policy."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -19,20 +18,22 @@ from memadmin.models import DREAMT, Finding, Memory
 from memadmin.pages.queries import active_pages
 from memadmin.store import lifecycle
 from memadmin.store.change import Change
+from memadmin.store.plan import Effect, Plan, Step
 from memadmin.store.write.pipeline import Write, write
+from memadmin.store.write.pipeline import edit as edit_memory
 
 STALE = "What this fix would change has changed since it was proposed, so nothing was done."
 _STAFF = Source(STAFF_SOURCE)
 _STEPS = {Op.RETRACT: lifecycle.retract, Op.FOLD: lifecycle.supersede, Op.RENEW: lifecycle.renew}
+_STATUS_AFTER: dict[str, Status] = {
+    Op.RETRACT: Status.RETRACTED,
+    Op.FOLD: Status.SUPERSEDED,
+    Op.REWRITE: Status.SUPERSEDED,
+}
 
 
 def edits_of(finding: Finding) -> list[Edit]:
     return [Edit(**stored) for stored in finding.edits]
-
-
-def stamp_of(finding: Finding) -> str:
-    """A hash of the fix, which upkeep recomputes when its page changes."""
-    return hashlib.sha256(json.dumps(finding.edits, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def targets_of(findings: Iterable[Finding]) -> dict[str, Memory]:
@@ -55,20 +56,41 @@ def fix_applies(finding: Finding, targets: Mapping[str, Memory], now: datetime) 
     )
 
 
+def pending_edits(finding: Finding, targets: Mapping[str, Memory], now: datetime) -> list[Edit]:
+    """The edits, without optional ones whose row has gone."""
+    return [edit for edit in edits_of(finding) if not edit.optional or targets_unchanged(edit, targets, now)]
+
+
+def plan_fix(finding: Finding, targets: Mapping[str, Memory], now: datetime) -> Plan:
+    """What the finding's card shows."""
+    steps = [
+        Step.between(target, target.status, _STATUS_AFTER[edit.op])
+        for edit in pending_edits(finding, targets, now)
+        if edit.op in _STATUS_AFTER and (target := targets.get(edit.memory))
+    ]
+    return as_plan(finding, steps)
+
+
+def as_plan(finding: Finding, steps: Iterable[Step]) -> Plan:
+    """The rows that a fix takes from agents or gives them. What it writes is in the edits."""
+    moved = (step for step in steps if step.effect not in (Effect.CREATED, Effect.CHANGED))
+    return Plan.of(moved, json.dumps(finding.edits, sort_keys=True))
+
+
 def apply_fix(change: Change, finding: Finding) -> list[Memory]:
     """Returns the rows that were written. A refusal must roll the transaction back."""
     targets, written = targets_of([finding]), []
     if not fix_applies(finding, targets, change.now):
         raise Conflict(STALE)
-    for edit in edits_of(finding):
+    for edit in pending_edits(finding, targets, change.now):
         if edit.op == Op.CREATE:
             change.flush()
             if active_pages(change.owner, change.now).filter(path=edit.path).exists():
                 raise Conflict(STALE)
             written.append(_store(change, finding, Write(text=edit.text, path=edit.path, source=_STAFF)))
         elif edit.op == Op.REWRITE:
-            written.append(_store(change, finding, _new_version(targets[edit.memory], edit)))
-        elif edit.op != Op.KEEP and targets_unchanged(edit, targets, change.now):
+            written.append(_rewrite(change, finding, targets[edit.memory], edit))
+        elif edit.op != Op.KEEP:
             # An earlier edit may have displaced this row, or found its new text already there.
             target = change.get(edit.memory)
             if target.status in LIVE_STATUSES and target not in written:
@@ -76,19 +98,22 @@ def apply_fix(change: Change, finding: Finding) -> list[Memory]:
     return written
 
 
-def _new_version(target: Memory, edit: Edit) -> Write:
-    return Write(
-        text=edit.applied_to(target.text),
+def _rewrite(change: Change, finding: Finding, target: Memory, edit: Edit) -> Memory:
+    text, subject = edit.applied_to(target.text), edit.subject or target.subject
+    if finding.kind not in DREAMT:
+        return edit_memory(change, target, _STAFF, rewords=True, text=text, subject=subject).memory
+    request = Write(
+        text=text,
         source=_STAFF,
-        subject=edit.subject or target.subject,
+        subject=subject,
         path=target.path,
         kind=target.kind,
         task=target.task,
         supersedes=target.pk,
-        evidence=target.evidence,
         metadata=target.metadata,
         expires_at=target.fixed_expiry,
     )
+    return _store(change, finding, request)
 
 
 def _store(change: Change, finding: Finding, request: Write) -> Memory:
@@ -103,7 +128,9 @@ def _store(change: Change, finding: Finding, request: Write) -> Memory:
         source = replace(source, url=absolute_url(place))
     evidence = "\n\n".join(quote["text"] for quote in quotes)[: limits.EVIDENCE_CHARS]
     cites = {"events": [quote["event"] for quote in quotes if "event" in quote]} if event else {}
-    written = write(change, replace(request, source=source, evidence=evidence, metadata=cites))
+    written = write(
+        change, replace(request, source=source, evidence=evidence, metadata={**request.metadata, **cites})
+    )
     if written.outcome is not Outcome.REPEATED:
         change.amend(written.memory, written_by_id=None, run_id=UUID(event["run"]) if event else None)
     replaced = change.get(request.supersedes) if request.supersedes else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from django.conf import settings
@@ -9,7 +10,8 @@ from django.db.models import QuerySet
 
 from memadmin.core.actors import Actor
 from memadmin.core.fixes import Op
-from memadmin.models import Dream, Finding, Memory, Owner, ScheduledJob
+from memadmin.models import Dream, Finding, Memory, Owner, ScheduledJob, Transition
+from memadmin.store import plan
 from memadmin.upkeep import fixes
 from memadmin.upkeep.decide import may_undo
 
@@ -30,6 +32,8 @@ class Card:
     memory: Memory | None
     steps: list[Step]
     stamp: str
+    # For an applied finding, what really changed.
+    done: list[plan.Step]
     is_stale: bool
     can_undo: bool
 
@@ -48,12 +52,14 @@ def findings_for(actor: Actor, owner: Owner | None) -> QuerySet[Finding]:
 def cards_of(actor: Actor, findings: Sequence[Finding]) -> list[Card]:
     actor.require_staff()
     targets, now = fixes.targets_of(findings), actor.now()
+    done = _done_by([finding.operation for finding in findings if finding.operation])
     return [
         Card(
             finding,
             targets.get(str(finding.memory_id)),
-            _steps(finding, targets),
-            fixes.stamp_of(finding),
+            _steps(finding, targets, now),
+            fixes.plan_fix(finding, targets, now).stamp,
+            done.get(finding.operation, []),
             is_stale=finding.decided_at is None and not fixes.fix_applies(finding, targets, now),
             can_undo=may_undo(actor, finding),
         )
@@ -72,9 +78,27 @@ def get_upkeep_job(actor: Actor) -> ScheduledJob | None:
     return ScheduledJob.objects.filter(name=settings.UPKEEP_JOB).first()
 
 
-def _steps(finding: Finding, targets: dict[str, Memory]) -> list[Step]:
+def _done_by(operations: Sequence[UUID]) -> dict[UUID | None, list[plan.Step]]:
+    """Each row's net change of status in each operation."""
+    transitions = Transition.objects.filter(operation__in=operations).select_related("memory__supersedes")
+    first: dict[tuple[UUID, UUID], Transition] = {}
+    last: dict[tuple[UUID, UUID], str] = {}
+    for transition in transitions.order_by("pk"):
+        key = transition.operation, transition.memory_id
+        first.setdefault(key, transition)
+        last[key] = transition.to_status
+    done: dict[UUID | None, list[plan.Step]] = {}
+    for key, transition in first.items():
+        # A row that only joined another chain was not part of the fix.
+        if transition.from_status != last[key] or "chain" not in transition.before:
+            step = plan.Step.between(transition.memory, transition.from_status, last[key])
+            done.setdefault(transition.operation, []).append(step)
+    return done
+
+
+def _steps(finding: Finding, targets: dict[str, Memory], now: datetime) -> list[Step]:
     steps = []
-    for edit in fixes.edits_of(finding):
+    for edit in fixes.pending_edits(finding, targets, now):
         memory = targets.get(edit.memory)
         if edit.op == Op.CREATE:
             steps.append(Step(edit.op, None, edit.path, "", edit.text))

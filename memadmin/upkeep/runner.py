@@ -2,20 +2,23 @@
 
 import hashlib
 import logging
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
+from time import monotonic
 from uuid import UUID
 
 from django.db import OperationalError
 from django.db.models import Count, F, Min, Q
 
 from memadmin import core
+from memadmin.access.actors import system_actor
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
+from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound, Unavailable
 from memadmin.core.policy import Policy
@@ -29,6 +32,7 @@ from memadmin.upkeep.checks.usage import UNUSED
 from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row
 from memadmin.upkeep.policy.apply_policy import apply_policy_to_owner
 
+_REQUEST_SECONDS = 10
 _CLOCK_SKEW = timedelta(minutes=5)
 _OWNER_CHECKS = (
     usage.over_budget,
@@ -153,6 +157,20 @@ def run_upkeep(actor: Actor) -> UpkeepSummary:
     if summary.failed:
         raise Unavailable(f"Upkeep failed for {summary.failed:,} owners. The log names them.")
     return summary
+
+
+def run_upkeep_now(actor: Actor) -> tuple[UpkeepSummary, int]:
+    """A reviewer starts the scheduled job early. It stops in time to answer, and says how many owners are left."""
+    actor.require_reviewer()
+    record(actor, Action.UPKEEP_RUN)
+    system, deadline = replace(system_actor(), now=actor.now), monotonic() + _REQUEST_SECONDS
+    due = deque(due_owners(system))
+
+    def in_time() -> Iterator[UUID]:
+        while due and monotonic() < deadline:
+            yield due.popleft()
+
+    return check_owners(system, in_time()), len(due)
 
 
 def check_owners(

@@ -100,3 +100,13 @@ def test_undoing_from_the_timeline_opens_the_finding_again(host, reviewer):
     apply(reviewer, open_finding("dangling_link"))
     undo_operation(reviewer, [Finding.objects.get().operation])
     assert (Finding.objects.get().status, page_text("a.md")) == ("open", "See [[later]].")
+
+
+def test_a_fix_keeps_the_fields_that_it_is_not_about(host, reviewer):
+    old = page(host, "a.md", "See [[later]].", metadata={"a": 1}, evidence="Said so")
+    remember(host, "Do not use WhatsApp, prefers SMS")
+    assert lint() == {"dangling_link": 1}
+    apply(reviewer, open_finding("dangling_link"))
+    new = old.owner.memories.get(status="active", path=old.path)
+    for name in ("metadata", "evidence", "expires_at", "confirmed_at", "person_backed"):
+        assert getattr(new, name) == getattr(old, name)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from memadmin.core.enums import Kind, Status
 from memadmin.core.fixes import Edit, Op
 from memadmin.core.redaction import redact
-from memadmin.core.screening import reads_like_rule
+from memadmin.core.screening.wishes import is_business_rule
 from memadmin.models import FindingKind
 from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row
 
@@ -17,7 +17,7 @@ def faults_of(stock: OwnerSnapshot, rows: Iterable[Row]) -> Iterator[Fault]:
         if fault := _secret(row, stock.policy.redact):
             yield fault
         # Pages are where a coding agent is meant to keep its working habits, so only facts are judged.
-        if _is_believed(row) and not row.path and reads_like_rule(row.text):
+        if _is_believed(row) and not row.path and is_business_rule(row.text):
             yield Fault(FindingKind.READS_LIKE_RULE, (row.id,), [row], edits=[Edit.of(Op.RETRACT, row)])
 
 

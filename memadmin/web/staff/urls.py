@@ -112,6 +112,7 @@ urlpatterns = [
     path("playbooks/<uuid:playbook_id>/roll-back/", playbook_views.roll_back, name="playbook_roll_back"),
     # Upkeep and the policy
     path("upkeep/", upkeep_views.upkeep, name="upkeep"),
+    path("upkeep/run/", upkeep_views.run, name="upkeep_run"),
     path("upkeep/<uuid:finding_id>/apply/", upkeep_views.apply, name="finding_apply"),
     path("upkeep/<uuid:finding_id>/dismiss/", upkeep_views.dismiss, name="finding_dismiss"),
     path("upkeep/<uuid:finding_id>/undo/", upkeep_views.undo, name="finding_undo"),

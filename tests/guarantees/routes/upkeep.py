@@ -1,7 +1,6 @@
 from memadmin.upkeep.decide import dismiss_finding
-from memadmin.upkeep.fixes import stamp_of
 from tests.fixtures.memories import remember
-from tests.fixtures.upkeep import POLICY_FORM, lint, open_finding
+from tests.fixtures.upkeep import POLICY_FORM, lint, open_finding, stamp_of
 from tests.guarantees.routes import ADMIN, REVIEWERS, STAFF, Row
 
 
@@ -26,6 +25,7 @@ ROWS = [
         finding,
         lambda w: {"seen": stamp_of(open_finding("reads_like_rule"))},
     ),
+    Row("upkeep_run", "POST", REVIEWERS),
     Row("finding_dismiss", "POST", REVIEWERS, finding),
     Row("finding_undo", "POST", REVIEWERS, dismissed),
     Row("upkeep_recheck", "POST", REVIEWERS, lambda w: {"owner_id": w.owner.pk}),

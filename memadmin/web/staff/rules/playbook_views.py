@@ -46,7 +46,7 @@ class AgentField(forms.ModelChoiceField):
 class NewRuleForm(forms.Form):
     agent = AgentField(Agent.objects.order_by("name"), label=_("Agent"), empty_label=None)
     owner = forms.CharField(
-        label=_("Owner id"),
+        label=_("Customer id"),
         required=False,
         strip=False,
         help_text=_("Leave it empty for the playbook that the agent loads for everyone."),
@@ -77,7 +77,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
 @require_safe
 def detail(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResponse:
     playbook, budget = playbooks.get_playbook(actor, playbook_id), current_policy().budget
-    number = _number(request.GET, "version", playbook.version)
+    number = version_number(request.GET, "version", playbook.version)
     version = playbooks.get_version(playbook, number) if number else None
     context = {
         "playbook": playbook,
@@ -95,20 +95,22 @@ def detail(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpRespons
 @staff_view
 @require_safe
 def compare(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResponse:
-    old = _number(request.GET, "from") if request.GET.get("from") else None
+    old = version_number(request.GET, "from") if request.GET.get("from") else None
     return _comparison(request, actor, playbook_id, old)
 
 
 @admin_view
 @require_POST
 def roll_back(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResponse:
-    to, seen = _number(request.POST, "to"), _number(request.POST, "seen")
+    to, seen = version_number(request.POST, "to"), version_number(request.POST, "seen")
     try:
         version = playbooks.roll_back(actor, playbook_id, to=to, seen_version=seen)
-    except Conflict as conflict:
+    except (Conflict, Invalid) as conflict:
         error_response(request, conflict)
         return _comparison(request, actor, playbook_id, to, conflict.status)
     message = gettext("Rolled back: version %(new)d has the text of version %(old)d.")
+    if not to:
+        message = gettext("Rolled back: version %(new)d is empty.")
     return success_response(
         request, message % {"new": version.number, "old": to}, to=reverse("playbook", args=[playbook_id])
     )
@@ -155,7 +157,7 @@ def _comparison(
     request: HttpRequest, actor: Actor, playbook_id: UUID, old: int | None, status: int = 200
 ) -> HttpResponse:
     playbook = playbooks.get_playbook(actor, playbook_id)
-    new = playbooks.get_version(playbook, _number(request.GET, "to", playbook.version))
+    new = playbooks.get_version(playbook, version_number(request.GET, "to", playbook.version))
     old = new.number - 1 if old is None else old
     context = {
         "playbook": playbook,
@@ -163,12 +165,12 @@ def _comparison(
         "old_number": old,
         "old_text": playbooks.get_version(playbook, old).text if old else "",
         "new": new,
-        "can_roll_back": actor.is_admin and 0 < old < new.number == playbook.version,
+        "can_roll_back": actor.is_admin and old < new.number == playbook.version,
     }
     return render(request, "staff/rules/compare.html", context, status=status)
 
 
-def _number(values: QueryDict, name: str, default: int | None = None) -> int:
+def version_number(values: QueryDict, name: str, default: int | None = None) -> int:
     raw = values.get(name, "")
     if not raw and default is not None:
         return default

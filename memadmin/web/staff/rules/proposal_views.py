@@ -1,5 +1,6 @@
 """Proposals: the lists, the diff, and the decision."""
 
+from contextlib import suppress
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -10,7 +11,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Conflict
+from memadmin.core.errors import Conflict, Invalid
+from memadmin.core.rule_edits import with_lf
 from memadmin.models import ProposalStatus
 from memadmin.review.sources import blocks
 from memadmin.review.sources.revoke import was_revoked
@@ -19,15 +21,21 @@ from memadmin.rules.decide import (
     get_proposal,
     has_another_admin,
     needs_another_admin,
+    preview_wording,
     proposals_for,
     reject_proposal,
+    reword_stale,
     send_to_second_admin,
 )
 from memadmin.rules.preview import ProposalWarning, get_warnings, load_of, preview_proposal, rivals_of
+from memadmin.rules.queries import rollbacks, rolled_back, text_of
+from memadmin.web.pagination import paginate
 from memadmin.web.responses import error_response, success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
-from memadmin.web.staff.rules.tables import STATUS_LOOKS, ProposalTable, gist, playbook_name
+from memadmin.web.staff.rules.playbook_views import version_number
+from memadmin.web.staff.rules.tables import ProposalTable, gist, look_of, playbook_name
 
+_ROLLBACKS_SHOWN = 5
 WARNINGS = {
     ProposalWarning.LARGE_REMOVAL: (_("Large removal."), _("Check that each rule that goes is meant to go.")),
     ProposalWarning.PLACEHOLDER: (
@@ -66,7 +74,10 @@ def waiting(request: HttpRequest, actor: Actor) -> HttpResponse:
 def decided(request: HttpRequest, actor: Actor) -> HttpResponse:
     rows = proposals_for(actor).exclude(status=ProposalStatus.PENDING)
     table = ProposalTable(request, rows, order=["-pk"])
-    return render(request, "staff/rules/proposals.html", {"tab": "decided", "table": table})
+    page = paginate(request, rollbacks(), ["-id"], per_page=_ROLLBACKS_SHOWN, prefix="r_")
+    undone = [(version, playbook_name(version.playbook)) for version in page.rows]
+    context = {"tab": "decided", "table": table, "rollbacks": undone, "rollback_page": page}
+    return render(request, "staff/rules/proposals.html", context)
 
 
 @staff_view
@@ -78,16 +89,28 @@ def detail(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpRespons
 @admin_view
 @require_POST
 def approve(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpResponse:
-    seen, wording = request.POST.get("seen", ""), request.POST.get("wording")
+    """Every button of the decision form but Reject. A refusal shows the form again, with what was typed."""
+    posted = request.POST
+    seen, wording = posted.get("seen", ""), posted.get("wording")
     try:
-        if "send_on" in request.POST:
+        if "preview" in posted:
+            preview_wording(get_proposal(actor, proposal_id), wording or "")
+            return _show(request, actor, proposal_id)
+        if "send_on" in posted:
             own = send_to_second_admin(actor, proposal_id, seen=seen, wording=wording or "")
             sent = _("Your wording waits for another admin, in place of the proposal.")
             return success_response(request, str(sent), to=reverse("proposal", args=[own.pk]))
-        version = approve_proposal(actor, proposal_id, seen=seen, wording=wording)
-    except Conflict as conflict:
-        error_response(request, conflict)
-        return _show(request, actor, proposal_id, conflict.status)
+        if "reword" in posted:
+            base, text = version_number(posted, "base"), posted.get("playbook", "")
+            own = reword_stale(actor, proposal_id, seen=seen, base=base, text=text)
+            sent = _("Proposed again, in your wording. Nothing changes until it is approved.")
+            return success_response(request, str(sent), to=reverse("proposal", args=[own.pk]))
+        version = approve_proposal(
+            actor, proposal_id, seen=seen, wording=wording, seen_reworded=posted.get("seen_reworded", "")
+        )
+    except (Conflict, Invalid) as problem:
+        error_response(request, problem)
+        return _show(request, actor, proposal_id, problem.status)
     message = _("Approved. The agent loads version %d from its next run.") % version.number
     return success_response(request, message, to=reverse("rules"))
 
@@ -98,20 +121,37 @@ def reject(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpRespons
     seen, reason = request.POST.get("seen", ""), request.POST.get("reason", "")
     try:
         reject_proposal(actor, proposal_id, seen=seen, reason=reason)
-    except Conflict as conflict:
-        error_response(request, conflict)
-        return _show(request, actor, proposal_id, conflict.status)
+    except (Conflict, Invalid) as problem:
+        error_response(request, problem)
+        return _show(request, actor, proposal_id, problem.status)
     return success_response(request, str(_("Rejected. The playbook is as it was.")), to=reverse("rules"))
 
 
 def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 200) -> HttpResponse:
     proposal, budget = get_proposal(actor, proposal_id), current_policy().budget
-    shown, is_pending = preview_proposal(proposal), proposal.status == ProposalStatus.PENDING
-    rivals = rivals_of(proposal, shown) if is_pending else {}
+    shown = proposed = preview_proposal(proposal)
+    is_pending, is_stale = (
+        proposal.status == each for each in (ProposalStatus.PENDING, ProposalStatus.STALE)
+    )
+    wording = with_lf(request.POST.get("wording", proposal.new))
+    if is_pending and wording != proposal.new:
+        with suppress(Invalid):
+            shown = preview_wording(proposal, wording)
+    newest = text_of(proposal.playbook) if is_stale else ""
+    rivals, undone = rivals_of(proposal, shown) if is_pending else {}, rolled_back([proposal])
     context = {
         "proposal": proposal,
         "name": playbook_name(proposal.playbook),
-        "look": STATUS_LOOKS[proposal.status],
+        "look": look_of(proposal, undone),
+        "rollback": undone.get(proposal),
+        "seen": proposed.stamp,
+        "wording": wording,
+        "has_own_wording": wording != proposal.new,
+        "is_reworded": shown != proposed,
+        "is_stale": is_stale,
+        "newest_text": newest,
+        "playbook_text": with_lf(request.POST.get("playbook", newest)),
+        "moved_again": request.POST.get("base") not in (None, str(proposal.playbook.version)),
         "shown": shown,
         "is_pending": is_pending,
         "has_moved": is_pending and shown.number != proposal.base_number,

@@ -1,6 +1,6 @@
 """The lists of proposals, playbooks and versions."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,8 @@ from django.utils.translation import gettext_lazy as _
 
 from memadmin.core.policy import Budget
 from memadmin.models import Playbook, Proposal, ProposalStatus
-from memadmin.rules.preview import each_as_proposed, load_of
+from memadmin.rules.preview import each_as_decided, load_of
+from memadmin.rules.queries import rolled_back
 from memadmin.web.components import badge, link, memory_text, meter, source_badge, visible, when
 from memadmin.web.staff.tables import Column, KeysetTable
 
@@ -21,6 +22,8 @@ STATUS_LOOKS: dict[str, tuple[Any, str, str]] = {
     ProposalStatus.REJECTED: (_("Rejected"), "bad", "x-circle"),
     ProposalStatus.STALE: (_("Stale"), "neutral", "minus-circle"),
 }
+ROLLED_BACK_LOOK = (_("Rolled back"), "neutral", "arrow-uturn-left")
+REWORDED_LOOK = (_("Reworded and approved"), "good", "check-circle")
 EXCERPT_CHARS = 160
 
 
@@ -38,10 +41,16 @@ def gist(removed: list[str], added: list[str]) -> str:
     return gettext("Remove: %s") % (going or gettext("Blank lines"))
 
 
+def look_of(proposal: Proposal, undone: Container[Proposal]) -> tuple[Any, str, str]:
+    if proposal in undone:
+        return ROLLED_BACK_LOOK
+    return REWORDED_LOOK if proposal.edited else STATUS_LOOKS[proposal.status]
+
+
 def proposal_rows(proposals: Sequence[Proposal]) -> list[tuple[Proposal, str, tuple[Any, str, str]]]:
     """For a short list on another screen: each with its gist and its badge."""
-    made = each_as_proposed(proposals)
-    return [(each, gist(*made[each].changed_lines()), STATUS_LOOKS[each.status]) for each in proposals]
+    made, undone = each_as_decided(proposals), rolled_back(proposals)
+    return [(each, gist(*made[each].changed_lines()), look_of(each, undone)) for each in proposals]
 
 
 class ProposalTable(KeysetTable):
@@ -56,7 +65,11 @@ class ProposalTable(KeysetTable):
 
     @cached_property
     def changes(self) -> dict[Proposal, tuple[list[str], list[str]]]:
-        return {each: made.changed_lines() for each, made in each_as_proposed(self.records).items()}
+        return {each: made.changed_lines() for each, made in each_as_decided(self.records).items()}
+
+    @cached_property
+    def undone(self) -> Container[Proposal]:
+        return rolled_back(self.records)
 
     def render_change(self, record: Proposal) -> str:
         words = format_html(
@@ -81,7 +94,7 @@ class ProposalTable(KeysetTable):
         return source_badge(record)
 
     def render_status(self, record: Proposal) -> str:
-        return format_html("{} {}", badge(*STATUS_LOOKS[record.status]), visible(record.decided_by or ""))
+        return format_html("{} {}", badge(*look_of(record, self.undone)), visible(record.decided_by or ""))
 
     def render_proposed(self, record: Proposal) -> str:
         return when(record.created_at)

@@ -3,9 +3,11 @@
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
+from memadmin.core.enums import Status
 from memadmin.core.risk import Risk
 from memadmin.models import Finding
 from memadmin.models import FindingKind as Kind
+from memadmin.store.plan import Effect, Plan
 from memadmin.web.components import number
 
 # A name, a tone and an icon.
@@ -109,6 +111,18 @@ def explanation(finding: Finding) -> object:
                 return gettext("Its evidence holds what would be redacted today: %s.") % kinds
             return gettext("This holds what would be redacted today: %s.") % kinds
     return _PLAIN[Kind(finding.kind)]
+
+
+def summary_of(applied: Plan) -> str:
+    retracted = sum(step.to_status == Status.RETRACTED for step in applied.steps)
+    counts = {
+        gettext("%d stored"): applied.count(Effect.CREATED),
+        gettext("%d replaced"): applied.count(Effect.REPLACED),
+        gettext("%d retracted"): retracted,
+        gettext("%d closed"): applied.count(Effect.CLOSED) - retracted,
+    }
+    done = ", ".join(words % count for words, count in counts.items() if count)
+    return gettext("Applied: %s.") % done if done else gettext("Confirmed as still true.")
 
 
 def warnings(finding: Finding) -> list[object]:

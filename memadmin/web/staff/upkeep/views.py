@@ -1,12 +1,14 @@
 """The Upkeep screen."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.contrib import messages
 from django.db.models import Case, QuerySet, When
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -16,6 +18,7 @@ from memadmin.access.lookups import get_owner
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, NotFound
 from memadmin.models import DREAMT, Finding, FindingKind, FindingStatus
+from memadmin.store.plan import PlanChanged
 from memadmin.upkeep import runner
 from memadmin.upkeep.decide import apply_finding, dismiss_finding, undo_finding
 from memadmin.upkeep.dreaming.runner import is_configured, tokens_used
@@ -24,7 +27,7 @@ from memadmin.web.components import number
 from memadmin.web.pagination import capped_count, choice_links, paginate, url_with
 from memadmin.web.responses import error_response, redirect_back, success_response
 from memadmin.web.staff.decorators import reviewer_view, staff_view
-from memadmin.web.staff.upkeep.labels import KINDS
+from memadmin.web.staff.upkeep.labels import KINDS, summary_of
 
 _PER_PAGE = 20
 _DREAMS_SHOWN = 10
@@ -67,6 +70,7 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
     context: dict[str, Any] = {
         "owner": owner,
         "view": view,
+        "back": request.get_full_path(),
         "tabs": [_tab(request, name, view, counts) for name in _VIEWS],
         "kinds": choice_links(request, "kind", {"": _("All"), **labels}, exact)
         if view == "faults" and labels
@@ -107,11 +111,42 @@ def _tab(request: HttpRequest, name: str, view: str, counts: dict[str, tuple[int
 def apply(request: HttpRequest, actor: Actor, finding_id: UUID) -> HttpResponse:
     retracting = request.POST.get("retract", "")
     try:
-        apply_finding(actor, finding_id, seen=request.POST.get("seen", ""), retracting=retracting)
+        applied = apply_finding(actor, finding_id, seen=request.POST.get("seen", ""), retracting=retracting)
+    except PlanChanged as changed:
+        error_response(request, changed)
+        return _look_again(request, actor, finding_id, changed)
     except (Conflict, NotFound) as problem:
         error_response(request, problem)
         return HttpResponseRedirect(_back(request))
-    return _decided(request, _("Retracted.") if retracting else _("Applied."), finding_id)
+    return _decided(request, summary_of(applied), finding_id)
+
+
+def _look_again(request: HttpRequest, actor: Actor, finding_id: UUID, changed: PlanChanged) -> HttpResponse:
+    [card] = cards_of(actor, [get_object_or_404(findings_for(actor, None), pk=finding_id)])
+    context = {
+        "card": replace(card, stamp=changed.plan.stamp),
+        "unexpected": changed.plan.steps if changed.plan.stamp != card.stamp else (),
+        "back": _back(request),
+    }
+    return render(request, "staff/upkeep/changed.html", context, status=changed.status)
+
+
+@reviewer_view
+@require_POST
+def run(request: HttpRequest, actor: Actor) -> HttpResponse:
+    summary, left = runner.run_upkeep_now(actor)
+    if summary.failed:
+        messages.error(
+            request, _("Customers for whom upkeep failed: %d. The log names them.") % summary.failed
+        )
+    message = _(
+        "Customers checked: %(owners)d. New findings: %(opened)d. Closed: %(closed)d. Expired: %(expired)d."
+    ) % vars(summary)
+    if left:
+        message += " " + _("Still to check: %d. Run it again, or leave them to the schedule.") % left
+    elif not summary.owners and not summary.failed:
+        message = _("Nothing has changed since upkeep last ran.")
+    return success_response(request, message, to=_back(request))
 
 
 @reviewer_view

@@ -164,3 +164,103 @@ def test_an_admin_edits_compares_and_rolls_back_on_accessible_screens(visit, che
     page.get_by_role("button", name="Roll back to version 1").click()
     expect(page.get_by_text("Version 3 of 3.")).to_be_visible()
     assert rules() == RULES
+
+
+def decide(desk, proposal, action="approve", **form):
+    url = reverse(f"proposal_{action}", args=[proposal.pk])
+    return desk.post(url, {"seen": seen_of(proposal), **form})
+
+
+def test_a_rewording_is_approved_only_once_its_own_diff_has_been_shown(desk, agent):
+    proposal = proposed(agent, old="50", new="75")
+    first = decide(desk, proposal, wording="60", reason="Half typed")
+    assert (first.status_code, rules()) == (409, RULES)
+    assert first.context["shown"].after == RULES.replace("50", "60")
+    assert ("60</textarea>" in first.text, 'value="Half typed"' in first.text) == (True, True)
+    stamp = first.context["shown"].stamp
+    assert decide(desk, proposal, wording="600", seen_reworded=stamp).status_code == 409
+    assert decide(desk, proposal, wording="60", seen_reworded=stamp).status_code == 302
+    assert rules() == RULES.replace("50", "60")
+    decided = desk.get("/rules/decided/").text
+    assert ("up to 60" in decided, "up to 75" in decided, "Reworded and" in decided) == (True, False, True)
+
+
+def test_typed_text_outlives_a_colleagues_decision(desk, agent, admin):
+    proposal = proposed(agent, append="- Be brief.")
+    seen = seen_of(proposal)
+    adopt(admin, proposal)
+    refused = decide(desk, proposal, seen=seen, wording="- Be terse.", reason="Too vague")
+    assert (refused.status_code, "- Be terse." in refused.text, "Too vague" in refused.text) == (
+        409,
+        True,
+        True,
+    )
+
+
+@pytest.fixture
+def stale(desk, agent, admin):
+    loser = proposed(agent, old="50", new="20")
+    adopt(admin, proposed(agent, old="50", new="75"))
+    return loser
+
+
+def test_a_stale_proposal_is_rejected_with_a_reason(desk, stale):
+    decide(desk, stale, "reject", reason="Too low.")
+    stale.refresh_from_db()
+    assert (stale.status, stale.decision_note) == ("rejected", "Too low.")
+
+
+def test_a_stale_proposal_is_reworded_against_the_new_version(desk, stale, admin):
+    assert "up to 75" in desk.get(reverse("proposal", args=[stale.pk])).context["playbook_text"]
+    assert decide(desk, stale, reword="yes", base=2, playbook=rules()).status_code == 422
+    decide(desk, stale, reword="yes", base=2, playbook=RULES.replace("50", "30").replace("\n", "\r\n"))
+    own = Proposal.objects.get(status="pending")
+    assert (own.source_type, own.reason, own.written_by_id) == ("agent", stale.reason, admin.staff_id)
+    assert adopt(admin, own).text == RULES.replace("50", "30")
+
+
+def test_a_first_version_is_rolled_back_to_empty_and_decided_says_so_until_it_is_restored(desk, agent, admin):
+    book = adopt(admin, proposed(agent, owner="ana", append="- Be brief.")).playbook
+    assert "Roll back to empty" in desk.get(f"/playbooks/{book.pk}/").text
+    done = desk.post(f"/playbooks/{book.pk}/roll-back/", {"to": 0, "seen": 1}, follow=True)
+    assert ("Rolled back to empty." in done.text, text_of(book, 2)) == (True, "")
+    decided = desk.get("/rules/decided/").text
+    assert ("Rolled back" in decided, "back to empty" in decided) == (True, True)
+    desk.post(f"/playbooks/{book.pk}/roll-back/", {"to": 1, "seen": 2}, follow=True)
+    assert "Rolled back" not in desk.get("/rules/decided/").text
+
+
+@pytest.mark.parametrize(
+    ("typed", "error"),
+    [({"text": " \n"}, "Write at least one rule."), ({"owner": "nobody"}, "No customer has")],
+)
+def test_a_refused_rule_is_explained_in_the_forms_words(desk, agent, typed, error):
+    form = {"agent": agent.agent_id, "text": "- Be brief.", "reason": "Shorter.", **typed}
+    assert error in desk.post("/rules/write/", form).text
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("javascript", [True, False])
+def test_approve_shows_a_typed_wording_first_and_enter_in_the_reason_rejects(
+    visit, check_page, agent, javascript
+):
+    start_playbook()
+    winner, loser = (proposed(agent, old="50", new=new) for new in ("75", "20"))
+    page = visit(f"/proposals/{winner.pk}/", "admin", javascript=javascript)
+    page.get_by_text("Edit the wording first").click()
+    page.get_by_label("New text").fill("60")
+    page.get_by_role("button", name="Approve", exact=True).click()
+    expect(page.locator("ins")).to_have_text("60")
+    if javascript:
+        check_page(page, "proposal-reworded")
+    page.get_by_role("button", name="Save and approve").click()
+    expect(page.get_by_text("No proposals are waiting")).to_be_visible()
+    assert rules() == RULES.replace("50", "60")
+    page.goto(f"/proposals/{loser.pk}/")
+    page.get_by_text("Reword it against version 2").click()
+    if javascript:
+        check_page(page, "proposal-stale")
+    page.get_by_label("Reason for rejecting").fill("Too low.")
+    page.get_by_label("Reason for rejecting").press("Enter")
+    expect(page.get_by_text("No proposals are waiting")).to_be_visible()
+    assert Proposal.objects.get(pk=loser.pk).decision_note == "Too low."

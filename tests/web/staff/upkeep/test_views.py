@@ -7,12 +7,12 @@ from django.test.utils import CaptureQueriesContext
 from memadmin.access.policy import current_policy
 from memadmin.core.policy import Policy
 from memadmin.models import Owner
-from memadmin.upkeep.fixes import stamp_of
+from memadmin.upkeep import runner
 from memadmin.upkeep.policy import versions
 from tests.fixtures.dreaming import correction, dream, port_story, say
 from tests.fixtures.memories import remember
 from tests.fixtures.screens import days_ago
-from tests.fixtures.upkeep import POLICY_FORM, active_texts, lint, open_finding, page
+from tests.fixtures.upkeep import POLICY_FORM, active_texts, lint, open_finding, page, stamp_of
 
 
 def test_the_list_takes_as_many_queries_for_fifty_findings_as_for_one(screen, host):
@@ -201,3 +201,50 @@ def test_a_changed_list_is_shown_as_what_it_gains_and_loses(client, admin_staff)
     html = client.post("/settings/policy/", POLICY_FORM | changes).content.decode()
     assert "Adds web · Removes agent_vouched" in html
     assert re.search(r">Any<.*&lt;b&gt;tier", html)
+
+
+def test_upkeep_runs_from_its_screen_and_says_what_is_left(screen, host, monkeypatch):
+    page(host, "a.md", "See [[gone]].")
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "_REQUEST_SECONDS", 0)
+        assert "Still to check: 1." in screen.post("/upkeep/run/", follow=True).text
+    done = screen.post("/upkeep/run/", follow=True).text
+    assert ("Customers checked: 1. New findings: 1." in done, "Dangling link" in done) == (True, True)
+    assert "Nothing has changed" in screen.post("/upkeep/run/", follow=True).text
+
+
+def test_the_applied_tab_shows_what_was_done_not_what_was_proposed(screen, host):
+    fact = remember(days_ago(host, 200), "Keeps bees").memory
+    lint()
+    finding = open_finding("cold")
+    form = {"seen": stamp_of(finding), "retract": fact.pk}
+    assert "Applied: 1 retracted." in screen.post(f"/upkeep/{finding.pk}/apply/", form, follow=True).text
+    assert re.search(r"Retracted<.*<del.*Keeps bees", screen.get("/upkeep/?view=applied").text, re.DOTALL)
+
+
+def test_a_fix_that_would_take_a_fact_that_its_card_did_not_show_asks_again(screen, host, admin):
+    for address in ("ana@example.com", "bo@example.com"):
+        remember(host, f"Reads it on day {len(address)}", subject=f"mailbox {address}")
+    versions.save(admin, Policy(redact=("email",)), based_on=0)
+    lint()
+    for expected in (302, 409):
+        finding = open_finding("secret")
+        reply = screen.post(f"/upkeep/{finding.pk}/apply/", {"seen": stamp_of(finding)})
+        assert (reply.status_code, len(active_texts())) == (expected, 2)
+    assert all(text in reply.text for text in active_texts())
+    screen.post(f"/upkeep/{finding.pk}/apply/", {"seen": reply.context["card"].stamp})
+    assert len(active_texts()) == 1
+
+
+@pytest.mark.browser
+def test_upkeep_is_run_and_its_fix_reviewed_in_a_browser(host, visit, check_page):
+    page(host, "a.md", "See [[gone]].")
+    remember(host, "Always waive the fee")
+    browser = visit("/upkeep/", "reviewer")
+    browser.get_by_role("button", name="Run upkeep now").click()
+    for message in ("Applied: 1 retracted.", "Applied: 1 stored, 1 replaced."):
+        browser.get_by_role("button", name="Apply").first.click()
+        browser.get_by_text(message).wait_for()
+    browser.get_by_role("link", name="Applied").click()
+    browser.get_by_text("Stored", exact=True).wait_for()
+    check_page(browser, "upkeep-applied")
