@@ -14,9 +14,10 @@ from benchmarks import calls, screens
 from benchmarks.baselines import mem0_process
 from benchmarks.installation import Installation
 from benchmarks.judge import measure as judge
+from benchmarks.judge import served
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-PARTS = ("judge", "admin", "scale", "mem0", "large-owner", "memory")
+PARTS = ("judge", "auto", "admin", "scale", "mem0", "large-owner", "memory")
 # A copy is 9,800 memories of 100 owners. The two large owners add 22,000.
 SMALL_COPIES, LARGE_COPIES = 8, 100
 
@@ -79,6 +80,10 @@ def measure(
                 mem0_process.running(options.folder / "mem0", theirs, MODEL) as mem0,
             ):
                 calls.against_mem0(server, by_meaning, mem0, title)
+    for level, model in (("by words", ""), ("with the model", MODEL)) if "auto" in options.only else ():
+        with installation.serving(MEMADMIN_EMBEDDING_MODEL=model) as server:
+            served.write_times(server, f"{name}, {level}")
+            served.histories(server, f"{name}, {level}")
     if "memory" in options.only and (tenth or not options.postgres):
         with installation.serving() as server:
             calls.memory_over_time(server, options.requests, title)

@@ -14,7 +14,7 @@ from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Scope
+from memadmin.core.enums import Mode, Scope
 from memadmin.core.errors import Invalid, NotFound, Unauthorized
 from memadmin.models import Agent, ApiKey, sql
 
@@ -38,7 +38,7 @@ def ensure_agent(actor: Actor, name: str) -> Agent:
 
 @transaction.atomic
 def add_key(
-    actor: Actor, agent_name: str, scopes: Iterable[str], owner: str | None = None
+    actor: Actor, agent_name: str, scopes: Iterable[str], owner: str | None = None, mode: Mode | None = None
 ) -> tuple[ApiKey, str]:
     """Create a key, and its agent if that is new. The secret is returned only here."""
     actor.require_admin()
@@ -57,8 +57,20 @@ def add_key(
         scopes=[scope.value for scope in Scope if scope in wanted],
         created_at=actor.now(),
     )
+    if mode:
+        set_agent_mode(actor, key.agent, mode)
     record(actor, Action.KEY_ADD, owner=bound, target=key, scopes=key.scopes)
     return key, secret
+
+
+@transaction.atomic
+def set_agent_mode(actor: Actor, agent: Agent, mode: Mode) -> None:
+    """It applies to all of the agent's keys, for writes that name no mode."""
+    actor.require_admin()
+    if agent.mode != mode:
+        agent.mode = mode
+        agent.save(update_fields=["mode"])
+        record(actor, Action.AGENT_SET_MODE, target=agent, mode=mode)
 
 
 @transaction.atomic

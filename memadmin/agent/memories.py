@@ -1,7 +1,7 @@
 """An agent's operations on memories: list, fetch, write, confirm, deny and retract."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
@@ -10,11 +10,12 @@ from django.db.models import Q
 
 from memadmin.access.lookups import NO_SUCH_MEMORY, find_owner, owner_id_for, parse_id
 from memadmin.agent.proposals import propose, proposed_reply
-from memadmin.agent.serializers import serialize_memories, serialize_memory
+from memadmin.agent.serializers import serialize_memories, serialize_memory, serialize_references
 from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.enums import LIVE_STATUSES, Kind, Scope, Status
+from memadmin.core.budget import OUTDATED_LABEL
+from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, Scope, Status
 from memadmin.core.errors import Forbidden, Invalid, NotFound
 from memadmin.models import Memory, MemoryQuerySet
 from memadmin.store import lifecycle
@@ -125,8 +126,42 @@ def write_reply(change: Change, written: Written) -> dict[str, Any]:
         "outcome": written.outcome,
         "memory": None if hidden else serialize_memory(written.memory, change.now),
         "proposal": None,
-        "notices": [*written.notices, _DISPUTED] if hidden else written.notices,
+        "replaced": serialize_references(change.actor, written.replaced),
+        "conflicts": serialize_references(change.actor, written.conflicts),
+        "notices": [*written.notices, *_effect_notices(written), *([_DISPUTED] if hidden else [])],
     }
+
+
+def _effect_notices(written: Written) -> list[str]:
+    """What happened to other facts, and the one call that puts it right. They quote no text."""
+    notices = []
+    if written.paraphrase:
+        notices.append(
+            "This says what a stored fact says, in other words, so that one was kept. "
+            "If it is a different fact, write it again with mode 'add'."
+        )
+    if written.replaced:
+        notices.append(
+            f"This replaced {_named(written.replaced)}. "
+            "If what it replaced is still true, write that again with mode 'add'."
+        )
+    if written.conflicts and written.outcome == Outcome.CLAIMED:
+        notices.append(
+            f"This may conflict with {_named(written.conflicts)}. A claim replaces nothing: a person decides."
+        )
+    elif written.conflicts:
+        notices.append(
+            f"This may conflict with {_named(written.conflicts)}. Both are kept, and the older is labelled "
+            f"'{OUTDATED_LABEL}'. If one is no longer true, write the other again with that one's id in "
+            "'supersedes'. If both are true, write the older again with mode 'add'."
+        )
+    return notices
+
+
+def _named(memories: Sequence[Memory]) -> str:
+    if len(memories) == 1:
+        return f"the memory {memories[0].pk}"
+    return f"{len(memories):,} memories, such as {memories[0].pk}"
 
 
 def confirm(actor: Actor, owner: str | None, memory_id: str, run: str | None = None) -> dict[str, Any]:
@@ -198,4 +233,4 @@ def _propose_as_rule(actor: Actor, owner_id: str, request: Write) -> dict[str, A
         run=request.run,
         append=request.text,
     )
-    return {**proposed_reply(proposal), "memory": None}
+    return {**proposed_reply(proposal), "memory": None, "replaced": [], "conflicts": []}

@@ -4,7 +4,7 @@ from hashlib import sha256
 from typing import Any
 
 from memadmin.access.lookups import owner_id_for
-from memadmin.agent.serializers import serialize_memory
+from memadmin.agent.serializers import serialize_memory, serialize_references
 from memadmin.audit.actions import Action
 from memadmin.core import limits, paths
 from memadmin.core.actors import Actor
@@ -44,6 +44,8 @@ def put_page(
         "outcome": writes.written[0].outcome,
         "memory": serialize_memory(page, change.now),
         "proposal": None,
+        "replaced": serialize_references(actor, writes.written[0].replaced),
+        "conflicts": serialize_references(actor, writes.written[0].conflicts),
         "notices": notices_after(change, writes.written, load_before),
     }
 

@@ -13,7 +13,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope, SourceClass, Status
 from memadmin.core.policy import Policy
 from memadmin.models import Memory, Owner, sql
-from memadmin.recall.index import Index, loaded_index
+from memadmin.recall.index import loaded_index
 from memadmin.recall.search import search
 from memadmin.rules.queries import LoadedRules, loaded_rules
 from memadmin.store.runs import record_recall
@@ -80,7 +80,7 @@ def recall(
 
 
 def load_context(
-    actor: Actor, owner: str | None, *, run: str | None = None, task: str | None = None
+    actor: Actor, owner: str | None, *, run: str | None = None, task: str | None = None, dates: bool = False
 ) -> dict[str, Any]:
     actor.require_scope(Scope.READ)
     limits.check_text("run", run or "", limits.NAME_CHARS)
@@ -88,13 +88,13 @@ def load_context(
     owner_id = owner_id_for(actor, owner)
     found = find_owner(owner_id)
     paused = found is not None and found.hidden_from_agents
-    context = _context(actor, None if paused else found, owner_id, run, task or "")
+    context = _context(actor, None if paused else found, owner_id, run, task or "", dates)
     # Erased while it was being read.
-    return (context or _context(actor, None, owner_id, run, "") or {}) | {"paused": paused}
+    return (context or _context(actor, None, owner_id, run, "", dates) or {}) | {"paused": paused}
 
 
 def _context(
-    actor: Actor, owner: Owner | None, owner_id: str, run: str | None, task: str
+    actor: Actor, owner: Owner | None, owner_id: str, run: str | None, task: str, dates: bool
 ) -> dict[str, Any] | None:
     policy, now = current_policy(), actor.now()
     assert actor.agent_id is not None  # Only a key has the read scope.
@@ -108,7 +108,7 @@ def _context(
         return None
     shown = serialize_memories([*notes, *claims], owner_id, now)
     return {
-        "text": _prompt(rules, index, notes, policy),
+        "text": _prompt(rules, index.dated_text if dates else index.text, notes, policy),
         "rules": {"shared": rules.shared, "owner": rules.owner},
         "index": {
             "text": index.text,
@@ -129,13 +129,13 @@ def _notes_and_claims(owner: Owner | None, task: str, now: datetime) -> tuple[li
     return task_notes(owner, task, now) if task else [], open_claims(owner, now, CONTEXT_CLAIMS)
 
 
-def _prompt(rules: LoadedRules, index: Index, notes: list[Memory], policy: Policy) -> str:
+def _prompt(rules: LoadedRules, index_text: str, notes: list[Memory], policy: Policy) -> str:
     inside = [
         note
         for note in notes
         if note.status == Status.ACTIVE or policy.source_class(note.source_type) is not SourceClass.OUTSIDE
     ]
-    return prompt.context_text(rules.shared, rules.owner, index.text, map(_note_entry, inside))
+    return prompt.context_text(rules.shared, rules.owner, index_text, map(_note_entry, inside))
 
 
 def _note_entry(note: Memory) -> str:

@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from memadmin.access.site_url import absolute_url
-from memadmin.core.enums import Status
+from memadmin.core.actors import Actor
+from memadmin.core.budget import OUTDATED_LABEL
+from memadmin.core.enums import Scope, Status
 from memadmin.models import Memory, sql
 from memadmin.recall.disputed_links import text_for_agents
 
@@ -20,7 +22,10 @@ def get_label(claim: Memory) -> str:
 
 
 def serialize_memories(memories: Sequence[Memory], owner_id: str, now: datetime) -> list[dict[str, Any]]:
-    agents = _names("memadmin_agent", {memory.agent_id for memory in memories})
+    agents: dict[Any, str] = {
+        m.agent_id: m.agent.name for m in memories if Memory.agent.is_cached(m) and m.agent
+    }
+    agents |= _names("memadmin_agent", {memory.agent_id for memory in memories} - agents.keys())
     runs = {
         memory.run.pk: memory.run.name for memory in memories if Memory.run.is_cached(memory) and memory.run
     }
@@ -36,7 +41,10 @@ def serialize_memories(memories: Sequence[Memory], owner_id: str, now: datetime)
             "path": memory.path or None,
             "text": text_for_agents(memory),
             "status": (status := memory.status_as_of(now)),
-            "label": get_label(memory) if status == Status.CLAIMED else None,
+            "label": get_label(memory)
+            if status == Status.CLAIMED
+            else memory.outdated_by_id and OUTDATED_LABEL,
+            "outdated_by": str(memory.outdated_by_id) if memory.outdated_by_id else None,
             "ask_owner": status == Status.CLAIMED and memory.asked_at is not None,
             "source": {
                 "type": memory.source_type,
@@ -65,6 +73,15 @@ def serialize_memories(memories: Sequence[Memory], owner_id: str, now: datetime)
 
 def serialize_memory(memory: Memory, now: datetime) -> dict[str, Any]:
     return serialize_memories([memory], memory.owner.external_id, now)[0]
+
+
+def serialize_references(actor: Actor, memories: Sequence[Memory]) -> list[dict[str, str | None]]:
+    """A key that cannot read gets only the ids. No key gets a disputed text, or a whole page."""
+    may_read = Scope.READ in actor.scopes
+    return [
+        {"id": str(m.pk), "text": m.text if may_read and not (m.restricted or m.is_page) else None}
+        for m in memories
+    ]
 
 
 def _names(table: str, ids: set[Any]) -> dict[Any, str]:

@@ -72,7 +72,10 @@ class MemoryOut(BaseModel):
     path: str | None
     text: str
     status: Status
-    label: str | None = Field(description="On a claim: show it wherever the text goes.")
+    label: str | None = Field(
+        description="On a claim or a possibly outdated fact: show it wherever the text goes."
+    )
+    outdated_by: str | None = Field(description="A newer fact that may have ended this one. Both are kept.")
     ask_owner: bool = Field(description="Staff want this claim put to the owner.")
     source: SourceOut
     agent: str | None
@@ -95,10 +98,21 @@ class MemoryList(BaseModel):
     total: int
 
 
+class Reference(BaseModel):
+    id: str
+    text: str | None = Field(
+        description="Only for a key with `read`, and never of a disputed memory or a page."
+    )
+
+
 class WriteOut(BaseModel):
     outcome: Outcome
     memory: MemoryOut | None
     proposal: dict[str, Any] | None
+    replaced: list[Reference] = Field(description="The active memories that this write ended.")
+    conflicts: list[Reference] = Field(
+        description="Those that may conflict with it, and that it did not end."
+    )
     notices: list[str]
 
 

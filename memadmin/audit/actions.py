@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 class Action(TextChoices):
     AGENT_ADD = "agent.add", _("Added an agent")
+    AGENT_SET_MODE = "agent.set_mode", _("Set an agent’s write mode")
     AUDIT_EXPORT = "audit.export", _("Exported the audit log")
     AUDIT_GUARD = "audit.guard", _("Restored the log’s triggers")
     AUDIT_REANCHOR = "audit.reanchor", _("Accepted a shortened log")
@@ -19,6 +20,9 @@ class Action(TextChoices):
     CLAIM_NOTE = "claim.note", _("Left a note on a claim")
     CLAIM_REJECT = "claim.reject", _("Rejected a claim")
     CLAIM_UNASK = "claim.unask", _("Took a claim back")
+    CONFLICT_KEEP_BOTH = "conflict.keep_both", _("Kept both facts")
+    CONFLICT_KEEP_NEWER = "conflict.keep_newer", _("Kept the newer fact")
+    CONFLICT_KEEP_OLDER = "conflict.keep_older", _("Kept the older fact")
     DIGEST_SEND = "digest.send", _("Sent a digest")
     DREAM_FINISH = "dream.finish", _("Finished dreaming")
     DREAM_START = "dream.start", _("Started dreaming")
@@ -49,6 +53,8 @@ class Action(TextChoices):
     MEMORY_UNDISPUTE = "memory.undispute", _("Ended a dispute")
     MEMORY_UNPIN = "memory.unpin", _("Unpinned a memory")
     MEMORY_WRITE = "memory.write", _("Wrote a memory")
+    MEMORY_REINSTATE = "memory.reinstate", _("Took back a replacement")
+    MEMORY_UNFOLD = "memory.unfold", _("Stored a repeat as a fact of its own")
     NOTE_PROMOTE = "note.promote", _("Promoted a note")
     OPERATION_UNDO = "operation.undo", _("Undid a change")
     OWNER_ERASE = "owner.erase", _("Erased an owner")

@@ -49,6 +49,7 @@ def remember(
     observed_at: datetime | None = None,
     expires_at: datetime | None = None,
     metadata: dict[str, Any] | None = None,
+    mode: Literal["replace", "add", "auto"] | None = None,
 ) -> Call[shapes.Written]:
     """Write a fact. It is active if its source is trusted and the key may vouch, and a claim otherwise."""
     return _call("POST", "/memories", shapes.Written, locals())
@@ -93,7 +94,7 @@ def recall(
 
 
 def get_context(
-    *, owner: str | None = None, run: str | None = None, task: str | None = None
+    *, owner: str | None = None, run: str | None = None, task: str | None = None, dates: bool | None = None
 ) -> Call[shapes.Context]:
     """What a run loads at its start. `text` is ready for a system prompt."""
     return _call("GET", "/context", shapes.Context, locals())

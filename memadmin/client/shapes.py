@@ -62,6 +62,7 @@ class Memory(Reply):
     pinned: bool
     metadata: dict[str, Any]
     review_url: str
+    outdated_by: str | None = None
 
 
 class MemoryList(Reply):
@@ -98,11 +99,18 @@ class Proposed(Reply):
     notices: list[str]
 
 
+class Reference(Reply):
+    id: str
+    text: str | None
+
+
 class Written(Reply):
     outcome: Literal["stored", "claimed", "repeated", "proposed"]
     memory: Memory | None
     proposal: Proposal | None
     notices: list[str]
+    replaced: list[Reference] = []
+    conflicts: list[Reference] = []
 
 
 class Hit(Memory):

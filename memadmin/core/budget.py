@@ -11,6 +11,7 @@ from memadmin.core.markdown.links import Fences
 from memadmin.core.policy import Budget, Unit
 
 FACT_LINE_CHARS = 200
+OUTDATED_LABEL = "possibly outdated"
 WARNING_SHARE = 0.8
 
 _COMMENT_START = re.compile(r" {0,3}<!--")
@@ -42,10 +43,10 @@ class FileLine(NamedTuple):
     text: str
 
 
-def fact_line(subject: str | None, text: str) -> str:
+def fact_line(subject: str | None, text: str, *, outdated: bool = False) -> str:
     label = _fold(subject or "")
-    line = f"- {label}: {_fold(text)}" if label else f"- {_fold(text)}"
-    return line[:FACT_LINE_CHARS]
+    line = (f"- {label}: {_fold(text)}" if label else f"- {_fold(text)}")[:FACT_LINE_CHARS]
+    return f"- [{OUTDATED_LABEL}]{line[1:]}" if outdated else line
 
 
 def page_line(path: str, text: str) -> str:

@@ -30,6 +30,14 @@ class Outcome(StrEnum):
     PROPOSED = "proposed"
 
 
+class Mode(StrEnum):
+    """How a written fact relates to those that are stored."""
+
+    REPLACE = "replace"
+    ADD = "add"
+    AUTO = "auto"
+
+
 class SourceClass(StrEnum):
     TRUSTED = "trusted"
     OWN = "own"

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from memadmin.core import limits
 from memadmin.core.enums import Kind, SourceClass, Status
 from memadmin.core.errors import Invalid
+from memadmin.core.judge.subjects import Subject
 
 Unit = Literal["bytes", "utf16"]
 
@@ -45,6 +46,8 @@ class Policy:
     redact: tuple[str, ...] = ("card", "iban", "national_id")
     # Empty allows every subject.
     allowed_subjects: tuple[str, ...] = ()
+    # Added to the judge's starter list. They apply to the modes `add` and `auto`.
+    subjects: tuple[Subject, ...] = ()
     budget: Budget = field(default_factory=Budget)
 
     def source_class(self, source_type: str) -> SourceClass:
@@ -99,4 +102,5 @@ class Policy:
     def from_json(cls, stored: dict[str, Any]) -> Self:
         """A setting that a stored version lacks takes its default, so old versions keep opening."""
         values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
+        values["subjects"] = tuple(Subject(n, tuple(a), many) for n, a, many in stored.get("subjects", ()))
         return cls(**{**values, "budget": Budget(**stored.get("budget", {}))})

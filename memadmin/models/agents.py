@@ -3,12 +3,15 @@
 from django.db import models
 from django.db.models import Q
 
-from memadmin.models.base import Identified
+from memadmin.core.enums import Mode
+from memadmin.models.base import Identified, choices
 
 
 class Agent(models.Model):
     name = models.CharField(max_length=255, unique=True)
     created_at = models.DateTimeField()
+    # For its writes that name no mode.
+    mode = models.CharField(max_length=8, choices=choices(Mode), default=Mode.REPLACE.value)
 
 
 class ApiKey(Identified):

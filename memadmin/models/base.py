@@ -50,3 +50,14 @@ class Sourced(models.Model):
 
     class Meta:
         abstract = True
+
+
+class Judged(models.Model):
+    """Why the judge folded, replaced or marked this row or, for a claim, why it would replace another."""
+
+    # Values of `core.judge.Reason` and `Level`. Empty if the judge had no part.
+    judge_reason = models.CharField(max_length=24, blank=True, default="")
+    judge_level = models.CharField(max_length=24, blank=True, default="")
+
+    class Meta:
+        abstract = True

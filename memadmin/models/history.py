@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from memadmin.core.enums import ActorKind
-from memadmin.models.base import Identified, Sourced, choices
+from memadmin.models.base import Identified, Judged, Sourced, choices
 
 
 class Transition(Identified):
@@ -35,7 +35,7 @@ class Transition(Identified):
         ]
 
 
-class Repeat(Identified, Sourced):
+class Repeat(Identified, Sourced, Judged):
     """A source that said again what a memory already says."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
@@ -45,6 +45,12 @@ class Repeat(Identified, Sourced):
     )
     run = models.ForeignKey("Run", models.DO_NOTHING, null=True, blank=True, related_name="+")
     at = models.DateTimeField()
+    # Set when the judge folded other words into the memory. They are for staff, and never given to an agent.
+    text = models.TextField(blank=True, default="")
+    subject = models.CharField(max_length=255, blank=True, default="")
+    evidence = models.TextField(blank=True, default="")
+    metadata = models.JSONField(default=dict, blank=True)
+    observed_at = models.DateTimeField(null=True, blank=True)
 
 
 class Recall(Identified):

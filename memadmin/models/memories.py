@@ -9,8 +9,8 @@ from django.db.models import Q
 from django.db.models.functions import Left
 
 from memadmin.core.actors import Actor
-from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Status
-from memadmin.models.base import Identified, Sourced, choices
+from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Mode, Status
+from memadmin.models.base import Identified, Judged, Sourced, choices
 from memadmin.models.owners import Owner
 
 
@@ -77,12 +77,16 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def with_status(self, status: str, now: datetime) -> Self:
         return self.filter(has_status(status, now))
 
+    def outdated(self) -> Self:
+        """Active facts that a newer one may have ended."""
+        return self.filter(outdated_by__isnull=False)
+
     def with_excerpts(self) -> Self:
         """Lists show the start of a text. A page can be a megabyte, so the rest stays in the database."""
         return self.defer("text", "evidence", "metadata").annotate(excerpt=Left("text", EXCERPT_CHARS))
 
 
-class Memory(Identified, Sourced):
+class Memory(Identified, Sourced, Judged):
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="memories", db_index=False)
     chain = models.UUIDField()
     kind = models.CharField(max_length=16, choices=choices(Kind))
@@ -97,6 +101,11 @@ class Memory(Identified, Sourced):
     # Hashes of what makes two rows rivals (the subject or the path), and of what makes them repeats.
     slot = models.CharField(max_length=32, blank=True)
     digest = models.CharField(max_length=32)
+    # Only `replace` takes a subject's slot. A fact that stands beside others keeps that hash in `shared_slot`.
+    mode = models.CharField(max_length=8, choices=choices(Mode), default=Mode.REPLACE.value)
+    shared_slot = models.CharField(max_length=32, blank=True, default="")
+    # On an active fact: the newer one that may have ended it, until somebody says.
+    outdated_by = _link_within_owner()
     supersedes = _link_within_owner()
     # What a claim asked to replace. For a draft, the version that it was made from.
     replaces = _link_within_owner()
@@ -165,6 +174,12 @@ class Memory(Identified, Sourced):
             models.Index(fields=["owner", "written_at", "id"], name="memory_owner_written"),
             models.Index(fields=["owner", "status", "written_at", "id"], name="memory_owner_status"),
             models.Index(fields=["owner", "slot"], name="memory_slot"),
+            models.Index(
+                fields=["owner", "shared_slot"], name="memory_shared_slot", condition=~Q(shared_slot="")
+            ),
+            models.Index(
+                fields=["owner", "id"], name="memory_outdated", condition=Q(outdated_by__isnull=False)
+            ),
             models.Index(fields=["owner", "digest"], name="memory_digest"),
             models.Index(fields=["owner", "path"], name="memory_path", condition=~Q(path="")),
             models.Index(fields=["expires_at"], name="queue_by_expiry", condition=Q(queued=True)),

@@ -37,6 +37,7 @@ class Owner(Identified):
     retracted_count = models.IntegerField(default=0)
     expired_count = models.IntegerField(default=0)
     queued_count = models.IntegerField(default=0)
+    outdated_count = models.IntegerField(default=0)
     page_count = models.IntegerField(default=0)
     lines_total = models.IntegerField(default=0)
     lines_loaded = models.IntegerField(default=0)

@@ -69,7 +69,7 @@ OWNER = Table(
     personal="external_id name email",
     plain="id created_at paused_at",
     internal="""changed_at held_at active_count claimed_count superseded_count rejected_count retracted_count
-        expired_count queued_count page_count lines_total lines_loaded size_total size_loaded load
+        expired_count queued_count outdated_count page_count lines_total lines_loaded size_total size_loaded load
         next_expiry_at""",
 )
 
@@ -83,10 +83,11 @@ ABOUT_AN_OWNER = (
         "memories",
         personal=f"subject path task {_SOURCE_TEXT}",
         prose="text evidence metadata",
-        derived="slot digest index_line",
+        derived="slot shared_slot digest index_line",
         plain=f"""id chain kind status supersedes replaces agent run observed_at last_observed_at written_at
             status_at confirmed_at confirmed_via person_backed expires_at fixed_expiry repeats pinned
-            restricted recall_only queued asked_at risk {_SOURCE_KIND}""",
+            restricted recall_only queued asked_at risk mode outdated_by judge_reason judge_level
+            {_SOURCE_KIND}""",
         internal="written_by confirmed_by line_bytes line_utf16",
     ),
     Table(
@@ -101,7 +102,13 @@ ABOUT_AN_OWNER = (
         plain="id memory from_status to_status at operation action actor_kind before cancelled",
         internal="actor_id",
     ),
-    Table("Repeat", "repeats", personal=_SOURCE_TEXT, plain=f"id memory agent run at {_SOURCE_KIND}"),
+    Table(
+        "Repeat",
+        "repeats",
+        personal=f"subject {_SOURCE_TEXT}",
+        prose="text evidence metadata",
+        plain=f"id memory agent run at observed_at judge_reason judge_level {_SOURCE_KIND}",
+    ),
     Table("Recall", "recalls", plain="id agent run via at memory_ids playbook_version_ids"),
     Table("ReviewNote", "review_notes", prose="text", plain="id memory kind at operation", internal="author"),
     Table("Reservation", "reservations", internal="memory staff until handed_by"),
@@ -165,7 +172,7 @@ KEPT = (
     _kept("Fingerprint", "digest reason at"),
     _kept("LedgerPlace", "id entries size key_check"),
     _kept("LedgerLine", "number line"),
-    _kept("Agent", "id name created_at"),
+    _kept("Agent", "id name created_at mode"),
     _kept("Staff", "id password last_login email name role is_active created_at session_epoch"),
     _kept("SignInLink", "id digest staff expires_at"),
     _kept("SignInRules", "id require_second_factor"),

@@ -32,9 +32,15 @@ class Embedder:
         return [(v * (127 / (abs(v).max() or 1))).round().astype("int8").tobytes() for v in vectors]
 
     def similarities(self, query: str, vectors: Sequence[bytes]) -> list[float]:
+        [asked] = self.model.query_embed(query)
+        return self.cosines(asked, vectors)
+
+    def cosines(self, asked: Any, vectors: Sequence[bytes]) -> list[float]:
+        """`asked` is an array, or a vector as it is stored."""
         import numpy
 
-        [asked] = self.model.query_embed(query)
+        if isinstance(asked, bytes):
+            asked = numpy.frombuffer(asked, dtype="int8")
         stored = numpy.frombuffer(b"".join(vectors), dtype="int8").reshape(len(vectors), -1).astype("float32")
         # Not a matrix product, whose rounding depends on the order of the rows.
         dots = numpy.einsum("ij,j->i", stored, asked.astype("float32"))

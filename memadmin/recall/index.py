@@ -27,6 +27,9 @@ class IndexLine:
     text: str
     memory_id: UUID
     section: Section
+    # For a fact that is read from the database.
+    observed_at: datetime | None = None
+    outdated_by: UUID | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,14 @@ class Index:
         return "\n".join(line.text for line in self.loaded)
 
     @property
+    def dated_text(self) -> str:
+        """The same lines, each fact with the day on which it was observed, in UTC."""
+        return "\n".join(
+            f"{line.text} ({line.observed_at.date()})" if line.observed_at else line.text
+            for line in self.loaded
+        )
+
+    @property
     def bytes_loaded(self) -> int:
         return sum(budget.line_cost(line.text, "bytes") for line in self.loaded)
 
@@ -58,7 +69,16 @@ def build_index(owner: Owner | None, policy: Policy, now: datetime) -> Index:
 def loaded_index(owner: Owner | None, policy: Policy, now: datetime) -> Index:
     """The lines that load, with the true totals. It reads no more rows than can load."""
     index = _index(owner, policy, now, limit=policy.budget.lines)
-    return Index(index.loaded, index.load, index.bytes_total)
+    return Index(_below_newer(index.loaded), index.load, index.bytes_total)
+
+
+def _below_newer(lines: list[IndexLine]) -> list[IndexLine]:
+    """A possibly outdated fact that was pinned, or arrived late, moves to just below the newer one."""
+    for older in [line for line in reversed(lines) if line.outdated_by]:
+        here = lines.index(older)
+        newer = next((n for n in range(here, len(lines)) if lines[n].memory_id == older.outdated_by), here)
+        lines.insert(newer, lines.pop(here))
+    return lines
 
 
 def loaded_facts(owner: Owner, policy: Policy, now: datetime) -> tuple[int, int]:
@@ -76,8 +96,17 @@ def loaded_facts(owner: Owner, policy: Policy, now: datetime) -> tuple[int, int]
 def _index(owner: Owner | None, policy: Policy, now: datetime, limit: int | None) -> Index:
     file_lines = _index_file(owner, now) if owner and owner.page_count else None
     rows = _listed_rows(owner, now, limit, with_pages=file_lines is None) if owner else []
-    lines = [IndexLine(text, sql.as_uuid(pk), _SECTIONS[section]) for pk, text, section, *_ in rows]
-    count, in_bytes, in_utf16 = rows[0][3:] if rows else (0, 0, 0)
+    lines = [
+        IndexLine(
+            text,
+            sql.as_uuid(pk),
+            _SECTIONS[section],
+            None if section == 1 else at,
+            newer and sql.as_uuid(newer),
+        )
+        for pk, text, section, at, newer, *_ in rows
+    ]
+    count, in_bytes, in_utf16 = rows[0][5:] if rows else (0, 0, 0)
     if file_lines:
         pinned = sum(line.section == "pinned" for line in lines)
         lines[pinned:pinned] = file_lines
@@ -107,6 +136,7 @@ def _listed_rows(
     by_code_point = 'path COLLATE "C"' if sql.database().vendor == "postgresql" else "path"
     return sql.rows(
         "SELECT id, index_line, CASE WHEN path <> '' THEN 1 WHEN pinned THEN 0 ELSE 2 END AS section, "
+        "observed_at, outdated_by_id, "
         f"count(*) OVER (), sum(line_bytes) OVER (), sum(line_utf16) OVER () {_LISTED} "
         + ("" if with_pages else "AND path = '' ")
         + f"ORDER BY section, pinned DESC, {by_code_point}, confirmed_at DESC, id DESC"

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -108,7 +108,20 @@ def search(owner: Owner, query: str, now: datetime, limit: int = 10) -> Found:
     )
     ids = [sql.as_uuid(candidate.memory_id) for _, candidate in (*active, *claimed)]
     rows = {row.pk: row for row in sql.select(Memory, f"WHERE id IN ({sql.marks(ids)})", ids)} if ids else {}
-    return Found(_hits(owner, active, rows), _hits(owner, claimed, rows))
+    facts = _below_newer(_with_newer(owner, _hits(owner, active, rows), now))
+    return Found(facts[:limit], _hits(owner, claimed, rows))
+
+
+def _with_newer(owner: Owner, hits: list[Hit], now: datetime) -> list[Hit]:
+    """A query that finds a possibly outdated fact gets the newer one too, whatever its words."""
+    found = {hit.memory.pk for hit in hits}
+    scores = {
+        pk: hit.score for hit in reversed(hits) if (pk := hit.memory.outdated_by_id) and pk not in found
+    }
+    if not scores:
+        return hits
+    newer = Memory.objects.readable_by_agents(owner, now).filter(pk__in=scores)
+    return [*hits, *(Hit(memory, scores[memory.pk], memory.text) for memory in newer)]
 
 
 def _candidates(owner: Owner, terms: list[str], model: Embedder | None, now: datetime) -> list[_Candidate]:
@@ -167,3 +180,19 @@ def _hits(owner: Owner, ranked: list[tuple[float, _Candidate]], rows: dict[UUID,
                 passage = DisputedLinks(owner.pk).hide(memory.text, candidate.start, candidate.end)
             hits.append(Hit(memory, score, passage))
     return hits
+
+
+def _below_newer(hits: list[Hit]) -> list[Hit]:
+    """A possibly outdated fact ranks, and scores, below the fact that may have ended it."""
+    by_id = {hit.memory.pk: hit for hit in hits}
+
+    def rank(hit: Hit, depth: int = 0) -> tuple[float, int]:
+        newer = by_id.get(hit.memory.outdated_by_id) if hit.memory.outdated_by_id else None
+        if newer is None or depth == len(hits):
+            return hit.score, 0
+        score, steps = rank(newer, depth + 1)
+        return min((hit.score, 0), (score, steps - 1))
+
+    ranks = {pk: rank(hit) for pk, hit in by_id.items()}
+    ranked = sorted(hits, key=lambda hit: ranks[hit.memory.pk], reverse=True)
+    return [replace(hit, score=ranks[hit.memory.pk][0]) for hit in ranked]

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import Exists, Model, OuterRef
 
 from memadmin.access.actors import acting_at, system_actor
 from memadmin.access.lookups import NO_SUCH_MEMORY, lock_or_create_owner, lock_owner, parse_id
@@ -19,10 +20,10 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind, Status
 from memadmin.core.errors import Forbidden, NotFound, Problem
 from memadmin.core.policy import Policy
-from memadmin.models import Memory, Owner, Run, Transition, sql
+from memadmin.models import Agent, Memory, Owner, Run, Transition, sql
 from memadmin.models.base import new_id
 from memadmin.store import owner_counters, passages
-from memadmin.store.derived import waits_for_staff
+from memadmin.store.derived import TEXT_DERIVED_FIELDS, derive_from_text, waits_for_staff
 from memadmin.store.plan import Plan, Step
 
 
@@ -45,7 +46,9 @@ class Change:
         self.turned_away = False
         # A long import turns this off for its batches, and ends with `recount`.
         self.measures_index = True
-        self._noted = self._needs_recount = False
+        self._noted = self._needs_recount = self._check_marks = False
+        # Vectors that the judge has already made for new facts.
+        self.vectors: dict[UUID, bytes] = {}
         self._index = owner_counters.IndexTally(policy, self.now)
         self._target: Model | None = None
         self._detail: dict[str, object] = {}
@@ -56,6 +59,10 @@ class Change:
         self._records: dict[type[Model], list[Model]] = {}
         self._first_status: dict[UUID, tuple[Memory, str]] = {}
         self._after_commit: set[tuple[Callable[[str], None], str]] = set()
+
+    @cached_property
+    def agent(self) -> Agent | None:
+        return sql.first(Agent, "WHERE id = %s", [self.actor.agent_id]) if self.actor.agent_id else None
 
     @property
     def applied(self) -> Plan:
@@ -106,11 +113,17 @@ class Change:
         from_status, was_searchable = memory.status, passages.is_searchable(memory)
         if fields.get("status", from_status) != from_status:
             fields.setdefault("status_at", at or self.now)
+            if from_status == Status.ACTIVE:
+                fields["outdated_by_id"], self._check_marks = None, True
         changed = {name: value for name, value in fields.items() if getattr(memory, name) != value}
         before = {name: _storable(getattr(memory, name)) for name in changed if name != "status"}
         self._count(memory, -1)
         self.amend(memory, **changed)
         self.amend(memory, queued=waits_for_staff(memory))
+        if changed.keys() & {"mode", "outdated_by_id"}:
+            derive_from_text(memory)
+            self.amend(memory, **{name: getattr(memory, name) for name in TEXT_DERIVED_FIELDS})
+            self._check_marks |= self.action == Action.OPERATION_UNDO
         self._count(memory, +1)
         if passages.is_searchable(memory) != was_searchable and memory.pk not in self._added:
             self._reindex[memory.pk] = memory
@@ -166,7 +179,7 @@ class Change:
             sql.update(memory, self._edited[memory.pk])
         added = list(self._added.values())
         sql.insert(added)
-        passages.add_passages(added)
+        passages.add_passages(added, self.vectors)
         passages.rebuild_passages(list(self._reindex.values()))
         for rows in self._records.values():
             sql.insert(rows)
@@ -175,6 +188,8 @@ class Change:
 
     def finish(self) -> None:
         self.flush()
+        if self._check_marks and self.owner.outdated_count:
+            self._update_marks()
         if self._needs_recount:
             owner_counters.recount(self.owner)
         if self.measures_index:
@@ -191,6 +206,16 @@ class Change:
                 operation=self.operation,
                 **self._detail,
             )
+
+    def _update_marks(self) -> None:
+        """A mark names an active fact. When that one ends, it passes to its successor or is taken off."""
+        own = Memory.objects.filter(owner=self.owner)
+        newer_is_active = Exists(own.filter(pk=OuterRef("outdated_by"), status=Status.ACTIVE))
+        for older in self.adopt(own.outdated().filter(~newer_is_active)):
+            chain = own.filter(pk=older.outdated_by_id or older.pk).values("chain")
+            successor = own.filter(chain__in=chain, status=Status.ACTIVE).exclude(pk=older.pk).first()
+            self.step(older, outdated_by_id=successor.pk if successor else None)
+        self.flush()
 
     def _count(self, memory: Memory, sign: int) -> None:
         owner_counters.count(self.owner, memory, sign)

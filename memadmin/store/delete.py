@@ -28,7 +28,7 @@ from memadmin.store.derived import TEXT_DERIVED_FIELDS, derive_from_text
 _BATCH = 500
 # SQLite's parser allows only so many nested calls.
 _NESTED = 10
-_LINKS = ("supersedes_id", "replaces_id")
+_LINKS = ("supersedes_id", "replaces_id", "outdated_by_id")
 
 
 def delete_rows(rows: QuerySet[Any]) -> int:
@@ -51,6 +51,8 @@ def remove_memories(change: Change, memory_ids: Collection[UUID]) -> Counter[typ
     own, removed = Memory.objects.filter(owner=change.owner), Counter[type[Model]]()
     for batch in _batches(memory_ids, _BATCH):
         ids = list(own.filter(pk__in=batch).values_list("pk", flat=True))
+        for marked in own.filter(outdated_by__in=ids):
+            rewrite(change, marked, outdated_by_id=None)
         for link in _LINKS:
             own.filter(**{f"{link}__in": ids}).update(**{link: None})
         removed.update(_delete_with_dependents(Memory.objects.filter(pk__in=ids)))

@@ -3,21 +3,22 @@
 from datetime import datetime
 
 from memadmin.core import budget, hashes
-from memadmin.core.enums import LIVE_STATUSES, Kind, Status
+from memadmin.core.enums import LIVE_STATUSES, Kind, Mode, Status
 from memadmin.core.policy import Policy
 from memadmin.models import Memory
 
-TEXT_DERIVED_FIELDS = ("slot", "digest", "index_line", "line_bytes", "line_utf16")
+TEXT_DERIVED_FIELDS = ("slot", "shared_slot", "digest", "index_line", "line_bytes", "line_utf16")
 
 
 def derive_from_text(memory: Memory) -> None:
-    memory.slot = hashes.slot(memory.kind, subject=memory.subject, path=memory.path, task=memory.task)
+    slot = hashes.slot(memory.kind, subject=memory.subject, path=memory.path, task=memory.task)
+    memory.slot, memory.shared_slot = (slot, "") if memory.mode == Mode.REPLACE else ("", slot)
     memory.digest = hashes.digest(memory.text, subject=memory.subject, path=memory.path)
     if memory.kind == Kind.SEMANTIC:
         line = (
             budget.page_line(memory.path, memory.text)
             if memory.is_page
-            else budget.fact_line(memory.subject, memory.text)
+            else budget.fact_line(memory.subject, memory.text, outdated=memory.outdated_by_id is not None)
         )
         memory.index_line = line
         memory.line_bytes = budget.line_cost(line, "bytes")

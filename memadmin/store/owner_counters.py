@@ -14,6 +14,7 @@ from memadmin.recall.index import loaded_facts, loaded_index
 COUNTER_FIELDS = (
     *(f"{status}_count" for status in Status),
     "queued_count",
+    "outdated_count",
     "page_count",
     "lines_total",
     "lines_loaded",
@@ -30,6 +31,7 @@ def count(owner: Owner, memory: Memory, sign: int) -> None:
     name = f"{memory.status}_count"
     setattr(owner, name, getattr(owner, name) + sign)
     owner.queued_count += sign * memory.queued
+    owner.outdated_count += sign * (memory.outdated_by_id is not None)
     owner.page_count += sign * (memory.is_page and memory.status == Status.ACTIVE)
     if sign > 0 and memory.status in LIVE_STATUSES and memory.expires_at:
         owner.next_expiry_at = min(memory.expires_at, owner.next_expiry_at or memory.expires_at)
@@ -39,6 +41,7 @@ def recount(owner: Owner) -> None:
     figures = Memory.objects.filter(owner=owner).aggregate(
         **{f"{status}_count": Count("id", filter=Q(status=status)) for status in Status},
         queued_count=Count("id", filter=Q(queued=True)),
+        outdated_count=Count("outdated_by"),
         page_count=Count("id", filter=Q(status=Status.ACTIVE) & ~Q(path="")),
         next_expiry_at=Min("expires_at", filter=Q(status__in=LIVE_STATUSES)),
     )

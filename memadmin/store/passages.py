@@ -1,6 +1,6 @@
 """Keeps a memory's search terms and vectors up to date."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from uuid import UUID
 
@@ -31,7 +31,8 @@ def passage_text(memory: Memory, start: int, end: int) -> str:
     return f"{title}: {memory.text[start:end]}" if title else memory.text[start:end]
 
 
-def add_passages(memories: Sequence[Memory]) -> None:
+def add_passages(memories: Sequence[Memory], vectors: Mapping[UUID, bytes] | None = None) -> None:
+    """`vectors` are those that are already made, by the fact's id."""
     rows = []
     for memory in filter(is_searchable, memories):
         for start, end in terms.passages(memory.text) if memory.is_page else [(0, len(memory.text))]:
@@ -46,16 +47,19 @@ def add_passages(memories: Sequence[Memory]) -> None:
                     length=len(found),
                 )
             )
-    _embed(rows, {memory.pk: memory for memory in memories})
+    _embed(rows, {memory.pk: memory for memory in memories}, vectors or {})
     sql.insert(rows)
 
 
-def _embed(rows: list[Passage], memories: dict[UUID, Memory]) -> None:
+def _embed(rows: list[Passage], memories: dict[UUID, Memory], made: Mapping[UUID, bytes]) -> None:
     early = [row for row in rows if row.start < _EMBEDDED_AT_ONCE]
     if early and (model := embedder()):
-        vectors = model.embed([passage_text(memories[row.memory_id], row.start, row.end) for row in early])
-        for row, vector in zip(early, vectors, strict=True):
-            row.vector, row.vector_model = vector, model.tag
+        texts = [
+            passage_text(memories[r.memory_id], r.start, r.end) for r in early if r.memory_id not in made
+        ]
+        vectors = iter(model.embed(texts) if texts else ())
+        for row in early:
+            row.vector, row.vector_model = made.get(row.memory_id) or next(vectors), model.tag
 
 
 def rebuild_passages(memories: Sequence[Memory]) -> None:

@@ -11,7 +11,17 @@ from memadmin.models import Memory, MemoryQuerySet
 from memadmin.store.change import Change
 
 # What `find_rivals` and `stays_open` read of a row.
-RIVAL_FIELDS = ("owner", "chain", "slot", "replaces", "status", "path", "digest", "observed_at")
+RIVAL_FIELDS = (
+    "owner",
+    "chain",
+    "slot",
+    "shared_slot",
+    "replaces",
+    "status",
+    "path",
+    "digest",
+    "observed_at",
+)
 
 
 def live_rivals(change: Change, memory: Memory, also: Memory | None = None) -> list[Memory]:
@@ -29,14 +39,26 @@ def find_rivals(
     """
     live, slotted = rows.live(), [memory for memory in memories if memory.slot]
     in_slot: dict[tuple[UUID, str], list[Memory]] = defaultdict(list)
-    for row in live.filter(owner__in={m.owner_id for m in slotted}, slot__in={m.slot for m in slotted}):
-        in_slot[row.owner_id, row.slot].append(row)
+    own, slots = live.filter(owner__in={m.owner_id for m in slotted}), {m.slot for m in slotted}
+    for row in own.filter(slot__in=slots).union(
+        own.filter(shared_slot__in=slots).exclude(shared_slot=""), all=True
+    ):
+        in_slot[row.owner_id, row.slot or row.shared_slot].append(row)
+
+    def on_subject(memory: Memory) -> list[Memory]:
+        """Approving a claim in the mode `replace` also ends the facts that stand beside each other there."""
+        return [
+            row
+            for row in in_slot[memory.owner_id, memory.slot]
+            if row.slot or memory.status == Status.CLAIMED
+        ]
+
     named = {m.pk: m.replaces_id for m in memories if m.replaces_id and m.status == Status.CLAIMED}
     chain_of = dict(Memory.objects.filter(pk__in=named.values()).values_list("pk", "chain"))
     chains = {
         memory.pk: {memory.chain, (also or memory).chain, chain_of.get(named.get(memory.pk), memory.chain)}  # type: ignore[arg-type]
         # A draft can lie in the chain of a page that has since moved to another path.
-        | {row.chain for row in in_slot[memory.owner_id, memory.slot] if not row.is_draft}
+        | {row.chain for row in on_subject(memory) if not row.is_draft}
         for memory in memories
     }
     in_chain: dict[UUID, list[Memory]] = defaultdict(list)
@@ -44,7 +66,7 @@ def find_rivals(
         in_chain[row.chain].append(row)
 
     def rivals_of(memory: Memory) -> list[Memory]:
-        found = set(in_slot[memory.owner_id, memory.slot]).union(*(in_chain[c] for c in chains[memory.pk]))
+        found = set(on_subject(memory)).union(*(in_chain[c] for c in chains[memory.pk]))
         return sorted(found - {memory}, key=lambda row: row.pk)
 
     return {memory.pk: rivals_of(memory) for memory in memories}

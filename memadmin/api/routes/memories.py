@@ -18,7 +18,7 @@ from memadmin.api.schemas import (
     documented_limit,
 )
 from memadmin.core import limits
-from memadmin.core.enums import Kind
+from memadmin.core.enums import Kind, Mode
 from memadmin.store.write.pipeline import Write
 
 router = Router()
@@ -27,7 +27,13 @@ router = Router()
 class MemoryIn(ForOwner):
     text: Annotated[str, documented_limit(limits.FACT_CHARS)]
     source: SourceIn
-    subject: Name | None = Field(None, description="An owner has one active fact for a subject.")
+    subject: Name | None = Field(None, description="What the fact is about.")
+    mode: Mode | None = Field(
+        None,
+        description="`replace`: it becomes the subject's only value. `add`: it stands beside the subject's "
+        "other facts. `auto`: the judge decides whether it repeats, replaces or joins what is known. "
+        "By default, the agent's setting.",
+    )
     supersedes: str | None = Field(None, description="The id of a memory to replace, whatever its subject.")
     kind: Kind | None = Field(None, description="Semantic by default. A procedural one opens a proposal.")
     evidence: Annotated[str, documented_limit(limits.EVIDENCE_CHARS)] | None = None
@@ -61,6 +67,7 @@ def write_memory(request: ApiRequest, body: MemoryIn) -> HttpResponse:
         source=body.source.to_source(),
         subject=body.subject or "",
         supersedes=body.supersedes,
+        mode=body.mode,
         kind=body.kind or Kind.SEMANTIC,
         evidence=body.evidence or "",
         run=body.run,

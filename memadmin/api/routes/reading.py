@@ -37,6 +37,7 @@ class RecallOut(BaseModel):
 class ContextIn(ForOwner):
     run: Name | None = None
     task: Name | None = None
+    dates: bool = Field(False, description="Give each fact in `text` the date on which it was observed.")
 
 
 class Rules(BaseModel):
@@ -80,7 +81,11 @@ def recall(request: ApiRequest, body: RecallIn) -> HttpResponse:
 @router.get("/context", response=ContextOut)
 def get_context(request: ApiRequest, query: Query[ContextIn]) -> HttpResponse:
     """What a run loads at its start: rules, the index, and its task's notes. Needs `read`."""
-    return json_response(agent_recall.load_context(request.auth, query.owner, run=query.run, task=query.task))
+    return json_response(
+        agent_recall.load_context(
+            request.auth, query.owner, run=query.run, task=query.task, dates=query.dates
+        )
+    )
 
 
 @router.post("/tasks/end", response=TaskOut)

@@ -24,8 +24,10 @@ class BatchCache:
             f"SELECT id, chain, slot, digest, path FROM memadmin_memory "
             f"WHERE owner_id = %s AND slot IN ({sql.marks(slots)}) AND (path = '' OR {_IS_LIVE}) UNION "
             f"SELECT id, chain, slot, digest, path FROM memadmin_memory "
+            f"WHERE owner_id = %s AND shared_slot IN ({sql.marks(slots)}) AND NOT (shared_slot = '') "
+            f"AND {_IS_LIVE} UNION SELECT id, chain, slot, digest, path FROM memadmin_memory "
             f"WHERE owner_id = %s AND digest IN ({sql.marks(digests)}) ORDER BY 1",
-            [owner, *slots, owner, *digests],
+            [owner, *slots, owner, *slots, owner, *digests],
         )
         chains = {sql.as_uuid(chain) for _id, chain, *_ in matches}
         chains |= {change.get(row.replaces_id).chain for row in rows if row.replaces_id}
@@ -37,7 +39,12 @@ class BatchCache:
                 self.add(row)
 
     def add(self, memory: Memory) -> None:
-        for key in (memory.slot, memory.digest, memory.chain):
+        for key in (
+            memory.slot,
+            memory.shared_slot and f"shared {memory.shared_slot}",
+            memory.digest,
+            memory.chain,
+        ):
             if key:
                 self._by_key[key][memory.pk] = memory
 
@@ -52,6 +59,10 @@ class BatchCache:
             pk: m for key in keys if key for pk, m in self._by_key[key].items() if m.status in LIVE_STATUSES
         }
         return list(found.values())
+
+    def sharing(self, slot: str) -> list[Memory]:
+        """The live facts that stand beside each other under this slot's subject."""
+        return self.live([f"shared {slot}"])
 
     def ended_chain(self, row: Memory) -> UUID | None:
         """The chain that last held this subject or text, so that erasing the new version reaches the old ones."""

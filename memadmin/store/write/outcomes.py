@@ -1,22 +1,28 @@
 """The last steps of the write policy: fold a repeat, store as active, or store as a claim."""
 
-from memadmin.core.enums import ActorKind, Kind, Status
+from memadmin.core.enums import ActorKind, Kind, Mode, Outcome, Status
 from memadmin.core.risk import Risk, is_sensitive
-from memadmin.core.sources import Provenance
 from memadmin.models import Memory, Repeat
 from memadmin.store.change import Change
-from memadmin.store.derived import expiry_for
+from memadmin.store.conflicts.detect import mark_conflicts
+from memadmin.store.derived import derive_from_text, expiry_for
 from memadmin.store.page_paths import check_room_for_page
 from memadmin.store.supersede import actives, confirmation_fields, supersede_rivals
 from memadmin.store.write.guards import refuse_if_queue_is_full
+from memadmin.store.write.validate import CleanWrite
 
+PARAPHRASE_FIELDS = ("text", "subject", "evidence", "metadata", "observed_at")
 _KEPT_BY_REWORDING = (
+    *("outdated_by_id", "judge_reason", "judge_level"),
     *("observed_at", "last_observed_at", "expires_at", "fixed_expiry", "restricted", "repeats"),
     *("confirmed_at", "confirmed_via", "confirmed_by_id", "person_backed", "recall_only"),
 )
 
 
-def record_repeat(change: Change, row: Memory, duplicate: Memory, provenance: Provenance) -> None:
+def record_repeat(change: Change, row: Memory, duplicate: Memory, cleaned: CleanWrite) -> None:
+    wording = {}
+    if (match := cleaned.judgement.repeats) and duplicate.digest != row.digest:
+        wording = match.fields | {name: getattr(row, name) for name in PARAPHRASE_FIELDS}
     change.amend(duplicate, repeats=duplicate.repeats + 1)
     change.attach(
         Repeat(
@@ -25,17 +31,27 @@ def record_repeat(change: Change, row: Memory, duplicate: Memory, provenance: Pr
             agent_id=row.agent_id,
             run_id=row.run_id,
             at=change.now,
-            **provenance.columns(),
+            **cleaned.provenance.columns(),
+            **wording,
         )
     )
 
 
-def renew(change: Change, row: Memory, duplicate: Memory, rivals: list[Memory]) -> None:
+def renew(change: Change, row: Memory, duplicate: Memory, rivals: list[Memory], mode: Mode) -> None:
     """A trusted source said an active row again. It still replaces whatever else the write named."""
     named = [other for other in rivals if other.chain != duplicate.chain and not other.is_draft]
     inherited = {}
     if actives(named):
         inherited = supersede_rivals(change, duplicate, named)
+    if row.slot and row.slot == duplicate.shared_slot:
+        inherited["mode"] = Mode.REPLACE
+    newer = change.get(duplicate.outdated_by_id) if duplicate.outdated_by_id else None
+    if newer and row.observed_at >= newer.last_observed_at:
+        inherited["outdated_by_id"] = None
+        # Said again, it is now the newer of the two. With `add`, the writer says that both are true.
+        if mode == Mode.AUTO and newer.status == Status.ACTIVE:
+            verdict = {"judge_reason": duplicate.judge_reason, "judge_level": duplicate.judge_level}
+            change.step(newer, outdated_by_id=duplicate.pk, **verdict)
     fixed = row.fixed_expiry or duplicate.fixed_expiry
     pinned = inherited.get("pinned", duplicate.pinned)
     change.step(
@@ -50,6 +66,7 @@ def renew(change: Change, row: Memory, duplicate: Memory, rivals: list[Memory]) 
 
 def store_trusted(change: Change, row: Memory, rivals: list[Memory], reworded: Memory | None) -> list[str]:
     """Returns notices."""
+    kept = {name: getattr(reworded, name) for name in _KEPT_BY_REWORDING} if reworded else {}
     if reworded:
         rivals = actives(rivals)
     by_a_person = change.actor.kind in (ActorKind.STAFF, ActorKind.OWNER) and row.observed_at == change.now
@@ -68,8 +85,10 @@ def store_trusted(change: Change, row: Memory, rivals: list[Memory], reworded: M
         setattr(row, name, value)
     if not row.pinned:
         row.expires_at = expiry_for(row, change.policy, Status.ACTIVE, change.now, row.fixed_expiry)
-    for name in _KEPT_BY_REWORDING if reworded else ():
-        setattr(row, name, getattr(reworded, name))
+    for name, value in kept.items():
+        setattr(row, name, value)
+    if row.outdated_by_id:
+        derive_from_text(row)
     change.add(row)
     return []
 
@@ -93,6 +112,26 @@ def store_claim(change: Change, row: Memory, rivals: list[Memory], *, source_was
         | (Risk.BAD_SOURCE if source_was_rejected else 0)
     )
     change.add(row)
+
+
+def apply_judgement(
+    change: Change, cleaned: CleanWrite, memory: Memory, outcome: Outcome, *, trusted: bool
+) -> list[Memory]:
+    """Record the judge's verdicts once the write is stored. Returns the facts that it may conflict with."""
+    judgement = cleaned.judgement
+    if match := judgement.replaces:
+        if outcome == Outcome.CLAIMED:
+            change.amend(memory, **match.fields)
+        elif match.memory.status == Status.SUPERSEDED:
+            change.amend(match.memory, **match.fields)
+    if not trusted:
+        return [match.memory for match in judgement.unsure] if outcome == Outcome.CLAIMED else []
+    if (match := judgement.confirms) and match.memory.status == Status.CLAIMED:
+        change.step(match.memory, status=Status.SUPERSEDED, **match.fields)
+    # A fact that somebody chose to keep beside the others raises no new question by being said again.
+    if outcome == Outcome.REPEATED and memory.mode == Mode.ADD:
+        return []
+    return mark_conflicts(change, memory, judgement.unsure)
 
 
 def own_drafts(row: Memory, rivals: list[Memory]) -> list[Memory]:

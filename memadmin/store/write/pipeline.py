@@ -8,8 +8,10 @@ from typing import Any
 from uuid import UUID
 
 from memadmin.core import hashes
-from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, SourceClass, Status
+from memadmin.core.end_dates import end_named_by
+from memadmin.core.enums import LIVE_STATUSES, Kind, Mode, Outcome, SourceClass, Status
 from memadmin.core.errors import InstructionFromOutside, Problem, SourceBlocked
+from memadmin.core.judge import Subjects
 from memadmin.core.policy import VOUCHED_SOURCE
 from memadmin.core.risk import Risk
 from memadmin.core.sources import Source
@@ -17,6 +19,7 @@ from memadmin.models import Memory
 from memadmin.models.base import new_id
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
+from memadmin.store.conflicts.detect import judge_write
 from memadmin.store.derived import derive_from_text
 from memadmin.store.lifecycle import check_replaceable
 from memadmin.store.runs import mark_run, open_run
@@ -42,6 +45,11 @@ class Written:
     notices: list[str]
     # The kinds of secret that were taken out.
     redacted: tuple[str, ...] = ()
+    # The active facts that it ended, and those that it may conflict with or, as a claim, would replace.
+    replaced: Sequence[Memory] = ()
+    conflicts: Sequence[Memory] = ()
+    # Set if the judge folded other words into `memory`.
+    paraphrase: bool = False
 
 
 def write(change: Change, request: Write) -> Written:
@@ -84,8 +92,10 @@ def _leave_subject(change: Change, memory: Memory) -> None:
 def write_many(change: Change, requests: Sequence[Write]) -> list[Written | Problem]:
     """The result of each, in order, as if written one by one. A refusal does not stop the rest."""
     results = []
-    for start in range(0, len(requests), _BATCH):
-        results += _write_batch(change, requests[start : start + _BATCH])
+    # The judge reads stored rows, so each of its writes must be stored before the next.
+    size = 1 if any(_asked_mode(change, request) == Mode.AUTO for request in requests) else _BATCH
+    for start in range(0, len(requests), size):
+        results += _write_batch(change, requests[start : start + size])
     if change.touched:
         change.note(writes=sum(isinstance(result, Written) for result in results))
     return results
@@ -113,10 +123,24 @@ def _write_batch(change: Change, requests: Sequence[Write]) -> list[Written | Pr
     return [results[position] for position in range(len(requests))]
 
 
+def _asked_mode(change: Change, request: Write) -> Mode:
+    mode = Mode(request.mode or (change.agent.mode if change.agent else Mode.REPLACE))
+    is_fact = request.kind == Kind.SEMANTIC and not request.path
+    return mode if is_fact or (request.kind == Kind.WORKING and mode == Mode.ADD) else Mode.REPLACE
+
+
 def _new_row(change: Change, cleaned: CleanWrite) -> Memory:
     request = cleaned.write
     target = change.get(request.supersedes) if request.supersedes else None
     inherits_subject = target and not request.subject and not request.is_edit
+    mode = cleaned.mode = _asked_mode(change, request)
+    if target and not request.mode and (inherits_subject or not change.actor.is_agent):
+        mode = Mode(target.mode)
+    subjects = Subjects.of(change.policy.subjects)
+    if mode != Mode.REPLACE and request.kind == Kind.SEMANTIC and subjects.is_single(request.subject):
+        # Filed under the subject's own name, so that its aliases share one slot.
+        listed = subjects.find(request.subject)
+        mode, request = Mode.REPLACE, replace(request, subject=listed.name if listed else "")
     if not inherits_subject and not (target and request.is_edit and request.subject == target.subject):
         refuse_unlisted_subject(change, request)
     row_id, observed_at = new_id(), request.observed_at or change.now
@@ -125,6 +149,7 @@ def _new_row(change: Change, cleaned: CleanWrite) -> Memory:
         owner=change.owner,
         chain=row_id,
         kind=request.kind,
+        mode=mode,
         subject=target.subject if target and inherits_subject else request.subject,
         path=request.path,
         text=request.text,
@@ -132,7 +157,7 @@ def _new_row(change: Change, cleaned: CleanWrite) -> Memory:
         metadata=request.metadata,
         task=request.task,
         replaces_id=target.pk if target else None,
-        agent_id=change.actor.agent_id,
+        agent=change.agent,
         written_by_id=change.actor.staff_id,
         observed_at=observed_at,
         last_observed_at=observed_at,
@@ -143,6 +168,12 @@ def _new_row(change: Change, cleaned: CleanWrite) -> Memory:
     )
     if target:
         check_replaceable(row, target)
+    if cleaned.mode == Mode.AUTO and not request.expires_at:
+        _end_as_named(change, cleaned, row)
+    if cleaned.mode == Mode.AUTO and not target:
+        cleaned.judgement = judge_write(change, row, trusted=cleaned.provenance.trusted)
+        if match := cleaned.judgement.replaces:
+            row.replaces_id = match.memory.pk
     derive_from_text(row)
     return row
 
@@ -169,7 +200,7 @@ class _Batch:
         guards.refuse_if_erased(change, self.fingerprints, request.run or "", known_time)
         row.run = open_run(change, request.run, request.task)
         self._screen(cleaned, row)
-        rivals = self._join_chain(row)
+        rivals = self._join_chain(row, takes_subject=_takes_subject(change, request))
         if request.is_edit and row.replaces_id and change.get(row.replaces_id).status == Status.CLAIMED:
             rivals = [other for other in rivals if not stays_open(other, change.get(row.replaces_id))]
         trusted = self._is_trusted(cleaned, row, rivals)
@@ -177,6 +208,8 @@ class _Batch:
         # Naming a row to replace makes it a correction, in which case and punctuation count.
         if duplicate and request.supersedes and (request.is_edit or duplicate.text != row.text):
             duplicate = None
+        if duplicate is None and (match := cleaned.judgement.repeats) and not request.supersedes:
+            duplicate = match.memory
         if duplicate is None and (mark := self.fingerprints.get(self._text_fingerprint(row))):
             observed_since = known_time is not None and known_time >= mark.at
             if not (trusted and observed_since):
@@ -190,13 +223,25 @@ class _Batch:
             known := self._imported_before(cleaned, row, rivals, duplicate, trusted=trusted)
         ):
             return Written(Outcome.REPEATED, known, cleaned.notices, cleaned.redacted)
+        contradicted = actives(rivals)
         outcome, memory = self._store(cleaned, row, rivals, duplicate, trusted=trusted)
+        conflicts = outcomes.apply_judgement(change, cleaned, memory, outcome, trusted=trusted)
+        if outcome == Outcome.CLAIMED:
+            conflicts = [*contradicted, *conflicts]
         self.cache.add(memory)
         if row.run and row.is_page and not trusted and change.actor.is_agent:
             mark_run(row.run, drafting=True)
         if cleaned.gives_orders or cleaned.dropped_orders:
             guards.count_against_source(change, cleaned.provenance, row.run, "instruction_flagged")
-        return Written(outcome, memory, cleaned.notices, cleaned.redacted)
+        return Written(
+            outcome,
+            memory,
+            cleaned.notices,
+            cleaned.redacted,
+            replaced=[other for other in contradicted if other.status != Status.ACTIVE],
+            conflicts=list(dict.fromkeys(conflicts)),
+            paraphrase=duplicate is not None and duplicate.digest != row.digest,
+        )
 
     def _store(
         self,
@@ -209,13 +254,22 @@ class _Batch:
     ) -> tuple[Outcome, Memory]:
         change = self.change
         if duplicate:
-            outcomes.record_repeat(change, row, duplicate, cleaned.provenance)
-            if trusted:
-                outcomes.renew(change, row, duplicate, rivals)
+            outcomes.record_repeat(change, row, duplicate, cleaned)
+            if trusted and duplicate.status == Status.ACTIVE:
+                outcomes.renew(change, row, duplicate, rivals, cleaned.mode)
             for draft in outcomes.own_drafts(row, rivals):
                 if draft is not duplicate:  # The run has edited its draft back to the page.
                     change.step(draft, status=Status.SUPERSEDED)
             return Outcome.REPEATED, duplicate
+        if row.fixed_expiry and row.fixed_expiry <= change.now and cleaned.mode == Mode.AUTO:
+            row.status, row.expires_at, row.chain, row.replaces_id = (
+                Status.EXPIRED,
+                row.fixed_expiry,
+                row.pk,
+                None,
+            )
+            change.add(row)
+            return Outcome.STORED, row
         if trusted:
             reworded = change.get(row.replaces_id) if cleaned.write.rewords and row.replaces_id else None
             cleaned.notices += outcomes.store_trusted(change, row, rivals, reworded)
@@ -243,7 +297,7 @@ class _Batch:
                 "This page came from outside and gives an agent orders. It is flagged for review."
             )
 
-    def _join_chain(self, row: Memory) -> list[Memory]:
+    def _join_chain(self, row: Memory, *, takes_subject: bool) -> list[Memory]:
         """Give the row its chain, and return the live rows that it would supersede if it became active."""
         cached = self.cache
         related = cached.live([row.slot])
@@ -253,12 +307,16 @@ class _Batch:
                 for duplicate in cached.repeats_of(row)
                 if duplicate.status in LIVE_STATUSES and _same_event(row, duplicate)
             ]
+            # A claim to be the subject's only value lies in the chain of the fact that it would replace.
+            related = [other for other in related if not other.slot or other.status == Status.ACTIVE]
+        elif takes_subject:
+            related += cached.sharing(row.slot)
         # A draft can lie in the chain of a page that has since moved to another path.
         chains: list[UUID] = [m.chain for m in (*actives(related), *related) if not m.is_draft]
         target = self.change.get(row.replaces_id) if row.replaces_id else None
         if chains:
             row.chain = chains[0]
-        elif target and target.slot == row.slot:
+        elif target and (target.slot == row.slot or row.mode == Mode.AUTO):
             row.chain = target.chain
         elif row.kind != Kind.EPISODIC:
             row.chain = cached.ended_chain(row) or row.chain
@@ -272,7 +330,14 @@ class _Batch:
             cleaned.provenance = replace(cleaned.provenance, trust=SourceClass.OWN)
             cleaned.notices.append("This run has drafted a page, so all of its page writes are drafts.")
             return False
-        overruled = [m for m in actives(rivals) if m.person_backed and m.digest != row.digest]
+        others = [m for m in actives(rivals) if m.digest != row.digest]
+        if cleaned.mode == Mode.AUTO and any(m.pinned for m in others) and not cleaned.judgement.repeats:
+            cleaned.notices.append("This would replace a pinned fact, so it waits for review.")
+            return False
+        if cleaned.mode == Mode.ADD and row.slot and any(m.pk != row.replaces_id for m in others):
+            cleaned.notices.append("The policy gives this subject one value, so this waits for review.")
+            return False
+        overruled = [m for m in others if m.person_backed]
         if overruled and row.source_type == VOUCHED_SOURCE and not row.is_page:
             cleaned.notices.append(
                 "This would replace what a person stated or approved, so it waits for review."
@@ -312,6 +377,25 @@ class _Batch:
             if not dated and not (page_is_imported and known.status == Status.SUPERSEDED):
                 return known
         return None
+
+
+def _end_as_named(change: Change, cleaned: CleanWrite, row: Memory) -> None:
+    """A fact's own words can shorten its life, and never lengthen it."""
+    end = end_named_by(row.text, row.observed_at)
+    by_policy = change.policy.expiry(row.kind, Status.ACTIVE, is_page=False, since=change.now)
+    if end and (by_policy is None or end < by_policy):
+        row.fixed_expiry = end
+        cleaned.notices.append(
+            f"It names its own end, so it {'expires' if end > change.now else 'expired'} after {end.date()}. "
+            "If it lasts longer, write it again with 'expires_at'."
+        )
+
+
+def _takes_subject(change: Change, request: Write) -> bool:
+    """Whether a `replace` write ends the facts that share its subject. A correction of one of them does not."""
+    if not request.supersedes or change.get(request.supersedes).status == Status.CLAIMED:
+        return True
+    return change.actor.is_agent and bool(request.subject)
 
 
 def _same_event(row: Memory, duplicate: Memory) -> bool:

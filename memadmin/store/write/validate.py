@@ -8,13 +8,14 @@ from typing import Any, Protocol
 from uuid import UUID
 
 from memadmin.core import hashes, limits
-from memadmin.core.enums import Kind
+from memadmin.core.enums import Kind, Mode
 from memadmin.core.errors import Invalid
 from memadmin.core.paths import clean_path
 from memadmin.core.redaction import FieldRedactor
 from memadmin.core.screening import drop_orders, gives_orders
 from memadmin.core.sources import Provenance, Source, classify_source
 from memadmin.store.change import Change
+from memadmin.store.conflicts.detect import Judgement
 
 _CLOCK_SKEW = timedelta(minutes=5)
 
@@ -40,6 +41,8 @@ class Write:
     observed_at: datetime | None = None
     expires_at: datetime | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    # None is the agent's setting or, when it supersedes a row and names no subject, that row's mode.
+    mode: Mode | None = None
     # From a file: what is already known changes nothing, and no date means "at some time in the past".
     imported: bool = False
     # A person's edit of the row that it supersedes: never a repeat, and an empty subject clears it.
@@ -57,6 +60,9 @@ class CleanWrite:
     # Outside text gave orders: in the memory itself, or in what came with it and has been dropped.
     gives_orders: bool = False
     dropped_orders: bool = False
+    # As it was asked for. The row's own is `replace` if the policy gives its subject one value.
+    mode: Mode = Mode.REPLACE
+    judgement: Judgement = field(default_factory=Judgement)
 
 
 def validate_write(change: Change, write: Write) -> CleanWrite:

@@ -1,0 +1,1 @@
+"""Applies the judge to stored facts: finding candidates, detecting conflicts, and resolving them."""

@@ -1,0 +1,139 @@
+"""Asks the judge how a fact relates to an owner's others, and limits what its verdicts may do."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from django.conf import settings
+
+from memadmin.core.enums import Mode, Status
+from memadmin.core.judge import Fact, Relation, Subjects, Verdict, fits_model, judge
+from memadmin.core.policy import Policy
+from memadmin.models import Memory, Passage
+from memadmin.recall.embeddings import Embedder, embedder
+from memadmin.store.change import Change
+from memadmin.store.conflicts.candidates import Candidate, find_candidates
+from memadmin.store.passages import passage_text
+
+
+class Match(NamedTuple):
+    memory: Memory
+    verdict: Verdict
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """The columns that record the verdict."""
+        return {"judge_reason": self.verdict.reason, "judge_level": self.verdict.level}
+
+
+@dataclass(slots=True)
+class Judgement:
+    repeats: Match | None = None
+    replaces: Match | None = None
+    # Active facts that may conflict with the new one. Both are kept, and the older is marked.
+    unsure: list[Match] = field(default_factory=list)
+    # A claim that a trusted fact says again in its own words.
+    confirms: Match | None = None
+
+
+def judge_model() -> Embedder | None:
+    """The embedding model, if it is the one that the judge was fitted for."""
+    return embedder() if fits_model(settings.EMBEDDING_MODEL) else None
+
+
+def judge_write(change: Change, row: Memory, *, trusted: bool) -> Judgement:
+    """For a new fact in the mode `auto`."""
+    model, subjects = judge_model(), Subjects.of(change.policy.subjects)
+    if model:
+        [change.vectors[row.pk]] = model.embed([passage_text(row, 0, len(row.text))])
+    fact = Fact(row.text, row.subject, change.vectors.get(row.pk))
+    candidates, judgement = find_candidates(row, fact, subjects, model, change.now), Judgement()
+    # Facts and claims are judged apart, so that untrusted text has no say in what happens to a fact.
+    for pk, verdict in _verdicts(fact, candidates, Status.ACTIVE, subjects):
+        match = Match(change.get(pk), verdict)
+        if verdict.relation is Relation.REPEATS:
+            judgement.repeats = match if _may_fold(row, match.memory) else None
+        elif not judgement.replaces and _may_replace(row, match, trusted=trusted):
+            judgement.replaces = match
+        elif not match.memory.restricted:
+            judgement.unsure.append(match)
+    if not judgement.repeats:
+        for pk, verdict in _verdicts(fact, candidates, Status.CLAIMED, subjects):
+            _relate_to_claim(judgement, row, Match(change.get(pk), verdict), trusted=trusted)
+    return judgement
+
+
+def conflicts_of_claim(claim: Memory, policy: Policy, now: datetime, replaced: list[Memory]) -> list[Match]:
+    """The active facts, besides those that it replaces, that a claim may conflict with once it is approved."""
+    if claim.mode != Mode.AUTO:
+        return []
+    model, subjects = judge_model(), Subjects.of(policy.subjects)
+    vectors = (
+        Passage.objects.filter(memory=claim, vector_model=model.tag) if model else Passage.objects.none()
+    )
+    vector = vectors.values_list("vector", flat=True).first()
+    fact, leaving = (
+        Fact(claim.text, claim.subject, bytes(vector) if vector else None),
+        {m.pk for m in replaced},
+    )
+    candidates = [c for c in find_candidates(claim, fact, subjects, model, now) if c.id not in leaving]
+    verdicts = dict(_verdicts(fact, candidates, Status.ACTIVE, subjects))
+    rows = Memory.objects.filter(pk__in=verdicts, restricted=False).order_by("pk") if verdicts else []
+    return [Match(row, verdicts[row.pk]) for row in rows if verdicts[row.pk].relation is not Relation.REPEATS]
+
+
+def older_first(new: Memory, stored: Memory) -> tuple[Memory, Memory]:
+    """By when they were observed: a write can arrive late."""
+    return (new, stored) if new.last_observed_at < stored.last_observed_at else (stored, new)
+
+
+def mark_conflicts(change: Change, new: Memory, matches: list[Match]) -> list[Memory]:
+    """Mark the older of each pair as possibly outdated. Returns the other fact of each pair that was marked."""
+    others = []
+    for match in matches:
+        other = change.get(match.memory.pk)
+        older, newer = older_first(new, other)
+        if (
+            other is not new
+            and other.status == new.status == Status.ACTIVE
+            and newer.outdated_by_id != older.pk
+        ):
+            change.step(older, outdated_by_id=newer.pk, **match.fields)
+            others.append(other)
+    return others
+
+
+def _verdicts(
+    fact: Fact, candidates: list[Candidate], status: str, subjects: Subjects
+) -> list[tuple[UUID, Verdict]]:
+    among = [candidate for candidate in candidates if candidate.status == status]
+    verdicts = judge(fact, [candidate.fact for candidate in among], subjects) if among else {}
+    return [(among[position].id, verdict) for position, verdict in verdicts.items()]
+
+
+def _may_fold(row: Memory, stored: Memory) -> bool:
+    """Folding would give one of them the other's end."""
+    return row.fixed_expiry == stored.fixed_expiry
+
+
+def _may_replace(row: Memory, match: Match, *, trusted: bool) -> bool:
+    stored = match.memory
+    # "In Spain this week" must not end "Lives in Oslo", or nothing would be left next week.
+    ends_sooner = row.fixed_expiry and not stored.fixed_expiry
+    # A claim is approved by a person, who may replace a pinned fact.
+    needs_person = stored.pinned and trusted
+    is_sure = match.verdict.relation is Relation.REPLACES
+    return is_sure and older_first(row, stored)[0] is stored and not ends_sooner and not needs_person
+
+
+def _relate_to_claim(judgement: Judgement, row: Memory, match: Match, *, trusted: bool) -> None:
+    if match.verdict.relation is not Relation.REPEATS:
+        if not (trusted or judgement.replaces or judgement.repeats) and _may_replace(
+            row, match, trusted=False
+        ):
+            judgement.replaces = match
+    elif trusted:
+        judgement.confirms = match
+    elif _may_fold(row, match.memory):
+        judgement.repeats, judgement.replaces = match, None
