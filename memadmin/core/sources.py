@@ -14,7 +14,8 @@ from memadmin.core.policy import OWN_SOURCE, STAFF_SOURCE, Policy
 
 _TYPE = re.compile(r"[a-z_]{1,32}")
 _HOST = re.compile(r"(?:[\w-]+\.)+[\w-]+")
-_ADDRESS = re.compile(r"<([^<>\s]+@[^<>\s]+)>\s*$")
+_BRACKETED = re.compile(r"<\s*([^<>\s]+@[^<>\s]+)\s*>\s*(?:\([^()]*\)\s*)?$")
+_PLAIN = re.compile(r"(?:mailto:([^\s?@]+@[^\s?]+)(?:\?\S*)?|([^\s()@]+@[^\s()]+))(?:\s*\(.*\))?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +80,16 @@ def classify_source(source: Source, actor: Actor, policy: Policy, redact: Callab
 
 def bare_address(sender: str) -> str:
     """One spelling for a sender, so that a block holds whatever its case or display name."""
-    bracketed = _ADDRESS.search(sender)
-    return (bracketed[1] if bracketed else sender).strip().casefold()
+    bracketed = _BRACKETED.search(sender)
+    address = (bracketed[1] if bracketed else sender).strip().casefold()
+    plain = _PLAIN.fullmatch(address)
+    return plain[1] or plain[2] if plain else address
+
+
+def domains_above(domain: str) -> list[str]:
+    """The domain, then each parent short of the top level."""
+    labels = domain.split(".")
+    return [".".join(labels[i:]) for i in range(max(1, len(labels) - 1))] if domain else []
 
 
 def domain_of(source: Source) -> str:

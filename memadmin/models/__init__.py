@@ -32,7 +32,7 @@ from memadmin.models.privacy import (
 )
 from memadmin.models.review import NoteKind, Reservation, ReviewNote
 from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
-from memadmin.models.sources import Fingerprint, Refusal
+from memadmin.models.sources import BlockLabel, Fingerprint, Refusal, Revocation
 from memadmin.models.staff import SignInLink, SignInRules, Staff
 from memadmin.models.upkeep import (
     DREAMT,
@@ -53,6 +53,7 @@ __all__ = [
     "ApiKey",
     "AuditEvent",
     "AuditSeal",
+    "BlockLabel",
     "CacheEntry",
     "Dream",
     "DreamOutcome",
@@ -88,6 +89,7 @@ __all__ = [
     "RequestNote",
     "Reservation",
     "ReviewNote",
+    "Revocation",
     "RuleReview",
     "Run",
     "ScheduledJob",

@@ -216,6 +216,10 @@ class Memory(Identified, Sourced, Judged):
         return bool(self.path)
 
     @property
+    def fact_text(self) -> str:
+        return "" if self.is_page else self.text
+
+    @property
     def is_draft(self) -> bool:
         return self.is_page and self.status == Status.CLAIMED
 

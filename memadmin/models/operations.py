@@ -1,4 +1,4 @@
-"""State that the serving processes share, and the record of imports. None of it is readable personal text."""
+"""State that the serving processes share, and the record of imports."""
 
 from django.db import models
 from django.db.models import Q
@@ -62,8 +62,9 @@ class KeptReply(models.Model):
 
 
 class Import(Identified):
-    """Holds no file name and no owner, since erasure does not reach it."""
-
+    # Both are emptied when an erasure reaches what it wrote. The second has a short keyed hash of each owner.
+    file_name = models.CharField(max_length=255, blank=True)
+    owner_prints = models.TextField(blank=True)
     # The source reference on every row that it wrote. Running the same file again gives the same one.
     ref = models.CharField(max_length=32)
     format = models.CharField(max_length=16)

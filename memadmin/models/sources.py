@@ -31,3 +31,20 @@ class Fingerprint(models.Model):
     digest = models.CharField(max_length=32, primary_key=True)
     reason = models.CharField(max_length=16)
     at = models.DateTimeField()
+
+
+class BlockLabel(models.Model):
+    """How staff know a block. Erasure empties `name`; the fingerprint with the same digest goes on holding."""
+
+    digest = models.CharField(max_length=32, primary_key=True)
+    # "sender", "domain" or "ref".
+    kind = models.CharField(max_length=8)
+    name = models.TextField(blank=True)
+    staff = models.ForeignKey("Staff", models.PROTECT, null=True, blank=True, related_name="+")
+
+
+class Revocation(Identified):
+    """A source was revoked. The id is that of the operation, and Undo deletes the row."""
+
+    # A keyed hash of the source's kind and name.
+    digest = models.CharField(max_length=32)

@@ -182,7 +182,13 @@ KEPT = (
     _kept("ScheduledJob", "name due_at holder succeeded_at failures"),
     _kept("WebhookDelivery", "id event_id attempts due_at last_status"),
     _kept("PolicyVersion", "number values created_at created_by"),
-    _kept("Import", "id ref format trusted started_at started_by finished_at owner_count counts"),
+    _kept("Revocation", "id digest"),
+    # `erasure.labels` empties a block's `name` and an import's `file_name`.
+    _kept("BlockLabel", "digest kind name staff"),
+    _kept(
+        "Import",
+        "id ref format trusted started_at started_by finished_at owner_count counts file_name owner_prints",
+    ),
     # Encrypted under a key that the server does not keep, and gone within the hour.
     _kept("UploadPart", "id upload number sealed expires_at"),
     # Encrypted under the caller's API key, which the server does not keep. An erasure empties `sealed`.

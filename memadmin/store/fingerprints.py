@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import re
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from enum import StrEnum
@@ -9,11 +10,14 @@ from typing import Literal
 
 from django.conf import settings
 
-from memadmin.core.sources import Provenance, bare_address
+from memadmin.core import hashes
+from memadmin.core.sources import Provenance, bare_address, domains_above
+from memadmin.core.text.sentences import stands_alone
 from memadmin.models import Fingerprint, sql
 
 SourceField = Literal["ref", "sender", "domain"]
 _BATCH = 300
+_RELEASED_ADDRESS = re.compile(r"<([^<>\s]+@[^<>\s]+)>\s*$")
 
 
 class Reason(StrEnum):
@@ -33,6 +37,27 @@ def of_text(owner_id: str, digest: str) -> str:
     return keyed("text", owner_id, digest)
 
 
+def of_sentence(owner_id: str, text: str) -> str:
+    """A fact's text, whatever its subject."""
+    return keyed("sentence", owner_id, hashes.text_key(text))
+
+
+def of_memory(owner_id: str, digest: str, fact_text: str) -> list[str]:
+    """What a rejected or erased memory leaves. `fact_text` is empty for a page."""
+    sentence = [of_sentence(owner_id, fact_text)] if stands_alone(fact_text) else []
+    return [of_text(owner_id, digest), *sentence]
+
+
+def matching_memory(owner_id: str, digest: str, fact_text: str) -> list[str]:
+    """Every fingerprint that would keep this memory out."""
+    found = [of_text(owner_id, digest)]
+    if fact_text:
+        found.append(of_sentence(owner_id, fact_text))
+    if stands_alone(fact_text):  # Version 0.1.0 kept only this of a sentence that had no subject.
+        found.append(of_text(owner_id, hashes.digest(fact_text)))
+    return found
+
+
 def of_path(owner_id: str, path: str) -> str:
     return keyed("path", owner_id, path)
 
@@ -45,6 +70,11 @@ def of_owner(owner_id: str) -> str:
     return keyed("owner", owner_id)
 
 
+def short_of_owner(owner_id: str) -> str:
+    """For long lists, where a chance match does no harm."""
+    return of_owner(owner_id)[:10]
+
+
 def of_source(field: SourceField, value: str) -> str:
     return keyed("source", field, value if field == "ref" else bare_address(value))
 
@@ -55,10 +85,15 @@ def of_provenance(provenance: Provenance) -> list[str]:
 
 def blocks_on(ref: str, sender: str, domain: str) -> list[str]:
     """Every block that would stop this source. A block on a domain covers its subdomains."""
-    labels = domain.split(".")
     named: list[tuple[SourceField, str]] = [("ref", ref), ("sender", sender)]
-    named += [("domain", ".".join(labels[i:])) for i in range(max(1, len(labels) - 1))]
-    return [of_source(field, value) for field, value in named if value]
+    named += [("domain", each) for each in domains_above(domain)]
+    digests = [of_source(field, value) for field, value in named if value]
+    # Version 0.1.0 hashed `a@b (Name)` and `mailto:a@b` as they were written.
+    bracketed = _RELEASED_ADDRESS.search(sender)
+    as_released = (bracketed[1] if bracketed else sender).strip().casefold()
+    if as_released != bare_address(sender):
+        digests.append(keyed("source", "sender", as_released))
+    return digests
 
 
 def look_up(digests: Collection[str]) -> dict[str, Fingerprint]:
@@ -81,17 +116,9 @@ def remember(digests: Iterable[str], reason: Reason, at: datetime) -> None:
         )
 
 
-def forget(digests: Collection[str], reason: Reason) -> None:
-    Fingerprint.objects.filter(digest__in=digests, reason=reason.value).delete()
+def forget(digests: Collection[str], reason: Reason) -> int:
+    return Fingerprint.objects.filter(digest__in=digests, reason=reason.value).delete()[0]
 
 
 def block(field: SourceField, value: str, at: datetime) -> None:
     remember([of_source(field, value)], Reason.BLOCKED, at)
-
-
-def unblock(field: SourceField, value: str) -> None:
-    forget([of_source(field, value)], Reason.BLOCKED)
-
-
-def is_blocked(field: SourceField, value: str) -> bool:
-    return bool(look_up([of_source(field, value)]))

@@ -32,8 +32,8 @@ def restore_memories(change: Change, memories: Sequence[Memory]) -> None:
     passages.add_passages(memories)
     for memory in memories:
         if memory.status == Status.REJECTED:
-            digest = fingerprints.of_text(change.owner.external_id, memory.digest)
-            fingerprints.remember([digest], Reason.REJECTED, memory.status_at)
+            digests = fingerprints.of_memory(change.owner.external_id, memory.digest, memory.fact_text)
+            fingerprints.remember(digests, Reason.REJECTED, memory.status_at)
     change.recount()
 
 

@@ -16,6 +16,7 @@ from memadmin.store.change import Change
 from memadmin.store.lifecycle import sync_rejection
 from memadmin.store.page_paths import check_room_for_page
 from memadmin.store.plan import Plan, Step
+from memadmin.store.revocations import cancel_if_undone
 from memadmin.store.supersede import RIVAL_FIELDS, actives, find_rivals, live_rivals
 
 NOTHING_TO_UNDO = "There is nothing to undo: what this changed has been erased or purged."
@@ -64,6 +65,7 @@ def undo_transitions(change: Change, operation: UUID, seen: str | None = None) -
         if row.status_as_of(change.now) != row.status:
             change.step(row, status=Status.EXPIRED)
     steps.update(cancelled=True)
+    cancel_if_undone(operation)
     ReviewNote.objects.filter(owner=change.owner, operation=operation).delete()
     change.note(undone=operation, rows=len(rows))
 

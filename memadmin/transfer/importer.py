@@ -1,16 +1,18 @@
 """An import: read everything, then write it through the write policy, an owner and a batch at a time."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
+from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Invalid
+from memadmin.core.errors import Erased, Invalid
+from memadmin.core.redaction import redact
 from memadmin.models import Import
 from memadmin.models.base import new_id
 from memadmin.store import fingerprints
@@ -20,6 +22,8 @@ from memadmin.transfer.loader import Loader
 from memadmin.transfer.records import Options, Report
 from memadmin.transfer.spool import RecordSpool
 
+# A dry run holds the write lock for all of one owner's rows. This many take about a second and a half.
+_ROWS_UNDER_LOCK = 2_000
 # Takes a label and a total, and yields a function to call with each step's size.
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[..., None]]]
 
@@ -34,10 +38,14 @@ def import_memories(
     location: detect.Location,
     options: Options,
     *,
+    name: str = "",
     dry_run: bool = False,
     progress: Progress = _no_progress,
 ) -> Report:
-    """A dry run takes the same steps and rolls each back, so its report is what the import would give."""
+    """A dry run takes the same steps and rolls each back, so its report is what the import would give.
+
+    `name` is the file's, for the list of imports.
+    """
     actor.require_admin()
     _check(options)
     with detect.opened(location) as content, progress("Reading", None) as advance:
@@ -48,9 +56,14 @@ def import_memories(
         report.encoding = ", ".join(sorted(spool.context.encodings))
         for row in spool.left_out:
             report.leave_out(row)
-        entry = None if dry_run else _start(actor, report, options)
+        owners = spool.rows_by_owner()
+        entry = None if dry_run else _start(actor, report, options, name, owners)
+        is_long = dry_run and max(owners.values(), default=0) > _ROWS_UNDER_LOCK
         loader = Loader(actor, options, report, entry.pk if entry else new_id(), spool.replacements)
-        with progress("Checking" if dry_run else "Importing", spool.count) as advance:
+        with (
+            _on_a_copy() if is_long else nullcontext(),
+            progress("Checking" if dry_run else "Importing", spool.count) as advance,
+        ):
             for owner, batches in spool.by_owner():
                 loader.load_owner(owner, batches, advance)
     if entry:
@@ -59,8 +72,28 @@ def import_memories(
 
 
 def past_imports(actor: Actor) -> QuerySet[Import]:
-    actor.require_reviewer()
-    return Import.objects.select_related("started_by")
+    actor.require_staff()
+    return Import.objects.select_related("started_by").defer("owner_prints")
+
+
+@contextmanager
+def _on_a_copy() -> Iterator[None]:
+    """Point this thread at an anonymous copy of a SQLite database, whose one write lock every agent needs."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    connection.ensure_connection()
+    original = connection.connection
+    with closing(
+        connection.get_new_connection(connection.get_connection_params() | {"database": ""})
+    ) as copy:
+        copy.isolation_level = original.isolation_level
+        original.backup(copy)
+        connection.connection = copy
+        try:
+            yield
+        finally:
+            connection.connection = original
 
 
 def _check(options: Options) -> None:
@@ -73,9 +106,12 @@ def _check(options: Options) -> None:
 
 
 @transaction.atomic
-def _start(actor: Actor, report: Report, options: Options) -> Import:
+def _start(actor: Actor, report: Report, options: Options, name: str, owners: Iterable[str]) -> Import:
+    name = redact("".join(filter(str.isprintable, name)), current_policy().redact).text[: limits.NAME_CHARS]
     entry = Import.objects.create(
         ref=report.source_ref,
+        file_name=name,
+        owner_prints=" ".join(map(fingerprints.short_of_owner, owners)) if name else "",
         format=report.format,
         trusted=options.trust,
         started_at=actor.now(),
@@ -95,6 +131,10 @@ def _start(actor: Actor, report: Report, options: Options) -> Import:
 @transaction.atomic
 def _finish(actor: Actor, entry: Import, report: Report) -> None:
     entry.finished_at, entry.owner_count = actor.now(), len(report.owners)
+    if any(row.code == Erased.code for row in report.left_out):
+        Import.objects.filter(pk=entry.pk).update(
+            file_name="", owner_prints=""
+        )  # It may name what was erased.
     entry.counts = {outcome.value: count for outcome, count in report.counts.items()}
-    entry.save()
+    entry.save(update_fields=["finished_at", "owner_count", "counts"])
     record(actor, Action.IMPORT_FINISH, target=entry, operation=entry.pk, counts=entry.counts)

@@ -1,8 +1,8 @@
 """Writes an import's records. Each batch is one transaction, and writing it again adds nothing."""
 
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from uuid import UUID
 
@@ -52,6 +52,13 @@ class WriteThrottle:
             self._began = time.monotonic()
 
 
+@contextmanager
+def _rolled_back() -> Iterator[None]:
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
 class Loader:
     def __init__(
         self, actor: Actor, options: Options, report: Report, operation: UUID, replacements: set[str]
@@ -63,23 +70,28 @@ class Loader:
         self._versions: dict[str, tuple[UUID, str]] = {}
         # And the front matter of each page that was refused as erased, by path.
         self._erased_pages: dict[str, str] = {}
+        # And the rows that this import has written.
+        self._written: set[UUID] = set()
         if options.trust and self._policy.source_class(_TRUSTED) is not SourceClass.TRUSTED:
             self._warn(f"The policy does not trust the source type '{_TRUSTED}', so everything is a claim.")
 
     def load_owner(self, owner: str, batches: Iterable[list[Record]], advance: Callable[..., None]) -> None:
-        self._versions, self._erased_pages = {}, {}
-        number, dry_run = 0, self._report.dry_run
-        for number, batch in enumerate(batches, start=1):
-            with transaction.atomic():
-                # Measuring the index reads all of the owner's rows, so later batches leave it to the end.
-                memories = [record for record in batch if record.kind != Kind.PROCEDURAL]
-                self._write(owner, memories, measure=number == 1 and not dry_run)
-                for rule in (record for record in batch if record.kind == Kind.PROCEDURAL):
-                    self._propose(rule)
-                transaction.set_rollback(dry_run)
-            advance(len(batch))
+        self._versions, self._erased_pages, self._written = {}, {}, set()
+        dry_run, number = self._report.dry_run, 0
+        # A dry run keeps all of an owner's batches until the end, since each can change the next one's outcome.
+        with _rolled_back() if dry_run else nullcontext():
+            for number, batch in enumerate(batches, start=1):
+                with transaction.atomic():
+                    # Measuring the index reads all of the owner's rows, so later batches leave it to the end.
+                    memories = [record for record in batch if record.kind != Kind.PROCEDURAL]
+                    self._write(owner, memories, measure=number == 1 and not dry_run)
+                    for rule in (record for record in batch if record.kind == Kind.PROCEDURAL):
+                        self._propose(rule)
+                advance(len(batch))
+                self._throttle.pause_if_due()
+        if dry_run:
             self._throttle.pause_if_due()
-        if (self._versions or number > 1) and not dry_run:
+        elif self._versions or number > 1:
             self._finish_owner(owner, measure=number > 1)
 
     def _finish_owner(self, owner: str, *, measure: bool) -> None:
@@ -104,6 +116,9 @@ class Loader:
             results += self._store(change, [self._without_erased_links(change, index) for index in indexes])
             if change.touched:
                 change.note(writes=sum(isinstance(result, Written) for result in results))
+            for step in sorted(change.applied.steps, key=lambda step: step.memory.pk):
+                if step.memory.pk not in self._written:
+                    self._report.note_step(step)
             # Rows that are all invalid should not leave an empty owner behind.
             change.turned_away |= all(isinstance(result, Invalid) for result in results)
 
@@ -155,6 +170,7 @@ class Loader:
     def _accepted(self, change: Change, record: Record, written: Written) -> None:
         memory, outcome = written.memory, RowOutcome(written.outcome)
         if written.outcome is not Outcome.REPEATED:
+            self._written.add(memory.pk)
             if record.status in _RETIRE and memory.status != Status.SUPERSEDED:
                 _RETIRE[record.status](change, memory)
             if memory.status_as_of(change.now) not in (Status.ACTIVE, Status.CLAIMED):

@@ -1,5 +1,6 @@
 """An import's options, the records that every format is read into, and the report of what was done."""
 
+import hashlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,6 +11,7 @@ from memadmin.core import limits
 from memadmin.core.enums import Kind, Status
 from memadmin.core.errors import Invalid
 from memadmin.privacy import export, inventory
+from memadmin.store.plan import Effect, Step
 
 
 class RowOutcome(StrEnum):
@@ -118,12 +120,30 @@ class Report:
     left_out: list[LeftOut] = field(default_factory=list)
     # For each kind of secret, the places that it was taken out of.
     redacted: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    # Memories that were here before: active ones that it replaces, and claims that it closes.
+    replaced: int = 0
+    closed: int = 0
+    # The plan is hashed as it goes by, since an import can be larger than memory.
+    _plan: "hashlib._Hash" = field(default_factory=hashlib.sha256, compare=False, repr=False)
+
+    @property
+    def stamp(self) -> str:
+        """Equal for a dry run and an import that give each row the same outcome, and change the same memories."""
+        return self._plan.hexdigest()[:16]
+
+    def note_step(self, step: Step) -> None:
+        """For a memory that was here before the import."""
+        self.replaced += step.effect is Effect.REPLACED
+        self.closed += step.effect is Effect.CLOSED
+        self._plan.update(step.key.encode())
 
     def count(self, owner: str, outcome: RowOutcome) -> None:
+        self._plan.update(outcome.encode())
         self.counts[outcome] += 1
         self.owners[owner][outcome] += 1
 
     def leave_out(self, row: LeftOut, owner: str = "") -> None:
+        self._plan.update(f"{row.outcome} {row.code}".encode())
         self.left_out.append(row)
         self.counts[row.outcome] += 1
         if owner:
@@ -152,6 +172,8 @@ class Report:
             "dry_run": self.dry_run,
             "source_ref": self.source_ref,
             "counts": {outcome.value: self.counts[outcome] for outcome in RowOutcome},
+            "replaced": self.replaced,
+            "closed": self.closed,
             "owners": {owner: dict(counts) for owner, counts in self.owners.items()},
             "redacted": dict(self.redacted),
             "left_out": [

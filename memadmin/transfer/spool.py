@@ -28,10 +28,10 @@ _BATCH_BYTES = 4 * limits.MIB
 _ODD_OWNERS_SHOWN = 5
 _FORMATTED_NUMBER = re.compile(r"\d+[.,]0+|\d{1,3}(?:[,.\s]\d{3})+")
 _NO_OWNER = "It names no owner. Give one (--owner) for the rows that lack one."
-# Oldest first, so that the newest ends up first in the index. Rivals and repeats stay together, which
-# lets a preview judge each batch by itself. MEMORY.md follows the pages that it links to.
+# Oldest first, so that the newest ends up first in the index. Rivals and repeats stay together.
+# MEMORY.md follows the pages that it links to.
 _IN_ORDER = """
-    SELECT owner, group_key, (SELECT record FROM records WHERE records.rowid = position) FROM (
+    SELECT owner, (SELECT record FROM records WHERE records.rowid = position) FROM (
         SELECT rowid AS position, owner, group_key, is_index, retired, at,
             max(at) OVER same AS latest, min(rowid) OVER same AS first
         FROM records WINDOW same AS (PARTITION BY owner, group_key)
@@ -60,6 +60,9 @@ class RecordSpool:
     def digest(self) -> str:
         """The same for the same memories, however the file was saved."""
         return self._hash.hexdigest()
+
+    def rows_by_owner(self) -> dict[str, int]:
+        return dict(self._scratch.execute("SELECT owner, count(*) FROM records GROUP BY owner"))
 
     def by_owner(self) -> Iterator[tuple[str, Iterator[list[Record]]]]:
         for owner, rows in groupby(self._scratch.execute(_IN_ORDER), key=itemgetter(0)):
@@ -150,14 +153,13 @@ class RecordSpool:
             self.context.warn(f"{len(odd) - _ODD_OWNERS_SHOWN:,} more owner ids look odd in the same ways.")
 
 
-def _batches(rows: Iterator[tuple[str, str, bytes]]) -> Iterator[list[Record]]:
+def _batches(rows: Iterator[tuple[str, bytes]]) -> Iterator[list[Record]]:
     batch: list[Record] = []
-    size, last_key = 0, ""
-    for _owner, group_key, packed in rows:
-        fullness = max(len(batch) / _BATCH_ROWS, size / _BATCH_BYTES)
-        if fullness >= (4 if group_key == last_key else 1):
+    size = 0
+    for _owner, packed in rows:
+        if len(batch) >= _BATCH_ROWS or size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0
         batch.append(pickle.loads(packed))
-        size, last_key = size + len(packed), group_key
+        size += len(packed)
     yield batch

@@ -30,9 +30,17 @@ def preview_upload(actor: Actor, chunks: Iterable[bytes], options: Options) -> t
         return report, _hold(actor, opener) if report.added else ""
 
 
-def import_upload(actor: Actor, ticket: str, options: Options) -> Report:
+def import_upload(
+    actor: Actor, ticket: str, options: Options, *, name: str = "", seen: str | None = None
+) -> tuple[Report, str]:
+    """`seen` is the preview's stamp. If that is out of date, this returns a new preview and ticket instead."""
     with _readable(_take(actor, ticket)) as opener:
-        return import_memories(actor, opener, options)
+        if (
+            seen is not None
+            and (report := import_memories(actor, opener, options, dry_run=True)).stamp != seen
+        ):
+            return report, _hold(actor, opener) if report.added else ""
+        return import_memories(actor, opener, options, name=name), ""
 
 
 @contextmanager

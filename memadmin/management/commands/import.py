@@ -61,7 +61,9 @@ class Command(base.Command):
         else:
             chosen = {field.name: options[field.name] for field in fields(Options)}
             settings = Options(**{name: value for name, value in chosen.items() if value is not None})
-            report = import_memories(actor, path, settings, dry_run=dry_run, progress=self.progress)
+            report = import_memories(
+                actor, path, settings, name=path.resolve().name, dry_run=dry_run, progress=self.progress
+            )
         self.report(report.as_json(), "\n".join(map(_printable, _lines(report))))
 
 
@@ -76,6 +78,8 @@ def _lines(report: Report) -> Iterator[str]:
         for outcome in RowOutcome
         if report.counts[outcome]
     )
+    if report.replaced or report.closed:
+        yield f"Of what was here before: {report.replaced:,} active replaced, {report.closed:,} claims closed."
     for owner, counts in list(report.owners.items())[:_OWNERS_SHOWN]:
         yield f"Owner {owner}: " + ", ".join(
             f"{counts[outcome]:,} {outcome}" for outcome in RowOutcome if counts[outcome]

@@ -6,10 +6,12 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Case, TextField, Value, When
+
 from memadmin.core.paths import INDEX_PATH
 from memadmin.models import Memory, Owner, Proposal, ProposalStatus, Repeat, Run, Transition
 from memadmin.privacy import inventory
-from memadmin.privacy.erasure import mentions, shared_rules
+from memadmin.privacy.erasure import labels, mentions, shared_rules
 from memadmin.privacy.erasure.mentions import Mention
 from memadmin.privacy.erasure.plan import ErasurePlan, chains_of, phrases_of, plan_for_rows, with_versions
 from memadmin.privacy.keyed_hashes import line_digest, without_lines
@@ -25,7 +27,7 @@ _CHILDREN_FIRST = (*reversed(inventory.ABOUT_AN_OWNER), inventory.OWNER)
 
 def ledger_target_for_memories(plan: ErasurePlan, *, everywhere: bool) -> dict[str, Any]:
     name, rows, matched = plan.owner.external_id, plan.erased, plan.matched_rows
-    digests = {fingerprints.of_text(name, row.digest) for row in rows}
+    digests = {each for row in rows for each in fingerprints.of_memory(name, row.digest, row.fact_text)}
     digests |= {fingerprints.of_path(name, row.path) for row in rows if row.path}
     taken = [*plan.quotes, *(match.mention for match in plan.matches if match.ticked)]
     return {
@@ -83,6 +85,7 @@ def delete_memories(change: Change, plan: ErasurePlan, erasure_id: UUID) -> dict
     ids = [row.pk for row in rows]
     counts = Counter(evidence=sum(bool(row.evidence) for row in rows))
     _mark_runs(rows)
+    labels.clear_labels_of_memories(rows)
     for version in Memory.objects.filter(pk__in=list(plan.index_lines)):
         lines = plan.index_lines[version.pk]
         delete.rewrite(change, version, text=without_lines(version.text, set(map(line_digest, lines))))
@@ -133,8 +136,9 @@ def ledger_target_for_owner(owner: Owner, stop_remembering: bool) -> dict[str, A
     name = owner.external_id
     runs = Run.objects.filter(owner=owner).values_list("name", flat=True)
     digests = {fingerprints.of_run(name, run) for run in runs}
-    for digest, path in Memory.objects.filter(owner=owner).values_list("digest", "path"):
-        digests.add(fingerprints.of_text(name, digest))
+    fact_text = Case(When(path="", then="text"), default=Value(""), output_field=TextField())
+    for digest, path, text in Memory.objects.filter(owner=owner).values_list("digest", "path", fact_text):
+        digests.update(fingerprints.of_memory(name, digest, text))
         if path:
             digests.add(fingerprints.of_path(name, path))
     return {
@@ -156,4 +160,5 @@ def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
     """The caller holds the owner's lock. One statement for each table, children first."""
     shared_rules.create_rule_reviews(shared_rules.lines_from(owner), erasure_id)
     clear_saved_replies(owner.external_id)
+    labels.clear_labels_of_owner(owner)
     return {table.category: delete_owners_rows(table.model, owner) for table in _CHILDREN_FIRST}

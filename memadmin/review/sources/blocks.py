@@ -1,37 +1,57 @@
-"""Blocking a source's future writes, and listing the blocks. A block is stored as a keyed hash."""
+"""Blocking a source's future writes, and listing the blocks. A keyed hash enforces each block."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, cast
+from typing import cast
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
+from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.enums import ActorKind
 from memadmin.core.errors import Invalid, SourceBlocked
-from memadmin.models import AuditEvent, Fingerprint, Memory, Proposal, Refusal, Staff
+from memadmin.core.redaction import FieldRedactor
+from memadmin.core.sources import Source, bare_address, domain_of, domains_above
+from memadmin.models import BlockLabel, Fingerprint, Memory, Proposal, Refusal, Staff
+from memadmin.review.sources.names import DOMAIN, Name
 from memadmin.review.sources.queries import GroupBy, example_of
 from memadmin.review.sources.ranking import WINDOW
 from memadmin.store import fingerprints
 from memadmin.store.fingerprints import SourceField
 
 BLOCKABLE = (GroupBy.SENDER, GroupBy.DOMAIN, GroupBy.REF)
-_DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)+")
-_COLUMNS = ("pk", *(by.column for by in BLOCKABLE))
 
 
-def blocked_among(by: GroupBy, names: Iterable[str]) -> set[str]:
+@dataclass
+class Block:
+    digest: str
+    at: datetime
+    by: str = ""
+    staff: Staff | None = None
+    # Empty once an erasure has removed the label, unless the source has been refused since.
+    name: str = ""
+    # A row from this source, for a link to its page.
+    example: UUID | None = None
+
+
+def blocked_among(by: GroupBy, names: Iterable[str]) -> dict[str, Name]:
+    """For each of these sources whose writes are refused, the widest block that refuses them."""
     if by not in BLOCKABLE:
-        return set()
-    named = {fingerprints.of_source(cast(SourceField, by.value), name): name for name in names}
-    return {named[digest] for digest in fingerprints.look_up(named)}
+        return {}
+    covering = {name: {_digest(*block): block for block in _covering(by, name)} for name in names}
+    found = fingerprints.look_up({digest for blocks in covering.values() for digest in blocks})
+    return {
+        name: block
+        for name, blocks in covering.items()
+        for digest, block in blocks.items()
+        if digest in found
+    }
 
 
 def from_blocked(rows: Iterable[Memory | Proposal]) -> set[UUID]:
@@ -47,51 +67,47 @@ def is_from_blocked(row: Memory | Proposal) -> bool:
     return bool(from_blocked([row]))
 
 
+@transaction.atomic
+def set_all_blocked(actor: Actor, names: Sequence[Name], blocked: bool) -> list[Name]:
+    """All or none. Returns those that changed."""
+    return [(by, name) for by, name in names if set_blocked(actor, by, name, blocked)]
+
+
+@transaction.atomic
 def set_blocked(actor: Actor, by: GroupBy, name: str, blocked: bool) -> bool:
     """Whether that changed anything."""
     actor.require_reviewer()
     limits.check_text("name", name, limits.SOURCE_REF_CHARS, required=True)
     if by not in BLOCKABLE:
         raise Invalid("A run cannot be blocked. Block its source, or revoke its agent's key.")
-    if by is GroupBy.DOMAIN and not _DOMAIN.fullmatch(name):
+    if blocked and by is GroupBy.DOMAIN and not DOMAIN.fullmatch(name):
         raise Invalid("That is not a domain. Give one such as example.com, without a scheme or an @.")
-    field = cast(SourceField, by.value)
-    # A row's id lets the list of blocks show the name for as long as that row is kept.
-    example = example_of(by, name)
-    with transaction.atomic():
-        if fingerprints.is_blocked(field, name) == blocked:
-            return False
-        if blocked:
-            fingerprints.block(field, name, actor.now())
-        else:
-            fingerprints.unblock(field, name)
-        action = Action.SOURCE_BLOCK if blocked else Action.SOURCE_UNBLOCK
-        digest = fingerprints.of_source(field, name)
-        record(actor, action, by=by.value, fingerprint=digest, example=example)
-    return True
+    # A write's source is redacted before it is checked against the blocks.
+    name = FieldRedactor(current_policy().redact).name(name)
+    digest = _digest(by, name)
+    if not blocked:
+        return remove_block(actor, digest, by=by.value)
+    is_new = not fingerprints.look_up([digest])
+    label = {"kind": by.value, "name": name if by is GroupBy.REF else bare_address(name)}
+    BlockLabel.objects.update_or_create(
+        digest=digest, defaults=label | ({"staff_id": actor.staff_id} if is_new else {})
+    )
+    if is_new:
+        fingerprints.block(cast(SourceField, by.value), name, actor.now())
+        record(actor, Action.SOURCE_BLOCK, by=by.value, fingerprint=digest, example=example_of(by, name))
+    return is_new
 
 
 @transaction.atomic
-def remove_block(actor: Actor, digest: str) -> bool:
+def remove_block(actor: Actor, digest: str, **detail: str) -> bool:
     """Unblock by the hash, which is all that may be left of the name. Whether it was blocked."""
     actor.require_reviewer()
     limits.check_text("lift", digest, limits.NAME_CHARS)
-    lifted, _ = Fingerprint.objects.filter(digest=digest, reason=fingerprints.Reason.BLOCKED).delete()
+    lifted = fingerprints.forget([digest], fingerprints.Reason.BLOCKED)
     if lifted:
-        record(actor, Action.SOURCE_UNBLOCK, fingerprint=digest)
+        BlockLabel.objects.filter(digest=digest).delete()
+        record(actor, Action.SOURCE_UNBLOCK, fingerprint=digest, **detail)
     return bool(lifted)
-
-
-@dataclass
-class Block:
-    digest: str
-    at: datetime
-    by: str = ""
-    staff: Staff | None = None
-    # Empty if the source has never written, or all that it wrote is gone.
-    name: str = ""
-    # A row of this very source, for a link to its page. A subdomain's row names a block but is not one.
-    example: UUID | None = None
 
 
 def list_blocks(actor: Actor) -> QuerySet[Fingerprint]:
@@ -99,38 +115,43 @@ def list_blocks(actor: Actor) -> QuerySet[Fingerprint]:
     return Fingerprint.objects.filter(reason=fingerprints.Reason.BLOCKED)
 
 
-def describe_block(actor: Actor, rows: list[Fingerprint]) -> list[Block]:
+def describe_blocks(actor: Actor, rows: list[Fingerprint]) -> list[Block]:
     actor.require_staff()
     blocks = {row.digest: Block(row.digest, row.at) for row in rows}
-    logged = AuditEvent.objects.filter(action=Action.SOURCE_BLOCK, detail__fingerprint__in=list(blocks))
-    events = {event.detail["fingerprint"]: event for event in logged.order_by("pk")}
-    by_staff = {digest: int(e.actor_id) for digest, e in events.items() if e.actor_kind == ActorKind.STAFF}
-    staff = Staff.objects.in_bulk(by_staff.values())
-    for digest, event in events.items():
-        blocks[digest].by, blocks[digest].staff = event.detail["by"], staff.get(by_staff.get(digest))
-    examples = [event.detail["example"] for event in events.values() if event.detail.get("example")]
-    named = [
-        *Memory.objects.filter(pk__in=examples).values_list(*_COLUMNS),
-        *Refusal.objects.filter(pk__in=examples).values_list(*_COLUMNS),
-        *Refusal.objects.filter(code=SourceBlocked.code).order_by("-pk").values_list(*_COLUMNS)[:WINDOW],
-    ]
-    for (by, name), example in _names_in(named).items():
-        if block := blocks.get(fingerprints.of_source(cast(SourceField, by.value), name)):
-            block.by, block.name, block.example = by.value, name, example
+    for by in BLOCKABLE:
+        examples = (
+            Subquery(model._base_manager.filter(by.is_set, **{by.column: OuterRef("name")}).values("pk")[:1])
+            for model in (Memory, Refusal)
+        )
+        labels = BlockLabel.objects.filter(digest__in=blocks, kind=by.value).select_related("staff")
+        for label in labels.annotate(example=Coalesce(*examples)):
+            block = blocks[label.digest]
+            block.by, block.name, block.staff, block.example = (
+                by.value,
+                label.name,
+                label.staff,
+                label.example,
+            )
+    if not all(block.name for block in blocks.values()):
+        _name_from_refusals(blocks)
     return list(blocks.values())
 
 
-def _names_in(rows: list[tuple[Any, ...]]) -> dict[tuple[GroupBy, str], UUID | None]:
-    names: dict[tuple[GroupBy, str], UUID | None] = {}
-    for pk, *values in rows:
-        for by, value in zip(BLOCKABLE, values, strict=True):
-            if value:
-                names[by, value] = pk
-            for parent in _parents(value) if by is GroupBy.DOMAIN else ():
-                names.setdefault((by, parent), None)
-    return names
+def _name_from_refusals(blocks: dict[str, Block]) -> None:
+    refused = Refusal.objects.filter(code=SourceBlocked.code).order_by("-pk")
+    for values in set(refused.values_list(*(by.column for by in BLOCKABLE))[:WINDOW]):
+        for by, name in (block for pair in zip(BLOCKABLE, values, strict=True) for block in _covering(*pair)):
+            if (block := blocks.get(_digest(by, name))) and not block.name:
+                block.by, block.name = by.value, name
 
 
-def _parents(domain: str) -> Iterator[str]:
-    while "." in (domain := domain.partition(".")[2]):
-        yield domain
+def _covering(by: GroupBy, name: str) -> list[Name]:
+    """The source itself, then each wider one whose block covers it."""
+    domain = (
+        name if by is GroupBy.DOMAIN else domain_of(Source("", sender=name)) if by is GroupBy.SENDER else ""
+    )
+    return [(by, name), *((GroupBy.DOMAIN, each) for each in domains_above(domain))]
+
+
+def _digest(by: GroupBy, name: str) -> str:
+    return fingerprints.of_source(cast(SourceField, by.value), name)

@@ -12,10 +12,11 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import NotFound
 from memadmin.core.sources import bare_address
-from memadmin.models import Memory, MemoryQuerySet, Refusal, Repeat, Run
+from memadmin.models import Memory, MemoryQuerySet, Proposal, Refusal, Repeat, Run
 
 # Superseded rows go too, or revoking the source that replaced them would bring them back.
 REVOCABLE = (*LIVE_STATUSES, Status.SUPERSEDED)
+_SOURCED = (Memory, Refusal, Proposal, Repeat)
 
 
 class GroupBy(StrEnum):
@@ -46,8 +47,15 @@ class SourceGroup:
     example: UUID
 
     @property
+    def value(self) -> str | UUID:
+        return self.example if self.by is GroupBy.RUN else self.name
+
+    @property
     def wrote(self) -> Q:
-        return Q(**{self.by.column: self.example if self.by is GroupBy.RUN else self.name}) & self.by.is_set
+        return Q(**{self.by.column: self.value}) & self.by.is_set
+
+    def includes(self, row: Memory | Repeat) -> bool:
+        return bool(getattr(row, self.by.column) == self.value)
 
 
 @dataclass
@@ -73,7 +81,7 @@ def get_source_group(actor: Actor, by: GroupBy, example: UUID) -> SourceGroup:
         if run := Run.objects.filter(pk=example).first():
             return SourceGroup(by, run.name, example)
     else:
-        for model in (Memory, Refusal, Repeat):
+        for model in _SOURCED:
             if value := model._base_manager.filter(pk=example).values_list(by.column, flat=True).first():
                 return SourceGroup(by, value, example)
     raise NotFound("There is no such source. What it wrote may have been erased; look for it under Sources.")
@@ -87,7 +95,7 @@ def source_group_named(actor: Actor, by: GroupBy, name: str) -> SourceGroup | No
 
 def example_of(by: GroupBy, name: str) -> UUID | None:
     """The id of a row that this source left."""
-    for model in (Memory, Refusal):
+    for model in _SOURCED:
         named = model._base_manager.filter(by.is_named(name))
         if example := named.values_list("pk", flat=True)[:1]:
             return example[0]

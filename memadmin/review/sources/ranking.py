@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from heapq import nlargest
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -15,13 +16,14 @@ from django.db.models.functions import Cast
 from memadmin.access.lookups import containing
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
-from memadmin.models import Memory, Refusal, Run
+from memadmin.core.sources import bare_address
+from memadmin.models import Memory, Proposal, Refusal, Repeat, Run
 from memadmin.review.sources.queries import GroupBy
 
 # Grouping every memory would take seconds on a large store, so the list is drawn from the latest writes.
 WINDOW = 5_000
 SHOWN = 100
-_REFUSED = "refused"
+_REFUSED, _PROPOSED, _REPEATED = "refused", "proposed", "repeated"
 
 
 class _Row(NamedTuple):
@@ -45,6 +47,8 @@ class SourceCounts:
     last_at: datetime
     statuses: Counter[str]
     refused: int
+    proposed: int
+    repeated: int
     owners: int
     run: Run | None = None
 
@@ -69,12 +73,16 @@ WEIGHTS: dict[str, dict[str, float]] = {
 
 
 def list_sources(actor: Actor, by: GroupBy, words: str = "", order: str = "trouble") -> SourceList:
-    written = _latest(Memory.objects.visible_to(actor), by, words, "written_at", F("status"))
-    refused = _latest(Refusal.objects.all(), by, words, "at", Value(_REFUSED))
+    kinds = (
+        _latest(Memory.objects.visible_to(actor), by, words, "written_at", F("status")),
+        _latest(Refusal.objects.all(), by, words, "at", Value(_REFUSED)),
+        _latest(Proposal.objects.all(), by, words, "created_at", Value(_PROPOSED)),
+        _latest(Repeat.objects.all(), by, words, "at", Value(_REPEATED)),
+    )
     weight = WEIGHTS.get(order, WEIGHTS["trouble"])
     groups: dict[str, list[_Row]] = defaultdict(list)
     scores: dict[str, float] = defaultdict(float)
-    for row in sorted(written + refused, key=attrgetter("at"), reverse=True):
+    for row in sorted(chain(*kinds), key=attrgetter("at"), reverse=True):
         groups[row.value].append(row)
         scores[row.value] += weight.get(row.status, 0)
     shown = [_counts(by, name, groups[name]) for name in nlargest(SHOWN, scores, key=scores.__getitem__)]
@@ -83,7 +91,7 @@ def list_sources(actor: Actor, by: GroupBy, words: str = "", order: str = "troub
         shown = [
             replace(t, run=runs[t.example], name=runs[t.example].name) for t in shown if t.example in runs
         ]
-    return SourceList(shown, len(groups), is_windowed=WINDOW in (len(written), len(refused)))
+    return SourceList(shown, len(groups), is_windowed=WINDOW in map(len, kinds))
 
 
 def _counts(by: GroupBy, name: str, rows: list[_Row]) -> SourceCounts:
@@ -96,8 +104,10 @@ def _counts(by: GroupBy, name: str, rows: list[_Row]) -> SourceCounts:
         source_trusted=least_trusted.source_trusted,
         last_at=datetime.fromisoformat(rows[0].at).replace(tzinfo=UTC),
         refused=statuses.pop(_REFUSED, 0),
+        proposed=statuses.pop(_PROPOSED, 0),
+        repeated=statuses.pop(_REPEATED, 0),
         statuses=statuses,
-        owners=len({row.owner_id for row in rows}),
+        owners=len({row.owner_id for row in rows if row.owner_id}),
     )
 
 
@@ -106,7 +116,9 @@ def _latest(rows: QuerySet[Any], by: GroupBy, words: str, at: str, status: Combi
     if by is GroupBy.RUN and words:
         rows = rows.filter(run__in=Run.objects.filter(containing(words, "name")))
     elif words:
-        rows = rows.filter(containing(words, "source_sender" if by is GroupBy.SENDER else by.column))
+        words = words if by is GroupBy.REF else bare_address(words)
+        words = words.rpartition("@")[2] if by is GroupBy.DOMAIN else words
+        rows = rows.filter(containing(words, by.column, *(["source_sender"] if by is GroupBy.SENDER else [])))
     as_text = (Cast(column, TextField()) for column in ("pk", by.column, "owner_id", at))
     latest = rows.order_by("-pk").values_list(*as_text, "source_type", "source_trusted", status)
     return list(map(_Row._make, latest[:WINDOW]))

@@ -1,20 +1,22 @@
-"""Retracts everything that one source wrote, and brings back what it had replaced."""
+"""Revoking a source: the preview, the action, and the proposals and runs that the source reached."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from itertools import islice
 from uuid import UUID
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 
+from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
+from memadmin.audit.log import record
 from memadmin.core.actors import Actor
-from memadmin.core.enums import LIVE_STATUSES, Status
-from memadmin.core.errors import Conflict, Invalid, NotFound
+from memadmin.core.enums import Status
+from memadmin.core.errors import NotFound
 from memadmin.models import (
-    AuditEvent,
     Memory,
     MemoryQuerySet,
     Owner,
@@ -22,22 +24,22 @@ from memadmin.models import (
     ProposalStatus,
     Recall,
     Refusal,
-    Transition,
+    Repeat,
+    Revocation,
 )
 from memadmin.models.base import new_id
 from memadmin.review.memories.history import Use, uses_in
 from memadmin.review.sources.blocks import set_blocked
-from memadmin.review.sources.queries import REVOCABLE, GroupBy, SourceGroup, written_by
+from memadmin.review.sources.queries import REVOCABLE, SourceGroup, written_by
+from memadmin.review.sources.revoke_plan import apply_plan, plan_owners
 from memadmin.rules.decide import proposals_for
-from memadmin.store import lifecycle
-from memadmin.store.change import Change, owner_transaction
+from memadmin.store.change import owner_transaction
+from memadmin.store.plan import Effect, Plan, Step
+from memadmin.store.revocations import Revocations, source_digest
 
 LISTED = 20
-# One import can hold more memories than a statement can take parameters.
-BATCH = 2_000
 # One request does this much, so that it ends promptly. Revoking again goes on from there.
 OWNERS_AT_ONCE = 500
-PREVIEWED = 50
 MEMORIES_TRACED, RECALLS_READ, RUNS_LISTED = 2_000, 20_000, 200
 
 
@@ -64,83 +66,15 @@ def proposed_by(actor: Actor, source: SourceGroup) -> Proposed:
 
 def was_revoked(proposal: Proposal) -> bool:
     """Whether its own source, or something that its run wrote, has been revoked."""
-    steps = Transition.objects.filter(
-        action=Action.SOURCE_REVOKE, to_status=Status.RETRACTED, cancelled=False
-    )
-    if proposal.run_id and steps.filter(memory__run=proposal.run_id).exists():
+    revocations = Revocations()
+    if revocations.cover(proposal):
         return True
-    for by in (GroupBy.SENDER, GroupBy.DOMAIN, GroupBy.REF):
-        if name := getattr(proposal, by.column):
-            written = Memory.objects.filter(by.is_named(name))
-            # Revoking one sender says nothing about the rest of their domain.
-            revocations = AuditEvent.objects.filter(action=Action.SOURCE_REVOKE, detail__by=by.value).values(
-                "operation"
-            )
-            if steps.filter(memory__in=written, operation__in=revocations).exists():
-                return True
-    return False
-
-
-@dataclass(frozen=True)
-class Displaced:
-    memory: Memory
-    returns_active: bool
-
-
-def displaced_by(memories: Collection[Memory], revoked_rows: Q, now: datetime) -> dict[UUID, list[Displaced]]:
-    """For each active memory, what to restore once it and the `revoked_rows` are retracted."""
-    active = [memory for memory in memories if memory.status == Status.ACTIVE]
-    displaced: dict[UUID, list[Displaced]] = {}
-    for start in range(0, len(active), BATCH):
-        displaced |= _displaced_by(active[start : start + BATCH], revoked_rows, now)
-    return displaced
-
-
-def _displaced_by(active: list[Memory], revoked_rows: Q, now: datetime) -> dict[UUID, list[Displaced]]:
-    in_chains = Memory.objects.filter(chain__in={memory.chain for memory in active})
-    rows = {row.pk: row for row in in_chains.with_excerpts()}
-    gone = set(in_chains.filter(revoked_rows | Q(status=Status.RETRACTED)).values_list("pk", flat=True))
-    pushed = _superseded_by(Transition.objects.filter(memory__in=in_chains), rows)
-
-    def survivors(memory: Memory) -> Iterator[Displaced]:
-        found_active, seen, waiting = False, {memory.pk}, list(pushed[memory.pk])
-        while waiting:
-            row_id, was = waiting.pop(0)
-            if row_id in seen:
-                continue
-            seen.add(row_id)
-            row = rows[row_id]
-            if row_id in gone:
-                waiting += pushed[row_id]
-            # What would have expired by now anyway stays where it is.
-            elif row.status == Status.SUPERSEDED and (row.expires_at is None or row.expires_at > now):
-                returns_active = was == Status.ACTIVE and not found_active
-                found_active |= returns_active
-                yield Displaced(row, returns_active)
-
-    return {memory.pk: sorted(survivors(memory), key=lambda row: not row.returns_active) for memory in active}
-
-
-def _superseded_by(
-    steps: QuerySet[Transition], rows: dict[UUID, Memory]
-) -> dict[UUID, list[tuple[UUID, str]]]:
-    """An operation supersedes the rivals just before it makes their successor active."""
-    waiting: dict[tuple[UUID, UUID], list[tuple[UUID, str]]] = defaultdict(list)
-    successor: dict[UUID, tuple[UUID, str]] = {}
-    columns = ("memory", "operation", "from_status", "to_status")
-    for row_id, operation, was, became in steps.filter(cancelled=False).order_by("pk").values_list(*columns):
-        if row_id not in rows:
-            continue  # Written since the rows were read, which only a preview can meet.
-        place = operation, rows[row_id].chain
-        if was in LIVE_STATUSES and became == Status.SUPERSEDED:
-            successor.pop(row_id, None)
-            waiting[place].append((row_id, was))
-        elif became == Status.ACTIVE:
-            successor.update({loser: (row_id, status) for loser, status in waiting.pop(place, [])})
-    pushed = defaultdict(list)
-    for loser, (winner, status) in successor.items():
-        pushed[winner].append((loser, status))
-    return pushed
+    if not proposal.run_id:
+        return False
+    columns = ("source_address", "source_domain", "source_ref", "run")
+    written = Memory.objects.filter(run=proposal.run_id).only("status", *columns)
+    refused = Refusal.objects.filter(run=proposal.run_id).only(*columns)
+    return any(map(revocations.cover_source_of, written)) or any(map(revocations.cover_source_of, refused))
 
 
 @dataclass(frozen=True)
@@ -153,65 +87,107 @@ class Exposure:
 
 
 @dataclass(frozen=True)
-class RevokeItem:
-    memory: Memory
-    displaced: list[Displaced]
+class RevokePlan(Plan):
+    """The steps for every owner that one request handles."""
+
+    @property
+    def retracted(self) -> list[Memory]:
+        return [step.memory for step in self.steps if step.to_status == Status.RETRACTED]
+
+    @property
+    def brought_back(self) -> list[Step]:
+        return [step for step in self.steps if step.effect in (Effect.RESTORED, Effect.ACTIVATED)]
+
+    @property
+    def kept(self) -> list[Step]:
+        """What somebody else has stated too. It is written again under their name."""
+        return [step for step in self.steps if step.effect is Effect.CREATED]
+
+    @property
+    def closed(self) -> list[Memory]:
+        """Claims that say the same as something that comes back."""
+        return [step.memory for step in self.steps if step.to_status == Status.SUPERSEDED]
 
 
 @dataclass(frozen=True)
 class RevokePreview:
+    plan: RevokePlan
     statuses: Counter[str]
-    owners: int
-    items: list[RevokeItem]
+    owners: dict[UUID, Owner]
+    # Memories that are left for a further request.
+    remaining: int
     # Pages that it wrote a version of, and whose active version is somebody else's.
     built_on: int
     exposure: Exposure
 
-    @property
-    def total(self) -> int:
-        return self.statuses.total()
 
-
-@dataclass
+@dataclass(frozen=True)
 class RevokeResult:
     operation: UUID
     blocked: bool
-    retracted: int = 0
-    brought_back: int = 0
-    remaining: int = 0
+    applied: RevokePlan
+    remaining: int
+    # Whether another request has more to do.
+    is_partial: bool
 
 
 def preview_revoke(actor: Actor, source: SourceGroup) -> RevokePreview:
-    revoked_rows = _revocable(actor, source)
-    newest = written_by(actor, source).with_excerpts().select_related("owner").order_by("-written_at", "-pk")
-    shown = [row for status in REVOCABLE for row in newest.filter(status=status)[:PREVIEWED]][:PREVIEWED]
-    displaced = displaced_by(shown, source.wrote, actor.now())
-    once_active_pages = revoked_rows.filter(confirmed_at__isnull=False).exclude(path="")
+    plans, revocable = _plans(actor, source), _revocable(actor, source)
+    plan = _joined(plans)
+    once_active_pages = revocable.filter(confirmed_at__isnull=False).exclude(path="")
     built_on = Memory.objects.filter(chain__in=once_active_pages.values("chain"), status=Status.ACTIVE)
     return RevokePreview(
-        statuses=Counter(dict(revoked_rows.values_list("status").annotate(Count("pk")).order_by())),
-        owners=revoked_rows.values("owner").distinct().count(),
-        items=[RevokeItem(memory, displaced.get(memory.pk, [])) for memory in shown],
+        plan=plan,
+        statuses=Counter(row.status for row in plan.retracted),
+        owners=Owner.objects.in_bulk(plans),
+        remaining=revocable.count() - len(plan.retracted),
         built_on=built_on.exclude(source.wrote).count(),
-        exposure=_exposure(revoked_rows),
+        exposure=_exposure(revocable),
     )
 
 
-def revoke_source(actor: Actor, source: SourceGroup, *, block: bool = False) -> RevokeResult:
+def revoke_source(
+    actor: Actor, source: SourceGroup, *, block: bool = False, seen: str | None = None
+) -> RevokeResult:
+    """`seen` is the stamp of the preview's plan. The block is made even if the plan has changed."""
     actor.require_reviewer()
-    # The block comes first, so that no write arrives while the rest is retracted.
-    revoked = RevokeResult(new_id(), blocked=block and set_blocked(actor, source.by, source.name, True))
-    owners = Owner.objects.filter(pk__in=_revocable(actor, source).values("owner")).order_by("pk")
-    for owner in owners[:OWNERS_AT_ONCE]:
+    # The block comes first, or a source that keeps writing could keep changing the plan.
+    blocked = block and set_blocked(actor, source.by, source.name, True)
+    plans = _plans(actor, source)
+    if seen is not None:
+        _joined(plans).require_seen(seen)
+    operation, revocations = new_id(), Revocations()
+    with transaction.atomic():
+        Revocation.objects.create(pk=operation, digest=source_digest(source.by, source.value))
+        if not plans:
+            record(actor, Action.SOURCE_REVOKE, operation=operation, by=source.by.value, retracted=0)
+    applied: dict[UUID, Plan] = {}
+    for owner in Owner.objects.filter(pk__in=plans).order_by("pk"):
         with (
             suppress(NotFound),
-            owner_transaction(actor, owner, Action.SOURCE_REVOKE, operation=revoked.operation) as change,
+            owner_transaction(actor, owner, Action.SOURCE_REVOKE, operation=operation) as change,
         ):
-            retracted, brought_back = _revoke_for_owner(change, source)
-            revoked.retracted += retracted
-            revoked.brought_back += brought_back
-    revoked.remaining = _revocable(actor, source).count()
-    return revoked
+            plan = plan_owners(source, [owner.pk], revocations, change.policy, change.now).get(owner.pk)
+            # An owner whose memories changed in the last moment is left for the next preview.
+            if plan and plan.same_effect(plans[owner.pk]):
+                apply_plan(change, plan)
+                done = applied[owner.pk] = RevokePlan(change.applied.steps)
+                counts = {"retracted": len(done.retracted), "brought_back": len(done.brought_back)}
+                change.note(plan.steps[0].memory, by=source.by.value, **counts)
+    remaining = _revocable(actor, source).count()
+    is_partial = bool(remaining) or len(applied) < len(plans)
+    is_partial = is_partial or (len(plans) == OWNERS_AT_ONCE and bool(_plans(actor, source)))
+    return RevokeResult(operation, blocked, _joined(applied), remaining, is_partial)
+
+
+def is_revoked(source: SourceGroup) -> bool:
+    """Whether it has been revoked, and has written nothing since."""
+    revocations = Revocation.objects.filter(digest=source_digest(source.by, source.value))
+    latest = revocations.order_by("-pk").values_list("pk", flat=True).first()
+    return latest is not None and not any(
+        model._base_manager.filter(source.wrote, pk__gt=latest).exists()
+        for model in (Memory, Proposal, Repeat)
+    )
 
 
 def exposure_of_revoked(actor: Actor, source: SourceGroup) -> Exposure:
@@ -222,23 +198,26 @@ def _revocable(actor: Actor, source: SourceGroup) -> MemoryQuerySet:
     return written_by(actor, source).filter(status__in=REVOCABLE)
 
 
-def _revoke_for_owner(change: Change, source: SourceGroup) -> tuple[int, int]:
-    revoked_rows = change.adopt(_revocable(change.actor, source).filter(owner=change.owner))
-    displaced = displaced_by(revoked_rows, source.wrote, change.now)
-    for memory in revoked_rows:
-        change.step(memory, status=Status.RETRACTED)
-    change.flush()
-    brought_back = 0
-    for returning in (each for group in displaced.values() for each in group):
-        # Its text may be live already, or a page may have taken its place in the tree.
-        with suppress(Conflict, Invalid):
-            lifecycle.restore(change, returning.memory)
-            brought_back += 1
-    if revoked_rows:
-        change.note(
-            revoked_rows[0], by=source.by.value, retracted=len(revoked_rows), brought_back=brought_back
-        )
-    return len(revoked_rows), brought_back
+def _plans(actor: Actor, source: SourceGroup) -> dict[UUID, Plan]:
+    plans: dict[UUID, Plan] = {}
+    owners, revocations, policy = _owners_reached(actor, source), Revocations(), current_policy()
+    while batch := list(islice(owners, OWNERS_AT_ONCE - len(plans))):
+        plans |= plan_owners(source, batch, revocations, policy, actor.now())
+    return plans
+
+
+def _owners_reached(actor: Actor, source: SourceGroup) -> Iterator[UUID]:
+    """First those with something to retract. What has ended may still have displaced or absorbed something."""
+    ended = written_by(actor, source).filter(Q(confirmed_at__isnull=False) | Q(repeats__gt=0))
+    seen: set[UUID] = set()
+    for rows in (_revocable(actor, source), ended, Repeat.objects.filter(source.wrote, source_trusted=True)):
+        owners = set(rows.order_by().values_list("owner", flat=True).distinct()) - seen
+        seen |= owners
+        yield from sorted(owners)
+
+
+def _joined(plans: dict[UUID, Plan]) -> RevokePlan:
+    return RevokePlan(tuple(step for plan in plans.values() for step in plan.steps))
 
 
 def _exposure(memories: MemoryQuerySet) -> Exposure:

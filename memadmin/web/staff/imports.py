@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
@@ -12,6 +13,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
@@ -20,12 +22,13 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, TooLarge
 from memadmin.models import Import
+from memadmin.store.revocations import Revocations
 from memadmin.transfer import uploads
 from memadmin.transfer.importer import past_imports
 from memadmin.transfer.records import Options, Report, RowOutcome
-from memadmin.web.components import badge, link, source_badge, when
+from memadmin.web.components import badge, link, source_badge, visible, when
 from memadmin.web.responses import success_response
-from memadmin.web.staff.decorators import admin_view, reviewer_view
+from memadmin.web.staff.decorators import admin_view, staff_view
 from memadmin.web.staff.tables import Column, KeysetTable
 
 FORMAT_NAMES = {
@@ -53,7 +56,7 @@ class ChoicesForm(forms.Form):
     """An import's options. Hidden fields carry them from the preview to the confirmation."""
 
     owner = forms.CharField(
-        label=_("Owner"),
+        label=_("Customer"),
         help_text=_("The id of the person or project, for rows that name none."),
         max_length=limits.NAME_CHARS,
         required=False,
@@ -77,8 +80,8 @@ class ChoicesForm(forms.Form):
         required=False,
     )
     owner_segment = forms.IntegerField(
-        label=_("Owner segment"),
-        help_text=_("Which part of a LangGraph namespace is the owner: 0 is the first. Usually the last."),
+        label=_("Customer segment"),
+        help_text=_("Which part of a LangGraph namespace is the customer: 0 is the first. Usually the last."),
         required=False,
     )
     encoding = forms.CharField(
@@ -136,7 +139,7 @@ _STYLES = {
     RowOutcome.REFUSED: OutcomeStyle(_("Refused"), _("By the write policy"), "bad", "no-symbol"),
     RowOutcome.SKIPPED: OutcomeStyle(_("Skipped"), _("Left out on purpose"), "neutral", "forward"),
     RowOutcome.UNREADABLE: OutcomeStyle(
-        _("Unreadable"), _("Mend and import again"), "bad", "exclamation-triangle"
+        _("Unreadable"), _("Correct and import again"), "bad", "exclamation-triangle"
     ),
 }
 _SECRETS = {
@@ -155,13 +158,20 @@ class ImportTable(KeysetTable):
     source = Column(_("Source"), css="primary")
     format = Column(_("Format"), css="fit")
     trust = Column(_("Written as"), css="fit")
-    owners = Column(_("Owners"), css="num")
+    owners = Column(_("Customers"), css="num")
     result = Column(_("Result"), css="fit")
     by = Column(_("By"), css="fit")
     started = Column(_("Started"), css="fit")
 
+    @cached_property
+    def _revocations(self) -> Revocations:
+        return Revocations()
+
     def render_source(self, record: Import) -> str:
-        return link(_source_url(record.ref), record.ref)
+        source = link(_source_url(record.ref), record.ref)
+        if not record.file_name:
+            return source
+        return format_html('{}<span class="subject">{}</span>', source, visible(record.file_name))
 
     def render_format(self, record: Import) -> str:
         return str(FORMAT_NAMES.get(record.format, record.format))
@@ -173,6 +183,8 @@ class ImportTable(KeysetTable):
         return f"{record.owner_count:,}" if record.finished_at else ""
 
     def render_result(self, record: Import) -> str:
+        if self._revocations.after("ref", record.ref, record.pk):
+            return badge(gettext("Revoked"), "neutral", "arrow-uturn-left")
         if record.finished_at is None:
             return badge(gettext("Running or interrupted"), "warn", "clock")
         counted = (outcome for outcome in RowOutcome if record.counts.get(outcome))
@@ -185,7 +197,7 @@ class ImportTable(KeysetTable):
         return when(record.started_at)
 
 
-@reviewer_view
+@staff_view
 @require_safe
 def imports(request: HttpRequest, actor: Actor) -> HttpResponse:
     context = {"form": UploadForm(), "table": ImportTable(request, past_imports(actor))}
@@ -201,20 +213,30 @@ def preview(request: HttpRequest, actor: Actor) -> HttpResponse:
         report, ticket = uploads.preview_upload(actor, file.chunks(), options)
     except Invalid as problem:
         raise Invalid(form_error_message(problem.detail)) from None
-    context = {
-        "name": file.name,
-        "ticket": ticket,
-        "choices": ChoicesForm(request.POST),
-        "trust": options.trust,
-    }
-    return render(request, "staff/imports/report.html", context | _report_context(report))
+    return _report_page(request, report, ticket, file.name)
 
 
 @admin_view
 @require_POST
 def run(request: HttpRequest, actor: Actor) -> HttpResponse:
-    report = uploads.import_upload(actor, request.POST.get("ticket", ""), ChoicesForm(request.POST).options())
-    return render(request, "staff/imports/report.html", _report_context(report))
+    posted, name = request.POST, request.POST.get("name", "")
+    report, ticket = uploads.import_upload(
+        actor, posted.get("ticket", ""), ChoicesForm(posted).options(), name=name, seen=posted.get("seen")
+    )
+    return _report_page(request, report, ticket, name, changed=report.dry_run)
+
+
+def _report_page(
+    request: HttpRequest, report: Report, ticket: str, name: str, *, changed: bool = False
+) -> HttpResponse:
+    choices = ChoicesForm(request.POST)
+    context = {"name": name, "ticket": ticket, "choices": choices, "trust": choices.options().trust}
+    context |= {
+        "changed": changed,
+        "raced": not report.dry_run and request.POST.get("seen", report.stamp) != report.stamp,
+        **_report_context(report),
+    }
+    return render(request, "staff/imports/report.html", context, status=409 if changed else 200)
 
 
 @admin_view

@@ -1,5 +1,6 @@
 """The Sources screens: list, detail, revoke and block."""
 
+from collections import Counter
 from uuid import UUID
 
 from django import forms
@@ -10,17 +11,18 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Status
 from memadmin.core.errors import Invalid
 from memadmin.review.sources.blocks import (
     BLOCKABLE,
     blocked_among,
-    describe_block,
+    describe_blocks,
     list_blocks,
     remove_block,
-    set_blocked,
+    set_all_blocked,
 )
+from memadmin.review.sources.names import Name, read_names
 from memadmin.review.sources.queries import (
     GroupBy,
     SourceGroup,
@@ -29,7 +31,15 @@ from memadmin.review.sources.queries import (
     written_by,
 )
 from memadmin.review.sources.ranking import WINDOW, list_sources
-from memadmin.review.sources.revoke import exposure_of_revoked, preview_revoke, proposed_by, revoke_source
+from memadmin.review.sources.revoke import (
+    RevokeResult,
+    exposure_of_revoked,
+    is_revoked,
+    preview_revoke,
+    proposed_by,
+    revoke_source,
+)
+from memadmin.store.plan import PlanChanged
 from memadmin.web.pagination import Choice, choice_links, paginate
 from memadmin.web.responses import redirect_back, success_response
 from memadmin.web.staff.decorators import reviewer_view, staff_view
@@ -49,12 +59,31 @@ NOUNS = {
     GroupBy.RUN: _("Run"),
 }
 BLOCKED = "blocked"
+PREVIEWED = 50
 ORDERS = {"trouble": _("Worst record first"), "writes": _("Most writes first"), "latest": _("Latest first")}
 
 
 class BlockForm(forms.Form):
-    by = forms.ChoiceField(label=_("Kind"), choices=[(by.value, NOUNS[by]) for by in BLOCKABLE])
-    name = forms.CharField(label=_("Address, domain or reference"), max_length=limits.SOURCE_REF_CHARS)
+    name = forms.CharField(
+        label=_("Addresses, domains or references"),
+        help_text=_("One or several, such as eve@spam.example or @spam.example."),
+        widget=forms.Textarea({"rows": 3}),
+    )
+    by = forms.ChoiceField(
+        label=_("Kind"),
+        choices=[("", _("Tell from the name")), *((by.value, NOUNS[by]) for by in BLOCKABLE)],
+        required=False,
+    )
+    # From a source's page: the name is a stored one, and needs no reading.
+    exact = forms.BooleanField(required=False, widget=forms.HiddenInput)
+
+    def names(self) -> list[Name]:
+        for name, errors in self.errors.items():
+            raise Invalid(f"{self.fields[name].label}: {errors[0]}")
+        by = GroupBy(self.cleaned_data["by"]) if self.cleaned_data["by"] else None
+        if by and self.cleaned_data["exact"]:
+            return [(by, self.data["name"])]
+        return read_names(self.cleaned_data["name"], by)
 
 
 @staff_view
@@ -82,7 +111,7 @@ def sources(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def _blocked(request: HttpRequest, actor: Actor) -> HttpResponse:
     page = paginate(request, list_blocks(actor), ["-at"], per_page=50)
-    blocks = describe_block(actor, page.rows)
+    blocks = describe_blocks(actor, page.rows)
     context = {
         "groupings": _groupings(request),
         "page": page,
@@ -103,13 +132,16 @@ def source_detail(request: HttpRequest, actor: Actor, by: str, example_id: UUID)
     source = get_source_group(actor, GroupBy(by), example_id)
     record = get_source_record(actor, source)
     rows = written_by(actor, source)
+    block = blocked_among(source.by, [source.name]).get(source.name)
     context = {
         "source": source,
         "noun": NOUNS[source.by],
         "record": record,
         "refusals": sorted(record.refusals.items()),
         "can_block": source.by in BLOCKABLE,
-        "is_blocked": bool(blocked_among(source.by, [source.name])),
+        "blocked_as": block
+        and {"by": block[0].value, "name": block[1], "is_own": block == (source.by, source.name)},
+        "is_revoked": not record.revocable and is_revoked(source),
         "table": MemoryTable(request, rows, total=record.writes),
         "exposure": exposure_of_revoked(actor, source),
         **_rules(actor, source),
@@ -127,18 +159,64 @@ def _rules(actor: Actor, source: SourceGroup) -> dict[str, object]:
 def revoke(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> HttpResponse:
     source = get_source_group(actor, GroupBy(by), example_id)
     if request.method != "POST":
-        context = {
-            "source": source,
-            "preview": preview_revoke(actor, source),
-            "can_block": source.by in BLOCKABLE and not blocked_among(source.by, [source.name]),
-            **_rules(actor, source),
-        }
-        return render(request, "staff/sources/revoke.html", context)
-    revoked = revoke_source(actor, source, block="block" in request.POST)
-    waiting = proposed_by(actor, source).waiting
-    words = [
-        ngettext("Retracted %d memory.", "Retracted %d memories.", revoked.retracted) % revoked.retracted,
-        revoked.brought_back and gettext("Brought back %d that it had displaced.") % revoked.brought_back,
+        return _revoke_preview(request, actor, source)
+    try:
+        revoked = revoke_source(actor, source, block="block" in request.POST, seen=request.POST.get("seen"))
+    except PlanChanged:
+        return _revoke_preview(request, actor, source, changed=True)
+    page = reverse("source", args=[by, example_id])
+    return success_response(
+        request,
+        _revoked_message(revoked, proposed_by(actor, source).waiting),
+        to=request.path if revoked.is_partial else page,
+        undo=revoked.operation if revoked.applied.steps else None,
+        undo_to=page,
+    )
+
+
+def _revoke_preview(
+    request: HttpRequest, actor: Actor, source: SourceGroup, *, changed: bool = False
+) -> HttpResponse:
+    preview = preview_revoke(actor, source)
+    plan = preview.plan
+    retracted = sorted(plan.retracted, key=lambda row: (row.status != Status.ACTIVE, -row.pk.int))
+    lists = {
+        "retracted": [(row, row.status) for row in retracted],
+        "brought_back": [(step.memory, step.to_status) for step in plan.brought_back],
+        "kept": [(step.memory, step.to_status) for step in plan.kept],
+        "closed": [(row, row.status) for row in plan.closed],
+    }
+    context = {
+        "source": source,
+        "preview": preview,
+        **{
+            name: {
+                "count": len(rows),
+                "shown": [
+                    (row, status, preview.owners.get(row.owner_id)) for row, status in rows[:PREVIEWED]
+                ],
+            }
+            for name, rows in lists.items()
+        },
+        "changed": changed,
+        "just_blocked": changed and "block" in request.POST,
+        "is_done": not plan.steps and is_revoked(source),
+        "can_block": source.by in BLOCKABLE and not blocked_among(source.by, [source.name]),
+        **_rules(actor, source),
+    }
+    return render(request, "staff/sources/revoke.html", context, status=409 if changed else 200)
+
+
+def _revoked_message(revoked: RevokeResult, waiting: int) -> str:
+    applied = revoked.applied
+    retracted, brought_back, kept = len(applied.retracted), len(applied.brought_back), len(applied.kept)
+    sentences = [
+        ngettext("Retracted %d memory.", "Retracted %d memories.", retracted) % retracted
+        if retracted
+        else gettext("Revoked. It had no memory to retract."),
+        brought_back and gettext("Brought back %d that it had displaced.") % brought_back,
+        kept and gettext("Kept %d that someone else had also stated, under their name.") % kept,
+        applied.closed and gettext("Closed %d that repeated what came back.") % len(applied.closed),
         revoked.blocked and gettext("It is blocked, and Undo leaves it blocked."),
         waiting
         and ngettext(
@@ -147,32 +225,48 @@ def revoke(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> Htt
             waiting,
         )
         % waiting,
-        revoked.remaining and gettext("%d remain: revoke again to go on.") % revoked.remaining,
+        revoked.remaining and gettext("%d remain.") % revoked.remaining,
+        revoked.is_partial and gettext("Revoke again to go on."),
     ]
-    page = reverse("source", args=[by, example_id])
-    return success_response(
-        request,
-        " ".join(sentence for sentence in words if sentence),
-        to=request.path if revoked.remaining else page,
-        undo=revoked.operation if revoked.retracted else None,
-        undo_to=page,
-    )
+    return " ".join(sentence for sentence in sentences if sentence)
 
 
 @reviewer_view
 @require_POST
 def block(request: HttpRequest, actor: Actor) -> HttpResponse:
     if "lift" in request.POST:
-        wanted, changed = False, remove_block(actor, request.POST["lift"])
+        lifted = remove_block(actor, request.POST["lift"])
+        message = gettext("Unblocked.") if lifted else gettext("It was not blocked.")
     else:
-        form, wanted = BlockForm(request.POST), "unblock" not in request.POST
-        for name, errors in form.errors.items():
-            raise Invalid(f"{form.fields[name].label}: {errors[0]}")
-        changed = set_blocked(actor, GroupBy(form.cleaned_data["by"]), form.cleaned_data["name"], wanted)
-    if wanted:
-        message = (
-            gettext("Blocked. Its writes will be refused.") if changed else gettext("It was blocked already.")
-        )
-    else:
-        message = gettext("Unblocked.") if changed else gettext("It was not blocked.")
+        names, wanted = BlockForm(request.POST).names(), "unblock" not in request.POST
+        message = _block_message(names, set_all_blocked(actor, names, wanted), wanted)
     return success_response(request, message, to=redirect_back(request, reverse("sources")))
+
+
+def _block_message(names: list[Name], changed: list[Name], blocked: bool) -> str:
+    """It counts rather than names, since it travels in a cookie."""
+    kinds, unchanged = Counter(by for by, _name in changed), len(names) - len(changed)
+    nouns = {
+        GroupBy.SENDER: ngettext("%d sender", "%d senders", kinds[GroupBy.SENDER]),
+        GroupBy.DOMAIN: ngettext("%d domain", "%d domains", kinds[GroupBy.DOMAIN]),
+        GroupBy.REF: ngettext("%d reference", "%d references", kinds[GroupBy.REF]),
+    }
+    counted = ", ".join(words % kinds[by] for by, words in nouns.items() if kinds[by])
+    if blocked:
+        sentences = [
+            counted and gettext("Blocked %s. Later writes will be refused.") % counted,
+            unchanged
+            and ngettext("%d was blocked already.", "%d were blocked already.", unchanged) % unchanged,
+        ]
+    else:
+        still = sum(len(blocked_among(by, [name for kind, name in names if kind is by])) for by in BLOCKABLE)
+        sentences = [
+            counted and gettext("Unblocked %s.") % counted,
+            unchanged
+            and ngettext("%d had no block of its own.", "%d had no block of their own.", unchanged)
+            % unchanged,
+            still
+            and ngettext("%d is still under a blocked domain.", "%d are still under a blocked domain.", still)
+            % still,
+        ]
+    return " ".join(sentence for sentence in sentences if sentence)

@@ -3,14 +3,14 @@ import threading
 import pytest
 from django.db import connection
 
-from memadmin.agent import recall
+from memadmin.agent import memories, recall
 from memadmin.core.errors import Conflict, Forbidden, Invalid, PreviouslyRejected, SourceBlocked
 from memadmin.core.sources import Source
-from memadmin.models import AuditEvent
+from memadmin.models import AuditEvent, Memory
 from memadmin.review.memories.edit import restore_memory
 from memadmin.review.sources import blocks
 from memadmin.review.sources import revoke as source_revoke
-from memadmin.review.sources.queries import GroupBy, get_source_group, get_source_record
+from memadmin.review.sources.queries import GroupBy, get_source_group, get_source_record, source_group_named
 from memadmin.review.sources.ranking import list_sources
 from memadmin.review.undo import undo_operation
 from memadmin.store import lifecycle
@@ -35,16 +35,17 @@ def test_what_was_displaced_comes_back_as_it_was_and_as_the_preview_said(host, r
     remember(host, "Fax", "web", subject="channel")
     planted = from_eve(host, "SMS")
     take_step(reviewer, lifecycle.activate, planted)
-    [item] = source_revoke.preview_revoke(
-        reviewer, get_source_group(reviewer, GroupBy.SENDER, planted.pk)
-    ).items
-    assert [(d.memory.text, d.returns_active) for d in item.displaced] == [("Email", True), ("Fax", False)]
+    plan = source_revoke.preview_revoke(reviewer, get_source_group(reviewer, GroupBy.SENDER, planted.pk)).plan
+    assert [(s.memory.text, s.to_status) for s in plan.brought_back] == [
+        ("Email", "active"),
+        ("Fax", "claimed"),
+    ]
     assert statuses()[-1] == ("SMS", "active")
 
     revoked = revoke(reviewer, planted)
 
     assert statuses() == [("Email", "active"), ("Fax", "claimed"), ("SMS", "retracted")]
-    assert (revoked.retracted, revoked.brought_back, revoked.remaining) == (1, 2, 0)
+    assert (len(revoked.applied.retracted), len(revoked.applied.brought_back), revoked.remaining) == (1, 2, 0)
 
 
 def test_it_reaches_back_past_the_sources_own_versions(host, reviewer):
@@ -76,6 +77,87 @@ def test_revoking_a_second_source_does_not_bring_back_the_first(host, reviewer):
     assert statuses()[-1] == ("Pager", "active")
     revoke(reviewer, second)
     assert statuses() == [("Email", "active"), ("SMS", "retracted"), ("Pager", "retracted")]
+
+
+@pytest.mark.parametrize("ending", [lifecycle.retract, lifecycle.expire, lifecycle.reject])
+def test_what_it_displaced_comes_back_although_its_fact_has_ended(host, reviewer, ending):
+    remember(host, "Email", subject="channel")
+    planted = from_eve(host, "SMS")
+    take_step(reviewer, lifecycle.activate, planted)
+    take_step(reviewer, ending, planted)
+    revoke(reviewer, planted)
+    assert statuses()[0] == ("Email", "active")
+
+
+def test_what_the_customer_has_since_stated_stays_without_the_senders_evidence(host, reviewer):
+    remember(host, "Email", subject="channel")
+    planted = from_eve(host, "SMS", evidence="Eve says so")
+    take_step(reviewer, lifecycle.activate, planted)
+    remember(host, "SMS", subject="channel")
+    revoke(reviewer, planted)
+    assert statuses() == [("Email", "superseded"), ("SMS", "retracted"), ("SMS", "active")]
+    kept = Memory.objects.get(status="active")
+    assert (kept.source_type, kept.source_sender, kept.evidence, kept.chain) == (
+        "user",
+        "",
+        "",
+        planted.chain,
+    )
+    assert [found["text"] for found in recall.recall(host, "ana", "SMS")["memories"]] == ["SMS"]
+
+
+def test_what_the_customer_confirmed_stays(host, reviewer):
+    planted = from_eve(host, "SMS")
+    memories.confirm(host, "ana", str(planted.pk))
+    revoke(reviewer, planted)
+    assert statuses() == [("SMS", "retracted"), ("SMS", "active")]
+
+
+def test_another_senders_repeat_stays_a_claim_unless_that_sender_was_revoked_too(host, reviewer):
+    for owner, other in (("ana", "bo@fine.example"), ("bo", "mal@worse.example")):
+        planted = from_eve(host, "SMS", owner=owner)
+        from_eve(host, "SMS", owner=owner, sender=other)
+    source_revoke.revoke_source(reviewer, source_group_named(reviewer, GroupBy.SENDER, "mal@worse.example"))
+    revoke(reviewer, planted)
+    assert statuses("ana") == [("SMS", "retracted"), ("SMS", "claimed")]
+    assert statuses("bo") == [("SMS", "retracted")]
+
+
+def test_two_facts_that_it_replaced_both_come_back_each_with_its_own_versions(host, reviewer):
+    remember(host, "Email", subject="channel")
+    older = remember(host, "Mornings", subject="time").memory
+    named = remember(host, "Evenings", subject="time").memory
+    planted = from_eve(host, "SMS")
+    take_step(reviewer, lifecycle.activate, planted, named)
+    revoke(reviewer, planted)
+    assert [text for text, status in statuses() if status == "active"] == ["Email", "Evenings"]
+    named.refresh_from_db()
+    assert set(Memory.objects.filter(chain=named.chain)) == {older, named}
+
+
+def test_a_fact_that_arrived_too_late_only_because_of_it_becomes_active(host, reviewer):
+    remember(days_ago(host, 9), "Post", subject="channel")
+    planted = from_eve(host, "SMS", "system")
+    remember(host, "Email", subject="channel", observed_at=days_ago(host, 1).now())
+    revoke(reviewer, planted)
+    assert statuses() == [("Post", "superseded"), ("SMS", "retracted"), ("Email", "active")]
+
+
+def test_a_claim_that_restates_the_displaced_fact_gives_way_to_it(host, reviewer):
+    remember(host, "Email", subject="channel")
+    planted = from_eve(host, "SMS", "system")
+    remember(host, "Email", "web", subject="channel")
+    revoke(reviewer, planted)
+    assert statuses() == [("Email", "active"), ("SMS", "retracted"), ("Email", "superseded")]
+
+
+def test_a_page_that_has_lost_its_place_in_the_tree_is_not_promised(host, reviewer):
+    remember(host, "Old", path="/memories/a")
+    planted = remember(host, "Bad", path="/memories/a", sender=EVE).memory
+    take_step(reviewer, lifecycle.retract, planted)
+    remember(host, "New", path="/memories/a/b.md")
+    source = get_source_group(reviewer, GroupBy.SENDER, planted.pk)
+    assert source_revoke.preview_revoke(reviewer, source).plan.steps == ()
 
 
 def test_what_would_have_expired_is_not_brought_back(host, reviewer):
