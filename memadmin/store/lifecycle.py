@@ -152,11 +152,21 @@ def check_replaceable(successor: Memory, target: Memory) -> None:
 def sync_rejection(change: Change, memory: Memory) -> None:
     """Keep the fingerprint and the sender's risk flags in step with a row that has entered or left `rejected`."""
     change.after_commit(update_sender_risk, memory.source_address)
-    digest = fingerprints.of_text(change.owner.external_id, memory.digest)
+    owner_id = change.owner.external_id
+    digests = set(fingerprints.of_memory(owner_id, memory.digest, memory.fact_text))
     if memory.status != Status.REJECTED:
-        fingerprints.forget([digest], Reason.REJECTED)
-    elif not any(found.reason == Reason.ERASED for found in fingerprints.look_up([digest]).values()):
-        fingerprints.remember([digest], Reason.REJECTED, change.now)
+        # The same sentence may have been rejected under another subject too.
+        others = Memory.objects.filter(owner=change.owner, status=Status.REJECTED, path="").exclude(
+            pk=memory.pk
+        )
+        for text in others.values_list("text", flat=True) if len(digests) > 1 else ():
+            digests.discard(fingerprints.of_sentence(owner_id, text))
+        fingerprints.forget(digests, Reason.REJECTED)
+    else:
+        erased = {
+            key for key, found in fingerprints.look_up(digests).items() if found.reason == Reason.ERASED
+        }
+        fingerprints.remember(digests - erased, Reason.REJECTED, change.now)
 
 
 def _require_status(change: Change, memory: Memory, *allowed: str) -> Memory:

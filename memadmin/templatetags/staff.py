@@ -65,10 +65,9 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
         link("budgets", _("Budgets"), "chart-pie", counts.over_budget, "warn"),
         link("sources", _("Sources"), "signal"),
         link("upkeep", _("Upkeep"), "wrench"),
+        link("imports", _("Imports"), "arrow-up-tray"),
     ]
     manage = []
-    if actor.can_review:
-        memory.append(link("imports", _("Imports"), "arrow-up-tray"))
     if actor.role in (Role.ADMIN, Role.AUDITOR):
         manage.append(link("audit", _("Audit"), "clipboard-document-list"))
     if actor.is_admin:

@@ -3,12 +3,14 @@
 from datetime import datetime
 
 from memadmin.core import limits
+from memadmin.core.enums import Kind
 from memadmin.core.errors import Erased, OwnerPaused, PreviouslyRejected, Problem, QueueFull
 from memadmin.core.sources import Provenance
 from memadmin.models import Fingerprint, Memory, Refusal, Run, sql
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
 from memadmin.store.fingerprints import Reason
+from memadmin.store.revocations import Revocations
 
 
 def check_owner_accepts_writes(change: Change, run: str | None = None) -> None:
@@ -74,6 +76,28 @@ def error_for_fingerprint(fingerprint: Fingerprint) -> Problem:
     if fingerprint.reason == Reason.REJECTED:
         return PreviouslyRejected(f"A person rejected this before. {cure}")
     return Erased(f"This was erased before. {cure}")
+
+
+def refuse_if_retracted_since(
+    change: Change, row: Memory, revocations: Revocations, *, trusted: bool
+) -> None:
+    """For a dated write: an agent that replays its log must not bring back what was retracted later."""
+    if row.is_page or not change.owner.retracted_count:
+        return
+    for old in change.select("digest = %s AND status = 'retracted' AND kind = %s", [row.digest, row.kind]):
+        if row.kind == Kind.EPISODIC and old.observed_at != row.observed_at:
+            continue
+        if row.kind == Kind.WORKING and old.task != row.task:
+            continue
+        # Revoking a source, or withdrawing a mere claim, says nothing of what a trusted source saw itself.
+        only_its_source = revocations.cover(old) or (trusted and old.confirmed_at is None)
+        same_source = (old.source_type, old.source_address) == (row.source_type, row.source_address)
+        is_replay = same_source and row.observed_at <= old.last_observed_at
+        if is_replay or (not only_its_source and row.observed_at < old.status_at):
+            raise PreviouslyRejected(
+                "This was retracted after it was observed, so it was not stored again. "
+                "If it has been observed since, send it with that later 'observed_at'."
+            )
 
 
 def refuse_if_queue_is_full(change: Change) -> None:

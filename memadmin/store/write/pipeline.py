@@ -15,13 +15,14 @@ from memadmin.core.judge import Subjects
 from memadmin.core.policy import VOUCHED_SOURCE
 from memadmin.core.risk import Risk
 from memadmin.core.sources import Source
-from memadmin.models import Memory
+from memadmin.models import Fingerprint, Memory
 from memadmin.models.base import new_id
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
 from memadmin.store.conflicts.detect import judge_write
 from memadmin.store.derived import derive_from_text
 from memadmin.store.lifecycle import check_replaceable
+from memadmin.store.revocations import Revocations
 from memadmin.store.runs import mark_run, open_run
 from memadmin.store.supersede import actives, stays_open
 from memadmin.store.write import guards, outcomes
@@ -185,7 +186,12 @@ class _Batch:
         self.change = change
         self.blocks_of = cache(fingerprints.of_provenance)
         self.source_was_rejected = cache(guards.source_was_rejected)
-        wanted = {self._text_fingerprint(row) for _, row in prepared}
+        self.revocations = Revocations()
+        self.text_fingerprints = {
+            row.pk: fingerprints.matching_memory(change.owner.external_id, row.digest, row.fact_text)
+            for _, row in prepared
+        }
+        wanted = {digest for digests in self.text_fingerprints.values() for digest in digests}
         for run in {cleaned.write.run or "" for cleaned, _ in prepared}:
             wanted.update(guards.owner_fingerprints(change, run))
         for cleaned, _ in prepared:
@@ -210,7 +216,7 @@ class _Batch:
             duplicate = None
         if duplicate is None and (match := cleaned.judgement.repeats) and not request.supersedes:
             duplicate = match.memory
-        if duplicate is None and (mark := self.fingerprints.get(self._text_fingerprint(row))):
+        if duplicate is None and (mark := self._latest_fingerprint(row)):
             observed_since = known_time is not None and known_time >= mark.at
             if not (trusted and observed_since):
                 problem = guards.error_for_fingerprint(mark)
@@ -219,6 +225,8 @@ class _Batch:
                 raise (
                     guards.record_refusal(change, cleaned.provenance, row.run, problem) if counts else problem
                 )
+        if duplicate is None and request.observed_at and change.actor.is_agent:
+            guards.refuse_if_retracted_since(change, row, self.revocations, trusted=trusted)
         if request.imported and (
             known := self._imported_before(cleaned, row, rivals, duplicate, trusted=trusted)
         ):
@@ -278,8 +286,9 @@ class _Batch:
         outcomes.store_claim(change, row, rivals, source_was_rejected=was_rejected)
         return Outcome.CLAIMED, row
 
-    def _text_fingerprint(self, row: Memory) -> str:
-        return fingerprints.of_text(self.change.owner.external_id, row.digest)
+    def _latest_fingerprint(self, row: Memory) -> Fingerprint | None:
+        found = filter(None, map(self.fingerprints.get, self.text_fingerprints[row.pk]))
+        return max(found, key=lambda mark: mark.at, default=None)
 
     def _screen(self, cleaned: CleanWrite, row: Memory) -> None:
         provenance = cleaned.provenance
@@ -370,7 +379,9 @@ class _Batch:
         # A folder whose file went back to an earlier text is news, unless someone has edited the page here.
         page_is_imported = any(m.is_page and not (m.agent_id or m.written_by_id) for m in actives(rivals))
         for known in self.cache.repeats_of(row):
-            if trusted and not (known.source_trusted or known.confirmed_at):
+            if self.revocations.cover(known) or (
+                trusted and not (known.source_trusted or known.confirmed_at)
+            ):
                 continue
             if dated and row.observed_at <= known.last_observed_at and _same_event(row, known):
                 return known

@@ -6,7 +6,9 @@ from django.utils import timezone
 
 from memadmin.access.actors import acting_at
 from memadmin.core import limits
-from memadmin.models import Import, UploadPart
+from memadmin.models import Import, Memory, Revocation, UploadPart
+from memadmin.privacy.erasure.erase import erase_memories, erase_owner
+from memadmin.review.undo import undo_operation
 from memadmin.transfer import uploads
 from tests.fixtures.imports import held, zipped
 from tests.fixtures.memories import remember
@@ -74,7 +76,7 @@ def test_a_refused_upload_names_the_cause_and_is_not_held(upload):
 
 def test_messages_name_the_forms_fields_and_not_the_commands_flags(upload):
     assert "(“Date order” in the form)" in upload(b"owner,text,observed_at\nana,Runs,01/02/2025\n").text
-    assert "Give one (“Owner” in the form)" in upload(b"owner,text\nana,Runs\n,Swims\n").text
+    assert "Give one (“Customer” in the form)" in upload(b"owner,text\nana,Runs\n,Swims\n").text
 
 
 def test_an_admin_previews_and_imports_in_a_browser(visit, check_page):
@@ -102,7 +104,7 @@ def test_a_zipped_folder_is_imported_without_javascript(visit):
     page = visit("/imports/", "admin", javascript=False)
     archive = {"name": "m.zip", "mimeType": "application/zip", "buffer": zipped({"m/MEMORY.md": "- Bees\n"})}
     page.get_by_label("File", exact=True).set_input_files(archive)
-    page.get_by_label("Owner", exact=True).fill("ana")
+    page.get_by_label("Customer", exact=True).fill("ana")
     page.get_by_label("Trust this file").check()
     page.get_by_role("button", name="Preview").click()
     page.get_by_role("button", name="Import 1 memory").click()
@@ -113,3 +115,50 @@ def test_a_zipped_folder_is_imported_without_javascript(visit):
 def test_the_preview_names_the_encoding(upload):
     page = upload("owner,text\nana,Café\n".encode("utf-16")).text
     assert 'Encoding: <span class="mono">utf-16</span>' in page
+
+
+def confirm(client, preview, **choices):
+    shown = preview.context
+    posted = {"ticket": shown["ticket"], "seen": shown["report"].stamp, "name": shown["name"]}
+    return client.post("/imports/run/", posted | choices)
+
+
+def test_an_import_that_would_now_do_something_else_is_shown_again(client, upload, host):
+    preview = upload(b"owner,subject,text\nana,city,Oslo\n", trust="on")
+    remember(host, "Bergen", subject="city")
+    again = confirm(client, preview, trust="on")
+    assert (again.status_code, again.context["report"].replaced, Import.objects.count()) == (409, 1, 0)
+    assert held("text", "status") == [("Bergen", "active")]
+    done = confirm(client, again, trust="on")
+    assert (done.status_code, done.context["raced"]) == (200, False)
+    assert held("text", "status") == [("Bergen", "superseded"), ("Oslo", "active")]
+
+
+def test_the_list_has_the_files_name_and_marks_the_import_that_was_revoked(client, upload, admin):
+    def marks():
+        return [
+            "Revoked" in row for row in client.get("/imports/").text.partition("<tbody")[2].split("<tr")[1:]
+        ]
+
+    source = client.get(confirm(client, upload(TABLE.encode())).context["source_url"]).url
+    assert "notes.csv" in client.get("/imports/").text
+    client.post(f"{source}revoke/")
+    assert marks() == [True]
+    undo_operation(admin, [Revocation.objects.get().pk])
+    assert marks() == [False]
+    client.post(f"{source}revoke/")
+    assert confirm(client, upload(TABLE.encode())).context["report"].added == 3
+    assert marks() == [False, True]
+
+
+def test_erasure_reaches_a_files_name(client, upload, admin, host):
+    remember(host, "Unrelated", owner="cy")
+    confirm(client, upload(TABLE.encode()))
+    erase_owner(admin, "cy")
+    assert Import.objects.get().file_name == "notes.csv"
+    erase_owner(admin, "ana")
+    assert Import.objects.get().file_name == ""
+    confirm(client, upload(b"owner,text\ndi,Has diabetes\n"))
+    erase_memories(admin, "di", [Memory.objects.get(text="Has diabetes").pk])
+    confirm(client, upload(TABLE.encode() + b"ed;Sings;\n"))
+    assert list(Import.objects.values_list("file_name", flat=True)) == [""] * 3

@@ -86,7 +86,7 @@ def _value(apps, row_id, kind):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("memadmin", "0005_block_labels_and_revocations")]
+    dependencies = [("memadmin", "0006_block_labels_and_revocations")]
     operations = [
         migrations.RunPython(step, migrations.RunPython.noop)
         for step in (label_blocks, bare_addresses, record_revocations, fingerprint_rejected_sentences)

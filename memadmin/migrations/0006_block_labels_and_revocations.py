@@ -9,7 +9,7 @@ import memadmin.models.base
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("memadmin", "0004_recall_only"),
+        ("memadmin", "0005_write_modes"),
     ]
 
     operations = [
