@@ -148,3 +148,61 @@ def test_every_claims_screen_is_accessible(visit, check_page, host, admin):
     check_page(page, "claim-open")
     page.get_by_role("button", name="Keys").click()
     check_page(page, "claim-keys")
+
+
+def test_an_edit_outlives_a_note_is_previewed_and_is_what_the_main_button_approves(visit, check_page, host):
+    remember(host, "Has a son", subject="children")
+    claim = remember(host, "Has a daughter", "email", subject="children").memory
+    page = visit(f"/claims/{claim.pk}/", "reviewer")
+    page.keyboard.type("e, Ines")
+    page.get_by_label("Note", exact=True).fill("Rang her.")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Note added.").first).to_be_visible()
+    page.get_by_label("Subject").fill("daughter")
+    expect(page.get_by_text("Nothing. It would be a new fact.")).to_be_visible()
+    expect(page.get_by_label("Subject")).to_be_focused()
+    page.get_by_role("button", name="Approve", exact=True).click()
+    expect(page.get_by_text("No claims are waiting")).to_be_visible()
+    assert [text for text, status in statuses() if status == "active"] == [
+        "Has a son",
+        "Has a daughter, Ines",
+    ]
+
+    page.get_by_role("link", name="My decisions").click()
+    check_page(page, "decisions")
+    page.get_by_role("link", name="Undo…").click()
+    check_page(page, "decision-undo")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_text("Undone", exact=True)).to_be_visible()
+    assert status_of(claim) == "claimed"
+
+
+def test_a_draft_is_edited_and_approved_around_a_line_that_arrives_meanwhile(visit, host):
+    remember(host, "one\n\ntwo\n", path="/memories/a.md")
+    draft = remember(host, "ONE\n\ntwo\n", "web", path="/memories/a.md", run="r1").memory
+    page = visit(f"/claims/{draft.pk}/", "reviewer")
+    page.keyboard.press("e")
+    page.get_by_label("Text", exact=True).fill("Uno\n\ntwo\n")
+    remember(host, "one\n\ntwo\nthree\n", path="/memories/a.md")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_label("Text", exact=True)).to_have_value("Uno\n\ntwo\nthree\n")
+    page.get_by_role("button", name="Save and approve").click()
+    expect(page.get_by_text("No claims are waiting")).to_be_visible()
+    assert statuses()[-1] == ("Uno\n\ntwo\nthree\n", "active")
+
+
+def test_deciding_one_row_and_undoing_it_keep_the_ticks_and_the_reason(visit, host):
+    batch = [remember(host, f"Owns {n} bikes", "email").memory for n in range(3)]
+    page = visit("/claims/", "reviewer")
+    rows = page.locator("tbody tr")
+    rows.nth(1).get_by_role("checkbox").check()
+    page.get_by_label("Reason for rejecting").fill("Stale")
+    rows.first.get_by_role("button", name="Reject").click()
+    expect(rows).to_have_count(2)
+    page.get_by_role("button", name="Undo").click()
+    expect(rows).to_have_count(3)
+    expect(page.locator("[data-selected]")).to_have_text("1")
+    page.get_by_role("button", name="Reject selected").click()
+    expect(rows).to_have_count(2)
+    expect(page.get_by_label("Reason for rejecting")).to_have_value("")
+    assert list(ReviewNote.objects.values_list("memory", "text")) == [(batch[1].pk, "Stale")]
