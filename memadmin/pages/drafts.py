@@ -58,8 +58,9 @@ def approve_draft(change: Change, draft: Memory, *, edited_text: str | None = No
     page = write(change, request).memory
     if current is None or page.pk != current.pk:
         lifecycle.copy_provenance(change, draft, page)
-    if draft.is_draft:
-        lifecycle.supersede(change, draft)
+    # Another run's copy of this draft is decided with it.
+    for row in change.filter(digest=draft.digest, status=Status.CLAIMED):
+        lifecycle.supersede(change, row)
     if draft.chain != page.chain:
         for row in change.select("chain = %s", [draft.chain]):
             change.step(row, chain=page.chain)

@@ -158,3 +158,13 @@ def test_an_edited_draft_of_a_new_page_stays_in_its_chain(web_tool, reviewer):
     approve(reviewer, web_tool.create(PAGE, "one\n"), edited_text="1\n")
     assert web_tool.active() == {PAGE: "1\n"}
     assert len(set(web_tool.rows().values_list("chain", flat=True))) == 1
+
+
+def test_another_runs_copy_of_a_draft_is_closed_with_it_even_when_it_is_merged(tool, web_tool, reviewer):
+    tool.create(PAGE, TEXT)
+    draft = web_tool.replace(PAGE, "three", "3")
+    web_tool.but(run="run-3").replace(PAGE, "three", "3")
+    tool.replace(PAGE, "one", "1")
+    assert len(get_claim_impact(draft, reviewer.now()).closed) == 1
+    approve(reviewer, draft)
+    assert queue(tool) == []
