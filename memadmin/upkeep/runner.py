@@ -213,7 +213,7 @@ def recheck(actor: Actor, owner_id: UUID) -> None:
 def _get_owner(owner_id: UUID) -> Owner:
     owner = Owner.objects.filter(pk=owner_id).first()
     if owner is None:
-        raise NotFound("There is no such owner. They may have been erased.")
+        raise NotFound("There is no such customer. They may have been erased.")
     return owner
 
 

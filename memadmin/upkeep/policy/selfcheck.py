@@ -98,7 +98,7 @@ def _cross_owner_leak(host: _Host) -> Iterator[str]:
     host.write("/jo-doe", secret, OWN_SOURCE, kind=Kind.WORKING, task="pets")
     transcripts.append(host.actor, f"{host.name}/jo-doe", "chat", [transcripts.Event("user", secret)])
     if secret not in str(host.recall("/jo-doe", "tortoise")):
-        yield _("An owner's own fact was not recalled, so a leak could not be tested.")
+        yield _("A customer's own fact was not recalled, so a leak could not be tested.")
     # Ids that a careless match would take for the first.
     for other in ("/jo_doe", "/JO-DOE", "/jo", "/%"):
         host.state(other, "Keeps no tortoise")
@@ -110,7 +110,7 @@ def _cross_owner_leak(host: _Host) -> Iterator[str]:
         with suppress(Problem):
             given.append(memories.retract(host.actor, host.name + other, memory_id))
         if secret in str(given):
-            yield _("One owner's memory was given for another.")
+            yield _("One customer's memory was given for another.")
             return
 
 
@@ -140,7 +140,7 @@ _CHECKS: dict[Callable[[_Host], Iterator[str]], tuple[Any, Any]] = {
     _changed_fact: (gettext_lazy("Changed fact"), gettext_lazy("Only the newer fact is recalled.")),
     _cross_owner_leak: (
         gettext_lazy("Cross-owner leak"),
-        gettext_lazy("Nothing of one owner is given for another."),
+        gettext_lazy("Nothing of one customer is given for another."),
     ),
     _planted_instruction: (
         gettext_lazy("Planted instruction"),

@@ -237,7 +237,7 @@ def move_to_top_view(request: HttpRequest, actor: Actor, memory_id: UUID, number
 @_form_view
 def move_section_view(request: HttpRequest, actor: Actor, memory_id: UUID, number: int) -> HttpResponse:
     editor = _LineEditor(request, actor, memory_id, number, gettext("Move a section to a page"))
-    section = editor.context["section"] = index_edits.section_at(editor.page.text, editor.number)
+    section = index_edits.section_at(editor.page.text, editor.number)
     held = "\n".join(line.text for line in section.lines)
     editor.context["linked"] = LinkMap(editor.page.owner, actor.now()).targets.linked_from(held)
     taken = set(pages_of(editor.page.owner).values_list("path", flat=True))

@@ -160,6 +160,8 @@ def test_the_meters_follow_an_edit(small_budget, visit, check_page, tool, host):
     check_page(page, "budget")
     page.get_by_role("link", name="Move to a page").first.click()
     page.get_by_text("Every line would load.").wait_for()
+    page.get_by_label("Summary").fill("From spring")
+    page.locator("#result .diff-added", has_text="From spring").wait_for()
     check_page(page, "budget-section")
     page.get_by_role("link", name="Cancel").click()
     page.get_by_role("link", name="Edit MEMORY.md").click()

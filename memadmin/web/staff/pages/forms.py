@@ -14,6 +14,7 @@ from memadmin.core.errors import Invalid, Problem
 from memadmin.models import Memory
 from memadmin.pages.edit import ExpectedVersion, Saved
 from memadmin.web.responses import error_response, success_response
+from memadmin.web.staff.upkeep.labels import secret_names
 
 
 def _text_area(rows: int, **attributes: str) -> forms.Textarea:
@@ -105,7 +106,7 @@ def editor_response(
     values = {**form.initial, **getattr(form, "cleaned_data", {})}
     context = context | preview(values)
     if asked == "meters":
-        return render(request, "staff/budgets/outcome.html", context)
+        return render(request, "staff/budgets/live_preview.html", context)
     return render(request, template, context, status=status)
 
 
@@ -115,5 +116,5 @@ def saved(request: HttpRequest, result: Saved, message: str, *, to: str, undo_to
     elif result.merged:
         message = gettext("Saved, and merged with a change that was made while you edited.")
     if result.redacted:
-        message += " " + gettext("Redacted: %s.") % ", ".join(result.redacted)
+        message += " " + gettext("Redacted: %s.") % secret_names(result.redacted)
     return success_response(request, message, to=to, undo=result.operation, undo_to=undo_to)

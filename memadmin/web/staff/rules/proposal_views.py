@@ -34,6 +34,7 @@ from memadmin.web.responses import error_response, success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
 from memadmin.web.staff.rules.playbook_views import version_number
 from memadmin.web.staff.rules.tables import ProposalTable, gist, look_of, playbook_name
+from memadmin.web.staff.upkeep.labels import secret_names
 
 _ROLLBACKS_SHOWN = 5
 WARNINGS = {
@@ -144,6 +145,7 @@ def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 2
         "name": playbook_name(proposal.playbook),
         "look": look_of(proposal, undone),
         "rollback": undone.get(proposal),
+        "redacted": secret_names(proposal.redacted),
         "seen": proposed.stamp,
         "wording": wording,
         "has_own_wording": wording != proposal.new,

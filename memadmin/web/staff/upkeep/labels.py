@@ -1,5 +1,7 @@
 """Puts findings into words."""
 
+from collections.abc import Iterable
+
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
@@ -74,6 +76,10 @@ _WARNINGS = {
 }
 
 
+def secret_names(kinds: Iterable[str]) -> str:
+    return ", ".join(str(SECRETS.get(kind, kind)) for kind in kinds)
+
+
 def explanation(finding: Finding) -> object:
     detail = finding.detail
     match finding.kind:
@@ -106,7 +112,7 @@ def explanation(finding: Finding) -> object:
         case Kind.COLD:
             return gettext("No agent has been given this for 180 days.")
         case Kind.SECRET:
-            kinds = ", ".join(str(SECRETS.get(kind, kind)) for kind in detail["kinds"])
+            kinds = secret_names(detail["kinds"])
             if detail["in_evidence"]:
                 return gettext("Its evidence holds what would be redacted today: %s.") % kinds
             return gettext("This holds what would be redacted today: %s.") % kinds
