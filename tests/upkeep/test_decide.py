@@ -50,7 +50,7 @@ def test_a_fix_whose_target_has_changed_is_refused_before_and_after_it_is_made_a
 
 def test_a_fix_never_removes_the_last_copy(host, reviewer):
     kept = remember(host, "Keeps bees", subject="one").memory
-    remember(host, "Keeps bees", subject="two")
+    remember(host, "Keeps bees")
     lint()
     take_step(reviewer, retract, kept)
     with pytest.raises(Conflict):
