@@ -1,10 +1,12 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
 
 from memadmin.agent import recall
 from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound, OwnerPaused
-from memadmin.models import Memory, RequestNote
+from memadmin.models import Erasure, Memory, RequestNote
 from memadmin.privacy import requests
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner, execute_request
 from memadmin.privacy.receipts import due_date
@@ -96,3 +98,13 @@ def test_withdrawing_lifts_a_hold_and_allows_a_new_request(logged, host, admin):
     requests.withdraw_request(admin, logged.pk)
     assert len(recall.recall(host, "ana", "tea")["memories"]) == 1
     assert requests.log_request(admin, "ana").pk != logged.pk
+
+
+@pytest.mark.parametrize("hour", [0, 9, 23])
+def test_a_stored_request_is_moved_to_the_end_of_its_due_day(logged, hour):
+    Erasure.objects.update(due_at=datetime(2026, 4, 2, hour, tzinfo=UTC))
+    [migration] = [
+        m for (_, name), m in MigrationLoader(None).disk_migrations.items() if "due_at_end" in name
+    ]
+    migration.operations[0].code(apps, None)
+    assert Erasure.objects.get().due_at == datetime(2026, 4, 2, 23, 59, 59, 999_999, tzinfo=UTC)
