@@ -112,7 +112,8 @@ class Change:
         """Change a row's status or marks, and record the transition with what undo needs."""
         from_status, was_searchable = memory.status, passages.is_searchable(memory)
         if fields.get("status", from_status) != from_status:
-            fields.setdefault("status_at", at or self.now)
+            # A verdict explains one status, so it does not outlive it.
+            fields = {"status_at": at or self.now, "judge_reason": "", "judge_level": "", **fields}
             if from_status == Status.ACTIVE:
                 fields["outdated_by_id"], self._check_marks = None, True
         changed = {name: value for name, value in fields.items() if getattr(memory, name) != value}

@@ -7,13 +7,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from memadmin.audit.actions import Action
 from memadmin.core.enums import Kind, Status
 from memadmin.core.fixes import Edit
 from memadmin.core.hashes import text_key
 from memadmin.core.markdown.links import PageSet
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Policy
-from memadmin.models import FindingKind, Memory, Owner
+from memadmin.models import FindingKind, Memory, Owner, Transition
 
 
 class Row(NamedTuple):
@@ -35,6 +36,8 @@ class Row(NamedTuple):
     confirmed_at: datetime | None
     expires_at: datetime | None
     fixed_expiry: datetime | None
+    mode: str
+    outdated_by_id: UUID | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,12 @@ class OwnerSnapshot:
         self.pages = {path: row for path, row in self.all_pages.items() if not row.restricted}
         self.facts = [row for row in active if not row.path and not row.restricted]
         self.index_file = self.pages.get(INDEX_PATH)
+
+    @cached_property
+    def unfolded(self) -> set[UUID]:
+        """The wordings that staff said were no repeats, and the facts that they had been folded into."""
+        steps = Transition.objects.filter(owner=self.owner, action=Action.MEMORY_UNFOLD, cancelled=False)
+        return set(steps.values_list("memory", flat=True))
 
     @cached_property
     def page_set(self) -> PageSet:

@@ -5,8 +5,9 @@ from uuid import UUID
 
 from django.conf import settings
 
+from memadmin.core.enums import Mode
 from memadmin.core.fixes import Edit, Op
-from memadmin.core.judge import Fact, Reason, Relation, Verdict, compare, fits_model, related_pairs
+from memadmin.core.judge import Fact, Reason, Relation, Subjects, Verdict, compare, fits_model, related_pairs
 from memadmin.models import FindingKind, Passage
 from memadmin.recall.embeddings import embedder
 from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row, keep_first
@@ -33,19 +34,31 @@ def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
     facts = [Fact(row.text, row.subject, vectors.get(row.id)) for row in distinct]
     for first, second in related_pairs(facts):
         older, newer = distinct[first], distinct[second]
-        identity = tuple(sorted((older.id, newer.id)))
+        if older.outdated_by_id == newer.id or newer.outdated_by_id == older.id:
+            continue
+        identity, kept_both = tuple(sorted((older.id, newer.id))), _stand_side_by_side(stock, older, newer)
         verdict = compare(facts[first], facts[second])
         if verdict.relation is Relation.REPEATS:
+            if kept_both and {older.id, newer.id} <= stock.unfolded:
+                continue
             # The one that goes must add nothing to the one that stays.
             if keep_first(older) <= keep_first(newer):
                 yield _duplicate(identity, [older, newer])
             elif compare(facts[second], facts[first]).relation is Relation.REPEATS:
                 yield _duplicate(identity, [newer, older])
-        elif _is_conflict(verdict):
+        elif _is_conflict(verdict) and not kept_both:
             edits = [Edit.of(Op.KEEP, newer), Edit.of(Op.RETRACT, older)]
             yield Fault(
                 FindingKind.CONFLICT, identity, [newer, older], {"reason": verdict.reason.value}, edits
             )
+
+
+def _stand_side_by_side(stock: OwnerSnapshot, *pair: Row) -> bool:
+    """As "Keep both" leaves them: in the mode `add`, except for the only value of a subject."""
+    others = [row for row in pair if row.mode != Mode.ADD]
+    return len(others) < 2 and all(
+        Subjects.of(stock.policy.subjects).is_single(row.subject) for row in others
+    )
 
 
 def _is_conflict(verdict: Verdict) -> bool:
