@@ -1,20 +1,27 @@
 """Staff add, correct, pin, retract and restore a memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from datetime import datetime
+from types import EllipsisType
+from typing import Any
 from uuid import UUID
 
 from memadmin.access.lookups import get_memory, get_owner
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Kind, Status
+from memadmin.core.enums import Kind, Mode, Status
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.policy import STAFF_SOURCE
 from memadmin.core.sources import Source
-from memadmin.models import Memory, Transition
+from memadmin.models import Memory
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.write.pipeline import Write, Written, write
+from memadmin.store.plan import Effect, Plan, PlanChanged, Step
+from memadmin.store.supersede import find_rivals
+from memadmin.store.write.pipeline import Write, Written, edit, write
+
+KEEP = ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,32 +29,32 @@ class MemoryInput:
     """The fields of the form that adds or corrects a memory."""
 
     text: str
-    subject: str = ""
+    # In a correction, None keeps the memory's subject, and empty evidence keeps its evidence.
+    subject: str | None = None
     kind: str = Kind.SEMANTIC
     evidence: str = ""
     ref: str = ""
-    # An active memory with the same subject, which they have seen and mean to replace.
-    replaces: UUID | None = None
+    # Empty leaves it to the policy. KEEP is a correction's own date.
+    expires_at: datetime | EllipsisType | None = KEEP
+    # The other facts and claims that the form showed as ending.
+    replaces: Collection[UUID] = ()
+    # It stands beside the subject's other facts, and ends none.
+    keep_both: bool = False
 
 
 @dataclass(frozen=True)
 class WriteResult:
     written: Written
-    operation: UUID
+    # None if nothing changed.
+    operation: UUID | None
+    # The other facts and claims that it ended.
+    ended: Plan
 
 
 @dataclass(frozen=True)
 class StatusChange:
     memory: Memory
     operation: UUID | None
-
-
-class SubjectTaken(Conflict):
-    def __init__(self, rival: Memory) -> None:
-        super().__init__(
-            "Another active memory has this subject. Save again to replace it, or change the subject."
-        )
-        self.rival = rival
 
 
 def add_memory(actor: Actor, owner_id: UUID, statement: MemoryInput) -> WriteResult:
@@ -73,23 +80,35 @@ def check_correctable(memory: Memory, status: str) -> None:
         raise Conflict(f"This memory is {status} now, so it cannot be corrected.", memory_id=memory.pk)
 
 
+def plan_correction(actor: Actor, memory: Memory) -> Plan:
+    """What a correction ends besides the memory itself, while it keeps its subject."""
+    rivals = find_rivals([memory], Memory.objects.visible_to(actor).unexpired(actor.now()))[memory.pk]
+    return Plan.of(Step.between(row, row.status, Status.SUPERSEDED) for row in rivals)
+
+
 def _save(change: Change, statement: MemoryInput, corrected: Memory | None) -> WriteResult:
-    request = Write(
-        text=statement.text,
-        subject=statement.subject,
-        kind=statement.kind,
-        evidence=statement.evidence,
-        source=Source(STAFF_SOURCE, ref=statement.ref),
-        supersedes=corrected.pk if corrected else None,
-    )
-    written = write(change, request)
-    displaced = Transition.objects.filter(
-        operation=change.operation, from_status=Status.ACTIVE, to_status=Status.SUPERSEDED
-    )
-    for step in displaced.select_related("memory"):
-        if step.memory_id not in (statement.replaces, request.supersedes):
-            raise SubjectTaken(step.memory)  # Rolls the write back: nobody replaces what they have not seen.
-    return WriteResult(written, change.operation)
+    given = {
+        "text": statement.text,
+        "subject": KEEP if statement.subject is None else statement.subject,
+        "evidence": statement.evidence or KEEP,
+        "expires_at": statement.expires_at,
+        "mode": Mode.ADD if statement.keep_both else KEEP,
+    }
+    fields: dict[str, Any] = {name: value for name, value in given.items() if value is not KEEP}
+    source = Source(STAFF_SOURCE, ref=statement.ref)
+    if corrected:
+        written = edit(change, corrected, source, **fields)
+    else:
+        written = write(change, Write(kind=statement.kind, source=source, **fields))
+    ending = (Effect.REPLACED, Effect.CLOSED)
+    ended = Plan.of(s for s in change.applied.steps if s.effect in ending and s.memory is not corrected)
+    shown = set() if statement.keep_both or not change.touched else set(statement.replaces)
+    if {step.memory.pk for step in ended.steps} != shown:
+        # This rolls the write back: nobody ends what they have not seen.
+        raise PlanChanged(
+            ended, "Nothing is saved yet. Check above what else saving would end, and save again."
+        )
+    return WriteResult(written, change.operation if change.touched else None, ended)
 
 
 def set_pinned(actor: Actor, memory_id: UUID, pinned: bool) -> StatusChange:

@@ -69,8 +69,10 @@ def edit(change: Change, memory: Memory, source: Source, *, rewords: bool = Fals
     memory = change.get(memory.pk)
     kept = {name: getattr(memory, name) for name in ("text", "subject", "path", "kind", "task", "evidence")}
     kept |= {"metadata": memory.metadata, "expires_at": _future(memory.fixed_expiry, change.now)}
-    if kept | fields == kept:
+    if kept | fields == kept and source.ref in ("", memory.source_ref):
         return Written(Outcome.REPEATED, memory, [])
+    if fields.get("mode") == Mode.ADD:
+        _leave_subject(change, memory)
     request = Write(**kept | fields, source=source, supersedes=memory.pk, is_edit=True, rewords=rewords)
     if hashes.subject_key(request.subject) != hashes.subject_key(memory.subject):
         _leave_subject(change, memory)

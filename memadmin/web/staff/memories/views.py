@@ -1,6 +1,7 @@
 """One memory's page, and what staff do to it."""
 
 from collections.abc import Callable
+from datetime import date, datetime, time
 from typing import Any
 from uuid import UUID
 
@@ -9,7 +10,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.translation import gettext
+from django.utils import timezone
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -21,16 +23,17 @@ from memadmin.core.errors import Problem
 from memadmin.review.memories.edit import (
     MemoryInput,
     StatusChange,
-    SubjectTaken,
     WriteResult,
     add_memory,
     check_correctable,
     correct_memory,
+    plan_correction,
     restore_memory,
     retract_memory,
     set_pinned,
 )
 from memadmin.review.memories.history import get_memory_history, view_memory
+from memadmin.store.plan import Effect, Plan, PlanChanged
 from memadmin.web.responses import redirect_back, success_response
 from memadmin.web.staff.decorators import reviewer_view, staff_view
 
@@ -51,7 +54,9 @@ class CorrectionForm(forms.Form):
         label=_("Subject (optional)"),
         required=False,
         max_length=limits.NAME_CHARS,
-        help_text=_("Such as “contact channel”. An owner has one active fact for each subject."),
+        help_text=_(
+            "Such as “contact channel”. If it has a fact already, you choose whether to replace that."
+        ),
     )
     evidence = TextField(
         label=_("How you know (optional)"),
@@ -63,7 +68,32 @@ class CorrectionForm(forms.Form):
     ref = forms.CharField(
         label=_("Ticket or other reference (optional)"), required=False, max_length=limits.SOURCE_REF_CHARS
     )
-    replaces = forms.UUIDField(required=False, widget=forms.HiddenInput)
+    until = forms.DateField(
+        label=_("True until (optional)"),
+        required=False,
+        widget=forms.DateInput({"type": "date", "max": "9000-01-01"}, format="%Y-%m-%d"),
+        help_text=_("It expires after this day. Without one, it lasts as long as the policy allows."),
+    )
+    replaces = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def clean_until(self) -> date | None:
+        day = self.cleaned_data["until"]
+        if day and "until" in self.changed_data and not timezone.localdate() <= day <= date(9000, 1, 1):
+            raise forms.ValidationError(_("Choose today or a later day, or leave it empty."))
+        return day
+
+    def clean_replaces(self) -> list[UUID]:
+        return [forms.UUIDField().clean(pk) for pk in self.cleaned_data["replaces"].split()]
+
+    def statement(self) -> MemoryInput:
+        """A field that was not sent or not changed is left as it is."""
+        values, until = dict(self.cleaned_data), self.cleaned_data["until"]
+        del values["until"]
+        if "subject" not in self.data:
+            del values["subject"]
+        if "until" in self.data and "until" in self.changed_data:
+            values["expires_at"] = until and timezone.make_aware(datetime.combine(until, time(23, 59, 59)))
+        return MemoryInput(**values, keep_both="keep_both" in self.data)
 
 
 class AdditionForm(CorrectionForm):
@@ -103,42 +133,66 @@ def correct(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse
     if request.method != "POST":
         check_correctable(old, old.status_as_of(actor.now()))
     data = request.POST.copy() if request.method == "POST" else None
-    form = CorrectionForm(data, initial={"text": old.text, "subject": old.subject})
+    plan = plan_correction(actor, old)
+    until = old.fixed_expiry and timezone.localdate(old.fixed_expiry)
+    initial = {"text": old.text, "subject": old.subject, "until": until, "replaces": _ids(plan)}
+    form = CorrectionForm(data, initial=initial)
+    if old.evidence:
+        form.fields["evidence"].help_text = _("Left empty, the evidence that it has now stays.")
     page = {
         "owner": old.owner,
         "title": _("Correct a memory"),
         "cancel": reverse("memory", args=[old.pk]),
         "old": old,
+        "plan": plan,
     }
     return _handle_form(request, form, page, lambda statement: correct_memory(actor, memory_id, statement))
 
 
 def _handle_form(
-    request: HttpRequest, form: forms.Form, page: dict[str, Any], save: Callable[[MemoryInput], WriteResult]
+    request: HttpRequest,
+    form: CorrectionForm,
+    page: dict[str, Any],
+    save: Callable[[MemoryInput], WriteResult],
 ) -> HttpResponse:
     status = 422 if form.is_bound else 200
     if form.is_valid():
         try:
-            return _saved(request, save(MemoryInput(**form.cleaned_data)), page["cancel"])
+            return _saved(request, save(form.statement()), page["cancel"])
         except Problem as problem:
             form.add_error(None, problem.detail)
             status = 409 if problem.status == 409 else 422
-            if isinstance(problem, SubjectTaken):
-                page["rival"] = problem.rival
-                form.data["replaces"] = str(problem.rival.pk)  # type: ignore[index]
+            if isinstance(problem, PlanChanged):
+                page["plan"] = problem.plan
+    if form.is_bound and "plan" in page:
+        form.data["replaces"] = _ids(page["plan"])  # type: ignore[index]
     return render(request, "staff/memories/form.html", {**page, "form": form}, status=status)
+
+
+def _ids(plan: Plan) -> str:
+    return " ".join(str(step.memory.pk) for step in plan.steps)
 
 
 def _saved(request: HttpRequest, stated: WriteResult, came_from: str) -> HttpResponse:
     written = stated.written
     for notice in written.notices:
         messages.warning(request, notice)
-    if written.outcome == Outcome.REPEATED:
+    if stated.operation is None:
+        message = gettext("Nothing was changed.")
+    elif written.outcome == Outcome.CLAIMED:
+        message = gettext("Saved as a claim.")
+    elif written.outcome == Outcome.REPEATED:
         message = gettext(
             "It already says that, apart from case and punctuation. It is now confirmed by you."
         )
     else:
         message = gettext("Saved.")
+    if count := stated.ended.count(Effect.REPLACED):
+        message += " " + ngettext("It replaced %d other fact.", "It replaced %d other facts.", count) % count
+    if count := stated.ended.count(Effect.CLOSED):
+        message += (
+            " " + ngettext("It closed %d waiting claim.", "It closed %d waiting claims.", count) % count
+        )
     page = reverse("memory", args=[written.memory.pk])
     return success_response(request, message, to=page, undo=stated.operation, undo_to=came_from)
 
