@@ -1,6 +1,7 @@
 """API keys: created once, stored as a hash, and checked on every request."""
 
 import hashlib
+import re
 import secrets
 from collections.abc import Iterable
 from uuid import UUID
@@ -20,6 +21,8 @@ from memadmin.models import Agent, ApiKey, sql
 
 KEY_PREFIX = "mak_"
 _SHOWN_CHARS = 10
+# What our samples have in place of a key, or a variable that was not expanded.
+_PLACEHOLDER = re.compile(rf"KEY|{KEY_PREFIX}\w*(\.\.\.|…)|[$%<].+")
 
 
 def _digest(secret: str) -> str:
@@ -88,6 +91,11 @@ def revoke_key(actor: Actor, key_id: UUID) -> ApiKey:
 
 def authenticate(secret: str) -> ApiKey:
     key = sql.first(ApiKey, "WHERE digest = %s AND revoked_at IS NULL", [_digest(secret)])
+    if key is None and _PLACEHOLDER.fullmatch(secret):
+        raise Unauthorized(
+            "The key is a placeholder. Replace it, or set the variable that it names, "
+            "with a key from 'memadmin key add'."
+        )
     if key is None:
         raise Unauthorized("This key is unknown or was revoked. Make one with 'memadmin key add'.")
     return key

@@ -20,7 +20,7 @@ from memadmin.models import SignInLink, SignInRules, Staff
 
 LIFETIME = timedelta(hours=24)
 RESET_LIFETIME = timedelta(hours=1)
-_SPENT = "This link has been used or has expired. Ask an admin for a new one."
+_SPENT = "This link has been used, has expired, or was replaced by a newer one. Ask an admin for a new one."
 
 
 def _digest(token: str) -> str:
@@ -28,6 +28,8 @@ def _digest(token: str) -> str:
 
 
 def _issue(staff: Staff | None, expires_at: datetime) -> str:
+    """A new link ends the earlier ones, which may be the reason for asking."""
+    SignInLink.objects.filter(staff=staff).delete()
     token = secrets.token_urlsafe(32)
     SignInLink.objects.create(digest=_digest(token), staff=staff, expires_at=expires_at)
     # In the query string, which logs leave out.

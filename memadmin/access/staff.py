@@ -79,7 +79,7 @@ def change_role(actor: Actor, staff_id: int, role: str) -> Staff:
     lock_staff(actor)
     staff, new_role = get_staff(staff_id), _clean_role(role)
     if new_role != staff.role:
-        _require_other_admin(staff)
+        require_other_admin(staff)
         record(actor, Action.STAFF_CHANGE_ROLE, target=staff, role=new_role, was=staff.role)
         staff.role = new_role
         staff.save(update_fields=["role"])
@@ -92,7 +92,7 @@ def set_active(actor: Actor, staff_id: int, active: bool) -> Staff:
     lock_staff(actor)
     staff = get_staff(staff_id)
     if active != staff.is_active:
-        _require_other_admin(staff)
+        require_other_admin(staff)
         staff.is_active = active
         staff.save(update_fields=["is_active"])
         sign_out_everywhere(staff)
@@ -106,6 +106,6 @@ def sign_out_everywhere(staff: Staff) -> None:
     staff.sign_in_links.all().delete()
 
 
-def _require_other_admin(staff: Staff) -> None:
+def require_other_admin(staff: Staff) -> None:
     if list(active_admins().values_list("pk", flat=True)[:2]) == [staff.pk]:
         raise Conflict("This is the last admin. Make somebody else an admin first.")

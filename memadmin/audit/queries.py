@@ -6,19 +6,20 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import date
 from io import StringIO
 from typing import Any
 from uuid import UUID
 
 from django.db import connection
 from django.db.models import Q, QuerySet
+from django.utils.timezone import get_current_timezone
 
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
+from memadmin.core import days
 from memadmin.core.actors import Actor
-from memadmin.core.enums import ActorKind, Role
-from memadmin.core.errors import Forbidden
+from memadmin.core.enums import ActorKind
 from memadmin.models import ApiKey, AuditEvent, Owner, Staff
 
 _BATCH = 900
@@ -38,17 +39,18 @@ class EventFilter:
     who: str = ""
     # The host's id for an owner, or ours, which still finds the events of one who was erased.
     owner: str = ""
+    # Days in the active time zone.
     since: date | None = None
     until: date | None = None
 
 
-def require_log_reader(actor: Actor) -> None:
-    if not (actor.is_admin or actor.role is Role.AUDITOR):
-        raise Forbidden("Only an admin or an auditor can read the audit log.")
+def target_type(event: AuditEvent) -> str:
+    """Release 0.1.0 stored the class of Django's wrapper for the signed-in user. The log cannot be edited."""
+    return "staff" if event.target_type == "simplelazyobject" else event.target_type
 
 
 def find_events(actor: Actor, criteria: EventFilter) -> QuerySet[AuditEvent]:
-    require_log_reader(actor)
+    actor.require_auditor()
     events = AuditEvent.objects.all()
     if criteria.action:
         events = events.filter(action=criteria.action)
@@ -57,9 +59,9 @@ def find_events(actor: Actor, criteria: EventFilter) -> QuerySet[AuditEvent]:
     if criteria.owner:
         events = events.filter(owner_id__in=_owner_ids(criteria.owner))
     if criteria.since:
-        events = events.filter(at__gte=datetime.combine(criteria.since, time.min, UTC))
+        events = events.filter(at__gte=days.start_of(criteria.since, get_current_timezone()))
     if criteria.until:
-        events = events.filter(at__lte=datetime.combine(criteria.until, time.max, UTC))
+        events = events.filter(at__lte=days.end_of(criteria.until, get_current_timezone()))
     return events
 
 
@@ -129,7 +131,11 @@ def _rows(events: QuerySet[AuditEvent]) -> Rows:
 
 
 def _row(event: AuditEvent, actor_name: str) -> dict[str, Any]:
-    values = vars(event) | {"at": timestamp(event), "actor_name": actor_name}
+    values = vars(event) | {
+        "at": timestamp(event),
+        "actor_name": actor_name,
+        "target_type": target_type(event),
+    }
     return {column: values[column] for column in COLUMNS}
 
 

@@ -38,6 +38,10 @@ class Actor:
     def can_review(self) -> bool:
         return self.is_admin or self.role is Role.REVIEWER
 
+    @property
+    def can_audit(self) -> bool:
+        return self.is_admin or self.role is Role.AUDITOR
+
     def require_staff(self) -> None:
         if self.kind not in (ActorKind.STAFF, ActorKind.SYSTEM):
             raise Forbidden("Only staff can see this.")
@@ -45,6 +49,10 @@ class Actor:
     def require_reviewer(self) -> None:
         if not self.can_review:
             raise Forbidden("Only a reviewer or an admin can do this.")
+
+    def require_auditor(self) -> None:
+        if not self.can_audit:
+            raise Forbidden("Only an admin or an auditor can see this.")
 
     def require_admin(self) -> None:
         if not self.is_admin:

@@ -1,5 +1,6 @@
 """Whose memory a request is about, and how far it is trusted. The host says; the model cannot."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +14,10 @@ from memadmin.core.policy import OWN_SOURCE
 from memadmin.core.sources import Source, classify_source
 
 PREFIX = "X-Memadmin-"
+# What the settings shown with a new key have in place of an owner.
+SAMPLE_OWNER = "OWNER_ID"
+# The same in brackets, or a variable that the client or the shell did not expand.
+_VARIABLE = re.compile(r"[$<{%]+OWNER(_ID)?[>}%]*|\$\{[\w:.-]+\}")
 _ENCODED = "UTF-8''"
 _KNOWN = ("Owner", "Run", "Task", "Source", "Source-Ref", "Source-Sender", "Source-Url")
 
@@ -47,6 +52,11 @@ def caller_for(headers: Mapping[str, str]) -> Caller:
     owner, run, task, source_type, *details = (
         _decoded(name, given[name]) if name in given else "" for name in _KNOWN
     )
+    if owner == SAMPLE_OWNER or _VARIABLE.fullmatch(owner):
+        raise Invalid(
+            f"The header {PREFIX}Owner holds a placeholder. In the MCP client's settings, replace it with the id "
+            "of the person or project to remember, or set the variable that it names."
+        )
     if owner:
         actor.require_owner(owner)
     source = Source(source_type or OWN_SOURCE, *details)

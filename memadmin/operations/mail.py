@@ -43,7 +43,7 @@ def send_staff_mail(to: str, template: str, context: dict[str, Any]) -> bool:
 
 def send_reset_link(actor: Actor, email: str) -> None:
     if link := reset_link(actor, email):
-        send_staff_mail(email, "email/password_reset.txt", {"link": f"{link}&reset=1"})
+        send_staff_mail(email, "email/password_reset.txt", {"link": link})
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,18 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from statistics import median
 from typing import Any
 
 from django.core.cache import cache
-from django.db.models import Count, DateField, Exists, OuterRef, Q, QuerySet
-from django.db.models.functions import Cast
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import TruncDate
+from django.utils import timezone
 
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
+from memadmin.core.days import start_of
 from memadmin.core.enums import ActorKind, Kind, Status
 from memadmin.models import Memory, Staff, Transition
 
@@ -72,17 +74,17 @@ class Trend:
 
 def trend(actor: Actor) -> Trend:
     actor.require_staff()
-    if cached := cache.get(__name__):
+    zone = timezone.get_current_timezone()
+    cache_key = f"{__name__}:{zone}"
+    if cached := cache.get(cache_key):
         return cached
     now = actor.now()
-    first = now.astimezone(UTC).date() - timedelta(days=DAYS - 1)
-    steps = Transition.objects.filter(
-        at__gte=datetime.combine(first, time.min, UTC), memory__kind=Kind.SEMANTIC
-    )
+    first = now.astimezone(zone).date() - timedelta(days=DAYS - 1)
+    steps = Transition.objects.filter(at__gte=start_of(first, zone), memory__kind=Kind.SEMANTIC)
     exits = steps.filter(from_status=Status.CLAIMED, cancelled=False)
     counted = Trend(_days(first, steps, exits, now), *_reviewers(exits), counted_at=now)
     if counted.is_busy:
-        cache.set(__name__, counted, CACHE_SECONDS)
+        cache.set(cache_key, counted, CACHE_SECONDS)
     return counted
 
 
@@ -99,7 +101,7 @@ def _approvals() -> Q:
 
 
 def _by_day(rows: QuerySet[Any], field: str = "at") -> Counter[date]:
-    days = rows.annotate(day=Cast(field, DateField())).values_list("day").annotate(Count("pk"))
+    days = rows.annotate(day=TruncDate(field)).values_list("day").annotate(Count("pk"))
     return Counter(dict(days.order_by()))
 
 

@@ -71,6 +71,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "memadmin.web.middleware.time_zone.viewer_time_zone",
     "memadmin.web.middleware.security.htmx_replies",
     "memadmin.web.middleware.gates.require_second_factor",
 ]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache, lru_cache
 from html import escape
 from typing import Any
@@ -119,14 +119,15 @@ def age(moment: datetime) -> str:
 
 
 def when(moment: datetime | None) -> SafeString:
-    """A relative time. The exact one is its title, which the script puts into the viewer's zone."""
+    """A relative time, with the exact one in the viewer's zone as its title."""
     if not moment:
         return mark_safe('<span class="muted">—</span>')
     seconds = (timezone.now() - moment).total_seconds()
     relative = _("%s ago") if seconds > 0 else _("in %s")
     words = escape(relative % duration(abs(seconds)) if abs(seconds) >= 60 else _("just now"))
-    exact = moment.astimezone(UTC).isoformat(timespec="seconds")
-    return SafeString(f'<time datetime="{exact}" title="{exact[:10]} {exact[11:19]} UTC">{words}</time>')
+    local = timezone.localtime(moment)
+    exact = local.isoformat(timespec="seconds")
+    return SafeString(f'<time datetime="{exact}" title="{local:%Y-%m-%d %H:%M:%S %Z}">{words}</time>')
 
 
 def meter(value: float, limit: float, label: object = "") -> SafeString:

@@ -11,6 +11,7 @@ from django.template.loader import render_to_string
 from django.views import csrf, defaults
 
 from memadmin.core.errors import Invalid, NotFound, Unavailable
+from memadmin.web.interruptions import send_again, sending_page
 from memadmin.web.middleware.api_clients import is_api_client, problem_response
 from memadmin.web.portal import decorators as portal
 
@@ -70,6 +71,11 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponseBase:
 def expired_form(request: HttpRequest, reason: str = "") -> HttpResponseBase:
     if _is_portal(request):
         return portal.failure(request, Invalid(""), 403)
+    page = sending_page(request)
+    # Sending it again cures neither a wrong origin nor a browser that refuses cookies.
+    refuses_cookies = request.path_info.startswith("/accounts/") and not request.COOKIES
+    if page and reason.startswith("CSRF") and not refuses_cookies:
+        return send_again(request, page)
     return csrf.csrf_failure(request, reason)
 
 

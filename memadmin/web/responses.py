@@ -90,6 +90,7 @@ def problem_response(request: HttpRequest, problem: Problem, frame: str = "narro
         "frame": frame,
         "title": TITLES.get(problem.status, _("That could not be done")),
         "detail": problem.detail,
+        "is_gone": problem.status == 404,
         "memory_id": problem.extra.get("memory_id") if frame == STAFF_FRAME else None,
         "back": referrer if url_has_allowed_host_and_scheme(referrer, {request.get_host()}) else "/",
     }

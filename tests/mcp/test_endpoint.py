@@ -231,3 +231,16 @@ def test_a_proposals_unused_arguments_may_be_empty(db):
         "propose_rule", fails=True, reason="No.", append="", old="x", new=""
     )
     assert "Give either" in host.call("propose_rule", fails=True, reason="No.", append="a", old="x", new="")
+
+
+@pytest.mark.parametrize("owner", ["OWNER_ID", "<OWNER_ID>", "$OWNER_ID", "${env:CUSTOMER}"])
+def test_a_placeholder_is_not_taken_for_an_owner(db, owner):
+    reply = Host(Owner=owner).post("tools/call", name="remember", arguments={"text": "Prefers tea"})
+    assert (reply.status_code, "replace it with the id" in reply.json()["error"]["message"]) == (422, True)
+    assert not Memory.objects.exists()
+
+
+@pytest.mark.parametrize("key", ["KEY", "mak_...", "$MEMADMIN_KEY", "${MEMADMIN_KEY}"])
+def test_a_placeholder_for_the_key_is_named(db, key):
+    reply = Host(Owner="ana").post("tools/list", {"Authorization": f"Bearer {key}"})
+    assert (reply.status_code, "placeholder" in reply.json()["error"]["message"]) == (401, True)

@@ -38,7 +38,7 @@ from memadmin.operations.mail import send_reset_link
 from memadmin.privacy.portal.links import create_link
 from memadmin.web.accounts.adapters import fresh_sign_in
 from memadmin.web.accounts.forms import AddressForm, FirstAdminForm, PasswordForm
-from memadmin.web.responses import problem_response, success_response
+from memadmin.web.responses import problem_response, redirect_back, success_response
 from memadmin.web.staff.decorators import staff_view
 
 _GET_OR_POST = require_http_methods(["GET", "HEAD", "POST"])
@@ -91,8 +91,8 @@ def link(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return render(request, "account/link.html", {"staff": staff})
     staff = use_link(token, timezone.now())
-    wants_password = "reset" in request.GET or not staff.has_usable_password()
-    to = reverse("account_set_password") if wants_password and not uses_single_sign_on(staff) else "/"
+    # Whoever needs a link has no password yet, or has forgotten it.
+    to = "/" if uses_single_sign_on(staff) else reverse("account_set_password")
     return sign_in(request, staff, "link", to)
 
 
@@ -121,7 +121,7 @@ def demo_sign_in(request: HttpRequest) -> HttpResponse:
         raise Invalid(_("Choose one of the roles on the sign-in page."))
     if role == "owner":
         return HttpResponseRedirect(_portal_path(settings.DEMO_CAST[role]))
-    return sign_in(request, get_staff(int(settings.DEMO_CAST[role])), "demo")
+    return sign_in(request, get_staff(int(settings.DEMO_CAST[role])), "demo", redirect_back(request, "/"))
 
 
 def _portal_path(owner_id: str) -> str:

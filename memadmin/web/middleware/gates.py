@@ -1,13 +1,13 @@
 """Middleware that holds requests back: until the ledger is replayed, or a second factor is set up."""
 
-from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
-from django_htmx.http import HttpResponseClientRedirect
 
 from memadmin.access import sign_in
 from memadmin.core.errors import Unavailable
 from memadmin.privacy.ledger.replay import require_replayed
 from memadmin.web.errors import unavailable
+from memadmin.web.interruptions import interrupt
 from memadmin.web.middleware import Handler
 
 _HOLD_NO_DATA = ("/healthz", "/static/", "/assets/")
@@ -36,8 +36,7 @@ def require_second_factor(get_response: Handler) -> Handler:
             and sign_in.second_factor_required()
             and not sign_in.has_second_factor(request.user.pk)
         ):
-            redirect = HttpResponseClientRedirect if "HX-Request" in request.headers else HttpResponseRedirect
-            return redirect(reverse("mfa_activate_totp"))
+            return interrupt(request, reverse("mfa_activate_totp"))
         return get_response(request)
 
     return middleware

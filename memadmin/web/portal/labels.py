@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.utils import dateformat
+from django.utils.timezone import template_localtime  # type: ignore[attr-defined]
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -75,8 +76,9 @@ _OPENING_LINES = 40
 
 
 def day(moment: datetime) -> str:
+    """In the viewer's time zone, unless a template has given it another."""
     # Translators: a date in the notation of Django's date filter, here "2 March 2026".
-    return dateformat.format(moment, _("j F Y"))
+    return dateformat.format(template_localtime(moment), _("j F Y"))
 
 
 def source_line(memory: Memory) -> str:

@@ -1,6 +1,7 @@
 """The Audit screen: who did that?"""
 
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
@@ -19,38 +20,46 @@ from memadmin.audit.queries import (
     export_events,
     find_events,
     recorded_actions,
-    require_log_reader,
 )
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
 from memadmin.core.errors import Invalid
-from memadmin.models import Agent, AuditEvent, Memory, Owner, Staff
+from memadmin.models import Agent, AuditEvent, Owner, Staff
+from memadmin.templatetags.memories import REFUSALS
 from memadmin.web.components import icon, link, visible, when
 from memadmin.web.pagination import url_with
-from memadmin.web.staff.decorators import staff_view
+from memadmin.web.staff.audit_targets import Target, targets_of
+from memadmin.web.staff.decorators import auditor_view
+from memadmin.web.staff.settings.policy_forms import NAMES as POLICY_NAMES
 from memadmin.web.staff.tables import Column, KeysetTable
 
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
 _ACTORS = {
     ActorKind.STAFF: ("user-circle", _("Staff")),
     ActorKind.AGENT: ("cpu-chip", _("An agent")),
-    ActorKind.OWNER: ("user", _("The owner")),
+    ActorKind.OWNER: ("user", _("The customer")),
     ActorKind.SYSTEM: ("cog-6-tooth", _("System")),
 }
+# Details that are only ids. The export has them.
+_HIDDEN = {"example", "fingerprint", "playbook"}
+_WORDS = {"totp": _("authenticator app"), "provider": _("single sign-on"), "ref": _("reference")}
 
 
 class AuditFilters(forms.Form):
     action = forms.CharField(label=_("Action"), required=False, max_length=40, widget=forms.Select)
     who = forms.ChoiceField(label=_("Who"), required=False)
-    owner = forms.CharField(label=_("Owner id"), required=False, strip=False, max_length=limits.NAME_CHARS)
-    since = forms.DateField(label=_("From (UTC)"), required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label=_("To (UTC)"), required=False, widget=forms.DateInput({"type": "date"}))
+    owner = forms.CharField(label=_("Customer id"), required=False, strip=False, max_length=limits.NAME_CHARS)
+    since = forms.DateField(label=_("From"), required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label=_("To"), required=False, widget=forms.DateInput({"type": "date"}))
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)
-        actions = sorted({*recorded_actions(), data.get("action", "")} - {""})
-        self.fields["action"].widget.choices = [("", _("Any action")), *zip(actions, actions, strict=True)]
+        actions = {*recorded_actions(), data.get("action", "")} - {""}
+        labelled = sorted(
+            ((action, str(LABELS.get(action, action))) for action in actions), key=itemgetter(1)
+        )
+        self.fields["action"].widget.choices = [("", _("Any action")), *labelled]
         self.fields["who"].choices = [  # type: ignore[attr-defined]
             ("", _("Anyone")),
             ("staff", _("Any member of staff")),
@@ -64,7 +73,7 @@ class AuditTable(KeysetTable):
     default_sort = "-at"
     action = Column(_("Action"), css="fit audit-action")
     who = Column(_("Who"), css="audit-name")
-    owner = Column(_("Owner"), css="audit-name")
+    owner = Column(_("Customer"), css="audit-name")
     target = Column(_("Target"))
     detail = Column(_("Details"))
     at = Column(_("When"), sort="at", descending_first=True, css="fit")
@@ -78,9 +87,8 @@ class AuditTable(KeysetTable):
         return Owner.objects.in_bulk({event.owner_id for event in self.records} - {None})
 
     @cached_property
-    def _kept_memories(self) -> set[str]:
-        ids = {event.target_id for event in self.records if event.target_type == "memory"}
-        return {str(pk) for pk in Memory.objects.filter(pk__in=ids).values_list("pk", flat=True)}
+    def _targets(self) -> dict[int, Target]:
+        return targets_of(self.records, set(self._owners))
 
     @cached_property
     def _staff(self) -> dict[str, str]:
@@ -90,10 +98,8 @@ class AuditTable(KeysetTable):
         return url_with(self.request, after=None, before=None, **criteria)
 
     def render_action(self, record: AuditEvent) -> str:
-        words = LABELS.get(record.action)
-        name = format_html('<div class="small muted mono">{}</div>', record.action) if words else ""
-        same_action = link(self._filtered(action=record.action), words or record.action, "plain strong")
-        return format_html("{}{}", same_action, name)
+        label = LABELS.get(record.action, record.action)
+        return link(self._filtered(action=record.action), label, "plain strong")
 
     def render_who(self, record: AuditEvent) -> str:
         icon_name, unnamed = _ACTORS[ActorKind(record.actor_kind)]
@@ -105,24 +111,18 @@ class AuditTable(KeysetTable):
             return ""
         if owner := self._owners.get(record.owner_id):
             return link(reverse("owner", args=[owner.pk]), visible(owner.display_name))
-        return link(self._filtered(owner=str(record.owner_id)), _("An erased owner"), "plain muted")
+        return link(self._filtered(owner=str(record.owner_id)), _("An erased customer"), "plain muted")
 
     def render_target(self, record: AuditEvent) -> str:
-        if record.target_type == "staff" and record.target_id in self._staff:
-            return format_html('<span class="muted">{}</span>', visible(self._staff[record.target_id]))
-        # The end of an id is its random part. A request goes by the start of its receipt's number.
-        short_id = record.target_id[:8] if record.target_type == "erasure" else record.target_id[-6:]
-        label = format_html(
-            '<span title="{}">{} <span class="mono">{}</span></span>',
-            *(record.target_id, record.target_type, short_id),
-        )
-        if record.target_type == "memory" and record.target_id in self._kept_memories:
-            return link(reverse("memory", args=[record.target_id]), label)
-        return format_html('<span class="muted">{}</span>', label) if record.target_id else ""
+        kind, name, url = self._targets[record.pk]
+        if not url:
+            return format_html('<span class="muted">{}{}</span>', kind, f", {name}" if name else "")
+        label = format_html('<span class="muted">{}</span> {}', kind, visible(name)) if name else kind
+        return link(url, label, "wraps")
 
     def render_detail(self, record: AuditEvent) -> str:
         given = sorted(item for item in record.detail.items() if item[1] not in (None, "", [], {}))
-        pairs = [(name.replace("_", " "), _brief(value)) for name, value in given]
+        pairs = [(_word(name), _brief(value)) for name, value in given if name not in _HIDDEN]
         facts = format_html_join(" ", '<span><span class="muted">{}</span> {}</span>', pairs)
         return format_html('<span class="audit-detail">{}</span>', facts) if pairs else ""
 
@@ -133,19 +133,23 @@ class AuditTable(KeysetTable):
 def _brief(value: object) -> str:
     """The export has every value in full."""
     if isinstance(value, dict):
-        value = [f"{name} {_brief(item)}" for name, item in value.items()]
+        value = [f"{_word(name)} {_brief(item)}" for name, item in value.items()]
     if isinstance(value, list):
         more = f" +{len(value) - 4}" if len(value) > 4 else ""
         return ", ".join(_brief(item) for item in value[:4]) + more
     if isinstance(value, bool):
         return str(_("yes") if value else _("no"))
-    return f"…{value[-6:]}" if isinstance(value, str) and len(value) >= 32 else str(value)
+    return f"…{value[-6:]}" if isinstance(value, str) and len(value) >= 32 else _word(str(value))
 
 
-@staff_view
+def _word(code: str) -> object:
+    known = _WORDS.get(code) or REFUSALS.get(code) or POLICY_NAMES.get(code) or LABELS.get(code)
+    return known or code.replace("_", " ").replace("owner", "customer")
+
+
+@auditor_view
 @require_safe
 def log(request: HttpRequest, actor: Actor) -> HttpResponse:
-    require_log_reader(actor)
     form = AuditFilters(request.GET)
     if not form.is_valid():
         return render(request, "staff/audit/log.html", {"form": form}, status=422)
@@ -155,10 +159,9 @@ def log(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "staff/audit/log.html", context)
 
 
-@staff_view
+@auditor_view
 @require_GET
 def export(request: HttpRequest, actor: Actor, format_name: str) -> StreamingHttpResponse:
-    require_log_reader(actor)
     form = AuditFilters(request.GET)
     if not form.is_valid():
         name, errors = next(iter(form.errors.items()))

@@ -5,23 +5,16 @@ from functools import wraps
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase
 from django.utils import translation
-from django_htmx.http import HttpResponseClientRedirect
 
 from memadmin.access.actors import staff_actor
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, Problem
+from memadmin.web.interruptions import sign_in_first
 from memadmin.web.responses import STAFF_FRAME, problem_response
 
 View = Callable[..., HttpResponseBase]
-
-
-def _sign_in_first(request: HttpRequest) -> HttpResponseBase:
-    # An address that only takes a POST is no place to come back to.
-    response = redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
-    return HttpResponseClientRedirect(response.url) if request.headers.get("HX-Request") else response
 
 
 def _guard(require: Callable[[Actor], None]) -> Callable[[View], View]:
@@ -29,7 +22,7 @@ def _guard(require: Callable[[Actor], None]) -> Callable[[View], View]:
         @wraps(view)
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
-                return _sign_in_first(request)
+                return sign_in_first(request)
             actor = request.actor = staff_actor(request.user)  # type: ignore[attr-defined]
             try:
                 require(actor)
@@ -49,3 +42,4 @@ def _guard(require: Callable[[Actor], None]) -> Callable[[View], View]:
 staff_view = _guard(Actor.require_staff)
 reviewer_view = _guard(Actor.require_reviewer)
 admin_view = _guard(Actor.require_admin)
+auditor_view = _guard(Actor.require_auditor)

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.timezone import localdate
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
@@ -116,7 +117,7 @@ def owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
         "statuses": choice_links(request, "status", statuses, counts),
         "table": MemoryTable(request, rows, total=total, exclude=["owner"]),
         "kept_days": kept_days,
-        "beyond_history": "as_of" in chosen and chosen["as_of"] < (now - timedelta(days=kept_days)).date(),
+        "beyond_history": "as_of" in chosen and chosen["as_of"] < localdate(now - timedelta(days=kept_days)),
     }
     return render(request, "staff/owners/memories.html", context)
 

@@ -8,7 +8,7 @@ from memadmin.core.actors import Actor
 from memadmin.review.sources.queries import GroupBy
 from memadmin.web.staff import audit, budgets, imports, overview, owners, runs, search, sources, undo
 from memadmin.web.staff.claims import detail_views, list_views
-from memadmin.web.staff.decorators import admin_view
+from memadmin.web.staff.decorators import auditor_view
 from memadmin.web.staff.memories import views as memory_views
 from memadmin.web.staff.pages import views as page_views
 from memadmin.web.staff.privacy import owner_views, request_views
@@ -24,10 +24,10 @@ class GroupingConverter(StringConverter):
 register_converter(GroupingConverter, "grouping")
 
 
-@admin_view
+@auditor_view
 @require_safe
 def settings_home(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return redirect("settings_policy")
+    return redirect("settings_policy" if actor.is_admin else "settings_staff")
 
 
 _MEMBER = "settings/staff/<int:staff_id>/"

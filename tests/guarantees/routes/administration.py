@@ -21,14 +21,14 @@ def colleague_with_factor(world):
 
 ROWS = [
     *(Row(route, "GET", LOG_READERS) for route in ("audit", "audit_csv", "audit_jsonl")),
-    *(Row(route, "GET", ADMIN) for route in ("settings", "settings_agents", "settings_staff")),
+    *(Row(route, "GET", LOG_READERS) for route in ("settings", "settings_agents", "settings_staff")),
     Row("settings_agents", "POST", ADMIN, data=lambda world: {"agent": "new", "scopes": "read"}),
     Row("settings_key_revoke", "GET", ADMIN, key),
     Row("settings_key_revoke", "POST", ADMIN, key),
     Row("settings_staff", "POST", ADMIN, data=lambda world: {"email": "new@example.com", "role": "admin"}),
     Row("settings_require_totp", "POST", ADMIN),
     Row("settings_relax_totp", "POST", ADMIN),
-    Row("settings_member", "GET", ADMIN, colleague),
+    Row("settings_member", "GET", LOG_READERS, colleague),
     Row("settings_member_role", "POST", ADMIN, colleague, lambda world: {"role": "admin"}),
     Row("settings_member_link", "POST", ADMIN, colleague),
     Row("settings_member_deactivate", "POST", ADMIN, colleague),

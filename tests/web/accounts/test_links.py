@@ -5,7 +5,7 @@ from django.test import Client
 from django.utils import timezone
 
 from memadmin.access.actors import acting_at, system_actor
-from memadmin.access.sign_in import create_link, first_admin_link
+from memadmin.access.sign_in import create_link, first_admin_link, reset_link
 from memadmin.access.staff import set_active
 from memadmin.core.errors import Forbidden
 from memadmin.models import SignInLink, Staff
@@ -23,9 +23,20 @@ def test_opening_a_link_does_not_use_it_up_and_its_button_works_once(client, adm
     assert Client().post(link).status_code == 404
 
 
-def test_someone_with_a_password_goes_straight_in(client, admin, reviewer_staff):
+def test_someone_who_forgot_their_password_is_asked_for_a_new_one(client, admin, reviewer_staff):
     give_password(reviewer_staff)
-    assert client.post(create_link(admin, reviewer_staff.pk)).url == "/"
+    page = client.post(create_link(admin, reviewer_staff.pk), follow=True)
+    assert list(page.context["form"].fields) == ["password1", "password2"]
+    client.post(page.request["PATH_INFO"], dict.fromkeys(["password1", "password2"], f"new {PASSWORD}"))
+    reviewer_staff.refresh_from_db()
+    assert reviewer_staff.check_password(f"new {PASSWORD}")
+
+
+def test_a_new_link_ends_only_that_persons_earlier_links(admin, reviewer_staff, auditor_staff):
+    links = [create_link(admin, staff.pk) for staff in (reviewer_staff, auditor_staff, reviewer_staff)]
+    assert [Client().post(link).status_code for link in links] == [404, 302, 302]
+    links = [create_link(admin, reviewer_staff.pk), reset_link(system_actor(), reviewer_staff.email)]
+    assert [Client().post(link).status_code for link in links] == [404, 302]
 
 
 def test_a_link_replaces_whoever_was_signed_in(client, admin, admin_staff, reviewer_staff):
@@ -66,7 +77,8 @@ def test_only_an_admin_makes_links(reviewer, admin_staff):
 
 
 def test_the_first_link_creates_one_admin(client, db):
-    link, spare = first_admin_link(system_actor()), first_admin_link(system_actor())
+    spare, link = first_admin_link(system_actor()), first_admin_link(system_actor())
+    assert client.get(spare).status_code == 404
     assert client.post(link, FIRST_ADMIN | {"password2": "mistyped"}).status_code == 422
     assert client.post(link, FIRST_ADMIN).url == "/"
     assert is_signed_in(client)

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import time
 from urllib.parse import urlencode
 
@@ -152,3 +153,11 @@ def test_a_provider_that_is_down_is_a_clear_failure(client, settings, db):
 
 def test_it_is_off_until_configured(client, db):
     assert client.get(START).status_code == 404
+
+
+def test_signing_in_again_returns_to_the_page_that_sent_a_form(client, provider):
+    ended = client.post(
+        "/claims/bulk/", headers={"Referer": "http://testserver/claims/?show=asked&order=age"}
+    )
+    start = re.search(rf'href="({START}[^"]*)"', client.get(ended.url).text)[1]
+    assert sign_in(client, start).url == "/claims/?show=asked&order=age"

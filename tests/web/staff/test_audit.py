@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from datetime import UTC, datetime
 from io import StringIO
 from uuid import uuid4
@@ -7,11 +8,16 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils.html import strip_tags
 
 from memadmin.access.actors import acting_at, system_actor
+from memadmin.audit.chain import seal_all, verify
 from memadmin.audit.log import record
-from memadmin.models import AuditEvent, Owner
+from memadmin.models import AuditEvent, Memory, Owner
 from tests.fixtures.cast import make_agent
+from tests.fixtures.memories import remember
+from tests.fixtures.review import proposed
+from tests.fixtures.sign_in import PASSWORD
 
 MARCH = datetime(2026, 3, 2, 23, 59, 59, 999999, tzinfo=UTC)
 
@@ -106,3 +112,41 @@ def test_the_queries_do_not_grow_with_the_rows(auditing, reviewer):
 def test_free_text_cannot_be_recorded(db):
     with pytest.raises(ValueError, match="reason"):
         record(system_actor(), "claim.reject", reason="She said so")
+
+
+def target_links(client, **query):
+    table = client.get("/audit/", query).context["table"]
+    cells = (table.render_target(event) for event in table.records)
+    return [(strip_tags(cell), *re.findall(r'href="([^"]*)"', cell)) for cell in cells]
+
+
+def test_a_password_event_names_the_person_in_new_rows_and_old(auditing, auditor_staff):
+    auditing.post("/accounts/", dict.fromkeys(["password1", "password2"], PASSWORD))
+    assert AuditEvent.objects.get(action="staff.set_password").target_type == "staff"
+    old = {"target_type": "simplelazyobject", "target_id": auditor_staff.pk}
+    AuditEvent.objects.create(at=MARCH, action="staff.set_password", actor_kind="system", **old)
+    seal_all(system_actor())
+    link = ("Staff Aud Auditor", f"/settings/staff/{auditor_staff.pk}/")
+    assert target_links(auditing, action="staff.set_password") == [link, link]
+    assert "simplelazyobject" not in exported(auditing, "csv")
+    assert not verify(system_actor()).faults
+
+
+def test_events_link_to_what_changed_while_it_exists(auditing, host):
+    memory = remember(host, "Oslo", subject="city").memory
+    proposal = proposed(host, append="Be brief.")
+    assert target_links(auditing, action="memory.write") == [("Fact City", f"/memories/{memory.pk}/")]
+    assert target_links(auditing, action="rule.propose") == [
+        ("Proposed rule change support", f"/proposals/{proposal.pk}/")
+    ]
+    record(host, "memory.pin", target=Memory())
+    assert target_links(auditing, action="memory.pin") == [("Memory, no longer kept",)]
+
+
+def test_the_days_of_the_filter_are_the_viewers(auditing, reviewer):
+    record(acting_at(reviewer, MARCH), "claim.approve")
+    auditing.cookies["memadmin_zone"] = "Asia/Tokyo"
+    assert shown(auditing, until="2026-03-02") == []
+    assert shown(auditing, since="2026-03-03", until="2026-03-03") == ["claim.approve"]
+    assert shown(auditing, since="0001-01-01", until="9999-12-31") == ["claim.approve"]
+    assert 'title="2026-03-03 08:59:59 JST"' in auditing.get("/audit/").text

@@ -1,6 +1,6 @@
 """The filters over an owner's memories."""
 
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
@@ -8,9 +8,11 @@ import django_filters
 from django.db.models import Q
 from django.forms import BaseForm
 from django.http import QueryDict
+from django.utils.timezone import get_current_timezone
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.access.lookups import containing
+from memadmin.core.days import end_of
 from memadmin.core.enums import Kind, Status
 from memadmin.core.errors import Invalid
 from memadmin.models import Memory, MemoryQuerySet, has_status
@@ -73,7 +75,7 @@ class MemoryFilter(django_filters.FilterSet):
         return rows.filter(source_trusted=trust == "trusted")
 
     def stood_on(self, rows: MemoryQuerySet, name: str, day: Any) -> MemoryQuerySet:
-        return memories_as_of(rows, min(datetime.combine(day, time.max, UTC), self.now))
+        return memories_as_of(rows, min(end_of(day, get_current_timezone()), self.now))
 
     def in_status(self, rows: MemoryQuerySet, name: str, status: str) -> MemoryQuerySet:
         if status == ALL:

@@ -1,12 +1,13 @@
 """The forms of the Requests screen and of the portal's settings."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from django import forms
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.core import limits
+from memadmin.core.days import start_of
 from memadmin.privacy.portal import branding
 from memadmin.privacy.requests import NOTE_CHARS
 from memadmin.web.staff.privacy.tables import HOLD_REASONS
@@ -45,11 +46,12 @@ class LogForm(forms.Form):
 
     def clean_received(self) -> datetime | None:
         day: date | None = self.cleaned_data["received"]
-        today = timezone.now().date()
-        # East of Greenwich it may be tomorrow already.
+        today = timezone.localdate()
+        # A browser that has not given its time zone may be a day ahead.
         if day is None or day in (today, today + timedelta(days=1)):
             return None
-        return datetime.combine(day, time(), UTC)
+        # An instant of that day both here and in UTC, which the due date is counted in.
+        return max(start_of(day, UTC), start_of(day, timezone.get_current_timezone()))
 
 
 class HoldForm(forms.Form):

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.timezone import localdate
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -92,7 +93,7 @@ def log(request: HttpRequest, actor: Actor) -> HttpResponse:
         owner = get_owner(actor, request.GET["owner"]) if request.GET.get("owner") else None
         if owner and (earlier := requests.open_request_of(owner)):
             return redirect("request", earlier.pk)
-        form = LogForm(initial={"owner": owner and owner.external_id, "received": actor.now().date()})
+        form = LogForm(initial={"owner": owner and owner.external_id, "received": localdate(actor.now())})
         return render(request, "staff/requests/log.html", {"form": form})
     form, status = LogForm(request.POST), 422
     if form.is_valid():

@@ -19,7 +19,7 @@ from memadmin.core.errors import Problem
 from memadmin.models import Agent, ApiKey
 from memadmin.web.components import badge, link, visible, when
 from memadmin.web.responses import success_response
-from memadmin.web.staff.decorators import admin_view
+from memadmin.web.staff.decorators import admin_view, auditor_view
 from memadmin.web.staff.tables import Column, KeysetTable
 
 _SCOPES = {
@@ -92,9 +92,11 @@ class KeyTable(KeysetTable):
         return link(reverse("settings_key_revoke", args=[record.pk]), label, "button small")
 
 
-@admin_view
+@auditor_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
+    if request.method == "POST":
+        actor.require_admin()
     form = KeyForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         given = form.cleaned_data
@@ -111,7 +113,7 @@ def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
     context = {
         "tab": "agents",
         "form": form,
-        "table": KeyTable(request, rows),
+        "table": KeyTable(request, rows, exclude=[] if actor.is_admin or revoked else ["state"]),
         "shown": "revoked" if revoked else "working",
         "agent_names": Agent.objects.order_by("name").values_list("name", flat=True)[: limits.LIST_ROWS],
     }

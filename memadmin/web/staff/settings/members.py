@@ -14,7 +14,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from memadmin.access import sign_in
 from memadmin.access.sign_in import create_link, invite, uses_single_sign_on
-from memadmin.access.staff import change_role, get_staff, set_active
+from memadmin.access.staff import change_role, get_staff, require_other_admin, set_active
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Role
@@ -23,7 +23,7 @@ from memadmin.models import Staff
 from memadmin.operations import mail
 from memadmin.web.components import avatar, badge, link, visible, when
 from memadmin.web.responses import success_response
-from memadmin.web.staff.decorators import admin_view
+from memadmin.web.staff.decorators import admin_view, auditor_view
 from memadmin.web.staff.tables import Column, KeysetTable
 
 _ROLES = {
@@ -80,9 +80,11 @@ class StaffTable(KeysetTable):
         return when(record.last_login)
 
 
-@admin_view
+@auditor_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def members(request: HttpRequest, actor: Actor) -> HttpResponse:
+    if request.method == "POST":
+        actor.require_admin()
     form = InvitationForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
@@ -112,7 +114,7 @@ def _deliver_link(request: HttpRequest, staff: Staff, url: str) -> HttpResponse:
     return render(request, "staff/settings/new_link.html", context)
 
 
-@admin_view
+@auditor_view
 @require_safe
 def member(request: HttpRequest, actor: Actor, staff_id: int) -> HttpResponse:
     staff = get_staff(staff_id)
@@ -142,6 +144,9 @@ def role(request: HttpRequest, actor: Actor, staff_id: int) -> HttpResponse:
 @admin_view
 @require_POST
 def activity(request: HttpRequest, actor: Actor, staff_id: int, active: bool) -> HttpResponse:
+    if not active and staff_id == actor.staff_id and "confirmed" not in request.POST:
+        require_other_admin(staff := get_staff(staff_id))
+        return render(request, "staff/settings/deactivate_self.html", {"tab": "staff", "member": staff})
     message = gettext("Reactivated.") if active else gettext("Deactivated, and signed out everywhere.")
     return _changed(request, actor, set_active(actor, staff_id, active), message)
 

@@ -75,7 +75,9 @@ def test_roles_and_deactivation_but_never_the_last_admin(managing, admin_staff, 
     assert managing.post(f"{own}deactivate/").status_code == 409
     assert managing.post(f"{theirs}role/", {"role": "root"}).status_code == 422
     managing.post(f"{theirs}role/", {"role": "admin"})
-    managing.post(f"{own}deactivate/")
+    assert "Deactivate yourself?" in managing.post(f"{own}deactivate/").text
+    assert Staff.objects.filter(is_active=True).count() == 2
+    managing.post(f"{own}deactivate/", {"confirmed": "1"})
     assert list(Staff.objects.filter(is_active=True).values_list("pk", "role")) == [
         (reviewer_staff.pk, "admin")
     ]
@@ -95,3 +97,16 @@ def test_the_queries_do_not_grow_with_the_rows(managing, path):
         return len(queries)
 
     assert add_and_count([0]) == add_and_count(range(1, 50))
+
+
+def test_an_auditor_reads_staff_and_keys_and_is_offered_no_change(client, auditor_staff, admin_staff, host):
+    client.force_login(auditor_staff)
+    pages = {
+        "/settings/": "Ada Admin",
+        "/settings/agents/": "support",
+        f"/settings/staff/{admin_staff.pk}/": "Role",
+    }
+    for path, shown in pages.items():
+        main = client.get(path, follow=True).text.partition("<main")[2]
+        assert shown in main
+        assert not [part for part in ("<button", "/revoke/", "/settings/policy/") if part in main]
