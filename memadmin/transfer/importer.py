@@ -11,6 +11,7 @@ from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Mode
 from memadmin.core.errors import Erased, Invalid
 from memadmin.core.redaction import redact
 from memadmin.models import Import
@@ -66,6 +67,7 @@ def import_memories(
         ):
             for owner, batches in spool.by_owner():
                 loader.load_owner(owner, batches, advance)
+    loader.warn_of_overwrites()
     if entry:
         _finish(actor, entry, report)
     return report
@@ -101,6 +103,8 @@ def _check(options: Options) -> None:
     limits.check_text("agent", options.agent, limits.NAME_CHARS, required=bool(options.agent))
     if options.format not in detect.FORMATS:
         raise Invalid(f"The format must be one of {', '.join(detect.FORMATS)}.")
+    if options.mode not in tuple(Mode):
+        raise Invalid(f"The mode must be one of {', '.join(Mode)}.")
     if options.date_order and options.date_order not in ORDERS:
         raise Invalid(f"The date order must be {' or '.join(ORDERS)}.")
 

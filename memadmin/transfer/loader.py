@@ -13,7 +13,7 @@ from memadmin.access.lookups import lock_or_create_owner
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Kind, Outcome, SourceClass, Status
+from memadmin.core.enums import LIVE_STATUSES, Kind, Mode, Outcome, SourceClass, Status
 from memadmin.core.errors import Erased, InstructionFromOutside, Invalid, NotFound, Problem
 from memadmin.core.markdown import frontmatter
 from memadmin.core.paths import INDEX_PATH, clean_path
@@ -72,11 +72,14 @@ class Loader:
         self._erased_pages: dict[str, str] = {}
         # And the rows that this import has written.
         self._written: set[UUID] = set()
+        # And the place in the file of each current row, by its memory's id and by its slot.
+        self._places: dict[UUID | str, str] = {}
+        self._overwrites, self._first_overwrite = 0, ""
         if options.trust and self._policy.source_class(_TRUSTED) is not SourceClass.TRUSTED:
             self._warn(f"The policy does not trust the source type '{_TRUSTED}', so everything is a claim.")
 
     def load_owner(self, owner: str, batches: Iterable[list[Record]], advance: Callable[..., None]) -> None:
-        self._versions, self._erased_pages, self._written = {}, {}, set()
+        self._versions, self._erased_pages, self._written, self._places = {}, {}, set(), {}
         dry_run, number = self._report.dry_run, 0
         # A dry run keeps all of an owner's batches until the end, since each can change the next one's outcome.
         with _rolled_back() if dry_run else nullcontext():
@@ -165,6 +168,7 @@ class Loader:
             expires_at=record.expires_at,
             metadata=record.metadata,
             imported=True,
+            mode=Mode(self._options.mode),
         )
 
     def _accepted(self, change: Change, record: Record, written: Written) -> None:
@@ -176,6 +180,8 @@ class Loader:
             if memory.status_as_of(change.now) not in (Status.ACTIVE, Status.CLAIMED):
                 outcome = RowOutcome.HISTORY
             self._note_redactions(record, written.redacted)
+        if record.status in LIVE_STATUSES:
+            self._note_overwrite(record, written)
         if record.replaced_by or record.original_id in self._replacements:
             self._versions[record.original_id or str(memory.pk)] = memory.pk, record.replaced_by
         named = record.metadata.get("source")
@@ -188,6 +194,27 @@ class Loader:
                 "Some rows name a source that the policy does not trust. Trusting the file overrides it."
             )
         self._report.count(record.owner, outcome)
+
+    def _note_overwrite(self, record: Record, written: Written) -> None:
+        memory = written.memory
+        if written.outcome is not Outcome.REPEATED and not memory.is_page:
+            # A claim replaces nothing yet, but only one on a subject can be approved.
+            keys = (memory.slot, memory.replaces_id, *(row.pk for row in written.replaced))
+            if earlier := next((self._places[key] for key in keys if key and key in self._places), None):
+                self._overwrites += 1
+                self._first_overwrite = self._first_overwrite or f"{record.place} replaces {earlier}"
+        self._places[memory.pk] = self._places[memory.slot] = record.place
+
+    def warn_of_overwrites(self) -> None:
+        if self._overwrites:
+            rows = "1 row replaces" if self._overwrites == 1 else f"{self._overwrites:,} rows replace"
+            when = "" if self._options.trust else " once approved"
+            self._report.warnings.insert(
+                0,
+                f"{rows} another row of this file{when}: {self._first_overwrite}"
+                f"{', for example' if self._overwrites > 1 else ''}. "
+                "To keep them all, add rather than replace (--mode add).",
+            )
 
     def _propose(self, rule: Record) -> None:
         if rule.status != Status.ACTIVE:

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from memadmin.core import limits
-from memadmin.core.enums import Kind, Status
+from memadmin.core.enums import Kind, Mode, Status
 from memadmin.core.errors import Invalid
 from memadmin.privacy import export, inventory
 from memadmin.store.plan import Effect, Step
@@ -32,6 +32,7 @@ class Options:
     owner: str = ""
     format: str = "auto"
     trust: bool = False
+    mode: str = Mode.REPLACE
     agent: str = ""
     strict: bool = False
     # Counted from 0, or from the end if negative.

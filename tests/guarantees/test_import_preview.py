@@ -10,6 +10,7 @@ from django.db import connection
 
 from memadmin.access.actors import system_actor
 from memadmin.core import limits
+from memadmin.core.enums import Mode
 from memadmin.models import Memory
 from memadmin.review.sources.queries import GroupBy, source_group_named
 from memadmin.review.sources.revoke import revoke_source
@@ -46,7 +47,7 @@ def test_what_was_shown_is_what_changed(load, seed):
     rng = random.Random(seed)
     for _ in range(4):
         content = rng.choice([facts, pages])(rng, "ana")
-        options = {"owner": "ana", "trust": rng.random() < 0.7}
+        options = {"owner": "ana", "trust": rng.random() < 0.7, "mode": rng.choice(list(Mode))}
         before = dict(Memory.objects.values_list("pk", "status"))
         shown = load(content, dry_run=True, **options)
         assert dict(Memory.objects.values_list("pk", "status")) == before

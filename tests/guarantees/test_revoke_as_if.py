@@ -27,13 +27,14 @@ def history(rng):
             )
             continue
         subject, sender = rng.choice(SUBJECTS[: 1 + number % 3]), rng.choice([EVE, EVE, MAL, OTHER, OTHER])
-        trusted = rng.random() < 0.7
+        trusted, mode = rng.random() < 0.7, "add" if rng.random() < 0.25 else "replace"
         steps.append(
             {
                 "do": "write",
                 "subject": subject,
-                "text": f"{subject} {rng.choice('abc') if trusted else number}",
+                "text": f"{subject} {rng.choice('abc') if trusted and mode == 'replace' else number}",
                 "sender": sender,
+                "mode": mode,
                 "source": "system" if trusted else "email",
                 "names": rng.choice(writes) if writes and sender == EVE and rng.random() < 0.4 else None,
             }
@@ -48,7 +49,7 @@ def play(host, admin, owner, steps, without=(), only=None):
         if step["do"] == "write":
             if step["sender"] not in without:
                 named = rows.get(step["names"])
-                fields = {name: step[name] for name in ("subject", "sender")}
+                fields = {name: step[name] for name in ("subject", "sender", "mode")}
                 supersedes = named.pk if named else None
                 rows[at] = remember(
                     host, step["text"], step["source"], owner=owner, supersedes=supersedes, **fields

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from memadmin.access.actors import system_actor
+from memadmin.core.enums import Mode
 from memadmin.core.errors import Invalid
 from memadmin.management import base
 from memadmin.transfer.files.dates import ORDERS
@@ -36,6 +37,12 @@ class Command(base.Command):
         add("--owner", metavar="ID", help="the owner of the rows that name none")
         add("--format", default="auto", choices=FORMATS, help="default: by content")
         add("--trust", action="store_true", help="store as the source 'system', without review")
+        add(
+            "--mode",
+            default=Mode.REPLACE.value,
+            choices=[mode.value for mode in Mode],
+            help="a fact replaces its subject's others (default), is added to them, or memadmin decides",
+        )
         add("--dry-run", action="store_true", help="report what would happen, and change nothing")
         add("--agent", default="", metavar="NAME", help="the agent that rules in the file are proposed for")
         add("--restore", action="store_true", help="keep the ids, statuses and history of a memadmin export")

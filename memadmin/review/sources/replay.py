@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
 from memadmin.audit.actions import Action
-from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Status
+from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Mode, Status
 from memadmin.models import Memory, Repeat, Transition
+from memadmin.store.derived import derive_from_text
 
 
 @dataclass(eq=False, slots=True)
@@ -104,10 +106,14 @@ class _Replay:
         elif status == Status.ACTIVE:
             is_decision = was in ("", Status.CLAIMED) and step.action != Action.SOURCE_REVOKE
             self._supersede(row, losers)
-            self._activate(statement, closes_claims=is_decision)
+            self._activate(
+                statement,
+                closes_claims=is_decision,
+                takes_subject=is_decision and not _is_correction(row, step),
+            )
         elif status == Status.CLAIMED:
             self._claim(statement, reopened=was == Status.ACTIVE)
-        elif not was and status == Status.SUPERSEDED and self._was_late_only_for_revoked(statement):
+        elif not was and status == Status.SUPERSEDED and self._takes_over_from_revoked(statement):
             self._activate(statement)
         else:
             statement.status = status
@@ -133,15 +139,21 @@ class _Replay:
                 (self._activate if status == step.to_status == Status.ACTIVE else self._claim)(each)
 
     def _restate(self, row: Memory, made_by: Repeat | Transition, *, trusted: bool) -> None:
+        if trusted and not row.slot:
+            self._end(self._earlier[row.pk])
+        if isinstance(made_by, Repeat) and made_by.text:
+            row = _in_words_of(made_by, row)
         for same in self._live(text_key(row)):
             if not trusted or same.status == Status.ACTIVE:
                 same.at = made_by.at if trusted else same.at
                 return
         (self._activate if trusted else self._claim)(self._new(row, made_by))
 
-    def _activate(self, statement: Statement, *, closes_claims: bool = True) -> None:
+    def _activate(
+        self, statement: Statement, *, closes_claims: bool = True, takes_subject: bool = True
+    ) -> None:
         row = statement.row
-        for rival in self._live(row.slot, text_key(row)):
+        for rival in self._live(row.slot, text_key(row), takes_subject and row.slot and ("shared", row.slot)):
             closes = closes_claims and not rival.row.is_page and rival.id < statement.id
             if rival.status == Status.ACTIVE or closes or rival.row.digest == row.digest:
                 rival.status = Status.SUPERSEDED
@@ -161,18 +173,26 @@ class _Replay:
     def _supersede(self, row: Memory, losers: set[UUID]) -> None:
         """To replace a revoked row by name, rather than by subject, is to replace its earlier versions."""
         named = [pk for pk in losers if not row.slot or self.rows[pk].slot != row.slot]
-        for pk in losers.union(*(self._earlier[pk] for pk in named)):
+        self._end(losers.union(*(self._earlier[pk] for pk in named)))
+
+    def _end(self, row_ids: set[UUID]) -> None:
+        for pk in row_ids:
             for statement in self.of_row[pk]:
                 if statement.status in LIVE_STATUSES:
                     statement.status = Status.SUPERSEDED
 
-    def _was_late_only_for_revoked(self, statement: Statement) -> bool:
-        """For a write that went straight into the history, because the active row was observed later."""
+    def _takes_over_from_revoked(self, statement: Statement) -> bool:
+        """Whether a write went straight into the history only because a revoked row was observed later."""
         row = statement.row
-        return any(self.is_revoked(self.rows[pk]) for pk in self._really_active[row.chain]) and not any(
+        revoked = [pk for pk in self._really_active[row.chain] if self.is_revoked(self.rows[pk])]
+        earlier = {each for pk in revoked for each in self._earlier[pk] if not row.slot}
+        is_newest = bool(revoked) and not any(
             rival.status == Status.ACTIVE and rival.row.last_observed_at > row.observed_at
-            for rival in self._live(row.slot, text_key(row))
+            for rival in self._live(row.slot, text_key(row), *(text_key(self.rows[pk]) for pk in earlier))
         )
+        if is_newest:
+            self._end(earlier)
+        return is_newest
 
     def _new(self, row: Memory, made_by: Repeat | Transition | None = None) -> Statement:
         self.of_row[row.pk].append(Statement(row, made_by, at=made_by.at if made_by else None))
@@ -180,7 +200,8 @@ class _Replay:
 
     def _set_live(self, statement: Statement, status: str) -> None:
         statement.status = status
-        for key in (statement.row.slot, text_key(statement.row)):
+        row = statement.row
+        for key in (row.slot, text_key(row), row.shared_slot and ("shared", row.shared_slot)):
             if key:
                 self._by_key[key].add(statement)
 
@@ -190,6 +211,21 @@ class _Replay:
         return set().union(*(self._by_key[key] for key in keys))
 
 
+def _in_words_of(repeat: Repeat, row: Memory) -> Memory:
+    """A copy of the row with the paraphrase that was folded into it."""
+    reworded = copy(row)
+    reworded.mode = row.mode if repeat.subject == row.subject else Mode.AUTO
+    reworded.text, reworded.subject = repeat.text, repeat.subject
+    derive_from_text(reworded)
+    return reworded
+
+
+def _is_correction(row: Memory, step: Transition) -> bool:
+    """A person's new version of one fact, which leaves the others on its subject alone."""
+    by_person = step.actor_kind in (ActorKind.STAFF, ActorKind.OWNER) and step.action != Action.MEMORY_IMPORT
+    return by_person and not step.from_status and row.supersedes_id is not None
+
+
 def _is_customers_confirmation(step: Transition) -> bool:
     """In the portal, or relayed by an agent."""
     by_customer = step.actor_kind == ActorKind.OWNER or step.action == Action.CLAIM_CONFIRM
@@ -197,13 +233,20 @@ def _is_customers_confirmation(step: Transition) -> bool:
 
 
 def _supersessions(steps: Sequence[Transition], rows: Mapping[UUID, Memory]) -> dict[UUID, list[Transition]]:
-    """For each step that made a row active, the steps that superseded its rivals, which come just before it."""
+    """For each step that made a row active, the steps that superseded its rivals.
+
+    They come just before it, except that the judge closes a claim in other words just after.
+    """
     waiting: dict[tuple[UUID, UUID], list[Transition]] = defaultdict(list)
-    found = {}
+    found: dict[UUID, list[Transition]] = defaultdict(list)
+    last_written: dict[UUID, UUID] = {}
     for step in steps:
         place = step.operation, rows[step.memory_id].chain
         if step.from_status in LIVE_STATUSES and step.to_status == Status.SUPERSEDED:
-            waiting[place].append(step)
-        elif step.to_status == Status.ACTIVE and place in waiting:
-            found[step.pk] = waiting.pop(place)
+            is_judged = "judge_reason" in step.before and step.operation in last_written
+            (found[last_written[step.operation]] if is_judged else waiting[place]).append(step)
+        elif step.to_status == Status.ACTIVE:
+            found[step.pk] += waiting.pop(place, [])
+            if not step.from_status:
+                last_written[step.operation] = step.pk
     return found

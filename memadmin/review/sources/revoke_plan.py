@@ -6,13 +6,14 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Q
+from django.db.models.functions import Concat
 
 from memadmin.core import limits
-from memadmin.core.enums import LIVE_STATUSES, Status
+from memadmin.core.enums import LIVE_STATUSES, Mode, Status
 from memadmin.core.paths import folders_above
 from memadmin.core.policy import STAFF_SOURCE, USER_SOURCE, Policy
 from memadmin.core.risk import Risk
-from memadmin.models import Memory, Repeat, Transition
+from memadmin.models import Memory, MemoryQuerySet, Repeat, Transition
 from memadmin.models.base import Sourced, new_id
 from memadmin.review.sources.queries import REVOCABLE, SourceGroup
 from memadmin.review.sources.replay import Statement, replay, text_key
@@ -30,15 +31,7 @@ def plan_owners(
     source: SourceGroup, owner_ids: Collection[UUID], revocations: Revocations, policy: Policy, now: datetime
 ) -> dict[UUID, Plan]:
     """A plan for each of these owners whose memories would change."""
-    theirs = Memory.objects.filter(owner__in=owner_ids)
-    renewed = Repeat.objects.filter(source.wrote, owner__in=owner_ids, source_trusted=True)
-    chains = theirs.filter(source.wrote).values("chain").union(renewed.values("memory__chain"))
-    in_chains = Memory.objects.filter(chain__in=chains)
-    related = theirs.filter(
-        Q(chain__in=chains)
-        | Q(slot__in=in_chains.exclude(slot="").values("slot"))
-        | Q(digest__in=in_chains.values("digest"))
-    )
+    related = _related_rows(source, owner_ids)
     rows: dict[UUID, dict[UUID, Memory]] = defaultdict(dict)
     for row in related.with_excerpts():
         rows[row.owner_id][row.pk] = row
@@ -63,6 +56,23 @@ def plan_owners(
         if steps:
             plans[owner_id] = Plan.of(steps)
     return plans
+
+
+def _related_rows(source: SourceGroup, owner_ids: Collection[UUID]) -> MemoryQuerySet:
+    """The rows whose status the source could have affected, and those that could stand in their way."""
+    theirs = Memory.objects.filter(owner__in=owner_ids)
+    written = theirs.filter(source.wrote)
+    renewed = Repeat.objects.filter(source.wrote, owner__in=owner_ids, source_trusted=True)
+    operations = Transition.objects.filter(memory__in=written, from_status="").values("operation")
+    closed = Transition.objects.filter(
+        operation__in=operations, owner__in=owner_ids, from_status=Status.CLAIMED
+    )
+    chains = written.values("chain").union(renewed.values("memory__chain"), closed.values("memory__chain"))
+    in_chains = Memory.objects.filter(chain__in=chains)
+    subjects = in_chains.values(key=Concat("slot", "shared_slot")).exclude(key="")
+    return theirs.filter(
+        Q(chain__in=chains) | Q(slot__in=subjects) | Q(digest__in=in_chains.values("digest"))
+    )
 
 
 def _returning(
@@ -108,6 +118,8 @@ def _restated(statement: Statement, policy: Policy, now: datetime) -> Memory:
         observed_at=min(at, old.last_observed_at),
         last_observed_at=min(at, old.last_observed_at),
         written_at=at,
+        mode=old.mode,
+        recall_only=old.recall_only,
         restricted=old.restricted,
         pinned=old.pinned and statement.status == Status.ACTIVE,
         fixed_expiry=old.fixed_expiry,
@@ -116,6 +128,8 @@ def _restated(statement: Statement, policy: Policy, now: datetime) -> Memory:
     )
     for name in _SOURCE_FIELDS if isinstance(made_by, Repeat) else ():
         setattr(row, name, getattr(made_by, name))
+    if isinstance(made_by, Repeat) and made_by.text:
+        row.evidence, row.metadata = made_by.evidence, made_by.metadata
     if statement.status == Status.CLAIMED:
         row.risk = old.risk & ~int(Risk.BAD_SOURCE | Risk.CONTRADICTS)
         row.expires_at = expiry_for(row, policy, Status.CLAIMED, at, row.fixed_expiry)
@@ -158,7 +172,7 @@ def apply_plan(change: Change, plan: Plan) -> None:
         if step.to_status not in LIVE_STATUSES:
             change.step(step.memory, status=step.to_status)
     returning.sort(key=lambda step: (step.to_status != Status.ACTIVE, step.memory.written_at))
-    chains = _separate_chains(change, [step.memory for step in returning])
+    chains = _separate_chains(change, {step.memory: step.to_status for step in returning})
     for step in returning:
         row = step.memory
         fields = _return_fields(row, step.to_status, change.policy)
@@ -174,7 +188,7 @@ def apply_plan(change: Change, plan: Plan) -> None:
     )
 
 
-def _separate_chains(change: Change, returning: list[Memory]) -> dict[UUID, UUID]:
+def _separate_chains(change: Change, returning: dict[Memory, str]) -> dict[UUID, UUID]:
     """The chain for each row. One write that replaced two facts had merged their chains."""
     in_chain: dict[UUID, dict[UUID, Memory]] = defaultdict(dict)
     for row in _rows_with(change, "chain", list({row.chain for row in returning})):
@@ -183,11 +197,14 @@ def _separate_chains(change: Change, returning: list[Memory]) -> dict[UUID, UUID
     held: set[UUID] = set()
     live = [row for rows in in_chain.values() for row in rows.values() if row.status in LIVE_STATUSES]
     for row in sorted(live, key=lambda row: row.status != Status.ACTIVE):
-        if row not in returning and not row.is_draft and row.chain not in held:
+        if row not in returning and not _follows_its_chain(row, row.status) and row.chain not in held:
             chain_for[row.chain, row.slot or row.pk] = row.chain
             held.add(row.chain)
     found, moved = {}, {}
-    for row in returning:
+    for row, status in returning.items():
+        if not row.slot and _follows_its_chain(row, status):
+            found[row.pk] = row.chain
+            continue
         key = row.chain, row.slot or row.pk
         if key not in chain_for:
             chain_for[key] = new_id() if row.chain in held else row.chain
@@ -199,6 +216,11 @@ def _separate_chains(change: Change, returning: list[Memory]) -> dict[UUID, UUID
         if version.pk not in found and version.status not in LIVE_STATUSES:
             change.step(version, chain=chain)
     return found
+
+
+def _follows_its_chain(row: Memory, status: str) -> bool:
+    """A draft, or a claim that the judge placed, rivals whatever is active in its chain."""
+    return status == Status.CLAIMED and (row.is_page or row.mode == Mode.AUTO)
 
 
 def _versions_of(row: Memory, chain: dict[UUID, Memory]) -> set[Memory]:

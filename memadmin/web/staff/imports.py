@@ -20,6 +20,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Mode
 from memadmin.core.errors import Invalid, TooLarge
 from memadmin.models import Import
 from memadmin.store.revocations import Revocations
@@ -46,6 +47,11 @@ FORMAT_NAMES = {
     "memadmin": "memadmin",
 }
 _DATE_ORDERS = {"": _("Ask if it is unclear"), "dmy": _("Day first"), "mdy": _("Month first")}
+_MODES = {
+    Mode.REPLACE: _("Replace them"),
+    Mode.ADD: _("Add to them"),
+    Mode.AUTO: _("Decide for each row"),
+}
 _FLAGS = re.compile(r"\((--[a-z][^()]*)\)")
 _OWNERS_SHOWN = 50
 _CAUSES_SHOWN = 200
@@ -64,6 +70,12 @@ class ChoicesForm(forms.Form):
     trust = forms.BooleanField(
         label=_("Trust this file"),
         help_text=_("Agents believe it at once. Otherwise each memory is a claim that waits for review."),
+        required=False,
+    )
+    mode = forms.ChoiceField(
+        label=_("Facts on one subject"),
+        help_text=_("What a row does to the customer’s other facts on its subject, here or in the file."),
+        choices=[(mode.value, label) for mode, label in _MODES.items()],
         required=False,
     )
     format = forms.ChoiceField(label=_("Format"), choices=list(FORMAT_NAMES.items()), required=False)
@@ -230,7 +242,7 @@ def _report_page(
     request: HttpRequest, report: Report, ticket: str, name: str, *, changed: bool = False
 ) -> HttpResponse:
     choices = ChoicesForm(request.POST)
-    context = {"name": name, "ticket": ticket, "choices": choices, "trust": choices.options().trust}
+    context = {"name": name, "ticket": ticket, "choices": choices, "options": choices.options()}
     context |= {
         "changed": changed,
         "raced": not report.dry_run and request.POST.get("seen", report.stamp) != report.stamp,

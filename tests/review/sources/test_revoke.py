@@ -160,6 +160,37 @@ def test_a_page_that_has_lost_its_place_in_the_tree_is_not_promised(host, review
     assert source_revoke.preview_revoke(reviewer, source).plan.steps == ()
 
 
+def test_facts_that_stood_side_by_side_all_come_back_unless_the_subject_was_replaced_since(host, reviewer):
+    for owner in ("ana", "bo"):
+        for text in ("Email", "Post"):
+            remember(host, text, subject="channel", mode="add", owner=owner)
+        planted = from_eve(host, "SMS", "system", owner=owner)
+    remember(host, "Fax", subject="channel", owner="bo")
+    revoke(reviewer, planted)
+    assert statuses() == [("Email", "active"), ("Post", "active"), ("SMS", "retracted")]
+    assert [text for text, status in statuses("bo") if status == "active"] == ["Fax"]
+
+
+@pytest.mark.parametrize("restated", [False, True])
+def test_what_the_judge_replaced_comes_back_unless_the_customer_said_so_too(host, reviewer, restated):
+    remember(host, "Lives in Oslo", subject="city", mode="auto")
+    planted = from_eve(host, "No longer lives in Oslo", "system", subject="city", mode="auto")
+    assert statuses()[0] == ("Lives in Oslo", "superseded")
+    if restated:
+        assert remember(host, "The customer no longer lives in Oslo", subject="city", mode="auto").paraphrase
+    revoke(reviewer, planted)
+    active = "The customer no longer lives in Oslo" if restated else "Lives in Oslo"
+    assert [text for text, status in statuses() if status == "active"] == [active]
+
+
+def test_a_claim_that_it_closed_by_saying_the_same_in_other_words_reopens(host, reviewer):
+    remember(host, "The customer has a dog", "web", subject="pets", mode="auto")
+    planted = from_eve(host, "Has a dog", "system", subject="pets", mode="auto")
+    assert statuses()[0][1] == "superseded"
+    revoke(reviewer, planted)
+    assert statuses() == [("The customer has a dog", "claimed"), ("Has a dog", "retracted")]
+
+
 def test_what_would_have_expired_is_not_brought_back(host, reviewer):
     remember(days_ago(host, 400), "Email", subject="channel")
     revoke(reviewer, from_eve(days_ago(host, 50), "SMS", "system"))

@@ -162,3 +162,12 @@ def test_erasure_reaches_a_files_name(client, upload, admin, host):
     erase_memories(admin, "di", [Memory.objects.get(text="Has diabetes").pk])
     confirm(client, upload(TABLE.encode() + b"ed;Sings;\n"))
     assert list(Import.objects.values_list("file_name", flat=True)) == [""] * 3
+
+
+def test_the_mode_that_was_previewed_is_the_one_that_is_used(client, upload):
+    content = b"owner,subject,text\nana,pet,Cat\nana,pet,Dog\n"
+    assert "(“Facts on one subject” in the form)" in upload(content, trust="on").text
+    preview = upload(content, trust="on", mode="add")
+    assert 'name="mode" value="add"' in preview.text
+    confirm(client, preview, trust="on", mode="add")
+    assert held("status") == [("active",)] * 2
