@@ -37,6 +37,11 @@ def has_status(status: str, now: datetime) -> Q:
     return Q(status=status) | _overdue(now) if status == Status.EXPIRED else Q(status=status)
 
 
+def status_as_of(now: datetime) -> models.Case:
+    """`Memory.status_as_of`, for counting in the database."""
+    return models.Case(models.When(_overdue(now), models.Value(Status.EXPIRED.value)), default="status")
+
+
 def _unexpired(now: datetime) -> Q:
     return Q(expires_at=None) | Q(expires_at__gt=now)
 

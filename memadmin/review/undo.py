@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Max, Q, TextField
+from django.db.models.functions import Cast
 
 from memadmin.audit.actions import LABELS, Action
 from memadmin.core.actors import Actor
@@ -69,22 +70,32 @@ def recent_decisions(actor: Actor) -> list[Decision]:
         action__in=DECISIONS,
         operation__isnull=False,
     )
-    grouped = events.values_list("operation", "action").annotate(last=Max("at"), target=Max("target_id"))
+    grouped = events.values("operation", "action").annotate(
+        last=Max("at"), target=Max("target_id", filter=Q(target_type="memory"))
+    )
     latest = list(grouped.order_by("-last")[:RECENT_ROWS])
-    steps = Transition.objects.filter(operation__in=[row[0] for row in latest]).values_list("operation")
-    figures = steps.annotate(
+    steps = Transition.objects.filter(operation__in=[event["operation"] for event in latest])
+    figures = steps.values("operation").annotate(
         memories=Count("memory", distinct=True),
         owners=Count("owner", distinct=True),
         in_force=Count("pk", filter=Q(cancelled=False)),
+        newest=Max(Cast("memory", TextField())),
     )
-    counts = {operation: rest for operation, *rest in figures.order_by()}
-    rows = Memory.objects.visible_to(actor).select_related("owner").with_excerpts()
-    examples = {str(row.pk): row for row in rows.filter(pk__in=[row[3] for row in latest if row[3]])}
+    counts = {row["operation"]: row for row in figures.order_by()}
+    found = [(event, counts[event["operation"]]) for event in latest if event["operation"] in counts]
+    ids = [UUID(event["target"] or count["newest"]) for event, count in found]
+    examples = Memory.objects.visible_to(actor).select_related("owner").with_excerpts().in_bulk(ids)
     return [
-        Decision(operation, str(LABELS[action]), at, examples.get(target), memories, owners, not in_force)
-        for operation, action, at, target in latest
-        if operation in counts
-        for memories, owners, in_force in [counts[operation]]
+        Decision(
+            operation=event["operation"],
+            label=str(LABELS[event["action"]]),
+            at=event["last"],
+            example=examples.get(pk),
+            memories=count["memories"],
+            owners=count["owners"],
+            is_undone=not count["in_force"],
+        )
+        for (event, count), pk in zip(found, ids, strict=True)
     ]
 
 

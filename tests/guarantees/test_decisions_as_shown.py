@@ -9,6 +9,7 @@ import pytest
 from django.utils import timezone
 
 from memadmin.access.actors import acting_at, owner_actor
+from memadmin.core.enums import Mode
 from memadmin.core.errors import Conflict, Problem
 from memadmin.models import Memory, Owner
 from memadmin.privacy.portal.actions import dispute_memory
@@ -55,6 +56,7 @@ class History:
         else:
             target = pick((None, None, self.some(owner__external_id=owner, path="", status="active")))
             fields |= {"subject": pick(SUBJECTS), "supersedes": target and target.pk}
+            fields["mode"] = pick((Mode.REPLACE, Mode.REPLACE, Mode.ADD))
         with suppress(Problem):
             remember(
                 acting_at(self._host, self.now), text, pick(("user", "web", "web")), owner=owner, **fields
@@ -141,4 +143,10 @@ def test_what_was_shown_is_what_changed(host, reviewer, seed):
         getattr(history, name)()
     for owner in Owner.objects.all():
         assert_sound(owner, history.now)
-    assert {name for name, count in history.done.items() if count} >= {"approve", "edit", "bulk", "undo"}
+    assert {name for name, count in history.done.items() if count} >= {
+        "approve",
+        "edit",
+        "draft",
+        "bulk",
+        "undo",
+    }

@@ -13,6 +13,7 @@ from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import NotFound
 from memadmin.core.sources import bare_address
 from memadmin.models import Memory, MemoryQuerySet, Proposal, Refusal, Repeat, Run
+from memadmin.models.memories import status_as_of
 
 # Superseded rows go too, or revoking the source that replaced them would bring them back.
 REVOCABLE = (*LIVE_STATUSES, Status.SUPERSEDED)
@@ -110,7 +111,7 @@ def get_source_record(actor: Actor, source: SourceGroup) -> SourceRecord:
     written = written_by(actor, source).order_by()
     refused = Refusal.objects.filter(source.wrote).order_by()
     return SourceRecord(
-        statuses=Counter(dict(written.values_list("status").annotate(Count("pk")))),
+        statuses=Counter(dict(written.values_list(status_as_of(actor.now())).annotate(Count("pk")))),
         refusals=Counter(dict(refused.values_list("code").annotate(Count("pk")))),
         **written.aggregate(
             owners=Count("owner", distinct=True), first_at=Min("written_at"), last_at=Max("written_at")

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import F, QuerySet, TextField, Value
+from django.db.models import QuerySet, TextField, Value
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast
 
@@ -18,6 +18,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.sources import bare_address
 from memadmin.models import Memory, Proposal, Refusal, Repeat, Run
+from memadmin.models.memories import status_as_of
 from memadmin.review.sources.queries import GroupBy
 
 # Grouping every memory would take seconds on a large store, so the list is drawn from the latest writes.
@@ -74,7 +75,7 @@ WEIGHTS: dict[str, dict[str, float]] = {
 
 def list_sources(actor: Actor, by: GroupBy, words: str = "", order: str = "trouble") -> SourceList:
     kinds = (
-        _latest(Memory.objects.visible_to(actor), by, words, "written_at", F("status")),
+        _latest(Memory.objects.visible_to(actor), by, words, "written_at", status_as_of(actor.now())),
         _latest(Refusal.objects.all(), by, words, "at", Value(_REFUSED)),
         _latest(Proposal.objects.all(), by, words, "created_at", Value(_PROPOSED)),
         _latest(Repeat.objects.all(), by, words, "at", Value(_REPEATED)),

@@ -24,6 +24,8 @@ from memadmin.review.claims.queue import (
 from memadmin.review.nav_counts import get_nav_counts
 from memadmin.review.overview import trend
 from memadmin.review.owners import find_owners
+from memadmin.review.sources.queries import GroupBy, get_source_record, source_group_named
+from memadmin.review.sources.ranking import list_sources
 from memadmin.store import lifecycle
 from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.memories import remember, take_step
@@ -244,3 +246,6 @@ def test_every_count_of_waiting_claims_goes_by_the_clock(host, reviewer):
     assert list(find_owners(actor, group="waiting")) == [fresh.owner]
     assert get_claim_detail(actor, fresh.pk).record.waiting == 0
     assert trend(actor).totals["expired"] == 1
+    source = source_group_named(actor, GroupBy.SENDER, "x@example.com")
+    counted = (list_sources(actor, GroupBy.SENDER).sources[0], get_source_record(actor, source))
+    assert [each.statuses for each in counted] == [{"claimed": 1, "expired": 1}] * 2
