@@ -18,7 +18,9 @@ from benchmarks.judge.vectors import embedded
 from memadmin.core.judge import STARTER, Level, Relation, classifier
 from memadmin.core.judge.classifier import Chances, Thresholds
 from memadmin.core.judge.decisions import decide
+from memadmin.core.judge.features import cues
 from memadmin.core.judge.pairs import Pair
+from memadmin.core.judge.repeats import identical
 
 LABELS = ("compatible", "change", "repeat")
 FOLDS, STEPS = 5, 250
@@ -79,7 +81,7 @@ def _thresholds(judged: list[tuple[Example, Pair, Chances]], level: Level) -> Th
 
     def scores(relation: Relation, at_least: Thresholds, *labels: str) -> list[float]:
         verdicts = (
-            decide(p, c, at_least, level) for e, p, c in judged if e.label in labels and not p.identical
+            decide(p, c, at_least, level) for e, p, c in judged if e.label in labels and not identical(p)
         )
         return [verdict.score for verdict in verdicts if verdict.relation is relation]
 
@@ -98,14 +100,14 @@ def fit(level: Level, every: list[Example], written: int) -> dict[str, object]:
     cosines = [classifier.similarity(e.old, e.new) if level is Level.EMBEDDINGS else None for e in every]
     features = [classifier.inputs(pair, cosine) for pair, cosine in zip(pairs, cosines, strict=True)]
     seen = Counter(
-        cue for cue, _ in {(c, e.group) for e, p in zip(every, pairs, strict=True) for c in p.cues()}
+        cue for cue, _ in {(c, e.group) for e, p in zip(every, pairs, strict=True) for c in cues(p)}
     )
-    cues = sorted(cue for cue, groups in seen.items() if groups >= CUE_GROUPS)
-    place = {name: n for n, name in enumerate(["bias", *features[0], *cues])}
+    common = sorted(cue for cue, groups in seen.items() if groups >= CUE_GROUPS)
+    place = {name: n for n, name in enumerate(["bias", *features[0], *common])}
     rows = [
         {0: 1.0}
         | {place[name]: float(value) for name, value in values.items() if value}
-        | {place[cue]: CUE_SCALE for cue in sorted(pair.cues()) if cue in place}
+        | {place[cue]: CUE_SCALE for cue in sorted(cues(pair)) if cue in place}
         for values, pair in zip(features, pairs, strict=True)
     ]
     related = [n for n, pair in enumerate(pairs) if pair.related(cosines[n])]
@@ -127,7 +129,7 @@ def fit(level: Level, every: list[Example], written: int) -> dict[str, object]:
         "thresholds": thresholds,
         "bias": final[0].round(3).tolist(),
         "features": {name: final[place[name]].round(3).tolist() for name in features[0]},
-        "cues": {cue: (final[place[cue]] * CUE_SCALE).round(2).tolist() for cue in cues},
+        "cues": {cue: (final[place[cue]] * CUE_SCALE).round(2).tolist() for cue in common},
     }
 
 

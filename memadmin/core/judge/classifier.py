@@ -9,6 +9,7 @@ from operator import mul
 from typing import Any, NamedTuple
 
 from memadmin.core.judge.facts import Fact
+from memadmin.core.judge.features import features
 from memadmin.core.judge.pairs import Pair
 from memadmin.core.judge.verdicts import Level
 
@@ -55,11 +56,11 @@ def similarity(old: Fact, new: Fact) -> float | None:
 
 
 def inputs(pair: Pair, similarity: float | None) -> dict[str, float]:
-    features = pair.features()
+    words = features(pair)
     if similarity is None:
-        return features
+        return words
     # A shared subject is part of both vectors, and makes any two facts look closer.
-    return features | {
+    return words | {
         "cosine": 2 * similarity - 1,
         "far": 4 * max(0.0, 0.35 - similarity),
         "close": 4 * max(0.0, similarity - 0.7),
@@ -69,11 +70,11 @@ def inputs(pair: Pair, similarity: float | None) -> dict[str, float]:
     }
 
 
-def chances(features: dict[str, float], cues: list[str], level: Level) -> Chances:
+def chances(values: dict[str, float], cues: list[str], level: Level) -> Chances:
     fitted = weights(level)
     change, repeat = fitted["bias"]
     for table, names in (
-        (fitted["features"], features.items()),
+        (fitted["features"], values.items()),
         (fitted["cues"], dict.fromkeys(cues, 1).items()),
     ):
         for name, value in names:

@@ -1,11 +1,14 @@
-"""Turns the classifier's chances into verdicts. The guards here overrule it, and only ever towards keeping a fact."""
+"""Turns the classifier's chances into verdicts. Folding and replacing must also pass their guards."""
 
 from collections.abc import Sequence
 
 from memadmin.core.judge import classifier
+from memadmin.core.judge.changes import evident, may_nest, may_replace, plain_change
 from memadmin.core.judge.classifier import Chances, Thresholds
 from memadmin.core.judge.facts import Fact
+from memadmin.core.judge.features import cues
 from memadmin.core.judge.pairs import Pair
+from memadmin.core.judge.repeats import identical, may_repeat
 from memadmin.core.judge.subjects import STARTER, Subjects
 from memadmin.core.judge.verdicts import Level, Reason, Relation, Verdict
 
@@ -21,28 +24,30 @@ def compare(old: Fact, new: Fact, subjects: Subjects = STARTER) -> Verdict:
     pair = Pair(old, new, subjects)
     if not pair.related(similarity):
         return Verdict(Relation.COMPATIBLE, 0.0, Reason.NO_CONFLICT, level)
-    chances = classifier.chances(classifier.inputs(pair, similarity), pair.cues(), level)
+    chances = classifier.chances(classifier.inputs(pair, similarity), cues(pair), level)
     return decide(pair, chances, classifier.thresholds(level), level)
 
 
 def decide(pair: Pair, chances: Chances, at_least: Thresholds, level: Level) -> Verdict:
-    if pair.identical:
+    if identical(pair):
         return Verdict(Relation.REPEATS, 1.0, Reason.SAME_WORDS, level)
-    if chances.repeat >= at_least.fold and pair.may_repeat:
+    foldable = may_repeat(pair)
+    if foldable and chances.repeat >= at_least.fold:
         return Verdict(Relation.REPEATS, chances.repeat, Reason.SAME_MEANING, level)
     if pair.single:
         return Verdict(Relation.REPLACES, 1.0, Reason.ONE_VALUE, level)
     # It is not folded, so the question is whether it is a change, given that it is no repeat.
-    score = min(chances.change / max(1 - chances.repeat * (0.7 if pair.may_repeat else 1), 1e-9), 0.999)
+    score = min(chances.change / max(1 - chances.repeat * (0.7 if foldable else 1), 1e-9), 0.999)
     if pair.other_code or pair.other_holder:
         return Verdict(Relation.COMPATIBLE, score, Reason.OTHER_THING, level)
     # The classifier learns mostly from hard pairs, and can be timid about an easy one.
-    score = max(score, _EVIDENT) if pair.evident else score
+    is_evident = evident(pair)
+    score = max(score, _EVIDENT) if is_evident else score
     if score < at_least.mark:
         return Verdict(Relation.COMPATIBLE, score, _why_compatible(pair), level)
-    reason = Reason.MAYBE_SAME if chances.repeat > chances.change and not pair.evident else _why_changed(pair)
-    likely = pair.evident or (score >= at_least.replace and reason is not Reason.MAYBE_SAME)
-    sure = likely and pair.may_replace and not (pair.may_nest and "address" in pair.topics[0])
+    reason = Reason.MAYBE_SAME if chances.repeat > chances.change and not is_evident else _why_changed(pair)
+    likely = is_evident or (score >= at_least.replace and reason is not Reason.MAYBE_SAME)
+    sure = likely and may_replace(pair) and not (may_nest(pair) and "address" in pair.topics[0])
     return Verdict(Relation.REPLACES if sure else Relation.UNSURE, score, reason, level)
 
 
@@ -63,7 +68,7 @@ def _why_changed(pair: Pair) -> Reason:
         return Reason.SAME_QUESTION
     if pair.other_number and (pair.shared or pair.same_subject):
         return Reason.OTHER_NUMBER
-    return Reason.SAME_QUESTION if pair.plain_change else Reason.SAME_TOPIC
+    return Reason.SAME_QUESTION if plain_change(pair) else Reason.SAME_TOPIC
 
 
 def judge(new: Fact, candidates: Sequence[Fact], subjects: Subjects = STARTER) -> dict[int, Verdict]:

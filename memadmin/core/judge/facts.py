@@ -71,7 +71,6 @@ _FREE_OF = re.compile(r"\b(\w+)-free\b")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _AFTER_A_NUMBER = frozenset(("st", "nd", "rd", "th", "times", "x"))
 _COPULAS = frozenset(("is", "are", "was", "were", "has", "have", "ist", "est", "es", "e", "and", "or"))
-_BARE = frozenset(lexicon.BARE_ANSWERS.split())
 _ARTICLES = frozenset(("a", "an", "the"))
 _PRONOUNS = frozenset(("i", "he", "she", "they", "we", "user", "customer"))
 
@@ -80,7 +79,7 @@ _PRONOUNS = frozenset(("i", "he", "she", "they", "we", "user", "customer"))
 class Reading:
     key: str
     whole: bool
-    # "Yes" or "42" means nothing without its subject.
+    # "Yes", "42" or "Peanuts" means nothing without its subject.
     bare: bool
     # "An office in Lyon" is one of several, where "the office" is not.
     indefinite: bool
@@ -129,6 +128,7 @@ def read(text: str, subject: str) -> Reading:
         signs += [(at, at + 1, "negation") for at, word in enumerate(folded) if word == "free"]
     stances = list(_STANCES.spans(stemmed))
     options = list(_OPTIONS.spans(stemmed))
+    topics = _TOPICS.found(stemmed[:_TOPIC_WORDS])
     numbers, dates = dict(_numbers(folded)), list(_DATES.spans(folded))
 
     words = list(stemmed)
@@ -159,7 +159,7 @@ def read(text: str, subject: str) -> Reading:
     return Reading(
         key=text_key(text),
         whole=len(text) <= LONGEST,
-        bare=all(word in _BARE or not word.isalpha() for word in folded),
+        bare=_is_bare(folded) and not (stances or topics),
         indefinite="a" in folded or "an" in folded,
         words=tuple(word for word in words if word and word not in _ARTICLES),
         sequence=tuple(meant.values()),
@@ -183,7 +183,7 @@ def read(text: str, subject: str) -> Reading:
         qualifiers=_QUALIFIERS.found(stemmed) | _QUALIFIERS.found(title),
         options=frozenset(option for at, _, option in options if at in meant),
         option_words=frozenset(words[at] for start, stop, _ in options for at in range(start, stop)),
-        topics=_TOPICS.found(stemmed[:_TOPIC_WORDS]),
+        topics=topics,
         signs=frozenset(sign for _, _, sign in signs),
         markers=frozenset(words[at] for start, stop, _ in signs for at in range(start, stop)),
         stances=frozenset(name for _, _, name in stances),
@@ -198,6 +198,12 @@ def _is_filler(word: str, written: str, at: int) -> bool:
     if at and written[0].isupper() and len(word) <= 4 and word not in _PRONOUNS and word != "the":
         return False
     return word in _FILLER
+
+
+def _is_bare(folded: tuple[str, ...]) -> bool:
+    words = [word for word in folded if word.isalpha()]
+    has_verb = len(words) > 1 and any(word in _COPULAS or word.endswith(("s", "ed")) for word in words[:-1])
+    return len(words) <= 3 and not has_verb
 
 
 def _is_hiragana(word: str) -> bool:

@@ -71,7 +71,6 @@ awaiting scheduled trying_to saving_for"""
 PASSING = """temporarily for_now this_week this_weekend this_month today tonight until while staying
 visiting sometimes occasionally if when unless vorübergehend temporairement temporalmente"""
 CONJUNCTIONS = "and but plus und aber et mais y pero ed maar 和"
-BARE_ANSWERS = "yes no true false none unknown n/a on off enabled disabled ja nein oui non si nee"
 # What follows one of these is what the fact turns down.
 COMPARISONS = "over than instead_of statt anstatt plutôt en_vez piuttosto"
 

@@ -269,11 +269,13 @@ MANY_VALUES = (
     ("competitors", "competition wettbewerber concurrents 競合", ""),
     ("tools", "stack tech_stack skills libraries dependencies frameworks tooling herramientas strumenti", ""),
     ("conventions", "rules code_style coding_style guidelines instructions", ""),
+    ("likes", "favourites favorites", ""),
+    ("dislikes", "aversions", ""),
     ("goals", "projects tasks ziele objectifs objetivos 目标", ""),
     ("travel", "trips holidays vacations events reisen voyages viajes viaggi 旅行", ""),
     (
         "notes",
-        "preferences likes dislikes personal personal_info info profile general misc other facts background "
+        "preferences personal personal_info info profile general misc other facts background "
         "context details history lifestyle habits memory user customer notizen vorlieben préférences notas "
         "preferencias gustos preferenze preferências voorkeuren メモ 好み 偏好 备注",
         "",

@@ -76,6 +76,10 @@ def test_a_paraphrase_repeats(old, new):
         ("Has a cat", "Has another cat"),
         ("billing address|12 Elm Street", "shipping address|12 Elm Street"),
         ("12 Elm Street", "billing address|12 Elm Street"),
+        ("allergies|Peanuts", "likes|Peanuts"),
+        ("likes|Green curry", "dislikes|Green curries"),
+        ("manager|Ana Ruiz", "mentor|Ana Ruiz"),
+        ("allergies|Anything with nuts in it", "gift ideas|Anything with nuts in it"),
         ("newsletter|Yes", "paperless|Yes"),
         ("Maria|Lives in Porto", "Rui|Lives in Porto"),
         ("word " * 200 + "tea", "word " * 200 + "coffee"),
@@ -117,6 +121,8 @@ def test_a_plain_change_replaces_and_says_why(old, new, reason):
         ("order|Order 1001 is delayed", "order|Order 1002 is now delivered"),
         ("Takes metformin and ramipril", "Stopped taking ramipril"),
         ("Takes metformin, ramipril", "Stopped taking ramipril"),
+        ("Has no food allergies", "Allergic to latex"),
+        ("phone|Phone number is 555 0100", "phone|Phone is a Galaxy A54"),
         ("Takes metformin", "Stopped taking ramipril"),
         ("Takes metformin 500 mg", "Now takes ramipril 5 mg"),
         ("Prefers email for invoices", "Prefers SMS for alerts"),
@@ -144,15 +150,14 @@ def test_a_repeat_replaces_nothing_but_questions_what_came_between():
 
 
 def test_a_policy_decides_whether_its_subjects_have_one_value():
-    subjects = Subjects.of((Subject("mascot", ("team animal",)), Subject("address", many=True)))
+    subjects = Subjects.of((Subject("mascot", ("team animal",)), Subject("plan", many=True)))
     known = [fact("mascot|An otter"), fact("Team_Animals|Also a heron"), fact("Likes otters")]
     verdicts = judge(fact("mascot|Bruno"), known, subjects)
     assert {n: v.relation for n, v in verdicts.items()} == {0: Relation.REPLACES, 1: Relation.REPLACES}
     assert relation("mascot|Yes", "team animal|yes", subjects=subjects) is Relation.REPEATS
-    assert (
-        relation("address|Lives in Porto", "address|Lives in Faro", subjects=subjects)
-        is not Relation.REPLACES
-    )
+    plans = "plan|On the Basic plan", "plan|On the Premium plan"
+    assert relation(*plans) is Relation.REPLACES
+    assert relation(*plans, subjects=subjects) is not Relation.REPLACES
     assert subjects.is_single("Team-Animal")
     assert not subjects.is_single("email")
     assert subjects.find("Lieferadresse").name == "shipping address"
