@@ -69,6 +69,6 @@ def family_pairs(chance: random.Random) -> Iterator[Example]:
             if not old[0].startswith(">")
         ]
         repeats = [("repeat", *chance.sample(two, 2)) for same in wordings for two in combinations(same, 2)]
-        for label, *texts in chance.sample(others, min(len(others), 6 if kind == "one" else 16)) + repeats:
+        for label, *texts in chance.sample(others, min(len(others), 6 if kind == "one" else 24)) + repeats:
             old, new = (Fact(text, chance.choice([*names.split(), ""])) for text in texts)
             yield Example(label, old, new, f"family {n}")

@@ -5,6 +5,7 @@ It never reads the held-out data. Add `--list` for each error in cross-validatio
 
 import json
 import random
+import re
 import sys
 import zlib
 from collections import Counter
@@ -23,6 +24,7 @@ from memadmin.core.judge.pairs import Pair
 from memadmin.core.judge.repeats import identical
 
 LABELS = ("compatible", "change", "repeat")
+_OPENS_WITH_A_VERB = re.compile(r"(?:Is|Has|Was|Had|Does|Doesn't|[A-Z][a-z]+(?:s|ed)) (?!is|are|was|has)")
 FOLDS, STEPS = 5, 250
 # A cue is one word, so it must be seen in several groups, and is held closer to zero than a feature.
 CUE_GROUPS, CUE_SCALE, PENALTY = 3, 0.7, 4.0
@@ -34,7 +36,7 @@ def examples() -> tuple[list[Example], int]:
     """All of them, and how many of the first are written pairs as they were filed."""
     chance = random.Random(0)
     written = [*data.pairs(data.TRAIN), *data.family_pairs(chance)]
-    refiled = [_refiled(example, chance) for example in written]
+    refiled = [_named(_refiled(example, chance), chance) for example in written]
     return [*written, *refiled, *data.history_pairs(data.TRAIN)], len(written)
 
 
@@ -45,6 +47,16 @@ def _refiled(example: Example, chance: random.Random) -> Example:
     return example._replace(
         old=example.old._replace(subject=subject), new=example.new._replace(subject=subject)
     )
+
+
+def _named(example: Example, chance: random.Random) -> Example:
+    """Some writers open every fact with the customer's name, which then says nothing about a pair."""
+    facts = example.old, example.new
+    if chance.random() < 0.5 or not all(_OPENS_WITH_A_VERB.match(fact.text) for fact in facts):
+        return example
+    name = chance.choice(["Maya", "Jonas", "Amara", "Li", "Pedro", "Ruth"])
+    old, new = (fact._replace(text=f"{name} {fact.text[0].lower()}{fact.text[1:]}") for fact in facts)
+    return example._replace(old=old, new=new)
 
 
 def regression(rows: list[dict[int, float]], labels: numpy.ndarray, width: int) -> numpy.ndarray:
@@ -107,7 +119,7 @@ def fit(level: Level, every: list[Example], written: int) -> dict[str, object]:
     rows = [
         {0: 1.0}
         | {place[name]: float(value) for name, value in values.items() if value}
-        | {place[cue]: CUE_SCALE for cue in sorted(cues(pair)) if cue in place}
+        | {place[cue]: CUE_SCALE * value for cue, value in sorted(cues(pair).items()) if cue in place}
         for values, pair in zip(features, pairs, strict=True)
     ]
     related = [n for n, pair in enumerate(pairs) if pair.related(cosines[n])]

@@ -12,6 +12,8 @@ def may_replace(pair: Pair) -> bool:
     return (
         a.whole
         and b.whole
+        and not (a.indefinite and b.indefinite and not (pair.says_changed or pair.denial or pair.one_value))
+        and len(_leftovers(pair)[1]) <= 4
         and (pair.denies if pair.own_list else plain_change(pair))
         and not (pair.other_thing or pair.other_head or pair.only_adds)
         and not (a.head & pair.dropped and b.names & pair.added and not pair.same_question)
@@ -53,13 +55,14 @@ def plain_change(pair: Pair) -> bool:
         return False
     if pair.same_question:
         alike = pair.like_values and _kind(a, pair.dropped) == _kind(b, pair.added)
-        return pair.says_changed or (alike and (pair.one_value or pair.prefix > 0))
+        told = pair.says_changed and (pair.like_values or "ending" in b.signs)
+        return told or (alike and (pair.one_value or pair.prefix > 0))
     if pair.other_number and rest <= {*b.numbers, *b.dates}:
         return bool(pair.shared) and "past" not in a.signs
     same_thing = (bool(a.head) and a.head == b.head) or bool(a.codes & b.codes)
     if pair.other_option and rest <= {option for _, option in b.options}:
         return same_thing or "prefer" in a.stances & b.stances
-    return same_thing and (pair.says_changed or pair.frame >= 0.6)
+    return same_thing and len(rest) <= 2 and ((pair.says_changed and pair.like_values) or pair.frame >= 0.6)
 
 
 def may_nest(pair: Pair) -> bool:

@@ -70,12 +70,12 @@ def inputs(pair: Pair, similarity: float | None) -> dict[str, float]:
     }
 
 
-def chances(values: dict[str, float], cues: list[str], level: Level) -> Chances:
+def chances(values: dict[str, float], cues: dict[str, float], level: Level) -> Chances:
     fitted = weights(level)
     change, repeat = fitted["bias"]
     for table, names in (
         (fitted["features"], values.items()),
-        (fitted["cues"], dict.fromkeys(cues, 1).items()),
+        (fitted["cues"], cues.items()),
     ):
         for name, value in names:
             if value and name in table:

@@ -37,7 +37,8 @@ def decide(pair: Pair, chances: Chances, at_least: Thresholds, level: Level) -> 
     if pair.single:
         return Verdict(Relation.REPLACES, 1.0, Reason.ONE_VALUE, level)
     # It is not folded, so the question is whether it is a change, given that it is no repeat.
-    score = min(chances.change / max(1 - chances.repeat * (0.7 if foldable else 1), 1e-9), 0.999)
+    score = chances.change / (1 - chances.repeat * (0.7 if foldable else 0.97))
+    score = min(score, 0.999)
     if pair.other_code or pair.other_holder:
         return Verdict(Relation.COMPATIBLE, score, Reason.OTHER_THING, level)
     # The classifier learns mostly from hard pairs, and can be timid about an easy one.

@@ -22,8 +22,8 @@ def features(pair: Pair) -> dict[str, float]:
         "letters": _share(a.trigrams, b.trigrams),
         "old kept": 1 - len(pair.dropped) / max(len(a.content), 1),
         "new known": 1 - len(pair.added) / max(len(b.content), 1),
-        "dropped": log1p(len(pair.dropped)),
-        "added": log1p(len(pair.added)),
+        "dropped": log1p(min(len(pair.dropped), 6)),
+        "added": log1p(min(len(pair.added), 6)),
         "only adds": pair.only_adds,
         "adds nothing": not pair.added,
         "length": log1p(min(len(a.words), len(b.words))) / 2,
@@ -86,23 +86,28 @@ def features(pair: Pair) -> dict[str, float]:
         "like values": pair.like_values and pair.same_question,
         "swapped": swapped(pair),
         "may repeat": may_repeat(pair),
-        "adds substance": log1p(len(pair.added - LIGHT)),
-        "drops substance": log1p(len(pair.dropped - LIGHT)),
-        "shares substance": log1p(len(pair.shared - LIGHT)),
+        "adds substance": log1p(min(len(pair.added - LIGHT), 6)),
+        "drops substance": log1p(min(len(pair.dropped - LIGHT), 6)),
+        "shares substance": log1p(min(len(pair.shared - LIGHT), 6)),
         "old head kept": bool(a.head & (b.content | b.subject)),
         "old all mentioned": not pair.dropped - LIGHT and pair.tells_a_change,
         "both indefinite": a.indefinite and b.indefinite,
         "both past": "past" in a.signs & b.signs,
         "long likings": all(liking) * min(len(a.words), len(b.words), 12) / 8,
         "first person": a.words[:1] == b.words[:1] == ("i",),
+        "long": min(max(min(len(a.content), len(b.content)) - 4, 0), 4) / 3,
+        "long, changed": pair.says_changed and len(b.content) > 6,
+        "shares only its head": bool(pair.shared) and pair.shared - LIGHT <= a.head,
         "two differences": differences(a, b, pair.shared) > 1 and pair.frame < 0.7,
     }
 
 
-def cues(pair: Pair) -> list[str]:
+def cues(pair: Pair) -> dict[str, float]:
     """Single words as evidence: "=" marks one that both have, "-" the older's, and "+" the newer's."""
     a, b = frozenset(pair.old.words), frozenset(pair.new.words)
-    return [sign + word for sign, words in (("=", a & b), ("-", a - b), ("+", b - a)) for word in words]
+    found = [sign + word for sign, words in (("=", a & b), ("-", a - b), ("+", b - a)) for word in words]
+    # Or a long sentence would be judged with more confidence merely for its length.
+    return dict.fromkeys(found, min(1.0, 12 / max(len(found), 1)))
 
 
 def _share(one: frozenset[str], other: frozenset[str]) -> float:

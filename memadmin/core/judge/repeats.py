@@ -73,6 +73,14 @@ def _other_name(pair: Pair) -> bool:
     a, b = pair.old, pair.new
     # A capital shows nothing at the start of a sentence, so a lone word there counts as a name.
     names = [r.names | r.head - LIGHT if len(r.head) == 1 else r.names for r in (a, b)]
+    first, second = a.sequence[:1], b.sequence[:1]
+    if (
+        first != second
+        and len(pair.shared) > 2
+        and b.names.issuperset(first)
+        and (a.names | pair.added - LIGHT).issuperset(second)
+    ):
+        return True  # The newer only mentions the person whom the older is about.
     return bool(names[0] & pair.dropped or names[1] & pair.added) or clash(a.spellings, b.spellings)
 
 
@@ -83,12 +91,18 @@ def _other_direction(pair: Pair) -> bool:
 
 
 def _share_enough(pair: Pair) -> bool:
-    words = pair.shared - {*pair.old.numbers}
-    own = len(pair.added - LIGHT), len(pair.dropped - LIGHT)
+    a, b = pair.old, pair.new
+    added, dropped = len(pair.added - LIGHT), len(pair.dropped - LIGHT)
+    # Two long sentences on one theme share much and still say different things.
+    if len(b.content) > 4 and (
+        added > 2 or 2 * added > len(pair.shared - a.names - b.names - a.head - LIGHT)
+    ):
+        return False
+    words = pair.shared - {*a.numbers}
     return (
         bool(words or (pair.shared and pair.same_question))
-        and min(own) <= len(pair.shared) + 1
-        and own[1] <= 4
+        and min(added, dropped) <= len(pair.shared) + 1
+        and dropped <= 4
     )
 
 

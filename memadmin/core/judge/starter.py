@@ -83,7 +83,7 @@ ONE_VALUE = (
     ("balance", "account_balance kontostand solde saldo", "balance owes points store_credit"),
     (
         "employer",
-        "workplace employment company company_name arbeitgeber employeur empresa azienda werkgever 勤務先 公司",
+        "workplace employment company_name arbeitgeber employeur empresa azienda werkgever 勤務先 公司",
         "works_at works_for working_at employed employer joined job_at new_job hired_by laid_off unemployed "
         "arbeitet travaille trabaja lavora trabalha werkt 勤務 勤め 転職 入职 跳槽",
     ),
