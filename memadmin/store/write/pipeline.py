@@ -8,10 +8,8 @@ from typing import Any
 from uuid import UUID
 
 from memadmin.core import hashes
-from memadmin.core.end_dates import end_named_by
 from memadmin.core.enums import LIVE_STATUSES, Kind, Mode, Outcome, SourceClass, Status
 from memadmin.core.errors import InstructionFromOutside, Problem, SourceBlocked
-from memadmin.core.judge import Subjects
 from memadmin.core.policy import VOUCHED_SOURCE
 from memadmin.core.risk import Risk
 from memadmin.core.sources import Source
@@ -19,15 +17,13 @@ from memadmin.models import Fingerprint, Memory
 from memadmin.models.base import new_id
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
-from memadmin.store.conflicts.detect import judge_write
-from memadmin.store.derived import derive_from_text
-from memadmin.store.lifecycle import check_replaceable
 from memadmin.store.revocations import Revocations
 from memadmin.store.runs import mark_run, open_run
 from memadmin.store.supersede import actives, stays_open
 from memadmin.store.write import guards, outcomes
 from memadmin.store.write.batch_cache import BatchCache
-from memadmin.store.write.validate import CleanWrite, Write, refuse_unlisted_subject, validate_write
+from memadmin.store.write.build import asked_mode, build_row
+from memadmin.store.write.validate import CleanWrite, Write, validate_write
 
 __all__ = ["Write", "Written", "edit", "write", "write_many"]
 
@@ -96,7 +92,7 @@ def write_many(change: Change, requests: Sequence[Write]) -> list[Written | Prob
     """The result of each, in order, as if written one by one. A refusal does not stop the rest."""
     results = []
     # The judge reads stored rows, so each of its writes must be stored before the next.
-    size = 1 if any(_asked_mode(change, request) == Mode.AUTO for request in requests) else _BATCH
+    size = 1 if any(asked_mode(change, request) == Mode.AUTO for request in requests) else _BATCH
     for start in range(0, len(requests), size):
         results += _write_batch(change, requests[start : start + size])
     if change.touched:
@@ -112,7 +108,7 @@ def _write_batch(change: Change, requests: Sequence[Write]) -> list[Written | Pr
     for position, request in enumerate(requests):
         try:
             cleaned = validate_write(change, request)
-            prepared[position] = cleaned, _new_row(change, cleaned)
+            prepared[position] = cleaned, build_row(change, cleaned)
         except Problem as problem:
             results[position] = problem
     if prepared:
@@ -124,61 +120,6 @@ def _write_batch(change: Change, requests: Sequence[Write]) -> list[Written | Pr
                 results[position] = problem.with_traceback(None)
     change.flush()
     return [results[position] for position in range(len(requests))]
-
-
-def _asked_mode(change: Change, request: Write) -> Mode:
-    mode = Mode(request.mode or (change.agent.mode if change.agent else Mode.REPLACE))
-    is_fact = request.kind == Kind.SEMANTIC and not request.path
-    return mode if is_fact or (request.kind == Kind.WORKING and mode == Mode.ADD) else Mode.REPLACE
-
-
-def _new_row(change: Change, cleaned: CleanWrite) -> Memory:
-    request = cleaned.write
-    target = change.get(request.supersedes) if request.supersedes else None
-    inherits_subject = target and not request.subject and not request.is_edit
-    mode = cleaned.mode = _asked_mode(change, request)
-    if target and not request.mode and (inherits_subject or not change.actor.is_agent):
-        mode = Mode(target.mode)
-    subjects = Subjects.of(change.policy.subjects)
-    if mode != Mode.REPLACE and request.kind == Kind.SEMANTIC and subjects.is_single(request.subject):
-        # Filed under the subject's own name, so that its aliases share one slot.
-        listed = subjects.find(request.subject)
-        mode, request = Mode.REPLACE, replace(request, subject=listed.name if listed else "")
-    if not inherits_subject and not (target and request.is_edit and request.subject == target.subject):
-        refuse_unlisted_subject(change, request)
-    row_id, observed_at = new_id(), request.observed_at or change.now
-    row = Memory(
-        id=row_id,
-        owner=change.owner,
-        chain=row_id,
-        kind=request.kind,
-        mode=mode,
-        subject=target.subject if target and inherits_subject else request.subject,
-        path=request.path,
-        text=request.text,
-        evidence=request.evidence,
-        metadata=request.metadata,
-        task=request.task,
-        replaces_id=target.pk if target else None,
-        agent=change.agent,
-        written_by_id=change.actor.staff_id,
-        observed_at=observed_at,
-        last_observed_at=observed_at,
-        written_at=change.now,
-        status_at=change.now,
-        fixed_expiry=request.expires_at,
-        **cleaned.provenance.columns(),
-    )
-    if target:
-        check_replaceable(row, target)
-    if cleaned.mode == Mode.AUTO and not request.expires_at:
-        _end_as_named(change, cleaned, row)
-    if cleaned.mode == Mode.AUTO and not target:
-        cleaned.judgement = judge_write(change, row, trusted=cleaned.provenance.trusted)
-        if match := cleaned.judgement.replaces:
-            row.replaces_id = match.memory.pk
-    derive_from_text(row)
-    return row
 
 
 class _Batch:
@@ -216,8 +157,6 @@ class _Batch:
         # Naming a row to replace makes it a correction, in which case and punctuation count.
         if duplicate and request.supersedes and (request.is_edit or duplicate.text != row.text):
             duplicate = None
-        if duplicate is None and (match := cleaned.judgement.repeats) and not request.supersedes:
-            duplicate = match.memory
         if duplicate is None and (mark := self._latest_fingerprint(row)):
             observed_since = known_time is not None and known_time >= mark.at
             if not (trusted and observed_since):
@@ -229,6 +168,9 @@ class _Batch:
                 )
         if duplicate is None and request.observed_at and change.actor.is_agent:
             guards.refuse_if_retracted_since(change, row, self.revocations, trusted=trusted)
+        # After the guards, or a rejected or erased sentence would be kept as the wording of another fact.
+        if duplicate is None and (match := cleaned.judgement.repeats):
+            duplicate = match.memory
         if request.imported and (
             known := self._imported_before(cleaned, row, rivals, duplicate, trusted=trusted)
         ):
@@ -265,24 +207,22 @@ class _Batch:
         change = self.change
         if duplicate:
             outcomes.record_repeat(change, row, duplicate, cleaned)
-            if trusted and duplicate.status == Status.ACTIVE:
+            if trusted and duplicate.status == Status.ACTIVE and row.status != Status.EXPIRED:
                 outcomes.renew(change, row, duplicate, rivals, cleaned.mode)
             for draft in outcomes.own_drafts(row, rivals):
                 if draft is not duplicate:  # The run has edited its draft back to the page.
                     change.step(draft, status=Status.SUPERSEDED)
             return Outcome.REPEATED, duplicate
-        if row.fixed_expiry and row.fixed_expiry <= change.now and cleaned.mode == Mode.AUTO:
-            row.status, row.expires_at, row.chain, row.replaces_id = (
-                Status.EXPIRED,
-                row.fixed_expiry,
-                row.pk,
-                None,
-            )
+        if row.status == Status.EXPIRED:
+            row.expires_at, row.chain, row.replaces_id = row.fixed_expiry, row.pk, None
             change.add(row)
             return Outcome.STORED, row
         if trusted:
             reworded = change.get(row.replaces_id) if cleaned.write.rewords and row.replaces_id else None
             cleaned.notices += outcomes.store_trusted(change, row, rivals, reworded)
+            for claim in self.cache.repeats_of(row) if row.mode != Mode.REPLACE else ():
+                if claim.status == Status.CLAIMED:
+                    change.step(claim, status=Status.SUPERSEDED)
             return Outcome.STORED, row
         was_rejected = self.source_was_rejected(row.source_ref, row.source_address)
         outcomes.store_claim(change, row, rivals, source_was_rejected=was_rejected)
@@ -318,8 +258,8 @@ class _Batch:
                 for duplicate in cached.repeats_of(row)
                 if duplicate.status in LIVE_STATUSES and _same_event(row, duplicate)
             ]
-            # A claim to be the subject's only value lies in the chain of the fact that it would replace.
-            related = [other for other in related if not other.slot or other.status == Status.ACTIVE]
+            # A claim lies in the chain of the fact that it would replace, which this one may not.
+            related = related if row.mode == Mode.REPLACE else actives(related)
         elif takes_subject:
             related += cached.sharing(row.slot)
         # A draft can lie in the chain of a page that has since moved to another path.
@@ -390,18 +330,6 @@ class _Batch:
             if not dated and not (page_is_imported and known.status == Status.SUPERSEDED):
                 return known
         return None
-
-
-def _end_as_named(change: Change, cleaned: CleanWrite, row: Memory) -> None:
-    """A fact's own words can shorten its life, and never lengthen it."""
-    end = end_named_by(row.text, row.observed_at)
-    by_policy = change.policy.expiry(row.kind, Status.ACTIVE, is_page=False, since=change.now)
-    if end and (by_policy is None or end < by_policy):
-        row.fixed_expiry = end
-        cleaned.notices.append(
-            f"It names its own end, so it {'expires' if end > change.now else 'expired'} after {end.date()}. "
-            "If it lasts longer, write it again with 'expires_at'."
-        )
 
 
 def _takes_subject(change: Change, request: Write) -> bool:

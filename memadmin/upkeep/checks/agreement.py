@@ -32,19 +32,20 @@ def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
     distinct.sort(key=lambda row: (row.last_observed_at, row.id))
     vectors = _vectors(stock) if len(distinct) > 1 else {}
     facts = [Fact(row.text, row.subject, vectors.get(row.id)) for row in distinct]
-    for first, second in related_pairs(facts):
+    subjects = Subjects.of(stock.policy.subjects)
+    for first, second in related_pairs(facts, subjects):
         older, newer = distinct[first], distinct[second]
         if older.outdated_by_id == newer.id or newer.outdated_by_id == older.id:
             continue
         identity, kept_both = tuple(sorted((older.id, newer.id))), _stand_side_by_side(stock, older, newer)
-        verdict = compare(facts[first], facts[second])
+        verdict = compare(facts[first], facts[second], subjects)
         if verdict.relation is Relation.REPEATS:
             if kept_both and {older.id, newer.id} <= stock.unfolded:
                 continue
             # The one that goes must add nothing to the one that stays.
             if keep_first(older) <= keep_first(newer):
                 yield _duplicate(identity, [older, newer])
-            elif compare(facts[second], facts[first]).relation is Relation.REPEATS:
+            elif compare(facts[second], facts[first], subjects).relation is Relation.REPEATS:
                 yield _duplicate(identity, [newer, older])
         elif _is_conflict(verdict) and not kept_both:
             edits = [Edit.of(Op.KEEP, newer), Edit.of(Op.RETRACT, older)]

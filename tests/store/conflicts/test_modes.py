@@ -246,3 +246,25 @@ def test_in_auto_a_fact_ends_when_it_says_counted_from_when_it_was_observed(auto
 def test_a_named_end_does_not_outlast_the_policy_or_overrule_the_writer(auto):
     assert auto.stored("Passport is valid until 2099")["expires_at"] < ago(-366)
     assert auto.stored("Away this week", expires_at=ago(-30))["expires_at"] > ago(-29)
+
+
+def test_an_erased_sentence_does_not_come_back_as_a_wording(auto):
+    erased = auto.stored("The customer is allergic to peanuts")
+    auto.delete(f"/memories/{erased['id']}", owner="ana")
+    auto.stored("Allergic to peanuts")
+    assert auto.write("The customer is allergic to peanuts", "agent").json()["code"] == "erased"
+    assert not Repeat.objects.exists()
+
+
+def test_adding_what_an_auto_claim_says_replaces_nothing(auto):
+    auto.stored(OLD)
+    auto.stored(NEW, "agent")
+    auto.stored(NEW, mode="add")
+    assert statuses() == [(OLD, "active"), (NEW, "superseded"), (NEW, "active")]
+
+
+def test_a_replay_of_what_has_ended_does_not_end_it_again(auto):
+    text = "Abroad for the next two days"
+    auto.stored(text)
+    auto.stored(text, observed_at=ago(20))
+    assert auto.recalled("abroad") == [text]

@@ -1,0 +1,83 @@
+"""Builds the unsaved row for a valid write: its mode, its subject, its expiry and the judge's verdicts."""
+
+from dataclasses import replace
+
+from memadmin.core.end_dates import end_named_by
+from memadmin.core.enums import Kind, Mode, Status
+from memadmin.core.judge import Subjects
+from memadmin.models import Memory
+from memadmin.models.base import new_id
+from memadmin.store.change import Change
+from memadmin.store.conflicts.detect import judge_write
+from memadmin.store.derived import derive_from_text
+from memadmin.store.lifecycle import check_replaceable
+from memadmin.store.write.validate import CleanWrite, Write, refuse_unlisted_subject
+
+
+def asked_mode(change: Change, request: Write) -> Mode:
+    mode = Mode(request.mode or (change.agent.mode if change.agent else Mode.REPLACE))
+    is_fact = request.kind == Kind.SEMANTIC and not request.path
+    return mode if is_fact or (request.kind == Kind.WORKING and mode == Mode.ADD) else Mode.REPLACE
+
+
+def build_row(change: Change, cleaned: CleanWrite) -> Memory:
+    request = cleaned.write
+    target = change.get(request.supersedes) if request.supersedes else None
+    inherits_subject = target and not request.subject and not request.is_edit
+    mode = cleaned.mode = asked_mode(change, request)
+    if target and not request.mode and (inherits_subject or not change.actor.is_agent):
+        mode = Mode(target.mode)
+    subjects = Subjects.of(change.policy.subjects)
+    if mode != Mode.REPLACE and request.kind == Kind.SEMANTIC and subjects.is_single(request.subject):
+        # Filed under the subject's own name, so that its aliases share one slot.
+        listed = subjects.find(request.subject)
+        mode, request = Mode.REPLACE, replace(request, subject=listed.name if listed else "")
+    if not inherits_subject and not (target and request.is_edit and request.subject == target.subject):
+        refuse_unlisted_subject(change, request)
+    row_id, observed_at = new_id(), request.observed_at or change.now
+    row = Memory(
+        id=row_id,
+        owner=change.owner,
+        chain=row_id,
+        kind=request.kind,
+        mode=mode,
+        subject=target.subject if target and inherits_subject else request.subject,
+        path=request.path,
+        text=request.text,
+        evidence=request.evidence,
+        metadata=request.metadata,
+        task=request.task,
+        replaces_id=target.pk if target else None,
+        agent=change.agent,
+        written_by_id=change.actor.staff_id,
+        observed_at=observed_at,
+        last_observed_at=observed_at,
+        written_at=change.now,
+        status_at=change.now,
+        fixed_expiry=request.expires_at,
+        **cleaned.provenance.columns(),
+    )
+    if target:
+        check_replaceable(row, target)
+    if cleaned.mode == Mode.AUTO and not request.expires_at:
+        _end_as_named(change, cleaned, row)
+    if cleaned.mode == Mode.AUTO and not target and row.status != Status.EXPIRED:
+        cleaned.judgement = judge_write(change, row, trusted=cleaned.provenance.trusted)
+        if match := cleaned.judgement.replaces:
+            row.replaces_id = match.memory.pk
+    derive_from_text(row)
+    return row
+
+
+def _end_as_named(change: Change, cleaned: CleanWrite, row: Memory) -> None:
+    """A fact's own words can shorten its life, and never lengthen it."""
+    end = end_named_by(row.text, row.observed_at)
+    by_policy = change.policy.expiry(row.kind, Status.ACTIVE, is_page=False, since=change.now)
+    if end and (by_policy is None or end < by_policy):
+        row.fixed_expiry = end
+        if end <= change.now:
+            row.status = Status.EXPIRED
+        cleaned.notices.append(
+            f"It names its own end, so it {'expires' if end > change.now else 'expired'} after {end.date()}. "
+            "If it lasts longer, write it again with 'expires_at'."
+        )
