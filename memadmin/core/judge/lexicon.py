@@ -181,7 +181,9 @@ went_to been_to | raised grew_up | hurt pain ache painful sore | struggle hard d
 agreement contract deal | vendor supplier provider | found founder | origin is_from comes_from
 originally_from | simple plain | quiet calm peaceful | crowded busy | shop store | house home | trip travel
 journey | ill sick | elderly ageing aging | assess evaluate | sell sale | choose chose chosen | speed
-performance | error failure fail | spicy hot | noisy loud | near close_to nearby | talk chat conversation | clothes clothing | developer engineer programmer | backend back-end | frontend
+performance | error failure fail | spicy hot | noisy loud | near close_to nearby | talk chat conversation
+| clothes clothing
+| developer engineer programmer | backend back-end | frontend
 front-end | summary summarise summarize | tv television | plan tier | subscribe subscription subscriber |
 buy purchase bought | job occupation profession | work employed employer employee works_as | company firm
 organisation organization | kid child children | allergy allergic allergies | intolerant intolerance |
