@@ -22,6 +22,7 @@ def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
     for text, rows in stock.pages_by_text.items():
         if len(rows) > 1:
             yield _duplicate(("page", text), rows)
+    subjects = Subjects.of(stock.policy.subjects)
     distinct = []
     for text, rows in stock.facts_by_text.items():
         for n, copies in enumerate(_copies(rows)):
