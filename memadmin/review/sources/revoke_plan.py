@@ -83,7 +83,7 @@ def _returning(
         key for row in staying if row.status == Status.ACTIVE for key in (row.slot, text_key(row)) if key
     }
     claims = {text_key(row): row for row in staying if row.status == Status.CLAIMED}
-    paths: set[str] | None = None
+    tree: _PageTree | None = None
     for statement in sorted(live, key=lambda each: each.id):
         status = statement.status
         row = _restated(statement, policy, now) if statement.made_by else statement.row
@@ -98,10 +98,9 @@ def _returning(
         if key in taken or (row.slot in taken if status == Status.ACTIVE else key in claims):
             continue
         if row.is_page and status == Status.ACTIVE:
-            paths = _active_paths(row.owner_id, going) if paths is None else paths
-            if not _has_room(row.path, paths):
+            tree = tree or _PageTree(row.owner_id, going)
+            if not tree.add(row.path):
                 continue
-            paths.add(row.path)
         if status == Status.ACTIVE and (repeat := claims.get(key)) and repeat is not row:
             yield Step.between(repeat, repeat.status, Status.SUPERSEDED)
         yield Step.between(row, row.status, status)
@@ -150,18 +149,24 @@ def _return_fields(row: Memory, status: str, policy: Policy) -> dict[str, object
     }
 
 
-def _active_paths(owner_id: UUID, going: list[Memory]) -> set[str]:
-    pages = Memory.objects.filter(owner=owner_id, status=Status.ACTIVE).exclude(path="")
-    return set(pages.values_list("path", flat=True)) - {
-        row.path for row in going if row.status == Status.ACTIVE
-    }
+class _PageTree:
+    """An owner's active pages. Another page may have taken the place of one that would come back."""
 
+    def __init__(self, owner_id: UUID, going: list[Memory]) -> None:
+        pages = Memory.objects.filter(owner=owner_id, status=Status.ACTIVE).exclude(path="")
+        leaving = {row.path for row in going if row.status == Status.ACTIVE}
+        self._paths = set(pages.values_list("path", flat=True)) - leaving
+        self._folders = {folder for path in self._paths for folder in folders_above(path)}
 
-def _has_room(path: str, paths: set[str]) -> bool:
-    """Another page may have taken its place in the tree."""
-    if len(paths) >= limits.PAGES_PER_OWNER or not paths.isdisjoint(folders_above(path)):
-        return False
-    return not any(other.startswith(f"{path}/") for other in paths)
+    def add(self, path: str) -> bool:
+        """Whether there was room."""
+        above = folders_above(path)
+        is_full = len(self._paths) >= limits.PAGES_PER_OWNER
+        if is_full or path in self._folders or not self._paths.isdisjoint(above):
+            return False
+        self._paths.add(path)
+        self._folders.update(above)
+        return True
 
 
 def apply_plan(change: Change, plan: Plan) -> None:

@@ -84,7 +84,10 @@ def refuse_if_retracted_since(
     """For a dated write: an agent that replays its log must not bring back what was retracted later."""
     if row.is_page or not change.owner.retracted_count:
         return
-    for old in change.select("digest = %s AND status = 'retracted' AND kind = %s", [row.digest, row.kind]):
+    # The write may have been folded into the retracted row as a paraphrase.
+    said = "(digest = %s OR id IN (SELECT memory_id FROM memadmin_repeat WHERE owner_id = %s AND text = %s))"
+    values = [row.kind, row.digest, change.owner.pk, row.text]
+    for old in change.select(f"status = 'retracted' AND kind = %s AND {said}", values):
         if row.kind == Kind.EPISODIC and old.observed_at != row.observed_at:
             continue
         if row.kind == Kind.WORKING and old.task != row.task:

@@ -82,3 +82,12 @@ def test_revoking_stops_the_senders_replay_but_not_what_the_customer_said_before
     with pytest.raises(PreviouslyRejected):
         remember(host, "Oslo", "system", sender="eve@bad.example", **old)
     assert remember(host, "Oslo", **old).outcome == "stored"
+
+
+def test_a_replay_of_a_paraphrase_does_not_bring_it_back_either(host, reviewer):
+    old = {"subject": "pets", "mode": "auto", "observed_at": days_ago(host, 3).now()}
+    fact = remember(host, "Has a dog", **old).memory
+    assert remember(host, "The customer has a dog", **old).paraphrase
+    take_step(reviewer, lifecycle.retract, fact)
+    with pytest.raises(PreviouslyRejected):
+        remember(host, "The customer has a dog", **old)
