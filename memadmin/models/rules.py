@@ -1,9 +1,10 @@
 """Playbooks, their versions, and proposals to change them."""
 
 from enum import StrEnum
+from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 
 from memadmin.models.base import Identified, Sourced, choices
 
@@ -36,6 +37,11 @@ class Playbook(Identified):
         ]
 
 
+class PlaybookVersionQuerySet(models.QuerySet["PlaybookVersion"]):
+    def current(self) -> Self:
+        return self.filter(number=F("playbook__version"))
+
+
 class PlaybookVersion(Identified):
     playbook = models.ForeignKey(Playbook, models.CASCADE, related_name="versions")
     owner = models.ForeignKey("Owner", models.CASCADE, null=True, blank=True, related_name="+")
@@ -46,6 +52,8 @@ class PlaybookVersion(Identified):
     origin = models.CharField(max_length=16, choices=choices(VersionOrigin), default="proposal")
     # For a rollback, the version whose text it brought back.
     restores_number = models.IntegerField(null=True, blank=True)
+
+    objects = PlaybookVersionQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["playbook", "number"], name="version_numbered_once")]

@@ -21,12 +21,11 @@ from memadmin.core.markdown.links import Link
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Budget
 from memadmin.core.text.diffs import split_lines
-from memadmin.models import Memory, MemoryQuerySet, Owner, Playbook
+from memadmin.models import Memory, MemoryQuerySet, Owner, Playbook, PlaybookVersion
 from memadmin.pages import index_preview
 from memadmin.pages.queries import Bytes, LinkMap, active_pages
 from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.recall.index import IndexLine, build_index
-from memadmin.rules.queries import current_versions
 
 _SUGGESTIONS = 5
 _LISTED_TASKS = 10
@@ -232,7 +231,7 @@ def get_other_content(owner: Owner, now: datetime) -> OtherContent:
     )
     notes = readable.live().unexpired(now).filter(kind=Kind.WORKING).values_list("task")
     tasks = list(notes.annotate(items=Count("pk"), size=Sum(Bytes("text"))).order_by("-size", "task"))
-    rules = current_versions().filter(playbook__owner=owner)
+    rules = PlaybookVersion.objects.current().filter(playbook__owner=owner)
     return OtherContent(
         own_rules=Amount(**rules.aggregate(items=Count("pk"), size=Sum(Bytes("text"), default=0))),
         notes_by_task=[(task, Amount(count, size)) for task, count, size in tasks[:_LISTED_TASKS]],
@@ -249,6 +248,8 @@ def recall_only_facts(owner: Owner, now: datetime) -> MemoryQuerySet:
 
 def shared_playbook_loads(limit: Budget) -> list[tuple[Playbook, Load]]:
     """Each is measured against the index's limits, on its own."""
-    versions = current_versions().filter(playbook__owner=None).select_related("playbook__agent")
+    versions = (
+        PlaybookVersion.objects.current().filter(playbook__owner=None).select_related("playbook__agent")
+    )
     newest = versions.order_by("playbook__agent__name")[:_LISTED_PLAYBOOKS]
     return [(version.playbook, measure(split_lines(version.text), limit)) for version in newest]

@@ -8,10 +8,9 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.text.terms import query_terms
-from memadmin.models import Memory, MemoryQuerySet, Owner, Passage, Playbook, Run, sql
+from memadmin.models import Memory, MemoryQuerySet, Owner, Passage, Playbook, PlaybookVersion, Run, sql
 from memadmin.review.owners import find_owners
 from memadmin.review.sources.queries import GroupBy, SourceGroup, source_group_named
-from memadmin.rules.queries import current_versions
 
 _MOST_TERMS = 32
 FEW = 8
@@ -130,7 +129,7 @@ def _memories_of_named_owner(actor: Actor, query: str) -> set[UUID]:
 
 def _rules(query: str) -> list[RuleHit]:
     words = query.casefold().split()
-    versions = current_versions().filter(containing(query, "text"))
+    versions = PlaybookVersion.objects.current().filter(containing(query, "text"))
     hits = []
     for version in versions.select_related("playbook__agent", "playbook__owner").order_by("pk")[: FEW + 1]:
         lines = [

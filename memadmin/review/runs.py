@@ -30,7 +30,6 @@ from memadmin.models import (
 )
 from memadmin.recall.transcripts import kept_events
 from memadmin.review.owners import record_owner_view
-from memadmin.rules.queries import current_versions
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.runs import ids_in
 from memadmin.store.write.pipeline import Write, Written, write
@@ -107,7 +106,7 @@ def get_run_reads(actor: Actor, run: Run) -> RunReads:
 def _rules_since(run: Run, load: Recall) -> list[RulesSince]:
     versions = PlaybookVersion.objects.filter(pk__in=ids_in(load.playbook_version_ids))
     loaded = {version.playbook_id: version for version in versions}
-    theirs = current_versions().filter(playbook__agent=run.agent_id).select_related("playbook")
+    theirs = PlaybookVersion.objects.current().filter(playbook__agent=run.agent_id).select_related("playbook")
     current = (theirs.filter(playbook__owner=None) | theirs.filter(playbook__owner=run.owner)).order_by(
         "playbook"
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from memadmin.core.text.alignment import align
 from memadmin.core.text.diffs import split_lines
@@ -20,16 +20,12 @@ class LoadedRules:
     version_ids: list[UUID]
 
 
-def current_versions() -> QuerySet[PlaybookVersion]:
-    return PlaybookVersion.objects.filter(number=F("playbook__version"))
-
-
 def loaded_rules(agent_id: int | None, owner: Owner | None) -> LoadedRules:
     """The whole text of the agent's shared playbook and, unless they are paused or held, the owner's."""
     wanted = Q(playbook__agent_id=agent_id, playbook__owner=None)
     if owner is not None and not owner.hidden_from_agents:
         wanted |= Q(playbook__agent_id=agent_id, playbook__owner=owner)
-    versions = list(current_versions().filter(wanted).values_list("pk", "owner_id", "text"))
+    versions = list(PlaybookVersion.objects.current().filter(wanted).values_list("pk", "owner_id", "text"))
     texts = {owner_id is None: text for _, owner_id, text in versions}
     return LoadedRules(texts.get(True, ""), texts.get(False, ""), [pk for pk, _, _ in versions])
 
