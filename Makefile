@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 PORT ?= 8000
+# `make run FETCH=` downloads no model, and searches by words alone.
+FETCH ?= --fetch-model
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
@@ -11,10 +13,10 @@ help: ## List these targets
 install: $(READY) ## Install the requirements; the other targets do it when needed
 
 demo: $(READY) ## Serve the dashboard with sample data (PORT=8000)
-	@exec $(BIN)/python manage.py demo --port $(PORT)
+	@exec $(BIN)/python manage.py demo --port $(PORT) $(FETCH)
 
 run: $(READY) ## Serve an empty installation (PORT=8000)
-	@exec $(BIN)/python manage.py serve --port $(PORT)
+	@exec $(BIN)/python manage.py serve --port $(PORT) $(FETCH)
 
 test: $(READY) ## Run the tests; on PostgreSQL if DATABASE_URL is set (ARGS= goes to pytest)
 	$(BIN)/python -m pytest $(ARGS)

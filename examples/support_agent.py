@@ -7,7 +7,7 @@ Anyone can send an e-mail, so three parts have three levels of trust:
 3. The agent never sees the e-mail. It asks the signed-in customer about each claim, and relays the answer.
 
     pip install 'memadmin[anthropic]'
-    export ANTHROPIC_API_KEY=... MEMADMIN_KEY=$(memadmin key add support --scopes read,write,vouch)
+    export ANTHROPIC_API_KEY=... MEMADMIN_KEY=$(memadmin key add support --scopes read,write,vouch --mode auto)
     python examples/support_agent.py --model MODEL customer-42 examples/new_address.eml
 """
 
@@ -68,6 +68,7 @@ class SupportDesk:
                     fact.fact,
                     owner=customer,
                     subject=fact.subject,
+                    mode="auto",  # The model chose the subject, so it must not decide what is replaced.
                     evidence=fact.quote,
                     source=source,
                     observed_at=observed_at,

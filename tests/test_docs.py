@@ -9,6 +9,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, get_commands, load_command_class
 
 from memadmin.access.actors import system_actor
+from memadmin.llm.config import DREAMING, SHARED
 from memadmin.operations.metrics import exposition
 
 ROOT = Path(__file__).parents[1]
@@ -53,6 +54,8 @@ def usages(parser, prefix):
 def test_the_table_of_settings_is_complete():
     source = "".join(path.read_text() for path in (ROOT / "memadmin").rglob("*.py"))
     read = set(re.findall(r'"(MEMADMIN_[A-Z_]*[A-Z]|DATABASE_URL)"', source))
+    of_a_model = re.findall(r'\(f"\{prefix\}([A-Z_]+)"', source)
+    read |= {prefix + name for prefix in (SHARED, DREAMING) for name in of_a_model}
     assert read == set(re.findall(r"^\| `([A-Z_]+)` \|", page("settings.md"), re.MULTILINE))
 
 

@@ -20,6 +20,7 @@ class Action(TextChoices):
     CLAIM_NOTE = "claim.note", _("Left a note on a claim")
     CLAIM_REJECT = "claim.reject", _("Rejected a claim")
     CLAIM_UNASK = "claim.unask", _("Took a claim back")
+    CONFLICT_ASK_MODEL = "conflict.ask_model", _("Asked a language model about two facts")
     CONFLICT_KEEP_BOTH = "conflict.keep_both", _("Kept both facts")
     CONFLICT_KEEP_NEWER = "conflict.keep_newer", _("Kept the newer fact")
     CONFLICT_KEEP_OLDER = "conflict.keep_older", _("Kept the older fact")

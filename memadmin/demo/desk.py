@@ -12,7 +12,7 @@ from memadmin.access.lookups import find_owner
 from memadmin.access.staff import add_staff
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Role, Scope
+from memadmin.core.enums import Mode, Role, Scope
 from memadmin.core.sources import Source
 from memadmin.models import Memory, Owner
 from memadmin.review.claims.decide import approve_claim, reject_claim
@@ -90,11 +90,11 @@ class Desk:
         self.admin = self.with_clock(staff_actor(self.staff[Role.ADMIN]))
         self.reviewer = self.with_clock(staff_actor(self.staff[Role.REVIEWER]))
         self.colleague = self.with_clock(staff_actor(colleague))
-        chat_key, self.key = add_key(self.admin, "support-chat", Scope)
+        chat_key, self.key = add_key(self.admin, "support-chat", Scope, mode=Mode.AUTO)
         # The chat assistant's host, with every scope; and a mail reader, which can only make claims.
         self.chat = self.with_clock(key_actor(chat_key))
         self.inbox = self.with_clock(
-            key_actor(add_key(self.admin, "inbox-reader", (Scope.READ, Scope.WRITE))[0])
+            key_actor(add_key(self.admin, "inbox-reader", (Scope.READ, Scope.WRITE), mode=Mode.AUTO)[0])
         )
 
     def moment(self, days_ago: float) -> datetime:
@@ -111,6 +111,8 @@ class Desk:
     def write(
         self, actor: Actor, owner_id: str, text: str, source: Source | str = "user", **fields: Any
     ) -> Memory:
+        # A scene that chooses its subjects says what replaces what. One that passes `auto` leaves it to the judge.
+        fields.setdefault("mode", Mode.REPLACE)
         request = Write(text=text, source=Source(source) if isinstance(source, str) else source, **fields)
         with owner_transaction(actor, owner_id, Action.MEMORY_WRITE, create=True) as change:
             return write(change, request).memory

@@ -20,6 +20,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
+from django.utils import timezone
 from granian.constants import Interfaces
 from granian.log import LogLevels
 from granian.server.mp import MPServer
@@ -112,10 +113,14 @@ def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) 
                 with suppress(OSError):
                     when_listening()
 
+    if settings.EMBEDDING_MODEL:
+        _embed_at_start()
     # A fork would inherit this process's locks and models without the threads that tend them.
     multiprocessing.set_start_method("spawn", force=True)
     connections.close_all()
-    chosen = {name: getattr(settings, name) for name in ("PUBLIC_URL", "DEMO", "DEMO_CAST")}
+    chosen = {
+        name: getattr(settings, name) for name in ("PUBLIC_URL", "DEMO", "DEMO_CAST", "EMBEDDING_MODEL")
+    }
     Server(
         "memadmin.wsgi:application",
         address=listener.host,
@@ -130,6 +135,13 @@ def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) 
         log_level=LogLevels.error,
         log_dictconfig={"loggers": {"_granian": {"handlers": [], "propagate": True}}},
     ).serve(target_loader=partial(_start_worker, chosen), wrap_loader=False)
+
+
+def _embed_at_start() -> None:
+    """Facts that were stored without the model get their vectors now, and not at the job's next turn."""
+    from memadmin.models import ScheduledJob
+
+    ScheduledJob.objects.filter(name=settings.EMBED_JOB, holder="").update(due_at=timezone.now())
 
 
 def _accepts(listener: Listener) -> bool:

@@ -90,7 +90,7 @@ class DreamOutcome(StrEnum):
 
 
 class Dream(Identified):
-    """One call to a language model. It holds no text and outlives its owner, since the token cap counts it."""
+    """One call to a language model, for any use. It holds no text, and outlives its owner for the token cap."""
 
     owner = models.ForeignKey("Owner", models.DO_NOTHING, related_name="dreams", db_constraint=False)
     at = models.DateTimeField(db_index=True)
@@ -105,3 +105,6 @@ class Dream(Identified):
     discarded = models.JSONField(default=dict, blank=True)
     # Memories and events that did not fit in the prompt.
     left_out = models.IntegerField(default=0)
+    # The two facts that the judge asked about. Empty for dreaming.
+    older_id = models.UUIDField(null=True, blank=True, db_index=True)
+    newer_id = models.UUIDField(null=True, blank=True)

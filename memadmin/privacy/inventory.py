@@ -193,7 +193,10 @@ KEPT = (
     _kept("UploadPart", "id upload number sealed expires_at"),
     # Encrypted under the caller's API key, which the server does not keep. An erasure empties `sealed`.
     _kept("KeptReply", "id request_digest owner_print status sealed expires_at"),
-    _kept("Dream", "id owner at provider model outcome input_tokens output_tokens filed discarded left_out"),
+    _kept(
+        "Dream",
+        "id owner at provider model outcome input_tokens output_tokens filed discarded left_out older_id newer_id",
+    ),
     _kept("PortalBranding", "id name colour support_url"),
 )
 

@@ -14,6 +14,7 @@ from platformdirs import user_cache_path
 
 logger = logging.getLogger("memadmin.meaning")
 
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _BATCH = 32
 _lock = threading.Lock()
@@ -52,6 +53,10 @@ def embedder() -> Embedder | None:
     """The configured model, loaded on first use. None if there is none, or if it failed to load."""
     loaded = _load_once()
     return loaded if isinstance(loaded, Embedder) else None
+
+
+def cache_folder() -> Path:
+    return user_cache_path("memadmin") / "models"
 
 
 def why_unavailable() -> str:
@@ -96,7 +101,7 @@ def _load(name: str) -> Embedder:
         )
     model = TextEmbedding(
         name,
-        cache_dir=str(user_cache_path("memadmin") / "models"),
+        cache_dir=str(cache_folder()),
         specific_model_path=str(folder) if is_folder else None,
         # Requests already run side by side, and the runtime's idle threads spin.
         threads=1,

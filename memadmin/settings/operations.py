@@ -3,22 +3,26 @@
 import sys
 
 from memadmin import environment
-from memadmin.settings.services import DREAM_EVERY_HOURS, DREAM_PROVIDER, WEBHOOK_URL
+from memadmin.settings.services import DREAM_EVERY_HOURS, DREAM_LLM, JUDGE_LLM, WEBHOOK_URL
 
+EMBED_JOB = "memadmin.store.embedding.embed_some"
+JUDGE_JOB = "memadmin.upkeep.questions.settle_questions"
 UPKEEP_JOB = "memadmin.upkeep.rounds.run_upkeep"
 # Each job's name, with the seconds from the end of one run to the next. A job is a function that takes an actor.
 SCHEDULE = {
     "memadmin.audit.sealing.seal": 10,
     "memadmin.operations.digest.send_digests": 900,
     "memadmin.operations.tidying.tidy": 3600,
-    "memadmin.store.embedding.embed_some": 600,
+    EMBED_JOB: 600,
     "memadmin.privacy.recovery.start": 30,
     "memadmin.transfer.uploads.discard_expired": 600,
     "memadmin.upkeep.policy.aligning.align_owners": 30,
     UPKEEP_JOB: 600,
 }
-if DREAM_PROVIDER != "off" and DREAM_EVERY_HOURS:
+if DREAM_LLM and DREAM_EVERY_HOURS:
     SCHEDULE["memadmin.upkeep.dreaming.dreams.dream_on_schedule"] = DREAM_EVERY_HOURS * 3600
+if JUDGE_LLM:
+    SCHEDULE[JUDGE_JOB] = 30
 if WEBHOOK_URL:
     SCHEDULE["memadmin.operations.webhooks.deliver_due"] = 2
 # A name is a database key and a metric label, so it never changes. It is the function's path unless listed here.
@@ -26,7 +30,7 @@ JOB_FUNCTIONS = {
     "memadmin.audit.sealing.seal": "memadmin.audit.chain.seal",
     "memadmin.operations.digest.send_digests": "memadmin.operations.mail.send_digests",
     "memadmin.operations.tidying.tidy": "memadmin.operations.cleanup.delete_expired_rows",
-    "memadmin.store.embedding.embed_some": "memadmin.store.passages.embed_some",
+    EMBED_JOB: "memadmin.store.passages.embed_some",
     "memadmin.privacy.recovery.start": "memadmin.privacy.ledger.replay.replay_ledger",
     "memadmin.upkeep.policy.aligning.align_owners": "memadmin.upkeep.policy.apply_policy.apply_policy_to_owners",
     UPKEEP_JOB: "memadmin.upkeep.runner.run_upkeep",

@@ -6,36 +6,22 @@ from urllib.parse import unquote, urlsplit
 from django.core.exceptions import ImproperlyConfigured
 
 from memadmin import environment
+from memadmin.llm.config import DREAMING, SHARED, read_model
 from memadmin.settings.base import PUBLIC_URL
 
 EMBEDDING_MODEL = environment.text("MEMADMIN_EMBEDDING_MODEL")
 
-DREAM_PROVIDER = environment.choice("MEMADMIN_DREAM_PROVIDER", "off", "off", "anthropic", "openai")
-DREAM_MODEL = environment.text("MEMADMIN_DREAM_MODEL")
-DREAM_URL = environment.web_address("MEMADMIN_DREAM_URL")
-DREAM_API_KEY = environment.text("MEMADMIN_DREAM_API_KEY")
-DREAM_DAILY_TOKENS = environment.number("MEMADMIN_DREAM_DAILY_TOKENS", 500_000)
+_shared_model, _dreaming_model = read_model(SHARED), read_model(DREAMING)
+JUDGE_LLM = _shared_model if environment.choice("MEMADMIN_LLM_JUDGE", "on", "on", "off") == "on" else None
+# Dreaming's own names win for dreaming, even if they say "off". They never send text to a model for another use.
+DREAM_LLM = _dreaming_model if environment.text("MEMADMIN_DREAM_PROVIDER") else _shared_model
+LLM_DAILY_TOKENS = environment.number(
+    "MEMADMIN_LLM_DAILY_TOKENS", environment.number("MEMADMIN_DREAM_DAILY_TOKENS", 500_000)
+)
 DREAM_PROMPT_BYTES = environment.number("MEMADMIN_DREAM_PROMPT_BYTES", 48_000)
-DREAM_REPLY_TOKENS = environment.number("MEMADMIN_DREAM_REPLY_TOKENS", 4_000)
-DREAM_TIMEOUT = environment.number("MEMADMIN_DREAM_TIMEOUT", 300)
 DREAM_EVERY_HOURS = environment.number("MEMADMIN_DREAM_EVERY_HOURS", 24)
-if DREAM_PROVIDER != "off":
-    if not 0 < len(DREAM_MODEL) <= 255:
-        raise ImproperlyConfigured(
-            "MEMADMIN_DREAM_PROVIDER is set, so MEMADMIN_DREAM_MODEL must name a model."
-        )
-    if DREAM_PROVIDER == "openai" and not DREAM_URL:
-        raise ImproperlyConfigured(
-            "The provider 'openai' needs MEMADMIN_DREAM_URL, such as http://127.0.0.1:11434/v1."
-        )
-    if DREAM_PROVIDER == "anthropic" and not DREAM_API_KEY:
-        raise ImproperlyConfigured("The provider 'anthropic' needs MEMADMIN_DREAM_API_KEY.")
-    if not (DREAM_API_KEY.isascii() and DREAM_API_KEY.isprintable()):
-        raise ImproperlyConfigured("MEMADMIN_DREAM_API_KEY holds a character that no key has. Copy it again.")
-    if not (DREAM_PROMPT_BYTES and DREAM_REPLY_TOKENS and DREAM_TIMEOUT):
-        raise ImproperlyConfigured(
-            "MEMADMIN_DREAM_PROMPT_BYTES, MEMADMIN_DREAM_REPLY_TOKENS and MEMADMIN_DREAM_TIMEOUT must be above 0."
-        )
+if DREAM_LLM and not DREAM_PROMPT_BYTES:
+    raise ImproperlyConfigured("MEMADMIN_DREAM_PROMPT_BYTES must be above 0.")
 
 _SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
 EMAIL_ENABLED = bool(environment.text("MEMADMIN_EMAIL_URL"))

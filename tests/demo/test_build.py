@@ -4,7 +4,7 @@ from django.db.models import Count
 from django.utils import timezone
 
 from memadmin.demo.build import build_demo
-from memadmin.models import ApiKey, AuditEvent, Erasure, Memory, Owner, Proposal, Recall, Refusal
+from memadmin.models import ApiKey, AuditEvent, Erasure, Memory, Owner, Proposal, Recall, Refusal, Repeat
 
 
 def test_the_demo_holds_every_story(transactional_db, client):
@@ -26,6 +26,14 @@ def test_the_demo_holds_every_story(transactional_db, client):
     assert Erasure.objects.filter(completed_at=None).exists()
     assert Refusal.objects.filter(code="source_blocked").exists()
     assert not ApiKey.objects.filter(last_used_at=None).exists()
+    assert set(Memory.objects.outdated().values_list("text", flat=True)) == {
+        "Picks up repairs on Saturdays",
+        "Rides with the Tuesday club",
+        "Works night shifts",
+    }
+    assert Repeat.objects.exclude(text="").get().memory.text == "Is allergic to latex"
+    assert Memory.objects.get(text="Rides 40 mm tyres").status == "superseded"
+    assert Memory.objects.filter(subject="allergies", status="active").count() == 2
 
     question = {"owner": demo.owner.external_id, "query": "contact channel"}
     key = {"Authorization": f"Bearer {demo.key}"}

@@ -11,10 +11,11 @@ from django.db import connection
 
 from memadmin.access.actors import system_actor
 from memadmin.access.api_keys import add_key, authenticate
-from memadmin.core.enums import Scope
+from memadmin.core.enums import Mode, Scope
 from memadmin.core.errors import Unauthorized
 from memadmin.management import base
 from memadmin.management.database import file_lock, is_current
+from memadmin.management.default_model import add_fetch_option, use_default_model
 from memadmin.management.server import free_listener, port_number, publish, serve
 from memadmin.settings.data_folder import private_file
 
@@ -26,6 +27,7 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=port_number, default=8000, help="8000; 0 picks a free one")
         parser.add_argument("--reset", action="store_true", help="start again from fresh sample data")
+        add_fetch_option(parser)
 
     def handle(self, *args: Any, port: int, reset: bool, **options: Any) -> None:
         if settings.DATA_DIR.name != "demo" or connection.vendor != "sqlite":
@@ -34,6 +36,8 @@ class Command(base.Command):
         publish(listener)
         with file_lock(settings.DATA_DIR / "building"):
             sample = self._sample_data(reset)
+        if options["fetch_model"]:
+            use_default_model(self.note)
         settings.DEMO, settings.DEMO_CAST = True, sample["cast"]
         serve(listener, 1, lambda: print(_greeting(sample), flush=True))
 
@@ -49,7 +53,7 @@ class Command(base.Command):
         try:
             authenticate(sample["key"])
         except Unauthorized:
-            sample["key"] = add_key(system_actor(), "support-chat", Scope)[1]
+            sample["key"] = add_key(system_actor(), "support-chat", Scope, mode=Mode.AUTO)[1]
         private_file(note).write_text(json.dumps(sample))
         return sample
 

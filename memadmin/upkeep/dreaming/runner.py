@@ -4,25 +4,22 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Exists, F, OuterRef, Q, Sum
+from django.db.models import Exists, F, OuterRef, Q
 
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, NotFound, RateLimited, Unavailable
-from memadmin.models import Dream, DreamOutcome, Owner, TranscriptEvent, UpkeepState
+from memadmin.llm import providers
+from memadmin.llm.calls import Call
+from memadmin.models import DreamOutcome, Owner, TranscriptEvent, UpkeepState
 from memadmin.store.change import owner_transaction
-from memadmin.upkeep.dreaming import providers, schemas
-from memadmin.upkeep.dreaming.prompt_context import PromptContext, build_prompt_context
+from memadmin.upkeep.dreaming import schemas
+from memadmin.upkeep.dreaming.prompt_context import build_prompt_context
 from memadmin.upkeep.dreaming.validate import DiscardReason, create_dream_findings
 from memadmin.upkeep.owner_snapshot import OwnerSnapshot
-
-CAP_WINDOW = timedelta(hours=24)
-# What a chat template adds to the two messages.
-_FRAMING_TOKENS = 100
 
 
 @dataclass
@@ -36,15 +33,6 @@ class DreamSummary:
     # The message of the cap, if it ended the run early, and those of the calls that failed.
     capped: str = ""
     failures: list[str] = field(default_factory=list)
-
-
-def is_configured() -> bool:
-    return settings.DREAM_PROVIDER != "off"
-
-
-def tokens_used(now: datetime) -> int:
-    recent = Dream.objects.filter(at__gt=now - CAP_WINDOW)
-    return recent.aggregate(used=Sum(F("input_tokens") + F("output_tokens")))["used"] or 0
 
 
 def owners_with_news(actor: Actor) -> list[Owner]:
@@ -67,8 +55,11 @@ def dream_on_schedule(actor: Actor) -> None:
 
 def dream(actor: Actor, owners: Iterable[Owner], advance: Callable[[], None] = lambda: None) -> DreamSummary:
     actor.require_admin()
-    if not is_configured():
-        raise Invalid("Dreaming is off. Set MEMADMIN_DREAM_PROVIDER and MEMADMIN_DREAM_MODEL to turn it on.")
+    if not settings.DREAM_LLM:
+        raise Invalid(
+            "Dreaming is off. Set MEMADMIN_LLM_PROVIDER and MEMADMIN_LLM_MODEL to turn it on, "
+            "and leave MEMADMIN_DREAM_PROVIDER unset."
+        )
     summary = DreamSummary()
     for owner in owners:
         try:
@@ -95,20 +86,15 @@ def _dream_for_owner(actor: Actor, owner: Owner, summary: DreamSummary) -> None:
     # One memory and no events leave nothing to compare, unless it is a page that could be split or trimmed.
     if not (prompt.memories and (len(prompt.shown) > 1 or prompt.memories["m1"].path)):
         return
-    record = _reserve_tokens(actor, prompt)
-    try:
-        reply = providers.ask(schemas.INSTRUCTIONS, prompt.text, schemas.SCHEMA)
-    except providers.ProviderFailed as failure:
-        unspent = {} if failure.may_have_run else {"input_tokens": 0, "output_tokens": 0}
-        Dream.objects.filter(pk=record.pk).update(outcome=DreamOutcome.FAILED, **unspent)
-        raise
-    record.input_tokens = reply.input_tokens or record.input_tokens
-    record.output_tokens = reply.output_tokens or min(
-        record.output_tokens, len(reply.text.encode(errors="replace"))
-    )
-    changes = schemas.changes_in(reply.text)
+    call = Call(settings.DREAM_LLM, schemas.INSTRUCTIONS, prompt.text, schemas.SCHEMA)
+    with owner_transaction(actor, owner, Action.DREAM_START) as change:
+        if not prompt.is_current(change.now):
+            raise NotFound("Something was erased or disputed while the prompt was being made.")
+        record = call.reserve(owner=owner, at=change.now, left_out=prompt.left_out)
+        change.note(record, memories=len(prompt.memories), events=len(prompt.events))
+    changes = schemas.changes_in(call.send().answer)
     record.outcome = DreamOutcome.MALFORMED if changes is None else DreamOutcome.ANSWERED
-    record.save()  # The tokens are spent, even if the owner has been erased since.
+    record.save()
     summary.owners += 1
     summary.input_tokens += record.input_tokens
     summary.output_tokens += record.output_tokens
@@ -121,39 +107,3 @@ def _dream_for_owner(actor: Actor, owner: Owner, summary: DreamSummary) -> None:
         change.note(record, filed=record.filed, discarded=record.discarded)
     summary.filed += record.filed
     summary.discarded.update(record.discarded)
-
-
-def _reserve_tokens(actor: Actor, prompt: PromptContext) -> Dream:
-    """Count the most that the call could cost, and only then check the cap, so that two callers cannot pass it."""
-    owner = prompt.snapshot.owner
-    with owner_transaction(actor, owner, Action.DREAM_START) as change:
-        if not prompt.is_current(change.now):
-            raise NotFound("Something was erased or disputed while the prompt was being made.")
-        record = Dream.objects.create(
-            owner=owner,
-            at=change.now,
-            provider=settings.DREAM_PROVIDER,
-            model=settings.DREAM_MODEL,
-            outcome=DreamOutcome.RUNNING,
-            # A token is at least a byte.
-            input_tokens=len((schemas.INSTRUCTIONS + prompt.text).encode()) + _FRAMING_TOKENS,
-            output_tokens=settings.DREAM_REPLY_TOKENS,
-            left_out=prompt.left_out,
-        )
-        _check_cap(record)
-        change.note(record, memories=len(prompt.memories), events=len(prompt.events))
-    try:
-        _check_cap(record)  # On PostgreSQL, a concurrent reservation shows only once it has committed.
-    except RateLimited:
-        record.delete()
-        raise
-    return record
-
-
-def _check_cap(record: Dream) -> None:
-    needed, used = record.input_tokens + record.output_tokens, tokens_used(record.at)
-    if used > settings.DREAM_DAILY_TOKENS:
-        raise RateLimited(
-            f"The next call could use {needed:,} tokens, and {used - needed:,} of {settings.DREAM_DAILY_TOKENS:,} "
-            "have been used in 24 hours. Wait, or raise MEMADMIN_DREAM_DAILY_TOKENS."
-        )

@@ -30,7 +30,6 @@ to leave it as it is. Quote one of them.
 - "trim": /memories/MEMORY.md is wordy. "memory": its ID; "lines": [{{"old": a whole line, "new": a shorter \
 one, or "" to drop it}}].
 """
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
 class Quote(BaseModel):
@@ -96,9 +95,8 @@ class _Reply(BaseModel):
 SCHEMA = _Reply.model_json_schema()
 
 
-def changes_in(reply: str) -> list[Any] | None:
+def changes_in(text: str) -> list[Any] | None:
     """None for a malformed reply. Words or a code fence around the object are forgiven."""
-    text = _THINKING.sub("", reply)
     try:
         whole, _end = json.JSONDecoder().raw_decode(text, max(text.find("{"), 0))
     except (ValueError, RecursionError):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -14,6 +15,7 @@ from memadmin.core.enums import Status
 from memadmin.models import Memory, Owner
 from memadmin.review.nav_counts import get_nav_counts
 from memadmin.review.overview import DECISIONS_READ, Day, trend
+from memadmin.upkeep.questions import get_judge_status
 from memadmin.web.staff.decorators import staff_view
 
 GRID_LINES = 4
@@ -85,13 +87,17 @@ def arrivals_chart(days: Sequence[Day]) -> Chart:
 @staff_view
 @require_safe
 def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
+    judge = {"judge": get_judge_status(), "demo": settings.DEMO}
     if not Owner.objects.visible_to(actor).exists() and not get_nav_counts(actor).proposals:
-        return render(request, "staff/overview/first_steps.html", {"api_url": absolute_url("/api/v1")})
+        return render(
+            request, "staff/overview/first_steps.html", {"api_url": absolute_url("/api/v1"), **judge}
+        )
     queued = Memory.objects.visible_to(actor).with_status(Status.CLAIMED, actor.now()).filter(queued=True)
     oldest_first = queued.with_excerpts().select_related("owner").order_by("written_at", "pk")
     figures = trend(actor)
     context = {
         "waiting_for_staff": get_nav_counts(actor),
+        **judge,
         "trend": figures,
         "chart": arrivals_chart(figures.days),
         "decisions_read": DECISIONS_READ,

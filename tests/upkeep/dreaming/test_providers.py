@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import timedelta
 from io import StringIO
 
@@ -9,6 +10,7 @@ from django.utils import timezone
 from werkzeug import Response
 
 from memadmin.access.actors import system_actor
+from memadmin.llm.calls import tokens_used
 from memadmin.models import Dream, Finding
 from memadmin.upkeep.dreaming import runner
 from tests.fixtures.dreaming import correction, dream, port_story, say
@@ -62,17 +64,16 @@ def test_a_refusal_names_its_cure_quotes_nothing_and_costs_nothing(model, status
 
 @both
 def test_a_time_out_keeps_what_it_could_have_cost_against_the_cap(model, settings):
-    settings.DREAM_TIMEOUT = 0.3
+    settings.DREAM_LLM = replace(settings.DREAM_LLM, timeout=0.3)
     model.script = lambda m: m.released.wait(30) and []
     assert "did not answer" in dream().failures[0]
-    assert runner.tokens_used(timezone.now()) > 4000
+    assert tokens_used(timezone.now()) > 4000
 
 
 @both
 def test_a_server_that_is_down(model, settings):
     with http_server(model.answer) as address:
-        settings.DREAM_URL = address
-    settings.DREAM_TIMEOUT = 1
+        settings.DREAM_LLM = replace(settings.DREAM_LLM, url=address, timeout=1)
     assert len(dream().failures) == 1
     assert (Dream.objects.get().outcome, model.requests) == ("failed", [])
 
@@ -106,7 +107,7 @@ def test_options_that_a_server_refuses_are_dropped_or_renamed(model):
 def test_no_call_starts_that_could_pass_the_cap_and_the_rest_wait_their_turn(model, settings, host):
     remember(host, "Keeps bees", owner="bob")
     say(host, "Hello", owner="bob")
-    settings.DREAM_DAILY_TOKENS = 6_500
+    settings.LLM_DAILY_TOKENS = 6_500
     night = runner.dream(system_actor(), runner.owners_with_news(system_actor()))
     assert (night.owners, len(model.requests), Dream.objects.count()) == (1, 1, 1)
     assert "MEMADMIN_DREAM_DAILY_TOKENS" in night.capped

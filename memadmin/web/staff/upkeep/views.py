@@ -17,11 +17,11 @@ from django.views.decorators.http import require_GET, require_POST
 from memadmin.access.lookups import get_owner
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, NotFound
+from memadmin.llm.calls import tokens_used
 from memadmin.models import DREAMT, Finding, FindingKind, FindingStatus
 from memadmin.store.plan import PlanChanged
 from memadmin.upkeep import runner
 from memadmin.upkeep.decide import apply_finding, dismiss_finding, undo_finding
-from memadmin.upkeep.dreaming.runner import is_configured, tokens_used
 from memadmin.upkeep.queries import cards_of, findings_for, get_upkeep_job, latest_dreams
 from memadmin.web.components import number
 from memadmin.web.pagination import capped_count, choice_links, paginate, url_with
@@ -82,8 +82,8 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
     }
     if view == "dreams":
         context["dreaming"] = {
-            "model": settings.DREAM_MODEL if is_configured() else "",
-            "cap": settings.DREAM_DAILY_TOKENS,
+            "model": settings.DREAM_LLM.name if settings.DREAM_LLM else "",
+            "cap": settings.LLM_DAILY_TOKENS,
             "used": tokens_used(actor.now()),
             "latest": latest_dreams(actor, owner.pk if owner else None, _DREAMS_SHOWN),
         }

@@ -1,14 +1,16 @@
 """One question to a language model, with no tools. A failure never quotes the reply, which may echo the prompt."""
 
+import re
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
 import httpx
-from django.conf import settings
 
 from memadmin.core.errors import Unavailable
+from memadmin.llm.config import LanguageModel
 
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _BAD_PROMPT_STATUSES = (
     HTTPStatus.BAD_REQUEST,
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
@@ -22,6 +24,12 @@ class Reply:
     # None where the provider did not say.
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cut_off: bool = False
+
+    @property
+    def answer(self) -> str:
+        """Without the reasoning that some models put first."""
+        return _THINKING.sub("", self.text)
 
 
 class ProviderFailed(Unavailable):
@@ -30,78 +38,82 @@ class ProviderFailed(Unavailable):
         self.may_have_run, self.about_the_prompt = may_have_run, about_the_prompt
 
 
-def ask(instructions: str, prompt: str, schema: dict[str, Any]) -> Reply:
-    if settings.DREAM_PROVIDER == "anthropic":
-        return _ask_anthropic(instructions, prompt)
-    return _ask_openai_compatible(instructions, prompt, schema)
+def ask(model: LanguageModel, instructions: str, prompt: str, schema: dict[str, Any]) -> Reply:
+    if model.provider == "anthropic":
+        return _ask_anthropic(model, instructions, prompt)
+    return _ask_openai_compatible(model, instructions, prompt, schema)
 
 
-def _ask_anthropic(instructions: str, prompt: str) -> Reply:
+def _ask_anthropic(model: LanguageModel, instructions: str, prompt: str) -> Reply:
     try:
         import anthropic
     except ImportError:
         raise ProviderFailed("The Anthropic SDK is missing. Run: pip install 'memadmin[anthropic]'") from None
     # No retries: each attempt could spend tokens that the cap has not counted.
     client = anthropic.Anthropic(
-        api_key=settings.DREAM_API_KEY,
-        base_url=settings.DREAM_URL or None,
-        timeout=settings.DREAM_TIMEOUT,
+        api_key=model.api_key,
+        base_url=model.url or None,
+        timeout=model.timeout,
         max_retries=0,
     )
     try:
         with client:
             message = client.messages.create(
-                model=settings.DREAM_MODEL,
-                max_tokens=settings.DREAM_REPLY_TOKENS,
+                model=model.name,
+                max_tokens=model.reply_tokens,
                 system=instructions,
                 messages=[{"role": "user", "content": prompt}],
             )
         text = "".join(block.text for block in message.content if block.type == "text")
-        return Reply(text, _count(message.usage.input_tokens), _count(message.usage.output_tokens))
+        counts = _count(message.usage.input_tokens), _count(message.usage.output_tokens)
+        return Reply(text, *counts, cut_off=message.stop_reason not in ("end_turn", None))
     except anthropic.APITimeoutError:
-        raise _timed_out() from None
+        raise _timed_out(model) from None
     except anthropic.APIConnectionError:
-        raise _unreachable() from None
+        raise _unreachable(model) from None
     except anthropic.APIStatusError as error:
-        raise _refused(error.status_code) from None
+        raise _refused(model, error.status_code) from None
     except (anthropic.APIError, AttributeError, TypeError, ValueError):
-        raise _unexpected_reply() from None
+        raise _unexpected_reply(model) from None
 
 
-def _ask_openai_compatible(instructions: str, prompt: str, schema: dict[str, Any]) -> Reply:
+def _ask_openai_compatible(
+    model: LanguageModel, instructions: str, prompt: str, schema: dict[str, Any]
+) -> Reply:
     body: dict[str, Any] = {
-        "model": settings.DREAM_MODEL,
+        "model": model.name,
         "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": prompt}],
-        "max_tokens": settings.DREAM_REPLY_TOKENS,
-        "response_format": {"type": "json_schema", "json_schema": {"name": "changes", "schema": schema}},
+        "max_tokens": model.reply_tokens,
+        "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}},
     }
-    response = _post(body)
+    response = _post(model, body)
     while response.status_code in _BAD_PROMPT_STATUSES and _adapt(body, response.text):
-        response = _post(body)
+        response = _post(model, body)
     if not response.is_success:
-        raise _refused(response.status_code)
+        raise _refused(model, response.status_code)
     try:
         answer = response.json()
         text, usage = answer["choices"][0]["message"]["content"], answer.get("usage") or {}
         counts = _count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens"))
+        cut_off = answer["choices"][0].get("finish_reason") in ("length", "content_filter")
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise _unexpected_reply() from None
-    return Reply(text if isinstance(text, str) else "", *counts)
+        raise _unexpected_reply(model) from None
+    return Reply(text if isinstance(text, str) else "", *counts, cut_off=cut_off)
 
 
-def _post(body: dict[str, Any]) -> httpx.Response:
-    key = settings.DREAM_API_KEY
+def _post(model: LanguageModel, body: dict[str, Any]) -> httpx.Response:
+    key = model.api_key
     try:
         return httpx.post(
-            f"{settings.DREAM_URL.rstrip('/')}/chat/completions",
+            f"{model.url.rstrip('/')}/chat/completions",
             json=body,
             headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=settings.DREAM_TIMEOUT,
+            timeout=model.timeout,
         )
     except (httpx.ConnectError, httpx.ConnectTimeout):
-        raise _unreachable() from None
+        raise _unreachable(model) from None
     except httpx.TimeoutException:
-        raise _timed_out() from None
+        raise _timed_out(model) from None
     except httpx.HTTPError:
         raise ProviderFailed("The model's server broke off its reply.", may_have_run=True) from None
 
@@ -120,31 +132,31 @@ def _count(value: object) -> int | None:
     return value if isinstance(value, int) and 0 < value < 2**31 else None
 
 
-def _timed_out() -> ProviderFailed:
-    detail = f"The model did not answer in {settings.DREAM_TIMEOUT} seconds. Raise MEMADMIN_DREAM_TIMEOUT."
+def _timed_out(model: LanguageModel) -> ProviderFailed:
+    detail = f"The model did not answer in {model.timeout} seconds. Raise {model.prefix}TIMEOUT."
     return ProviderFailed(detail, may_have_run=True)
 
 
-def _unreachable() -> ProviderFailed:
+def _unreachable(model: LanguageModel) -> ProviderFailed:
     return ProviderFailed(
-        "The model's server could not be reached. Check MEMADMIN_DREAM_URL and the network."
+        f"The model's server could not be reached. Check {model.prefix}URL and the network."
     )
 
 
-def _unexpected_reply() -> ProviderFailed:
-    detail = f"The reply is not that of the '{settings.DREAM_PROVIDER}' API. Check MEMADMIN_DREAM_URL."
+def _unexpected_reply(model: LanguageModel) -> ProviderFailed:
+    detail = f"The reply is not that of the '{model.provider}' API. Check {model.prefix}URL."
     return ProviderFailed(detail, may_have_run=True)
 
 
-def _refused(status: int) -> ProviderFailed:
+def _refused(model: LanguageModel, status: int) -> ProviderFailed:
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        advice = "Check MEMADMIN_DREAM_API_KEY."
+        advice = f"Check {model.prefix}API_KEY."
     elif status in _BAD_PROMPT_STATUSES:
-        advice = "If the prompt is too long for it, lower MEMADMIN_DREAM_PROMPT_BYTES."
+        advice = "If dreaming's prompt is too long for it, lower MEMADMIN_DREAM_PROMPT_BYTES."
     elif status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         advice = "Try again later."
     else:
-        advice = "Check MEMADMIN_DREAM_URL and MEMADMIN_DREAM_MODEL."
+        advice = f"Check {model.prefix}URL and {model.prefix}MODEL."
     return ProviderFailed(
         f"The model's server answered with status {status}. {advice}",
         about_the_prompt=status in _BAD_PROMPT_STATUSES,

@@ -1,0 +1,1 @@
+"""The configured language model: its settings, its providers and the daily token cap."""
