@@ -1,5 +1,5 @@
 from memadmin.access.actors import system_actor
-from memadmin.access.api_keys import add_key
+from memadmin.access.api_keys import add_key, ensure_agent
 from tests.fixtures.sign_in import give_second_factor
 from tests.guarantees.routes import ADMIN, ANYONE, Row
 
@@ -8,6 +8,10 @@ LOG_READERS = ADMIN | {"auditor"}
 
 def key(world):
     return {"key_id": add_key(system_actor(), "spare", ["read"])[0].pk}
+
+
+def agent(world):
+    return {"agent_id": ensure_agent(system_actor(), "spare").pk}
 
 
 def colleague(world):
@@ -23,6 +27,8 @@ ROWS = [
     *(Row(route, "GET", LOG_READERS) for route in ("audit", "audit_csv", "audit_jsonl")),
     *(Row(route, "GET", LOG_READERS) for route in ("settings", "settings_agents", "settings_staff")),
     Row("settings_agents", "POST", ADMIN, data=lambda world: {"agent": "new", "scopes": "read"}),
+    Row("settings_agent_mode", "GET", ADMIN, agent),
+    Row("settings_agent_mode", "POST", ADMIN, agent, lambda world: {"mode": "add"}),
     Row("settings_key_revoke", "GET", ADMIN, key),
     Row("settings_key_revoke", "POST", ADMIN, key),
     Row("settings_staff", "POST", ADMIN, data=lambda world: {"email": "new@example.com", "role": "admin"}),

@@ -1,5 +1,7 @@
 """Settings: agents and their keys."""
 
+from collections.abc import Mapping
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -11,10 +13,10 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 
-from memadmin.access.api_keys import add_key, revoke_key
+from memadmin.access.api_keys import add_key, revoke_key, set_agent_mode
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Scope
+from memadmin.core.enums import Mode, Scope
 from memadmin.core.errors import Problem
 from memadmin.models import Agent, ApiKey
 from memadmin.web.components import badge, link, visible, when
@@ -29,6 +31,26 @@ _SCOPES = {
     Scope.PRIVACY: _("export and erase any owner, and make portal links. For the host application"),
 }
 _POWERFUL = (Scope.VOUCH, Scope.PRIVACY)
+_MODES = {
+    Mode.AUTO: _("may repeat, replace or join what is known, whatever its subject. Suggested for a model"),
+    Mode.ADD: _("stands beside the subject’s other facts"),
+    Mode.REPLACE: _("becomes its subject’s only value. For code that writes fixed fields"),
+}
+
+
+def _explained(uses: Mapping[Any, object]) -> list[tuple[str, str]]:
+    html = '<span><strong>{}</strong> <span class="muted">{}</span></span>'
+    return [(name.value, format_html(html, name, use)) for name, use in uses.items()]
+
+
+def _mode_field(label: Any, **options: Any) -> forms.TypedChoiceField:
+    return forms.TypedChoiceField(
+        label=label, choices=lambda: _explained(_MODES), coerce=Mode, widget=forms.RadioSelect, **options
+    )
+
+
+class ModeForm(forms.Form):
+    mode = _mode_field(_("A fact that it writes"))
 
 
 class KeyForm(forms.Form):
@@ -39,8 +61,13 @@ class KeyForm(forms.Form):
         widget=forms.TextInput({"list": "agent-names", "autocomplete": "off"}),
     )
     scopes = forms.MultipleChoiceField(
-        label=_("It may"), initial=[Scope.READ, Scope.WRITE], widget=forms.CheckboxSelectMultiple
+        label=_("It may"),
+        choices=lambda: _explained(_SCOPES),
+        initial=[Scope.READ, Scope.WRITE],
+        widget=forms.CheckboxSelectMultiple,
     )
+    mode = _mode_field(_("Mode of a new agent: a fact that it writes"), initial=Mode.AUTO, required=False)
+    change_mode = forms.BooleanField(label=_("If the agent exists, change its mode too"), required=False)
     owner = forms.CharField(
         label=_("Only for this owner (optional)"),
         required=False,
@@ -48,20 +75,17 @@ class KeyForm(forms.Form):
         help_text=_("Your application’s id for them. The key is refused for anyone else."),
     )
 
-    def __init__(self, data: object) -> None:
-        super().__init__(data)  # type: ignore[arg-type]
-        self.fields["scopes"].choices = [  # type: ignore[attr-defined]
-            (
-                scope.value,
-                format_html('<span><strong>{}</strong> <span class="muted">{}</span></span>', scope, use),
-            )
-            for scope, use in _SCOPES.items()
-        ]
+    def mode_to_set(self) -> Mode | None:
+        """Another key for a running agent must not change how its other keys write, unless that was asked for."""
+        given = self.cleaned_data
+        applies = given["change_mode"] or not Agent.objects.filter(name=given["agent"]).exists()
+        return given["mode"] if applies and given["mode"] else None
 
 
 class KeyTable(KeysetTable):
     agent = Column(_("Agent and key"), css="primary")
     scopes = Column(_("Scopes"))
+    mode = Column(_("Mode"), css="fit labelled")
     used = Column(_("Last used"), css="fit labelled")
     state = Column(_("Revoke"), css="fit", hide_label=True)
 
@@ -79,6 +103,16 @@ class KeyTable(KeysetTable):
     def render_scopes(self, record: ApiKey) -> str:
         badges = ((badge(scope, "warn" if scope in _POWERFUL else "neutral"),) for scope in record.scopes)
         return format_html_join(" ", "{}", badges)
+
+    def render_mode(self, record: ApiKey) -> str:
+        agent = record.agent
+        label = format_html(
+            '{} <span class="visually-hidden">{} {}</span>',
+            agent.mode,
+            _("Change the mode of"),
+            visible(agent.name),
+        )
+        return link(reverse("settings_agent_mode", args=[agent.pk]), label, "button small")
 
     def render_used(self, record: ApiKey) -> str:
         if record.last_used_at is None:
@@ -101,7 +135,9 @@ def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         try:
-            key, secret = add_key(actor, given["agent"], given["scopes"], given["owner"] or None)
+            key, secret = add_key(
+                actor, given["agent"], given["scopes"], given["owner"] or None, form.mode_to_set()
+            )
         except Problem as problem:
             form.add_error(None, problem.detail)
         else:
@@ -118,6 +154,19 @@ def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
         "agent_names": Agent.objects.order_by("name").values_list("name", flat=True)[: limits.LIST_ROWS],
     }
     return render(request, "staff/settings/keys.html", context, status=422 if form.errors else 200)
+
+
+@admin_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def mode(request: HttpRequest, actor: Actor, agent_id: UUID) -> HttpResponse:
+    agent = get_object_or_404(Agent, pk=agent_id)
+    form = ModeForm(request.POST if request.method == "POST" else None, initial={"mode": agent.mode})
+    if form.is_valid():
+        set_agent_mode(actor, agent, form.cleaned_data["mode"])
+        message = _("The agent’s mode is %s.") % agent.mode
+        return success_response(request, message, to=reverse("settings_agents"))
+    context = {"agent": agent, "form": form, "tab": "agents"}
+    return render(request, "staff/settings/agent_mode.html", context, status=422 if form.errors else 200)
 
 
 @admin_view
