@@ -25,7 +25,7 @@ def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
     subjects = Subjects.of(stock.policy.subjects)
     distinct = []
     for text, rows in stock.facts_by_text.items():
-        for n, copies in enumerate(_copies(rows)):
+        for n, copies in enumerate(_copies(rows, subjects)):
             distinct.append(copies[0])
             if len(copies) > 1:
                 yield _duplicate(("fact", text, copies[0].subject) if n else ("fact", text), copies)
@@ -33,7 +33,6 @@ def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
     distinct.sort(key=lambda row: (row.last_observed_at, row.id))
     vectors = _vectors(stock) if len(distinct) > 1 else {}
     facts = [Fact(row.text, row.subject, vectors.get(row.id)) for row in distinct]
-    subjects = Subjects.of(stock.policy.subjects)
     for first, second in related_pairs(facts, subjects):
         older, newer = distinct[first], distinct[second]
         if older.outdated_by_id == newer.id or newer.outdated_by_id == older.id:
@@ -74,13 +73,13 @@ def _duplicate(identity: tuple[object, ...], rows: list[Row]) -> Fault:
     return Fault(FindingKind.DUPLICATE, identity, rows, edits=edits)
 
 
-def _copies(rows: list[Row]) -> list[list[Row]]:
+def _copies(rows: list[Row], subjects: Subjects) -> list[list[Row]]:
     """One text can be two facts: a billing address and a shipping address."""
     groups: list[list[Row]] = []
     for row in rows:
         for group in groups[:_MOST_GROUPS]:
             kept = Fact(group[0].text, group[0].subject)
-            if compare(kept, Fact(row.text, row.subject)).relation is Relation.REPEATS:
+            if compare(kept, Fact(row.text, row.subject), subjects).relation is Relation.REPEATS:
                 group.append(row)
                 break
         else:
