@@ -32,7 +32,9 @@ def rebase_edit(draft: Memory, current: Memory | None, text: str, base_id: UUID 
     """Carry over to a reviewer's edit what the page has gained since `base_id`, the version it was typed on."""
     if current is None or current.pk == base_id:
         return Merged(text, int(has_conflict_marks(text)))
-    base = Memory.objects.filter(owner_id=draft.owner_id, pk=base_id).values_list("text", flat=True).first()
+    base = (
+        Memory.objects.filter(owner=draft.owner_id, pk__in=[base_id]).values_list("text", flat=True).first()
+    )
     return merge(base or "", current.text, text)
 
 
