@@ -1,12 +1,13 @@
 """The people and projects that memories are about."""
 
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, Max, Q, Value, When
 
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
+from memadmin.core.text import names
 from memadmin.models.base import Identified
 
 
@@ -18,11 +19,40 @@ class OwnerQuerySet(models.QuerySet["Owner"]):
         actor.require_staff()
         return self.all()
 
+    def matching(self, query: str) -> Self:
+        """Those whose name, id or e-mail holds every word of the query, in any order."""
+        words = names.query_words(query).values()
+        if query.strip() and not words:
+            return self.filter(external_id=query)
+        return self.filter(*(Q(search_text__contains=word) for word in words))
+
+    def named_in(self, query: str) -> Self:
+        """Those whom most words of the query name, as "de souza sms" names Ana de Souza."""
+        tests = [
+            Q(search_text__contains=pattern)
+            for word in names.query_words(query).values()
+            for pattern in names.word_patterns(word)
+        ]
+        score = sum((Case(When(test, then=1), default=0) for test in tests), Value(0))
+        best = self.aggregate(best=Max(score))["best"] if tests else 0
+        return self.alias(score=score).filter(score=best) if best else self.none()
+
+
+class SearchTextField(models.TextField):  # type: ignore[type-arg]
+    """Worked out on each save. A save with `update_fields` must list it."""
+
+    def pre_save(self, model_instance: Any, add: bool) -> str:
+        text = names.search_text(model_instance.name, model_instance.external_id, model_instance.email)
+        setattr(model_instance, self.attname, text)
+        return text
+
 
 class Owner(Identified):
     external_id = models.CharField(max_length=255, unique=True)
     name = models.CharField(max_length=255, blank=True)
     email = models.CharField(max_length=320, blank=True)
+    # The three above, folded. Folding them in each search would take too long.
+    search_text = SearchTextField(default="", editable=False)
     created_at = models.DateTimeField()
     changed_at = models.DateTimeField()
     paused_at = models.DateTimeField(null=True, blank=True)

@@ -67,6 +67,7 @@ OWNER = Table(
     "Owner",
     "owner",
     personal="external_id name email",
+    derived="search_text",
     plain="id created_at paused_at",
     internal="""changed_at held_at active_count claimed_count superseded_count rejected_count retracted_count
         expired_count queued_count outdated_count page_count lines_total lines_loaded size_total size_loaded load

@@ -59,7 +59,7 @@ def set_details(
         if address is not None and address != owner.email:
             owner.email = address
             PortalLink.objects.filter(owner=owner, emailed=True).delete()
-        owner.save(update_fields=["name", "email"])
+        owner.save(update_fields=["name", "email", "search_text"])
         change.note(owner, name=name is not None, email=email is not None)
     return owner
 

@@ -7,6 +7,7 @@ from memadmin.access.lookups import containing
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Status
+from memadmin.core.text import names
 from memadmin.core.text.terms import query_terms
 from memadmin.models import Memory, MemoryQuerySet, Owner, Passage, Playbook, PlaybookVersion, Run, sql
 from memadmin.review.owners import find_owners
@@ -89,10 +90,8 @@ def find_exact_matches(actor: Actor, query: str) -> ExactMatches:
 
 
 def global_search(actor: Actor, query: str) -> SearchResults:
-    # Matching part of a name reads every owner, so most queries do it once, for their first word.
-    could_name = find_owners(actor, query.split()[0]).exists()
-    owners = list(find_owners(actor, query).order_by("-changed_at")[: FEW + 1]) if could_name else []
-    about_named = _memories_of_named_owner(actor, query) if could_name else set()
+    owners = list(find_owners(actor, query).order_by("-changed_at")[: FEW + 1])
+    about_named = _memories_of_named_owners(owners, query) if len(owners) <= FEW else set()
     anywhere, is_capped = matching_ids(query, MEMORIES_READ)
     rows = Memory.objects.visible_to(actor).filter(pk__in={*about_named, *anywhere})
     ranked = sorted(
@@ -113,18 +112,19 @@ def global_search(actor: Actor, query: str) -> SearchResults:
     )
 
 
-def _memories_of_named_owner(actor: Actor, query: str) -> set[UUID]:
-    """Reads "maria keller sms" as a name of one or two words, and then what to look for."""
-    words = query.split()
-    for length in (2, 1):
-        if len(words) <= length:
-            continue
-        named = list(find_owners(actor, " ".join(words[:length]))[: FEW + 1])
-        if 0 < len(named) <= FEW:
-            rest = " ".join(words[length:])
-            hits = (holding_words(owner.memories.order_by("-pk"), owner, rest) for owner in named)
-            return {pk for rows in hits for pk in rows.values_list("pk", flat=True)[:MEMORIES_SHOWN]}
-    return set()
+def _memories_of_named_owners(owners: list[Owner], query: str) -> set[UUID]:
+    """Reads "maria keller sms" as a name and, in the other words, what to look for."""
+    found: set[UUID] = set()
+    for owner in owners:
+        rest = " ".join(
+            word
+            for word, folded in names.query_words(query).items()
+            if not any(pattern in owner.search_text for pattern in names.word_patterns(folded))
+        )
+        if rest:
+            hits = holding_words(owner.memories.order_by("-pk"), owner, rest)
+            found.update(hits.values_list("pk", flat=True)[:MEMORIES_SHOWN])
+    return found
 
 
 def _rules(query: str) -> list[RuleHit]:

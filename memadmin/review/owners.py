@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from memadmin.access.lookups import containing, get_owner
+from memadmin.access.lookups import get_owner
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
@@ -24,8 +24,12 @@ OWNER_GROUPS = {
 
 
 def find_owners(actor: Actor, words: str = "", group: str = "") -> QuerySet[Owner]:
-    named = containing(words, "external_id", "name", "email")
-    owners = Owner.objects.visible_to(actor).filter(OWNER_GROUPS.get(group, Q()), named)
+    """If nobody matches every word, some of the words may still be a name."""
+    everyone = Owner.objects.visible_to(actor)
+    found = everyone.matching(words)
+    if len(words.split()) > 1 and not found.exists():
+        found = everyone.named_in(words)
+    owners = found.filter(OWNER_GROUPS.get(group, Q()))
     if group != "waiting":
         return owners
     # The counter still includes claims that have expired since the owner's last write.

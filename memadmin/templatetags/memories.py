@@ -23,6 +23,7 @@ from memadmin.review.runs import transcript_of
 from memadmin.web.components import STATUSES, badge, icon, visible, when
 from memadmin.web.pagination import paginate
 from memadmin.web.staff.memories import tables
+from memadmin.web.wording import source_type_name
 
 register = template.Library()
 # A row for each line is too much for a browser beyond this.
@@ -48,7 +49,7 @@ ACTIONS: dict[str, Any] = {
     Action.MEMORY_RESTORE: _("Restored"),
     Action.OPERATION_UNDO: _("Undone"),
 }
-UNNAMED_ACTORS = {ActorKind.OWNER.value: _("the owner"), ActorKind.AGENT.value: _("an agent")}
+UNNAMED_ACTORS = {ActorKind.OWNER.value: _("the customer"), ActorKind.AGENT.value: _("an agent")}
 
 
 def _verb(step: Transition) -> object:
@@ -120,16 +121,16 @@ def confirmer(memory: Memory) -> str:
     if memory.confirmed_by:
         return gettext("by %s") % memory.confirmed_by
     if memory.confirmed_via in ("owner", "user"):
-        return gettext("by the owner")
-    return gettext("by its source, “%s”") % memory.confirmed_via
+        return gettext("by the customer")
+    return gettext("by its source, “%s”") % source_type_name(memory.confirmed_via)
 
 
 @register.filter
 def note_heading(note: ReviewNote) -> str:
     if note.kind == NoteKind.DISPUTE:
-        return gettext("Why the owner disputes it")
+        return gettext("Why the customer disputes it")
     words = gettext("Why %s rejected it") if note.kind == NoteKind.REJECTION else gettext("A note from %s")
-    return words % (note.author or gettext("the owner"))
+    return words % (note.author or gettext("the customer"))
 
 
 @register.filter

@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from memadmin.access.actors import staff_actor
-from memadmin.core.enums import Role
+from memadmin.mcp.auth import SAMPLE_OWNER
 from memadmin.models import Dream
 from memadmin.review.nav_counts import get_nav_counts
 from memadmin.web.components import badge
@@ -61,16 +61,15 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
         *([link("decisions", _("My decisions"), "arrow-uturn-left")] if actor.can_review else []),
     ]
     memory = [
-        link("owners", _("Owners"), "users"),
+        link("owners", _("Customers"), "users"),
         link("budgets", _("Budgets"), "chart-pie", counts.over_budget, "warn"),
         link("sources", _("Sources"), "signal"),
         link("upkeep", _("Upkeep"), "wrench"),
         link("imports", _("Imports"), "arrow-up-tray"),
     ]
     manage = []
-    if actor.role in (Role.ADMIN, Role.AUDITOR):
+    if actor.can_audit:
         manage.append(link("audit", _("Audit"), "clipboard-document-list"))
-    if actor.is_admin:
         manage.append(link("settings", _("Settings"), "cog-6-tooth"))
     groups = [
         ("", [link("", _("Overview"), "squares-2x2")]),
@@ -119,7 +118,7 @@ class Snippet(NamedTuple):
 @register.simple_tag
 def mcp_snippets(address: str, key: str, is_bound: object) -> list[Snippet]:
     url = f"{address}/mcp"
-    headers = {"Authorization": f"Bearer {key}"} | ({} if is_bound else {"X-Memadmin-Owner": "OWNER_ID"})
+    headers = {"Authorization": f"Bearer {key}"} | ({} if is_bound else {"X-Memadmin-Owner": SAMPLE_OWNER})
     command = [f"claude mcp add --transport http memadmin {shlex.quote(url)}"]
     command += [f"--header '{name}: {value}'" for name, value in headers.items()]
     table = ", ".join(f'"{name}" = "{value}"' for name, value in headers.items())

@@ -12,7 +12,7 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.core.text import diffs
-from memadmin.web import assets, components
+from memadmin.web import assets, components, wording
 from memadmin.web.components import visible
 from memadmin.web.responses import as_notice
 
@@ -35,6 +35,8 @@ register.filter(components.age)
 register.filter(components.duration)
 register.filter(components.number)
 register.filter(components.visible)
+register.filter(wording.source_type_name)
+register.filter(wording.staff_message)
 register.filter(as_notice)
 
 

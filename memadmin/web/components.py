@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from heroicons.templatetags.heroicons import heroicon_micro
 
 from memadmin.core.text.invisible import UNSEEN
+from memadmin.web.wording import source_type_name
 
 NEARLY_FULL = 0.8
 # White space other than one blank.
@@ -67,7 +68,7 @@ def _source_badge(source_type: str, trusted: bool, language: str) -> SafeString:
         "trusted" if trusted else "untrusted",
         trust,
         icon("shield-check" if trusted else SOURCE_ICONS.get(source_type, "arrow-down-tray")),
-        source_type,
+        source_type_name(source_type),
         trust,
     )
 

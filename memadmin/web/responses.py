@@ -17,6 +17,7 @@ from django_htmx.http import reswap, retarget
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Problem
 from memadmin.privacy.export import spooled_export
+from memadmin.web.wording import staff_message
 
 STAFF_FRAME = "staff/base.html"
 TITLES = {
@@ -64,7 +65,7 @@ def success_response(
 
 def error_response(request: HttpRequest, problem: Problem) -> None:
     """Put the refusal on the next page that is drawn, for a view that goes on to show the new state."""
-    messages.error(request, problem.detail, extra_tags=_memory_tag(problem))
+    messages.error(request, staff_message(problem), extra_tags=_memory_tag(problem))
 
 
 def _memory_tag(problem: Problem) -> str:
@@ -82,14 +83,16 @@ def redirect_back(request: HttpRequest, default: str) -> str:
 def problem_response(request: HttpRequest, problem: Problem, frame: str = "narrow.html") -> HttpResponse:
     """With htmx only a notice is swapped in, so that what was typed stays where it is."""
     if request.headers.get("HX-Request"):
-        notice = Message(messages.ERROR, problem.detail, _memory_tag(problem) if frame == STAFF_FRAME else "")
+        notice = Message(
+            messages.ERROR, staff_message(problem), _memory_tag(problem) if frame == STAFF_FRAME else ""
+        )
         response = render(request, "components/notices.html", {"messages": [notice]}, status=problem.status)
         return reswap(retarget(response, "#notices"), "outerHTML show:none")  # type: ignore[arg-type]
     referrer = request.headers.get("Referer", "")
     context = {
         "frame": frame,
         "title": TITLES.get(problem.status, _("That could not be done")),
-        "detail": problem.detail,
+        "detail": staff_message(problem),
         "is_gone": problem.status == 404,
         "memory_id": problem.extra.get("memory_id") if frame == STAFF_FRAME else None,
         "back": referrer if url_has_allowed_host_and_scheme(referrer, {request.get_host()}) else "/",

@@ -8,7 +8,7 @@ from enum import StrEnum
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from memadmin.access.lookups import lock_owner
 from memadmin.core.actors import Actor
@@ -43,7 +43,7 @@ class QueueFilter:
     # A source's type, sender, domain or reference.
     source: str = ""
     agent: int | None = None
-    # An owner's id (ours or the host's) or e-mail.
+    # An owner's id (ours or the host's), e-mail or name.
     owner: str = ""
     risk: str = ""
     by_age: bool = False
@@ -65,7 +65,7 @@ def filter_queue(actor: Actor, selection: QueueFilter) -> MemoryQuerySet:
     if selection.agent is not None:
         rows = rows.filter(agent_id=selection.agent)
     if selection.owner.strip():
-        rows = rows.filter(owner__in=Owner.objects.visible_to(actor).filter(_owner_named(selection.owner)))
+        rows = rows.filter(owner__in=_owners_named(actor, selection.owner))
     return rows.filter(RISK_FILTERS.get(selection.risk, Q()))
 
 
@@ -146,12 +146,15 @@ def _source_named(name: str) -> Q:
     return Q(*tests, *([Q(source_type=name)] if name.isidentifier() else []), _connector=Q.OR)
 
 
-def _owner_named(name: str) -> Q:
+def _owners_named(actor: Actor, name: str) -> QuerySet[Owner]:
+    """An exact id or address means that owner alone."""
     named, name = Q(external_id=name), name.strip()
     named |= Q(external_id__iexact=name) | Q(email__iexact=name) if "@" in name else Q(external_id=name)
     with suppress(ValueError):
         named |= Q(pk=UUID(name))
-    return named
+    everyone = Owner.objects.visible_to(actor)
+    exact = everyone.filter(named)
+    return exact if exact.exists() else everyone.named_in(name)
 
 
 def _sorted_after(claim: Memory, selection: QueueFilter) -> Q:

@@ -40,6 +40,7 @@ from memadmin.web.accounts.adapters import fresh_sign_in
 from memadmin.web.accounts.forms import AddressForm, FirstAdminForm, PasswordForm
 from memadmin.web.responses import problem_response, redirect_back, success_response
 from memadmin.web.staff.decorators import staff_view
+from memadmin.web.wording import staff_message
 
 _GET_OR_POST = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -105,7 +106,7 @@ def _first_admin(request: HttpRequest, token: str) -> HttpResponse:
                 system_actor(), token, given["email"], given["name"], given["password1"]
             )
         except Conflict as problem:
-            form.add_error("email", problem.detail)
+            form.add_error("email", staff_message(problem))
         else:
             return sign_in(request, staff, "link")
     return render(request, "account/first_admin.html", {"form": form}, status=422 if form.errors else 200)

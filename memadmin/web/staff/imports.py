@@ -31,6 +31,7 @@ from memadmin.web.components import badge, link, source_badge, visible, when
 from memadmin.web.responses import success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
 from memadmin.web.staff.tables import Column, KeysetTable
+from memadmin.web.wording import staff_message
 
 FORMAT_NAMES = {
     "auto": _("Tell by its content"),
@@ -131,7 +132,7 @@ def form_error_message(message: str) -> str:
         shown = ", ".join(f"“{field.label}”" for field in fields)
         return gettext("(%(fields)s in the form)") % {"fields": shown} if fields else flags[0]
 
-    return _FLAGS.sub(labels, message)
+    return staff_message(_FLAGS.sub(labels, message))
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ class MemoryTable(KeysetTable):
     default_sort = "-written"
 
     memory = Column(_("Memory"), sort=("subject", "path"), css="primary")
-    owner = Column(_("Owner"), css="owner-name")
+    owner = Column(_("Customer"), css="owner-name")
     status = Column(_("Status"), sort=("status", "written_at"), css="fit")
     source = Column(_("Source"), sort=("source_type", "written_at"))
     written = Column(_("Written"), sort="written_at", descending_first=True, css="fit")

@@ -36,6 +36,7 @@ from memadmin.review.memories.history import get_memory_history, view_memory
 from memadmin.store.plan import Effect, Plan, PlanChanged
 from memadmin.web.responses import redirect_back, success_response
 from memadmin.web.staff.decorators import reviewer_view, staff_view
+from memadmin.web.wording import staff_message
 
 
 class TextField(forms.CharField):
@@ -63,7 +64,7 @@ class CorrectionForm(forms.Form):
         required=False,
         max_length=limits.EVIDENCE_CHARS,
         widget=forms.Textarea({"rows": 2, "dir": "auto"}),
-        help_text=_("For colleagues and the owner. Agents do not read it."),
+        help_text=_("For colleagues and the customer. Agents do not read it."),
     )
     ref = forms.CharField(
         label=_("Ticket or other reference (optional)"), required=False, max_length=limits.SOURCE_REF_CHARS
@@ -160,7 +161,7 @@ def _handle_form(
         try:
             return _saved(request, save(form.statement()), page["cancel"])
         except Problem as problem:
-            form.add_error(None, problem.detail)
+            form.add_error(None, staff_message(problem))
             status = 409 if problem.status == 409 else 422
             if isinstance(problem, PlanChanged):
                 page["plan"] = problem.plan

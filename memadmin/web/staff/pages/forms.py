@@ -15,6 +15,7 @@ from memadmin.models import Memory
 from memadmin.pages.edit import ExpectedVersion, Saved
 from memadmin.web.responses import error_response, success_response
 from memadmin.web.staff.upkeep.labels import secret_names
+from memadmin.web.wording import staff_message
 
 
 def _text_area(rows: int, **attributes: str) -> forms.Textarea:
@@ -27,7 +28,7 @@ class PathField(forms.CharField):
         try:
             return paths.clean_path(typed if typed.startswith("/") else f"{paths.ROOT}/{typed}")
         except Invalid as problem:
-            raise forms.ValidationError(problem.detail) from None
+            raise forms.ValidationError(staff_message(problem)) from None
 
 
 class PageForm(forms.Form):

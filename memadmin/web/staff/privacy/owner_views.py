@@ -27,6 +27,7 @@ from memadmin.web.erasure_forms import erase_or_preview
 from memadmin.web.responses import export_response, success_response
 from memadmin.web.staff.decorators import admin_view, reviewer_view
 from memadmin.web.staff.privacy.forms import BrandingForm
+from memadmin.web.wording import staff_message
 
 
 @reviewer_view
@@ -109,7 +110,7 @@ def portal_settings(request: HttpRequest, actor: Actor) -> HttpResponse:
         try:
             set_branding(actor, **form.cleaned_data)
         except Invalid as problem:
-            form.add_error(None, problem.detail)
+            form.add_error(None, staff_message(problem))
         else:
             return success_response(request, _("Saved."), to=request.path)
     context = {"form": form, "tab": "portal", "can_mail": settings.EMAIL_ENABLED}

@@ -35,6 +35,7 @@ from memadmin.web.staff.privacy.tables import (
     OpenTable,
     stage_badges,
 )
+from memadmin.web.wording import staff_message
 
 
 @staff_view
@@ -45,7 +46,7 @@ def request_list(request: HttpRequest, actor: Actor) -> HttpResponse:
         try:
             return redirect("request", find_erasure(actor, wanted).pk)
         except NotFound as problem:
-            not_found = problem.detail
+            not_found = staff_message(problem)
     reviews = paginate(request, shared_rules.waiting_reviews(actor), ("pk",), per_page=10, prefix="rules_")
     context = {
         "open": OpenTable(request, requests.open_requests(actor), prefix="open_"),
@@ -107,7 +108,7 @@ def log(request: HttpRequest, actor: Actor) -> HttpResponse:
                 stop_remembering=given["stop_remembering"],
             )
         except Invalid as problem:
-            form.add_error(None, problem.detail)
+            form.add_error(None, staff_message(problem))
         except NotFound:
             form.add_error(
                 "owner", _("There is no customer with exactly this id. They may have been erased.")
@@ -145,7 +146,7 @@ def hold(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
         try:
             requests.hold_request(actor, erasure_id, **form.cleaned_data)
         except (Invalid, Conflict) as problem:
-            form.add_error(None, problem.detail)
+            form.add_error(None, staff_message(problem))
             status = problem.status
         else:
             return success_response(

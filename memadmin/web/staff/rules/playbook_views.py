@@ -24,6 +24,7 @@ from memadmin.web.pagination import paginate
 from memadmin.web.responses import error_response, success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
 from memadmin.web.staff.rules.tables import PlaybookTable, playbook_name
+from memadmin.web.wording import staff_message
 
 VERSIONS_A_PAGE = 12
 
@@ -145,7 +146,7 @@ def _proposal_form(
         try:
             proposal = propose(form.cleaned_data)
         except Problem as problem:
-            form.add_error(None, problem.detail)
+            form.add_error(None, staff_message(problem))
         else:
             message = gettext("Proposed. Nothing changes until it is approved.")
             return success_response(request, message, to=reverse("proposal", args=[proposal.pk]))

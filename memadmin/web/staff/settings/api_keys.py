@@ -23,12 +23,13 @@ from memadmin.web.components import badge, link, visible, when
 from memadmin.web.responses import success_response
 from memadmin.web.staff.decorators import admin_view, auditor_view
 from memadmin.web.staff.tables import Column, KeysetTable
+from memadmin.web.wording import staff_message
 
 _SCOPES = {
     Scope.READ: _("recall memories and load the context"),
     Scope.WRITE: _("write claims and propose rules"),
     Scope.VOUCH: _("say that a source is trusted, which skips review. For your code, never for the model"),
-    Scope.PRIVACY: _("export and erase any owner, and make portal links. For the host application"),
+    Scope.PRIVACY: _("export and erase any customer, and make portal links. For the host application"),
 }
 _POWERFUL = (Scope.VOUCH, Scope.PRIVACY)
 _MODES = {
@@ -69,7 +70,7 @@ class KeyForm(forms.Form):
     mode = _mode_field(_("Mode of a new agent: a fact that it writes"), initial=Mode.AUTO, required=False)
     change_mode = forms.BooleanField(label=_("If the agent exists, change its mode too"), required=False)
     owner = forms.CharField(
-        label=_("Only for this owner (optional)"),
+        label=_("Only for this customer (optional)"),
         required=False,
         max_length=limits.NAME_CHARS,
         help_text=_("Your application’s id for them. The key is refused for anyone else."),
@@ -139,7 +140,7 @@ def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
                 actor, given["agent"], given["scopes"], given["owner"] or None, form.mode_to_set()
             )
         except Problem as problem:
-            form.add_error(None, problem.detail)
+            form.add_error(None, staff_message(problem))
         else:
             # Not a redirect: the secret would have to be kept somewhere in between.
             made = {"api_key": key, "key": secret, "address": settings.PUBLIC_URL, "tab": "agents"}

@@ -25,6 +25,7 @@ from memadmin.web.components import avatar, badge, link, visible, when
 from memadmin.web.responses import success_response
 from memadmin.web.staff.decorators import admin_view, auditor_view
 from memadmin.web.staff.tables import Column, KeysetTable
+from memadmin.web.wording import staff_message
 
 _ROLES = {
     Role.REVIEWER: (_("Reviewer"), _("decides claims, corrects facts and logs deletion requests")),
@@ -90,7 +91,7 @@ def members(request: HttpRequest, actor: Actor) -> HttpResponse:
         try:
             staff, url = invite(actor, **form.cleaned_data)
         except (Conflict, Invalid) as problem:
-            form.add_error("email", problem.detail)
+            form.add_error("email", staff_message(problem))
         else:
             return _deliver_link(request, staff, url)
     context = {

@@ -14,6 +14,7 @@ from memadmin.core.redaction import OPTIONAL_KINDS
 from memadmin.upkeep.policy.preview import Effect
 from memadmin.web.components import number
 from memadmin.web.staff.upkeep.labels import SECRETS
+from memadmin.web.wording import source_type_name, staff_message
 
 NAMES = {
     "trusted_types": _("Trusted source types"),
@@ -63,16 +64,16 @@ _EFFECTS = {
         "count",
     ),
     "over_budget": ngettext_lazy(
-        "%(n)s owner would go over budget.", "%(n)s owners would go over budget.", "count"
+        "%(n)s customer would go over budget.", "%(n)s customers would go over budget.", "count"
     ),
     "within_budget": ngettext_lazy(
-        "%(n)s owner would come within budget.", "%(n)s owners would come within budget.", "count"
+        "%(n)s customer would come within budget.", "%(n)s customers would come within budget.", "count"
     ),
 }
 _KNOWN_TYPES = {
-    "user": _("user: the owner said it"),
+    "user": _("user: the customer said it"),
     "system": _("system: a system of record"),
-    "agent_vouched": _("agent_vouched: the model, in a run that read nothing from outside"),
+    "agent_vouched": _("agent (vouched): the model, in a run that read nothing from outside"),
     "agent": _("agent: the model, whatever it has read"),
     "email": "email",
     "web": "web",
@@ -96,6 +97,8 @@ def setting_value(value: Any, name: str) -> object:
     if isinstance(value, int):
         return number(value)
     listed = [str(SECRETS[kind]) for kind in value] if name == "redact" else value
+    if name == "trusted_types":
+        listed = [source_type_name(each) for each in listed]
     return ", ".join(listed) or (gettext("Any") if name == "allowed_subjects" else gettext("None"))
 
 
@@ -202,5 +205,5 @@ class PolicyForm(forms.Form):
         try:
             Policy(**setting).validate()
         except Invalid as problem:
-            raise forms.ValidationError(problem.detail) from None
+            raise forms.ValidationError(staff_message(problem)) from None
         return next(iter(setting.values()))

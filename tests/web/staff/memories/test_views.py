@@ -6,6 +6,7 @@ import pytest
 from memadmin.access.actors import system_actor
 from memadmin.agent import recall
 from memadmin.models import Memory, Owner, Transition
+from memadmin.privacy.owner_details import set_details
 from memadmin.review.memories.edit import set_pinned
 from memadmin.rules.playbooks import import_playbook
 from tests.fixtures.memories import remember, statuses
@@ -140,7 +141,7 @@ def test_find_lists_runs_that_share_a_name(host, fact, screen):
 
 def test_find_searches_memories_and_rules_and_narrows_by_a_name(host, fact, screen):
     remember(host, "Never reads email", owner="bo")
-    Owner.objects.filter(external_id="bo").update(name="Bo Berg")
+    set_details(host, "bo", name="Bo Berg")
     import_playbook(system_actor(), "support", "Be brief.\nConfirm by email.\n")
     found = screen.get("/find/", {"q": "email"}).context["found"]
     assert {memory.text for memory in found.memories} == {"Prefers email", "Never reads email"}
