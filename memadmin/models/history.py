@@ -52,6 +52,13 @@ class Repeat(Identified, Sourced, Judged):
     metadata = models.JSONField(default=dict, blank=True)
     observed_at = models.DateTimeField(null=True, blank=True)
 
+    class Meta:
+        indexes = [
+            models.Index(fields=["source_ref"], name="repeat_ref", condition=~Q(source_ref="")),
+            models.Index(fields=["source_address"], name="repeat_sender", condition=~Q(source_address="")),
+            models.Index(fields=["source_domain"], name="repeat_domain", condition=~Q(source_domain="")),
+        ]
+
 
 class Recall(Identified):
     """What one recall or context load gave a run. The query is never kept."""
