@@ -8,7 +8,7 @@ from django.db import transaction
 
 from memadmin.agent import recall, transcripts
 from memadmin.core.errors import Problem
-from memadmin.models import Memory, ReviewNote, TranscriptEvent, Transition
+from memadmin.models import Memory, Repeat, ReviewNote, TranscriptEvent, Transition
 from memadmin.privacy.erasure.erase import erase_memories
 from memadmin.privacy.erasure.preview import preview_memories
 from memadmin.privacy.ledger.replay import replay_missing_entries
@@ -22,7 +22,7 @@ from tests.fixtures.privacy import as_owner
 TOWNS = ("Oslo", "Bergen", "Porto")
 
 
-def live_a_little(rng, host, admin, steps):
+def add_history(rng, host, admin, steps):
     def text():
         return rng.choice(("{}", "{}", "Lives in {}", "Flies from {} to {}")).format(*rng.sample(TOWNS, 2))
 
@@ -31,6 +31,7 @@ def live_a_little(rng, host, admin, steps):
 
     def fact(**fields):
         subject, source = rng.choice(("home", "dentist", "trip", "")), rng.choice(("user", "user", "email"))
+        fields["mode"] = "replace" if fields else rng.choice(("replace", "replace", "add", "auto"))
         remember(host, text(), source, subject=subject, evidence=rng.choice(("", text())), **fields)
 
     def page():
@@ -55,21 +56,25 @@ def live_a_little(rng, host, admin, steps):
 
 
 def contents():
-    memories = {pk: rest for pk, *rest in Memory.objects.values_list("pk", "text", "evidence")}
-    others = (dict(model.objects.values_list("pk", "text")) for model in (ReviewNote, TranscriptEvent))
-    return memories | {pk: text for rows in others for pk, text in rows.items()}
+    fields = dict.fromkeys((Memory, Repeat), ("text", "evidence"))
+    fields |= dict.fromkeys((ReviewNote, TranscriptEvent), ("text",))
+    return {
+        pk: rest for model, names in fields.items() for pk, *rest in model.objects.values_list("pk", *names)
+    }
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_what_was_shown_goes_and_goes_again_after_a_restore(host, admin, seed):
     rng = random.Random(seed)
     remember(host, "Oslo", subject="home")
-    live_a_little(rng, host, admin, 16)
+    add_history(rng, host, admin, 16)
     in_backup = contents()
     with transaction.atomic():
-        live_a_little(rng, host, admin, rng.choice((0, 8)))
+        add_history(rng, host, admin, rng.choice((0, 8)))
         before, statuses = contents(), set(Memory.objects.values_list("pk", "status"))
-        notes = dict(ReviewNote.objects.values_list("pk", "memory"))
+        attached = [
+            pair for model in (Repeat, ReviewNote) for pair in model.objects.values_list("pk", "memory")
+        ]
         chosen = [rng.choice(Memory.objects.order_by("pk")).pk]
         first = preview_memories(admin, chosen)
         also = [match.mention.key for match in first.matches if rng.random() < 0.5]
@@ -82,7 +87,7 @@ def test_what_was_shown_goes_and_goes_again_after_a_restore(host, admin, seed):
         after = contents()
         listed = {row.pk for row in (*shown.chosen, *shown.versions, *shown.rivals)}
         listed |= {match.memory.pk for match in shown.matches if match.ticked and match.erases_row}
-        listed |= {pk for pk, memory in notes.items() if memory in listed}
+        listed |= {pk for pk, memory in attached if memory in listed}
         assert before.keys() - after.keys() == listed | {message.row_id for message in shown.messages}
         blanked = {match.mention.row_id for match in shown.matches if match.ticked} | set(shown.index_lines)
         assert {pk for pk in after if after[pk] != before[pk]} == blanked - listed
