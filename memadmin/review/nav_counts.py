@@ -7,6 +7,8 @@ from memadmin.core.actors import Actor
 from memadmin.models import OPEN, ProposalStatus, sql
 
 DUE_SOON = timedelta(days=7)
+# Counting a question reads both of its facts, since either may have expired.
+QUESTIONS_COUNTED = 500
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,11 @@ class NavCounts:
     requests_due_soon: int
     requests_late: int
     over_budget: int
+    questions: int
+
+    @property
+    def has_more_questions(self) -> bool:
+        return self.questions >= QUESTIONS_COUNTED
 
 
 # Raw SQL: through the ORM, the claims queue takes 12% more CPU time, and a list of memories 20% more.
@@ -33,7 +40,11 @@ _COUNTS = f"""
             - (SELECT count(*) FROM memadmin_memory WHERE queued AND expires_at <= %s),
         (SELECT count(*) FROM memadmin_proposal WHERE status = %s),
         ({_OPEN_REQUESTS}), ({_OPEN_REQUESTS} AND due_at <= %s), ({_OPEN_REQUESTS} AND due_at <= %s),
-        (SELECT count(*) FROM memadmin_owner WHERE load > 1)
+        (SELECT count(*) FROM memadmin_owner WHERE load > 1),
+        (SELECT count(*) FROM (SELECT 1 FROM memadmin_memory older
+            WHERE outdated_by_id IS NOT NULL AND NOT coalesce(expires_at <= %s, FALSE) AND NOT coalesce(
+                (SELECT expires_at FROM memadmin_memory WHERE id = older.outdated_by_id) <= %s, FALSE)
+            LIMIT {QUESTIONS_COUNTED}) AS questions)
 """
 
 
@@ -41,7 +52,7 @@ def get_nav_counts(actor: Actor) -> NavCounts:
     actor.require_staff()
     now, stages = actor.now(), [stage.value for stage in OPEN]
     parameters = [now, now, ProposalStatus.PENDING.value, *stages, *stages, now + DUE_SOON, *stages, now]
-    [(oldest, *counts)] = sql.rows(_COUNTS, parameters)
+    [(oldest, *counts)] = sql.rows(_COUNTS, [*parameters, now, now])
     if oldest is not None:
         # SQLite gives a naive time in UTC, perhaps as text.
         oldest = datetime.fromisoformat(str(oldest))

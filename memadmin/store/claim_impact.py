@@ -1,14 +1,16 @@
 """The plan of approving a claim, which every screen shows and every decision is checked against."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from uuid import UUID
 
 from memadmin.core.enums import Kind, Status
+from memadmin.core.policy import Policy
 from memadmin.core.risk import Risk
 from memadmin.models import Memory, MemoryQuerySet
+from memadmin.store.conflicts.detect import Match, conflicts_of_claim, older_first
 from memadmin.store.plan import Effect, Plan, Step
 from memadmin.store.supersede import RIVAL_FIELDS, actives, find_rivals, stays_open
 
@@ -23,6 +25,8 @@ class ClaimImpact:
     # The rival claims that it closes, and those that go on waiting.
     closed: list[Memory]
     kept: list[Memory]
+    # The active facts that it may conflict with, whole. Only `with_conflicts` fills this in.
+    conflicts: Sequence[Match] = ()
 
     @cached_property
     def plan(self) -> Plan:
@@ -31,8 +35,15 @@ class ClaimImpact:
             Step.between(claim, claim.status, Status.ACTIVE if claim.kind == Kind.SEMANTIC else claim.status),
             *(Step(Effect.REPLACED, row, Status.SUPERSEDED) for row in self.replaced),
             *(Step(Effect.CLOSED, row, Status.SUPERSEDED) for row in self.closed),
+            *(Step(Effect.CHANGED, row, Status.ACTIVE) for row in self.marked),
         ]
-        return Plan.of(steps, claim.restricted, claim.path, *sorted(row.pk for row in self.kept))
+        shown = [*self.kept, *(match.memory for match in self.conflicts)]
+        return Plan.of(steps, claim.restricted, claim.path, *sorted(row.pk for row in shown))
+
+    @property
+    def marked(self) -> list[Memory]:
+        """The facts that approving marks as possibly outdated. Against a later one, the claim itself is marked."""
+        return [row for row, _ in self.conflicts if older_first(self.claim, row)[0] is row]
 
     @property
     def stamp(self) -> str:
@@ -53,10 +64,11 @@ class ClaimImpact:
         return bool(self.risk) or self.claim.restricted
 
     def covers(self, other: "ClaimImpact") -> bool:
-        """Whether a person who saw this has seen all that `other` replaces or closes."""
+        """Whether a person who saw this has seen all that `other` replaces, closes or marks."""
         # A rival draft is closed only by a page that says just what it says.
         closed = {row for row in other.closed if not (row.is_page and row in self.kept)}
-        return set(other.replaced) <= set(self.replaced) and closed <= set(self.closed)
+        conflicts = {row for row, _ in other.conflicts} <= {row for row, _ in self.conflicts}
+        return set(other.replaced) <= set(self.replaced) and closed <= set(self.closed) and conflicts
 
 
 def get_claim_impact(claim: Memory, now: datetime, replacing: Memory | None = None) -> ClaimImpact:
@@ -68,6 +80,13 @@ def get_claim_impacts(claims: Sequence[Memory], now: datetime) -> dict[UUID, Cla
     """Three queries at most, however many claims and owners there are."""
     rivals = find_rivals(claims, _rows(now))
     return {claim.pk: _impact(claim, rivals[claim.pk]) for claim in claims}
+
+
+def with_conflicts(impact: ClaimImpact, policy: Policy, now: datetime) -> ClaimImpact:
+    """The whole plan. This asks the judge, in a few queries for each `auto` claim, so tables leave it out."""
+    if impact.claim.status != Status.CLAIMED:
+        return impact
+    return replace(impact, conflicts=conflicts_of_claim(impact.claim, policy, now, impact.replaced))
 
 
 def _rows(now: datetime) -> MemoryQuerySet:

@@ -12,6 +12,7 @@ from memadmin.models import Memory, Transition
 from memadmin.models.base import Sourced
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
+from memadmin.store.conflicts.detect import conflicts_of_claim, mark_conflicts
 from memadmin.store.derived import expiry_for
 from memadmin.store.fingerprints import Reason
 from memadmin.store.page_paths import check_room_for_page
@@ -25,7 +26,7 @@ dispute_ended = Signal()
 
 
 def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> Memory:
-    """Make a claim active. `replacing` is a further row for it to replace, whatever its subject."""
+    """Make a claim active, and mark what it may conflict with. `replacing` is a further row for it to replace."""
     claim = _require_status(change, claim, Status.CLAIMED)
     if replacing is not None:
         replacing = _require_status(change, replacing, Status.ACTIVE)
@@ -33,10 +34,19 @@ def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> 
     rivals = [row for row in live_rivals(change, claim, replacing) if not stays_open(row, claim)]
     if claim.is_page:
         check_room_for_page(change, claim.path, leaving=rivals)
+    replaced = actives(rivals)
+    conflicts = conflicts_of_claim(claim, change.policy, change.now, replaced)
     inherited = supersede_rivals(change, claim, rivals)
+    for row in replaced:
+        if row.pk == claim.replaces_id and claim.judge_reason:
+            change.amend(row, judge_reason=claim.judge_reason, judge_level=claim.judge_level)
     expires_at = None if inherited["pinned"] else _expiry(change, claim, Status.ACTIVE)
     fields = {**inherited, **confirmation_fields(change, claim), "expires_at": expires_at, "asked_at": None}
-    return _save_step(change, claim, status=Status.ACTIVE, **fields)
+    change.step(claim, status=Status.ACTIVE, **fields)
+    mark_conflicts(change, claim, conflicts)
+    change.note(claim)
+    change.flush()
+    return claim
 
 
 def reject(change: Change, memory: Memory) -> Memory:

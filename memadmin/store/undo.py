@@ -13,6 +13,7 @@ from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import Conflict, Invalid, NotFound
 from memadmin.models import Memory, ReviewNote, Transition
 from memadmin.store.change import Change
+from memadmin.store.conflicts.revert import refold
 from memadmin.store.lifecycle import sync_rejection
 from memadmin.store.page_paths import check_room_for_page
 from memadmin.store.plan import Plan, Step
@@ -64,6 +65,7 @@ def undo_transitions(change: Change, operation: UUID, seen: str | None = None) -
     for row in rows.values():
         if row.status_as_of(change.now) != row.status:
             change.step(row, status=Status.EXPIRED)
+    refold(change, operation)
     steps.update(cancelled=True)
     cancel_if_undone(operation)
     ReviewNote.objects.filter(owner=change.owner, operation=operation).delete()
@@ -122,6 +124,10 @@ def _reverse(change: Change, memory: Memory, step: Transition) -> None:
     if status == Status.ACTIVE and memory.status != status:
         _refuse_if_taken(change, memory)
     change.step(memory, status=status, **_fields_before(step)).cancelled = True
+    if status == Status.ACTIVE and memory.slot and "mode" in step.before:
+        holders = Memory.objects.filter(owner=change.owner, slot=memory.slot, status=Status.ACTIVE)
+        if holder := holders.exclude(pk=memory.pk).first():
+            raise Conflict(_TAKEN, memory_id=holder.pk)
     change.flush()
     if Status.REJECTED in (step.from_status, step.to_status):
         sync_rejection(change, memory)

@@ -46,6 +46,7 @@ REFUSALS = {
 ACTIONS: dict[str, Any] = {
     Action.MEMORY_ADD: _("Added"),
     Action.MEMORY_CORRECT: _("Corrected"),
+    Action.CONFLICT_KEEP_BOTH: _("Kept beside another fact"),
     Action.MEMORY_RESTORE: _("Restored"),
     Action.OPERATION_UNDO: _("Undone"),
 }
@@ -64,6 +65,10 @@ def _verb(step: Transition) -> object:
         return gettext("Approved") if step.actor_kind == ActorKind.STAFF else gettext("Confirmed")
     if was != became:
         return gettext("Made active again") if became == Status.ACTIVE else STATUSES[became][0]
+    if step.action == Action.MEMORY_REINSTATE:
+        return gettext("A replacement was taken back")
+    if step.action == Action.MEMORY_UNFOLD:
+        return gettext("A wording was stored on its own")
     return _mark_verb(step.before)
 
 
@@ -71,6 +76,14 @@ def _mark_verb(before: dict[str, object]) -> str:
     """For a step that kept the status, going by what it changed."""
     if "confirmed_at" in before:
         return gettext("Confirmed again")
+    if "supersedes_id" in before:
+        return gettext("Replaced another fact")
+    if "outdated_by_id" in before:
+        return (
+            gettext("Question closed") if before["outdated_by_id"] else gettext("Marked as possibly outdated")
+        )
+    if "mode" in before:
+        return gettext("Kept beside another fact")
     if "pinned" in before:
         return gettext("Unpinned") if before["pinned"] else gettext("Pinned")
     if "restricted" in before:
@@ -113,6 +126,8 @@ def reach(history: MemoryHistory) -> str:
         return gettext("A draft: only the run that wrote it sees it.")
     if history.status == Status.CLAIMED:
         return gettext("Agents see it only labelled as a claim.")
+    if memory.outdated_by_id:
+        return gettext("Agents read this labelled as possibly outdated.")
     return gettext("Agents believe this.")
 
 

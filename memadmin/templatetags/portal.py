@@ -16,6 +16,9 @@ register = template.Library()
 register.filter(labels.day)
 register.filter("suggestion_state", lambda status: labels.SUGGESTIONS[status])
 register.filter(labels.speaker)
+register.filter(labels.source_line)
+register.filter(labels.facts)
+register.filter(labels.answers)
 register.filter(labels.match_title)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -40,6 +40,7 @@ class NavLink:
     current: bool
     count: int
     tone: str
+    has_more: bool = False
 
 
 @register.simple_tag(takes_context=True)
@@ -60,6 +61,9 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
         link("requests", _("Requests"), "trash", counts.requests, urgency),
         *([link("decisions", _("My decisions"), "arrow-uturn-left")] if actor.can_review else []),
     ]
+    if counts.questions or current == "questions":
+        questions = link("questions", _("Questions"), "arrows-right-left", counts.questions, "info")
+        decide.insert(1, replace(questions, has_more=counts.has_more_questions))
     memory = [
         link("owners", _("Customers"), "users"),
         link("budgets", _("Budgets"), "chart-pie", counts.over_budget, "warn"),

@@ -17,7 +17,9 @@ from memadmin.privacy.permissions import require_the_owner
 from memadmin.privacy.requests import NOTE_CHARS
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
-from memadmin.store.claim_impact import get_claim_impact
+from memadmin.store.claim_impact import get_claim_impact, with_conflicts
+from memadmin.store.conflicts.resolve import Answer, answer_question
+from memadmin.store.plan import Plan
 from memadmin.store.write.pipeline import Written, edit
 
 
@@ -36,7 +38,7 @@ def confirm_memory(actor: Actor, claim_id: UUID | str, seen: str) -> Memory:
         claim = change.get(claim_id)
         if not can_confirm(claim):
             raise Conflict("This no longer waits to be confirmed. Look at it again.")
-        get_claim_impact(claim, change.now).plan.require_seen(seen)
+        with_conflicts(get_claim_impact(claim, change.now), change.policy, change.now).plan.require_seen(seen)
         return lifecycle.set_restricted(change, lifecycle.activate(change, claim), False)
 
 
@@ -46,6 +48,11 @@ def deny_claim(actor: Actor, claim_id: UUID | str) -> Memory:
         if claim.status != Status.CLAIMED:
             raise Conflict("This no longer waits to be confirmed. Look at it again.")
         return lifecycle.reject(change, claim)
+
+
+def answer(actor: Actor, older_id: UUID | str, choice: Answer, seen: str) -> Plan:
+    with owner_transaction(actor, require_the_owner(actor), choice.action) as change:
+        return answer_question(change, older_id, choice, seen)
 
 
 def correct_memory(actor: Actor, memory_id: UUID | str, text: str) -> Written:

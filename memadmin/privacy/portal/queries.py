@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
@@ -24,7 +25,9 @@ from memadmin.models import (
     has_status,
 )
 from memadmin.privacy.permissions import require_the_owner
+from memadmin.store.conflicts.resolve import Question, open_questions, question_of
 
+_QUESTIONS = 3
 _SEARCH_WORDS = 8
 _WORD_CHARS = 100
 
@@ -61,6 +64,16 @@ def get_downloadable_memories(actor: Actor, owner: Owner) -> OwnerMemories:
     memories = get_owner_memories(actor)
     record(actor, Action.OWNER_EXPORT, owner=owner, target=owner, format="html")
     return memories
+
+
+def get_questions(actor: Actor, owner: Owner, about: Memory | None = None) -> list[Question]:
+    """The latest few pairs of facts that may conflict. Answering one brings the next."""
+    if not owner.outdated_count:
+        return []
+    rows, policy = open_questions(Memory.objects.visible_to(actor), actor.now()), current_policy()
+    if about:
+        rows = rows.filter(Q(pk=about.pk) | Q(outdated_by=about.pk))
+    return [question_of(older, policy) for older in rows.order_by("-outdated_by_id", "pk")[:_QUESTIONS]]
 
 
 def last_uses(owner: Owner, memories: Collection[Memory]) -> dict[UUID, datetime]:

@@ -12,14 +12,22 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound, Problem
 from memadmin.models import Memory, Owner
 from memadmin.models.base import new_id
-from memadmin.review.claims.decide import NOTE_CHARS, apply_approval, apply_rejection, check_open, check_seen
+from memadmin.review.claims.decide import (
+    NOTE_CHARS,
+    ImpactChanged,
+    apply_approval,
+    apply_rejection,
+    check_open,
+    check_seen,
+)
 from memadmin.review.sources.blocks import is_from_blocked
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.claim_impact import ClaimImpact, get_claim_impacts
 
 # A row of the table shows this much of a claim.
 ROW_CHARS = 240
-Decision = Callable[[Change, ClaimImpact], None]
+_MAY_CONFLICT = "It may conflict with a fact that the list did not show."
+Decision = Callable[[Change, ClaimImpact, str], None]
 
 
 @dataclass(slots=True)
@@ -29,6 +37,8 @@ class BulkResult:
     decided: list[Memory] = field(default_factory=list)
     # For each claim that was left as it was: why.
     left: dict[UUID, str] = field(default_factory=dict)
+    # Those among them that may conflict with a fact. A table does not ask the judge, so they are shown first.
+    conflicting: dict[UUID, ClaimImpact] = field(default_factory=dict)
 
 
 def why_review_alone(impact: ClaimImpact, text: str, *, is_blocked: bool) -> str:
@@ -47,20 +57,23 @@ def why_review_alone(impact: ClaimImpact, text: str, *, is_blocked: bool) -> str
 def bulk_approve(actor: Actor, seen: Mapping[UUID, str]) -> BulkResult:
     """`seen` has the stamp of each claim."""
 
-    def approve(change: Change, impact: ClaimImpact) -> None:
+    def approve(change: Change, impact: ClaimImpact, stamp: str) -> None:
         claim = impact.claim
         if reason := why_review_alone(impact, claim.text, is_blocked=is_from_blocked(claim)):
             raise Conflict(reason)
-        apply_approval(change, impact, impact.stamp)
+        apply_approval(change, impact, stamp)
 
     return _decide_all(actor, seen, Action.CLAIM_APPROVE, approve)
 
 
 def bulk_reject(actor: Actor, seen: Mapping[UUID, str], reason: str = "") -> BulkResult:
     limits.check_text("reason", reason, NOTE_CHARS)
-    return _decide_all(
-        actor, seen, Action.CLAIM_REJECT, lambda change, impact: apply_rejection(change, impact.claim, reason)
-    )
+
+    def reject(change: Change, impact: ClaimImpact, stamp: str) -> None:
+        check_seen(impact, stamp)
+        apply_rejection(change, impact.claim, reason)
+
+    return _decide_all(actor, seen, Action.CLAIM_REJECT, reject)
 
 
 def _decide_all(actor: Actor, seen: Mapping[UUID, str], action: Action, decide: Decision) -> BulkResult:
@@ -75,28 +88,27 @@ def _decide_all(actor: Actor, seen: Mapping[UUID, str], action: Action, decide: 
     for owner, stamps in of_owner.items():
         try:
             with owner_transaction(actor, owner, action, operation=result.operation) as change:
-                decided = _decide_each(change, stamps, decide, result.left)
+                decided = _decide_each(change, stamps, decide, result)
         except NotFound:
             continue
         result.decided += decided
     return result
 
 
-def _decide_each(
-    change: Change, seen: dict[UUID, str], decide: Decision, left: dict[UUID, str]
-) -> list[Memory]:
+def _decide_each(change: Change, seen: dict[UUID, str], decide: Decision, result: BulkResult) -> list[Memory]:
     decided = []
     # Planned before any is decided, as the table was: rejecting a claim must not spoil its rival's stamp.
     for pk, impact in get_claim_impacts(change.filter(pk__in=seen), change.now).items():
         try:
             with change.savepoint():
                 check_open(impact.claim)
-                check_seen(impact, seen[pk])
-                decide(change, impact)
+                decide(change, impact, seen[pk])
         except Problem as problem:
-            left[pk] = problem.detail
+            result.left[pk] = problem.detail
+            if isinstance(problem, ImpactChanged) and problem.impact.conflicts:
+                result.left[pk], result.conflicting[pk] = _MAY_CONFLICT, problem.impact
         else:
-            del left[pk]
+            del result.left[pk]
             decided.append(impact.claim)
     if decided:
         change.note(memories=[claim.pk for claim in decided])

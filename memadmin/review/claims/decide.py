@@ -18,7 +18,9 @@ from memadmin.pages import drafts
 from memadmin.review.claims.reword import Rewording, edited_fields, store_edited
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.claim_impact import ClaimImpact, get_claim_impact
+from memadmin.store.claim_impact import ClaimImpact, get_claim_impact, with_conflicts
+from memadmin.store.conflicts.detect import conflicts_of_claim, mark_conflicts
+from memadmin.store.conflicts.resolve import set_beside
 from memadmin.store.plan import Effect, Plan, PlanChanged
 from memadmin.store.supersede import live_rivals
 
@@ -64,6 +66,28 @@ def approve_claim(
         impact = get_claim_impact(claim, change.now, picked)
         edits = edited_fields(claim, rewording) if rewording else {}
         memory = apply_approval(change, impact, seen, picked, edits)
+        return DecisionResult(memory, change.operation, change.applied, bool(edits))
+
+
+def approve_beside(
+    actor: Actor,
+    memory_id: UUID | str,
+    *,
+    seen: str,
+    picked_id: UUID | str | None = None,
+    rewording: Rewording | None = None,
+    note: str = "",
+) -> DecisionResult:
+    """Approve a claim, and keep the facts that it would replace or mark. `seen` is the stamp without the edit."""
+    with decision_transaction(actor, memory_id, Action.CLAIM_APPROVE, note) as (change, claim):
+        check_open(claim)
+        picked = change.get(picked_id) if picked_id else None
+        shown = with_conflicts(get_claim_impact(claim, change.now, picked), change.policy, change.now)
+        check_seen(shown, seen)
+        set_beside(change, claim, [*shown.replaced, *(match.memory for match in shown.conflicts)])
+        edits = edited_fields(claim, rewording) if rewording else {}
+        impact = get_claim_impact(claim, change.now)
+        memory = apply_approval(change, impact, impact.stamp, edits=edits)
         return DecisionResult(memory, change.operation, change.applied, bool(edits))
 
 
@@ -134,6 +158,7 @@ def apply_approval(
     edits: dict[str, str] | None = None,
 ) -> Memory:
     """Approve, and raise unless all that changed was shown. The caller's transaction then rolls back."""
+    impact = with_conflicts(impact, change.policy, change.now)
     claim, planned_stamp, before = impact.claim, impact.stamp, copy(impact.claim)
     if claim.kind != Kind.SEMANTIC and (edits or replacing):
         raise Invalid("An episode or a working note can be kept or rejected, but not changed.")
@@ -146,9 +171,14 @@ def apply_approval(
             raise Conflict("The memory that you picked can no longer be replaced by this one. Look again.")
     earlier = {claim, *(step.memory for step in change.applied.steps)}
     memory = _approve(change, claim, edits or {}, replacing)
+    conflicts = impact.conflicts
+    if edits and before.status == Status.CLAIMED:
+        change.flush()
+        conflicts = conflicts_of_claim(memory, change.policy, change.now, [])
+        mark_conflicts(change, memory, conflicts)
     done = Plan.of(step for step in change.applied.steps if step.memory not in earlier)
     waiting = [row for row in live_rivals(change, memory) if row.status == Status.CLAIMED]
-    result = ClaimImpact(before, done.rows(Effect.REPLACED), done.rows(Effect.CLOSED), waiting)
+    result = ClaimImpact(before, done.rows(Effect.REPLACED), done.rows(Effect.CLOSED), waiting, conflicts)
     if seen != result.stamp and not (seen == planned_stamp and impact.covers(result)):
         raise ImpactChanged(result, _GOES_FURTHER if seen == planned_stamp else _CHANGED)
     if before.restricted:

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Count
 
 from memadmin.access.lookups import get_memory, parse_id
+from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind, Status
 from memadmin.core.errors import Problem
@@ -22,7 +23,8 @@ from memadmin.review.claims.decide import is_open, preview_edit
 from memadmin.review.claims.reword import Rewording, edited_fields
 from memadmin.review.owners import record_owner_view
 from memadmin.review.sources.queries import GroupBy
-from memadmin.store.claim_impact import ClaimImpact, get_claim_impact
+from memadmin.store.claim_impact import ClaimImpact, get_claim_impact, with_conflicts
+from memadmin.store.conflicts.resolve import can_keep_beside
 
 SHOWN = 5
 RECORD_CAP = 1_000
@@ -50,6 +52,8 @@ class ClaimDetail:
     impact: ClaimImpact
     # The stamp without the reviewer's pick or edit, which a rejection ignores.
     stamp_alone: str
+    # The stamp for Keep both, which has the pick but no edit. Empty if there is nothing to keep it beside.
+    stamp_both: str
     subject: str
     # What approving would supersede, with the reviewer's own pick last.
     replaced: list[Memory]
@@ -98,6 +102,15 @@ def get_claim_detail(
         facts = rows.with_status(Status.ACTIVE, now).filter(kind=Kind.SEMANTIC, path="")
         picked = facts.filter(pk=parse_id(pick, "There is no such memory to replace.")).first()
         impact = get_claim_impact(claim, now, picked)
+    stamp_both = ""
+    if is_claimed_fact:
+        policy = current_policy()
+        impact = with_conflicts(impact, policy, now)
+        beside = [
+            *rows.filter(pk__in=[row.pk for row in impact.replaced]),
+            *(row for row, _ in impact.conflicts),
+        ]
+        stamp_both = impact.stamp if can_keep_beside(claim, beside, policy) else ""
     if typed and is_open(claim, status) and not claim.is_page and (edits := edited_fields(claim, typed)):
         # An edit that cannot be stored is explained when it is sent.
         with suppress(Problem):
@@ -117,6 +130,7 @@ def get_claim_detail(
         is_open=is_open(claim, status),
         impact=impact,
         stamp_alone=alone.stamp,
+        stamp_both=stamp_both,
         subject=subject,
         replaced=replaced,
         picked=picked,

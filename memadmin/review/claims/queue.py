@@ -106,7 +106,7 @@ def reserve_next(actor: Actor, selection: QueueFilter, after: Memory | None = No
 
 @transaction.atomic
 def reserve(actor: Actor, claim: Memory) -> Reservation | None:
-    """Reserve a waiting claim, unless a colleague has. Returns the current reservation.
+    """Reserve a waiting claim or question, unless a colleague has. Returns the current reservation.
 
     It steers `reserve_next` and never blocks a decision.
     """
@@ -117,7 +117,7 @@ def reserve(actor: Actor, claim: Memory) -> Reservation | None:
     current = rows.filter(memory=claim, until__gt=now).first()
     if current and (current.handed_by_id or not _is_mine(actor, current)):
         return current
-    if not Memory.objects.filter(pk=claim.pk, queued=True).exists():
+    if not Memory.objects.filter(Q(queued=True) | Q(outdated_by__isnull=False), pk=claim.pk).exists():
         return None
     rows.filter(Q(memory=claim) | Q(staff_id=actor.staff_id, handed_by=None)).delete()
     return rows.create(

@@ -131,6 +131,9 @@ def apply_judgement(
     # A fact that somebody chose to keep beside the others raises no new question by being said again.
     if outcome == Outcome.REPEATED and memory.mode == Mode.ADD:
         return []
+    # The only value of a subject keeps its slot and its mode, so there the other fact's mode tells.
+    if outcome == Outcome.REPEATED and memory.slot:
+        return mark_conflicts(change, memory, [m for m in judgement.unsure if m.memory.mode != Mode.ADD])
     return mark_conflicts(change, memory, judgement.unsure)
 
 

@@ -10,6 +10,7 @@ from django.utils.timezone import template_localtime  # type: ignore[attr-define
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from memadmin.access.policy import current_policy
 from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.errors import Problem
 from memadmin.core.markdown import frontmatter
@@ -17,7 +18,9 @@ from memadmin.models import Memory, Owner, ProposalStatus
 from memadmin.privacy.erasure.plan import Match
 from memadmin.privacy.portal.actions import can_confirm, can_correct
 from memadmin.privacy.portal.queries import last_uses
-from memadmin.store.claim_impact import ClaimImpact, get_claim_impacts
+from memadmin.store.claim_impact import ClaimImpact, get_claim_impacts, with_conflicts
+from memadmin.store.conflicts.resolve import Answer, Question
+from memadmin.store.plan import Effect, Plan
 
 _SOURCES = {
     "user": gettext_lazy("You told us on %(date)s"),
@@ -123,6 +126,28 @@ def match_title(match: Match) -> str:
     return str(RECORD_HEADINGS.get(match.mention.table.category, _("Other records")))
 
 
+def facts(question: Question) -> list[tuple[Memory, str]]:
+    return [(question.older, _("Earlier")), (question.newer, _("Later"))]
+
+
+def answers(question: Question) -> list[tuple[Answer, str, str]]:
+    """Each answer, with its button's label and the stamp of its plan."""
+    labels = {
+        Answer.BOTH: _("Both are true"),
+        Answer.NEWER: _("Only the later one"),
+        Answer.OLDER: _("Only the earlier one"),
+    }
+    return [(answer, labels[answer], plan.stamp) for answer, plan in question.plans.items()]
+
+
+def answer_message(applied: Plan) -> str:
+    if applied.count(Effect.REPLACED):
+        return _("Thank you. We will go by the later one.")
+    if applied.count(Effect.CLOSED):
+        return _("Thank you. We will go by the earlier one.")
+    return _("Thank you. We will keep both.")
+
+
 def speaker(role: str) -> str:
     return {"user": _("You"), "assistant": _("Assistant")}.get(role, _("A system that it used"))
 
@@ -165,9 +190,14 @@ class Item:
         return self.is_live and not self.memory.restricted
 
 
-def items_of(owner: Owner, memories: Sequence[Memory], now: datetime) -> list[Item]:
+def items_of(
+    owner: Owner, memories: Sequence[Memory], now: datetime, *, with_buttons: bool = True
+) -> list[Item]:
     used = last_uses(owner, memories)
-    impacts = get_claim_impacts([memory for memory in memories if can_confirm(memory)], now)
+    impacts = get_claim_impacts([memory for memory in memories if with_buttons and can_confirm(memory)], now)
+    if impacts:
+        policy = current_policy()
+        impacts = {pk: with_conflicts(impact, policy, now) for pk, impact in impacts.items()}
     shown = [row for impact in impacts.values() for row in (*impact.replaced, *impact.closed)]
     texts = dict(Memory.objects.filter(pk__in=[row.pk for row in shown]).values_list("pk", "text"))
     for row in shown:

@@ -22,12 +22,18 @@ from memadmin.core.errors import NotFound, Problem
 from memadmin.models import Memory, Owner, RequestNote
 from memadmin.privacy.export import export_tables
 from memadmin.privacy.portal import actions, disputes
-from memadmin.privacy.portal.queries import OwnerMemories, get_downloadable_memories, get_owner_memories
+from memadmin.privacy.portal.queries import (
+    OwnerMemories,
+    get_downloadable_memories,
+    get_owner_memories,
+    get_questions,
+)
+from memadmin.store.conflicts.resolve import Answer
 from memadmin.web.pagination import paginate
 from memadmin.web.portal import resume
 from memadmin.web.portal.decorators import COOKIE, open_view, owner_view, show, signed_out, visitor
 from memadmin.web.portal.forms import CorrectionForm, DisputeForm
-from memadmin.web.portal.labels import items_of, problem_message
+from memadmin.web.portal.labels import answer_message, items_of, problem_message
 from memadmin.web.responses import export_response
 
 _ALL = tuple(field.name for field in fields(OwnerMemories))
@@ -92,6 +98,7 @@ def _list(
         "can_delete": not owner.held_at,
         "has_boxes": bool(with_boxes),
         "ticked": ticked,
+        "questions": get_questions(actor, owner) if tab == "home" and not query else [],
         "ticked_elsewhere": [pk for pk in ticked if pk not in on_this_page],
         "turned_down": _recently_turned_down(actor, owner) if tab == "home" and not query else [],
     }
@@ -120,7 +127,9 @@ def download_page(request: HttpRequest, actor: Actor, owner: Owner) -> HttpRespo
         if queryset.model is Memory:
             prefetch_related_objects(rows, "notes")
             batches = (rows[start : start + _ITEMS_AT_ONCE] for start in range(0, len(rows), _ITEMS_AT_ONCE))
-            rows = [item for batch in batches for item in items_of(owner, batch, actor.now())]
+            rows = [
+                item for batch in batches for item in items_of(owner, batch, actor.now(), with_buttons=False)
+            ]
         if rows:
             sections[name] = Section(rows)
     context = {
@@ -193,6 +202,7 @@ def _show_memory(
     context = {
         "owner": owner,
         "item": item,
+        "questions": get_questions(actor, owner, row),
         "versions": versions[:_VERSIONS_SHOWN],
         "has_older": len(versions) > _VERSIONS_SHOWN,
         "turned_down_at": disputes.turned_down(owner, actor.now()).get(row.pk),
@@ -220,6 +230,18 @@ def confirm(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID) -
 def deny(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID) -> HttpResponse:
     actions.deny_claim(actor, memory_id)
     messages.success(request, _("Thank you. We have marked it as wrong, and will not use it."))
+    return redirect("portal")
+
+
+@owner_view
+@require_POST
+def answer(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID) -> HttpResponse:
+    choice = Answer.parse(request.POST.get("answer", ""))
+    try:
+        applied = actions.answer(actor, memory_id, choice, request.POST.get("seen", ""))
+    except Problem as problem:
+        return _refused(request, actor, owner, memory_id, problem)
+    messages.success(request, answer_message(applied))
     return redirect("portal")
 
 

@@ -14,6 +14,7 @@ urlpatterns = [
     path("me/memories/<uuid:memory_id>/", memory_views.memory_detail, name="portal_memory"),
     path("me/memories/<uuid:memory_id>/confirm/", memory_views.confirm, name="portal_confirm"),
     path("me/memories/<uuid:memory_id>/deny/", memory_views.deny, name="portal_deny"),
+    path("me/memories/<uuid:memory_id>/answer/", memory_views.answer, name="portal_answer"),
     path("me/memories/<uuid:memory_id>/correct/", memory_views.correct, name="portal_correct"),
     path("me/memories/<uuid:memory_id>/dispute/", memory_views.dispute, name="portal_dispute"),
     path("me/memories/<uuid:memory_id>/undispute/", memory_views.withdraw_dispute, name="portal_undispute"),

@@ -6,7 +6,18 @@ from django.views.decorators.http import require_safe
 
 from memadmin.core.actors import Actor
 from memadmin.review.sources.queries import GroupBy
-from memadmin.web.staff import audit, budgets, imports, overview, owners, runs, search, sources, undo
+from memadmin.web.staff import (
+    audit,
+    budgets,
+    imports,
+    overview,
+    owners,
+    questions,
+    runs,
+    search,
+    sources,
+    undo,
+)
 from memadmin.web.staff.claims import detail_views, list_views
 from memadmin.web.staff.decorators import auditor_view
 from memadmin.web.staff.memories import views as memory_views
@@ -51,6 +62,8 @@ urlpatterns = [
     path("memories/<uuid:memory_id>/pin/", memory_views.pin, name="memory_pin"),
     path("memories/<uuid:memory_id>/retract/", memory_views.retract, name="memory_retract"),
     path("memories/<uuid:memory_id>/restore/", memory_views.restore, name="memory_restore"),
+    path("memories/<uuid:memory_id>/reinstate/", memory_views.reinstate, name="memory_reinstate"),
+    path("memories/<uuid:memory_id>/unfold/<uuid:repeat_id>/", memory_views.unfold, name="memory_unfold"),
     path("runs/<uuid:run_id>/", runs.run, name="run"),
     path("sources/", sources.sources, name="sources"),
     path("sources/block/", sources.block, name="source_block"),
@@ -63,10 +76,16 @@ urlpatterns = [
     path("claims/<uuid:memory_id>/", detail_views.claim, name="claim"),
     path("claims/<uuid:memory_id>/preview/", detail_views.preview, name="claim_preview"),
     path("claims/<uuid:memory_id>/approve/", detail_views.approve, name="claim_approve"),
+    path("claims/<uuid:memory_id>/keep-both/", detail_views.keep_both, name="claim_keep_both"),
     path("claims/<uuid:memory_id>/reject/", detail_views.reject, name="claim_reject"),
     path("claims/<uuid:memory_id>/ask/", detail_views.ask, name="claim_ask"),
     path("claims/<uuid:memory_id>/hand-over/", detail_views.hand_over, name="claim_hand_over"),
     path("claims/<uuid:memory_id>/note/", detail_views.add_note, name="claim_note"),
+    # Questions
+    path("questions/", questions.question_list, name="questions"),
+    path("questions/next/", questions.next_question, name="question_next"),
+    path("questions/<uuid:memory_id>/", questions.question, name="question"),
+    path("questions/<uuid:memory_id>/answer/", questions.answer, name="question_answer"),
     # Budgets and pages
     path("budgets/", budgets.owners_by_load, name="budgets"),
     path("budgets/<uuid:owner_id>/", budgets.owner_budget, name="budget"),

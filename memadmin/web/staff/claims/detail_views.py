@@ -16,7 +16,13 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.models import Memory
 from memadmin.review.claims import assignment, queue
-from memadmin.review.claims.decide import NOTE_CHARS, DecisionResult, approve_claim, reject_claim
+from memadmin.review.claims.decide import (
+    NOTE_CHARS,
+    DecisionResult,
+    approve_beside,
+    approve_claim,
+    reject_claim,
+)
 from memadmin.review.claims.detail import get_claim_detail
 from memadmin.review.claims.reword import Rewording, edited_fields
 from memadmin.review.sources import blocks
@@ -97,6 +103,20 @@ def approve(request: HttpRequest, actor: Actor, memory_id: UUID) -> tuple[str, U
 
 
 @_then_next
+def keep_both(request: HttpRequest, actor: Actor, memory_id: UUID) -> tuple[str, UUID | None]:
+    typed = request.POST
+    decided = approve_beside(
+        actor,
+        memory_id,
+        seen=typed.get("seen_both", ""),
+        picked_id=typed.get("replace"),
+        rewording=_rewording(typed),
+        note=_joined(typed, "note", "hand_note"),
+    )
+    return f"{_approval_message(decided, memory_id)} {_('Both are kept.')}", decided.operation
+
+
+@_then_next
 def reject(request: HttpRequest, actor: Actor, memory_id: UUID) -> tuple[str, UUID | None]:
     typed = request.POST
     decided = reject_claim(
@@ -172,6 +192,13 @@ def _approval_message(decided: DecisionResult, claim_id: UUID) -> str:
         sentences.append(ngettext("It replaced %d memory.", "It replaced %d memories.", replaced) % replaced)
     if closed:
         sentences.append(ngettext("It closed %d rival claim.", "It closed %d rival claims.", closed) % closed)
+    if marked := sum(row.outdated_by_id == decided.memory.pk for row in decided.applied.rows(Effect.CHANGED)):
+        words = ngettext(
+            "It marked %d fact as possibly outdated.", "It marked %d facts as possibly outdated.", marked
+        )
+        sentences.append(words % marked)
+    if decided.memory.outdated_by_id:
+        sentences.append(_("It is marked as possibly outdated by a later fact."))
     if decided.memory.restricted:
         sentences.append(_("What it replaced was disputed, so it waits under Disputed."))
     return " ".join(sentences)

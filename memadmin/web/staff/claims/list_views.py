@@ -75,7 +75,8 @@ def decide_many(request: HttpRequest, actor: Actor) -> HttpResponse:
         if not result.left:
             return reply
     rows = Memory.objects.visible_to(actor).select_related("owner").with_excerpts().in_bulk(result.left)
-    context = {"left": [(rows.get(pk), why) for pk, why in result.left.items()], "back": table}
+    left = [(rows.get(pk), why, result.conflicting.get(pk)) for pk, why in result.left.items()]
+    context = {"left": left, "back": table, "has_conflicts": bool(result.conflicting)}
     return render(
         request, "staff/claims/left.html", context, status=200 if result.decided else Conflict.status
     )

@@ -26,7 +26,7 @@ from memadmin.web.staff.tables import Column, KeysetTable
 
 EXCERPT = 240
 SHOWN_FIELDS = (
-    *("kind", "subject", "path", "status", "expires_at", "pinned", "restricted", "written_at"),
+    *("kind", "subject", "path", "status", "expires_at", "pinned", "restricted", "outdated_by", "written_at"),
     *(
         "source_type",
         "source_trusted",
@@ -62,6 +62,7 @@ def memory_link(memory: Memory, excerpt: str) -> SafeString:
 def flags(memory: Memory) -> SafeString:
     badges = (
         memory.pinned and badge(gettext("Pinned"), "info", "bookmark"),
+        memory.outdated_by_id and badge(gettext("Possibly outdated"), "warn", "clock"),
         memory.restricted and badge(gettext("Disputed"), "bad", "lock-closed"),
     )
     return format_html_join("", " {}", ((each,) for each in badges if each))
@@ -101,7 +102,9 @@ class MemoryTable(KeysetTable):
 
     def render_status(self, record: Memory) -> SafeString:
         # Only the status is worked out for a past day, so today's marks would mislead there.
-        is_marked = (record.pinned or record.restricted) and not hasattr(record, "status_then")
+        is_marked = (record.pinned or record.outdated_by_id or record.restricted) and not hasattr(
+            record, "status_then"
+        )
         status = status_badge(self._status(record))
         return status + flags(record) if is_marked else status
 

@@ -19,7 +19,7 @@ from memadmin.access.lookups import get_owner
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind, Outcome, Status
-from memadmin.core.errors import Problem
+from memadmin.core.errors import Conflict, Problem
 from memadmin.review.memories.edit import (
     MemoryInput,
     StatusChange,
@@ -33,8 +33,9 @@ from memadmin.review.memories.edit import (
     set_pinned,
 )
 from memadmin.review.memories.history import get_memory_history, view_memory
+from memadmin.review.memories.verdicts import get_verdicts, reinstate_memory, unfold_wording
 from memadmin.store.plan import Effect, Plan, PlanChanged
-from memadmin.web.responses import redirect_back, success_response
+from memadmin.web.responses import error_response, redirect_back, success_response
 from memadmin.web.staff.decorators import reviewer_view, staff_view
 from memadmin.web.wording import staff_message
 
@@ -114,8 +115,13 @@ class AdditionForm(CorrectionForm):
 @staff_view
 @require_safe
 def memory(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
+    return _show(request, actor, memory_id)
+
+
+def _show(request: HttpRequest, actor: Actor, memory_id: UUID, status: int = 200) -> HttpResponse:
     story = get_memory_history(actor, memory_id)
-    return render(request, "staff/memories/memory.html", {"story": story, "memory": story.memory})
+    context = {"story": story, "memory": story.memory, "verdicts": get_verdicts(actor, story)}
+    return render(request, "staff/memories/memory.html", context, status=status)
 
 
 @reviewer_view
@@ -221,6 +227,37 @@ def restore(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse
     if restored.memory.status == Status.ACTIVE:
         return _stepped(request, restored, gettext("Restored. It is active again."))
     return _stepped(request, restored, gettext("Restored as a claim, which needs approval to become active."))
+
+
+@reviewer_view
+@require_POST
+def reinstate(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
+    try:
+        applied = reinstate_memory(actor, memory_id, request.POST.get("seen", ""))
+    except Conflict as conflict:
+        error_response(request, conflict)
+        return _show(request, actor, memory_id, conflict.status)
+    [row] = applied.plan.rows(Effect.RESTORED)
+    message = gettext("Taken back. Both are active.")
+    if row.pinned:
+        message = gettext("Taken back. Both are active, and this one is pinned again.")
+    return success_response(request, message, to=reverse("memory", args=[row.pk]), undo=applied.operation)
+
+
+@reviewer_view
+@require_POST
+def unfold(request: HttpRequest, actor: Actor, memory_id: UUID, repeat_id: UUID) -> HttpResponse:
+    try:
+        applied = unfold_wording(actor, memory_id, repeat_id, request.POST.get("seen", ""))
+    except Conflict as conflict:
+        error_response(request, conflict)
+        return _show(request, actor, memory_id, conflict.status)
+    [row] = applied.plan.rows(Effect.CREATED)
+    message = gettext("Stored as a fact of its own.")
+    if row.status == Status.CLAIMED:
+        message = gettext("Stored as a claim, which needs approval to become active.")
+    page, came_from = (reverse("memory", args=[pk]) for pk in (row.pk, memory_id))
+    return success_response(request, message, to=page, undo=applied.operation, undo_to=came_from)
 
 
 def _stepped(request: HttpRequest, stepped: StatusChange, message: str) -> HttpResponse:
