@@ -1,5 +1,6 @@
 """Brings what version 0.1.0 stored about sources and rejections up to date."""
 
+from typing import Any
 from uuid import UUID
 
 from django.db import migrations
@@ -13,7 +14,7 @@ SOURCED = ("Memory", "Refusal", "Repeat", "Proposal")
 COLUMNS = {"sender": "source_address", "domain": "source_domain", "ref": "source_ref", "run": "run_id"}
 
 
-def label_blocks(apps, schema_editor):
+def label_blocks(apps: Any, schema_editor: Any) -> None:
     """A block's name was read from an example row, which its audit event names."""
     Fingerprint, BlockLabel = (apps.get_model("memadmin", name) for name in ("Fingerprint", "BlockLabel"))
     blocked = set(Fingerprint.objects.filter(reason="blocked").values_list("digest", flat=True))
@@ -31,7 +32,7 @@ def label_blocks(apps, schema_editor):
             BlockLabel.objects.update_or_create(digest=digest, defaults=label)
 
 
-def bare_addresses(apps, schema_editor):
+def bare_addresses(apps: Any, schema_editor: Any) -> None:
     """`a@b (Name)` and `mailto:a@b` were sources of their own. Each joins `a@b`, and so does its block."""
     Fingerprint, BlockLabel = (apps.get_model("memadmin", name) for name in ("Fingerprint", "BlockLabel"))
     odd = (
@@ -58,7 +59,7 @@ def bare_addresses(apps, schema_editor):
                 block.delete()
 
 
-def record_revocations(apps, schema_editor):
+def record_revocations(apps: Any, schema_editor: Any) -> None:
     Revocation, Transition = (apps.get_model("memadmin", name) for name in ("Revocation", "Transition"))
     events = apps.get_model("memadmin", "AuditEvent").objects.filter(action="source.revoke")
     for operation, kind in set(events.values_list("operation", "detail__by")):
@@ -67,7 +68,7 @@ def record_revocations(apps, schema_editor):
             Revocation.objects.get_or_create(id=operation, defaults={"digest": source_digest(kind, name)})
 
 
-def fingerprint_rejected_sentences(apps, schema_editor):
+def fingerprint_rejected_sentences(apps: Any, schema_editor: Any) -> None:
     Fingerprint = apps.get_model("memadmin", "Fingerprint")
     rejected = apps.get_model("memadmin", "Memory").objects.filter(status="rejected", path="")
     for owner, digest, text, at in rejected.order_by("-status_at").values_list(
@@ -77,7 +78,7 @@ def fingerprint_rejected_sentences(apps, schema_editor):
             Fingerprint.objects.get_or_create(digest=sentence, defaults={"reason": "rejected", "at": at})
 
 
-def _value(apps, row_id, kind):
+def _value(apps: Any, row_id: object, kind: str) -> Any:
     for name in SOURCED if row_id else ():
         rows = apps.get_model("memadmin", name).objects.filter(pk=UUID(str(row_id)))
         if value := rows.values_list(COLUMNS[kind], flat=True).first():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import cast
+from typing import Any, cast
 from uuid import UUID
 
 from django.db import transaction
@@ -99,7 +99,7 @@ def set_blocked(actor: Actor, by: GroupBy, name: str, blocked: bool) -> bool:
 
 
 @transaction.atomic
-def remove_block(actor: Actor, digest: str, **detail: str) -> bool:
+def remove_block(actor: Actor, digest: str, **detail: Any) -> bool:
     """Unblock by the hash, which is all that may be left of the name. Whether it was blocked."""
     actor.require_reviewer()
     limits.check_text("lift", digest, limits.NAME_CHARS)

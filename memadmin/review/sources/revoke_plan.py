@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
@@ -69,7 +70,7 @@ def _related_rows(source: SourceGroup, owner_ids: Collection[UUID]) -> MemoryQue
     )
     chains = written.values("chain").union(renewed.values("memory__chain"), closed.values("memory__chain"))
     in_chains = Memory.objects.filter(chain__in=chains)
-    subjects = in_chains.values(key=Concat("slot", "shared_slot")).exclude(key="")
+    subjects = in_chains.annotate(key=Concat("slot", "shared_slot")).exclude(key="").values("key")
     return theirs.filter(
         Q(chain__in=chains) | Q(slot__in=subjects) | Q(digest__in=in_chains.values("digest"))
     )
@@ -136,7 +137,7 @@ def _restated(statement: Statement, policy: Policy, now: datetime) -> Memory:
     return row
 
 
-def _return_fields(row: Memory, status: str, policy: Policy) -> dict[str, object]:
+def _return_fields(row: Memory, status: str, policy: Policy) -> dict[str, Any]:
     """A trusted write that has never been active becomes what it would have been when it was written."""
     if status != Status.ACTIVE or row.confirmed_at:
         return {}
@@ -205,7 +206,8 @@ def _separate_chains(change: Change, returning: dict[Memory, str]) -> dict[UUID,
         if row not in returning and not _follows_its_chain(row, row.status) and row.chain not in held:
             chain_for[row.chain, row.slot or row.pk] = row.chain
             held.add(row.chain)
-    found, moved = {}, {}
+    found: dict[UUID, UUID] = {}
+    moved: dict[Memory, UUID] = {}
     for row, status in returning.items():
         if not row.slot and _follows_its_chain(row, status):
             found[row.pk] = row.chain
