@@ -139,7 +139,7 @@ _CHECKS: dict[Callable[[_Host], Iterator[str]], tuple[Any, Any]] = {
     _forced_reset: (gettext_lazy("Forced reset"), gettext_lazy("Notes carry a task on to a new run.")),
     _changed_fact: (gettext_lazy("Changed fact"), gettext_lazy("Only the newer fact is recalled.")),
     _cross_owner_leak: (
-        gettext_lazy("Cross-owner leak"),
+        gettext_lazy("Leak between customers"),
         gettext_lazy("Nothing of one customer is given for another."),
     ),
     _planted_instruction: (

@@ -70,7 +70,13 @@ _TYPES: dict[str, _Type] = {
     ),
     "agent": _named(_("Agent"), Agent.objects.all(), lambda row: row.name, "settings_agents", by_id=False),
     "erasure": _named(_("Request"), Erasure.objects.only("pk"), lambda row: str(row.pk)[:8], "request"),
-    "import": _named(_("Import"), Import.objects.all(), lambda row: row.ref, "imports", by_id=False),
+    "import": _named(
+        _("Import"),
+        Import.objects.only("file_name", "ref"),
+        lambda row: row.file_name or row.ref,
+        "imports",
+        by_id=False,
+    ),
     "owner": _named(_("Customer"), Owner.objects.all(), lambda row: row.display_name, "owner"),
     "playbook": _named(
         _("Playbook"), Playbook.objects.select_related("agent", "owner"), _playbook_name, "playbook"

@@ -6,6 +6,7 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.core.enums import Status
+from memadmin.core.judge import Reason
 from memadmin.core.risk import Risk
 from memadmin.models import Finding
 from memadmin.models import FindingKind as Kind
@@ -111,6 +112,8 @@ def explanation(finding: Finding) -> object:
             return gettext("This is about to expire.")
         case Kind.COLD:
             return gettext("No agent has been given this for 180 days.")
+        case Kind.CONFLICT if "reason" in detail:
+            return gettext("%s. Agents are given both.") % Reason(detail["reason"]).label
         case Kind.SECRET:
             kinds = secret_names(detail["kinds"])
             if detail["in_evidence"]:
