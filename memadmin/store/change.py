@@ -116,6 +116,8 @@ class Change:
             fields = {"status_at": at or self.now, "judge_reason": "", "judge_level": "", **fields}
             if from_status == Status.ACTIVE:
                 fields["outdated_by_id"], self._check_marks = None, True
+        if fields.get("pinned") and fields.get("status", from_status) == Status.ACTIVE:
+            fields["expires_at"] = None
         changed = {name: value for name, value in fields.items() if getattr(memory, name) != value}
         before = {name: _storable(getattr(memory, name)) for name in changed if name != "status"}
         self._count(memory, -1)

@@ -103,3 +103,9 @@ def test_undo_never_makes_a_second_active_row(host, reviewer):
 def test_an_auditor_changes_nothing(host, auditor):
     with pytest.raises(Forbidden):
         take_step(auditor, lifecycle.activate, remember(host, "Prefers SMS", "email").memory)
+
+
+def test_a_fact_that_inherits_a_pin_by_any_step_does_not_expire(host, reviewer):
+    memory = remember(host, "Prefers email").memory
+    take_step(reviewer, lambda change, row: change.step(change.get(row.pk), pinned=True), memory)
+    assert (memory.pinned, memory.expires_at) == (True, None)

@@ -49,8 +49,10 @@ def plan_owners(
 
     plans = {}
     for owner_id, found in rows.items():
-        going = [row for row in found.values() if source.includes(row) and row.status in REVOCABLE]
-        staying = [row for row in found.values() if row.status in LIVE_STATUSES and not source.includes(row)]
+        # By the clock, since taking the owner's lock expires what is due.
+        current = [row for row in found.values() if row.status_as_of(now) == row.status]
+        going = [row for row in current if source.includes(row) and row.status in REVOCABLE]
+        staying = [row for row in current if row.status in LIVE_STATUSES and not source.includes(row)]
         live = replay(found, history[owner_id], is_revoked)
         steps = [Step.between(row, row.status, Status.RETRACTED) for row in going]
         steps += _returning(live, staying, going, policy, now)

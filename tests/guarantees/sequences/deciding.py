@@ -18,7 +18,10 @@ from memadmin.review.memories.edit import restore_memory, retract_memory, set_pi
 from memadmin.review.sources.queries import GroupBy, source_group_named
 from memadmin.review.sources.revoke import revoke_source
 from memadmin.review.undo import undo_operation
+from memadmin.store.change import owner_transaction
 from memadmin.store.claim_impact import get_claim_impact
+from memadmin.store.conflicts import resolve
+from memadmin.store.conflicts.resolve import Answer
 from memadmin.upkeep.runner import check_owners, due_owners
 from tests.fixtures.soundness import assert_marks_are_gone, marks_in
 from tests.guarantees.sequences.watching import OWNERS, owners, picks, state_of
@@ -129,6 +132,16 @@ class Deciding(Writing):
         if row := self.pick(owner, which, "active", "claimed"):
             step = withdraw_dispute if row.restricted else dispute_memory
             self.attempt("dispute", owner, lambda: step(self.person(owner), row.pk))
+
+    @rule(owner=owners, which=picks, keep=st.sampled_from(tuple(Answer)), regret=regrets)
+    def answer_a_question(self, owner, which, keep, regret):
+        def step():
+            with owner_transaction(self.admin, owner, keep.action) as change:
+                getattr(resolve, f"keep_{keep}")(change, older)
+            return change
+
+        if older := self.pick(owner, which, "active", where=lambda row: row.outdated_by_id):
+            self._decide("answer", owner, step, regret)
 
     @rule(which=st.integers(0, 4))
     def undo(self, which):

@@ -22,7 +22,18 @@ OWNERS = ("ana", "Ana", "an_")
 # Most steps fall on one owner, so that their history grows deep.
 owners = st.sampled_from((OWNERS[0],) * 6 + OWNERS[1:])
 picks = st.integers(0, 11)
-_STATE = ("status", "text", "chain", "pinned", "restricted", "expires_at", "confirmed_at", "asked_at")
+_STATE = (
+    "status",
+    "text",
+    "chain",
+    "pinned",
+    "restricted",
+    "expires_at",
+    "confirmed_at",
+    "asked_at",
+    "mode",
+    "outdated_by_id",
+)
 
 
 def state_of(rows, now):
@@ -145,8 +156,10 @@ class Watching(RuleBasedStateMachine):
         )
         lines = [] if context["paused"] else index_lines(live)
         index = context["index"]
-        assert (index["text"], index["lines_total"]) == (
-            "\n".join(lines[: index["lines_loaded"]]),
+        # A marked fact moves to below the newer one.
+        order = sorted if any(row.outdated_by_id for row in live) else list
+        assert (order(index["text"].splitlines()), index["lines_total"]) == (
+            order(lines[: index["lines_loaded"]]),
             len(lines),
         ), "The index is wrong."
 

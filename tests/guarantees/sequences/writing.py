@@ -30,6 +30,11 @@ subjects = st.sampled_from(("channel", "employer", "", "CHANNEL", "home town", "
 paths = st.sampled_from(PATHS)
 runs = st.sampled_from(("run-1", "run-2", "run-3"))
 senders = st.sampled_from(SENDERS)
+modes = st.sampled_from(("auto", "auto", "auto", "add", "replace"))
+# The judge is sure that some of these end the others, and unsure of the rest.
+wordings = st.sampled_from(
+    ("Lives in Leeds", "Now lives in Bath", "No longer lives in Leeds", "Lives in York")
+)
 ages = st.sampled_from((None, None, None, 0, 3))
 
 
@@ -87,6 +92,20 @@ class Writing(Watching):
         expiry = None if lasts is None else self.now + timedelta(days=lasts, hours=1)
         times = {"observed_at": self._days_ago(age), "expires_at": expiry}
         self._remember(owner, source, sender, self._fact(owner), subject=subject, **times)
+
+    @rule(
+        owner=owners,
+        told=st.lists(st.tuples(sources, subjects, modes, wordings, ages), min_size=1, max_size=3),
+    )
+    def write_in_a_mode(self, owner, told):
+        for source, subject, mode, wording, age in told:
+            fields = {"subject": subject, "mode": mode, "observed_at": self._days_ago(age)}
+            self._remember(owner, source, SENDERS[1], wording, **fields)
+
+    @rule(owner=owners, source=sources, which=picks)
+    def paraphrase(self, owner, source, which):
+        if said := self.pick(owner, which, where=lambda row: row.mode == "auto"):
+            self._remember(owner, source, SENDERS[0], f"The customer {said.text}", mode="auto")
 
     @rule(
         owner=owners,
