@@ -5,12 +5,15 @@ Tune nothing on that data: its figures would then say nothing about new text. Wh
 
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from benchmarks.judge import data
 from benchmarks.judge.vectors import embedded
-from memadmin.core.judge import Fact, Level, Relation, compare, judge
+from memadmin.core.judge import STARTER, Fact, Level, Relation, Verdict, compare, judge, language_model
+from memadmin.llm import providers
+from memadmin.llm.config import SHARED, read_model
 
 TARGETS = {
     "Changes retired or marked": "75% or more",
@@ -29,7 +32,20 @@ def _fact(entry: dict[str, Any]) -> Fact:
     return Fact(entry["text"], entry["subject"])
 
 
-def replay(history: list[dict[str, Any]], stored: dict[Fact, Fact]) -> Counter[tuple[str, str]]:
+@cache
+def ask_model(old: Fact, new: Fact) -> Verdict | None:
+    prompt = language_model.prompt_for(old, new)
+    reply = providers.ask(read_model(SHARED), language_model.INSTRUCTIONS, prompt, language_model.SCHEMA)
+    return None if reply.cut_off else language_model.read_verdict(reply.answer, old, new, STARTER)
+
+
+def settled(old: Fact, new: Fact, verdict: Verdict, level: Level) -> Verdict:
+    """As on a server, the language model sees only what the level below it left unsure."""
+    is_asked = level is Level.LANGUAGE_MODEL and verdict.relation is Relation.UNSURE
+    return (is_asked and ask_model(old, new)) or verdict
+
+
+def replay(history: list[dict[str, Any]], stored: dict[Fact, Fact], level: Level) -> Counter[tuple[str, str]]:
     """Writes an owner's facts in order, and counts what became of the true and of the outdated."""
     facts = [stored[_fact(entry)] for entry in history]
     standing: list[int] = []
@@ -39,11 +55,13 @@ def replay(history: list[dict[str, Any]], stored: dict[Fact, Fact]) -> Counter[t
             standing[i]: verdict for i, verdict in judge(new, [facts[old] for old in standing]).items()
         }
         for old, verdict in verdicts.items():
+            relation = settled(facts[old], new, verdict, level).relation
             if verdict.relation is Relation.REPEATS:
                 folded_into[n] = old
-            elif verdict.relation is Relation.REPLACES:
+            # Of a repeat that is found after the write, the newer stays.
+            elif relation in (Relation.REPLACES, Relation.REPEATS):
                 standing.remove(old)
-            else:
+            elif relation is Relation.UNSURE:
                 marked.add(old)
         if n not in folded_into:
             standing.insert(0, n)
@@ -65,12 +83,13 @@ def figures(folder: Path, level: Level) -> list[str]:
     facts = [fact for pair in pairs for fact in (pair.old, pair.new)] + [
         _fact(e) for h in histories for e in h
     ]
-    stored = embedded(facts) if level is Level.EMBEDDINGS else {fact: fact for fact in facts}
+    stored = embedded(facts) if level is not Level.WORDS else {fact: fact for fact in facts}
     counts: Counter[tuple[str, str]] = Counter(
-        (pair.label, compare(stored[pair.old], stored[pair.new]).relation) for pair in pairs
+        (pair.label, settled(pair.old, pair.new, compare(stored[pair.old], stored[pair.new]), level).relation)
+        for pair in pairs
     )
     for history in histories:
-        counts += replay(history, stored)
+        counts += replay(history, stored, level)
 
     def share(label: str, *outcomes: str) -> str:
         part, whole = (
@@ -93,11 +112,19 @@ def figures(folder: Path, level: Level) -> list[str]:
 
 
 def report(folder: Path = data.HELD_OUT) -> None:
-    levels = (Level.WORDS, Level.EMBEDDINGS)
+    model = read_model(SHARED)
+    levels = [level for level in Level if model or level is not Level.LANGUAGE_MODEL]
     print(f"\nThe judge, on model-labelled data ({folder.name})\n")
-    print(f"| | {' | '.join(level.label for level in levels)} | Target, with the model |\n|---|--:|--:|---|")
+    print(
+        f"| | {' | '.join(level.label for level in levels)} | Target, with the model |\n|---|{'--:|' * len(levels)}---|"
+    )
     for row in zip(TARGETS, *(figures(folder, level) for level in levels), TARGETS.values(), strict=True):
         print(f"| {' | '.join(row)} |")
+    print(
+        f"\nThe language model is {model.name}."
+        if model
+        else "\nSet MEMADMIN_LLM_* to measure a language model too."
+    )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from typing import Any, Literal, Self
 from memadmin.core import limits
 from memadmin.core.enums import Kind, SourceClass, Status
 from memadmin.core.errors import Invalid
-from memadmin.core.judge.subjects import Subject
+from memadmin.core.hashes import subject_key
+from memadmin.core.judge.subjects import Subject, subject_words
 
 Unit = Literal["bytes", "utf16"]
 
@@ -22,6 +23,8 @@ MOST_DAYS = 36_500
 MOST_BUDGET_LINES = 10_000
 MOST_BUDGET_SIZE = limits.MIB
 MOST_SUBJECTS = 500
+MOST_LISTED_SUBJECTS = 200
+MOST_ALIASES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +97,30 @@ class Policy:
             raise Invalid(f"The policy can list at most {MOST_SUBJECTS} subjects.")
         for subject in self.allowed_subjects:
             limits.check_text("subject", subject, limits.NAME_CHARS, required=True)
+        self._validate_subjects()
+
+    def _validate_subjects(self) -> None:
+        if len(self.subjects) > MOST_LISTED_SUBJECTS:
+            raise Invalid(f"The policy can add at most {MOST_LISTED_SUBJECTS} subjects to the starter list.")
+        listed_under: dict[tuple[str, ...], int] = {}
+        for position, subject in enumerate(self.subjects):
+            if len(subject.aliases) > MOST_ALIASES:
+                raise Invalid(f"A subject can have at most {MOST_ALIASES} other names.")
+            for name in (subject.name, *subject.aliases):
+                limits.check_text("subject", name, limits.NAME_CHARS, required=True)
+                if not (words := subject_words(name)):
+                    raise Invalid(f"The subject “{name}” needs a letter or a digit.")
+                if (first := listed_under.setdefault(words, position)) != position:
+                    raise Invalid(f"“{name}” is already listed, under “{self.subjects[first].name}”.")
+        # A fact is filed under a one-value subject's own name before the allowed subjects are checked.
+        allowed = set(map(subject_key, self.allowed_subjects))
+        for name in self.allowed_subjects:
+            if (found := listed_under.get(subject_words(name))) is not None:
+                subject = self.subjects[found]
+                if not subject.many and subject_key(subject.name) not in allowed:
+                    raise Invalid(
+                        f"Facts on “{name}” would be filed under “{subject.name}”. Allow that subject too."
+                    )
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

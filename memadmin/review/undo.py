@@ -24,6 +24,8 @@ DECISIONS = (
     *(Action.CLAIM_APPROVE, Action.CLAIM_REJECT, Action.CLAIM_ASK, Action.CLAIM_UNASK, Action.SOURCE_REVOKE),
     *(Action.MEMORY_CORRECT, Action.MEMORY_RETRACT, Action.MEMORY_RESTORE, Action.FINDING_APPLY),
 )
+# What the judge's language model does. Any reviewer may undo these.
+MODEL_ANSWERS = (Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER)
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,8 @@ def _check_allowed(actor: Actor, operation: UUID) -> Transition:
     step = Transition.objects.filter(operation=operation).first()
     if step is None:
         raise NotFound(store.NOTHING_TO_UNDO)
+    if step.actor_kind == ActorKind.SYSTEM and step.action in MODEL_ANSWERS:
+        return step
     if step.actor_kind != ActorKind.STAFF or step.action.endswith(".erase"):
         raise Forbidden("Only what staff did can be undone, and never an erasure.")
     if step.actor_id != actor.id and not actor.is_admin:

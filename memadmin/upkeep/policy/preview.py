@@ -1,5 +1,6 @@
 """What a policy would do to what is stored, counted before it is saved."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -8,7 +9,9 @@ from typing import Any
 from django.db.models import Count, Q
 
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Kind, Status
 from memadmin.core.hashes import subject_key
+from memadmin.core.judge import Subjects
 from memadmin.core.policy import Policy
 from memadmin.models import Memory, MemoryQuerySet, Owner, TranscriptEvent
 from memadmin.recall.index import loaded_index
@@ -20,7 +23,7 @@ _MOST_MEASURED = 300
 
 @dataclass(frozen=True, slots=True)
 class Effect:
-    # A setting's name, or "trusted", "distrusted", "over_budget", "within_budget" or "unlisted_subjects".
+    # A setting's name, or another key of the sentences in `policy_forms`, such as "over_budget".
     what: str
     count: int
     at_least: bool = False
@@ -29,7 +32,7 @@ class Effect:
 def effects_of(actor: Actor, current: Policy, proposed: Policy) -> list[Effect]:
     actor.require_admin()
     now = actor.now()
-    parts = (_expiries, _purges, _trust, _subjects, _budget)
+    parts = (_expiries, _purges, _trust, _subjects, _one_value, _budget)
     return [effect for part in parts for effect in part(current, proposed, now) if effect.count]
 
 
@@ -67,6 +70,26 @@ def _subjects(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effe
         yield Effect(
             "unlisted_subjects", sum(n for name, n in counts.iterator() if subject_key(name) not in allowed)
         )
+
+
+def _one_value(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:
+    """Active facts on subjects that become one-valued, or that gain a name while they are."""
+    if not any(not subject.many for subject in set(proposed.subjects) - set(current.subjects)):
+        return
+    before, after = Subjects.of(current.subjects), Subjects.of(proposed.subjects)
+    facts = Memory.objects.with_status(Status.ACTIVE, now).filter(kind=Kind.SEMANTIC, path="")
+    names = [name for name in facts.values_list("subject", flat=True).distinct() if after.is_single(name)]
+    changed = {
+        after.find(name)
+        for name in names
+        if not before.is_single(name) or before.find(name) not in proposed.subjects
+    }
+    rows = facts.filter(subject__in=[name for name in names if after.find(name) in changed])
+    held = Counter(
+        (owner, after.find(name)) for owner, name in rows.values_list("owner", "subject").iterator()
+    )
+    yield Effect("one_value", sum(count == 1 for count in held.values()))
+    yield Effect("several_values", sum(count for count in held.values() if count > 1))
 
 
 def _budget(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:

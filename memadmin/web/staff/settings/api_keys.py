@@ -159,7 +159,7 @@ def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @admin_view
 @require_http_methods(["GET", "HEAD", "POST"])
-def mode(request: HttpRequest, actor: Actor, agent_id: UUID) -> HttpResponse:
+def mode(request: HttpRequest, actor: Actor, agent_id: int) -> HttpResponse:
     agent = get_object_or_404(Agent, pk=agent_id)
     form = ModeForm(request.POST if request.method == "POST" else None, initial={"mode": agent.mode})
     if form.is_valid():

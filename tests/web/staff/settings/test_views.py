@@ -47,6 +47,23 @@ def test_a_bad_key_is_not_made(managing, form):
     assert not ApiKey.objects.exists()
 
 
+def test_an_agents_mode_is_suggested_shown_and_changed_only_when_asked(managing):
+    def make_key(**fields):
+        page = managing.post("/settings/agents/", {"agent": "support ", "scopes": "read", **fields})
+        return re.search(r"mode is <strong>(\w+)", page.text)[1]
+
+    assert re.search(r'value="auto"[^>]*checked', managing.get("/settings/agents/").text)
+    assert [make_key(mode="auto"), make_key(mode="add"), make_key(mode="add", change_mode="on")] == [
+        "auto",
+        "auto",
+        "add",
+    ]
+    address = re.search(r'href="([^"]*/mode/)"[^>]*>add ', managing.get("/settings/agents/").text)[1]
+    assert managing.post(address, {"mode": "guess"}).status_code == 422
+    assert "mode is replace" in managing.post(address, {"mode": "replace"}, follow=True).text
+    assert {key.agent.mode for key in ApiKey.objects.all()} == {"replace"}
+
+
 def test_an_invitation_without_mail_is_a_link_to_hand_over(managing):
     newcomer = Client()
     newcomer.post(managing.post("/settings/staff/", NEWCOMER).context["link"])
