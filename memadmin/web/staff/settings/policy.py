@@ -8,10 +8,12 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
+from memadmin.core.judge import STARTER
 from memadmin.upkeep.policy import versions
 from memadmin.upkeep.policy.apply_policy import count_behind
 from memadmin.upkeep.policy.preview import effects_of
 from memadmin.upkeep.policy.selfcheck import selfcheck
+from memadmin.upkeep.policy.subjects import FACTS_READ, count_subjects
 from memadmin.web.responses import error_response, success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
 from memadmin.web.staff.settings.policy_forms import PolicyForm
@@ -25,8 +27,10 @@ def edit(request: HttpRequest, actor: Actor) -> HttpResponse:
     """A POST saves nothing: it shows the effect or, from there, returns to the form."""
     if request.method == "GET":
         current = versions.version(actor)
-        return _form_page(request, actor, PolicyForm.showing(current.policy, current.number))
-    form = PolicyForm(request.POST)
+        return _form_page(
+            request, actor, PolicyForm.showing(current.policy, current.number, count_subjects(actor))
+        )
+    form = _posted_form(request, actor)
     if not form.is_valid():
         return _form_page(request, actor, form, status=422)
     return _form_page(request, actor, form) if "amend" in request.POST else _preview(request, actor, form)
@@ -35,7 +39,7 @@ def edit(request: HttpRequest, actor: Actor) -> HttpResponse:
 @admin_view
 @require_POST
 def save(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form = PolicyForm(request.POST)
+    form = _posted_form(request, actor)
     if not form.is_valid():
         return _form_page(request, actor, form, status=422)
     try:
@@ -66,11 +70,18 @@ def document(request: HttpRequest, actor: Actor, number: int | None = None) -> H
     return render(request, "staff/policy/document.html", context)
 
 
+def _posted_form(request: HttpRequest, actor: Actor) -> PolicyForm:
+    return PolicyForm(request.POST, versions.version(actor).policy, count_subjects(actor))
+
+
 def _form_page(request: HttpRequest, actor: Actor, form: PolicyForm, status: int = 200) -> HttpResponse:
     context = {
         "tab": "policy",
         "form": form,
         "history": versions.history(actor, _VERSIONS_SHOWN),
+        "subject_rows": form.subject_rows.rows(form.seen),
+        "starter": sorted(STARTER),
+        "facts_read": FACTS_READ,
         "behind": count_behind(),
     }
     return render(request, "staff/policy/edit.html", context, status=status)
@@ -83,7 +94,7 @@ def _preview(request: HttpRequest, actor: Actor, form: PolicyForm, status: int =
         "tab": "policy",
         "current": current,
         "overtaken": form.cleaned_data["based_on"] != current.number,
-        "carried": [field for field in form if field.name != "based_on"],
+        "carried": form.carried(),
         "changes": current.policy.changes_to(proposed),
         "effects": effects_of(actor, current.policy, proposed),
         "redacts_more": not set(proposed.redact) <= set(current.policy.redact),

@@ -1,5 +1,6 @@
 """The policy form, and the labels for its settings and their effects."""
 
+from collections import Counter
 from typing import Any
 
 from django import forms
@@ -9,10 +10,12 @@ from django.utils.translation import gettext_lazy as _
 from memadmin.core import policy as core
 from memadmin.core.errors import Invalid
 from memadmin.core.hashes import subject_key
+from memadmin.core.judge import Subject
 from memadmin.core.policy import Budget, Policy
 from memadmin.core.redaction import OPTIONAL_KINDS
 from memadmin.upkeep.policy.preview import Effect
 from memadmin.web.components import number
+from memadmin.web.staff.settings.subject_forms import PREFIX, subject_formset
 from memadmin.web.staff.upkeep.labels import SECRETS
 from memadmin.web.wording import source_type_name, staff_message
 
@@ -27,6 +30,7 @@ NAMES = {
     "transcript_days": _("Transcripts"),
     "redact": _("Also redacted"),
     "allowed_subjects": _("Allowed subjects"),
+    "subjects": _("Listed subjects"),
     "budget_lines": _("Index lines"),
     "budget_size": _("Index size"),
     "budget_unit": _("Unit of size"),
@@ -63,6 +67,19 @@ _EFFECTS = {
         "%(n)s facts have no allowed subject. They would stay, but others like them would be refused.",
         "count",
     ),
+    "one_value": ngettext_lazy(
+        "%(n)s fact is its customer’s only one on a subject that gets one value. It stays, until an agent writes "
+        "another on that subject.",
+        "%(n)s facts are each their customer’s only one on a subject that gets one value. They stay, until an "
+        "agent writes another on that subject.",
+        "count",
+    ),
+    "several_values": ngettext_lazy(
+        "%(n)s fact shares a subject that gets one value with another of the same customer.",
+        "%(n)s facts share a subject that gets one value with another of the same customer. They stay for now, but "
+        "an agent’s next fact on that subject can replace them all, even those that are still true.",
+        "count",
+    ),
     "over_budget": ngettext_lazy(
         "%(n)s customer would go over budget.", "%(n)s customers would go over budget.", "count"
     ),
@@ -96,10 +113,18 @@ def setting_value(value: Any, name: str) -> object:
         return UNITS[value]
     if isinstance(value, int):
         return number(value)
+    if name == "subjects":
+        return "; ".join(map(_subject_words, value)) or gettext("None")
     listed = [str(SECRETS[kind]) for kind in value] if name == "redact" else value
     if name == "trusted_types":
         listed = [source_type_name(each) for each in listed]
     return ", ".join(listed) or (gettext("Any") if name == "allowed_subjects" else gettext("None"))
+
+
+def _subject_words(subject: Subject) -> str:
+    values = gettext("many values") if subject.many else gettext("one value")
+    aliases = gettext(", also called %s") % ", ".join(subject.aliases) if subject.aliases else ""
+    return f"{subject.name} ({values}{aliases})"
 
 
 def list_change(pair: tuple[Any, Any], name: str) -> str:
@@ -171,15 +196,25 @@ class PolicyForm(forms.Form):
     budget_size = forms.IntegerField(label=NAMES["budget_size"], min_value=1, max_value=core.MOST_BUDGET_SIZE)
     budget_unit = forms.ChoiceField(label=NAMES["budget_unit"], choices=list(UNITS.items()))
 
+    def __init__(self, data: Any, in_force: Policy, seen: Counter[str], **options: Any) -> None:
+        """`seen` counts the facts on each subject. Data without the rows of subjects keeps the list in force."""
+        super().__init__(data, **options)
+        self.in_force, self.seen, self.subjects_error = in_force, seen, ""
+        has_rows = data is not None and f"{PREFIX}-TOTAL_FORMS" in data
+        self.subject_rows = subject_formset(in_force.subjects, seen, data if has_rows else None)
+
     @classmethod
-    def showing(cls, policy: Policy, based_on: int) -> "PolicyForm":
+    def showing(cls, policy: Policy, based_on: int, seen: Counter[str]) -> "PolicyForm":
         return cls(
+            None,
+            policy,
+            seen,
             initial={
                 **policy.settings(),
                 "based_on": based_on,
                 "other_types": ", ".join(name for name in policy.trusted_types if name not in _KNOWN_TYPES),
                 "allowed_subjects": "\n".join(policy.allowed_subjects),
-            }
+            },
         )
 
     def clean_other_types(self) -> tuple[str, ...]:
@@ -191,12 +226,37 @@ class PolicyForm(forms.Form):
             allowed_subjects=tuple({subject_key(line): line for line in lines if subject_key(line)}.values())
         )
 
+    def clean(self) -> None:
+        rows = self.subject_rows
+        if rows.is_bound and not rows.is_valid():
+            self.subjects_error = " ".join(map(str, rows.non_form_errors())) or gettext(
+                "Correct the marked subjects."
+            )
+        else:
+            allowed = self.cleaned_data.get("allowed_subjects", ())
+            try:
+                Policy(subjects=self._subjects(), allowed_subjects=allowed).validate()
+            except Invalid as problem:
+                self.subjects_error = problem.detail
+        if self.subjects_error:
+            raise forms.ValidationError(self.subjects_error)
+
+    def carried(self) -> list[forms.BoundField]:
+        """What the preview passes on to the next request."""
+        rows = self.subject_rows
+        parts = [self, rows.management_form, *rows] if rows.is_bound else [self]
+        return [field for part in parts for field in part if field.name != "based_on"]
+
+    def _subjects(self) -> tuple[Subject, ...]:
+        return self.subject_rows.subjects() if self.subject_rows.is_bound else self.in_force.subjects
+
     def policy(self) -> Policy:
         values = self.cleaned_data
         return Policy(
             trusted_types=tuple(dict.fromkeys([*values["trusted_types"], *values["other_types"]])),
             redact=tuple(dict.fromkeys(values["redact"])),
             allowed_subjects=values["allowed_subjects"],
+            subjects=self._subjects(),
             budget=Budget(values["budget_lines"], values["budget_size"], values["budget_unit"]),
             **{name: days for name, days in values.items() if name.endswith("_days")},
         )
