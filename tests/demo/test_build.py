@@ -28,11 +28,11 @@ def test_the_demo_holds_every_story(transactional_db, client):
     assert not ApiKey.objects.filter(last_used_at=None).exists()
     assert set(Memory.objects.outdated().values_list("text", flat=True)) == {
         "Picks up repairs on Saturdays",
-        "Rides with the Tuesday club",
+        "Prefers a leather saddle",
         "Works night shifts",
     }
     assert Repeat.objects.exclude(text="").get().memory.text == "Is allergic to latex"
-    assert Memory.objects.get(text="Rides 40 mm tyres").status == "superseded"
+    assert Memory.objects.get(text="Lives in Rotterdam").status == "superseded"
     assert Memory.objects.filter(subject="allergies", status="active").count() == 2
 
     question = {"owner": demo.owner.external_id, "query": "contact channel"}

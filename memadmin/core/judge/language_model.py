@@ -5,6 +5,7 @@ from typing import Any
 
 from memadmin.core.judge.facts import Fact
 from memadmin.core.judge.pairs import Pair
+from memadmin.core.judge.repeats import may_repeat
 from memadmin.core.judge.subjects import Subjects
 from memadmin.core.judge.verdicts import Level, Reason, Relation, Verdict
 
@@ -64,7 +65,7 @@ def read_verdict(reply: str, old: Fact, new: Fact, subjects: Subjects) -> Verdic
     if _RELATIONS.get(reason) is not relation or len(given) > 2:
         return None
     # A different number, name, date or negation is never a repeat, whoever says that it is.
-    if relation is Relation.REPEATS and not Pair(old, new, subjects).may_repeat:
+    if relation is Relation.REPEATS and not may_repeat(Pair(old, new, subjects)):
         relation, reason = Relation.UNSURE, Reason.MAYBE_SAME
     score = {Relation.COMPATIBLE: 0.0, Relation.UNSURE: 0.5}.get(relation, 1.0)
     return Verdict(relation, score, reason, Level.LANGUAGE_MODEL)

@@ -6,7 +6,7 @@ from memadmin.demo.desk import CUSTOMERS, Desk, Scene
 
 # The customer's position, then an earlier and a later fact, each with its subject.
 _PAIRS = (
-    (13, ("tyres", "Rides 40 mm tyres"), ("bike_setup", "Now rides 45 mm tyres")),
+    (13, ("city", "Lives in Rotterdam"), ("address", "Now lives in Delft")),
     (6, ("health", "Is allergic to latex"), ("allergies", "The customer has a latex allergy")),
     (6, ("allergies", "Is allergic to wasp stings"), ("allergies", "Also has hay fever")),
     (
@@ -14,7 +14,7 @@ _PAIRS = (
         ("pickup", "Picks up repairs on Saturdays"),
         ("preferences", "Picks up repairs on Thursday evenings"),
     ),
-    (11, ("club", "Rides with the Tuesday club"), ("riding", "Now rides with the Sunday group")),
+    (11, ("saddle", "Prefers a leather saddle"), ("preferences", "Prefers a gel saddle")),
     (12, ("work", "Works night shifts"), ("schedule", "Works early shifts")),
 )
 

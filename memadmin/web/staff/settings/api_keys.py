@@ -90,6 +90,10 @@ class KeyTable(KeysetTable):
     used = Column(_("Last used"), css="fit labelled")
     state = Column(_("Revoke"), css="fit", hide_label=True)
 
+    def __init__(self, request: HttpRequest, rows: Any, *, can_change: bool, revoked: bool) -> None:
+        self.can_change = can_change
+        super().__init__(request, rows, exclude=[] if can_change or revoked else ["state"])
+
     def render_agent(self, record: ApiKey) -> str:
         owner = ""
         if record.owner:
@@ -107,6 +111,8 @@ class KeyTable(KeysetTable):
 
     def render_mode(self, record: ApiKey) -> str:
         agent = record.agent
+        if not self.can_change:
+            return agent.mode
         label = format_html(
             '{} <span class="visually-hidden">{} {}</span>',
             agent.mode,
@@ -150,7 +156,7 @@ def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
     context = {
         "tab": "agents",
         "form": form,
-        "table": KeyTable(request, rows, exclude=[] if actor.is_admin or revoked else ["state"]),
+        "table": KeyTable(request, rows, can_change=actor.is_admin, revoked=revoked),
         "shown": "revoked" if revoked else "working",
         "agent_names": Agent.objects.order_by("name").values_list("name", flat=True)[: limits.LIST_ROWS],
     }

@@ -126,4 +126,4 @@ def test_an_auditor_reads_staff_and_keys_and_is_offered_no_change(client, audito
     for path, shown in pages.items():
         main = client.get(path, follow=True).text.partition("<main")[2]
         assert shown in main
-        assert not [part for part in ("<button", "/revoke/", "/settings/policy/") if part in main]
+        assert not [part for part in ("<button", "/revoke/", "/mode/", "/settings/policy/") if part in main]
