@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 import time_machine
 from django.db import connection
+from django.urls import reverse
 from django.utils import timezone
 from werkzeug import Response
 
@@ -75,6 +76,25 @@ def test_a_verdict_is_applied_audited_and_stays_undone(judge, host, reviewer, re
 
     undo_operation(reviewer, [event.operation])
     assert (settle(older), older.outdated_by_id, len(judge.requests)) == ("asked", newer.pk, 1)
+
+
+@pytest.mark.parametrize(
+    ("reply", "way_back"), [(BOTH, "Reopen the question"), (REPLACES, "Take back the replacement")]
+)
+def test_the_older_facts_page_shows_the_verdict_and_the_way_back(
+    judge, host, client, reviewer_staff, reply, way_back
+):
+    judge.script, (older, _) = reply, question(host)
+    settle(older)
+    client.force_login(reviewer_staff)
+    page = client.get(reverse("memory", args=[older.pk])).text
+    assert (way_back in page, "Judged by: language model" in page) == (True, True)
+    assert (
+        client.get(
+            reverse("decision", args=[AuditEvent.objects.get(action__startswith="conflict.keep").operation])
+        ).status_code
+        == 200
+    )
 
 
 def test_the_prompt_is_the_two_facts_as_data_with_no_tools(judge, host):

@@ -9,10 +9,11 @@ from memadmin.access.lookups import get_memory
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Status
+from memadmin.core.enums import ActorKind, Status
 from memadmin.core.errors import Conflict
+from memadmin.core.judge import Level
 from memadmin.core.policy import Policy
-from memadmin.models import Memory, Repeat
+from memadmin.models import Memory, Repeat, Transition
 from memadmin.review.memories.history import MemoryHistory
 from memadmin.review.questions import Applied, marked_facts
 from memadmin.store.change import owner_transaction
@@ -37,6 +38,8 @@ class Verdicts:
     replacements: list[Replacement]
     # Each folded wording, with what storing it would do.
     wordings: list[tuple[Repeat, Plan]]
+    # The operation in which the language model took off its label.
+    kept_by_model: UUID | None
 
 
 def get_verdicts(actor: Actor, story: MemoryHistory) -> Verdicts:
@@ -53,7 +56,16 @@ def get_verdicts(actor: Actor, story: MemoryHistory) -> Verdicts:
         questions=[question_of(row, policy) for row in marked.order_by("pk")[:_SHOWN]] if is_asked else [],
         replacements=[_replacement(actor, row, policy) for row in replaced if revert.was_replaced(row)],
         wordings=[(repeat, revert.plan_unfold(repeat, policy, now)) for repeat in wordings],
+        kept_by_model=_kept_by_model(memory) if story.status == Status.ACTIVE else None,
     )
+
+
+def _kept_by_model(memory: Memory) -> UUID | None:
+    if memory.judge_level != Level.LANGUAGE_MODEL or memory.outdated_by_id:
+        return None
+    answers = Transition.objects.filter(memory=memory, action=Action.CONFLICT_KEEP_BOTH, cancelled=False)
+    latest = answers.order_by("pk").last()
+    return latest.operation if latest and latest.actor_kind == ActorKind.SYSTEM else None
 
 
 def _replacement(actor: Actor, replaced: Memory, policy: Policy) -> Replacement:
