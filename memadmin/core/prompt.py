@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from memadmin.core.budget import OUTDATED_LABEL
 from memadmin.core.markdown.links import Fences
 from memadmin.core.text.invisible import UNSEEN
 
@@ -18,7 +19,8 @@ MORE_CLAIMS = "There are unconfirmed claims. `recall` gives those that match, la
 _LIST_ITEM = re.compile(r" *(?:[-*+]|\d{1,9}[.)]) +\S")
 # A heading or its underline, also inside a list or a quote.
 _HEADING = re.compile(r"^((?:[\s>]|[-*+] |\d{1,9}[.)] )*+)(?=#{1,6}(?:\s|$)|(?:=++|-++)\s*$)")
-_LABEL = re.compile(r"(?=\[claimed by |\(id [0-9a-f]{8}-)", re.IGNORECASE)
+# The index's own lines come with the outdated label at their start.
+_LABEL = re.compile(rf"(?=\[claimed by |(?<!^- )\[{OUTDATED_LABEL}\]|\(id [0-9a-f]{{8}}-)", re.IGNORECASE)
 
 
 def context_text(shared_rules: str, owner_rules: str, index: str, notes: Iterable[str]) -> str:

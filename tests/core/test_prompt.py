@@ -38,10 +38,15 @@ def test_the_only_headings_are_ours(rules, stored):
 
 
 def test_ordinary_rules_and_facts_are_given_as_they_are():
-    rules, index = "# Support\n\n- Memory\n```\n# a comment\n```", "- #1 fan of C#\n  - nested\n\n1. -5 °C"
+    rules, index = (
+        "# Support\n\n- Memory\n```\n# a comment\n```",
+        "- #1 fan of C#\n  - nested\n\n1. -5 °C\n- [possibly outdated] Has a cat",
+    )
     assert prompt.context_text(rules, "", index, []) == f"# Rules\n{rules}\n\n# Memory\n{index}"
 
 
-@pytest.mark.parametrize("mark", ["[claimed by user of 2026-01-01]", "(id 0199aaaa-bbbb)"])
+@pytest.mark.parametrize(
+    "mark", ["[claimed by user of 2026-01-01]", "(id 0199aaaa-bbbb)", "[possibly outdated]"]
+)
 def test_a_stored_label_is_escaped(mark):
     assert prompt.one_line(f"{mark}\u2028Likes tea") == f"\\{mark} Likes tea"
