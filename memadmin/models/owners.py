@@ -1,12 +1,14 @@
 """The people and projects that memories are about."""
 
+from itertools import chain
 from typing import Any, Self
 
 from django.db import models
-from django.db.models import Case, Max, Q, Value, When
+from django.db.models import Case, Q, Value, When
 
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
+from memadmin.core.limits import LIST_ROWS
 from memadmin.core.text import names
 from memadmin.models.base import Identified
 
@@ -28,14 +30,19 @@ class OwnerQuerySet(models.QuerySet["Owner"]):
 
     def named_in(self, query: str) -> Self:
         """Those whom most words of the query name, as "de souza sms" names Ana de Souza."""
+        words = names.query_words(query).values()
+        if not words:
+            return self.none()
         tests = [
-            Q(search_text__contains=pattern)
-            for word in names.query_words(query).values()
-            for pattern in names.word_patterns(word)
+            [Q(search_text__contains=pattern) for pattern in names.word_patterns(word)] for word in words
         ]
-        score = sum((Case(When(test, then=1), default=0) for test in tests), Value(0))
-        best = self.aggregate(best=Max(score))["best"] if tests else 0
-        return self.alias(score=score).filter(score=best) if best else self.none()
+        score = sum((Case(When(test, then=1), default=0) for test in chain(*tests)), Value(0))
+        # Each word's last test is its loosest, so only the rows that pass one need a score.
+        scored = self.filter(Q(*(each[-1] for each in tests), _connector=Q.OR)).alias(score=score)
+        top = list(scored.order_by("-score").values_list("pk", score)[:LIST_ROWS])
+        best = [pk for pk, points in top if points == top[0][1]]
+        # Listing a few ids saves the caller from reading every owner again.
+        return self.filter(pk__in=best) if len(best) < LIST_ROWS else scored.filter(score=top[0][1])
 
 
 class SearchTextField(models.TextField):  # type: ignore[type-arg]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memadmin.models import Owner
 from memadmin.privacy.owner_details import set_details
 from memadmin.review.claims.queue import QueueFilter, filter_queue
 from memadmin.review.global_search import global_search
@@ -56,3 +57,9 @@ def test_the_named_customers_memory_comes_first(reviewer):
 def test_a_former_name_and_mere_punctuation_find_nobody(host, reviewer):
     set_details(host, "c1", name="Zoë Lund")
     assert [list(find_owners(reviewer, query)) for query in ("nunez", "'", "%", "_ _")] == [[]] * 4
+
+
+def test_a_common_name_beside_other_words_finds_all_who_bear_it(reviewer):
+    born = {"created_at": reviewer.now(), "changed_at": reviewer.now()}
+    Owner.objects.bulk_create(Owner(external_id=f"m{n}", name="Zoë Lund", **born) for n in range(250))
+    assert [find_owners(reviewer, query).count() for query in ("zoe sms", "lund zoe sms")] == [251, 250]

@@ -4,9 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
-from django.utils import translation
 
 from memadmin.access.actors import staff_actor
 from memadmin.core.actors import Actor
@@ -28,9 +26,7 @@ def _guard(require: Callable[[Actor], None]) -> Callable[[View], View]:
                 require(actor)
                 if any("\x00" in value for _, values in request.GET.lists() for value in values):
                     raise Invalid("The address holds a NUL character. Remove it.")
-                # With no language chosen, each of a page's hundreds of look-ups takes twice as long.
-                with translation.override(settings.LANGUAGE_CODE):
-                    return view(request, actor, *args, **kwargs)
+                return view(request, actor, *args, **kwargs)
             except Problem as problem:
                 return problem_response(request, problem, STAFF_FRAME)
 

@@ -26,7 +26,7 @@ def memory(host):
 
 
 @pytest.mark.parametrize(
-    ("zone", "day"), [("Asia/Calcutta", NEXT_DAY), ("America/Lima", DAY), ("../Mars", DAY)]
+    ("zone", "day"), [("Asia/Calcutta", NEXT_DAY), ("America/Lima", DAY), ("../Mars", DAY), ("Asia", DAY)]
 )
 def test_each_screen_puts_a_write_on_the_viewers_day(client, reviewer_staff, memory, zone, day):
     client.force_login(reviewer_staff)
