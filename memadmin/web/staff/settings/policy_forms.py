@@ -237,7 +237,7 @@ class PolicyForm(forms.Form):
             try:
                 Policy(subjects=self._subjects(), allowed_subjects=allowed).validate()
             except Invalid as problem:
-                self.subjects_error = problem.detail
+                self.subjects_error = staff_message(problem)
         if self.subjects_error:
             raise forms.ValidationError(self.subjects_error)
 
