@@ -23,6 +23,8 @@ RECENT_DAYS, RECENT_ROWS = 30, 50
 DECISIONS = (
     *(Action.CLAIM_APPROVE, Action.CLAIM_REJECT, Action.CLAIM_ASK, Action.CLAIM_UNASK, Action.SOURCE_REVOKE),
     *(Action.MEMORY_CORRECT, Action.MEMORY_RETRACT, Action.MEMORY_RESTORE, Action.FINDING_APPLY),
+    *(Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER, Action.CONFLICT_KEEP_OLDER),
+    *(Action.MEMORY_REINSTATE, Action.MEMORY_UNFOLD),
 )
 # What the judge's language model does. Any reviewer may undo these.
 MODEL_ANSWERS = (Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER)

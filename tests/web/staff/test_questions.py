@@ -60,6 +60,12 @@ def test_an_answer_leads_to_the_next_question_and_undo_leads_back(screen, host, 
     assert fresh(first).outdated_by_id
 
 
+def test_an_answer_is_among_my_decisions(screen, host):
+    older, _ = ask(host)
+    press(screen, screen.get(f"/questions/{older.pk}/"), "Newer only")
+    assert "Kept the newer fact" in screen.get("/decisions/").text
+
+
 def test_an_answer_on_a_memory_s_page_returns_there(screen, host):
     _, newer = ask(host)
     page = press(screen, screen.get(f"/memories/{newer.pk}/"), "Newer only")
