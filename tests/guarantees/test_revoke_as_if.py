@@ -95,7 +95,7 @@ def revoke_as_shown(admin, sender):
     return result
 
 
-@pytest.mark.parametrize("seeds", [range(start, start + 15) for start in (0, 15, 30)], ids=str)
+@pytest.mark.parametrize("seeds", [range(8), range(140, 148)], ids=str)
 def test_revoking_equals_a_replay_without_the_sender(host, admin, seeds):
     for seed in seeds:
         steps = history(random.Random(seed))

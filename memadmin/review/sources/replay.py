@@ -105,10 +105,12 @@ class _Replay:
             self._supersede(row, losers)
         elif status == Status.ACTIVE:
             is_decision = was in ("", Status.CLAIMED) and step.action != Action.SOURCE_REVOKE
+            # Without the revoked row, this write would have been a repeat, which leaves claims open.
+            is_repeat = not was and any(same.status == Status.ACTIVE for same in self._live(text_key(row)))
             self._supersede(row, losers)
             self._activate(
                 statement,
-                closes_claims=is_decision,
+                closes_claims=is_decision and not is_repeat,
                 takes_subject=is_decision and not _is_correction(row, step),
             )
         elif status == Status.CLAIMED:
@@ -172,7 +174,7 @@ class _Replay:
 
     def _supersede(self, row: Memory, losers: set[UUID]) -> None:
         """To replace a revoked row by name, rather than by subject, is to replace its earlier versions."""
-        named = [pk for pk in losers if not row.slot or self.rows[pk].slot != row.slot]
+        named = [pk for pk in losers if not _replaces_by_subject(row, self.rows[pk])]
         self._end(losers.union(*(self._earlier[pk] for pk in named)))
 
     def _end(self, row_ids: set[UUID]) -> None:
@@ -218,6 +220,11 @@ def _in_words_of(repeat: Repeat, row: Memory) -> Memory:
     reworded.text, reworded.subject = repeat.text, repeat.subject
     derive_from_text(reworded)
     return reworded
+
+
+def _replaces_by_subject(row: Memory, other: Memory) -> bool:
+    """What the judge replaced was the same fact, whatever its subject, so `auto` does not count."""
+    return bool(row.slot) and other.mode != Mode.AUTO and row.slot in (other.slot, other.shared_slot)
 
 
 def _is_correction(row: Memory, step: Transition) -> bool:
