@@ -170,7 +170,7 @@ def _opens_period(cue: re.Match[str]) -> bool:
 def _length(duration: re.Match[str]) -> relativedelta:
     word = duration["count"] or ("one" if duration[0][-1] not in "sn" else "few")
     count, unit = _COUNTS.get(word) or int(word), next(unit for unit in _UNITS if duration[unit])
-    return relativedelta(weeks=2 * count) if unit == "fortnights" else relativedelta(**{unit: count})  # type: ignore[arg-type]
+    return relativedelta(weeks=2 * count) if unit == "fortnights" else relativedelta(**{unit: count})
 
 
 def _cjk_date(named: re.Match[str], today: date) -> date | None:

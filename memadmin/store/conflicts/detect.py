@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.conf import settings
@@ -22,7 +22,7 @@ class Match(NamedTuple):
     verdict: Verdict
 
     @property
-    def fields(self) -> dict[str, str]:
+    def fields(self) -> dict[str, Any]:
         """The columns that record the verdict."""
         return {"judge_reason": self.verdict.reason, "judge_level": self.verdict.level}
 

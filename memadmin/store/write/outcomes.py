@@ -50,8 +50,12 @@ def renew(change: Change, row: Memory, duplicate: Memory, rivals: list[Memory], 
         inherited["outdated_by_id"] = None
         # Said again, it is now the newer of the two. With `add`, the writer says that both are true.
         if mode == Mode.AUTO and newer.status == Status.ACTIVE:
-            verdict = {"judge_reason": duplicate.judge_reason, "judge_level": duplicate.judge_level}
-            change.step(newer, outdated_by_id=duplicate.pk, **verdict)
+            change.step(
+                newer,
+                outdated_by_id=duplicate.pk,
+                judge_reason=duplicate.judge_reason,
+                judge_level=duplicate.judge_level,
+            )
     fixed = row.fixed_expiry or duplicate.fixed_expiry
     pinned = inherited.get("pinned", duplicate.pinned)
     change.step(
