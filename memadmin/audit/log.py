@@ -60,7 +60,7 @@ def record(
         actor_kind=actor.kind,
         actor_id=actor.id,
         owner_id=owner.pk if owner else None,
-        target_type=target._meta.model_name if target else "",
+        target_type=str(target._meta.model_name) if target else "",
         target_id=str(target.pk) if target else "",
         operation=operation,
         detail={name: _check_detail(name, value) for name, value in detail.items()},

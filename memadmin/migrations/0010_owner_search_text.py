@@ -1,12 +1,13 @@
 """Stores each owner's name, id and e-mail in the folded form that staff searches match."""
 
+from django.apps.registry import Apps
 from django.db import migrations
 
 from memadmin.core.text.names import search_text
 from memadmin.models.owners import SearchTextField
 
 
-def fill(apps, schema_editor):
+def fill(apps: Apps, schema_editor: object) -> None:
     owners = apps.get_model("memadmin", "Owner").objects
     rest = owners.only("name", "external_id", "email").order_by("pk")
     batch = list(rest[:200])

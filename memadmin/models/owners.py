@@ -45,7 +45,7 @@ class OwnerQuerySet(models.QuerySet["Owner"]):
         return self.filter(pk__in=best) if len(best) < LIST_ROWS else scored.filter(score=top[0][1])
 
 
-class SearchTextField(models.TextField):  # type: ignore[type-arg]
+class SearchTextField(models.TextField):
     """Worked out on each save. A save with `update_fields` must list it."""
 
     def pre_save(self, model_instance: Any, add: bool) -> str:

@@ -142,9 +142,9 @@ def _brief(value: object) -> str:
     return f"…{value[-6:]}" if isinstance(value, str) and len(value) >= 32 else _word(str(value))
 
 
-def _word(code: str) -> object:
+def _word(code: str) -> str:
     known = _WORDS.get(code) or REFUSALS.get(code) or POLICY_NAMES.get(code) or LABELS.get(code)
-    return known or code.replace("_", " ").replace("owner", "customer")
+    return str(known) if known else code.replace("_", " ").replace("owner", "customer")
 
 
 @auditor_view
