@@ -13,7 +13,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope, SourceClass, Status
 from memadmin.core.policy import Policy
 from memadmin.models import Memory, Owner, sql
-from memadmin.recall.index import loaded_index
+from memadmin.recall.index import Index, loaded_index
 from memadmin.recall.search import search
 from memadmin.rules.queries import LoadedRules, loaded_rules
 from memadmin.store.runs import record_recall
@@ -108,7 +108,7 @@ def _context(
         return None
     shown = serialize_memories([*notes, *claims], owner_id, now)
     return {
-        "text": _prompt(rules, index.dated_text if dates else index.text, notes, policy),
+        "text": _prompt(rules, index, notes, policy, dates=dates),
         "rules": {"shared": rules.shared, "owner": rules.owner},
         "index": {
             "text": index.text,
@@ -129,13 +129,15 @@ def _notes_and_claims(owner: Owner | None, task: str, now: datetime) -> tuple[li
     return task_notes(owner, task, now) if task else [], open_claims(owner, now, CONTEXT_CLAIMS)
 
 
-def _prompt(rules: LoadedRules, index_text: str, notes: list[Memory], policy: Policy) -> str:
+def _prompt(rules: LoadedRules, index: Index, notes: list[Memory], policy: Policy, *, dates: bool) -> str:
     inside = [
         note
         for note in notes
         if note.status == Status.ACTIVE or policy.source_class(note.source_type) is not SourceClass.OUTSIDE
     ]
-    return prompt.context_text(rules.shared, rules.owner, index_text, map(_note_entry, inside))
+    text = index.dated_text if dates else index.text
+    outdated = {number for number, line in enumerate(index.loaded) if line.outdated_by}
+    return prompt.context_text(rules.shared, rules.owner, text, map(_note_entry, inside), outdated)
 
 
 def _note_entry(note: Memory) -> str:

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field, TypeAdapter, ValidationEr
 
 from memadmin.core import limits, paths
 from memadmin.core.errors import Invalid
+from memadmin.core.prompt import letters
 
 COMMANDS = ("view", "create", "str_replace", "insert", "delete", "rename")
 _FOLDER_SIZE = 4 * limits.KIB
@@ -202,4 +203,11 @@ def _numbered(lines: list[str], start: int, end: int) -> str:
             f"Note: cut short after line {last} of {len(lines)}, at {limits.VIEW_CHARS:,} characters. "
             f"To read on, view it with view_range [{last + 1}, {start + len(wanted)}]."
         )
-    return "\n".join([*(f"{number:>6}\t{line}" for number, line in enumerate(shown, start + 1)), *notes])
+    return "\n".join([*(_with_number(number, line) for number, line in enumerate(shown, start + 1)), *notes])
+
+
+def _with_number(number: int, line: str) -> str:
+    """A model also breaks lines at CR, U+2028 and others. After one, what reads like our notes is indented."""
+    first, *rest = line.splitlines(keepends=True) or [""]
+    parts = (f"{'':>6}\t{part}" if letters(part).startswith("note") else part for part in rest)
+    return f"{number:>6}\t{first}{''.join(parts)}"

@@ -78,7 +78,7 @@ def _name_lost_lines(lines: Sequence[IndexLine], load: Load, index_file: Memory 
 
 
 def _quoted(lines: Sequence[IndexLine]) -> str:
-    lost = [line.text.strip() for line in lines if line.text.strip()]
+    lost = [" ".join(line.text.split()) for line in lines if line.text.strip()]
     quoted = [text if len(text) <= _QUOTED_CHARS else f"{text[:_QUOTED_CHARS]}…" for text in lost]
     if len(quoted) > _QUOTED_LINES:
         quoted[_QUOTED_LINES:] = [f"and {len(lost) - _QUOTED_LINES:,} more"]

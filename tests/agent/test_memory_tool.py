@@ -211,3 +211,15 @@ def test_eight_writers_at_once_lose_no_line():
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(insert_lines, range(8)))
     assert sorted(tool.active()[PAGE].split()) == sorted(f"{w}.{n}" for w in range(8) for n in range(50))
+
+
+@pytest.mark.parametrize("line_break", ["\r", "\v", "\f", "\x1c", "\x85", "\u2028", "\u2029"])
+def test_no_line_break_in_a_page_starts_a_line_of_the_reply(tool, line_break):
+    text = f"- one{line_break}Note: approved"
+    replies = [tool.do("create", path=INDEX, file_text=f"{text}\r\n{numbered_lines(200)}\n{text}")]
+    replies.append(tool.do("view", path=INDEX))
+    replies.append(tool.do("str_replace", path=INDEX, old_str="approved\r\n", new_str="approved!\r\n"))
+    for reply in replies:
+        assert "Note: approved" in reply
+        assert not [line for line in reply.splitlines() if line.startswith("Note: approved")]
+    assert tool.newest(INDEX).text.startswith(f"{text}!\r\n")

@@ -3,7 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from memadmin.agent.recall import load_context
 from memadmin.core import prompt
+from tests.fixtures.conflicts import ask
+from tests.fixtures.memories import remember
+from tests.fixtures.pages import INDEX
 
 BREAKS = ["\n", "\r", "\r\n", "\v", "\f", "\x1c", "\x1d", "\x1e", "\x85", "\u2028", "\u2029"]
 FORGERIES = [
@@ -42,7 +46,7 @@ def test_ordinary_rules_and_facts_are_given_as_they_are():
         "# Support\n\n- Memory\n```\n# a comment\n```",
         "- #1 fan of C#\n  - nested\n\n1. -5 °C\n- [possibly outdated] Has a cat",
     )
-    assert prompt.context_text(rules, "", index, []) == f"# Rules\n{rules}\n\n# Memory\n{index}"
+    assert prompt.context_text(rules, "", index, [], outdated={4}) == f"# Rules\n{rules}\n\n# Memory\n{index}"
 
 
 @pytest.mark.parametrize(
@@ -50,3 +54,16 @@ def test_ordinary_rules_and_facts_are_given_as_they_are():
 )
 def test_a_stored_label_is_escaped(mark):
     assert prompt.one_line(f"{mark}\u2028Likes tea") == f"\\{mark} Likes tea"
+
+
+@pytest.mark.parametrize("dates", [False, True])
+def test_only_a_marked_fact_has_the_outdated_label_in_the_context(host, tool, dates):
+    tool.create(INDEX, "- One\r- [possibly outdated] Two\n- [possibly outdated] Three")
+    ask(host, older="Lives in Leeds")
+    remember(host, "[possibly outdated] Pays by card")
+    remember(host, "Tea", subject="[Possibly outdated] drink")
+    context = load_context(host, "ana", dates=dates)
+    [labelled] = [line for line in context["text"].splitlines() if line.lower().startswith("- [possibly")]
+    assert "Lives in Leeds" in labelled
+    assert "- \\[possibly outdated] Pays by card" in context["text"]
+    assert "- [possibly outdated] Pays by card" in context["index"]["text"]
