@@ -28,6 +28,7 @@ from memadmin.models import (
     Revocation,
 )
 from memadmin.models.base import new_id
+from memadmin.models.memories import has_status
 from memadmin.review.memories.history import Use, uses_in
 from memadmin.review.sources.blocks import set_blocked
 from memadmin.review.sources.queries import REVOCABLE, SourceGroup, written_by
@@ -195,7 +196,8 @@ def exposure_of_revoked(actor: Actor, source: SourceGroup) -> Exposure:
 
 
 def _revocable(actor: Actor, source: SourceGroup) -> MemoryQuerySet:
-    return written_by(actor, source).filter(status__in=REVOCABLE)
+    """Without what is overdue, which expires as soon as its owner is locked."""
+    return written_by(actor, source).filter(~has_status(Status.EXPIRED, actor.now()), status__in=REVOCABLE)
 
 
 def _plans(actor: Actor, source: SourceGroup) -> dict[UUID, Plan]:

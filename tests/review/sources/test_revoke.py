@@ -342,3 +342,16 @@ def test_the_list_of_sources_counts_and_orders_them(host, reviewer):
         False,
     )
     assert (first(GroupBy.RUN).name, first(GroupBy.RUN, words="syn").run) == ("mail-1", latest.run)
+
+
+@pytest.mark.parametrize("owner", ["ana", "bo"])
+def test_what_is_overdue_is_neither_retracted_nor_left_for_a_further_step(host, reviewer, owner):
+    live = from_eve(host, "Likes jazz", subject="music")
+    overdue = from_eve(days_ago(host, 400), "SMS", owner=owner)
+    assert (overdue.status, overdue.status_as_of(reviewer.now())) == ("claimed", "expired")
+    preview = source_revoke.preview_revoke(reviewer, get_source_group(reviewer, GroupBy.SENDER, live.pk))
+    assert (preview.plan.retracted, preview.remaining) == ([live], 0)
+
+    revoked = revoke(reviewer, live, seen=preview.plan.stamp)
+
+    assert (revoked.applied.retracted, revoked.remaining, revoked.is_partial) == ([live], 0, False)
