@@ -51,7 +51,8 @@ def with_pending(lines: Sequence[IndexLine], owner: Owner, now: datetime) -> tup
         latest.update(dict.fromkeys(keys, claim.pk))
         if not claim.is_page:
             is_pinned = any(line.section == "pinned" for line in replaced)
-            approved[claim.pk] = IndexLine(claim.index_line, claim.pk, "pinned" if is_pinned else "fact")
+            if is_pinned or not claim.recall_only:
+                approved[claim.pk] = IndexLine(claim.index_line, claim.pk, "pinned" if is_pinned else "fact")
         elif index_file is None:
             listed[claim.pk] = IndexLine(claim.index_line, claim.pk, "page")
     file_lines = _in_section(lines, "index_file")

@@ -14,7 +14,7 @@ from memadmin.core.errors import Conflict
 from memadmin.core.fixes import Edit, Op
 from memadmin.core.policy import OWN_SOURCE, STAFF_SOURCE
 from memadmin.core.sources import Source
-from memadmin.models import DREAMT, Finding, Memory
+from memadmin.models import DREAMT, Finding, FindingKind, Memory
 from memadmin.pages.queries import active_pages
 from memadmin.store import lifecycle
 from memadmin.store.change import Change
@@ -95,7 +95,23 @@ def apply_fix(change: Change, finding: Finding) -> list[Memory]:
             target = change.get(edit.memory)
             if target.status in LIVE_STATUSES and target not in written:
                 _STEPS[Op(edit.op)](change, target)
+    if finding.kind == FindingKind.DUPLICATE:
+        kept, *copies = (change.get(edit.memory) for edit in edits_of(finding))
+        _outlast(change, kept, copies)
     return written
+
+
+def _outlast(change: Change, kept: Memory, copies: list[Memory]) -> None:
+    """The copy that stays is given to agents for as long as any of them would have been."""
+    rows = [kept, *copies]
+    last = max(rows, key=lambda row: (row.expires_at is None, row.expires_at or change.now))
+    fields = {
+        "expires_at": last.expires_at,
+        "fixed_expiry": last.fixed_expiry,
+        "recall_only": all(row.recall_only for row in rows),
+    }
+    if any(getattr(kept, name) != value for name, value in fields.items()):
+        change.step(kept, **fields)
 
 
 def _rewrite(change: Change, finding: Finding, target: Memory, edit: Edit) -> Memory:

@@ -5,6 +5,9 @@ from memadmin.core.enums import Status
 from memadmin.models import Memory, Owner
 from memadmin.pages import drafts
 from memadmin.pages.budget_report import Amount, BudgetReport, get_other_content
+from memadmin.pages.index_fixes import set_recall_only
+from memadmin.pages.index_preview import with_pending
+from memadmin.review.memories.edit import MemoryInput, correct_memory
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
 from tests.fixtures.memories import remember, take_step
@@ -87,3 +90,17 @@ def test_what_loads_by_task_and_on_demand(tool, host):
     loading = get_other_content(Owner.objects.get(), timezone.now())
     assert loading.notes_by_task == [("refund", Amount(1, 8))]
     assert (loading.pages, loading.episodes, loading.own_rules) == (Amount(1, 2), Amount(1, 6), Amount(0, 0))
+
+
+def test_a_new_version_of_a_fact_that_was_left_out_stays_out(host, reviewer):
+    fact = remember(host, "Bath", subject="city").memory
+    set_recall_only(reviewer, fact.owner, [fact.pk], True)
+    fact = correct_memory(reviewer, fact.pk, MemoryInput(text="Bath, UK", subject="town")).written.memory
+    fact = remember(host, "Bath, England", supersedes=fact.pk).memory
+    claim = remember(host, "Bath, Somerset", "email", supersedes=fact.pk).memory
+    assert with_pending([], fact.owner, timezone.now()) == (1, [])
+    take_step(reviewer, lifecycle.activate, claim)
+    assert (claim.status, report().lines) == ("active", [])
+
+    remember(host, "York", subject="town")
+    assert [line.text for line in report().lines] == ["- town: York"]

@@ -1,8 +1,12 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from memadmin.access.actors import staff_actor
 from memadmin.core.errors import Conflict, Forbidden, Invalid
-from memadmin.models import AuditEvent, Finding
+from memadmin.models import AuditEvent, Finding, Memory
+from memadmin.pages.index_fixes import set_recall_only
 from memadmin.review.undo import undo_operation
 from memadmin.store.lifecycle import retract, set_pinned
 from memadmin.upkeep.decide import dismiss_finding, undo_finding
@@ -110,3 +114,18 @@ def test_a_fix_keeps_the_fields_that_it_is_not_about(host, reviewer):
     new = old.owner.memories.get(status="active", path=old.path)
     for name in ("metadata", "evidence", "expires_at", "confirmed_at", "person_backed"):
         assert getattr(new, name) == getattr(old, name)
+
+
+def test_the_copy_that_stays_lasts_as_long_as_any_and_is_in_the_index_if_any_was(host, reviewer):
+    soon = timezone.now() + timedelta(days=3)
+    kept = remember(host, "Allergic to peanuts", subject="allergy", expires_at=soon).memory
+    copy = remember(host, "Allergic to peanuts", "system").memory
+    set_recall_only(reviewer, kept.owner, [kept.pk], True)
+    lint()
+    finding = apply(reviewer, open_finding("duplicate"))
+    stays = Memory.objects.get(status="active")
+    assert (stays, stays.expires_at, stays.recall_only) == (kept, copy.expires_at, False)
+
+    undo_finding(reviewer, finding.pk)
+    kept.refresh_from_db()
+    assert (kept.expires_at, kept.fixed_expiry, kept.recall_only) == (soon, soon, True)

@@ -48,6 +48,7 @@ def build_row(change: Change, cleaned: CleanWrite) -> Memory:
         metadata=request.metadata,
         task=request.task,
         replaces_id=target.pk if target else None,
+        recall_only=bool(target and target.recall_only),
         agent=change.agent,
         written_by_id=change.actor.staff_id,
         observed_at=observed_at,
