@@ -115,9 +115,8 @@ def report(folder: Path = data.HELD_OUT) -> None:
     model = read_model(SHARED)
     levels = [level for level in Level if model or level is not Level.LANGUAGE_MODEL]
     print(f"\nThe judge, on model-labelled data ({folder.name})\n")
-    print(
-        f"| | {' | '.join(level.label for level in levels)} | Target, with the model |\n|---|{'--:|' * len(levels)}---|"
-    )
+    print(f"| | {' | '.join(level.label for level in levels)} | Target, with the model |")
+    print(f"|---|{'--:|' * len(levels)}---|")
     for row in zip(TARGETS, *(figures(folder, level) for level in levels), TARGETS.values(), strict=True):
         print(f"| {' | '.join(row)} |")
     print(

@@ -17,6 +17,7 @@ from memadmin.core.judge import Fact, Level, Relation, Subjects, Verdict, fits_m
 from memadmin.core.policy import Policy
 from memadmin.core.redaction import redact
 from memadmin.llm.calls import Call
+from memadmin.llm.config import LanguageModel
 from memadmin.llm.providers import ProviderFailed
 from memadmin.models import Dream, DreamOutcome, Memory, MemoryQuerySet, ScheduledJob
 from memadmin.recall.embeddings import embedder
@@ -75,7 +76,7 @@ def settle_questions(actor: Actor) -> None:
     try:
         for older in batch:
             with suppress(NotFound):  # Erased meanwhile.
-                _settle(actor, older)
+                _settle(actor, settings.JUDGE_LLM, older)
     except RateLimited:
         return
     except ProviderFailed as failure:
@@ -113,12 +114,12 @@ def _is_unchanged(older: Memory, now: datetime) -> bool:
     return row is not None and (_facts(row), row.confirmed_at) == (_facts(older), older.confirmed_at)
 
 
-def _settle(actor: Actor, older: Memory) -> None:
+def _settle(actor: Actor, model: LanguageModel, older: Memory) -> None:
     if not _is_unchanged(older, actor.now()):
         return
     old, new = _facts(older)
     prompt = language_model.prompt_for(old, new)
-    call = Call(settings.JUDGE_LLM, language_model.INSTRUCTIONS, prompt, language_model.SCHEMA)
+    call = Call(model, language_model.INSTRUCTIONS, prompt, language_model.SCHEMA)
     record = call.reserve(owner=older.owner, at=actor.now(), older_id=older.pk, newer_id=older.outdated_by_id)
     try:
         reply = call.send()

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from memadmin.client import Client, calls, errors
+from memadmin.models import Agent
 from tests.fixtures.clients import new_key, says, uses
 from tests.fixtures.folders import on_server
 from tests.fixtures.processes import MANAGE
@@ -66,6 +67,7 @@ def server(live_server, monkeypatch):
 
 def test_the_tutorial(server, visit, monkeypatch):
     monkeypatch.setenv("MEMADMIN_KEY", new_key())
+    Agent.objects.update(mode="auto")  # As the demo's agent is.
     before, after = map(blocks, (DOCS / "tutorial.md").read_text().split("Click **Approve**"))
     helper, *before = [block for block in before if block[0] != "console"]
 

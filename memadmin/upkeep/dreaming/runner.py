@@ -14,6 +14,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, NotFound, RateLimited, Unavailable
 from memadmin.llm import providers
 from memadmin.llm.calls import Call
+from memadmin.llm.config import LanguageModel
 from memadmin.models import DreamOutcome, Owner, TranscriptEvent, UpkeepState
 from memadmin.store.change import owner_transaction
 from memadmin.upkeep.dreaming import schemas
@@ -64,7 +65,7 @@ def dream(actor: Actor, owners: Iterable[Owner], advance: Callable[[], None] = l
     for owner in owners:
         try:
             with suppress(NotFound, Owner.DoesNotExist):  # Erased meanwhile.
-                _dream_for_owner(actor, owner, summary)
+                _dream_for_owner(actor, settings.DREAM_LLM, owner, summary)
         except RateLimited as cap:
             summary.capped = cap.detail
             break
@@ -76,7 +77,7 @@ def dream(actor: Actor, owners: Iterable[Owner], advance: Callable[[], None] = l
     return summary
 
 
-def _dream_for_owner(actor: Actor, owner: Owner, summary: DreamSummary) -> None:
+def _dream_for_owner(actor: Actor, model: LanguageModel, owner: Owner, summary: DreamSummary) -> None:
     owner.refresh_from_db()
     if owner.hidden_from_agents:
         return
@@ -86,7 +87,7 @@ def _dream_for_owner(actor: Actor, owner: Owner, summary: DreamSummary) -> None:
     # One memory and no events leave nothing to compare, unless it is a page that could be split or trimmed.
     if not (prompt.memories and (len(prompt.shown) > 1 or prompt.memories["m1"].path)):
         return
-    call = Call(settings.DREAM_LLM, schemas.INSTRUCTIONS, prompt.text, schemas.SCHEMA)
+    call = Call(model, schemas.INSTRUCTIONS, prompt.text, schemas.SCHEMA)
     with owner_transaction(actor, owner, Action.DREAM_START) as change:
         if not prompt.is_current(change.now):
             raise NotFound("Something was erased or disputed while the prompt was being made.")

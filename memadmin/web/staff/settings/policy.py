@@ -19,6 +19,7 @@ from memadmin.web.staff.decorators import admin_view, staff_view
 from memadmin.web.staff.settings.policy_forms import PolicyForm
 
 _VERSIONS_SHOWN = 10
+_OFFERS_IN_VIEW = 4
 
 
 @admin_view
@@ -80,6 +81,7 @@ def _form_page(request: HttpRequest, actor: Actor, form: PolicyForm, status: int
         "form": form,
         "history": versions.history(actor, _VERSIONS_SHOWN),
         "subject_rows": form.subject_rows.rows(form.seen),
+        "rows_in_view": len(form.in_force.subjects) + _OFFERS_IN_VIEW,
         "starter": sorted(STARTER),
         "facts_read": FACTS_READ,
         "behind": count_behind(),

@@ -125,7 +125,9 @@ def test_an_allowed_alias_cannot_be_filed_under_a_refused_name():
 
 
 @pytest.mark.browser
-def test_a_subject_is_listed_in_the_browser(bands, visit, check_page):
+def test_a_subject_is_listed_in_the_browser(bands, host, visit, check_page):
+    for subject in ("bike", "pets", "shoe size"):
+        remember(host, f"Asked about {subject}", subject=subject)
     browser = visit("/settings/policy/", "admin")
     browser.get_by_label("Other names, with commas").first.fill("club level")
     browser.get_by_label("A customer has").first.select_option("one")
