@@ -16,7 +16,7 @@ from tests.fixtures.memories import remember
 INTERNAL = re.compile(
     "|".join(
         [
-            r"\b[Oo]wners?\b",
+            r"(?<!account )\b[Oo]wners?\b",  # "account owner" is another name of a starter subject.
             r"(?<![\w/.-])[a-z]+(?:_[a-z]+)+\b(?![./@-]\w)",
             r"'[a-z_.]+'",
             *map(re.escape, Action.values),
