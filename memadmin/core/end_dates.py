@@ -1,7 +1,8 @@
 """Reads the end that a fact names: "until 20 December", "this week", "for the next two days".
 
 A wrong end loses a true fact, and a missed one only keeps a stale fact. So a text gets none if it also tells of
-the past, of a habit, of something that begins, or of a second thing.
+the past, of a habit, of something that begins, or of a second thing. A period such as "today" dates an event as often
+as it ends a state, and a bare month or weekday comes round again, so those count only beside a state known to pass.
 """
 
 import re
@@ -101,20 +102,61 @@ _DURATION = re.compile(
     rf"(?: {_COUNT})?(?: of| more| prochaine?s)? {_UNIT}\b"
 )
 _WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_PASSING_STATE = re.compile(
+    # Where somebody is, and whether they can be reached.
+    r"(?:^|\b(?:is|are|am|be|currently|user|customer) "
+    r"|['’][sm] )(?:not )?(?:in|at|out|off)\b(?! (?:remission|recovery|love|as)\b)"
+    r"|\bon (?:\w+ ){0,2}?(?:call|duty|leave|shifts?|nights|hold|tour|site|break|crutches|antibiotics|rest|diet"
+    r"|course|cleanse)\b|\b(?:away|abroad|overseas|holidays?|vacation|pto|ooo|trip|sabbatical|honeymoon"
+    r"|conference|hotel|hospital|busy|swamped|(?:un)?available|(?:un)?reachable|offline|remote(?:ly)?|wfh"
+    r"|from (?:home|the \w+)|out of \w+|off work|jury|(?:night|late|early) shifts?|exams|guests|visitors"
+    # How they feel.
+    r"|sick|ill|unwell|a cold|flu|covid|fever|headache|migraine|sore|tired|stressed|jet.?lag\w*|quarantine"
+    # What they are doing for now.
+    r"|(?:travell?|visit|stay|attend|cover|recover|host|fast|avoid|feel|focus|study|revis|prepar|camp|ski|hik"
+    r"|tour|driv|borrow|rest|isolat|car|sitt|babysitt|renovat|skipp|drink)ing|looking after|nights|overtime"
+    r"|working (?:late|on|in)|taking (?:\w+ ){1,2}off|antibiotics|rental|spare"
+    # What is put off, or arranged for now.
+    r"|paused|suspended|(?:office|shop|store) is closed|frozen|is down|snoozed|muted"
+    r"|(?:unable to|cannot|can['’]t|do(?:es)? not|don['’]t|not to be"
+    r"|no) (?:\w+ )?(?:call|contact|disturb|phone|deliver|meet|e-?mail|text|reach|work)\w*|deliver\w*|parcels"
+    r"|temporar\w+|loaner|freeze|(?:prefers|wants) (?:\w+ )?(?:calls|e-?mails?|sms|texts)"
+    r"|(?:today|week|month) only|(?:only|just) (?:this|today)|(?:rest|remainder) of|for (?:this|today|tonight)"
+    r"|urlaub|ferien|krank\w*|erkältet|unterwegs|verreist|\w*reise|erreichbar|zu hause|homeoffice|abwesend|besuch"
+    r"|ist (?:\w+ ){0,2}?i[nm]|vacaciones|viaje|viajando|enferm[oa]|desde casa|de baja|fuera|ocupad[oa]"
+    r"|est[áa] e[nm]|vacances|congés?|déplacement|voyage|malade|absente?|télétravail|est à|férias|viagem|doente"
+    r"|de casa|ferie|vacanza|viaggio|malat[oa]|da casa|vakantie|ziek|afwezig|verlof|thuis)\b"
+    r"|休假|出差|请假|在家|旅[行游]|感冒|休暇|出張|在宅|休み|風邪"
+)
 _NOT_PASSING = re.compile(
     # The past.
-    r"\b(?:was|were|had|did|didn['’]t|used to|ago|since|got|bought|began|became|took|made|left|quit|lost|won|met|sold"
-    r"|told|gave|found|went|came|broke|built|paid|spent|born|war|waren|hatte|seit|wurde|fue|era|estuvo|vivió|trabajó"
-    r"|était|depuis|foi|\w{0,4}ge\w{3,}(?:t|en)(?=[.,]?$)|\w+ó|a \w+é|est \w+ée?"
+    r"\b(?:was|were|had|did|didn['’]t|used to|ago|since|got|bought|began|became|took|made|left|quit|lost|won|met"
+    r"|sold|told|gave|found|went|came|broke|built|paid|spent|born|ran|taught|drove|ate|kept|held|wrote|chose|died"
+    r"|previously|former(?:ly)?|ha(?:s|ve) (?:been|gone|just)|war|waren|hatte|seit|wurde|fue|era|estuvo|vivió"
+    r"|trabajó|était|depuis|foi|\w{0,4}ge\w{3,}(?:t|en)(?=[.,]?$)|\w+ó|a \w+é|est \w+ée?"
     # A habit.
-    rf"|every|each|always|usually|normally|never|often|daily|weekly|monthly|yearly|annually|weekdays|{_WEEKDAY}s"
+    rf"|winters|summers|season(?:al)?|hay fever|default|every|each|always|usually|normally|never"
+    rf"|often|daily|weekly|monthly|yearly|annually|weekdays|{_WEEKDAY}s"
     rf"|{_WEEKDAY} (?:to|through|thru|until|till) {_WEEKDAY}(?! (?:this|next) week)|jede[nrs]?|immer|cada|siempre"
     r"|chaque|toujours|sempre|ogni|elke|altijd|(?:montags?|lunes|lundi) (?:bis|hasta|jusqu)"
+    # What lasts, whatever else the text says, and an end that is in doubt.
+    r"|allerg\w+|diabet\w+|co?eliac|asthma\w*|epilep\w+|chronic\w*|diagnos\w+|wheelchair|intoleran\w+|likes|loves"
+    r"|pregnant|deaf|blind|guide dog|permanent\w*|for good|favou?rite|name|or (?:later|longer)"
     # Something that begins, or that follows.
-    r"|start(?:s|ing)?|begin(?:s|ning)?|mov(?:es?|ing) (?:to|in|into|house)|join(?:s|ing)|switch(?:es|ing)|relocat\w+"
-    r"|marr(?:y|ies|ying)|retir(?:es|ing)|turn(?:s|ing)|birthday|anniversary|effective|as of|onwards?|now on|then"
-    r"|after(?:wards)?|thereafter|from (?:today|tomorrow|next|this)|ab|danach|beginnt|zieht|desde|partir|empieza|muda"
+    r"|new|newly|first (?:day|time)|becom(?:es?|ing)|start(?:s|ing)?|begin(?:s|ning)?"
+    r"|mov(?:es?|ing) (?:to|in|into|house)|join(?:s|ing)|switch(?:es|ing)|relocat\w+|marr(?:y|ies|ying)"
+    r"|retir(?:es|ing)|turn(?:s|ing)|birthday|anniversary|effective|as of|onwards?|now on|then|after(?:wards)?"
+    r"|thereafter|from (?:today|tomorrow|next|this)|ab|danach|beginnt|zieht|desde(?! casa)|partir|empieza|muda"
     r"|luego|puis|commence|déménage|vanaf)\b|[了每]|から|毎|した"
+)
+_PRESENT = re.compile(
+    r"^(?:the )?(?:user |customer )?\w+s\b|\b(?:is|are|am|will|has|currently|\w{3,}ing|ist|hat|está|est)\b"
+)
+_CLOCK_TIME = re.compile(r"(?:las |às |alle )?\d{1,2}(?:[:.]\d\d)? ?(?:uhr|uur|h|horas|heures)\b")
+_RANGE_START = re.compile(
+    rf"\b(?:(?:von|vom|van) \S+|mon|tues?|wed|thu|fri|{_WEEKDAY}|(?:mon|diens|donners|frei)tag|mittwoch"
+    r"|\w+dag|lunes|martes"
+    r"|january|february|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber) $"
 )
 _PAST_VERB = re.compile(
     r"\b(?:(is|are|am|be|being|been|currently|remains|stays|['’][sm]) (?:\w+ )?)?(\w{3,}ed)\b"
@@ -131,24 +173,45 @@ _SECOND_CLAUSE = re.compile(
     r"(?:is|has|am|have|are|lives|works|prefers|likes|loves|uses|owns|allergic|ist|hat|es|está|tiene|est)\b"
     r"|\b(?:who|which|but)\b"
 )
+# What joins two statements. Before a capital or a digit it only joins names: "Austin, Texas", "Spain and Portugal".
+_JOINT = re.compile(
+    r"(?:,|\s[-–—]|\s(?:and|und|y|et|while|plus))\s(?!(?!\w+day\b)[A-ZÀ-Þ\d]"
+    r"|(?:so|the \d|returning|back|please)\b)|[(\"“]"
+)
+_CONTACT = re.compile(r"(?:contact|call|e-?mail|reach|text)\b")
+# Part of a name, a possessive, or the day on which something was said.
+_NAMES_NO_END = re.compile(
+    r"(?<=\w )(?:To(?:day|morrow|night)|This Week)\b|\bNew (?=[A-Z])|(?i:\b(?:today|tomorrow|week|month)['’]s\b"
+    r"|\b(?:said|says|mentioned|noted|stated|reported|confirmed|indicated) (?:today|this \w+)"
+    r"|^(?:today|this \w+),? (?:the )?\w+ (?:said|says|mentioned|noted|stated|reported|confirmed|indicated))"
+)
+_DATED_OPENING = re.compile(r"(?i)^(?:until|for the|this|next|today|tomorrow)\b[^,]{0,25},")
+# A length that runs from the period that the text names: "flying to Sydney tomorrow for six months".
+_FURTHER = re.compile(rf"\bfor (?:about )?{_COUNT} {_UNIT}\b")
 
 
 def end_named_by(text: str, observed_at: datetime) -> datetime | None:
     """The end of the last day that the text names, in UTC. None if it names no end, or one before it was observed."""
     if len(text) > _LONGEST:
         return None
-    text = re.sub(r"(?<=\w )To(?:day|morrow|night)\b", "", text)  # Part of a name.
+    text = _NAMES_NO_END.sub("", text)
+    parts = _JOINT.split(_DATED_OPENING.sub("", text))
     text, observed_at = " ".join(text.lower().replace("\n", ";").split()), observed_at.astimezone(UTC)
     cues = [*_UNTIL_CUE.finditer(text)]
     cjk, duration = _UNTIL_CJK.search(text), _DURATION.search(text)
     periods = [step for pattern, step in _PERIODS if pattern.search(text)]
     if not (cues or cjk or duration or periods) or not _is_passing(text):
         return None
-    today = observed_at.date()
-    days = [_date_after(cue, today) for cue in cues] + [today + step for step in periods]
+    if len(parts) > 1 and not all(_goes_with_the_end(part.lower().strip()) for part in parts):
+        return None
+    today, passes = observed_at.date(), bool(_PASSING_STATE.search(text))
+    days = [_date_after(cue, today, passes=passes) for cue in cues]
+    if any(days) or any(_opens_period(cue) for cue in cues) or (passes and not _FURTHER.search(text)):
+        days += [today + step for step in periods]
     if cjk:
         days.append(_cjk_date(cjk, today))
-    if duration and not (duration[0].startswith("les") and "prochain" not in duration[0]):
+    is_counted = duration and (passes or duration["count"])
+    if duration and is_counted and not (duration[0].startswith("les") and "prochain" not in duration[0]):
         days.append((observed_at + _length(duration)).date())
     # "Until further notice", or until a day that cannot be read: the periods beside it are not its end.
     if cues and cues[0][0].startswith(("until", "til")) and not days[0] and not _opens_period(cues[0]):
@@ -161,6 +224,13 @@ def _is_passing(text: str) -> bool:
     if _NOT_PASSING.search(text) or _SECOND_SENTENCE.search(text) or _SECOND_CLAUSE.search(text):
         return False
     return all(be or verb in _STATES for be, verb in _PAST_VERB.findall(text))
+
+
+def _goes_with_the_end(part: str) -> bool:
+    is_next_stop = part.startswith(("in ", "at "))
+    return bool(
+        _UNTIL_CUE.match(part) or _CONTACT.match(part) or (_PASSING_STATE.search(part) and not is_next_stop)
+    )
 
 
 def _opens_period(cue: re.Match[str]) -> bool:
@@ -181,11 +251,22 @@ def _cjk_date(named: re.Match[str], today: date) -> date | None:
     return found if year or found >= today else found + relativedelta(years=1)
 
 
-def _date_after(cue: re.Match[str], today: date) -> date | None:
-    """The longest run of words after the cue that reads as a date."""
-    words = _DATE_FILLER.sub("", cue.string[cue.end() :]).split()[:6]
+def _date_after(cue: re.Match[str], today: date, *, passes: bool) -> date | None:
+    """The longest run of words after the cue that reads as a date. `passes` if the text names a state that does."""
+    before, after = cue.string[: cue.start()], cue.string[cue.end() :]
+    if _CLOCK_TIME.match(after):
+        return None
+    words = _DATE_FILLER.sub("", after).split()[:6]
+    is_range = cue[0].startswith(("from", "between")) or bool(_RANGE_START.search(before))
     for count in range(len(words), 0, -1):
         phrase = " ".join(words[:count]).rstrip(",.!)")
+        # "April to July" and "the 1st to the 5th" come round again. "Through June" may name a person.
+        recurs = not re.search(r"\d", phrase) or re.fullmatch(r"\d{1,2}\w\w", phrase)
+        if recurs and (is_range or not (passes or _is_plain_until(cue, phrase))):
+            continue
+        # A card's 03/27 is a month.
+        if re.fullmatch(r"\d\d/\d\d", phrase) and not passes:
+            return None
         # Numbers alone are as often a version, an amount or a range.
         if re.fullmatch(r"[\d.]+", phrase) and phrase.count(".") < 2:
             is_year = "." not in phrase and count == len(words) and cue[0].startswith(("until", "til"))
@@ -196,6 +277,12 @@ def _date_after(cue: re.Match[str], today: date) -> date | None:
         if found := _parse(phrase, cue.lastgroup or "en", today):
             return found
     return None
+
+
+def _is_plain_until(cue: re.Match[str], phrase: str) -> bool:
+    """Without a verb in the present, "at Google until June" is as likely to mean last June."""
+    is_near = re.fullmatch(rf"(?:next )?{_WEEKDAY}", phrase) or _PRESENT.search(cue.string)
+    return bool(is_near) and not cue[0].startswith("thr")
 
 
 def _parse(phrase: str, language: str, today: date) -> date | None:
@@ -210,6 +297,8 @@ def _parse(phrase: str, language: str, today: date) -> date | None:
         parsed = _parser(language, base, order).get_date_data(phrase)
         if parsed.date_obj and not (parsed.period == "time" and parsed.date_obj.date() <= today):
             found.append(parsed.date_obj.date())
+    if re.fullmatch(r"\d{1,2}/\d{1,2}", phrase):
+        found = [day for day in found if day <= today + relativedelta(years=1)]  # Or 12/20 is December 2120.
     if found and re.match(rf"next {_WEEKDAY}", phrase):
         return max(
             found[0], today + relativedelta(days=1, weekday=SU) + relativedelta(days=found[0].isoweekday())
