@@ -199,7 +199,7 @@ def test_a_changed_list_is_shown_as_what_it_gains_and_loses(client, admin_staff)
     client.force_login(admin_staff)
     changes = {"trusted_types": ["user", "system", "web"], "allowed_subjects": "<b>tier"}
     html = client.post("/settings/policy/", POLICY_FORM | changes).content.decode()
-    assert "Adds web · Removes agent_vouched" in html
+    assert "Adds web · Removes agent (vouched)" in html
     assert re.search(r">Any<.*&lt;b&gt;tier", html)
 
 
