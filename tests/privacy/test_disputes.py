@@ -6,9 +6,11 @@ from django.test import Client
 
 from memadmin.privacy.owner_details import set_details
 from memadmin.review.claims.decide import approve_claim, reject_claim
+from memadmin.review.claims.reword import Rewording
 from memadmin.store.change import owner_transaction
 from memadmin.store.claim_impact import get_claim_impact
 from memadmin.store.undo import undo_transitions
+from tests.fixtures.memories import remember
 from tests.fixtures.portal import sign_in_owner
 
 KEPT = "our team decided to keep it"
@@ -25,10 +27,10 @@ def address(portal, host, preference, settings):
 
 @pytest.fixture
 def decide(address, reviewer, preference, django_capture_on_commit_callbacks):
-    def run(decision):
-        preference.refresh_from_db()
+    def run(decision, memory=preference, **more):
+        memory.refresh_from_db()
         with django_capture_on_commit_callbacks(execute=True):
-            return decision(reviewer, preference.pk, seen=get_claim_impact(preference, reviewer.now()).stamp)
+            return decision(reviewer, memory.pk, seen=get_claim_impact(memory, reviewer.now()).stamp, **more)
 
     return run
 
@@ -41,6 +43,24 @@ def test_the_customer_is_told_in_their_language_and_without_the_text(portal, add
     [mail] = mailoutbox
     assert (mail.to, mail.subject) == (["ana@example.com"], "Wir haben Ihre Meldung geprüft")
     assert [word for word in ("Prefers", "contact channel", "Niemals", "token") if word in mail.body] == []
+
+
+@pytest.mark.parametrize("subject", [None, "another subject"])
+def test_the_customer_is_told_when_it_is_kept_in_other_words(portal, decide, mailoutbox, subject):
+    kept = decide(approve_claim, rewording=Rewording("Prefers email at work", subject)).memory
+    for path in ("/me/", f"/me/memories/{kept.pk}/"):
+        assert f"{KEPT} in these words" in portal.get(path).text
+    [mail] = mailoutbox
+    assert "in geänderter Fassung" in mail.body
+
+
+def test_a_version_that_inherits_the_dispute_shows_its_reason_and_is_reported(
+    portal, decide, host, screen, mailoutbox
+):
+    later = remember(host, "Prefers post", "system", subject="contact channel").memory
+    assert "Niemals" in screen.get(f"/claims/{later.pk}/").text
+    decide(approve_claim, later)
+    assert (f"{KEPT} in these words" in portal.get("/me/").text, len(mailoutbox)) == (True, 1)
 
 
 def test_after_a_month_only_the_memorys_page_says_so(address, decide, host, preference):

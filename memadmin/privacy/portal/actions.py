@@ -55,8 +55,11 @@ def answer(actor: Actor, older_id: UUID | str, choice: Answer, seen: str) -> Pla
         return answer_question(change, older_id, choice, seen)
 
 
-def correct_memory(actor: Actor, memory_id: UUID | str, text: str) -> Written:
-    """A new text settles their dispute of the old one. With the same text, the outcome is REPEATED."""
+def correct_memory(actor: Actor, memory_id: UUID | str, text: str, seen: str = "") -> Written:
+    """A new text settles their dispute of the old one. With the same text, the outcome is REPEATED.
+
+    It also closes the rival claims, so `seen` must be the stamp that names them, if there are any.
+    """
     with owner_transaction(actor, require_the_owner(actor), Action.MEMORY_CORRECT) as change:
         old = change.get(memory_id)
         if old.is_page or old.kind != Kind.SEMANTIC:
@@ -66,6 +69,8 @@ def correct_memory(actor: Actor, memory_id: UUID | str, text: str) -> Written:
         # A form trims its text and changes its line endings, which is no correction.
         if text.strip().splitlines() == old.text.strip().splitlines():
             return Written(Outcome.REPEATED, old, [])
+        if (impact := get_claim_impact(old, change.now)).rivals:
+            impact.plan.require_seen(seen)
         written = edit(change, old, Source(USER_SOURCE), text=text)
         if written.outcome == Outcome.STORED and written.memory.status == Status.ACTIVE:
             lifecycle.set_restricted(change, written.memory, False)

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -24,14 +25,25 @@ logger = logging.getLogger(__name__)
 NEWS_FOR = timedelta(days=30)
 
 
-def turned_down(owner: Owner, now: datetime) -> dict[UUID, datetime]:
-    """The live memories whose last dispute staff ended, and when. Undoing the decision takes one out."""
+@dataclass(frozen=True, slots=True)
+class TurnedDown:
+    at: datetime
+    # What staff kept is a later version of what was disputed.
+    is_reworded: bool
+
+
+def turned_down(owner: Owner, now: datetime) -> dict[UUID, TurnedDown]:
+    """The live memories whose last dispute staff ended. Undoing the decision takes one out."""
     steps = Transition.objects.filter(owner=owner, cancelled=False, before__has_key="restricted")
-    disputed = steps.filter(action=Action.MEMORY_DISPUTE).values("memory")
-    in_use = Memory.objects.filter(owner=owner, pk__in=disputed, restricted=False).live().unexpired(now)
-    ordered = steps.filter(memory__in=in_use).order_by("pk").values_list("memory", "actor_kind", "at")
-    last = {pk: (actor_kind, at) for pk, actor_kind, at in ordered}
-    return {pk: at for pk, (actor_kind, at) in last.items() if actor_kind != ActorKind.OWNER}
+    disputed = dict(steps.filter(action=Action.MEMORY_DISPUTE).values_list("memory", "memory__chain"))
+    versions = Memory.objects.filter(owner=owner, chain__in=disputed.values(), restricted=False)
+    ordered = steps.filter(memory__in=versions.live().unexpired(now)).order_by("pk")
+    last = {step.memory_id: step for step in ordered}
+    return {
+        pk: TurnedDown(step.at, is_reworded=pk not in disputed)
+        for pk, step in last.items()
+        if step.action == Action.CLAIM_APPROVE
+    }
 
 
 def mail_on_commit(change: Change, memory: Memory, **kwargs: Any) -> None:
@@ -42,7 +54,7 @@ def mail_on_commit(change: Change, memory: Memory, **kwargs: Any) -> None:
 
 def _mail(change: Change, memory: Memory) -> None:
     owner = change.owner
-    if why_cannot_send(owner) or memory.pk not in turned_down(owner, change.now):
+    if why_cannot_send(owner) or not (decision := turned_down(owner, change.now).get(memory.pk)):
         return
     disputes = AuditEvent.objects.filter(owner_id=owner.pk, action=Action.MEMORY_DISPUTE)
     detail = disputes.order_by("-pk").values_list("detail", flat=True).first() or {}
@@ -50,6 +62,6 @@ def _mail(change: Change, memory: Memory) -> None:
         # One message for a decision, however many memories it was about.
         consume(f"dispute-mail:{owner.pk}:{change.operation}", 1, 3600)
         try:
-            send_mail(owner, "portal/dispute_mail.txt")
+            send_mail(owner, "portal/dispute_mail.txt", is_reworded=decision.is_reworded)
         except Unavailable as problem:
             logger.warning("An owner was not told that their dispute was turned down: %s", problem.detail)

@@ -10,13 +10,14 @@ from django.db.models import Count
 
 from memadmin.access.lookups import get_memory, parse_id
 from memadmin.access.policy import current_policy
+from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind, Status
 from memadmin.core.errors import Problem
 from memadmin.core.markdown.index_edits import keep_line_endings
 from memadmin.core.text import diffs
 from memadmin.core.text.merge import Merged
-from memadmin.models import Memory, NoteKind, Refusal, ReviewNote
+from memadmin.models import Memory, NoteKind, Refusal, ReviewNote, Transition
 from memadmin.pages import drafts
 from memadmin.recall.search import search
 from memadmin.review.claims.decide import is_open, preview_edit
@@ -72,9 +73,19 @@ class ClaimDetail:
         return self.replaced[0] if self.replaced else None
 
     @property
+    def leaves_page(self) -> bool:
+        """Whether the page already says what approving the draft would make it say."""
+        return bool(self.merged and self.current and self.merged.text == self.current.text)
+
+    @cached_property
     def objection(self) -> ReviewNote | None:
-        disputes = [note for note in self.notes if note.kind == NoteKind.DISPUTE]
-        return disputes[-1] if disputes and self.claim.restricted else None
+        """The reason for the latest dispute, which a later version inherits."""
+        if not self.claim.restricted:
+            return None
+        versions = {"owner": self.claim.owner_id, "memory__chain": self.claim.chain}
+        disputes = Transition.objects.filter(action=Action.MEMORY_DISPUTE, **versions).order_by("-pk")
+        notes = ReviewNote.objects.filter(kind=NoteKind.DISPUTE, **versions).order_by("at", "pk")
+        return (notes.filter(at__gte=last.at) if (last := disputes.first()) else notes).last()
 
     @cached_property
     def plain_diff(self) -> str:
@@ -145,9 +156,9 @@ def get_claim_detail(
 
 def _merged(draft: Memory, page: Memory | None, typed: Rewording | None, base: UUID | None) -> Merged:
     merged = drafts.preview_draft(draft, page)
-    return (
-        drafts.rebase_edit(draft, page, keep_line_endings(merged.text, typed.text), base) if typed else merged
-    )
+    if typed is None or typed.text is None:
+        return merged
+    return drafts.rebase_edit(draft, page, keep_line_endings(merged.text, typed.text), base)
 
 
 def _similar(claim: Memory, shown: list[Memory], now: datetime) -> list[Memory]:

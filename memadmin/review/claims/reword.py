@@ -22,7 +22,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 class Rewording:
     """The edit form as it was sent. None keeps a field, and an empty string clears it."""
 
-    text: str
+    text: str | None = None
     subject: str | None = None
     evidence: str | None = None
 
@@ -30,6 +30,8 @@ class Rewording:
 def edited_fields(claim: Memory, typed: Rewording) -> dict[str, str]:
     """The fields that the reviewer changed. What a browser does to line ends is no edit."""
     if claim.is_page:
+        if typed.text is None:
+            return {}
         shown = drafts.preview_draft(claim, drafts.current_page(claim)).text if claim.is_draft else claim.text
         is_same = _LINE_END.split(shown) == _LINE_END.split(typed.text)
         return {} if is_same else {"text": keep_line_endings(shown, typed.text)}

@@ -80,6 +80,12 @@ def check_correctable(memory: Memory, status: str) -> None:
         raise Conflict(f"This memory is {status} now, so it cannot be corrected.", memory_id=memory.pk)
 
 
+def active_successor(actor: Actor, memory: Memory) -> Memory | None:
+    """The version that is in use in place of one that no longer is."""
+    active = Memory.objects.visible_to(actor).with_status(Status.ACTIVE, actor.now())
+    return active.filter(chain=memory.chain).exclude(pk=memory.pk).first()
+
+
 def plan_correction(actor: Actor, memory: Memory) -> Plan:
     """What a correction ends besides the memory itself, while it keeps its subject."""
     rivals = find_rivals([memory], Memory.objects.visible_to(actor).unexpired(actor.now()))[memory.pk]
@@ -105,9 +111,8 @@ def _save(change: Change, statement: MemoryInput, corrected: Memory | None) -> W
     shown = set() if statement.keep_both or not change.touched else set(statement.replaces)
     if {step.memory.pk for step in ended.steps} != shown:
         # This rolls the write back: nobody ends what they have not seen.
-        raise PlanChanged(
-            ended, "Nothing is saved yet. Check above what else saving would end, and save again."
-        )
+        advice = "Check above what else saving would end" if ended.steps else "Saving now ends nothing else"
+        raise PlanChanged(ended, f"Nothing is saved yet. {advice}: save again to go ahead.")
     return WriteResult(written, change.operation if change.touched else None, ended)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -28,6 +27,7 @@ from memadmin.privacy.portal.queries import (
     get_owner_memories,
     get_questions,
 )
+from memadmin.store.claim_impact import get_claim_impact
 from memadmin.store.conflicts.resolve import Answer
 from memadmin.web.pagination import paginate
 from memadmin.web.portal import resume
@@ -105,9 +105,9 @@ def _list(
     return show(request, "list", context)
 
 
-def _recently_turned_down(actor: Actor, owner: Owner) -> list[tuple[Memory, datetime]]:
+def _recently_turned_down(actor: Actor, owner: Owner) -> list[tuple[Memory, disputes.TurnedDown]]:
     decided = disputes.turned_down(owner, actor.now())
-    recent = [pk for pk, at in decided.items() if at > actor.now() - disputes.NEWS_FOR]
+    recent = [pk for pk, decision in decided.items() if decision.at > actor.now() - disputes.NEWS_FOR]
     return [(row, decided[row.pk]) for row in Memory.objects.filter(pk__in=recent).with_excerpts()]
 
 
@@ -199,13 +199,16 @@ def _show_memory(
     typed = dict(typed or {})
     correction = {"text": typed.pop("text")} if "text" in typed and item.can_correct else None
     dispute = {"reason": typed.pop("reason")} if "reason" in typed and item.can_dispute else None
+    impact = get_claim_impact(row, actor.now())
     context = {
         "owner": owner,
         "item": item,
+        "stamp": impact.stamp,
+        "rivals": Memory.objects.filter(pk__in=[rival.pk for rival in impact.rivals]).order_by("pk"),
         "questions": get_questions(actor, owner, row),
         "versions": versions[:_VERSIONS_SHOWN],
         "has_older": len(versions) > _VERSIONS_SHOWN,
-        "turned_down_at": disputes.turned_down(owner, actor.now()).get(row.pk),
+        "decision": disputes.turned_down(owner, actor.now()).get(row.pk),
         "correction": CorrectionForm(correction, initial={"text": row.text}),
         "dispute": DisputeForm(dispute),
         # Text whose form this memory no longer has.
@@ -252,7 +255,9 @@ def correct(request: HttpRequest, actor: Actor, owner: Owner, memory_id: UUID) -
     if not form.is_valid():
         return _show_with_text(request, actor, owner, memory_id, {"text": form.data.get("text", "")}, 422)
     try:
-        written = actions.correct_memory(actor, memory_id, form.cleaned_data["text"])
+        written = actions.correct_memory(
+            actor, memory_id, form.cleaned_data["text"], request.POST.get("seen", "")
+        )
     except Problem as problem:
         return _refused(request, actor, owner, memory_id, problem)
     if written.outcome == Outcome.REPEATED:

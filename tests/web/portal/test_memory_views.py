@@ -13,7 +13,7 @@ from memadmin.core.errors import OwnerPaused
 from memadmin.models import Memory
 from memadmin.privacy import requests
 from memadmin.privacy.erasure.mentions import texts_in
-from tests.fixtures.memories import remember
+from tests.fixtures.memories import remember, statuses
 from tests.fixtures.portal import hidden_fields, sign_in_owner
 from tests.fixtures.privacy import approve, owner_named, plant_owner, propose
 
@@ -203,3 +203,15 @@ def test_the_list_costs_the_same_for_one_row_and_for_fifty(portal, host, claim):
             host, f"Fact {number}", "user" if number % 3 else "email", subject=f"s{number}", run=f"r{number}"
         )
     assert queries() <= few
+
+
+def test_a_correction_closes_only_the_claims_that_its_form_showed(portal, host, preference):
+    address = f"/me/memories/{preference.pk}/"
+    typed = hidden_fields(portal.get(address)) | {"text": "Prefers e-mail"}
+    remember(host, "Prefers SMS", "web", subject="contact channel")
+    again = portal.post(f"{address}correct/", typed)
+    assert (again.status_code, [status for _, status in statuses()]) == (409, ["active", "claimed"])
+    assert "We would also stop asking about" in again.text
+    assert "Prefers e-mail" in again.text
+    portal.post(f"{address}correct/", typed | hidden_fields(again))
+    assert [status for _, status in statuses()] == ["superseded", "superseded", "active"]

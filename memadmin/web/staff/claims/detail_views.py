@@ -29,10 +29,11 @@ from memadmin.review.sources import blocks
 from memadmin.store.plan import Effect
 from memadmin.web.responses import error_response, success_response
 from memadmin.web.staff.claims.filters import Filters, read_filters, row_number
-from memadmin.web.staff.claims.tables import STOCK_REJECTIONS, reasons_for
+from memadmin.web.staff.claims.tables import CHANGES_PAGE, STOCK_REJECTIONS, reasons_for
 from memadmin.web.staff.decorators import View, reviewer_view, staff_view
 
 ClaimAction = Callable[[HttpRequest, Actor, UUID], tuple[str, UUID | None]]
+_EDITABLE = ("text", "subject", "evidence")
 
 
 @staff_view
@@ -132,10 +133,10 @@ def reject(request: HttpRequest, actor: Actor, memory_id: UUID) -> tuple[str, UU
 @_then_next
 def ask(request: HttpRequest, actor: Actor, memory_id: UUID) -> tuple[str, UUID | None]:
     asked = "withdraw" not in request.POST
-    operation = assignment.ask_customer(
-        actor, memory_id, asked, _parting_note(actor, memory_id, request.POST)
-    )
-    return _("The agent will ask the customer.") if asked else _("It is back in the queue."), operation
+    note = _parting_note(actor, memory_id, request.POST)
+    operation = assignment.ask_customer(actor, memory_id, asked, note)
+    message = _("The agent will ask the customer.") if asked else _("It is back in the queue.")
+    return _with_note(message, note), operation
 
 
 @_then_next
@@ -144,7 +145,7 @@ def hand_over(request: HttpRequest, actor: Actor, memory_id: UUID) -> tuple[str,
         row_number(request.POST.get("colleague", ""), "colleague"),
         _parting_note(actor, memory_id, request.POST),
     )
-    return _("Handed to %s.") % assignment.hand_over(actor, memory_id, to, note), None
+    return _with_note(_("Handed to %s.") % assignment.hand_over(actor, memory_id, to, note), note), None
 
 
 @_keeps_typing
@@ -157,11 +158,8 @@ def add_note(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpRespons
 
 
 def _rewording(typed: QueryDict) -> Rewording | None:
-    return (
-        Rewording(typed.get("text", ""), typed.get("subject"), typed.get("evidence"))
-        if "text" in typed
-        else None
-    )
+    fields = {name: typed.get(name) for name in _EDITABLE if name in typed}
+    return Rewording(**fields) if fields else None
 
 
 def _joined(typed: QueryDict, *names: str) -> str:
@@ -178,8 +176,13 @@ def _parting_note(actor: Actor, memory_id: UUID, typed: QueryDict) -> str:
     ]
     note = "\n".join([_joined(typed, "hand_note", "note", "reason"), *suggested]).strip()
     if edits and len(note) > NOTE_CHARS:
-        raise Invalid(_("Your edit is too long to pass on as a note. Approve it, or reload to discard it."))
+        raise Invalid(_("Your edit is too long to pass on as a note. Approve it, or discard it first."))
     return note
+
+
+def _with_note(message: str, note: str) -> str:
+    saved = _("What you typed is saved as a note, which the customer can read.")
+    return f"{message} {saved}" if note else message
 
 
 def _approval_message(decided: DecisionResult, claim_id: UUID) -> str:
@@ -188,6 +191,8 @@ def _approval_message(decided: DecisionResult, claim_id: UUID) -> str:
         for effect in (Effect.REPLACED, Effect.CLOSED)
     )
     sentences = [_("Approved with your edit.") if decided.was_edited else _("Approved.")]
+    if decided.memory.is_page and not decided.applied.count(Effect.CREATED, Effect.ACTIVATED):
+        sentences = [_("Approved. The page is confirmed as it was, with no new version.")]
     if replaced:
         sentences.append(ngettext("It replaced %d memory.", "It replaced %d memories.", replaced) % replaced)
     if closed:
@@ -223,18 +228,21 @@ def _show(
         actor, memory_id, pick, rewording, parse_id(base, NO_SUCH_MEMORY) if base else None
     )
     claim, can_decide = detail.claim, actor.can_review and detail.is_open
-    form = {name: typed.get(name, getattr(claim, name)) for name in ("text", "subject", "evidence")}
+    form = {name: typed.get(name, getattr(claim, name)) for name in _EDITABLE}
     if detail.merged:
         form["text"] = detail.merged.text
-        rewording = Rewording(detail.merged.text)
+        rewording = rewording and Rewording(detail.merged.text)
+    edited = list(edited_fields(claim, rewording)) if rewording else []
+    reasons = reasons_for(detail.impact) if detail.is_open else []
     context = {
         "detail": detail,
         "claim": claim,
         "form": form,
-        "is_edited": bool(rewording and "text" in typed and edited_fields(claim, rewording)),
+        "is_edited": bool(edited),
+        "unsaved": [*edited, *(name for name in ("reason", "note", "hand_note") if typed.get(name))],
         "filters": filters,
         "skip_url": filters.url("claim_next", after=memory_id),
-        "reasons": reasons_for(detail.impact) if detail.is_open else [],
+        "reasons": [each for each in reasons if not (each is CHANGES_PAGE and detail.leaves_page)],
         "source_blocked": detail.is_open and blocks.is_from_blocked(detail.claim),
         "can_decide": can_decide,
         "can_ask": assignment.can_be_asked(detail.claim),

@@ -20,10 +20,12 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind, Outcome, Status
 from memadmin.core.errors import Conflict, Problem
+from memadmin.models import Memory
 from memadmin.review.memories.edit import (
     MemoryInput,
     StatusChange,
     WriteResult,
+    active_successor,
     add_memory,
     check_correctable,
     correct_memory,
@@ -140,10 +142,15 @@ def correct(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse
     if request.method != "POST":
         check_correctable(old, old.status_as_of(actor.now()))
     data = request.POST.copy() if request.method == "POST" else None
+    newer = active_successor(actor, old) if data else None
+    if data and newer:
+        # What was typed moves to the version that is in use. A field that was left alone follows that version.
+        changed = CorrectionForm(data, initial=_initial(old)).changed_data
+        for name, value in _initial(newer).items():
+            data[name] = data.get(name, "") if name in changed else str(value or "")
+        old = newer
     plan = plan_correction(actor, old)
-    until = old.fixed_expiry and timezone.localdate(old.fixed_expiry)
-    initial = {"text": old.text, "subject": old.subject, "until": until, "replaces": _ids(plan)}
-    form = CorrectionForm(data, initial=initial)
+    form = CorrectionForm(data, initial=_initial(old) | {"replaces": _ids(plan)})
     if old.evidence:
         form.fields["evidence"].help_text = _("Left empty, the evidence that it has now stays.")
     page = {
@@ -153,7 +160,18 @@ def correct(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse
         "old": old,
         "plan": plan,
     }
-    return _handle_form(request, form, page, lambda statement: correct_memory(actor, memory_id, statement))
+
+    def save(statement: MemoryInput) -> WriteResult:
+        if newer:
+            raise Conflict(gettext("Nothing is saved yet. A newer version came while you typed: see above."))
+        return correct_memory(actor, memory_id, statement)
+
+    return _handle_form(request, form, page, save)
+
+
+def _initial(memory: Memory) -> dict[str, Any]:
+    until = memory.fixed_expiry and timezone.localdate(memory.fixed_expiry)
+    return {"text": memory.text, "subject": memory.subject, "until": until}
 
 
 def _handle_form(
@@ -200,6 +218,10 @@ def _saved(request: HttpRequest, stated: WriteResult, came_from: str) -> HttpRes
         message += (
             " " + ngettext("It closed %d waiting claim.", "It closed %d waiting claims.", count) % count
         )
+    if stated.operation and written.memory.restricted:
+        message += " " + gettext("It is disputed, so agents do not see it until it is approved under Claims.")
+    if stated.operation and written.memory.pinned and written.memory.fixed_expiry:
+        message += " " + gettext("It is pinned, so it does not expire on its date.")
     page = reverse("memory", args=[written.memory.pk])
     return success_response(request, message, to=page, undo=stated.operation, undo_to=came_from)
 

@@ -206,3 +206,65 @@ def test_deciding_one_row_and_undoing_it_keep_the_ticks_and_the_reason(visit, ho
     expect(rows).to_have_count(2)
     expect(page.get_by_label("Reason for rejecting")).to_have_value("")
     assert list(ReviewNote.objects.values_list("memory", "text")) == [(batch[1].pk, "Stale")]
+
+
+def test_typed_text_is_back_after_a_rival_a_skip_another_page_and_an_undone_rejection(
+    visit, check_page, host
+):
+    claim, _ = (remember(host, f"Phone is {n}", "email", subject="phone").memory for n in (111, 222))
+    page = visit(f"/claims/{claim.pk}/", "reviewer")
+    text, note = page.get_by_label("Text", exact=True), page.get_by_label("Note", exact=True)
+
+    def is_back(note_text="Rang"):
+        expect(page.get_by_text("What you typed here earlier is back")).to_be_visible()
+        expect(text).to_have_value("Phone is 111 at work")
+        expect(note).to_have_value(note_text)
+
+    page.keyboard.type("e at work")
+    note.fill("Rang")
+    for name in ("Open", "Skip"):
+        page.get_by_role("link", name=name, exact=True).click()
+        shows(page, "Phone is 222")
+        expect(text).to_have_value("Phone is 222")
+        page.get_by_role("link", name="Open", exact=True).click()
+        is_back()
+    page.get_by_role("link", name="My decisions").click()
+    page.go_back()
+    is_back()
+    check_page(page, "claim-resumed")
+    page.get_by_role("button", name="Reject", exact=True).click()
+    page.get_by_role("button", name="Undo").click()
+    is_back(note_text="")
+
+    with page.expect_navigation():
+        page.get_by_role("link", name="Discard it").click()
+    expect(text).to_have_value("Phone is 111")
+    assert page.evaluate("sessionStorage.getItem('memadmin.claim-edits')") == "{}"
+    assert [status for _, status in statuses()] == ["claimed", "claimed"]
+
+
+def test_a_kept_edit_of_a_draft_takes_in_what_the_page_gained_and_goes_once_approved(visit, host):
+    remember(host, "one\n\ntwo\n", path="/memories/a.md")
+    draft = remember(host, "ONE\n\ntwo\n", "web", path="/memories/a.md", run="r1").memory
+    page = visit(f"/claims/{draft.pk}/", "reviewer")
+    page.keyboard.press("e")
+    page.get_by_label("Text", exact=True).fill("Uno\n\ntwo\n")
+    page.goto("/")
+    remember(host, "one\n\ntwo\nthree\n", path="/memories/a.md")
+    page.goto(f"/claims/{draft.pk}/")
+    expect(page.get_by_label("Text", exact=True)).to_have_value("Uno\n\ntwo\nthree\n")
+    page.get_by_role("button", name="Approve", exact=True).click()
+    expect(page.get_by_text("No claims are waiting")).to_be_visible()
+    assert statuses()[-1] == ("Uno\n\ntwo\nthree\n", "active")
+    assert page.evaluate("sessionStorage.getItem('memadmin.claim-edits')") == "{}"
+
+
+def test_a_kept_edit_is_shown_when_a_colleague_has_decided_meanwhile(visit, host, admin):
+    claim = remember(host, "Likes tea", "email").memory
+    page = visit(f"/claims/{claim.pk}/", "reviewer")
+    page.keyboard.type("e, green")
+    page.goto("/")
+    reject_claim(admin, claim.pk, seen=stamp(claim))
+    page.goto(f"/claims/{claim.pk}/")
+    expect(page.get_by_role("heading", name="What you typed has not been saved")).to_be_visible()
+    expect(page.get_by_label("Text", exact=True)).to_have_value("Likes tea, green")

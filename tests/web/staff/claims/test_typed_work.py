@@ -76,8 +76,26 @@ def test_what_was_typed_comes_back(screen, host, admin, claim, event):
 
 @pytest.mark.parametrize("action", ["ask", "hand-over"])
 def test_passing_a_claim_on_saves_the_edit_as_a_note(screen, claim, admin, action):
-    press(screen, claim, action, text="Has a niece", note="Check this.", colleague=admin.staff_id)
+    done = press(screen, claim, action, text="Has a niece", note="Check this.", colleague=admin.staff_id)
+    assert "saved as a note, which the customer can read" in done.text
     assert ReviewNote.objects.get().text == "Check this.\nSuggested text: Has a niece"
+
+
+@pytest.mark.parametrize("action", ["ask", "hand-over"])
+def test_passing_on_an_untouched_claim_speaks_of_no_note(screen, claim, admin, action):
+    assert "which the customer can read" not in press(screen, claim, action, colleague=admin.staff_id).text
+    assert not ReviewNote.objects.exists()
+
+
+@pytest.mark.parametrize("typed", [{}, {"text": "ONE\r\n\r\ntwo\r\nthree\r\n"}])
+def test_a_draft_that_adds_nothing_to_its_page_says_so_before_and_after(screen, host, typed):
+    remember(host, "one\n\ntwo\n", path=PATH)
+    draft = remember(host, "ONE\n\ntwo\n" + "four\n" * len(typed), "web", path=PATH, run="r1").memory
+    page = remember(host, "ONE\n\ntwo\nthree\n", path=PATH).memory
+    shown = press(screen, draft, "preview", **typed)
+    assert ("The page already says this" in shown.text, "It changes a page" in shown.text) == (True, False)
+    assert "confirmed as it was, with no new version" in press(screen, draft, "approve", form_in(shown)).text
+    assert Memory.objects.live().get() == page
 
 
 def test_rivals_are_shown_above_the_buttons(screen, host, claim):

@@ -7,8 +7,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from memadmin.access.actors import owner_actor
 from memadmin.models import Memory
-from tests.fixtures.memories import remember, statuses
+from memadmin.store import lifecycle
+from tests.fixtures.memories import remember, statuses, take_step
 
 
 @pytest.fixture
@@ -108,3 +110,31 @@ def test_what_a_correction_showed_is_what_it_ended(staff, host, seed):
         quotes = "".join(re.findall(r"<figure.*?</figure>", page.text, re.S))
         shown = {f"Fact <{number}>" for number in re.findall(r"Fact &lt;(\d+)", quotes)}
         assert before - set(Memory.objects.live().values_list("text", flat=True)) == shown
+
+
+def test_a_correction_that_lost_a_race_moves_to_the_new_version(staff, host):
+    address = f"/memories/{remember(host, 'Lives in Oslo', subject='city').memory.pk}/correct/"
+    typed = form_values(staff.get(address)) | {"text": "Lives in Oslo Vest"}
+    until = timezone.now() + timedelta(days=9)
+    newer = remember(host, "Lives in Bergen", subject="City", expires_at=until).memory
+    again, address = staff.post(address, typed), f"/memories/{newer.pk}/correct/"
+    assert (again.status_code, newest()) == (409, newer)
+    assert "Lives in Bergen" in again.text
+    assert f'action="{address}"' in again.text
+    staff.post(address, form_values(again))
+    assert (newest().text, newest().subject, newest().expires_at) == ("Lives in Oslo Vest", "City", until)
+
+
+def test_a_correction_of_a_disputed_fact_says_that_agents_do_not_see_it(staff, host):
+    memory = remember(host, "Lives alone").memory
+    take_step(owner_actor(memory.owner), lifecycle.set_restricted, memory, True)
+    assert "Agents will believe it" not in staff.get(f"/memories/{memory.pk}/correct/").text
+    assert "It is disputed, so agents do not see it" in correct(staff, memory, text="Lives with a cat").text
+    assert newest().restricted
+
+
+def test_a_date_on_a_pinned_fact_is_said_to_have_no_effect(staff, host, admin):
+    memory = remember(host, "Likes tea").memory
+    take_step(admin, lifecycle.set_pinned, memory, True)
+    assert "does not expire on its date" in correct(staff, memory, until="2999-01-01").text
+    assert newest().expires_at is None
