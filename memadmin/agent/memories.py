@@ -10,7 +10,13 @@ from django.db.models import Q
 
 from memadmin.access.lookups import NO_SUCH_MEMORY, find_owner, owner_id_for, parse_id
 from memadmin.agent.proposals import propose, proposed_reply
-from memadmin.agent.serializers import serialize_memories, serialize_memory, serialize_references
+from memadmin.agent.serializers import (
+    may_quote,
+    serialize_memories,
+    serialize_memory,
+    serialize_references,
+    without_content,
+)
 from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
@@ -122,18 +128,25 @@ def remember(actor: Actor, owner: str | None, request: Write) -> dict[str, Any]:
 
 def write_reply(change: Change, written: Written) -> dict[str, Any]:
     hidden = written.memory.restricted
+    shown = None if hidden else serialize_memory(written.memory, change.now)
+    if shown and written.paraphrase and not may_quote(change.actor, written.memory):
+        shown = without_content(shown)
     return {
         "outcome": written.outcome,
-        "memory": None if hidden else serialize_memory(written.memory, change.now),
+        "memory": shown,
         "proposal": None,
         "replaced": serialize_references(change.actor, written.replaced),
         "conflicts": serialize_references(change.actor, written.conflicts),
-        "notices": [*written.notices, *_effect_notices(written), *([_DISPUTED] if hidden else [])],
+        "notices": [
+            *written.notices,
+            *_effect_notices(change.actor, written),
+            *([_DISPUTED] if hidden else []),
+        ],
     }
 
 
-def _effect_notices(written: Written) -> list[str]:
-    """What happened to other facts, and the one call that puts it right. They quote no text."""
+def _effect_notices(actor: Actor, written: Written) -> list[str]:
+    """What happened to other facts, and the one call that puts it right. They quote no fact's text."""
     notices = []
     if written.paraphrase:
         notices.append(
@@ -141,10 +154,15 @@ def _effect_notices(written: Written) -> list[str]:
             "If it is a different fact, write it again with mode 'add'."
         )
     if written.replaced:
-        notices.append(
-            f"This replaced {_named(written.replaced)}. "
-            "If what it replaced is still true, write that again with mode 'add'."
-        )
+        notice = f"This replaced {_named(written.replaced)}."
+        # `add` keeps only facts and working notes beside each other.
+        if not written.memory.is_page:
+            # A bare value, such as an address, means little without its subject.
+            subjects = {m.subject if may_quote(actor, m) else "" for m in written.replaced}
+            subject = subjects.pop() if len(subjects) == 1 else ""
+            notice += " If what it replaced is still true, write that again with mode 'add'"
+            notice += f" and the subject {subject!r}." if subject else "."
+        notices.append(notice)
     if written.conflicts and written.outcome == Outcome.CLAIMED:
         notices.append(
             f"This may conflict with {_named(written.conflicts)}. A claim replaces nothing: a person decides."
@@ -152,8 +170,8 @@ def _effect_notices(written: Written) -> list[str]:
     elif written.conflicts:
         notices.append(
             f"This may conflict with {_named(written.conflicts)}. Both are kept, and the older is labelled "
-            f"'{OUTDATED_LABEL}'. If one is no longer true, write the other again with that one's id in "
-            "'supersedes'. If both are true, write the older again with mode 'add'."
+            f"'{OUTDATED_LABEL}'. If one is no longer true, write the other again with mode 'add' and that "
+            "one's id in 'supersedes'. If both are true, write the older again with mode 'add' and no subject."
         )
     return notices
 

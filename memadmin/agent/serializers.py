@@ -76,12 +76,18 @@ def serialize_memory(memory: Memory, now: datetime) -> dict[str, Any]:
 
 
 def serialize_references(actor: Actor, memories: Sequence[Memory]) -> list[dict[str, str | None]]:
-    """A key that cannot read gets only the ids. No key gets a disputed text, or a whole page."""
-    may_read = Scope.READ in actor.scopes
-    return [
-        {"id": str(m.pk), "text": m.text if may_read and not (m.restricted or m.is_page) else None}
-        for m in memories
-    ]
+    return [{"id": str(m.pk), "text": m.text if may_quote(actor, m) else None} for m in memories]
+
+
+def may_quote(actor: Actor, memory: Memory) -> bool:
+    """A key that cannot read gets only ids. No key gets a disputed text, or a whole page."""
+    return Scope.READ in actor.scopes and not (memory.restricted or memory.is_page)
+
+
+def without_content(shown: dict[str, Any]) -> dict[str, Any]:
+    """A serialized memory, for a key that cannot read and did not send its words."""
+    source = shown["source"] | dict.fromkeys(("ref", "sender", "url"))
+    return shown | {"text": "", "subject": None, "metadata": {}, "source": source}
 
 
 def _names(table: str, ids: set[Any]) -> dict[Any, str]:

@@ -108,6 +108,12 @@ class Remember(Tool):
         "the subject's only value. auto: the store works out whether it repeats, replaces or joins them.",
     )
 
+    @field_validator("kind", "mode", mode="before")
+    @classmethod
+    def _blank_is_unset(cls, value: object) -> object:
+        """Some models fill every argument, the unused ones with an empty string."""
+        return value or None
+
     @field_validator("expires_at", mode="before")
     @classmethod
     def _through_the_day(cls, value: object) -> object:

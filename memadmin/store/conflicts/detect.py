@@ -8,8 +8,10 @@ from uuid import UUID
 from django.conf import settings
 
 from memadmin.core.enums import Mode, Status
-from memadmin.core.judge import Fact, Relation, Subjects, Verdict, fits_model, judge
+from memadmin.core.hashes import text_key
+from memadmin.core.judge import Fact, Reason, Relation, Subjects, Verdict, compare, fits_model, judge
 from memadmin.core.policy import Policy
+from memadmin.core.text.sentences import stands_alone
 from memadmin.models import Memory, Passage
 from memadmin.recall.embeddings import Embedder, embedder
 from memadmin.store.change import Change
@@ -54,7 +56,11 @@ def judge_write(change: Change, row: Memory, *, trusted: bool) -> Judgement:
         match = Match(change.get(pk), verdict)
         if verdict.relation is Relation.REPEATS:
             judgement.repeats = match if _may_fold(row, match.memory) else None
-        elif not judgement.replaces and _may_replace(row, match, trusted=trusted):
+        elif (
+            not judgement.replaces
+            and _may_replace(row, match, trusted=trusted)
+            and not (trusted and _was_kept_beside(match.memory, candidates, subjects))
+        ):
             judgement.replaces = match
         elif not match.memory.restricted:
             judgement.unsure.append(match)
@@ -109,7 +115,28 @@ def _verdicts(
 ) -> list[tuple[UUID, Verdict]]:
     among = [candidate for candidate in candidates if candidate.status == status]
     verdicts = judge(fact, [candidate.fact for candidate in among], subjects) if among else {}
-    return [(among[position].id, verdict) for position, verdict in verdicts.items()]
+    found = []
+    for position, verdict in verdicts.items():
+        stored = among[position].fact
+        if verdict.relation is not Relation.REPEATS and text_key(stored.text) == text_key(fact.text):
+            # The same words outdate nothing. A subject that is not listed may name whom they are about.
+            if not all(subjects.find(subject) for subject in (stored.subject, fact.subject) if subject):
+                continue
+            if stands_alone(fact.text):
+                verdict = verdict._replace(relation=Relation.REPEATS, reason=Reason.SAME_WORDS)
+                return [(among[position].id, verdict)]
+        found.append((among[position].id, verdict))
+    return found
+
+
+def _was_kept_beside(stored: Memory, candidates: list[Candidate], subjects: Subjects) -> bool:
+    """Whether somebody kept it beside a fact that the judge holds against it, and so has overruled the judge."""
+    if stored.mode != Mode.ADD:
+        return False
+    active = {c.id: c.fact for c in candidates if c.status == Status.ACTIVE}
+    own = active.pop(stored.pk)
+    against = (Relation.REPLACES, Relation.UNSURE)
+    return any(compare(own, other, subjects).relation in against for other in active.values())
 
 
 def _may_fold(row: Memory, stored: Memory) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from memadmin.core.end_dates import end_named_by
 from memadmin.core.enums import Kind, Mode, Status
+from memadmin.core.hashes import text_key
 from memadmin.core.judge import Subjects
 from memadmin.models import Memory
 from memadmin.models.base import new_id
@@ -27,6 +28,9 @@ def build_row(change: Change, cleaned: CleanWrite) -> Memory:
     mode = cleaned.mode = asked_mode(change, request)
     if target and not request.mode and (inherits_subject or not change.actor.is_agent):
         mode = Mode(target.mode)
+    if restated := _restated_in_question(change, cleaned, target):
+        mode, inherits_subject = Mode.ADD, False
+        request = replace(request, subject=restated.subject)
     subjects = Subjects.of(change.policy.subjects)
     if mode != Mode.REPLACE and request.kind == Kind.SEMANTIC and subjects.is_single(request.subject):
         # Filed under the subject's own name, so that its aliases share one slot.
@@ -70,15 +74,32 @@ def build_row(change: Change, cleaned: CleanWrite) -> Memory:
     return row
 
 
+def _restated_in_question(change: Change, cleaned: CleanWrite, target: Memory | None) -> Memory | None:
+    """The fact of an open question that a write says again. `conflicts` gives its text, but not its subject."""
+    request = cleaned.write
+    if (
+        not (change.owner.outdated_count and change.actor.is_agent)
+        or request.kind != Kind.SEMANTIC
+        or request.path
+    ):
+        return None
+    marked = Memory.objects.filter(owner=change.owner).outdated()
+    if target and (cleaned.mode != Mode.REPLACE or not request.subject):
+        others = [*marked.filter(outdated_by=target)]
+        others += [change.get(target.outdated_by_id)] if target.outdated_by_id else []
+    elif cleaned.mode == Mode.ADD and not request.subject:
+        others = [*marked.filter(text=request.text)[:2]]
+    else:
+        return None
+    same = [row for row in others if text_key(row.text) == text_key(request.text) and not row.restricted]
+    return same[0] if len(same) == 1 else None
+
+
 def _end_as_named(change: Change, cleaned: CleanWrite, row: Memory) -> None:
     """A fact's own words can shorten its life, and never lengthen it."""
     end = end_named_by(row.text, row.observed_at)
     by_policy = change.policy.expiry(row.kind, Status.ACTIVE, is_page=False, since=change.now)
     if end and (by_policy is None or end < by_policy):
-        row.fixed_expiry = end
+        row.fixed_expiry = cleaned.named_end = end
         if end <= change.now:
             row.status = Status.EXPIRED
-        cleaned.notices.append(
-            f"It names its own end, so it {'expires' if end > change.now else 'expired'} after {end.date()}. "
-            "If it lasts longer, write it again with 'expires_at'."
-        )

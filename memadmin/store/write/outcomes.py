@@ -12,6 +12,7 @@ from memadmin.store.write.guards import refuse_if_queue_is_full
 from memadmin.store.write.validate import CleanWrite
 
 PARAPHRASE_FIELDS = ("text", "subject", "evidence", "metadata", "observed_at")
+_WRITER = ("agent_id", "source_type", "source_address")
 _KEPT_BY_REWORDING = (
     *("outdated_by_id", "judge_reason", "judge_level"),
     *("observed_at", "last_observed_at", "expires_at", "fixed_expiry", "restricted", "repeats"),
@@ -66,6 +67,25 @@ def renew(change: Change, row: Memory, duplicate: Memory, rivals: list[Memory], 
         fixed_expiry=fixed,
         expires_at=None if pinned else expiry_for(duplicate, change.policy, Status.ACTIVE, change.now, fixed),
     )
+
+
+def prolong_claim(change: Change, row: Memory, claim: Memory) -> None:
+    """Its own writer may put a claim's end later. It still waits no longer than the policy allows."""
+    same_writer = all(getattr(row, name) == getattr(claim, name) for name in _WRITER)
+    if same_writer and row.fixed_expiry and claim.fixed_expiry and row.fixed_expiry > claim.fixed_expiry:
+        expires_at = expiry_for(claim, change.policy, Status.CLAIMED, claim.status_at, row.fixed_expiry)
+        change.step(claim, fixed_expiry=row.fixed_expiry, expires_at=expires_at)
+
+
+def end_notices(change: Change, cleaned: CleanWrite, memory: Memory) -> list[str]:
+    """Only if the end took effect: an untrusted repeat changes no fact, and a pin outlasts any end."""
+    end = cleaned.named_end
+    if end is None or memory.fixed_expiry != end or memory.pinned:
+        return []
+    return [
+        f"It names its own end, so it {'expires' if end > change.now else 'expired'} after {end.date()}. "
+        "If it lasts longer, write it again with 'expires_at'."
+    ]
 
 
 def store_trusted(change: Change, row: Memory, rivals: list[Memory], reworded: Memory | None) -> list[str]:
@@ -132,12 +152,10 @@ def apply_judgement(
         return [match.memory for match in judgement.unsure] if outcome == Outcome.CLAIMED else []
     if (match := judgement.confirms) and match.memory.status == Status.CLAIMED:
         change.step(match.memory, status=Status.SUPERSEDED, **match.fields)
-    # A fact that somebody chose to keep beside the others raises no new question by being said again.
-    if outcome == Outcome.REPEATED and memory.mode == Mode.ADD:
-        return []
-    # The only value of a subject keeps its slot and its mode, so there the other fact's mode tells.
-    if outcome == Outcome.REPEATED and memory.slot:
-        return mark_conflicts(change, memory, [m for m in judgement.unsure if m.memory.mode != Mode.ADD])
+    if outcome == Outcome.REPEATED:
+        # Facts that somebody chose to keep beside each other raise no new question when one is said again.
+        unsure = [m for m in judgement.unsure if Mode.ADD not in (memory.mode, m.memory.mode)]
+        return mark_conflicts(change, memory, unsure)
     return mark_conflicts(change, memory, judgement.unsure)
 
 

@@ -180,6 +180,7 @@ class _Batch:
         conflicts = outcomes.apply_judgement(change, cleaned, memory, outcome, trusted=trusted)
         if outcome == Outcome.CLAIMED:
             conflicts = [*contradicted, *conflicts]
+        cleaned.notices += outcomes.end_notices(change, cleaned, memory)
         self.cache.add(memory)
         if row.run and row.is_page and not trusted and change.actor.is_agent:
             mark_run(row.run, drafting=True)
@@ -209,6 +210,8 @@ class _Batch:
             outcomes.record_repeat(change, row, duplicate, cleaned)
             if trusted and duplicate.status == Status.ACTIVE and row.status != Status.EXPIRED:
                 outcomes.renew(change, row, duplicate, rivals, cleaned.mode)
+            elif duplicate.status == Status.CLAIMED and cleaned.mode == Mode.AUTO:
+                outcomes.prolong_claim(change, row, duplicate)
             for draft in outcomes.own_drafts(row, rivals):
                 if draft is not duplicate:  # The run has edited its draft back to the page.
                     change.step(draft, status=Status.SUPERSEDED)

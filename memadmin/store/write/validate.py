@@ -62,6 +62,8 @@ class CleanWrite:
     dropped_orders: bool = False
     # As it was asked for. The row's own is `replace` if the policy gives its subject one value.
     mode: Mode = Mode.REPLACE
+    # The end that the text names, if that is the row's expiry.
+    named_end: datetime | None = None
     judgement: Judgement = field(default_factory=Judgement)
 
 

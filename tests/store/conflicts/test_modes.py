@@ -268,3 +268,74 @@ def test_a_replay_of_what_has_ended_does_not_end_it_again(auto):
     auto.stored(text)
     auto.stored(text, observed_at=ago(20))
     assert auto.recalled("abroad") == [text]
+
+
+def marked_pair(api, reviewer):
+    """Under two subjects, neither of which the reply tells."""
+    older = api.stored(OLD, subject="home")
+    take_step(reviewer, lifecycle.set_pinned, row(OLD), True)
+    reply = api.write(NEW, subject="location", mode="auto").json()
+    take_step(reviewer, lifecycle.set_pinned, row(OLD), False)
+    assert reply["conflicts"] == [{"id": older["id"], "text": OLD}]
+    return {OLD: older["id"], NEW: reply["memory"]["id"]}
+
+
+def test_the_notice_s_call_keeps_both_without_knowing_the_subject(api, reviewer):
+    marked_pair(api, reviewer)
+    api.stored(OLD, mode="add")
+    assert (active(), row(OLD).outdated_by_id) == ([OLD, NEW], None)
+
+
+@pytest.mark.parametrize("fields", [{}, {"mode": "add"}, {"mode": "add", "subject": "a guess"}])
+@pytest.mark.parametrize(("true", "false"), [(OLD, NEW), (NEW, OLD)])
+def test_the_notice_s_call_keeps_one_and_makes_no_copy(api, reviewer, true, false, fields):
+    ids = marked_pair(api, reviewer)
+    kept = api.stored(true, supersedes=ids[false], **fields)
+    assert (active(), kept["id"], row(true).outdated_by_id) == ([true], ids[true], None)
+
+
+def test_the_notice_names_the_replaced_subject_only_to_a_key_that_reads(api):
+    api.stored("4 Mill Lane", subject="Shipping address")
+    [notice] = api.write("9 High St", subject="shipping_address").json()["notices"]
+    assert "the subject 'Shipping address'" in notice
+    [notice] = Api(("write", "vouch")).write("1 Quay Rd", subject="shipping-address").json()["notices"]
+    assert "hipping" not in notice
+
+
+def test_a_paraphrase_does_not_read_a_fact_for_a_key_without_read(auto):
+    fact = auto.stored("Allergic to peanuts", subject="health", metadata={"clinic": "Northgate"})
+    response = Api(("write",)).write("The customer is allergic to peanuts", "agent", mode="auto")
+    assert (response.json()["outcome"], response.json()["memory"]["id"]) == ("repeated", fact["id"])
+    assert not any(held in response.content for held in (b"peanuts", b"health", b"Northgate"))
+
+
+def test_a_fact_that_was_put_back_is_not_replaced_by_the_same_mistake(auto):
+    auto.stored(OLD)
+    auto.stored(NEW)
+    auto.stored(OLD, mode="add")
+    assert auto.write(NEW).json()["conflicts"] == []
+    assert auto.write("Now lives in Bristol, in Clifton").json()["replaced"] == []
+    assert OLD in active()
+
+
+@pytest.mark.parametrize(
+    ("subjects", "copies"), [(("pets", "family"), 1), (("pets", ""), 1), (("mia", "leo"), 2)]
+)
+def test_the_same_sentence_under_another_subject_is_never_a_conflict(auto, subjects, copies):
+    for subject in subjects:
+        reply = auto.write("Has a dog named Rex", subject=subject).json()
+    assert (len(active()), reply["conflicts"]) == (copies, [])
+
+
+def test_only_its_own_writer_can_put_a_claim_s_end_later(auto):
+    text, later = "Abroad for the next two days", ago(-9)
+    ends = auto.stored(text, "agent")["expires_at"]
+    assert auto.stored(text, "email", expires_at=later)["expires_at"] == ends
+    assert auto.stored(text, "agent", expires_at=later)["expires_at"][:10] == later[:10]
+
+
+def test_an_end_that_took_no_effect_is_not_announced(auto):
+    text = "Abroad for the next two days"
+    auto.stored(text, mode="add")
+    assert auto.write(text, "email").json()["notices"] == []
+    assert "names its own end" in auto.write(text).json()["notices"][0]
