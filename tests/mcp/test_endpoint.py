@@ -244,3 +244,9 @@ def test_a_placeholder_is_not_taken_for_an_owner(db, owner):
 def test_a_placeholder_for_the_key_is_named(db, key):
     reply = Host(Owner="ana").post("tools/list", {"Authorization": f"Bearer {key}"})
     assert (reply.status_code, "placeholder" in reply.json()["error"]["message"]) == (401, True)
+
+
+def test_a_fact_s_unused_arguments_may_be_empty_and_a_date_lasts_through_its_day(db):
+    blank = dict.fromkeys(("subject", "kind", "supersedes", "mode"), "")
+    Host(Owner="ana").call("remember", text="Prefers tea", expires_at="2999-12-20", **blank)
+    assert Memory.objects.get().fixed_expiry.isoformat() == "2999-12-20T23:59:59+00:00"
