@@ -139,3 +139,9 @@ def test_a_date_in_any_spelling(written):
 def test_what_is_not_a_date_is_not_guessed(written):
     with pytest.raises(Unreadable):
         Dates().read(written, "observed_at")
+
+
+def test_a_column_of_expiry_dates_is_not_passed_over_in_silence(load):
+    [warning] = load("owner,text,Expires at\nana,In Rome,2020-01-01\nana,Has a cat,\n").warnings
+    assert "expiry dates" in warning
+    assert load("owner,text,Expires at\nana,Has a dog,\n").warnings == []

@@ -38,6 +38,9 @@ class Fields:
         self.left: dict[str, Any] = dict(row)
         self._reading = context
 
+    def warn(self, message: str) -> None:
+        self._reading.warn(message)
+
     def text(self, name: str) -> str:
         """Text, or a whole number as text: ids are often written as numbers."""
         value = self.left.pop(name, None)

@@ -74,6 +74,10 @@ def _record(fields: Fields) -> Record:
     for optional in ("subject", "source", "observed_at"):
         if str(fields.left.get(optional)).strip().casefold() in _NOTHING:
             fields.left.pop(optional, None)
+    if any(value and key_of(name).startswith("expir") for name, value in fields.left.items()):
+        fields.warn(
+            "A column of expiry dates is kept as metadata only. The policy says when these rows expire."
+        )
     owner = fields.text("owner")
     if _ROUNDED_NUMBER.fullmatch(owner):
         raise Unreadable("A spreadsheet has rounded the owner's id. Format that column as text.")
