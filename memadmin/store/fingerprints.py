@@ -55,6 +55,10 @@ def matching_memory(owner_id: str, digest: str, fact_text: str) -> list[str]:
         found.append(of_sentence(owner_id, fact_text))
     if stands_alone(fact_text):  # Version 0.1.0 kept only this of a sentence that had no subject.
         found.append(of_text(owner_id, hashes.digest(fact_text)))
+    # Agents read a fact as `- subject: text`, and may write it back like that.
+    subject, colon, text = fact_text.removeprefix("- ").partition(": ")
+    if colon:
+        found.append(of_text(owner_id, hashes.digest(text, subject=subject)))
     return found
 
 

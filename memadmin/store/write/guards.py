@@ -2,10 +2,11 @@
 
 from datetime import datetime
 
-from memadmin.core import limits
+from memadmin.core import hashes, limits
 from memadmin.core.enums import Kind
 from memadmin.core.errors import Erased, OwnerPaused, PreviouslyRejected, Problem, QueueFull
 from memadmin.core.sources import Provenance
+from memadmin.core.text.sentences import stands_alone
 from memadmin.models import Fingerprint, Memory, Refusal, Run, sql
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
@@ -85,9 +86,13 @@ def refuse_if_retracted_since(
     if row.is_page or not change.owner.retracted_count:
         return
     # The write may have been folded into the retracted row as a paraphrase.
-    said = "(digest = %s OR id IN (SELECT memory_id FROM memadmin_repeat WHERE owner_id = %s AND text = %s))"
+    said = "digest = %s OR id IN (SELECT memory_id FROM memadmin_repeat WHERE owner_id = %s AND text = %s)"
     values = [row.kind, row.digest, change.owner.pk, row.text]
-    for old in change.select(f"status = 'retracted' AND kind = %s AND {said}", values):
+    # A sentence may have lost or gained a subject. Under another subject, it may be about somebody else.
+    if stands_alone(row.text):
+        said += " OR digest = %s" if row.subject else " OR (path = '' AND lower(text) = lower(%s))"
+        values.append(hashes.digest(row.text) if row.subject else row.text)
+    for old in change.select(f"status = 'retracted' AND kind = %s AND ({said})", values):
         if row.kind == Kind.EPISODIC and old.observed_at != row.observed_at:
             continue
         if row.kind == Kind.WORKING and old.task != row.task:

@@ -91,3 +91,21 @@ def test_a_replay_of_a_paraphrase_does_not_bring_it_back_either(host, reviewer):
     take_step(reviewer, lifecycle.retract, fact)
     with pytest.raises(PreviouslyRejected):
         remember(host, "The customer has a dog", **old)
+
+
+@pytest.mark.parametrize("sent", ["Home city: Oslo", "- home_city: oslo."])
+def test_a_rejected_fact_stays_out_when_it_is_sent_as_its_line_of_the_index(host, reviewer, sent):
+    reject(host, reviewer, "Oslo", "home city")
+    with pytest.raises(PreviouslyRejected):
+        remember(host, sent, "email")
+    assert remember(host, "Work city: Oslo", "email").outcome == "claimed"
+
+
+@pytest.mark.parametrize(("retracted_under", "sent_under"), [("car", ""), ("", "car")])
+def test_a_replayed_sentence_stays_out_with_or_without_a_subject(host, reviewer, retracted_under, sent_under):
+    old = {"observed_at": days_ago(host, 3).now()}
+    for text in ("Drives a red van", "Red"):
+        take_step(reviewer, lifecycle.retract, remember(host, text, subject=retracted_under, **old).memory)
+    with pytest.raises(PreviouslyRejected):
+        remember(host, "drives a red van", subject=sent_under, **old)
+    assert remember(host, "Red", subject=sent_under, **old).outcome == "stored"
