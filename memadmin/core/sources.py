@@ -87,15 +87,25 @@ def bare_address(sender: str) -> str:
 
 
 def domains_above(domain: str) -> list[str]:
-    """The domain, then each parent short of the top level."""
+    """The domain, then each parent short of the top level. An international one is given in both spellings."""
     labels = domain.split(".")
-    return [".".join(labels[i:]) for i in range(max(1, len(labels) - 1))] if domain else []
+    above = [".".join(labels[i:]) for i in range(max(1, len(labels) - 1))] if domain else []
+    return [spelling for each in above for spelling in _spellings(each)]
+
+
+def _spellings(domain: str) -> list[str]:
+    """Staff type `münchen.example`, and a mail header has `xn--mnchen-3ya.example`."""
+    try:
+        encoded = domain.encode("idna")
+        return list(dict.fromkeys([domain, encoded.decode("ascii"), encoded.decode("idna")]))
+    except UnicodeError:
+        return [domain]
 
 
 def domain_of(source: Source) -> str:
     """The sender's domain or, failing that, the host of a reference that is a web address."""
     for candidate in (
-        bare_address(source.sender).rpartition("@")[2],
+        bare_address(source.sender).rpartition("@")[2].removesuffix("."),
         _host(source.sender),
         _host(source.ref),
     ):
@@ -109,7 +119,7 @@ def _host(url: str) -> str:
         parts = urlsplit(url)
     except ValueError:
         return ""
-    return (parts.hostname or "") if parts.scheme in ("http", "https") else ""
+    return (parts.hostname or "").removesuffix(".") if parts.scheme in ("http", "https") else ""
 
 
 def _validate(source: Source, actor: Actor) -> None:

@@ -265,3 +265,26 @@ def test_a_revoked_senders_record_is_not_shown_as_clean(host, reviewer, screen):
 
 def test_a_malformed_hash_lifts_nothing(screen):
     assert screen.post("/sources/block/", {"lift": "a\x00"}).status_code < 500
+
+
+@pytest.mark.parametrize("typed", ["münchen.example", "xn--mnchen-3ya.example"])
+def test_a_blocked_domain_is_blocked_however_it_is_spelt(host, screen, typed):
+    screen.post("/sources/block/", {"name": typed})
+    for sender in ("a@München.example", "a@mail.xn--mnchen-3ya.example", "A <a@münchen.example.>"):
+        with pytest.raises(SourceBlocked):
+            remember(host, "Has a dog", "email", sender=sender)
+        assert blocks.blocked_among(GroupBy.SENDER, [sender])
+    with pytest.raises(SourceBlocked):
+        remember(host, "Has a dog", "web", ref="https://xn--mnchen-3ya.example./a")
+    assert remember(host, "Has a dog", "email", sender="a@munchen.example").outcome == "claimed"
+
+
+def test_the_second_to_revoke_is_told_that_it_is_done(host, screen):
+    url = f"/sources/sender/{remember(host, 'SMS', 'email', subject='channel', sender=EVE).memory.pk}/revoke/"
+    remember(host, "SMS", "email", subject="channel", sender="bo@good.example")
+    preview = screen.get(url)
+    assert preview.text.count('<span class="subject">channel</span>') == 2  # It goes, and it stays as Bo's.
+    first, second = (screen.post(url, {"seen": preview.context["preview"].plan.stamp}) for _ in range(2))
+    assert (first.status_code, second.status_code) == (302, 409)
+    assert "was revoked while" in second.text
+    assert "nothing was revoked" not in second.text
