@@ -54,6 +54,11 @@ class ClaimImpact:
         return [*self.kept, *self.closed]
 
     @property
+    def spared_by_keeping_both(self) -> list[Memory]:
+        """The facts that approving would replace or mark or, with none, the claims that it would close."""
+        return [*self.replaced, *(match.memory for match in self.conflicts)] or self.closed
+
+    @property
     def risk(self) -> Risk:
         """The stored flags order the queue. Whether it contradicts anything is taken from today's rows."""
         stored = Risk(self.claim.risk) & ~Risk.CONTRADICTS

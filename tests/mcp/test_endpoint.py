@@ -191,6 +191,7 @@ def test_each_snippet_on_the_key_screen_parses_and_connects(db, bound):
             **(server.get("headers") or server["http_headers"]),
             "Accept": "application/json, text/event-stream",
         }
+        headers = {name: value.replace("OWNER_ID", "ana") for name, value in headers.items()}
         body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "get_context"}}
         reply = Browser().post(
             server.get("url") or server["httpUrl"], body, "application/json", headers=headers

@@ -84,7 +84,7 @@ def approve_beside(
         picked = change.get(picked_id) if picked_id else None
         shown = with_conflicts(get_claim_impact(claim, change.now, picked), change.policy, change.now)
         check_seen(shown, seen)
-        set_beside(change, claim, [*shown.replaced, *(match.memory for match in shown.conflicts)])
+        set_beside(change, claim, shown.spared_by_keeping_both)
         edits = edited_fields(claim, rewording) if rewording else {}
         impact = get_claim_impact(claim, change.now)
         memory = apply_approval(change, impact, impact.stamp, edits=edits)

@@ -117,10 +117,7 @@ def get_claim_detail(
     if is_claimed_fact:
         policy = current_policy()
         impact = with_conflicts(impact, policy, now)
-        beside = [
-            *rows.filter(pk__in=[row.pk for row in impact.replaced]),
-            *(row for row, _ in impact.conflicts),
-        ]
+        beside = list(rows.filter(pk__in=[row.pk for row in impact.spared_by_keeping_both]))
         stamp_both = impact.stamp if can_keep_beside(claim, beside, policy) else ""
     if typed and is_open(claim, status) and not claim.is_page and (edits := edited_fields(claim, typed)):
         # An edit that cannot be stored is explained when it is sent.

@@ -285,7 +285,8 @@ class _Batch:
             cleaned.notices.append("This run has drafted a page, so all of its page writes are drafts.")
             return False
         others = [m for m in actives(rivals) if m.digest != row.digest]
-        if cleaned.mode == Mode.AUTO and any(m.pinned for m in others) and not cleaned.judgement.repeats:
+        spares_pins = cleaned.mode == Mode.AUTO or (cleaned.mode == Mode.ADD and self.change.actor.is_agent)
+        if spares_pins and any(m.pinned for m in others) and not cleaned.judgement.repeats:
             cleaned.notices.append("This would replace a pinned fact, so it waits for review.")
             return False
         if cleaned.mode == Mode.ADD and row.slot and any(m.pk != row.replaces_id for m in others):

@@ -154,3 +154,13 @@ def test_keep_both_is_not_offered_with_nothing_to_keep_or_for_a_subject_with_one
     one_value("plan")
     assert "keep-both" not in screen.get(f"/claims/{claim.pk}/").text
     assert (decide(screen, claim, "keep-both", page).status_code, fresh(claim).status) == (409, "claimed")
+
+
+@pytest.mark.parametrize("mode", ["auto", "replace"])
+def test_keep_both_spares_a_rival_claim_which_then_replaces_nothing(screen, host, mode):
+    first, second = (remember(host, text, "agent", subject="home", mode=mode).memory for text in (OLD, NEW))
+    assert "Approving closes it" in screen.get(f"/claims/{second.pk}/").text
+    decide(screen, second, "keep-both")
+    assert statuses() == [(OLD, "claimed"), (NEW, "active")]
+    decide(screen, first, "approve")
+    assert (statuses(), marks()) == ([(OLD, "active"), (NEW, "active")], [])

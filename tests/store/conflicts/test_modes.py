@@ -165,10 +165,11 @@ def test_a_pinned_fact_is_marked_labelled_and_ranked_below(api, reviewer):
     assert Owner.objects.get().outdated_count == 1
 
 
-def test_naming_a_pinned_fact_in_auto_waits_for_a_person(auto, reviewer):
+@pytest.mark.parametrize("mode", ["auto", "add"])
+def test_naming_a_pinned_fact_waits_for_a_person(auto, reviewer, mode):
     old = auto.stored(OLD)
     take_step(reviewer, lifecycle.set_pinned, row(OLD), True)
-    assert auto.write(NEW, supersedes=old["id"]).json()["outcome"] == "claimed"
+    assert auto.write(NEW, supersedes=old["id"], mode=mode).json()["outcome"] == "claimed"
 
 
 @pytest.mark.parametrize("ending", ["retract", "erase", "both are true"])
@@ -339,3 +340,9 @@ def test_an_end_that_took_no_effect_is_not_announced(auto):
     auto.stored(text, mode="add")
     assert auto.write(text, "email").json()["notices"] == []
     assert "names its own end" in auto.write(text).json()["notices"][0]
+
+
+def test_the_notice_s_call_does_not_end_a_pinned_fact(api, reviewer):
+    [pinned] = mark(api, reviewer)["conflicts"]
+    assert api.write(NEW, supersedes=pinned["id"], mode="add").json()["replaced"] == []
+    assert (active(), row(OLD).outdated_by_id) == ([OLD, NEW], row(NEW).pk)
