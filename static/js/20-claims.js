@@ -46,9 +46,10 @@
     document.getElementById("key-help").showModal();
   });
 
-  // Ticks and the reason outlive every swap of the list, until they have been decided.
-  const ticked = new Set();
-  let reason = "";
+  // Ticks and the reason stay in this tab until they have been decided, or for an hour.
+  const TICKS = "memadmin.claim-ticks";
+  const LIFETIME = 60 * 60 * 1000;
+  const staffId = () => document.querySelector("[data-staff]").dataset.staff;
   const boxesOf = (form) => [...form.elements].filter((control) => control.name === "claim");
   const idOf = (box) => box.value.split(":")[0];
 
@@ -68,19 +69,35 @@
     countTicks(form);
   });
 
-  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  function loadTicks() {
+    const kept = JSON.parse(sessionStorage.getItem(TICKS));
+    return kept?.staff === staffId() && Date.now() - kept.at < LIFETIME ? kept : { ids: [], reason: "" };
+  }
+
+  function saveTicks(form, decided) {
+    const ids = new Set(loadTicks().ids);
+    for (const box of boxesOf(form)) ids[box.checked && !decided ? "add" : "delete"](idOf(box));
+    const reason = decided ? "" : form.elements.reason.value;
+    sessionStorage.setItem(TICKS, JSON.stringify({ staff: staffId(), at: Date.now(), ids: [...ids], reason }));
+  }
+
+  function drawTicks() {
     const form = document.getElementById("bulk");
     if (!form) return;
-    const decided = detail.requestConfig.elt === form && detail.xhr.status < 400;
-    for (const box of boxesOf(form)) ticked[box.checked && !decided ? "add" : "delete"](idOf(box));
-    reason = decided ? "" : form.elements.reason.value;
-  });
-
-  document.addEventListener("htmx:afterSettle", ({ target }) => {
-    const form = document.getElementById("bulk");
-    if (target.id !== "app" || !form) return;
-    for (const box of boxesOf(form)) box.checked = ticked.has(idOf(box));
+    const { ids, reason } = loadTicks();
+    for (const box of boxesOf(form)) box.checked = ids.includes(idOf(box));
     form.elements.reason.value = reason;
     countTicks(form);
+  }
+
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    const form = document.getElementById("bulk");
+    if (form) saveTicks(form, detail.requestConfig.elt === form && detail.xhr.status < 400);
   });
+  window.addEventListener("pagehide", () => {
+    const form = document.getElementById("bulk");
+    if (form) saveTicks(form, false);
+  });
+  document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "app" && drawTicks());
+  document.addEventListener("DOMContentLoaded", drawTicks);
 })();

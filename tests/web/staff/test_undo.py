@@ -1,6 +1,7 @@
 import re
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from memadmin.access.actors import acting_at
@@ -78,3 +79,12 @@ def test_the_list_costs_the_same_queries_for_one_decision_and_for_ten(screen, ho
     for n in range(9):
         approved(host, reviewer, f"o{n}")
     assert queries(screen, "/decisions/") == one
+
+
+@pytest.mark.parametrize("action", ["add", "pin"])
+def test_whatever_offers_undo_on_a_memorys_page_is_among_my_decisions(screen, host, action):
+    memory = remember(host, "Likes tea").memory
+    path = f"/owners/{memory.owner_id}/add/" if action == "add" else f"/memories/{memory.pk}/pin/"
+    screen.post(path, {"text": "Likes jam", "kind": "semantic"})
+    [decision] = screen.get("/decisions/").context["decisions"]
+    assert decision.example.text == ("Likes jam" if action == "add" else "Likes tea")

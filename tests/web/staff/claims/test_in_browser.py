@@ -268,3 +268,17 @@ def test_a_kept_edit_is_shown_when_a_colleague_has_decided_meanwhile(visit, host
     page.goto(f"/claims/{claim.pk}/")
     expect(page.get_by_role("heading", name="What you typed has not been saved")).to_be_visible()
     expect(page.get_by_label("Text", exact=True)).to_have_value("Likes tea, green")
+
+
+def test_opening_a_claim_and_going_back_keeps_the_ticks_their_count_and_the_reason(visit, host):
+    batch = [remember(host, f"Owns {n} bikes", "email").memory for n in range(3)]
+    page = visit("/claims/", "reviewer")
+    page.locator("tbody tr").first.get_by_role("checkbox").check()
+    page.get_by_label("Reason for rejecting").fill("Stale")
+    page.get_by_role("link", name="Owns 2 bikes").click()
+    shows(page, "Owns 2 bikes")
+    page.go_back()
+    expect(page.locator("[data-selected]")).to_have_text("1")
+    page.get_by_role("button", name="Reject selected").click()
+    expect(page.locator("tbody tr")).to_have_count(2)
+    assert list(ReviewNote.objects.values_list("memory", "text")) == [(batch[0].pk, "Stale")]
