@@ -76,9 +76,13 @@ def _actor_ids(who: str) -> list[str]:
 
 
 def _owner_ids(owner: str) -> list[UUID]:
-    ids = list(Owner.objects.filter(external_id=owner).values_list("pk", flat=True))
+    everyone, pasted = Owner.objects.values_list("pk", flat=True), owner.strip()
+    loosely = Q(external_id=pasted)
+    if "@" in pasted:
+        loosely = Q(external_id__iexact=pasted) | Q(email__iexact=pasted)
+    ids = list(everyone.filter(external_id=owner) or everyone.filter(loosely))
     with suppress(ValueError):
-        ids.append(UUID(owner))
+        ids.append(UUID(pasted))
     return ids
 
 

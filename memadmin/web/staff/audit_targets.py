@@ -16,6 +16,7 @@ from memadmin.models import (
     Agent,
     ApiKey,
     AuditEvent,
+    BlockLabel,
     Erasure,
     Import,
     Memory,
@@ -26,6 +27,7 @@ from memadmin.models import (
     Run,
     Staff,
 )
+from memadmin.review.sources.queries import GroupBy
 from memadmin.web.staff.memories.tables import kind_name
 
 
@@ -39,6 +41,15 @@ def _memory(row: Memory) -> Target:
     if row.is_page:
         return Target(_("Page"), relative_path(row.path), reverse("memory", args=[row.pk]))
     return Target(kind_name(row), capfirst(row.subject), reverse("memory", args=[row.pk]))
+
+
+def _source(by: GroupBy, row: Memory) -> Target:
+    """`row` is one that the source wrote. An erasure may have emptied its columns since."""
+    if not (value := getattr(row, by.column)):
+        return Target(_("Source"), "", reverse("sources", query={"by": by.value}))
+    if by is GroupBy.RUN:
+        return Target(_("Source"), _("Run"), reverse("source", args=[by.value, value]))
+    return Target(_("Source"), value, reverse("source", args=[by.value, row.pk]))
 
 
 def _playbook_name(playbook: Playbook) -> str:
@@ -59,7 +70,7 @@ def _named(
 # For each stored target type: what it is called, its rows, and how to describe one.
 _Type = tuple[object, QuerySet[Any], Callable[[Any], Target]]
 _TYPES: dict[str, _Type] = {
-    "memory": (_("Memory"), Memory.objects.only("kind", "status", "subject", "path"), _memory),
+    "memory": (_("Memory"), Memory.objects.with_excerpts(), _memory),
     "apikey": (_("Key"), ApiKey.objects.select_related("agent"), _key),
     "policyversion": (
         _("Policy"),
@@ -91,15 +102,17 @@ _TYPES: dict[str, _Type] = {
     "staff": _named(_("Staff"), Staff.objects.all(), str, "settings_member"),
 }
 _UNLINKED = {"portallink": _("Portal link"), "portalsession": _("Portal visit")}
+_OPEN_FINDINGS: tuple[object, str, dict[str, str]] = (_("Finding"), "upkeep", {})
 # Actions whose screen is not their target's own: its name, its route and its query.
 _SCREENS: dict[str, tuple[object, str, dict[str, str]]] = {
     Action.DREAM_FINISH: (_("Upkeep"), "upkeep", {"view": "dreams"}),
     Action.DREAM_START: (_("Upkeep"), "upkeep", {"view": "dreams"}),
     Action.FINDING_APPLY: (_("Finding"), "upkeep", {"view": "applied"}),
     Action.FINDING_DISMISS: (_("Finding"), "upkeep", {"view": "dismissed"}),
-    Action.SOURCE_BLOCK: (_("Sources"), "sources", {}),
-    Action.SOURCE_UNBLOCK: (_("Sources"), "sources", {}),
+    Action.SOURCE_BLOCK: (_("Block"), "sources", {"by": "blocked"}),
+    Action.SOURCE_UNBLOCK: (_("Block"), "sources", {"by": "blocked"}),
     Action.STAFF_REQUIRE_TOTP: (_("Staff"), "settings_staff", {}),
+    Action.UPKEEP_RUN: (_("Upkeep"), "upkeep", {}),
 }
 
 
@@ -113,21 +126,26 @@ def targets_of(events: Sequence[AuditEvent], owners: set[Any]) -> dict[int, Targ
         for name in ids.keys() & _TYPES.keys()
         for row in _TYPES[name][1].filter(pk__in=ids[name])
     }
+    digests = {event.detail["fingerprint"] for event in events if "fingerprint" in event.detail}
+    blocks = dict(BlockLabel.objects.filter(digest__in=digests).values_list("digest", "name"))
     return {
-        event.pk: _target(event, rows.get((target_type(event), event.target_id)), owners) for event in events
+        event.pk: _target(event, rows.get((target_type(event), event.target_id)), owners, blocks)
+        for event in events
     }
 
 
-def _target(event: AuditEvent, row: Any, owners: set[Any]) -> Target:
+def _target(event: AuditEvent, row: Any, owners: set[Any], blocks: dict[str, str]) -> Target:
     name = target_type(event)
-    if event.action in _SCREENS and (event.owner_id is None or event.owner_id in owners):
-        kind, route, query = _SCREENS[event.action]
+    screen = _SCREENS.get(event.action) or (_OPEN_FINDINGS if name == "finding" else None)
+    if screen and (event.owner_id is None or event.owner_id in owners):
+        kind, route, query = screen
         of_owner = {"owner": event.owner_id} if event.owner_id else {}
-        return Target(kind, "", reverse(route, query=query | of_owner))
+        label = blocks.get(event.detail.get("fingerprint"), "")
+        return Target(kind, label, reverse(route, query=query | of_owner))
     if name not in _TYPES:
         return Target(_UNLINKED.get(name, capfirst(name)))
     if row is None:
         return Target(_TYPES[name][0], _("no longer kept"))
     if event.action == Action.SOURCE_REVOKE and name == "memory" and "by" in event.detail:
-        return Target(_("Source"), "", reverse("source", args=[event.detail["by"], row.pk]))
+        return _source(GroupBy(event.detail["by"]), row)
     return _TYPES[name][2](row)
