@@ -103,14 +103,14 @@ def apply_fix(change: Change, finding: Finding) -> list[Memory]:
 
 def _outlast(change: Change, kept: Memory, copies: list[Memory]) -> None:
     """The copy that stays is given to agents for as long as any of them would have been."""
-    rows = [kept, *copies]
-    last = max(rows, key=lambda row: (row.expires_at is None, row.expires_at or change.now))
-    fields = {
-        "expires_at": last.expires_at,
-        "fixed_expiry": last.fixed_expiry,
-        "recall_only": all(row.recall_only for row in rows),
-    }
-    if any(getattr(kept, name) != value for name, value in fields.items()):
+    last = max(copies, key=lambda row: (row.expires_at is None, row.expires_at or change.now))
+    fields: dict[str, Any] = {}
+    # Copies that were written on one day need no change. A needless one could stand in the way of Undo.
+    if kept.expires_at and (last.expires_at is None or (last.expires_at - kept.expires_at).days > 0):
+        fields = {"expires_at": last.expires_at, "fixed_expiry": last.fixed_expiry}
+    if kept.recall_only and not all(row.recall_only for row in copies):
+        fields["recall_only"] = False
+    if fields:
         change.step(kept, **fields)
 
 

@@ -116,7 +116,7 @@ def test_a_fix_keeps_the_fields_that_it_is_not_about(host, reviewer):
         assert getattr(new, name) == getattr(old, name)
 
 
-def test_the_copy_that_stays_lasts_as_long_as_any_and_is_in_the_index_if_any_was(host, reviewer):
+def test_the_copy_that_stays_lasts_as_long_as_any_and_is_in_the_index_if_any_was(host, reviewer, screen):
     soon = timezone.now() + timedelta(days=3)
     kept = remember(host, "Allergic to peanuts", subject="allergy", expires_at=soon).memory
     copy = remember(host, "Allergic to peanuts", "system").memory
@@ -125,6 +125,8 @@ def test_the_copy_that_stays_lasts_as_long_as_any_and_is_in_the_index_if_any_was
     finding = apply(reviewer, open_finding("duplicate"))
     stays = Memory.objects.get(status="active")
     assert (stays, stays.expires_at, stays.recall_only) == (kept, copy.expires_at, False)
+    applied = screen.get("/upkeep/?view=applied").text
+    assert ("Kept" in applied, "Confirmed" in applied) == (True, False)
 
     undo_finding(reviewer, finding.pk)
     kept.refresh_from_db()

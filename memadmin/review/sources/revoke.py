@@ -16,6 +16,7 @@ from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.errors import NotFound
+from memadmin.core.policy import STAFF_SOURCE
 from memadmin.models import (
     Memory,
     MemoryQuerySet,
@@ -119,6 +120,8 @@ class RevokePreview:
     remaining: int
     # Pages that it wrote a version of, and whose active version is somebody else's.
     built_on: int
+    # Its facts that staff have corrected since. They stay, and may still say what it said.
+    corrected: MemoryQuerySet
     exposure: Exposure
 
 
@@ -135,14 +138,21 @@ class RevokeResult:
 def preview_revoke(actor: Actor, source: SourceGroup) -> RevokePreview:
     plans, revocable = _plans(actor, source), _revocable(actor, source)
     plan = _joined(plans)
-    once_active_pages = revocable.filter(confirmed_at__isnull=False).exclude(path="")
-    built_on = Memory.objects.filter(chain__in=once_active_pages.values("chain"), status=Status.ACTIVE)
+    once_active = revocable.filter(confirmed_at__isnull=False)
+    others = Memory.objects.with_status(Status.ACTIVE, actor.now()).exclude(source.wrote)
+    built_on = others.filter(chain__in=once_active.values("chain"))
+    corrected = built_on.filter(
+        Exists(once_active.filter(chain=OuterRef("chain"), pk__lt=OuterRef("pk"))),
+        path="",
+        source_type=STAFF_SOURCE,
+    )
     return RevokePreview(
         plan=plan,
         statuses=Counter(row.status for row in plan.retracted),
         owners=Owner.objects.in_bulk(plans),
         remaining=revocable.count() - len(plan.retracted),
-        built_on=built_on.exclude(source.wrote).count(),
+        built_on=built_on.exclude(path="").count(),
+        corrected=corrected.select_related("owner").with_excerpts().order_by("-pk"),
         exposure=_exposure(revocable),
     )
 
@@ -174,7 +184,10 @@ def revoke_source(
                 apply_plan(change, plan)
                 done = applied[owner.pk] = RevokePlan(change.applied.steps)
                 counts = {"retracted": len(done.retracted), "brought_back": len(done.brought_back)}
-                change.note(plan.steps[0].memory, by=source.by.value, **counts)
+                # The audit screen names the source after this row, so it must be the source's own.
+                if example := written_by(actor, source).filter(owner=owner).only("pk").first():
+                    change.note(example, by=source.by.value)
+                change.note(**counts)
     remaining = _revocable(actor, source).count()
     is_partial = bool(remaining) or len(applied) < len(plans)
     is_partial = is_partial or (len(plans) == OWNERS_AT_ONCE and bool(_plans(actor, source)))

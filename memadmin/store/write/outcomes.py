@@ -6,6 +6,7 @@ from memadmin.models import Memory, Repeat
 from memadmin.store.change import Change
 from memadmin.store.conflicts.detect import mark_conflicts
 from memadmin.store.derived import derive_from_text, expiry_for
+from memadmin.store.lifecycle import copy_provenance
 from memadmin.store.page_paths import check_room_for_page
 from memadmin.store.supersede import actives, confirmation_fields, supersede_rivals
 from memadmin.store.write.guards import refuse_if_queue_is_full
@@ -114,6 +115,9 @@ def store_trusted(change: Change, row: Memory, rivals: list[Memory], reworded: M
     if row.outdated_by_id:
         derive_from_text(row)
     change.add(row)
+    if reworded and not row.is_page:
+        # Staff have stated nothing, so revoking the fact's source must still reach it.
+        copy_provenance(change, reworded, row)
     return []
 
 

@@ -198,6 +198,10 @@ def _revoke_preview(
             }
             for name, rows in lists.items()
         },
+        "corrected": {
+            "count": preview.corrected.count(),
+            "shown": [(row, row.status, row.owner) for row in preview.corrected[:PREVIEWED]],
+        },
         "changed": changed,
         "just_blocked": changed and "block" in request.POST,
         "is_done": not plan.steps and is_revoked(source),

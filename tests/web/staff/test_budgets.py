@@ -99,7 +99,8 @@ def test_a_shortened_fact_is_a_new_version(screen, host):
     fact = remember(host, "Would like to be written to by email", subject="channel").memory
     screen.post(reverse("budget_shorten_fact", args=[fact.pk]), {"text": "Email"})
     now = fact.owner.memories.get(status="active")
-    assert (now.index_line, now.supersedes_id, now.source_type) == ("- channel: Email", fact.pk, "staff")
+    assert (now.index_line, now.supersedes_id, now.source_type) == ("- channel: Email", fact.pk, "user")
+    assert now.written_by.role == "reviewer"
 
 
 def test_a_line_is_moved_shortened_and_removed(screen, tool):

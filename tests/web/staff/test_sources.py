@@ -6,8 +6,10 @@ from memadmin.agent.proposals import propose
 from memadmin.core.errors import SourceBlocked
 from memadmin.core.sources import Source
 from memadmin.models import BlockLabel, Owner
+from memadmin.pages.index_fixes import shorten_fact
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
 from memadmin.review.claims.bulk import bulk_approve
+from memadmin.review.memories.edit import MemoryInput, correct_memory
 from memadmin.review.sources import blocks, ranking
 from memadmin.review.sources.queries import GroupBy, get_source_group
 from memadmin.review.sources.revoke import revoke_source
@@ -288,3 +290,19 @@ def test_the_second_to_revoke_is_told_that_it_is_done(host, screen):
     assert (first.status_code, second.status_code) == (302, 409)
     assert "was revoked while" in second.text
     assert "nothing was revoked" not in second.text
+
+
+def test_revoking_takes_a_shortened_fact_and_lists_a_corrected_one(host, reviewer, screen):
+    remember(host, "Lives in Leeds", subject="address")
+    address = remember(host, "Lives at 9 Mill Road", "system", subject="address", sender=EVE).memory
+    phone = remember(host, "Phone 999", "system", subject="phone", sender=EVE).memory
+    shorten_fact(reviewer, address, "9 Mill Road")
+    corrected = correct_memory(reviewer, phone.pk, MemoryInput(text="Phone: 999")).written.memory
+    url = f"/sources/sender/{phone.pk}/revoke/"
+    preview = screen.get(url)
+    assert [row for row, *_ in preview.context["corrected"]["shown"]] == [corrected]
+    assert "Phone: 999" in preview.text
+
+    screen.post(url, {"seen": preview.context["preview"].plan.stamp})
+
+    assert [text for text, status in statuses() if status == "active"] == ["Lives in Leeds", "Phone: 999"]
