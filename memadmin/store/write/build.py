@@ -1,6 +1,7 @@
 """Builds the unsaved row for a valid write: its mode, its subject, its expiry and the judge's verdicts."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from memadmin.core.end_dates import end_named_by
 from memadmin.core.enums import Kind, Mode, Status
@@ -96,10 +97,23 @@ def _restated_in_question(change: Change, cleaned: CleanWrite, target: Memory | 
 
 
 def _end_as_named(change: Change, cleaned: CleanWrite, row: Memory) -> None:
-    """A fact's own words can shorten its life, and never lengthen it."""
-    end = end_named_by(row.text, row.observed_at)
-    by_policy = change.policy.expiry(row.kind, Status.ACTIVE, is_page=False, since=change.now)
-    if end and (by_policy is None or end < by_policy):
+    if end := _named_end(change, row.text, row.observed_at):
         row.fixed_expiry = cleaned.named_end = end
         if end <= change.now:
             row.status = Status.EXPIRED
+
+
+def end_after_edit(change: Change, memory: Memory, text: str) -> datetime | None:
+    """An end that was read from the old words follows the new ones. One that was given as a date stays."""
+    for since in (memory.observed_at, memory.last_observed_at):
+        if memory.fixed_expiry and memory.fixed_expiry == end_named_by(memory.text, since):
+            is_same = memory.fixed_expiry == end_named_by(text, since)
+            return memory.fixed_expiry if is_same else _named_end(change, text, change.now)
+    return memory.fixed_expiry
+
+
+def _named_end(change: Change, text: str, since: datetime) -> datetime | None:
+    """A fact's own words can shorten its life, and never lengthen it."""
+    end = end_named_by(text, since)
+    by_policy = change.policy.expiry(Kind.SEMANTIC, Status.ACTIVE, is_page=False, since=change.now)
+    return end if end and (by_policy is None or end < by_policy) else None

@@ -22,7 +22,7 @@ from memadmin.store.runs import mark_run, open_run
 from memadmin.store.supersede import actives, stays_open
 from memadmin.store.write import guards, outcomes
 from memadmin.store.write.batch_cache import BatchCache
-from memadmin.store.write.build import asked_mode, build_row
+from memadmin.store.write.build import asked_mode, build_row, end_after_edit
 from memadmin.store.write.validate import CleanWrite, Write, validate_write
 
 __all__ = ["Write", "Written", "edit", "write", "write_many"]
@@ -67,12 +67,18 @@ def edit(change: Change, memory: Memory, source: Source, *, rewords: bool = Fals
     kept |= {"metadata": memory.metadata, "expires_at": _future(memory.fixed_expiry, change.now)}
     if kept | fields == kept and source.ref in ("", memory.source_ref):
         return Written(Outcome.REPEATED, memory, [])
+    if "text" in fields and not rewords:
+        kept["expires_at"] = _future(end_after_edit(change, memory, fields["text"]), change.now)
     if fields.get("mode") == Mode.ADD:
         _leave_subject(change, memory)
     request = Write(**kept | fields, source=source, supersedes=memory.pk, is_edit=True, rewords=rewords)
     if hashes.subject_key(request.subject) != hashes.subject_key(memory.subject):
         _leave_subject(change, memory)
-    return write(change, request)
+    written, end = write(change, request), request.expires_at
+    if "expires_at" not in fields and end != _future(memory.fixed_expiry, change.now):
+        outlook = f"it expires after {end.date()}" if end else "it lasts as long as the policy allows"
+        written.notices.append(f"Its end was read from the old text. Going by the new text, {outlook}.")
+    return written
 
 
 def _future(moment: datetime | None, now: datetime) -> datetime | None:

@@ -74,3 +74,26 @@ def test_a_fact_that_leaves_its_subject_leaves_the_claims_there_open(host, revie
     remember(host, "Has a daughter", "email", subject="children")
     edited(reviewer, fact, subject="son")
     assert [status for _, status in statuses()] == ["superseded", "claimed", "active"]
+
+
+@pytest.mark.parametrize(
+    ("text", "days"),
+    [
+        ("Abroad for the next nine days", 9),
+        ("Away for the next three days", 2),
+        ("Lives abroad for good", None),
+    ],
+)
+def test_an_end_that_was_read_from_the_text_follows_a_correction(host, reviewer, text, days):
+    said = timezone.now() - timedelta(days=1)
+    old = remember(host, "Abroad for the next three days", mode="auto", observed_at=said).memory
+    written = edited(reviewer, old, text=text)
+    end = written.memory.fixed_expiry
+    assert bool(written.notices) == (end != old.fixed_expiry)
+    assert (end and (end.date() - timezone.now().date()).days) == days
+
+
+def test_an_end_that_was_given_as_a_date_outlives_a_correction(host, reviewer):
+    end = timezone.now() + timedelta(days=20)
+    old = remember(host, "Abroad for the next three days", mode="auto", expires_at=end).memory
+    assert edited(reviewer, old, text="Lives abroad").memory.fixed_expiry == end
