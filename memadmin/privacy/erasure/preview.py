@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from memadmin.access.actors import acting_at, system_actor
 from memadmin.access.lookups import NO_SUCH_MEMORY, parse_id
+from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, NotFound
@@ -11,6 +13,7 @@ from memadmin.models import Memory, Owner
 from memadmin.privacy.erasure.delete import count_rows
 from memadmin.privacy.erasure.plan import ErasurePlan, plan_erasure
 from memadmin.privacy.permissions import require_custodian
+from memadmin.store.change import owner_transaction
 
 
 def check_count(memory_ids: Collection[UUID | str]) -> None:
@@ -24,7 +27,12 @@ def preview_memories(
     require_custodian(actor)
     check_count(memory_ids)
     ids = {parse_id(raw, NO_SUCH_MEMORY) for raw in memory_ids}
-    chosen = list(Memory.objects.visible_to(actor).filter(pk__in=ids).select_related("owner").order_by("-pk"))
+    rows = Memory.objects.visible_to(actor).filter(pk__in=ids)
+    # Erasing would mark what is overdue as expired, and so would never match a plan that was made without that.
+    for owner in Owner.objects.filter(pk__in=rows.values("owner"), next_expiry_at__lte=actor.now()):
+        with owner_transaction(acting_at(system_actor(), actor.now()), owner, Action.MEMORY_EXPIRE):
+            pass
+    chosen = list(rows.select_related("owner").order_by("-pk"))
     if len(chosen) != len(ids) or len({row.owner_id for row in chosen}) != 1:
         raise NotFound(NO_SUCH_MEMORY)
     return plan_erasure(chosen[0].owner, chosen, also=also, everywhere=everywhere)

@@ -187,7 +187,7 @@ def revoke_source(
                 # The audit screen names the source after this row, so it must be the source's own.
                 if example := written_by(actor, source).filter(owner=owner).only("pk").first():
                     change.note(example, by=source.by.value)
-                change.note(**counts)
+                change.note(None, **counts)
     remaining = _revocable(actor, source).count()
     is_partial = bool(remaining) or len(applied) < len(plans)
     is_partial = is_partial or (len(plans) == OWNERS_AT_ONCE and bool(_plans(actor, source)))
