@@ -17,6 +17,7 @@ from memadmin.review.claims.decide import approve_claim
 from memadmin.review.undo import undo_operation
 from memadmin.store.claim_impact import get_claim_impact
 from tests.fixtures.listeners import free_port, http_server
+from tests.fixtures.portal import hidden_fields
 
 KEYS = [b"the current key, 24 bytes", b"the previous key, as long"]
 SYSTEM = system_actor()
@@ -107,7 +108,7 @@ def test_a_decision_its_undoing_and_an_erasure_are_announced_without_text(endpoi
 
 
 def test_a_host_can_tell_whom_an_erasure_that_it_did_not_ask_for_was_about(endpoint, portal, preference):
-    portal.post("/me/delete-everything/")
+    portal.post("/me/delete-everything/", hidden_fields(portal.get("/me/delete-everything/")))
     deliver_due(SYSTEM)
     [erased] = [event["data"] for event in endpoint.events if event["type"] == "owner.erase"]
     assert (erased["owner"], erased["owner_id"]) == (None, str(preference.owner_id))

@@ -24,7 +24,7 @@ from tests.fixtures.upkeep import lint
 
 
 def duplicate(actor, owner="ana"):
-    for subject in ("one", "two"):
+    for subject in ("", "hobby"):
         remember(actor, "Keeps bees", subject=subject, owner=owner)
 
 
@@ -57,7 +57,7 @@ def test_a_finding_on_an_old_text_stays_open_while_the_owner_changes(host):
 def test_a_finding_closes_when_its_fault_is_mended_by_hand(host):
     duplicate(host)
     assert lint() == {"duplicate": 1}
-    remember(host, "Keeps hens", subject="two")
+    remember(host, "Keeps hens", subject="hobby")
     assert lint() == {}
 
 
