@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from memadmin.core.judge import Fact
 
 TRAIN, HELD_OUT = Path(__file__).with_name("train"), Path(__file__).with_name("heldout")
+# Each folder was written apart from the others, so a fit on some can be tested on another.
+AUTHORS = sorted(folder for folder in TRAIN.iterdir() if folder.is_dir())
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
@@ -18,8 +20,14 @@ class Example(NamedTuple):
     label: str  # compatible, change or repeat
     old: Fact
     new: Fact
-    # Examples that share a sentence share a group, so that cross-validation keeps them together.
-    group: str
+    author: str
+    source: str  # pair, family or history
+    number: int
+
+    @property
+    def group(self) -> tuple[str, str, int]:
+        """Examples that share a sentence share a group."""
+        return self.author, self.source, self.number
 
 
 def pairs(folder: Path) -> list[Example]:
@@ -30,7 +38,9 @@ def pairs(folder: Path) -> list[Example]:
             row["label"],
             Fact(row["old"], row["old_subject"]),
             Fact(row["new"], row["new_subject"]),
-            f"pair {n}",
+            folder.name,
+            "pair",
+            n,
         )
         for n, row in enumerate(rows)
     ]
@@ -38,8 +48,12 @@ def pairs(folder: Path) -> list[Example]:
 
 def histories(folder: Path) -> list[list[dict[str, Any]]]:
     """Each owner's facts in order. `truth` is true, outdated (by the fact at `of`) or repeat (of it)."""
-    lines = (folder / "histories.jsonl").read_text(encoding="utf-8").splitlines()
-    return [json.loads(line)["facts"] for line in lines if line]
+    return [json.loads(line)["facts"] for line in _lines(folder / "histories.jsonl")]
+
+
+def _lines(file: Path) -> list[str]:
+    lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else []
+    return [line for line in lines if line and not line.startswith("#")]
 
 
 def history_pairs(folder: Path) -> Iterator[Example]:
@@ -53,14 +67,12 @@ def history_pairs(folder: Path) -> Iterator[Example]:
                 label = "compatible"
             else:
                 continue
-            yield Example(
-                label, Fact(old["text"], old["subject"]), Fact(new["text"], new["subject"]), f"history {n}"
-            )
+            older, newer = (Fact(entry["text"], entry["subject"]) for entry in (old, new))
+            yield Example(label, older, newer, folder.name, "history", n)
 
 
-def family_pairs(chance: random.Random) -> Iterator[Example]:
-    lines = (TRAIN / "families.txt").read_text(encoding="utf-8").splitlines()
-    for n, line in enumerate(line for line in lines if not line.startswith("#")):
+def family_pairs(folder: Path, chance: random.Random) -> Iterator[Example]:
+    for n, line in enumerate(_lines(folder / "families.txt")):
         kind, names, *values = line.split("|")
         wordings = [value.split(" ~ ") for value in values]
         others = [
@@ -71,4 +83,4 @@ def family_pairs(chance: random.Random) -> Iterator[Example]:
         repeats = [("repeat", *chance.sample(two, 2)) for same in wordings for two in combinations(same, 2)]
         for label, *texts in chance.sample(others, min(len(others), 6 if kind == "one" else 24)) + repeats:
             old, new = (Fact(text, chance.choice([*names.split(), ""])) for text in texts)
-            yield Example(label, old, new, f"family {n}")
+            yield Example(label, old, new, folder.name, "family", n)

@@ -1,22 +1,23 @@
 """Fits the judge's weights and thresholds on the training data. Run `python -m benchmarks.judge.fit`.
 
-It never reads the held-out data. Add `--list` for each error in cross-validation.
+It never reads the held-out data. Each author's pairs are judged by a fit on the others', which picks the thresholds
+and gives the figures that it prints. Add `--list` for each error among them.
 """
 
 import json
 import random
 import re
 import sys
-import zlib
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy
 
 from benchmarks.judge import data
 from benchmarks.judge.data import Example
-from benchmarks.judge.vectors import embedded
-from memadmin.core.judge import STARTER, Level, Relation, classifier
+from benchmarks.judge.vectors import embed, embedded
+from memadmin.core.judge import STARTER, Level, Relation, Verdict, classifier, meaning
 from memadmin.core.judge.classifier import Chances, Thresholds
 from memadmin.core.judge.decisions import decide
 from memadmin.core.judge.features import cues
@@ -25,19 +26,21 @@ from memadmin.core.judge.repeats import identical
 
 LABELS = ("compatible", "change", "repeat")
 _OPENS_WITH_A_VERB = re.compile(r"(?:Is|Has|Was|Had|Does|Doesn't|[A-Z][a-z]+(?:s|ed)) (?!is|are|was|has)")
-FOLDS, STEPS = 5, 250
+STEPS = 120
+# A family gives many pairs from few sentences.
+FAMILY_WEIGHT = 0.4
 # A cue is one word, so it must be seen in several groups, and is held closer to zero than a feature.
-CUE_GROUPS, CUE_SCALE, PENALTY = 3, 0.7, 4.0
-# The share of the other pairs that cross-validation may mark, retire and fold. The targets are 12%, and 1% for both.
-MAY_MARK, MAY_RETIRE, MAY_FOLD = 0.11, 0.003, 0.002
+CUE_GROUPS, CUE_SCALE, PENALTY = 3, 0.7, 3.0
+# The share of compatible pairs that may be marked, retired and folded, by a fit that never saw their author's.
+MAY_MARK, MAY_RETIRE, MAY_FOLD = 0.115, 0.003, 0.004
 
 
 def examples() -> tuple[list[Example], int]:
     """All of them, and how many of the first are written pairs as they were filed."""
     chance = random.Random(0)
-    written = [*data.pairs(data.TRAIN), *data.family_pairs(chance)]
+    written = [e for a in data.AUTHORS for e in (*data.pairs(a), *data.family_pairs(a, chance))]
     refiled = [_named(_refiled(example, chance), chance) for example in written]
-    return [*written, *refiled, *data.history_pairs(data.TRAIN)], len(written)
+    return [*written, *refiled, *(e for a in data.AUTHORS for e in data.history_pairs(a))], len(written)
 
 
 def _refiled(example: Example, chance: random.Random) -> Example:
@@ -59,7 +62,9 @@ def _named(example: Example, chance: random.Random) -> Example:
     return example._replace(old=old, new=new)
 
 
-def regression(rows: list[dict[int, float]], labels: numpy.ndarray, width: int) -> numpy.ndarray:
+def regression(
+    rows: list[dict[int, float]], labels: numpy.ndarray, counts: numpy.ndarray, width: int
+) -> numpy.ndarray:
     """Multinomial, with an L2 penalty, by Adam over the sparse rows. Gives each label's weights against the first's."""
     row = numpy.repeat(numpy.arange(len(rows)), [len(values) for values in rows])
     column = numpy.array([n for values in rows for n in values])
@@ -68,7 +73,7 @@ def regression(rows: list[dict[int, float]], labels: numpy.ndarray, width: int) 
     weights, speed, spread = numpy.zeros((3, len(LABELS), width))
     for step in range(1, STEPS + 1):
         odds = numpy.exp([numpy.bincount(row, w[column] * value, len(rows)) for w in weights])
-        errors = odds / odds.sum(axis=0) - wanted
+        errors = (odds / odds.sum(axis=0) - wanted) * counts
         slope = (
             numpy.array([numpy.bincount(column, e[row] * value, width) for e in errors]) + PENALTY * weights
         )
@@ -88,78 +93,113 @@ def _threshold(wrong: list[float], allowed: float, floor: float) -> float:
     return round(max(floor, sorted([*wrong, 0.0], reverse=True)[min(int(allowed), len(wrong))] + 0.001), 3)
 
 
-def _thresholds(judged: list[tuple[Example, Pair, Chances]], level: Level) -> Thresholds:
-    compatible = sum(example.label == "compatible" for example, _, _ in judged)
+class Judged(NamedTuple):
+    example: Example
+    pair: Pair
+    chances: Chances
+    closer: float | None
 
-    def scores(relation: Relation, at_least: Thresholds, *labels: str) -> list[float]:
-        verdicts = (
-            decide(p, c, at_least, level) for e, p, c in judged if e.label in labels and not identical(p)
-        )
+    def verdict(self, at_least: Thresholds, level: Level) -> Verdict:
+        return decide(self.pair, self.chances, at_least, level, self.closer)
+
+
+def _thresholds(judged: list[Judged], level: Level) -> Thresholds:
+    compatible = sum(entry.example.label == "compatible" for entry in judged)
+    judged = [entry for entry in judged if not identical(entry.pair)]
+    unlooked = [entry._replace(closer=None) for entry in judged]
+
+    def scores(among: list[Judged], relation: Relation, at_least: Thresholds) -> list[float]:
+        verdicts = (e.verdict(at_least, level) for e in among if e.example.label == "compatible")
         return [verdict.score for verdict in verdicts if verdict.relation is relation]
 
-    folds = scores(Relation.REPEATS, Thresholds(2, 2, 0), "compatible", "change")
-    marks = scores(Relation.UNSURE, Thresholds(0, 2, 2), "compatible")
-    retirements = scores(Relation.REPLACES, Thresholds(0, 0, 2), "compatible")
     return Thresholds(
-        _threshold(marks, MAY_MARK * compatible, 0.3),
-        _threshold(retirements, MAY_RETIRE * compatible, 0.9),
-        _threshold(folds, MAY_FOLD * compatible, 0.8),
+        _threshold(scores(judged, Relation.UNSURE, Thresholds(0, 2, 2, 2)), MAY_MARK * compatible, 0.3),
+        _threshold(scores(judged, Relation.REPLACES, Thresholds(0, 0, 2, 2)), MAY_RETIRE * compatible, 0.8),
+        _threshold(scores(unlooked, Relation.REPEATS, Thresholds(2, 2, 0, 2)), MAY_FOLD * compatible, 0.8),
+        _threshold(scores(judged, Relation.REPEATS, Thresholds(2, 2, 2, 0)), MAY_FOLD * compatible, 0.7),
     )
+
+
+def _cross_fit(
+    rows: dict[int, dict[int, float]], every: list[Example], width: int
+) -> tuple[numpy.ndarray, dict[int, Chances]]:
+    """The weights from all the rows, and each row's chances by a fit that saw nothing of its author's."""
+
+    def fitted_without(author: str | None) -> numpy.ndarray:
+        kept = [n for n in rows if every[n].author != author]
+        labels = numpy.array([LABELS.index(every[n].label) for n in kept])
+        counts = numpy.array([FAMILY_WEIGHT if every[n].source == "family" else 1 for n in kept])
+        return regression([rows[n] for n in kept], labels, counts, width)
+
+    without = {folder.name: fitted_without(folder.name) for folder in data.AUTHORS}
+    return fitted_without(None), {n: _chances(row, without[every[n].author]) for n, row in rows.items()}
+
+
+def _fit_closer(
+    every: list[Example], pairs: list[Pair], first: dict[int, Chances]
+) -> tuple[dict[str, object], dict[int, float]]:
+    close = [n for n in first if meaning.is_worth_a_look(pairs[n], first[n])]
+    # In one call, the model takes them in batches.
+    embed([text for n in close for text in (every[n].old.text, every[n].new.text)])
+    embed([word for n in close for _, word in (*pairs[n].old.written, *pairs[n].new.written)])
+    values = {n: meaning.features(every[n].old, every[n].new, pairs[n], first[n], embed) for n in close}
+    names = list(values[close[0]])
+    rows = {n: dict(enumerate(map(float, [1, *values[n].values()]))) for n in close}
+    final, unseen = _cross_fit(rows, every, len(names) + 1)
+    bias, *weights = final.round(3).tolist()
+    fitted = {"closer bias": bias, "closer features": dict(zip(names, weights, strict=True))}
+    return fitted, {n: chances.repeat for n, chances in unseen.items()}
 
 
 def fit(level: Level, every: list[Example], written: int) -> dict[str, object]:
     pairs = [Pair(example.old, example.new, STARTER) for example in every]
     cosines = [classifier.similarity(e.old, e.new) if level is Level.EMBEDDINGS else None for e in every]
-    features = [classifier.inputs(pair, cosine) for pair, cosine in zip(pairs, cosines, strict=True)]
-    seen = Counter(
-        cue for cue, _ in {(c, e.group) for e, p in zip(every, pairs, strict=True) for c in cues(p)}
-    )
-    common = sorted(cue for cue, groups in seen.items() if groups >= CUE_GROUPS)
-    place = {name: n for n, name in enumerate(["bias", *features[0], *common])}
-    rows = [
-        {0: 1.0}
-        | {place[name]: float(value) for name, value in values.items() if value}
-        | {place[cue]: CUE_SCALE * value for cue, value in sorted(cues(pair).items()) if cue in place}
-        for values, pair in zip(features, pairs, strict=True)
-    ]
     related = [n for n, pair in enumerate(pairs) if pair.related(cosines[n])]
-    labels = numpy.array([LABELS.index(example.label) for example in every])
-    fold_of = [zlib.crc32(example.group.encode()) % FOLDS for example in every]
-
-    def fitted_without(fold: int | None) -> numpy.ndarray:
-        kept = [n for n in related if fold_of[n] != fold]
-        return regression([rows[n] for n in kept], labels[kept], len(place))
-
-    by_fold = [fitted_without(fold) for fold in range(FOLDS)]
-    unseen = {n: _chances(rows[n], by_fold[fold_of[n]]) for n in related}
-    judged = [(every[n], pairs[n], unseen.get(n, Chances(0, 0))) for n in range(written)]
-    # Pairs from the families are easier, and would flatter the thresholds.
-    thresholds = _thresholds([entry for entry in judged if entry[0].group.startswith("pair")], level)
-    _report(level, judged, thresholds)
-    final = fitted_without(None)
+    features = {n: classifier.inputs(pairs[n], cosines[n]) for n in related}
+    words = {n: cues(pairs[n]) for n in related}
+    seen = Counter(cue for cue, _ in {(cue, every[n].group) for n in related for cue in words[n]})
+    names, common = (
+        list(features[related[0]]),
+        sorted(c for c, groups in seen.items() if groups >= CUE_GROUPS),
+    )
+    place = {name: n for n, name in enumerate(["bias", *names, *common])}
+    rows = {
+        n: {0: 1.0}
+        | {place[name]: float(value) for name, value in features[n].items() if value}
+        | {place[cue]: CUE_SCALE * value for cue, value in sorted(words[n].items()) if cue in place}
+        for n in related
+    }
+    final, unseen = _cross_fit(rows, every, len(place))
+    fitted, closer = _fit_closer(every, pairs, unseen) if level is Level.EMBEDDINGS else ({}, {})
+    judged = [Judged(e, pairs[n], unseen.get(n, Chances(0, 0)), closer.get(n)) for n, e in enumerate(every)]
+    # Families are easier than real facts, and the third author's pairs were all chosen to mislead.
+    usual = [e for e in judged[:written] if e.example.source == "pair" and e.example.author != "third"]
+    thresholds = _thresholds(usual, level)
+    histories = [entry for entry in judged if entry.example.source == "history"]
+    _report(level, judged[:written] + histories, thresholds)
     return {
         "thresholds": thresholds,
+        **fitted,
         "bias": final[0].round(3).tolist(),
-        "features": {name: final[place[name]].round(3).tolist() for name in features[0]},
+        "features": {name: final[place[name]].round(3).tolist() for name in names},
         "cues": {cue: (final[place[cue]] * CUE_SCALE).round(2).tolist() for cue in common},
     }
 
 
-def _report(level: Level, judged: list[tuple[Example, Pair, Chances]], thresholds: Thresholds) -> None:
-    print(f"{level.label}, cross-validated: {thresholds}")
-    counts: dict[tuple[str, str], Counter[Relation]] = {}
-    right = {"compatible": {Relation.COMPATIBLE}, "repeat": {Relation.REPEATS}}
-    for example, pair, chances in judged:
-        relation = decide(pair, chances, thresholds, level).relation
-        counts.setdefault((example.group.split()[0], example.label), Counter())[relation] += 1
-        if "--list" in sys.argv and relation not in right.get(
-            example.label, {Relation.REPLACES, Relation.UNSURE}
-        ):
+def _report(level: Level, judged: list[Judged], thresholds: Thresholds) -> None:
+    print(f"{level.label}, across authors: {thresholds}")
+    counts: dict[tuple[str, str, str], Counter[Relation]] = {}
+    right = {"compatible": Relation.COMPATIBLE, "repeat": Relation.REPEATS, "change": Relation.REPLACES}
+    for entry in judged:
+        example, verdict = entry.example, entry.verdict(thresholds, level)
+        counts.setdefault((example.author, example.source, example.label), Counter())[verdict.relation] += 1
+        if "--list" in sys.argv and verdict.relation is not right[example.label]:
             texts = " > ".join(f"{fact.subject}|{fact.text}" for fact in (example.old, example.new))
-            print(f"{level} {example.label} {relation} {chances.change:.2f} {chances.repeat:.2f} {texts}")
-    for (source, label), found in sorted(counts.items()):
+            scores = " ".join(f"{score:.2f}" for score in (*entry.chances, entry.closer or 0))
+            print(level, example.author, example.source, example.label, verdict.relation, scores, texts)
+    for (author, source, label), found in sorted(counts.items()):
         shares = "  ".join(f"{relation} {found[relation] / found.total():6.1%}" for relation in Relation)
-        print(f"  {source:<7}{label:<11}{found.total():>5}  {shares}")
+        print(f"  {author:<7}{source:<8}{label:<11}{found.total():>5}  {shares}")
 
 
 def main() -> None:

@@ -1,16 +1,15 @@
 """Measures the judge on the held-out data. Run `python -m benchmarks.judge.measure`.
 
-Tune nothing on that data: its figures would then say nothing about new text. While you work, use `--train`.
+Tune nothing on that data: its figures would then say nothing about new text. While you work, use those of `fit`.
 """
 
-import sys
 from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from benchmarks.judge import data
-from benchmarks.judge.vectors import embedded
+from benchmarks.judge.vectors import embed, embedded
 from memadmin.core.judge import STARTER, Fact, Level, Relation, Verdict, compare, judge, language_model
 from memadmin.llm import providers
 from memadmin.llm.config import SHARED, read_model
@@ -52,7 +51,8 @@ def replay(history: list[dict[str, Any]], stored: dict[Fact, Fact], level: Level
     marked, folded_into = set(), {}
     for n, new in enumerate(facts):
         verdicts = {
-            standing[i]: verdict for i, verdict in judge(new, [facts[old] for old in standing]).items()
+            standing[i]: verdict
+            for i, verdict in judge(new, [facts[old] for old in standing], embed=embed).items()
         }
         for old, verdict in verdicts.items():
             relation = settled(facts[old], new, verdict, level).relation
@@ -85,7 +85,12 @@ def figures(folder: Path, level: Level) -> list[str]:
     ]
     stored = embedded(facts) if level is not Level.WORDS else {fact: fact for fact in facts}
     counts: Counter[tuple[str, str]] = Counter(
-        (pair.label, settled(pair.old, pair.new, compare(stored[pair.old], stored[pair.new]), level).relation)
+        (
+            pair.label,
+            settled(
+                pair.old, pair.new, compare(stored[pair.old], stored[pair.new], embed=embed), level
+            ).relation,
+        )
         for pair in pairs
     )
     for history in histories:
@@ -127,4 +132,4 @@ def report(folder: Path = data.HELD_OUT) -> None:
 
 
 if __name__ == "__main__":
-    report(data.TRAIN if "--train" in sys.argv else data.HELD_OUT)
+    report()

@@ -24,7 +24,7 @@ def _write(server: Server, mode: str, owner: str, text: str, subject: str) -> fl
 
 def write_times(server: Server, title: str) -> None:
     """Both modes write the same kind of text, as models write it."""
-    facts = sorted({fact[:2] for pair in data.pairs(data.TRAIN) for fact in (pair.old, pair.new)})
+    facts = sorted({fact[:2] for pair in data.pairs(data.AUTHORS[0]) for fact in (pair.old, pair.new)})
     random.Random(title).shuffle(facts)
     unused, small = cycle(facts), [f"bench-{secrets.token_hex(4)}" for _ in range(SMALL_OWNERS)]
     for owner in [*small * SMALL_FACTS, *["large"] * WITH_VECTORS]:

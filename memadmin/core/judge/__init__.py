@@ -3,7 +3,7 @@
 from memadmin.core.judge.candidates import candidate_terms, related_pairs
 from memadmin.core.judge.classifier import fits_model
 from memadmin.core.judge.decisions import compare, judge
-from memadmin.core.judge.facts import Fact
+from memadmin.core.judge.facts import Fact, clear_caches
 from memadmin.core.judge.subjects import STARTER, Subject, Subjects
 from memadmin.core.judge.verdicts import Level, Reason, Relation, Verdict
 
@@ -17,6 +17,7 @@ __all__ = [
     "Subjects",
     "Verdict",
     "candidate_terms",
+    "clear_caches",
     "compare",
     "fits_model",
     "judge",

@@ -2,8 +2,13 @@
 
 from itertools import groupby
 
-from memadmin.core.judge.facts import Reading
+from memadmin.core.judge import lexicon
+from memadmin.core.judge.facts import Reading, read
 from memadmin.core.judge.pairs import LIGHT, UNITS, Pair, differences
+
+_ASKS = read("asked enquired inquired wondered", "").content
+_NUMBERED = read(lexicon.NUMBERED, "").content
+_CHILDHOOD = read(lexicon.CHILDHOOD, "").content
 
 
 def may_replace(pair: Pair) -> bool:
@@ -12,7 +17,10 @@ def may_replace(pair: Pair) -> bool:
     return (
         a.whole
         and b.whole
-        and not (a.indefinite and b.indefinite and not (pair.says_changed or pair.denial or pair.one_value))
+        and not (a.indefinite and b.indefinite and not (pair.says_changed or pair.denial or _has_one(pair)))
+        and not _is_no_move(pair)
+        and not _two_events(pair)
+        and not pair.added & _ASKS
         and len(_leftovers(pair)[1]) <= 4
         and (pair.denies if pair.own_list else plain_change(pair))
         and not (pair.other_thing or pair.other_head or pair.only_adds)
@@ -41,6 +49,11 @@ def evident(pair: Pair) -> bool:
         return not (pair.added | pair.dropped) - LIGHT - b.markers
     if pair.same_subject and not pair.many_values and not pair.shared and pair.other_number:
         return not a.content - {*a.numbers, *a.dates} or pair.one_value
+    # "The limit is 5", and "the limit is 9". Of sons and invoices there can be several.
+    if pair.other_number and a.head and a.head == b.head == pair.shared and a.numbers and b.numbers:
+        only_numbers = pair.dropped | pair.added <= {*a.numbers, *b.numbers}
+        if only_numbers and not (a.people or a.head & _NUMBERED or a.indefinite or pair.other_subject):
+            return may_replace(pair)
     asked = pair.same_question or (pair.other_option and "prefer" in a.stances & b.stances)
     return asked and pair.like_values and _kind(a, pair.dropped) == _kind(b, pair.added) and may_replace(pair)
 
@@ -66,8 +79,39 @@ def plain_change(pair: Pair) -> bool:
 
 
 def may_nest(pair: Pair) -> bool:
-    """Two names can both be right, as Berlin and Kreuzberg are, and only the writer's word says otherwise."""
-    return not (pair.says_changed or pair.denies or pair.other_number or pair.other_option)
+    """Two places can both be right, as Spain and Valencia are, unless the writer says otherwise."""
+    a, b = pair.old, pair.new
+    if pair.says_changed or pair.denies or pair.other_number or pair.other_option:
+        return False
+    # One sentence with a town in the place of another is a move.
+    in_place = pair.prefix > 1 and pair.dropped <= a.names and pair.added <= b.names
+    return not (in_place and a.regions == b.regions and not (a.indefinite or b.indefinite))
+
+
+def _is_no_move(pair: Pair) -> bool:
+    """One can move to Linux, or have moved as a child, and live where one did."""
+    b = pair.new
+    years = any(map(_is_year, b.numbers))
+    long_ago = bool(pair.added & _CHILDHOOD) or (years and not pair.old.numbers)
+    return "address" in pair.topics[0] and (long_ago or bool(pair.added & b.option_words))
+
+
+def _two_events(pair: Pair) -> bool:
+    """What happened stays true: "ran 5 km" beside "ran 12 km", and "surgery in 2016" beside "surgery in 2019"."""
+    a, b = pair.old, pair.new
+    if pair.same_question or pair.says_changed:
+        return False
+    dated = all(any(map(_is_year, own)) for own in (pair.dropped, pair.added))
+    return (dated and not a.head) or (a.opens_with_event and b.opens_with_event)
+
+
+def _is_year(word: str) -> bool:
+    return len(word) == 4 and word.isdigit() and word.startswith(("19", "20"))
+
+
+def _has_one(pair: Pair) -> bool:
+    """People drive one car, and may own two."""
+    return pair.one_value and pair.new.words[:1] not in (("own",), ("has",))
 
 
 def ends_another(pair: Pair) -> bool:

@@ -14,6 +14,11 @@ from memadmin.core.judge.pairs import Pair
 from memadmin.core.judge.verdicts import Level
 
 DIMENSIONS = 384
+# These show a change only if the two facts are about one thing.
+_WITH_COSINE = (
+    *("change", "ending", "start", "denial", "happened", "came to pass", "old ongoing", "other state"),
+    *("both numbers", "other name", "other option", "both likings", "same subject", "may repeat"),
+)
 
 
 class Chances(NamedTuple):
@@ -25,6 +30,8 @@ class Thresholds(NamedTuple):
     mark: float
     replace: float
     fold: float
+    # After the closer look of meaning.py.
+    fold_closely: float
 
 
 def fits_model(name: str) -> bool:
@@ -47,12 +54,16 @@ def _signed(vector: bytes) -> tuple["array[int]", float]:
     return values, sqrt(sum(map(mul, values, values))) or 1.0
 
 
+def cosine(one: bytes, other: bytes) -> float:
+    (a, a_length), (b, b_length) = _signed(one), _signed(other)
+    return sum(map(mul, a, b)) / (a_length * b_length)
+
+
 def similarity(old: Fact, new: Fact) -> float | None:
     """The cosine of their vectors. None unless both have one of the right size."""
     if not (old.vector and new.vector and len(old.vector) == len(new.vector) == DIMENSIONS):
         return None
-    (a, a_length), (b, b_length) = _signed(old.vector), _signed(new.vector)
-    return sum(map(mul, a, b)) / (a_length * b_length)
+    return cosine(old.vector, new.vector)
 
 
 def inputs(pair: Pair, similarity: float | None) -> dict[str, float]:
@@ -64,7 +75,7 @@ def inputs(pair: Pair, similarity: float | None) -> dict[str, float]:
         "cosine": 2 * similarity - 1,
         "far": 4 * max(0.0, 0.35 - similarity),
         "close": 4 * max(0.0, similarity - 0.7),
-        "cosine, changed": similarity * pair.says_changed,
+        **{f"cosine, {name}": 3 * (similarity - 0.4) * words[name] for name in _WITH_COSINE},
         "titled alike": bool(pair.old.subject & pair.new.subject),
         "titled once": bool(pair.old.subject) != bool(pair.new.subject),
     }
@@ -72,12 +83,18 @@ def inputs(pair: Pair, similarity: float | None) -> dict[str, float]:
 
 def chances(values: dict[str, float], cues: dict[str, float], level: Level) -> Chances:
     fitted = weights(level)
-    change, repeat = fitted["bias"]
-    for table, names in (
-        (fitted["features"], values.items()),
-        (fitted["cues"], cues.items()),
-    ):
-        for name, value in names:
+    return _predict(fitted["bias"], (fitted["features"], values), (fitted["cues"], cues))
+
+
+def closer_chances(values: dict[str, float]) -> Chances:
+    fitted = weights(Level.EMBEDDINGS)
+    return _predict(fitted["closer bias"], (fitted["closer features"], values))
+
+
+def _predict(bias: list[float], *parts: tuple[dict[str, list[float]], dict[str, float]]) -> Chances:
+    change, repeat = bias
+    for table, values in parts:
+        for name, value in values.items():
             if value and name in table:
                 change += table[name][0] * value
                 repeat += table[name][1] * value

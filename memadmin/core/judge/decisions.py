@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from memadmin.core.judge import classifier
+from memadmin.core.judge import classifier, meaning
 from memadmin.core.judge.changes import evident, may_nest, may_replace, plain_change
 from memadmin.core.judge.classifier import Chances, Thresholds
 from memadmin.core.judge.facts import Fact
 from memadmin.core.judge.features import cues
+from memadmin.core.judge.meaning import Embed
 from memadmin.core.judge.pairs import Pair
-from memadmin.core.judge.repeats import identical, may_repeat
+from memadmin.core.judge.repeats import adds_little, identical, may_repeat
 from memadmin.core.judge.subjects import STARTER, Subjects
 from memadmin.core.judge.verdicts import Level, Reason, Relation, Verdict
 
@@ -16,38 +17,65 @@ MOST_MARKS = 3
 # A mark beside the best one needs nearly as much support.
 _MARGIN = 0.15
 _EVIDENT = 0.9
+_VAGUE = 0.8
+_MOST_LOOKS = 2
 
 
-def compare(old: Fact, new: Fact, subjects: Subjects = STARTER) -> Verdict:
-    similarity = classifier.similarity(old, new)
-    level = Level.WORDS if similarity is None else Level.EMBEDDINGS
-    pair = Pair(old, new, subjects)
-    if not pair.related(similarity):
-        return Verdict(Relation.COMPATIBLE, 0.0, Reason.NO_CONFLICT, level)
-    chances = classifier.chances(classifier.inputs(pair, similarity), cues(pair), level)
-    return decide(pair, chances, classifier.thresholds(level), level)
+def compare(old: Fact, new: Fact, subjects: Subjects = STARTER, embed: Embed | None = None) -> Verdict:
+    """With `embed`, the model that made the facts' vectors, freer paraphrases are found."""
+    return _verdicts(new, [old], subjects, embed)[0]
 
 
-def decide(pair: Pair, chances: Chances, at_least: Thresholds, level: Level) -> Verdict:
+def _verdicts(new: Fact, olds: Sequence[Fact], subjects: Subjects, embed: Embed | None) -> list[Verdict]:
+    verdicts, close = [], []
+    for n, old in enumerate(olds):
+        similarity = classifier.similarity(old, new)
+        level = Level.WORDS if similarity is None else Level.EMBEDDINGS
+        pair = Pair(old, new, subjects)
+        if not pair.related(similarity):
+            verdicts.append(Verdict(Relation.COMPATIBLE, 0.0, Reason.NO_CONFLICT, level))
+            continue
+        chances = classifier.chances(classifier.inputs(pair, similarity), cues(pair), level)
+        verdicts.append(decide(pair, chances, classifier.thresholds(level), level))
+        if level is Level.EMBEDDINGS and meaning.is_worth_a_look(pair, chances):
+            close.append((chances.repeat, n, pair, chances))
+    if embed and not any(verdict.reason is Reason.SAME_WORDS for verdict in verdicts):
+        level = Level.EMBEDDINGS
+        for _, n, pair, first in sorted(close, reverse=True)[:_MOST_LOOKS]:
+            chances = classifier.closer_chances(meaning.features(olds[n], new, pair, first, embed))
+            verdicts[n] = decide(pair, first, classifier.thresholds(level), level, chances.repeat)
+    return verdicts
+
+
+def decide(
+    pair: Pair, chances: Chances, at_least: Thresholds, level: Level, closer: float | None = None
+) -> Verdict:
+    """`closer` is the chance of a repeat after a closer look, if there was one."""
     if identical(pair):
         return Verdict(Relation.REPEATS, 1.0, Reason.SAME_WORDS, level)
-    foldable = may_repeat(pair)
-    if foldable and chances.repeat >= at_least.fold:
+    if closer is not None and closer >= at_least.fold_closely:
+        return Verdict(Relation.REPEATS, closer, Reason.SAME_MEANING, level)
+    if closer is None and chances.repeat >= at_least.fold and may_repeat(pair) and adds_little(pair):
         return Verdict(Relation.REPEATS, chances.repeat, Reason.SAME_MEANING, level)
     if pair.single:
         return Verdict(Relation.REPLACES, 1.0, Reason.ONE_VALUE, level)
-    # It is not folded, so the question is whether it is a change, given that it is no repeat.
-    score = chances.change / (1 - chances.repeat * (0.7 if foldable else 0.97))
-    score = min(score, 0.999)
+    # What looks like a repeat and is not folded may be a change, most of all if a value differs.
+    differs = pair.like_values or pair.denial or pair.new_outcome or pair.tells_a_change
+    score = min(chances.change / (1 - chances.repeat * (0.95 if differs else 0.6)), 0.999)
     if pair.other_code or pair.other_holder:
         return Verdict(Relation.COMPATIBLE, score, Reason.OTHER_THING, level)
+    # One sentence under two subjects, which may or may not be about one thing.
+    if pair.old.key == pair.new.key and not (pair.other_thing or pair.new.bare):
+        return Verdict(Relation.UNSURE, 0.5, Reason.MAYBE_SAME, level)
     # The classifier learns mostly from hard pairs, and can be timid about an easy one.
     is_evident = evident(pair)
     score = max(score, _EVIDENT) if is_evident else score
-    if score < at_least.mark:
+    # An owner can have hundreds of long facts on one theme, and a word like "now" in them says little.
+    is_vague = pair.long and not (pair.same_question or pair.same_subject or pair.other_number or pair.denial)
+    if score < (_VAGUE if is_vague else at_least.mark):
         return Verdict(Relation.COMPATIBLE, score, _why_compatible(pair), level)
     reason = Reason.MAYBE_SAME if chances.repeat > chances.change and not is_evident else _why_changed(pair)
-    likely = is_evident or (score >= at_least.replace and reason is not Reason.MAYBE_SAME)
+    likely = is_evident or (score >= at_least.replace and reason is not Reason.MAYBE_SAME and not is_vague)
     sure = likely and may_replace(pair) and not (may_nest(pair) and "address" in pair.topics[0])
     return Verdict(Relation.REPLACES if sure else Relation.UNSURE, score, reason, level)
 
@@ -72,9 +100,11 @@ def _why_changed(pair: Pair) -> Reason:
     return Reason.SAME_QUESTION if plain_change(pair) else Reason.SAME_TOPIC
 
 
-def judge(new: Fact, candidates: Sequence[Fact], subjects: Subjects = STARTER) -> dict[int, Verdict]:
+def judge(
+    new: Fact, candidates: Sequence[Fact], subjects: Subjects = STARTER, embed: Embed | None = None
+) -> dict[int, Verdict]:
     """The verdicts that call for something, by the candidate's index, the best supported first."""
-    return select([compare(old, new, subjects) for old in candidates])
+    return select(_verdicts(new, candidates, subjects, embed))
 
 
 def select(verdicts: Sequence[Verdict]) -> dict[int, Verdict]:

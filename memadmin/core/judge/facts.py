@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from memadmin.core.hashes import text_key
 from memadmin.core.judge import lexicon, starter
 from memadmin.core.judge.subjects import subject_words
-from memadmin.core.judge.words import Phrases, is_unspaced, stem, written_words
+from memadmin.core.judge.words import Phrases, is_unspaced, stem, stems, written_words
 from memadmin.core.text.terms import fold
 
 # A longer text says several things, so it is read only this far and is never folded or replaced by its sense.
@@ -66,7 +67,15 @@ _NUMBER_WORDS = {
     for n, group in enumerate(groups.split("|"))
     for word in group.split()
 }
+_COMMON = frozenset(
+    stems(
+        " ".join((lexicon.LIGHT, lexicon.SYNONYMS, lexicon.NUMBERED, *(n for n, _, _ in starter.ONE_VALUE)))
+    )
+)
+_REGIONS = Phrases(((names, size) for size, names in enumerate(lexicon.REGIONS)), stemmed=False)
+_HAPPENED = frozenset(lexicon.HAPPENED.split())
 _AMOUNT = re.compile(r"(?:[1-9]\d{0,11}|0)(?:\.\d{1,2})?")
+_THE_USER = re.compile("^(?:ユーザー|お客様|用户|客户|사용자)")
 _FREE_OF = re.compile(r"\b(\w+)-free\b")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _AFTER_A_NUMBER = frozenset(("st", "nd", "rd", "th", "times", "x"))
@@ -83,11 +92,22 @@ class Reading:
     bare: bool
     # "An office in Lyon" is one of several, where "the office" is not.
     indefinite: bool
+    imperative: bool
+    # It tells of something that happened, or of something that is under way.
+    happened: bool
+    opens_with_event: bool
+    ongoing: bool
+    # The options that it opens or closes with: "done" in "the kitchen is done".
+    outcomes: frozenset[tuple[int, str]]
+    regions: frozenset[int]
     # Every word but the articles, with one spelling for synonyms and for numbers.
     words: tuple[str, ...]
     # Those that carry the meaning, in order, and as a set.
     sequence: tuple[str, ...]
     content: frozenset[str]
+    # Each of those, with the way that it was written.
+    written: tuple[tuple[str, str], ...]
+    acronyms: frozenset[str]
     trigrams: frozenset[str]
     numbers: tuple[str, ...]
     dates: frozenset[str]
@@ -97,6 +117,8 @@ class Reading:
     spellings: frozenset[tuple[str, str]]
     # What the sentence is about, where it opens with that: "Marta" in "Marta is the CFO".
     head: frozenset[str]
+    # A capital shows nothing at the start of a sentence, so a lone word there may be a name.
+    opens_with_name: bool
     # The codes in "order 1001" and "ticket A-7".
     codes: frozenset[str]
     people: frozenset[str]
@@ -118,7 +140,7 @@ class Reading:
 
 @lru_cache(maxsize=2048)
 def read(text: str, subject: str) -> Reading:
-    written = written_words(text[:LONGEST])
+    written = written_words(_THE_USER.sub("", text[:LONGEST]))
     folded, stemmed = tuple(map(fold, written)), tuple(map(stem, written))
     title = subject_words(subject)
     signs = [*_SIGNS.spans(folded), *_ATTITUDES.spans(stemmed)]
@@ -156,14 +178,30 @@ def read(text: str, subject: str) -> Reading:
     if any(sign == "change" for _, _, sign in signs):
         turns += [at + 1 for at, word in enumerate(folded) if word in ("from", "replaced")]
     content, days = frozenset(meant.values()), frozenset(name for _, _, name in dates)
+    head = _head(folded, meant)
     return Reading(
         key=text_key(text),
         whole=len(text) <= LONGEST,
         bare=_is_bare(folded) and not (stances or topics),
         indefinite="a" in folded or "an" in folded,
+        imperative=_is_imperative(folded),
+        happened=any(map(_is_past, folded)),
+        opens_with_event=any(
+            map(_is_past, [word for word in folded if word not in _PRONOUNS | _ARTICLES][:1])
+        ),
+        ongoing=any(
+            w in ("yet", "still") or (v in ("is", "are", "am") and w.endswith("ing"))
+            for v, w in pairwise(folded)
+        ),
+        outcomes=frozenset(
+            o for at, stop, o in options if folded[at] != "on" and (not at or stop == len(folded))
+        ),
+        regions=_REGIONS.found(folded),
         words=tuple(word for word in words if word and word not in _ARTICLES),
         sequence=tuple(meant.values()),
         content=content,
+        written=tuple({word: folded[at] for at, word in meant.items()}.items()),
+        acronyms=frozenset(w for at, w in meant.items() if written[at].isupper() and 1 < len(w) < 6),
         trigrams=frozenset(f" {word} "[n : n + 3] for word in content for n in range(len(word))),
         numbers=tuple(number for number in numbers.values() if number),
         dates=days,
@@ -176,7 +214,8 @@ def read(text: str, subject: str) -> Reading:
             for at, w in meant.items()
             if w == stemmed[at] and at and written[at].istitle() and w not in days
         ),
-        head=_head(folded, meant),
+        head=head,
+        opens_with_name=len(head) == 1 and 0 in meant and meant[0] not in _COMMON,
         codes=frozenset(_codes(stemmed)),
         people=_PEOPLE.found(stemmed) | _PEOPLE.found(title),
         speaks_of=_PEOPLE.found(_opening(folded, stemmed)),
@@ -193,17 +232,32 @@ def read(text: str, subject: str) -> Reading:
     )
 
 
+def clear_caches() -> None:
+    """They hold the texts, subjects and words of the facts that this process judged last."""
+    for cached in (read, subject_words, stem):
+        cached.cache_clear()
+
+
 def _is_filler(word: str, written: str, at: int) -> bool:
     # "Vitamin D", "the US" and "writes Go" are not filler.
     if at and written[0].isupper() and len(word) <= 4 and word not in _PRONOUNS and word != "the":
         return False
-    return word in _FILLER
+    return word in _FILLER or (word == "die" and not at)
 
 
 def _is_bare(folded: tuple[str, ...]) -> bool:
     words = [word for word in folded if word.isalpha()]
     has_verb = len(words) > 1 and any(word in _COPULAS or word.endswith(("s", "ed")) for word in words[:-1])
     return len(words) <= 3 and not has_verb
+
+
+def _is_imperative(folded: tuple[str, ...]) -> bool:
+    inflected = any(word.endswith(("s", "ed", "ing")) for word in folded[:1])
+    return len(folded) > 2 and not inflected and (_COPULAS | _PRONOUNS).isdisjoint(folded[:4])
+
+
+def _is_past(word: str) -> bool:
+    return word in _HAPPENED or (len(word) > 4 and word.endswith("ed") and not word.endswith("eed"))
 
 
 def _is_hiragana(word: str) -> bool:
@@ -222,6 +276,10 @@ def _numbers(folded: tuple[str, ...]) -> Iterator[tuple[int, str]]:
     while at < len(folded):
         start, word = at, _THOUSANDS.sub("", folded[at])
         at += 1
+        if word == "one" and (
+            folded[start - 1 : start] == ("the",) or folded[at : at + 1] in (("of",), ("thing",))
+        ):
+            continue
         if word in _NUMBER_WORDS:
             value = Decimal(_NUMBER_WORDS[word])
             if value >= 20 and at < len(folded) and 0 < _NUMBER_WORDS.get(folded[at], 0) < 10:

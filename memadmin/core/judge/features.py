@@ -4,7 +4,7 @@ from math import log1p
 
 from memadmin.core.judge.changes import ends_another, evident, plain_change
 from memadmin.core.judge.pairs import LIGHT, ONE_VALUE, Pair, differences
-from memadmin.core.judge.repeats import may_repeat, swapped
+from memadmin.core.judge.repeats import adds_little, may_repeat, swapped
 
 
 def features(pair: Pair) -> dict[str, float]:
@@ -14,6 +14,7 @@ def features(pair: Pair) -> dict[str, float]:
     overlap = _share(a.content, b.content)
     wide = _share(a.content | a.subject, b.content | b.subject)
     related = max(wide, 0.5 * pair.same_question, 0.3 * bool(topics), 0.3 * pair.same_subject)
+    may_fold = may_repeat(pair)
     liking = [bool(r.stances & {"like", "prefer", "want"} or "refusal" in r.signs) for r in (a, b)]
     return {
         "overlap": overlap,
@@ -47,6 +48,14 @@ def features(pair: Pair) -> dict[str, float]:
         "same name": bool((a.names | b.names) & pair.shared),
         "one name": bool(a.names & pair.dropped) != bool(b.names & pair.added),
         "other option": pair.other_option,
+        "other state": pair.other_state,
+        "new outcome": pair.new_outcome,
+        "happened": b.happened and not a.happened,
+        "both events": a.opens_with_event and b.opens_with_event,
+        "old ongoing": a.ongoing,
+        "came to pass": (a.ongoing or "plan" in a.signs or a.negative) and b.happened,
+        "old negative": a.negative and not b.negative,
+        "both numbers": bool(a.numbers and b.numbers) and a.numbers != b.numbers,
         "same option": bool(a.options & b.options),
         "other code": pair.other_code,
         "same code": bool(a.codes & b.codes),
@@ -85,7 +94,8 @@ def features(pair: Pair) -> dict[str, float]:
         "evident": evident(pair),
         "like values": pair.like_values and pair.same_question,
         "swapped": swapped(pair),
-        "may repeat": may_repeat(pair),
+        "may repeat": may_fold,
+        "adds little": may_fold and adds_little(pair),
         "adds substance": log1p(min(len(pair.added - LIGHT), 6)),
         "drops substance": log1p(min(len(pair.dropped - LIGHT), 6)),
         "shares substance": log1p(min(len(pair.shared - LIGHT), 6)),

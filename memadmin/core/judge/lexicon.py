@@ -35,8 +35,8 @@ suit prend sigue toma realiza suele segue dono"""
 
 # Matched as written, after "n't" has become "not".
 NEGATIONS = """not no never none nor neither without cannot non nothing nobody unable unwilling nicht kein
-keine keinen keinem keiner nie niemals ohne pas jamais aucun aucune sans nunca sin ningún ninguna senza não
-nem sem nenhum niet geen nooit zonder 不 没 无 未 别 ない ません なし なく ず"""
+keine keinen keinem keiner nie niemals ohne ne pas jamais aucun aucune sans nunca sin ningún ninguna senza não
+nem sem nenhum niet geen nooit zonder не нет inte değil 不 没 无 未 别 ない ません なし なく ず"""
 # They negate, and say something too.
 REFUSALS = """avoid dislike hate detest loathe refuse reject decline opted_out stay_away steer_clear averse
 aversion lacks hasst déteste évite odia evita 嫌い 苦手 讨厌"""
@@ -65,7 +65,12 @@ LIMITS = "only exclusively solely nur uniquement seulement solo apenas alleen �
 # Matched as written.
 PAST = """grew_up was were had did used_to formerly previously former ago once früher war était autrefois
 antes 以前 曾"""
-PLANS = """plans_to planning_to intends considering thinking_about thinking_of hopes might may_be maybe
+# Matched as written. With the words that end in "ed", they tell of something that happened.
+HAPPENED = """ran went got took made gave came bought sold sent paid met saw won lost found left broke began became
+spent wrote built flew drove ate read told said brought chose fell had put cut quit done gone taken given born"""
+CHILDHOOD = "child teenager teens baby student"
+PLANS = """plans_to planning_to planning_a aims_to aiming_for intends considering
+thinking_about thinking_of hopes might may_be maybe
 perhaps target goal dreams wants_to_get evaluating assessing looking_for looking_to going_to waiting pending
 awaiting scheduled trying_to saving_for"""
 PASSING = """temporarily for_now this_week this_weekend this_month today tonight until while staying
@@ -91,7 +96,7 @@ STANCES = {
 PEOPLE = """mother mum mom mutter mère madre mãe moeder 母 妈 | father dad vater père padre pai vader 父 爸
 | parents eltern padres genitori pais ouders | sister schwester sœur hermana sorella irmã zus 姉 妹 姐 |
 brother bruder frère hermano fratello irmão broer 兄 弟 哥 | son sohn fils hijo figlio filho zoon 息子 儿子
-| daughter tochter fille hija figlia filha dochter 娘 女儿 | wife ehefrau épouse esposa moglie 妻 | husband
+| daughter tochter sa_fille une_fille hija figlia filha dochter 娘 女儿 | wife ehefrau épouse esposa moglie 妻 | husband
 ehemann mari marido marito 夫 | partner spouse | boyfriend | girlfriend | fiancé fiancée | grandmother
 grandma granny oma abuela nonna | grandfather grandpa opa abuelo nonno | grandson | granddaughter | aunt
 tante | uncle onkel | cousin | niece | nephew | ex | assistant | in-law mother-in-law father-in-law | friend
@@ -145,8 +150,8 @@ OPTIONS = (
     " | closed resolved fixed solved completed done paid merged approved received refunded restored signed passed"
     " gelöst résolu resuelto risolto resolvido opgelost 解決 解决 完了",
     "ordered processing packed | shipped transit dispatched | delivered arrived | returned | cancelled",
-    "on enabled active activated subscribed yes true | off disabled inactive deactivated unsubscribed suspended"
-    " paused locked frozen expired false",
+    "on enabled active activated subscribed turned_on yes true | off turned_off disabled inactive deactivated"
+    " unsubscribed suspended paused locked frozen expired false",
     "happy satisfied pleased | unhappy dissatisfied frustrated angry",
     "short brief concise terse | long detailed verbose thorough in-depth",
     "formal | informal casual",
@@ -186,7 +191,8 @@ performance | error failure fail | spicy hot | noisy loud | near close_to nearby
 | developer engineer programmer | backend back-end | frontend
 front-end | summary summarise summarize | tv television | plan tier | subscribe subscription subscriber |
 buy purchase bought | job occupation profession | work employed employer employee works_as | company firm
-organisation organization | kid child children | allergy allergic allergies | intolerant intolerance |
+organisation organization | kid child children | allergy allergic allergies allergie allergisch allergique
+alergia alérgico alérgica allergia allergico allergica аллергия | intolerant intolerance |
 medication medicine meds drug | doctor physician gp dr | afraid fear scared phobia terrified frightened |
 worried concerned concern worry anxious nervous | annoyed frustrated irritated upset | happy satisfied
 pleased | short brief concise succinct terse | detailed thorough in-depth | answer reply response respond |
@@ -216,12 +222,30 @@ automatically | 2fa two-factor mfa | app application | info information | ad adv
 explanation | timezone time_zone | meet meeting | own owner possess | receive arrive | direct nonstop
 non-stop | married spouse | usd dollar $ | eur euro € | gbp £ | percent %"""
 
+# Places that hold others, the larger first. Any other place is taken for a town.
+REGIONS = (
+    "europe asia africa america scandinavia uk britain united_kingdom",
+    """us usa united_states canada mexico brazil argentina chile colombia peru england scotland wales ireland france
+    germany deutschland spain españa portugal italy italia netherlands nederland holland belgium switzerland schweiz
+    austria österreich sweden norway denmark finland iceland poland czechia czech_republic hungary romania bulgaria
+    greece croatia serbia ukraine russia turkey israel egypt morocco nigeria ghana kenya uae saudi_arabia india pakistan
+    bangladesh china japan korea taiwan vietnam thailand malaysia indonesia philippines australia new_zealand""",
+    """alabama alaska arizona arkansas california colorado connecticut delaware florida georgia hawaii idaho illinois
+    indiana iowa kansas kentucky louisiana maine maryland massachusetts michigan minnesota mississippi missouri montana
+    nebraska nevada hampshire jersey new_mexico new_york carolina dakota ohio oklahoma oregon pennsylvania rhode_island
+    tennessee texas utah vermont virginia washington wisconsin wyoming ontario quebec alberta british_columbia
+    queensland victoria new_south_wales bavaria bayern catalonia andalusia tuscany sicily provence brittany normandy
+    yorkshire cornwall devon kent essex surrey sussex bay_area""",
+    # Cities whose districts people name as their home.
+    "london berlin paris tokyo nyc los_angeles",
+)
+
 # Words for a number, from zero up.
 NUMBERS = """zero | one first eins | two twice second zwei zweimal deux dos due dois duas twee 二 两 | three
 third thrice drei trois tres tre drie 三 | four fourth vier quatre cuatro quattro quatro 四 | five fifth
 fünf cinq cinco cinque vijf 五 | six sixth sechs seis zes 六 | seven seventh sieben siete sette sete zeven
 七 | eight eighth acht huit ocho oito 八 | nine ninth neun nueve nove negen 九 | ten tenth zehn dix diez
-dieci tien 十 | eleven | twelve dozen zwölf douze doce | thirteen | fourteen | fifteen | sixteen | seventeen
+dieci tien 十 | eleven | twelve dozen zwölf douze doce doze | thirteen | fourteen | fifteen | sixteen | seventeen
 | eighteen | nineteen"""
 TENS = "twenty | thirty | forty | fifty | sixty | seventy | eighty | ninety"
 MULTIPLES = {"hundred": 100, "k": 1000, "thousand": 1000, "万": 10_000, "million": 10**6, "billion": 10**9}

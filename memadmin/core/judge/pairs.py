@@ -10,6 +10,8 @@ from memadmin.core.judge.subjects import Subjects
 ONE_VALUE = frozenset(name for name, _, _ in starter.ONE_VALUE)
 LIGHT = frozenset(word for listed in lexicon.LIGHT.split() for word in read(listed, "").content)
 UNITS = read(lexicon.UNITS, "").content
+# The lines of options that say how far a thing has got, or whether it is on.
+_STATES = frozenset(line for line, _ in read("done shipped disabled", "").options)
 
 
 def clash(one: frozenset[tuple[object, str]], other: frozenset[tuple[object, str]]) -> bool:
@@ -34,6 +36,17 @@ def _unmatched(one: Reading, other: Reading) -> frozenset[str]:
     )
 
 
+def _acronyms(one: Reading, other: Reading) -> frozenset[str]:
+    """The acronyms in one that the other spells out, with their words: "VP" and "vice president"."""
+    found: set[str] = set()
+    for short in one.acronyms - other.content:
+        for at in range(len(other.sequence)):
+            words = other.sequence[at : at + len(short)]
+            if "".join(word[0] for word in words) == short and one.content.isdisjoint(words):
+                found.update((short, *words))
+    return frozenset(found)
+
+
 class Pair:
     def __init__(self, old: Fact, new: Fact, subjects: Subjects) -> None:
         self.old = a = read(old.text, old.subject)
@@ -41,6 +54,8 @@ class Pair:
         self.listed = listed = subjects.find(old.subject), subjects.find(new.subject)
         self.shared = a.content & b.content
         self.dropped, self.added = _unmatched(a, b), _unmatched(b, a)
+        if short := _acronyms(a, b) | _acronyms(b, a):
+            self.dropped, self.added = self.dropped - short, self.added - short
         self.same_listed = listed[0] is not None and listed[0] is listed[1]
         self.same_subject = self.same_listed or (bool(a.subject) and a.subject == b.subject)
         self.one_value = self.same_listed and not listed[0].many  # type: ignore[union-attr]
@@ -54,11 +69,15 @@ class Pair:
             or (a.dates - b.dates and b.dates - a.dates)
         )
         self.other_option = clash(a.options, b.options)
+        self.other_state = any(line in _STATES for line, _ in a.options ^ b.options)
+        self.new_outcome = any(line in _STATES for line, _ in b.outcomes - a.options)
+        self.lost_outcome = any(line in _STATES for line, _ in a.outcomes - b.options)
         self.other_code = bool(a.codes and b.codes and not a.codes & b.codes)
         self.other_people = a.people != b.people
         self.other_qualifier = clash(a.qualifiers, b.qualifiers)
         self.other_head = bool(a.head - b.content - LIGHT and b.head & self.added - LIGHT)
         self.other_subject = self._other_subject()
+        self.long = len(a.content) + len(b.content) > 11
         self.denial = a.negative != b.negative
         self.says_changed = bool(b.signs & {"change", "ending"})
         self.only_adds = bool(self.added - LIGHT) and not self.dropped and not self.denial

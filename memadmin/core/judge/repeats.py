@@ -1,4 +1,4 @@
-"""The guards on folding. A different number, name, date or negation is never a repeat, nor is added detail."""
+"""The guards on folding. A different number, name, date or negation is never a repeat."""
 
 from itertools import pairwise
 
@@ -7,8 +7,8 @@ from memadmin.core.judge.facts import read
 from memadmin.core.judge.pairs import LIGHT, UNITS, Pair, alike_for, clash
 from memadmin.core.judge.words import is_unspaced, stems
 
-# The lines of options that say how far a thing has got, or whether it is on.
-_STATES = frozenset(line for line, _ in read("done shipped disabled", "").options)
+[_ALLERGY] = read("allergy", "").content
+_DOSES = read("mg mcg ml", "").content
 _DIRECTIONS = frozenset(stems(lexicon.DIRECTIONS))
 _SYMMETRIC = frozenset(("is", "are", "and", "or", "ist", "est", "es", "e", "et", "und", "y", "as"))
 
@@ -27,29 +27,36 @@ def identical(pair: Pair) -> bool:
 
 
 def may_repeat(pair: Pair) -> bool:
-    """False where folding the newer into the older could lose something, however alike they are."""
+    """False where the two differ in a way that no likeness makes up for."""
     a, b = pair.old, pair.new
     return (
         a.whole
         and b.whole
         and a.key != b.key
-        and _share_enough(pair)
         and a.numbers == b.numbers
         and a.dates == b.dates
         and a.bounds == b.bounds
+        and not (_other_polarity(pair) or pair.other_thing or pair.other_option)
+        and _share_enough(pair)
         and not _other_name(pair)
         and not (pair.dropped & UNITS and pair.added & UNITS)
-        and not _other_direction(pair)
-        and not (pair.denial or pair.other_thing or pair.other_option or pair.other_head)
-        and not (a.signs ^ b.signs) & {"limit", "plan", "ending"}
-        and "addition" not in b.signs - a.signs
+        and not (_other_direction(pair) or _shares_only_a_figure(pair))
+        and not (b.signs - a.signs) & {"limit", "ending", "addition"}
         and not _other_stance(pair)
-        and not _adds_or_substitutes(pair)
+        and not (_tells_more(pair) or _other_value(pair))
         and not (pair.other_subject and _needs_its_subject(pair))
         and not (_narrower(pair) or swapped(pair))
         and not (a.bare and b.bare and a.subject != b.subject and not pair.one_value)
-        and not (b.bare and not pair.same_subject and b.subject - a.subject - a.content and not b.topics)
+        and not (_is_a_value(pair) and b.subject - a.subject - a.content and not b.topics)
     )
+
+
+def adds_little(pair: Pair) -> bool:
+    """Without a closer look nothing can tell a synonym from news, so the newer may have few words of its own."""
+    added = len(pair.added - LIGHT)
+    if added and (pair.other_state or pair.other_head or pair.tells_a_change):
+        return False
+    return added <= min(len(pair.dropped), len(pair.shared - pair.new.names - LIGHT) // 2, 2)
 
 
 def swapped(pair: Pair) -> bool:
@@ -58,9 +65,17 @@ def swapped(pair: Pair) -> bool:
     moves = {(a[word], b[word]) for word in pair.shared if word in a and word in b and a[word] != b[word]}
     if any((y, x) in moves and not {x, y} & _SYMMETRIC for x, y in moves):
         return True
-    return bool((pair.old.rejected ^ pair.new.rejected) & pair.shared) and bool(
-        pair.old.rejected and pair.new.rejected and not pair.old.rejected & pair.new.rejected
-    )
+    first, second = pair.old.rejected & pair.shared, pair.new.rejected & pair.shared
+    return bool(first and second) and not first & second
+
+
+def _other_polarity(pair: Pair) -> bool:
+    """One is negative and the other is not, except as "tabs, not spaces" is beside "tabs over spaces"."""
+    a, b = pair.old, pair.new
+    if any(f"un{word}" in pair.added | pair.dropped for word in pair.added | pair.dropped):
+        return True
+    compares = "comparison" in (b if a.negative else a).signs
+    return pair.denial and not (compares and a.rejected & b.rejected)
 
 
 def _narrower(pair: Pair) -> bool:
@@ -71,17 +86,16 @@ def _narrower(pair: Pair) -> bool:
 
 def _other_name(pair: Pair) -> bool:
     a, b = pair.old, pair.new
-    # A capital shows nothing at the start of a sentence, so a lone word there counts as a name.
-    names = [r.names | r.head - LIGHT if len(r.head) == 1 else r.names for r in (a, b)]
+    own = pair.dropped - {*b.words}, pair.added - {*a.words}
+    opening = [r.opens_with_name and r.head <= words for r, words in zip((a, b), own, strict=True)]
+    # Any word can open a sentence. It is taken for a name unless the other has a common word to match it.
+    if all(opening) or (opening[0] and not pair.added) or (opening[1] and not pair.dropped):
+        return True
     first, second = a.sequence[:1], b.sequence[:1]
-    if (
-        first != second
-        and len(pair.shared) > 2
-        and b.names.issuperset(first)
-        and (a.names | pair.added - LIGHT).issuperset(second)
-    ):
+    theirs = a.names | pair.added - LIGHT if len(pair.shared) > 2 else a.names
+    if first != second and b.names.issuperset(first) and theirs.issuperset(second):
         return True  # The newer only mentions the person whom the older is about.
-    return bool(names[0] & pair.dropped or names[1] & pair.added) or clash(a.spellings, b.spellings)
+    return bool(a.names & own[0] or b.names & own[1]) or clash(a.spellings, b.spellings)
 
 
 def _other_direction(pair: Pair) -> bool:
@@ -91,50 +105,76 @@ def _other_direction(pair: Pair) -> bool:
 
 
 def _share_enough(pair: Pair) -> bool:
+    """Two long sentences on one theme look very alike to a model, and still say different things."""
     a, b = pair.old, pair.new
     added, dropped = len(pair.added - LIGHT), len(pair.dropped - LIGHT)
-    # Two long sentences on one theme share much and still say different things.
-    if len(b.content) > 4 and (
-        added > 2 or 2 * added > len(pair.shared - a.names - b.names - a.head - LIGHT)
-    ):
-        return False
-    words = pair.shared - {*a.numbers}
-    return (
-        bool(words or (pair.shared and pair.same_question))
-        and min(added, dropped) <= len(pair.shared) + 1
-        and dropped <= 4
-    )
+    if pair.long and added:
+        shared = len(pair.shared - a.names - b.names - a.head - LIGHT)
+        return max(added, dropped) <= 2 and 2 * added <= shared
+    return max(added, dropped) <= 4
+
+
+def _shares_only_a_figure(pair: Pair) -> bool:
+    """As "sleeps 8 hours" and "works 8 hours" do."""
+    figures = {*pair.old.numbers, *pair.old.dates}
+    asked = pair.same_question or pair.same_subject or pair.old.subject & pair.new.content
+    return bool(figures and pair.added and pair.shared <= figures | UNITS and not asked)
+
+
+def _is_a_value(pair: Pair) -> bool:
+    """The newer means something only with its subject."""
+    return pair.new.bare and not pair.same_subject and (pair.old.bare or len(pair.new.content) < 2)
 
 
 def _other_stance(pair: Pair) -> bool:
     a, b = pair.old, pair.new
     if ("past" in a.signs) != ("past" in b.signs) and pair.frame >= 0.5 and not (pair.added or pair.dropped):
         return True
+    intends = ["plan" in r.signs or bool(r.stances & {"want", "need"}) for r in (a, b)]
+    if "plan" in a.signs ^ b.signs and not all(intends):
+        return True
     stances = {frozenset(r.stances - {"use"}) for r in (a, b)}
     if len(stances) == 1 or (a.stances & b.stances) - {"use"}:
         return False
     if frozenset() in stances:
-        return not (pair.added | pair.dropped) - LIGHT and "prefer" not in a.stances | b.stances
+        same_words = not (pair.added | pair.dropped) - LIGHT
+        # "Use tabs" is a wish, where "uses tabs" is not.
+        is_wish = all(intends) or (a.imperative or b.imperative) or (a.negative and b.negative)
+        return same_words and not (is_wish or "prefer" in a.stances | b.stances)
     return frozenset(["like"]) in stances and (frozenset(["need"]) in stances or a.indefinite != b.indefinite)
 
 
-def _adds_or_substitutes(pair: Pair) -> bool:
+def _tells_more(pair: Pair) -> bool:
+    """The newer goes on from the older, as "the Volvo needs new tyres" does from "drives a Volvo"."""
+    a, b = pair.old, pair.new
+    added, shared = pair.added - LIGHT, pair.shared - LIGHT
+    if pair.new_outcome or (pair.lost_outcome and not added) or (pair.added and pair.tells_a_change):
+        return True
+    if not added:
+        return False
+    if b.opens_with_event and not a.happened and b.sequence[0] in added:
+        return True
+    rest = iter(b.words)
+    return all(word in rest for word in a.words) or (not pair.dropped - LIGHT and len(added) > len(shared))
+
+
+def _other_value(pair: Pair) -> bool:
+    """To a model, two values of a kind look as alike as two synonyms do."""
     a, b = pair.old, pair.new
     added, dropped = pair.added - LIGHT, pair.dropped - LIGHT
-    if any(line in _STATES for line, _ in a.options ^ b.options):
+    if (_ALLERGY in a.content | a.subject) != (_ALLERGY in b.content | b.subject):
         return True
-    if not pair.added or not (added or dropped or pair.dropped):
-        return False
-    if not pair.dropped or (added and (b.signs - a.signs) & {"change", "start"}):
+    if not (pair.added and pair.dropped):
+        return bool(added) and _ALLERGY in b.content
+    tastes = all("like" in r.stances for r in (a, b)) or all("refusal" in r.signs for r in (a, b))
+    # The model knows nothing of medicines' names, or of scripts without spaces.
+    is_blind = bool(pair.shared & _DOSES) or any(map(is_unspaced, added))
+    if added and ((dropped and (tastes or is_blind)) or _ALLERGY in b.content | b.subject):
         return True
-    if any(option in pair.added for _, option in b.options):
-        return True
-    # One phrase in the place of another, in a sentence that is otherwise the same, is another value.
+    # One phrase in the place of another, in a sentence that is otherwise the same.
     alike = alike_for(a.sequence, b.sequence) + alike_for(a.sequence[::-1], b.sequence[::-1])
-    in_place = alike >= len(pair.shared) and (
-        pair.frame >= 0.5 or bool(dropped and not added) or any(map(is_unspaced, added))
-    )
-    return in_place or len(added) > min(len(dropped) + 1, 3)
+    vaguer = bool(dropped and not added) and len(pair.shared) == 1 and not pair.same_question
+    return alike >= len(pair.shared) and (pair.frame >= 0.5 or vaguer)
 
 
 def _needs_its_subject(pair: Pair) -> bool:

@@ -12,7 +12,7 @@ T = TypeVar("T")
 _UNSPACED = "\u0e00-\u0eff\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _WORD = re.compile(
-    rf"[\w.+-]{{1,64}}@\w[\w.-]*\w|(?<![\w)])-\d+(?:[.,]\d+)*|\d+(?:[.,:/]\d+)+|\d+(?=[a-zA-Z]{{1,4}}\b)"
+    rf"[\w.+-]{{1,64}}@\w[\w.-]*\w|(?<![\w)])-\d+(?:[.,]\d+)*|\d+(?:[.,:/]\d+)+|\d+(?=[a-zA-Z]{{1,4}}\b)|(?<=\d)x(?=/)"
     rf"|{_LETTER}+(?:[./]{_LETTER}+)*(?:\+\+?|#)?|[{_UNSPACED}]|[$€£¥%<>]|[\u2600-\u27bf\U0001f300-\U0001faff]"
 )
 _NOT = re.compile(r"(?:\b(?:ca|wo))?n['’]t\b", re.IGNORECASE)

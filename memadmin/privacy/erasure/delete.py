@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db.models import Case, TextField, Value, When
 
+from memadmin.core import judge
 from memadmin.core.paths import INDEX_PATH
 from memadmin.models import Memory, Owner, Proposal, ProposalStatus, Repeat, Run, Transition
 from memadmin.privacy import inventory
@@ -99,6 +100,7 @@ def delete_memories(change: Change, plan: ErasurePlan, erasure_id: UUID) -> dict
         counts[mention.category] += _blank_out(change, mention)
     counts["findings"] += delete_findings(change, [*ids, *plan.index_lines])
     clear_saved_replies(change.owner.external_id)
+    judge.clear_caches()
     counts["recalls"] = delete.remove_from_recalls(change, ids)
     removed = delete.remove_memories(change, ids)
     counts.update({table.category: removed[table.model] for table in inventory.ABOUT_AN_OWNER})
@@ -160,5 +162,6 @@ def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
     """The caller holds the owner's lock. One statement for each table, children first."""
     shared_rules.create_rule_reviews(shared_rules.lines_from(owner), erasure_id)
     clear_saved_replies(owner.external_id)
+    judge.clear_caches()
     labels.clear_labels_of_owner(owner)
     return {table.category: delete_owners_rows(table.model, owner) for table in _CHILDREN_FIRST}

@@ -114,7 +114,10 @@ def _verdicts(
     fact: Fact, candidates: list[Candidate], status: str, subjects: Subjects
 ) -> list[tuple[UUID, Verdict]]:
     among = [candidate for candidate in candidates if candidate.status == status]
-    verdicts = judge(fact, [candidate.fact for candidate in among], subjects) if among else {}
+    if not among:
+        return []
+    model = judge_model()
+    verdicts = judge(fact, [candidate.fact for candidate in among], subjects, model.embed if model else None)
     found = []
     for position, verdict in verdicts.items():
         stored = among[position].fact

@@ -15,7 +15,9 @@ def fact(line, vector=None):
 
 
 def relation(old, new, vector=None, subjects=STARTER):
-    return compare(fact(old, vector), fact(new, vector), subjects).relation
+    return compare(
+        fact(old, vector), fact(new, vector), subjects, lambda texts: [vector] * len(texts)
+    ).relation
 
 
 @pytest.mark.parametrize(
@@ -73,6 +75,14 @@ def test_a_paraphrase_repeats(old, new):
         ("Allergic to peanuts", "Severely allergic to peanuts"),
         ("Allergic to peanuts", "Allergic to peanuts and carries an EpiPen"),
         ("Allergic to peanuts", "Her son is allergic to peanuts"),
+        ("Allergic to peanuts", "Has a walnut allergy"),
+        ("Is allergic to cats", "Loves cats"),
+        ("Likes Thai food", "Is fond of Italian cuisine"),
+        ("Likes horror films", "Is a fan of comedy movies"),
+        ("Sleeps 8 hours", "Works 8 hours a day"),
+        ("Uses Salesforce", "Their Salesforce data is a mess"),
+        ("Is renovating the kitchen", "The kitchen renovation is done"),
+        ("Blood pressure is controlled", "Has uncontrolled blood pressure"),
         ("Speaks English", "Speaks only English"),
         ("Has a cat", "Has another cat"),
         ("billing address|12 Elm Street", "shipping address|12 Elm Street"),
@@ -94,6 +104,9 @@ def test_a_difference_is_never_folded_away(old, new, vector):
     ("old", "new", "reason"),
     [
         ("address|Lives in Porto", "location|Moved to Lisbon", Reason.SAYS_CHANGED),
+        ("Lives in Leeds", "Moved to Bristol", Reason.SAYS_CHANGED),
+        ("Lives in Leeds", "Lives in Bristol", Reason.SAME_QUESTION),
+        ("Phone is 111", "Phone is 222", Reason.OTHER_NUMBER),
         ("Eats fish", "No longer eats fish", Reason.DENIAL),
         ("plan|On the Basic plan", "tier|On the Premium plan", Reason.ONE_VALUE),
         ("The cache timeout is 30 seconds", "The cache timeout is 90 seconds", Reason.OTHER_NUMBER),
@@ -120,6 +133,13 @@ def test_a_plain_change_replaces_and_says_why(old, new, reason):
         ("address|Lives at 1 Elm Street", "address|Billing address is now 9 Oak Road"),
         ("phone|Phone number is 555 0100", "phone|Work phone number is 555 0199"),
         ("order|Order 1001 is delayed", "order|Order 1002 is now delivered"),
+        ("Lives in Spain", "Lives in Valencia"),
+        ("Lives in Camden", "Lives in London"),
+        ("Lives in Leeds", "Moved to Linux"),
+        ("Lives in Leeds", "Moved to England as a child"),
+        ("Ran 5 km on the trail", "Ran 12 km on the trail"),
+        ("surgery|Caesarean in 2016", "surgery|Caesarean in 2019"),
+        ("vehicles|Owns a Toyota", "vehicles|Owns a Vespa"),
         ("Takes metformin and ramipril", "Stopped taking ramipril"),
         ("Takes metformin, ramipril", "Stopped taking ramipril"),
         ("Has no food allergies", "Allergic to latex"),
@@ -164,6 +184,20 @@ def test_a_policy_decides_whether_its_subjects_have_one_value():
     assert subjects.is_single("Team-Animal")
     assert not subjects.is_single("email")
     assert subjects.find("Lieferadresse").name == "shipping address"
+
+
+def test_only_the_two_likeliest_repeats_are_embedded_again():
+    asked = []
+
+    def embed(texts):
+        asked.extend(texts)
+        return [ALIKE] * len(texts)
+
+    new = fact("Has an allergy to sesame", ALIKE)
+    judge(new, [fact("Lives in Porto", ALIKE), fact("Allergic to kiwi", ALIKE)], embed=embed)
+    assert asked == []
+    judge(new, [fact("Allergic to sesame", ALIKE)] * 5, embed=embed)
+    assert asked.count(new.text) == 2
 
 
 def test_vectors_count_only_when_both_facts_have_one_of_the_fitted_size():

@@ -4,6 +4,8 @@ import pytest
 
 from memadmin.agent import recall
 from memadmin.core.errors import Erased, Forbidden, Invalid, NotFound
+from memadmin.core.judge.facts import read
+from memadmin.core.judge.subjects import subject_words
 from memadmin.models import Erasure, Memory, Owner, PlaybookVersion, Recall, Reservation, RuleReview, Run
 from memadmin.privacy import receipts
 from memadmin.privacy.erasure import shared_rules
@@ -240,3 +242,14 @@ def test_shared_rules_from_an_erased_owner_wait_for_an_admin(host, admin, review
         == "- Be brief\n- Offer a call back\n- Sign off warmly\n"
     )
     assert not RuleReview.objects.exists()
+
+
+@pytest.mark.parametrize("whole_owner", [False, True])
+def test_the_judge_keeps_no_text_after_an_erasure(host, whole_owner):
+    memory = remember(host, "Has epilepsy", subject="health", mode="auto").memory
+    assert read.cache_info().currsize
+    if whole_owner:
+        erase_owner(host, "ana")
+    else:
+        erase_memories(host, "ana", [memory.pk])
+    assert read.cache_info().currsize == subject_words.cache_info().currsize == 0
