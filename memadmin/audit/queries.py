@@ -17,9 +17,9 @@ from django.utils.timezone import get_current_timezone
 
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
-from memadmin.core import days
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
+from memadmin.core.text import days
 from memadmin.models import ApiKey, AuditEvent, Owner, Staff
 
 _BATCH = 900

@@ -55,7 +55,7 @@ class Measured:
 
     @cached_property
     def in_other_unit(self) -> Load | None:
-        """None where the two agree, as they do for ASCII."""
+        """The size in the other unit (bytes or UTF-16). None if it is the same, as for ASCII."""
         other = replace(self.limit, unit="utf16" if self.limit.unit == "bytes" else "bytes")
         load = budget.measure(self.texts, other)
         return None if load == self.load else load

@@ -24,7 +24,7 @@ def with_index_file(lines: Sequence[IndexLine], text: str, page_id: UUID) -> lis
 
 
 def with_fact(lines: Sequence[IndexLine], fact: Memory, text: str) -> list[IndexLine]:
-    """A reworded fact keeps its place."""
+    """The index with one fact reworded, in the same position."""
     wording = budget.fact_line(fact.subject, text, outdated=fact.outdated_by_id is not None)
     return [replace(line, text=wording) if line.memory_id == fact.pk else line for line in lines]
 

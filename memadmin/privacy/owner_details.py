@@ -92,5 +92,5 @@ def _remember_again(actor: Actor, external_id: str) -> None:
     for fingerprint in fingerprints.look_up([fingerprints.of_owner(external_id)]).values():
         if fingerprint.reason == Reason.STOPPED:
             # What was observed while they did not want to be remembered stays out.
-            fingerprints.remember([fingerprint.digest], Reason.ERASED, actor.now())
+            fingerprints.save_fingerprints([fingerprint.digest], Reason.ERASED, actor.now())
             record(actor, Action.OWNER_REMEMBER_AGAIN, owner=owner, target=owner)

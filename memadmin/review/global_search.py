@@ -23,6 +23,7 @@ def matching_ids(query: str, limit: int) -> tuple[list[UUID], bool]:
     """Up to `limit` memories that hold every word of the query, and whether there may be more.
 
     When there are more, which ones come back is left to the database: ordering them would read every match.
+    It is plain SQL because the ORM cannot query either database's full-text index.
     """
     terms = query_terms(query)[:_MOST_TERMS]
     if not terms:

@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
-from memadmin.core.days import start_of
 from memadmin.core.enums import ActorKind, Kind, Status
+from memadmin.core.text.days import start_of
 from memadmin.models import Memory, Staff, Transition
 
 DAYS = 30

@@ -56,7 +56,7 @@ class ProposalPreview:
 
 
 def preview_proposal(proposal: Proposal) -> ProposalPreview:
-    """A waiting proposal against the newest version, an approved one as it went in, any other as it came."""
+    """A pending proposal is compared with the newest version. An approved one shows as applied, any other as sent."""
     playbook, edit = proposal.playbook, Edit(proposal.old, proposal.new)
     if (number := proposal.resulting_number) is not None:
         return ProposalPreview(number - 1, text_of(playbook, number - 1), text_of(playbook, number))
@@ -77,7 +77,7 @@ def as_proposed(proposal: Proposal, base: str) -> ProposalPreview:
         return ProposalPreview(proposal.base_number, proposal.old, proposal.new)
 
 
-def each_as_decided(proposals: Sequence[Proposal]) -> dict[Proposal, ProposalPreview]:
+def preview_proposals(proposals: Sequence[Proposal]) -> dict[Proposal, ProposalPreview]:
     """An approved proposal as it went in, any other as it came. One query, however many there are."""
     results = {each.resulting_number for each in proposals if each.resulting_number}
     versions = PlaybookVersion.objects.filter(
@@ -100,7 +100,7 @@ def rivals_of(proposal: Proposal, shown: ProposalPreview) -> dict[Proposal, Prop
     waiting = proposal.playbook.proposals.filter(status=ProposalStatus.PENDING).exclude(pk=proposal.pk)
     return {
         other: made
-        for other, made in each_as_decided(list(waiting.order_by("pk"))).items()
+        for other, made in preview_proposals(list(waiting.order_by("pk"))).items()
         if Edit(other.old, other.new).carry_over(made.before, shown.after) is None
     }
 

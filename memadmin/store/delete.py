@@ -19,7 +19,6 @@ from memadmin.models import (
     Owner,
     Recall,
     Transition,
-    sql,
 )
 from memadmin.store import passages
 from memadmin.store.change import Change
@@ -37,12 +36,7 @@ def delete_rows(rows: QuerySet[Any]) -> int:
 
 
 def delete_owners_rows(model: type[Model], owner: Owner) -> int:
-    """Plain SQL, since an erasure runs this for every table and the ORM would take longer than the database."""
-    key, database = "id" if model is Owner else "owner_id", sql.database()
-    with database.cursor() as cursor:
-        owner_id = Owner._meta.pk.get_db_prep_value(owner.pk, database)
-        cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE {key} = %s", [owner_id])
-        return cursor.rowcount
+    return delete_rows(model._base_manager.filter(**{"pk" if model is Owner else "owner": owner.pk}))
 
 
 def remove_memories(change: Change, memory_ids: Collection[UUID]) -> Counter[type[Model]]:

@@ -75,7 +75,7 @@ def of_owner(owner_id: str) -> str:
 
 
 def short_of_owner(owner_id: str) -> str:
-    """For long lists, where a chance match does no harm."""
+    """A short form of the owner's fingerprint, for long lists in which a collision does no harm."""
     return of_owner(owner_id)[:10]
 
 
@@ -108,7 +108,7 @@ def look_up(digests: Collection[str]) -> dict[str, Fingerprint]:
     return found
 
 
-def remember(digests: Iterable[str], reason: Reason, at: datetime) -> None:
+def save_fingerprints(digests: Iterable[str], reason: Reason, at: datetime) -> None:
     listed = sorted(set(digests))
     each = "json_each" if sql.database().vendor == "sqlite" else "json_array_elements_text"
     for start in range(0, len(listed), _BATCH):
@@ -120,9 +120,9 @@ def remember(digests: Iterable[str], reason: Reason, at: datetime) -> None:
         )
 
 
-def forget(digests: Collection[str], reason: Reason) -> int:
+def delete_fingerprints(digests: Collection[str], reason: Reason) -> int:
     return Fingerprint.objects.filter(digest__in=digests, reason=reason.value).delete()[0]
 
 
 def block(field: SourceField, value: str, at: datetime) -> None:
-    remember([of_source(field, value)], Reason.BLOCKED, at)
+    save_fingerprints([of_source(field, value)], Reason.BLOCKED, at)

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from django.db import transaction
+from django.db.models import F
 from django.dispatch import Signal
 
 from memadmin.core.enums import LIVE_STATUSES, Kind, Status
@@ -16,13 +18,27 @@ from memadmin.store.conflicts.detect import conflicts_of_claim, mark_conflicts
 from memadmin.store.derived import expiry_for
 from memadmin.store.fingerprints import Reason
 from memadmin.store.page_paths import check_room_for_page
-from memadmin.store.source_risk import update_sender_risk
 from memadmin.store.supersede import actives, confirmation_fields, live_rivals, stays_open, supersede_rivals
+from memadmin.store.write.guards import source_was_rejected
 
 _PROVENANCE_FIELDS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.fields))
-
 # Sent inside the transaction, with `change` and `memory`.
 dispute_ended = Signal()
+
+
+def update_sender_risk(address: str) -> None:
+    """Flag a sender's open claims if anything of theirs has been rejected, and otherwise clear the flag.
+
+    The flag is derived and crosses owners, so this takes no owner's lock and waits for no row.
+    """
+    if not address:
+        return
+    claims = Memory.objects.filter(source_address=address, status=Status.CLAIMED).exclude(source_address="")
+    with transaction.atomic():
+        others = F("risk").bitand(~int(Risk.BAD_SOURCE))
+        wanted = others.bitor(int(Risk.BAD_SOURCE)) if source_was_rejected("", address) else others
+        outdated = claims.exclude(risk=wanted).select_for_update(skip_locked=True, no_key=True)
+        Memory.objects.filter(pk__in=outdated.values("pk")).update(risk=wanted)
 
 
 def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> Memory:
@@ -171,12 +187,12 @@ def sync_rejection(change: Change, memory: Memory) -> None:
         )
         for text in others.values_list("text", flat=True) if len(digests) > 1 else ():
             digests.discard(fingerprints.of_sentence(owner_id, text))
-        fingerprints.forget(digests, Reason.REJECTED)
+        fingerprints.delete_fingerprints(digests, Reason.REJECTED)
     else:
         erased = {
             key for key, found in fingerprints.look_up(digests).items() if found.reason == Reason.ERASED
         }
-        fingerprints.remember(digests - erased, Reason.REJECTED, change.now)
+        fingerprints.save_fingerprints(digests - erased, Reason.REJECTED, change.now)
 
 
 def _require_status(change: Change, memory: Memory, *allowed: str) -> Memory:

@@ -33,7 +33,7 @@ def restore_memories(change: Change, memories: Sequence[Memory]) -> None:
     for memory in memories:
         if memory.status == Status.REJECTED:
             digests = fingerprints.of_memory(change.owner.external_id, memory.digest, memory.fact_text)
-            fingerprints.remember(digests, Reason.REJECTED, memory.status_at)
+            fingerprints.save_fingerprints(digests, Reason.REJECTED, memory.status_at)
     change.recount()
 
 

@@ -26,7 +26,7 @@ GOVERNED = {
 _FOLLOWS_POLICY = Q(pinned=False) & (Q(fixed_expiry=None) | Q(status=Status.CLAIMED))
 
 
-def outlived(lifetime: str, days: int, now: datetime) -> Q:
+def past_lifetime(lifetime: str, days: int, now: datetime) -> Q:
     """The rows that a lifetime of so many days would end at once."""
     since = now - timedelta(days=days)
     began = Q(status=Status.ACTIVE, confirmed_at__lte=since) | Q(status=Status.CLAIMED, status_at__lte=since)

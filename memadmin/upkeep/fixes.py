@@ -72,7 +72,7 @@ def plan_fix(finding: Finding, targets: Mapping[str, Memory], now: datetime) -> 
 
 
 def as_plan(finding: Finding, steps: Iterable[Step]) -> Plan:
-    """The rows that a fix takes from agents or gives them. What it writes is in the edits."""
+    """The status changes that a fix would make. The text that it writes is in its edits."""
     moved = (step for step in steps if step.effect not in (Effect.CREATED, Effect.CHANGED))
     return Plan.of(moved, json.dumps(finding.edits, sort_keys=True))
 

@@ -109,7 +109,7 @@ def run_checks(
     faults = list(content.faults_of(snapshot, unread))
     clean = frozenset(unread).difference(fault.memories[0] for fault in faults)
     faults += [fault for check in _OWNER_CHECKS for fault in check(snapshot)]
-    cold_faults, due_at = usage.cold(snapshot)
+    cold_faults, due_at = usage.find_cold_memories(snapshot)
     return CheckResults(faults + cold_faults, due_at, owner.changed_at, checked_with, clean)
 
 

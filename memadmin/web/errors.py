@@ -11,9 +11,9 @@ from django.template.loader import render_to_string
 from django.views import csrf, defaults
 
 from memadmin.core.errors import Invalid, NotFound, Unavailable
-from memadmin.web.interruptions import send_again, sending_page
 from memadmin.web.middleware.api_clients import is_api_client, problem_response
 from memadmin.web.portal import decorators as portal
+from memadmin.web.resubmit import send_again, sending_page
 
 RETRY_SECONDS = 5
 _UNREACHABLE = "The database cannot be reached. Try again in a few seconds."

@@ -126,7 +126,9 @@ def test_a_paused_or_erased_owner_gets_no_proposal(api):
     assert code(send(api, owner="ana", append="- Two.")) == (422, "owner_paused")
     assert api.get(f"/proposals/{made['id']}", owner="ana").status_code == 404
 
-    fingerprints.remember([fingerprints.of_run("bo", "r1")], fingerprints.Reason.ERASED, timezone.now())
+    fingerprints.save_fingerprints(
+        [fingerprints.of_run("bo", "r1")], fingerprints.Reason.ERASED, timezone.now()
+    )
     assert code(send(api, owner="bo", run="r1", append="- Two.")) == (422, "erased")
     assert not Owner.objects.filter(external_id="bo").exists()
 

@@ -41,7 +41,7 @@ def test_a_sender_with_a_display_name_joins_its_address_with_its_block(host, rev
     remember(host, "SMS", "email", sender=f"{EVE} (Eve)")
     Memory.objects.update(source_address=f"{EVE} (eve)", source_domain="")
     released = fingerprints.keyed("source", "sender", f"{EVE} (eve)")
-    fingerprints.remember([released], fingerprints.Reason.BLOCKED, reviewer.now())
+    fingerprints.save_fingerprints([released], fingerprints.Reason.BLOCKED, reviewer.now())
     migrate()
     assert list(Memory.objects.values_list("source_address", "source_domain")) == [(EVE, "bad.example")]
     with pytest.raises(SourceBlocked):

@@ -6,13 +6,24 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Case, TextField, Value, When
+from django.db.models import Case, Q, TextField, Value, When
 
 from memadmin.core import judge
 from memadmin.core.paths import INDEX_PATH
-from memadmin.models import Memory, Owner, Proposal, ProposalStatus, Repeat, Run, Transition
+from memadmin.models import (
+    BlockLabel,
+    Import,
+    Memory,
+    Owner,
+    Proposal,
+    ProposalStatus,
+    Refusal,
+    Repeat,
+    Run,
+    Transition,
+)
 from memadmin.privacy import inventory
-from memadmin.privacy.erasure import labels, mentions, shared_rules
+from memadmin.privacy.erasure import mentions, shared_rules
 from memadmin.privacy.erasure.mentions import Mention
 from memadmin.privacy.erasure.plan import ErasurePlan, chains_of, phrases_of, plan_for_rows, with_versions
 from memadmin.privacy.keyed_hashes import line_digest, without_lines
@@ -23,7 +34,51 @@ from memadmin.store.fingerprints import Reason
 from memadmin.store.idempotency import clear_saved_replies
 from memadmin.store.plan import Effect
 
+_COLUMNS = {"sender": "source_address", "domain": "source_domain", "ref": "source_ref"}
+_SOURCED = (Memory, Refusal, Repeat, Proposal)
+# A shorter id or name turns up by chance.
+_SHORTEST = 3
 _CHILDREN_FIRST = (*reversed(inventory.ABOUT_AN_OWNER), inventory.OWNER)
+
+
+def clear_labels_of_owner(owner: Owner) -> None:
+    """Call before the owner's rows are deleted. A block goes on holding without its label."""
+    imports = Q(owner_prints__contains=fingerprints.short_of_owner(owner.external_id))
+    names = {
+        name.casefold() for name in (owner.external_id, owner.email, owner.name) if len(name) >= _SHORTEST
+    }
+    for name in names:
+        imports |= Q(file_name__icontains=name)
+    Import.objects.filter(imports).update(file_name="", owner_prints="")
+    labels = list(BlockLabel.objects.exclude(name=""))
+    own = [label.pk for label in labels if any(name in label.name.casefold() for name in names)]
+    BlockLabel.objects.filter(pk__in=own).update(name="")
+    _clear_blocks_named_only_by({model: Q(owner=owner) for model in _SOURCED}, labels)
+
+
+def clear_labels_of_memories(rows: Collection[Memory]) -> None:
+    """Call before the rows are deleted."""
+    ids = [row.pk for row in rows]
+    Import.objects.filter(ref__in={row.source_ref for row in rows}).update(file_name="", owner_prints="")
+    going: dict[type, Q] = {Memory: Q(pk__in=ids), Repeat: Q(memory__in=ids)}
+    _clear_blocks_named_only_by(going, list(BlockLabel.objects.exclude(name="")))
+
+
+def _clear_blocks_named_only_by(going: dict[type, Q], labels: list[BlockLabel]) -> None:
+    """A source that also wrote about others keeps its label, as their rows name it anyway."""
+    if not labels:
+        return
+    held = {
+        pair
+        for model in _SOURCED
+        if model in going
+        for values in model.objects.filter(going[model]).values_list(*_COLUMNS.values()).distinct()
+        for pair in zip(_COLUMNS, values, strict=True)
+    }
+    for label in (label for label in labels if (label.kind, label.name) in held):
+        named = Q(**{_COLUMNS[label.kind]: label.name}) & ~Q(**{_COLUMNS[label.kind]: ""})
+        if not any(model.objects.filter(named).exclude(going.get(model, Q())).exists() for model in _SOURCED):
+            BlockLabel.objects.filter(pk=label.pk).update(name="")
 
 
 def ledger_target_for_memories(plan: ErasurePlan, *, everywhere: bool) -> dict[str, Any]:
@@ -86,7 +141,7 @@ def delete_memories(change: Change, plan: ErasurePlan, erasure_id: UUID) -> dict
     ids = [row.pk for row in rows]
     counts = Counter(evidence=sum(bool(row.evidence) for row in rows))
     _mark_runs(rows)
-    labels.clear_labels_of_memories(rows)
+    clear_labels_of_memories(rows)
     for version in Memory.objects.filter(pk__in=list(plan.index_lines)):
         lines = plan.index_lines[version.pk]
         delete.rewrite(change, version, text=without_lines(version.text, set(map(line_digest, lines))))
@@ -154,8 +209,8 @@ def fingerprint_owner(target: Mapping[str, Any], at: datetime) -> None:
     own = target["owner_print"]
     earlier = fingerprints.look_up([own]).get(own)
     stopped = target["stop_remembering"] or (earlier is not None and earlier.reason == Reason.STOPPED)
-    fingerprints.remember([own], Reason.STOPPED if stopped else Reason.ERASED, at)
-    fingerprints.remember(target["fingerprints"], Reason.ERASED, at)
+    fingerprints.save_fingerprints([own], Reason.STOPPED if stopped else Reason.ERASED, at)
+    fingerprints.save_fingerprints(target["fingerprints"], Reason.ERASED, at)
 
 
 def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
@@ -163,5 +218,5 @@ def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
     shared_rules.create_rule_reviews(shared_rules.lines_from(owner), erasure_id)
     clear_saved_replies(owner.external_id)
     judge.clear_caches()
-    labels.clear_labels_of_owner(owner)
+    clear_labels_of_owner(owner)
     return {table.category: delete_owners_rows(table.model, owner) for table in _CHILDREN_FIRST}

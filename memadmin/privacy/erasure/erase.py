@@ -110,7 +110,7 @@ def erase_memories(
                 plan.require_seen(seen)
             request = receipts.new_request(actor, ErasureScope.MEMORY, owner, change.now)
             target = ledger_target_for_memories(plan, everywhere=everywhere)
-            fingerprints.remember(target["fingerprints"], Reason.ERASED, change.now)
+            fingerprints.save_fingerprints(target["fingerprints"], Reason.ERASED, change.now)
             counts = delete_memories(change, plan, request.pk)
             entry = receipts.entry_for(actor, request, change.now, counts, target)
             receipt = receipts.issue_receipt(entry)

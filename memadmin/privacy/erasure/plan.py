@@ -36,7 +36,7 @@ class Match:
 
     @property
     def erases_row(self) -> bool:
-        """A fact that has the words in its text goes, in that version alone. Elsewhere they are blanked."""
+        """Whether the matching version is deleted, as for a fact's text. Other matches are blanked out."""
         return self.memory is not None and not self.memory.is_page and "text" in self.mention.fields
 
     @property
@@ -177,7 +177,7 @@ def plan_for_rows(
 
 
 def plan_owner_erasure(owner: Owner) -> Plan:
-    """Everything goes, so it is enough to know that no memory, message or pause has come or gone."""
+    """It lists no rows. Its stamp changes if a memory, a message or a pause is added or removed."""
     held = [
         model.objects.filter(owner=owner).order_by("-pk").values_list("pk", flat=True)
         for model in (Memory, TranscriptEvent, Proposal)

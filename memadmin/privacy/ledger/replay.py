@@ -73,7 +73,7 @@ def _replay(entry: Entry) -> None:
             fingerprint_owner(ledger_target_for_owner(owner, target["stop_remembering"]), entry.at)
             delete_owner(owner, erasure_id)
     else:
-        fingerprints.remember(target["fingerprints"], Reason.ERASED, entry.at)
+        fingerprints.save_fingerprints(target["fingerprints"], Reason.ERASED, entry.at)
         if owner:
             with owner_transaction(actor, owner, Action.MEMORY_ERASE) as change:
                 delete_memories(change, plan_from_ledger(change, target), erasure_id)

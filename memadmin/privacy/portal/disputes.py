@@ -32,7 +32,7 @@ class TurnedDown:
     is_reworded: bool
 
 
-def turned_down(owner: Owner, now: datetime) -> dict[UUID, TurnedDown]:
+def rejected_disputes(owner: Owner, now: datetime) -> dict[UUID, TurnedDown]:
     """The live memories whose last dispute staff ended. Undoing the decision takes one out."""
     steps = Transition.objects.filter(owner=owner, cancelled=False, before__has_key="restricted")
     disputed = dict(steps.filter(action=Action.MEMORY_DISPUTE).values_list("memory", "memory__chain"))
@@ -54,7 +54,7 @@ def mail_on_commit(change: Change, memory: Memory, **kwargs: Any) -> None:
 
 def _mail(change: Change, memory: Memory) -> None:
     owner = change.owner
-    if why_cannot_send(owner) or not (decision := turned_down(owner, change.now).get(memory.pk)):
+    if why_cannot_send(owner) or not (decision := rejected_disputes(owner, change.now).get(memory.pk)):
         return
     disputes = AuditEvent.objects.filter(owner_id=owner.pk, action=Action.MEMORY_DISPUTE)
     detail = disputes.order_by("-pk").values_list("detail", flat=True).first() or {}

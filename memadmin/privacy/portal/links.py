@@ -40,7 +40,7 @@ from memadmin.privacy.requests import NO_SUCH_OWNER
 logger = logging.getLogger(__name__)
 
 HOST_LINK = timedelta(minutes=15)
-SIGN_IN = timedelta(minutes=30)
+SESSION_LIFETIME = timedelta(minutes=30)
 STAFF_LINK = timedelta(hours=72)
 ASKED_LINK = timedelta(hours=1)
 _HOUR = 3600
@@ -98,7 +98,9 @@ def sign_in(token: str, now: datetime, browser: str = "") -> str:
             return secret
         raise Unauthorized("This link has expired or has been used. Ask for a new one.")
     PortalSession.objects.filter(owner=owner, expires_at__lte=now).delete()
-    session = PortalSession.objects.create(owner=owner, digest=_digest(secret), expires_at=now + SIGN_IN)
+    session = PortalSession.objects.create(
+        owner=owner, digest=_digest(secret), expires_at=now + SESSION_LIFETIME
+    )
     record(acting_at(owner_actor(owner), now), Action.PORTAL_SIGN_IN, owner=owner, target=session)
     return secret
 

@@ -69,8 +69,8 @@ def filter_queue(actor: Actor, selection: QueueFilter) -> MemoryQuerySet:
     return rows.filter(RISK_FILTERS.get(selection.risk, Q()))
 
 
-def handed_and_disputed(actor: Actor) -> tuple[int, int]:
-    """The sizes of those two tabs."""
+def count_assigned_and_disputed(actor: Actor) -> tuple[int, int]:
+    """The counts for the queue's tabs of assigned claims and of disputes."""
     handed, disputed = (filter_queue(actor, QueueFilter(tab)) for tab in (QueueTab.MINE, QueueTab.DISPUTED))
     return handed.count(), disputed.count()
 

@@ -34,7 +34,7 @@ ROWS_SHOWN = 20
 
 @dataclass(frozen=True)
 class Event:
-    """The steps that one operation took, the one that it was for first."""
+    """One operation's transitions, with the main one first and its side effects after."""
 
     steps: list[Transition]
     # A member of staff's or an agent's name. Empty for the owner and the system.
@@ -170,7 +170,7 @@ def _around(chain: MemoryQuerySet, memory: Memory) -> list[Memory]:
 
 
 def with_previous(actor: Actor, memories: list[Memory]) -> list[Version]:
-    """A claim that named nothing to replace is set against the row that is active in its chain."""
+    """Pair each memory with its previous version. For a claim with none, that is its chain's active row."""
     named = [memory.supersedes_id or memory.replaces_id for memory in memories]
     chains = {memory.chain for memory in memories if memory.status == Status.CLAIMED}
     others = Memory.objects.filter(Q(pk__in=filter(None, named)) | Q(chain__in=chains, status=Status.ACTIVE))

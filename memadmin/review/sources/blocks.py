@@ -103,7 +103,7 @@ def remove_block(actor: Actor, digest: str, **detail: Any) -> bool:
     """Unblock by the hash, which is all that may be left of the name. Whether it was blocked."""
     actor.require_reviewer()
     limits.check_text("lift", digest, limits.NAME_CHARS)
-    lifted = fingerprints.forget([digest], fingerprints.Reason.BLOCKED)
+    lifted = fingerprints.delete_fingerprints([digest], fingerprints.Reason.BLOCKED)
     if lifted:
         BlockLabel.objects.filter(digest=digest).delete()
         record(actor, Action.SOURCE_UNBLOCK, fingerprint=digest, **detail)

@@ -116,7 +116,7 @@ def was_replaced(memory: Memory) -> bool:
 
 
 def reinstate(change: Change, replaced_id: UUID | str, seen: str) -> Plan:
-    """Each ends in a chain of its own, so that erasing one does not take the other."""
+    """Restore a replaced fact in a separate chain, so that erasing one of the two does not erase the other."""
     replaced, policy = change.get(replaced_id), change.policy
     change.filter(chain=replaced.chain)
     found = Reinstatement(replaced, policy, change.now)
@@ -189,7 +189,7 @@ def unfold(change: Change, memory_id: UUID | str, repeat_id: UUID, seen: str) ->
 
 
 def refold(change: Change, operation: UUID) -> None:
-    """If the operation that has been undone was an `unfold`, give the wording back."""
+    """If the undone operation was an `unfold`, put its text back on the repeat."""
     steps = Transition.objects.filter(owner=change.owner, operation=operation, action=Action.MEMORY_UNFOLD)
     rows = {bool(was): pk for was, pk in steps.order_by("pk").values_list("from_status", "memory")}
     if len(rows) == 2:

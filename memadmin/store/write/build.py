@@ -3,10 +3,10 @@
 from dataclasses import replace
 from datetime import datetime
 
-from memadmin.core.end_dates import end_named_by
 from memadmin.core.enums import Kind, Mode, Status
 from memadmin.core.hashes import text_key
 from memadmin.core.judge import Subjects
+from memadmin.core.text.end_dates import end_named_by
 from memadmin.models import Memory
 from memadmin.models.base import new_id
 from memadmin.store.change import Change

@@ -27,7 +27,7 @@ WRITES_OF_A_DAY = 200
 _MOST_MOVES = 20
 
 
-def cold(snapshot: OwnerSnapshot) -> tuple[list[Fault], datetime | None]:
+def find_cold_memories(snapshot: OwnerSnapshot) -> tuple[list[Fault], datetime | None]:
     """Memories that are long unused or about to expire, and when to check again."""
     now = snapshot.now
     rows = [row for row in (*snapshot.facts, *snapshot.pages.values()) if not row.pinned]

@@ -1,6 +1,6 @@
-"""What a policy would do to what is stored, counted before it is saved."""
+"""What a policy would do to what is stored, counted before it is saved, and the subjects that are in use."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -12,13 +12,28 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind, Status
 from memadmin.core.hashes import subject_key
 from memadmin.core.judge import Subjects
+from memadmin.core.judge.subjects import subject_words
 from memadmin.core.policy import Policy
 from memadmin.models import Memory, MemoryQuerySet, Owner, TranscriptEvent
 from memadmin.recall.index import loaded_index
 from memadmin.recall.transcripts import kept_since
-from memadmin.store.update_expiry import GOVERNED, outlived
+from memadmin.store.update_expiry import GOVERNED, past_lifetime
 
+FACTS_READ = 20_000
 _MOST_MEASURED = 300
+
+
+def count_subjects(actor: Actor) -> Counter[str]:
+    """Among the newest active facts. Spellings that the judge reads alike count under the commonest."""
+    actor.require_admin()
+    facts = Memory.objects.with_status(Status.ACTIVE, actor.now()).filter(
+        kind=Kind.SEMANTIC, path="", restricted=False
+    )
+    spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for name, count in Counter(facts.order_by("-pk").values_list("subject", flat=True)[:FACTS_READ]).items():
+        if words := subject_words(name):
+            spellings[words][name] = count
+    return Counter({alike.most_common(1)[0][0]: alike.total() for alike in spellings.values()})
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +58,7 @@ def _live(now: datetime) -> MemoryQuerySet:
 def _expiries(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:
     for name in GOVERNED:
         if (days := getattr(proposed, name)) not in (None, getattr(current, name)):
-            yield Effect(name, _live(now).filter(outlived(name, days, now)).count())
+            yield Effect(name, _live(now).filter(past_lifetime(name, days, now)).count())
 
 
 def _purges(current: Policy, proposed: Policy, now: datetime) -> Iterator[Effect]:

@@ -7,8 +7,8 @@ from memadmin.access import sign_in
 from memadmin.core.errors import Unavailable
 from memadmin.privacy.ledger.replay import require_replayed
 from memadmin.web.errors import unavailable
-from memadmin.web.interruptions import interrupt
 from memadmin.web.middleware import Handler
+from memadmin.web.resubmit import interrupt
 
 _HOLD_NO_DATA = ("/healthz", "/static/", "/assets/")
 _NOT_THE_DASHBOARD = ("/accounts/", "/assets/", "/me/")

@@ -94,7 +94,7 @@ def signed_out(
 
 
 def failure(request: HttpRequest, problem: Problem, status: int) -> HttpResponse:
-    """For what goes wrong outside a view."""
+    """The portal's error page, for a failure outside a view."""
     with translation.override(language_of(request)):
         return _show_problem(request, problem, status)
 

@@ -20,7 +20,7 @@ from memadmin.web.portal.forms import AskForm
 
 @open_view
 @require_http_methods(["GET", "HEAD", "POST"])
-def enter(request: HttpRequest) -> HttpResponse:
+def login(request: HttpRequest) -> HttpResponse:
     """Only the button uses the link up, since mail scanners follow links."""
     token = request.POST.get("token") or request.GET.get("token", "")
     if request.method != "POST":
@@ -45,7 +45,7 @@ def enter(request: HttpRequest) -> HttpResponse:
 
 @open_view
 @require_POST
-def ask(request: HttpRequest) -> HttpResponse:
+def request_link(request: HttpRequest) -> HttpResponse:
     form = AskForm(request.POST)
     if not settings.EMAIL_ENABLED:
         return redirect("portal")
@@ -57,7 +57,7 @@ def ask(request: HttpRequest) -> HttpResponse:
 
 @open_view
 @require_POST
-def leave(request: HttpRequest) -> HttpResponse:
+def logout(request: HttpRequest) -> HttpResponse:
     links.sign_out(request.COOKIES.get(COOKIE, ""))
     messages.success(request, _("You are signed out."))
     return forget_visitor(redirect("portal"))

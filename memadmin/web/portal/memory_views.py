@@ -106,7 +106,7 @@ def _list(
 
 
 def _recently_turned_down(actor: Actor, owner: Owner) -> list[tuple[Memory, disputes.TurnedDown]]:
-    decided = disputes.turned_down(owner, actor.now())
+    decided = disputes.rejected_disputes(owner, actor.now())
     recent = [pk for pk, decision in decided.items() if decision.at > actor.now() - disputes.NEWS_FOR]
     return [(row, decided[row.pk]) for row in Memory.objects.filter(pk__in=recent).with_excerpts()]
 
@@ -208,7 +208,7 @@ def _show_memory(
         "questions": get_questions(actor, owner, row),
         "versions": versions[:_VERSIONS_SHOWN],
         "has_older": len(versions) > _VERSIONS_SHOWN,
-        "decision": disputes.turned_down(owner, actor.now()).get(row.pk),
+        "decision": disputes.rejected_disputes(owner, actor.now()).get(row.pk),
         "correction": CorrectionForm(correction, initial={"text": row.text}),
         "dispute": DisputeForm(dispute),
         # Text whose form this memory no longer has.

@@ -18,7 +18,7 @@ from memadmin.privacy.erasure.erase import erase_owner
 from memadmin.privacy.erasure.plan import plan_owner_erasure
 from memadmin.privacy.erasure.preview import preview_owner
 from memadmin.privacy.portal.actions import set_paused
-from memadmin.privacy.portal.links import SIGN_IN
+from memadmin.privacy.portal.links import SESSION_LIFETIME
 from memadmin.privacy.receipts import find_public_receipt, public_receipt, receipt_of_erased
 from memadmin.privacy.requests import open_request_of
 from memadmin.store.plan import PlanChanged
@@ -105,7 +105,7 @@ def _delete_everything(request: HttpRequest, actor: Actor, owner: Owner, seen: s
 def _read_ticket(request: HttpRequest) -> list[str]:
     """Whom the form was shown to, and the stamp of what it showed."""
     try:
-        return signing.loads(request.POST.get("ticket", ""), salt=_TICKET, max_age=SIGN_IN)
+        return signing.loads(request.POST.get("ticket", ""), salt=_TICKET, max_age=SESSION_LIFETIME)
     except signing.BadSignature:
         return ["", ""]
 

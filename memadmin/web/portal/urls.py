@@ -4,9 +4,9 @@ from memadmin.web.portal import login, memory_views, privacy_views
 
 urlpatterns = [
     path("me/", memory_views.home, name="portal"),
-    path("me/enter/", login.enter, name="portal_enter"),
-    path("me/ask/", login.ask, name="portal_ask"),
-    path("me/leave/", login.leave, name="portal_leave"),
+    path("me/enter/", login.login, name="portal_enter"),
+    path("me/ask/", login.request_link, name="portal_ask"),
+    path("me/leave/", login.logout, name="portal_leave"),
     path("me/theme.css", login.theme, name="portal_theme"),
     path("me/more/", memory_views.more, name="portal_more"),
     path("me/download/json/", memory_views.download_json, name="portal_json"),

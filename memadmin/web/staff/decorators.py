@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponseBase
 from memadmin.access.actors import staff_actor
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, Problem
-from memadmin.web.interruptions import sign_in_first
 from memadmin.web.responses import STAFF_FRAME, problem_response
+from memadmin.web.resubmit import sign_in_first
 
 View = Callable[..., HttpResponseBase]
 

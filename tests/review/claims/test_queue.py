@@ -16,8 +16,8 @@ from memadmin.review.claims.detail import get_claim_detail
 from memadmin.review.claims.queue import (
     QueueFilter,
     QueueTab,
+    count_assigned_and_disputed,
     filter_queue,
-    handed_and_disputed,
     reserve_next,
     reserved_by_others,
 )
@@ -134,7 +134,7 @@ def test_the_tabs_count_what_they_list_and_rows_name_who_holds_them(reviewer, co
         listed_sizes = tuple(
             filter_queue(actor, QueueFilter(show=show)).count() for show in (QueueTab.MINE, QueueTab.DISPUTED)
         )
-        assert handed_and_disputed(actor) == listed_sizes == sizes
+        assert count_assigned_and_disputed(actor) == listed_sizes == sizes
     ids = [claim.pk for claim in queue]
     assert reserved_by_others(reviewer, ids) == {queue[3].pk: "Bo Reviewer"}
     assert reserved_by_others(colleague, ids).keys() == {queue[3].pk, taken}

@@ -273,7 +273,7 @@ def test_importing_again_changes_nothing(db, source, dated):
 
 
 def test_refusing_an_erased_owners_batch_does_not_store_their_id(db):
-    fingerprints.remember([fingerprints.of_owner("ana")], fingerprints.Reason.ERASED, timezone.now())
+    fingerprints.save_fingerprints([fingerprints.of_owner("ana")], fingerprints.Reason.ERASED, timezone.now())
     with owner_transaction(system_actor(), "ana", "import", create=True) as change:
         [result] = write_many(change, [Write(text="A", source=Source("system"), imported=True)])
     assert isinstance(result, errors.Erased)

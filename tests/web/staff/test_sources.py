@@ -98,7 +98,7 @@ def test_a_known_reference_or_a_phone_number_needs_no_kind(host, screen):
 
 def test_a_block_that_the_release_hashed_with_its_display_name_still_holds(host, reviewer):
     released = fingerprints.keyed("source", "sender", "eve@bad.example (eve)")
-    fingerprints.remember([released], fingerprints.Reason.BLOCKED, reviewer.now())
+    fingerprints.save_fingerprints([released], fingerprints.Reason.BLOCKED, reviewer.now())
     with pytest.raises(SourceBlocked):
         remember(host, "SMS", "email", sender="eve@bad.example (Eve)")
 
@@ -184,7 +184,7 @@ def test_a_block_is_lifted_from_the_list_without_its_name(host, reviewer, screen
 
 def test_only_a_block_can_be_lifted(reviewer):
     digest = fingerprints.of_owner("ana")
-    fingerprints.remember([digest], fingerprints.Reason.ERASED, reviewer.now())
+    fingerprints.save_fingerprints([digest], fingerprints.Reason.ERASED, reviewer.now())
     assert not blocks.remove_block(reviewer, digest)
     assert fingerprints.look_up([digest])
 

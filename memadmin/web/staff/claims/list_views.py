@@ -13,7 +13,7 @@ from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.limits import LIST_ROWS
 from memadmin.models import Agent, Memory
 from memadmin.review.claims.bulk import bulk_approve, bulk_reject
-from memadmin.review.claims.queue import QueueTab, filter_queue, handed_and_disputed
+from memadmin.review.claims.queue import QueueTab, count_assigned_and_disputed, filter_queue
 from memadmin.review.nav_counts import get_nav_counts
 from memadmin.web.responses import redirect_back, success_response
 from memadmin.web.staff.claims.filters import read_filters
@@ -27,7 +27,7 @@ def claims(request: HttpRequest, actor: Actor) -> HttpResponse:
     filters, counts = read_filters(request), get_nav_counts(actor)
     selection = filters.selection
     total = counts.claims if selection.is_everything else None
-    handed, disputed = handed_and_disputed(actor)
+    handed, disputed = count_assigned_and_disputed(actor)
     tabs = [
         (QueueTab.WAITING, _("Waiting"), counts.claims),
         (QueueTab.MINE, _("Handed to you"), handed),

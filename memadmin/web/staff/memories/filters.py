@@ -12,9 +12,9 @@ from django.utils.timezone import get_current_timezone
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.access.lookups import containing
-from memadmin.core.days import end_of
 from memadmin.core.enums import Kind, Status
 from memadmin.core.errors import Invalid
+from memadmin.core.text.days import end_of
 from memadmin.models import Memory, MemoryQuerySet, has_status
 from memadmin.review.memories.history import memories_as_of
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.core import limits
-from memadmin.core.days import start_of
+from memadmin.core.text.days import start_of
 from memadmin.privacy.portal import branding
 from memadmin.privacy.requests import NOTE_CHARS
 from memadmin.web.staff.privacy.tables import HOLD_REASONS

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memadmin.core.policy import Budget
 from memadmin.models import Playbook, Proposal, ProposalStatus
-from memadmin.rules.preview import each_as_decided, load_of
+from memadmin.rules.preview import load_of, preview_proposals
 from memadmin.rules.queries import rolled_back
 from memadmin.web.components import badge, link, memory_text, meter, source_badge, visible, when
 from memadmin.web.staff.tables import Column, KeysetTable
@@ -49,7 +49,7 @@ def look_of(proposal: Proposal, undone: Container[Proposal]) -> tuple[Any, str, 
 
 def proposal_rows(proposals: Sequence[Proposal]) -> list[tuple[Proposal, str, tuple[Any, str, str]]]:
     """For a short list on another screen: each with its gist and its badge."""
-    made, undone = each_as_decided(proposals), rolled_back(proposals)
+    made, undone = preview_proposals(proposals), rolled_back(proposals)
     return [(each, gist(*made[each].changed_lines()), look_of(each, undone)) for each in proposals]
 
 
@@ -65,7 +65,7 @@ class ProposalTable(KeysetTable):
 
     @cached_property
     def changes(self) -> dict[Proposal, tuple[list[str], list[str]]]:
-        return {each: made.changed_lines() for each, made in each_as_decided(self.records).items()}
+        return {each: made.changed_lines() for each, made in preview_proposals(self.records).items()}
 
     @cached_property
     def undone(self) -> Container[Proposal]:

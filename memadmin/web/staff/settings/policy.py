@@ -11,9 +11,8 @@ from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.judge import STARTER
 from memadmin.upkeep.policy import versions
 from memadmin.upkeep.policy.apply_policy import count_behind
-from memadmin.upkeep.policy.preview import effects_of
+from memadmin.upkeep.policy.preview import FACTS_READ, count_subjects, effects_of
 from memadmin.upkeep.policy.selfcheck import selfcheck
-from memadmin.upkeep.policy.subjects import FACTS_READ, count_subjects
 from memadmin.web.responses import error_response, success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
 from memadmin.web.staff.settings.policy_forms import PolicyForm

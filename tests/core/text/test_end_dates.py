@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memadmin.core.end_dates import end_named_by
+from memadmin.core.text.end_dates import end_named_by
 
 WEDNESDAY = datetime(2026, 12, 9, 15, tzinfo=UTC)
 
