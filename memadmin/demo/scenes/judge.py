@@ -14,7 +14,7 @@ _PAIRS = (
         ("pickup", "Picks up repairs on Saturdays"),
         ("preferences", "Picks up repairs on Thursday evenings"),
     ),
-    (11, ("saddle", "Prefers a leather saddle"), ("preferences", "Prefers a gel saddle")),
+    (11, ("saddle", "Prefers a leather saddle"), ("preferences", "Now prefers a gel saddle")),
     (12, ("work", "Works night shifts"), ("schedule", "Works early shifts")),
 )
 
