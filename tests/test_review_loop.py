@@ -49,11 +49,12 @@ def test_a_claim_is_approved_a_rule_adopted_and_the_owner_erased(visit, agent_ht
     reviewer.locator("[name=owner]").fill("ana")
     with reviewer.expect_navigation():
         reviewer.get_by_role("button", name="Log the request").click()
-    expect(reviewer.get_by_role("button", name="Erase everything")).to_have_count(0)
+    expect(reviewer.get_by_text("Erase everything")).to_have_count(0)
     markers = ("pigeon", "semaphore", "haiku")
     assert all(columns_holding(marker) for marker in markers)
     admin.goto(reviewer.url)
-    admin.get_by_role("button", name="Erase everything").click()
+    admin.get_by_role("link", name="Erase everything").click()
+    admin.locator("button.danger.primary").click()
     expect(admin.get_by_role("button", name="Print")).to_be_visible()
     assert not any(columns_holding(marker) for marker in markers)
     assert recall() == [[], []]

@@ -129,7 +129,7 @@ def test_from_a_search_to_the_reason_and_on_to_revoking_its_source(fact, visit):
     expect(moment).to_have_attribute("title", re.compile(r"GMT\+9"))
     page.get_by_role("link", name="eve@bad.example").click()
     page.get_by_role("link", name="Revoke all").click()
-    expect(page.locator(".comes-back")).to_contain_text("Prefers email")
+    expect(page.locator("section", has_text="Comes back")).to_contain_text("Prefers email")
     page.get_by_label("Also block").check()
     page.get_by_role("button", name="Revoke").click()
     expect(page.get_by_role("button", name="Unblock")).to_be_visible()
