@@ -74,7 +74,7 @@ def test_a_correction_joins_the_chain_and_can_be_undone(fact, screen):
 def test_correcting_what_has_since_been_replaced_is_refused(host, fact, screen):
     remember(host, "Prefers SMS", subject="channel")
     response = screen.post(f"/memories/{fact.pk}/correct/", {"text": "Prefers post"})
-    assert (response.status_code, "superseded now" in response.text) == (409, True)
+    assert (response.status_code, "A newer version came" in response.text) == (409, True)
     assert statuses()[-1] == ("Prefers SMS", "active")
 
 
