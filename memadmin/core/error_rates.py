@@ -1,0 +1,76 @@
+"""What a sample of spot checks says about an error rate, and when it is enough to pause a triage rule."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import exp, lgamma, log
+
+CONFIDENCE = 0.95
+# The chance that a rule within its limit is ever paused, however long it runs and however often it is tested.
+FALSE_PAUSE = 0.05
+# A reviewer is taken to give the wrong answer in up to this share of checks, in either direction.
+SLIPS = 0.05
+# The pause test bets on each of these: how far the rate lies on the way from the limit to 100%.
+_EXCESSES = (0.05, 0.15, 0.5)
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorRate:
+    wrong: int
+    checked: int
+    low: float
+    high: float
+
+    @property
+    def share(self) -> float:
+        return self.wrong / self.checked if self.checked else 0.0
+
+
+def error_rate(wrong: int, checked: int, slips: float = SLIPS) -> ErrorRate:
+    """The exact (Clopper-Pearson) interval, widened to every true rate that reviewers' slips could hide."""
+    low, high = _lower_bound(wrong, checked), 1 - _lower_bound(checked - wrong, checked)
+    return ErrorRate(wrong, checked, max(0.0, (low - slips) / (1 - slips)), min(1.0, high / (1 - slips)))
+
+
+def is_past_limit(wrongs: Iterable[bool], limit: float, slips: float = SLIPS) -> bool:
+    """Whether the answers, oldest first, show an error rate over `limit`.
+
+    Comparing an interval with the limit after each answer would pause every rule near its limit sooner or later.
+    This is a likelihood ratio instead, which by Ville's inequality can be looked at any number of times. It is
+    summed over each check at which the rule could have gone bad, so that a long good record hides nothing.
+    """
+    allowed = limit + (1 - limit) * slips
+    if allowed >= 1:
+        return False
+    rates = [allowed + (1 - allowed) * excess for excess in _EXCESSES]
+    ratios = [0.0] * len(rates)
+    for number, wrong in enumerate(wrongs, 1):
+        # These weights add up to 1.
+        weight = 1 / (number * (number + 1))
+        ratios = [
+            (ratio + weight) * (rate / allowed if wrong else (1 - rate) / (1 - allowed))
+            for ratio, rate in zip(ratios, rates, strict=True)
+        ]
+    return sum(ratios) / len(ratios) >= 1 / FALSE_PAUSE
+
+
+def _lower_bound(count: int, total: int) -> float:
+    """The rate at which `count` or more of `total` is as unlikely as one tail of the interval."""
+    if not count:
+        return 0.0
+    low, high = 0.0, count / total
+    for _ in range(30):
+        middle = (low + high) / 2
+        low, high = (
+            (middle, high) if _at_least(count, total, middle) < (1 - CONFIDENCE) / 2 else (low, middle)
+        )
+    return low
+
+
+def _at_least(count: int, total: int, rate: float) -> float:
+    """The binomial's upper tail. `rate` is under `count / total`, so its terms only shrink."""
+    ways = lgamma(total + 1) - lgamma(count + 1) - lgamma(total - count + 1)
+    tail = term = exp(ways + count * log(rate) + (total - count) * log(1 - rate))
+    while count < total and term > tail * 1e-12:
+        term *= (total - count) / (count + 1) * rate / (1 - rate)
+        tail, count = tail + term, count + 1
+    return tail
