@@ -48,11 +48,14 @@ def test_a_real_folder_has_these_faults_and_its_fixes_make_no_new_ones(db, folde
     assert lint() == {kind: count for kind, count in FAULTS[folder].items() if kind == "oversized_page"}
 
 
-def test_observations_from_real_conversations_raise_no_finding(db):
+def test_observations_from_real_conversations_raise_no_false_finding(db):
     for number, conversation in enumerate(json.loads((DATA / "recall.json").read_text())):
         writes = [Write(text=memory["text"], source=Source("system")) for memory in conversation["memories"]]
         with owner_transaction(
             system_actor(), f"conversation-{number}", "memory.write", create=True
         ) as change:
             write_many(change, writes)
-    assert set(lint()) <= {"over_budget"}
+    found = lint()
+    # One speaker does thank the other twice, in nearly the same words.
+    assert found.pop("duplicate", 0) <= 1
+    assert set(found) <= {"over_budget"}

@@ -120,6 +120,10 @@ def test_two_answers_to_one_question_conflict_and_the_newer_stays(host, reviewer
         ("Prefers email", "Prefers window seats"),
         ("home phone|555 0100", "work phone|555 0199"),
         ("The plan is working", "The plan is Pro"),
+        (
+            "Rui is excited about helping his aunt with her summer market stall",
+            "Rui is now in the rowing club and is excited about helping the juniors",
+        ),
     ],
 )
 def test_facts_that_can_both_be_true_do_not_conflict(host, lines):

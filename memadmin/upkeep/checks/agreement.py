@@ -14,6 +14,8 @@ from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row, keep_first
 
 # Upkeep reads every owner, most of whom never chose `auto`, so it asks only about the likelier changes.
 _LIKELY = 0.8
+# In a sentence of more words than this, "now" or "not" is seldom about the other fact.
+_SHORT_FACT = 8
 # More copies of a text than this, each about another thing, are not sorted further.
 _MOST_GROUPS = 10
 
@@ -43,11 +45,11 @@ def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
             if kept_both and {older.id, newer.id} <= stock.unfolded:
                 continue
             # The one that goes must add nothing to the one that stays.
-            if keep_first(older) <= keep_first(newer):
+            if keep_first(older) <= keep_first(newer) and _are_short(older, newer):
                 yield _duplicate(identity, [older, newer])
             elif compare(facts[second], facts[first], subjects).relation is Relation.REPEATS:
-                yield _duplicate(identity, [newer, older])
-        elif _is_conflict(verdict) and not kept_both:
+                yield _duplicate(identity, sorted((older, newer), key=keep_first))
+        elif _is_conflict(verdict, older, newer) and not kept_both:
             edits = [Edit.of(Op.KEEP, newer), Edit.of(Op.RETRACT, older)]
             yield Fault(
                 FindingKind.CONFLICT, identity, [newer, older], {"reason": verdict.reason.value}, edits
@@ -62,7 +64,14 @@ def _stand_side_by_side(stock: OwnerSnapshot, *pair: Row) -> bool:
     )
 
 
-def _is_conflict(verdict: Verdict) -> bool:
+def _are_short(*pair: Row) -> bool:
+    return all(len(row.text.split()) <= _SHORT_FACT for row in pair)
+
+
+def _is_conflict(verdict: Verdict, older: Row, newer: Row) -> bool:
+    by_a_word = verdict.relation is Relation.UNSURE and verdict.reason in (Reason.SAYS_CHANGED, Reason.DENIAL)
+    if by_a_word and not (_are_short(older, newer) or (older.subject and older.subject == newer.subject)):
+        return False
     likely = verdict.score >= _LIKELY and verdict.reason not in (Reason.MAYBE_SAME, Reason.SAME_TOPIC)
     return verdict.relation is not Relation.COMPATIBLE and likely
 
