@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from memadmin.agent import memories
 from memadmin.core import sources
-from memadmin.models import Memory
+from memadmin.models import Memory, MemoryQuerySet
 from memadmin.privacy.erasure import plan
 from memadmin.store import change, lifecycle, owner_counters, undo
 from memadmin.store.write import batch_cache, validate
@@ -25,7 +24,7 @@ def any_key_can_vouch(source, actor, *rest):
     return sources.classify_source(source, replace(actor, scopes=actor.scopes | {"vouch"}), *rest)
 
 
-def without_owner(_owner, _now):
+def without_owner(_rows, _owner, _now):
     return Memory.objects.filter(status="active")
 
 
@@ -35,16 +34,21 @@ def log_all_but_pins(actor, action, record=change.record, **detail):
 
 # What is replaced, with what, and what the sequences must then say.
 TAKEN_AWAY = {
-    "the vouch scope": (validate, "weigh", any_key_can_vouch, "untrusted write changed"),
+    "the vouch scope": (validate, "classify_source", any_key_can_vouch, "untrusted write changed"),
     "a claim is restored as a claim": (
         lifecycle,
         "_status_before",
         lambda _: "active",
         "active_was_confirmed",
     ),
-    "a write supersedes its rivals": (batch_cache.BatchCache, "standing", lambda *_: [], "(?i)unique"),
-    "reads are for one owner": (memories, "readable_by_agents", without_owner, "Another owner|may not read"),
-    "erasure takes the chain": (plan, "_chains_of", lambda _: set(), "has a version left"),
+    "a write supersedes its rivals": (batch_cache.BatchCache, "live", lambda *_: [], "(?i)unique"),
+    "reads are for one owner": (
+        MemoryQuerySet,
+        "readable_by_agents",
+        without_owner,
+        "Another owner|may not read",
+    ),
+    "erasure takes the chain": (plan, "chains_of", lambda _: set(), "has a version left"),
     "a pin is logged": (change, "record", log_all_but_pins, "no audit event"),
     "undo puts rows back": (undo, "_reverse", lambda *_: None, "Undo|nobody approved"),
     "counts follow a removal": (owner_counters, "recount", lambda _: None, "counts are wrong"),

@@ -158,7 +158,8 @@ class Watching(RuleBasedStateMachine):
         index = context["index"]
         # A marked fact moves to below the newer one.
         order = sorted if any(row.outdated_by_id for row in live) else list
-        assert (order(index["text"].splitlines()), index["lines_total"]) == (
+        loaded = index["text"].split("\n") if index["lines_loaded"] else []
+        assert (order(loaded), index["lines_total"]) == (
             order(lines[: index["lines_loaded"]]),
             len(lines),
         ), "The index is wrong."
