@@ -16,16 +16,16 @@ from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Mode, Scope
-from memadmin.core.errors import Invalid, NotFound, Unauthorized
+from memadmin.core.errors import Forbidden, Invalid, NotFound, Unauthorized
 from memadmin.models import Agent, ApiKey, sql
 
-KEY_PREFIX = "mak_"
-_SHOWN_CHARS = 10
+KEY_PREFIX, TOKEN_PREFIX = "mak_", "mat_"
+SHOWN_CHARS = 10
 # What our samples have in place of a key, or a variable that was not expanded.
 _PLACEHOLDER = re.compile(rf"KEY|{KEY_PREFIX}\w*(\.\.\.|…)|[$%<].+")
 
 
-def _digest(secret: str) -> str:
+def secret_digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -55,8 +55,8 @@ def add_key(
     key = ApiKey.objects.create(
         agent=ensure_agent(actor, agent_name),
         owner=bound,
-        digest=_digest(secret),
-        prefix=secret[:_SHOWN_CHARS],
+        digest=secret_digest(secret),
+        prefix=secret[:SHOWN_CHARS],
         scopes=[scope.value for scope in Scope if scope in wanted],
         created_at=actor.now(),
     )
@@ -90,23 +90,29 @@ def revoke_key(actor: Actor, key_id: UUID) -> ApiKey:
 
 
 def authenticate(secret: str) -> ApiKey:
-    key = sql.first(ApiKey, "WHERE digest = %s AND revoked_at IS NULL", [_digest(secret)])
+    key = sql.first(ApiKey, "WHERE digest = %s AND revoked_at IS NULL", [secret_digest(secret)])
     if key is None and _PLACEHOLDER.fullmatch(secret):
         raise Unauthorized(
             "The key is a placeholder. Replace it, or set the variable that it names, "
             "with a key from 'memadmin key add'."
         )
+    if key is None and secret.startswith(TOKEN_PREFIX):
+        raise Forbidden("A personal token opens only /api/v1/review/. This call needs an agent's key.")
     if key is None:
         raise Unauthorized("This key is unknown or was revoked. Make one with 'memadmin key add'.")
     return key
 
 
-def actor_for_header(authorization: str) -> Actor:
+def bearer_secret(authorization: str) -> str:
     scheme, _, secret = authorization.strip().partition(" ")
-    if scheme.lower() != "bearer" or not secret:
+    return secret.strip() if scheme.lower() == "bearer" else ""
+
+
+def actor_for_header(authorization: str) -> Actor:
+    if not (secret := bearer_secret(authorization)):
         raise Unauthorized(
             "Send a key in the header 'Authorization: Bearer KEY'. Make one with 'memadmin key add'."
         )
-    key = authenticate(secret.strip())
+    key = authenticate(secret)
     check_key_rate_limit(key)
     return key_actor(key)

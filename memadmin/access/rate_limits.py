@@ -15,7 +15,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from memadmin.core.errors import RateLimited
-from memadmin.models import ApiKey, RateWindow
+from memadmin.models import ApiKey, PersonalToken, RateWindow
 
 _SHARES = 100
 _LAST_USE_PRECISION = timedelta(minutes=1)
@@ -31,11 +31,11 @@ _shares: dict[tuple[str, int], _Share] = {}
 _lock = threading.Lock()
 
 
-def check_key_rate_limit(key: ApiKey) -> None:
+def check_key_rate_limit(key: ApiKey | PersonalToken) -> None:
     """Count one request, and update the key's `last_used_at` at most once a minute."""
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at >= _LAST_USE_PRECISION:
-        ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
+        type(key).objects.filter(pk=key.pk).update(last_used_at=now)
         key.last_used_at = now
     if settings.RATE_LIMIT:
         consume(f"key:{key.pk}", settings.RATE_LIMIT, 60)

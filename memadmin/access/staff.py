@@ -4,6 +4,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
@@ -88,7 +89,7 @@ def change_role(actor: Actor, staff_id: int, role: str) -> Staff:
 
 @transaction.atomic
 def set_active(actor: Actor, staff_id: int, active: bool) -> Staff:
-    """Deactivating ends their sessions and links for good: reactivating brings neither back."""
+    """Deactivating ends their sessions, links and tokens for good: reactivating brings none back."""
     lock_staff(actor)
     staff = get_staff(staff_id)
     if active != staff.is_active:
@@ -104,6 +105,7 @@ def sign_out_everywhere(staff: Staff) -> None:
     staff.session_epoch += 1
     staff.save(update_fields=["session_epoch"])
     staff.sign_in_links.all().delete()
+    staff.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 
 def require_other_admin(staff: Staff) -> None:

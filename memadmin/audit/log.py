@@ -10,12 +10,13 @@ from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.models import AuditEvent, Owner, WebhookDelivery, sql
 
-# The actions that also go to the webhook.
+# The actions that also go to the webhook. `claim.create` is recorded only where a setting asks for it.
 WEBHOOK_ACTIONS = frozenset(
     {
         Action.CLAIM_APPROVE,
         Action.CLAIM_ASK,
         Action.CLAIM_CONFIRM,
+        Action.CLAIM_CREATE,
         Action.CLAIM_DENY,
         Action.CLAIM_HAND_OVER,
         Action.CLAIM_NOTE,
@@ -54,6 +55,8 @@ def record(
     operation: UUID | None = None,
     **detail: object,
 ) -> AuditEvent:
+    if actor.token:
+        detail["token"] = actor.token
     event = AuditEvent(
         at=actor.now(),
         action=action,

@@ -33,7 +33,7 @@ from memadmin.models.privacy import (
 from memadmin.models.review import NoteKind, Reservation, ReviewNote
 from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
 from memadmin.models.sources import BlockLabel, Fingerprint, Refusal, Revocation
-from memadmin.models.staff import SignInLink, SignInRules, Staff
+from memadmin.models.staff import PersonalToken, SignInLink, SignInRules, Staff
 from memadmin.models.upkeep import (
     DREAMT,
     Dream,
@@ -74,6 +74,7 @@ __all__ = [
     "Owner",
     "OwnerQuerySet",
     "Passage",
+    "PersonalToken",
     "Playbook",
     "PlaybookVersion",
     "PolicyVersion",

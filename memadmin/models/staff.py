@@ -4,7 +4,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 
 from memadmin.core.enums import Role
-from memadmin.models.base import choices
+from memadmin.models.base import Identified, choices
 
 
 class Staff(AbstractBaseUser):
@@ -37,6 +37,19 @@ class SignInLink(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     staff = models.ForeignKey(Staff, models.CASCADE, null=True, blank=True, related_name="sign_in_links")
     expires_at = models.DateTimeField()
+
+
+class PersonalToken(Identified):
+    """Lets a program call the review API as this member of staff."""
+
+    staff = models.ForeignKey(Staff, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=255)
+    digest = models.CharField(max_length=64, unique=True)
+    prefix = models.CharField(max_length=16)
+    created_at = models.DateTimeField()
+    expires_at = models.DateTimeField()
+    last_used_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
 
 
 class SignInRules(models.Model):

@@ -8,7 +8,7 @@ from django.conf import settings
 from memadmin.audit.chain import head_in_database
 from memadmin.core.actors import Actor
 from memadmin.models import Finding, FindingStatus, ScheduledJob
-from memadmin.operations.mail import oldest_proposal_at
+from memadmin.operations.digest import oldest_proposal_at
 from memadmin.operations.webhooks import outbox_counts
 from memadmin.review.nav_counts import get_nav_counts
 

@@ -93,7 +93,7 @@ def reserve_next(actor: Actor, selection: QueueFilter, after: Memory | None = No
     if after is None:
         querysets = [free.filter(_in_tab(actor, QueueTab.MINE)), free]
     else:
-        querysets = [free.filter(_sorted_after(after, selection)), free.exclude(pk=after.pk)]
+        querysets = [free.filter(sorted_after(after, selection)), free.exclude(pk=after.pk)]
     for rows in querysets:
         tried: list[UUID] = []
         while candidates := list(rows.exclude(pk__in=tried)[:_CANDIDATES]):
@@ -157,7 +157,7 @@ def _owners_named(actor: Actor, name: str) -> QuerySet[Owner]:
     return exact if exact.exists() else everyone.named_in(name)
 
 
-def _sorted_after(claim: Memory, selection: QueueFilter) -> Q:
+def sorted_after(claim: Memory, selection: QueueFilter) -> Q:
     later = Q(written_at__gte=claim.written_at) & (Q(written_at__gt=claim.written_at) | Q(pk__gt=claim.pk))
     if selection.by_age:
         return later
