@@ -158,6 +158,8 @@ def _check_allowed(actor: Actor, operation: UUID) -> Transition:
         raise NotFound(store.NOTHING_TO_UNDO)
     if step.actor_kind == ActorKind.SYSTEM and step.action in MODEL_ANSWERS:
         return step
+    if step.action == Action.MEMORY_IMPORT and actor.is_admin:  # Also one from the command line.
+        return step
     if step.actor_kind != ActorKind.STAFF or step.action.endswith(".erase"):
         raise Forbidden("Only what staff did can be undone, and never an erasure.")
     if step.actor_id != actor.id and not actor.is_admin:

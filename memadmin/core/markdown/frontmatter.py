@@ -13,7 +13,8 @@ BOM = "\ufeff"
 # As much of a page as is read from the database to get its front matter.
 HEAD_CHARS = 4_000
 
-_BLOCK = re.compile(r"---[ \t]*\r?\n(?P<inside>(?:[^\n]*\n)*?)---[ \t]*\r?(?:\n|\Z)")
+_LINE_END = r"(?>\r\n|\r|\n)"
+_BLOCK = re.compile(rf"---[ \t]*{_LINE_END}(?P<inside>(?:[^\r\n]*{_LINE_END})*?)---[ \t]*(?:{_LINE_END}|\Z)")
 _ENTRY = re.compile(r"(?P<indent> *)(?P<key>[\w-]+):(?:[ \t]+(?P<value>.*))?")
 _BLOCK_SCALAR = re.compile(r"[|>][+\-\d]{0,2}")
 _NESTED = "metadata"
@@ -42,7 +43,7 @@ def read_fields(text: str) -> dict[str, str]:
     block = _BLOCK.match(text.removeprefix(BOM))
     if not block:
         return {}
-    entries = _entries([line.rstrip() for line in block["inside"].split("\n")])
+    entries = _entries([line.rstrip() for line in re.split(_LINE_END, block["inside"])])
     nested = _entries(entries.pop(_NESTED, [""])[1:])
     return {key: _value(lines) for key, lines in (nested | entries).items()}
 

@@ -65,9 +65,11 @@ def build_row(change: Change, cleaned: CleanWrite) -> Memory:
     )
     if target:
         check_replaceable(row, target)
-    if cleaned.mode == Mode.AUTO and not request.expires_at:
+    if request.ended_as:
+        row.status = request.ended_as
+    elif cleaned.mode == Mode.AUTO and not request.expires_at:
         _end_as_named(change, cleaned, row)
-    if cleaned.mode == Mode.AUTO and not target and row.status != Status.EXPIRED:
+    if cleaned.mode == Mode.AUTO and not target and not row.status:
         cleaned.judgement = judge_write(change, row, trusted=cleaned.provenance.trusted)
         if match := cleaned.judgement.replaces:
             row.replaces_id = match.memory.pk

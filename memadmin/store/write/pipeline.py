@@ -222,7 +222,7 @@ class _Batch:
                 if draft is not duplicate:  # The run has edited its draft back to the page.
                     change.step(draft, status=Status.SUPERSEDED)
             return Outcome.REPEATED, duplicate
-        if row.status == Status.EXPIRED:
+        if row.status == Status.EXPIRED or cleaned.write.ended_as:
             row.expires_at, row.chain, row.replaces_id = row.fixed_expiry, row.pk, None
             change.add(row)
             return Outcome.STORED, row
@@ -327,7 +327,8 @@ class _Batch:
         """The row from an earlier import of the same file, if this import adds nothing to it."""
         dated = cleaned.write.observed_at is not None
         if duplicate:
-            return None if trusted and dated and row.observed_at > duplicate.last_observed_at else duplicate
+            renews = trusted and dated and not cleaned.write.ended_as
+            return None if renews and row.observed_at > duplicate.last_observed_at else duplicate
         # A folder whose file went back to an earlier text is news, unless someone has edited the page here.
         page_is_imported = any(m.is_page and not (m.agent_id or m.written_by_id) for m in actives(rivals))
         for known in self.cache.repeats_of(row):

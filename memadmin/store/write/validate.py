@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from uuid import UUID
 
 from memadmin.core import hashes, limits
-from memadmin.core.enums import Kind, Mode
+from memadmin.core.enums import Kind, Mode, Status
 from memadmin.core.errors import Invalid
 from memadmin.core.paths import clean_path
 from memadmin.core.redaction import FieldRedactor
@@ -45,6 +45,8 @@ class Write:
     mode: Mode | None = None
     # From a file: what is already known changes nothing, and no date means "at some time in the past".
     imported: bool = False
+    # It had already ended where it came from, so it goes straight to the history and replaces nothing.
+    ended_as: Status | None = None
     # A person's edit of the row that it supersedes: never a repeat, and an empty subject clears it.
     is_edit: bool = False
     # The edit only rewords, so the row's dates and confirmation stay, and so do the claims against it.

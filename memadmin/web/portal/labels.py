@@ -65,6 +65,7 @@ RECORD_HEADINGS = {
     "memories": gettext_lazy("Memories"),
     "transitions": gettext_lazy("Changes to memories"),
     "repeats": gettext_lazy("Times that we heard something again"),
+    "origins": gettext_lazy("Ids in other systems"),
     "recalls": gettext_lazy("Times that our assistant used memories"),
     "review_notes": gettext_lazy("Comments"),
     "refusals": gettext_lazy("Times that we refused to save something"),

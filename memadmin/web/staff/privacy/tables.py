@@ -57,6 +57,7 @@ _CATEGORIES = {
     "findings": gettext_lazy("Findings"),
     "transitions": gettext_lazy("Steps in their history"),
     "repeats": gettext_lazy("Repeats"),
+    "origins": gettext_lazy("Ids from other stores"),
     "recalls": gettext_lazy("Entries in the recall log"),
     "refusals": gettext_lazy("Refused writes"),
     "search_entries": gettext_lazy("Search entries"),
