@@ -46,6 +46,7 @@ def add_token(actor: Actor, staff_id: int, name: str, days: int = DEFAULT_DAYS) 
     staff = Staff.objects.select_for_update(no_key=True).filter(pk=staff_id, is_active=True).first()
     if staff is None:
         raise Conflict("This member of staff is deactivated. Reactivate them first.")
+    _require_second_factor(staff.pk)
     if working_tokens(actor).filter(staff=staff).count() >= MOST_TOKENS:
         raise Conflict(f"One person can have {MOST_TOKENS} tokens. Revoke one first.")
     secret = TOKEN_PREFIX + secrets.token_hex(24)
@@ -65,12 +66,11 @@ def add_token(actor: Actor, staff_id: int, name: str, days: int = DEFAULT_DAYS) 
 def revoke_token(actor: Actor, token_id: UUID) -> PersonalToken:
     """One's own or, for an admin, anyone's."""
     actor.require_staff()
-    tokens = (
-        PersonalToken.objects.all() if actor.is_admin else PersonalToken.objects.filter(staff=actor.staff_id)
-    )
-    token = tokens.select_for_update().filter(pk=token_id).first()
+    token = PersonalToken.objects.select_for_update().filter(pk=token_id).first()
     if token is None:
         raise NotFound("There is no such token.")
+    if token.staff_id != actor.staff_id and not actor.is_admin:
+        raise Forbidden("Only an admin can revoke a colleague's token.")
     if token.revoked_at is None:
         token.revoked_at = actor.now()
         token.save(update_fields=["revoked_at"])
@@ -91,6 +91,12 @@ def actor_for_token(authorization: str) -> Actor:
     if token.expires_at <= timezone.now():
         raise Unauthorized(f"This token expired on {token.expires_at:%Y-%m-%d}. {_HOW}")
     check_key_rate_limit(token)
-    if second_factor_required() and not has_second_factor(token.staff_id):
-        raise Forbidden("An admin requires a second factor. Set one up on your account page first.")
+    _require_second_factor(token.staff_id)
     return replace(staff_actor(token.staff), token=token.prefix)
+
+
+def _require_second_factor(staff_id: int) -> None:
+    if second_factor_required() and not has_second_factor(staff_id):
+        raise Forbidden(
+            "An admin requires a second factor. A token works only once its holder has set one up."
+        )

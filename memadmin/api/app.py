@@ -11,9 +11,10 @@ from ninja.errors import HttpError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
 
 from memadmin.api import idempotency
-from memadmin.api.auth import Key
+from memadmin.api.auth import Key, PersonalToken
 from memadmin.api.parsing import BODY_TOO_LARGE, StrictParser, describe_errors, with_strict_query
 from memadmin.api.responses import PROBLEM_TYPE, problem_json
+from memadmin.api.review import claims, decisions, questions
 from memadmin.api.routes import erasures, memories, owners, pages, proposals, reading, sync, transcripts
 from memadmin.api.schemas import ProblemOut
 from memadmin.core.errors import Invalid, MethodNotAllowed, NotFound, Problem, TooLarge
@@ -49,7 +50,8 @@ class Api(NinjaAPI):
 api = Api(
     title="memadmin",
     version="1",
-    description="Write, recall and erase an agent's memories. Send `Authorization: Bearer KEY`.",
+    description="Write, recall and erase an agent's memories. Send `Authorization: Bearer KEY`. "
+    "The calls under `/review` take a member of staff's personal token instead.",
     auth=Key(),
     parser=StrictParser(),
     urls_namespace="api",
@@ -64,6 +66,8 @@ api.add_router("", proposals.router, tags=["proposals"])
 api.add_router("", reading.router, tags=["reading"])
 api.add_router("", sync.router, tags=["sync"])
 api.add_router("", transcripts.router, tags=["transcripts"])
+for review in (claims, decisions, questions):
+    api.add_router("/review", review.router, auth=PersonalToken(), tags=["review"])
 
 
 @api.exception_handler(Problem)

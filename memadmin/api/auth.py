@@ -4,6 +4,7 @@ from django.http import HttpRequest
 from ninja.security import HttpBearer
 
 from memadmin.access.api_keys import actor_for_header
+from memadmin.access.personal_tokens import actor_for_token
 from memadmin.core.actors import Actor
 
 
@@ -17,3 +18,8 @@ class Key(HttpBearer):
 
     def authenticate(self, request: HttpRequest, token: str) -> Actor:
         return actor_for_header(token)
+
+
+class PersonalToken(Key):
+    def authenticate(self, request: HttpRequest, token: str) -> Actor:
+        return actor_for_token(token)

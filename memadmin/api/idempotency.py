@@ -16,7 +16,7 @@ from memadmin.store.idempotency import IdempotencyKey
 
 HEADER = "Idempotency-Key"
 # POSTs that change nothing.
-READING_CALLS = frozenset({"recall", "search_transcripts", "list_revisions"})
+READING_CALLS = frozenset({"recall", "search_transcripts", "list_revisions", "preview_claim"})
 _WELL_FORMED = re.compile(r"[ -~]{1,255}")
 
 

@@ -78,7 +78,8 @@ def _secrets() -> Iterator[Check]:
 
 
 def _connections() -> Iterator[Check]:
-    for variable, address in [("OIDC_ISSUER", settings.OIDC_ISSUER), ("WEBHOOK_URL", settings.WEBHOOK_URL)]:
+    for variable in ("OIDC_ISSUER", "WEBHOOK_URL", "SLACK_URL"):
+        address = getattr(settings, variable)
         yield (
             9,
             address.startswith("http://") and urlsplit(address).hostname not in _LOOPBACK,

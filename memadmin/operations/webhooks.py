@@ -10,6 +10,7 @@ import httpx
 from django.conf import settings
 from django.db import transaction
 
+from memadmin.access.site_url import absolute_url
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.audit.queries import timestamp
@@ -85,6 +86,8 @@ def _body(event: AuditEvent) -> bytes:
         "operation": event.operation,
         "detail": event.detail,
     }
+    if event.action == Action.CLAIM_CREATE:
+        data["review_url"] = absolute_url(f"/claims/{event.target_id}/")
     return json.dumps(
         {"type": event.action, "timestamp": timestamp(event), "data": data}, default=str
     ).encode()

@@ -3,7 +3,7 @@
 import sys
 
 from memadmin import environment
-from memadmin.settings.services import DREAM_EVERY_HOURS, DREAM_LLM, JUDGE_LLM, WEBHOOK_URL
+from memadmin.settings.services import DREAM_EVERY_HOURS, DREAM_LLM, JUDGE_LLM, SLACK_URL, WEBHOOK_URL
 
 EMBED_JOB = "memadmin.store.embedding.embed_some"
 JUDGE_JOB = "memadmin.upkeep.questions.settle_questions"
@@ -23,6 +23,8 @@ if DREAM_LLM and DREAM_EVERY_HOURS:
     SCHEDULE["memadmin.upkeep.dreaming.dreams.dream_on_schedule"] = DREAM_EVERY_HOURS * 3600
 if JUDGE_LLM:
     SCHEDULE[JUDGE_JOB] = 30
+if SLACK_URL:
+    SCHEDULE["memadmin.operations.chat.post_summary_if_due"] = 300
 if WEBHOOK_URL:
     SCHEDULE["memadmin.operations.webhooks.deliver_due"] = 2
 # A name is a database key and a metric label, so it never changes. It is the function's path unless listed here.

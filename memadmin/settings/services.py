@@ -1,6 +1,7 @@
 """Models, e-mail and webhooks. Each is off until the operator names it."""
 
 import base64
+import re
 from urllib.parse import unquote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
@@ -61,3 +62,15 @@ def _signing_key(secret: str) -> bytes:
 environment.require_together("MEMADMIN_WEBHOOK_URL", "MEMADMIN_WEBHOOK_SECRET")
 WEBHOOK_URL = environment.web_address("MEMADMIN_WEBHOOK_URL")
 WEBHOOK_SIGNING_KEYS = [_signing_key(secret) for secret in environment.items("MEMADMIN_WEBHOOK_SECRET")]
+# Types that came after the first release. A receiver that was written for it is sent none unasked.
+WEBHOOK_EXTRA_EVENTS = environment.items("MEMADMIN_WEBHOOK_EXTRA_EVENTS")
+if set(WEBHOOK_EXTRA_EVENTS) - {"claim.create"}:
+    raise ImproperlyConfigured(
+        "MEMADMIN_WEBHOOK_EXTRA_EVENTS takes claim.create. The other types are always sent."
+    )
+
+SLACK_URL = environment.web_address("MEMADMIN_SLACK_URL")
+_hours = environment.items("MEMADMIN_SLACK_HOURS") or ["8"]
+if not all(re.fullmatch("[01]?[0-9]|2[0-3]", hour) for hour in _hours):
+    raise ImproperlyConfigured("MEMADMIN_SLACK_HOURS takes hours of the day in UTC, 0 to 23, such as 8,14.")
+SLACK_HOURS = [int(hour) for hour in _hours]

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, Model, OuterRef
 
@@ -17,14 +18,15 @@ from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
-from memadmin.core.enums import ActorKind, Status
+from memadmin.core.enums import ActorKind, Kind, Status
 from memadmin.core.errors import Forbidden, NotFound, Problem
 from memadmin.core.policy import Policy
+from memadmin.core.risk import Risk
 from memadmin.models import Agent, Memory, Owner, Run, Transition, sql
 from memadmin.models.base import new_id
 from memadmin.store import owner_counters, passages
 from memadmin.store.derived import TEXT_DERIVED_FIELDS, derive_from_text, waits_for_staff
-from memadmin.store.plan import Plan, Step
+from memadmin.store.plan import Effect, Plan, Step
 
 
 class Change:
@@ -209,6 +211,27 @@ class Change:
                 operation=self.operation,
                 **self._detail,
             )
+        if settings.WEBHOOK_URL and Action.CLAIM_CREATE in settings.WEBHOOK_EXTRA_EVENTS:
+            self._announce_claims()
+
+    def _announce_claims(self) -> None:
+        for row in self.applied.rows(Effect.CREATED):
+            if row.status == Status.CLAIMED and row.kind == Kind.SEMANTIC:
+                risks = [str(flag.name).lower() for flag in Risk(row.risk)]
+                about = {
+                    "queued": row.queued,
+                    "asked": bool(row.asked_at),
+                    "page": row.is_page,
+                    "risks": risks,
+                }
+                record(
+                    self.actor,
+                    Action.CLAIM_CREATE,
+                    owner=self.owner,
+                    target=row,
+                    operation=self.operation,
+                    **about,
+                )
 
     def _update_marks(self) -> None:
         """A mark names an active fact. When that one ends, it passes to its successor or is taken off."""

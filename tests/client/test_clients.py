@@ -31,8 +31,10 @@ def built(build):
 def test_every_call_of_the_api_has_a_method_with_all_of_its_fields():
     made = {name: built(build) for name, build in BUILDERS.items()}
     names = {f"{call.method} {call.path.replace('ID', '{id}')}": name for name, call in made.items()}
-    assert names.keys() == operations().keys()
-    for route, operation in operations().items():
+    # The client holds an agent's key, which cannot review.
+    for_keys = {route: call for route, call in operations().items() if call["tags"] != ["review"]}
+    assert names.keys() == for_keys.keys()
+    for route, operation in for_keys.items():
         name = names[route]
         assert callable(getattr(Client, name))
         assert inspect.iscoroutinefunction(getattr(AsyncClient, name))

@@ -8,7 +8,7 @@ from django.urls import NoReverseMatch, URLResolver, get_resolver, reverse
 
 from memadmin.api.app import api
 from memadmin.models import AuditEvent
-from tests.fixtures.api import Api
+from tests.fixtures.api import Api, ReviewApi
 from tests.fixtures.portal import sign_in_owner
 from tests.fixtures.privacy import ledger_put_back
 from tests.guarantees.routes import (
@@ -24,6 +24,7 @@ from tests.guarantees.routes import (
     pages,
     privacy,
     questions,
+    review_calls,
     rules,
     transcripts,
     upkeep,
@@ -42,6 +43,7 @@ AREAS = (
     pages,
     privacy,
     questions,
+    review_calls,
     rules,
     transcripts,
     upkeep,
@@ -64,6 +66,8 @@ def route_names(patterns, prefix=""):
 def client_for(actor, world):
     if actor.startswith("key:"):
         return Client(headers={"Authorization": f"Bearer {Api([actor.removeprefix('key:')]).secret}"})
+    if actor.startswith("token:"):
+        return ReviewApi(world.staff[actor.removeprefix("token:")]).client
     client = Client()
     if actor == "owner":
         sign_in_owner(client, world.owner)

@@ -112,3 +112,27 @@ def test_a_host_can_tell_whom_an_erasure_that_it_did_not_ask_for_was_about(endpo
     deliver_due(SYSTEM)
     [erased] = [event["data"] for event in endpoint.events if event["type"] == "owner.erase"]
     assert (erased["owner"], erased["owner_id"]) == (None, str(preference.owner_id))
+
+
+def test_a_new_claim_is_announced_only_to_a_receiver_that_asked(endpoint, api, settings):
+    api.stored("Prefers marker", "email")
+    settings.WEBHOOK_EXTRA_EVENTS = ["claim.create"]
+    sent = {"source": {"type": "email", "sender": "marker@example.com"}, "subject": "marker"}
+    claim = api.stored("The marker password is with the bank", evidence="Said marker", **sent)
+    deliver_due(SYSTEM)
+    [event] = endpoint.events
+    assert (event["type"], event["data"]["owner"]) == ("claim.create", "ana")
+    assert event["data"]["target"] == {"type": "memory", "id": claim["id"]}
+    assert event["data"]["detail"] == {"queued": True, "asked": False, "page": False, "risks": ["sensitive"]}
+    assert event["data"]["review_url"].endswith(f"/claims/{claim['id']}/")
+    assert "marker" not in str(endpoint)
+
+
+def test_each_claim_and_draft_is_announced_once_and_nothing_else_is(endpoint, api, settings):
+    settings.WEBHOOK_EXTRA_EVENTS = ["claim.create"]
+    api.stored("Prefers tea"), api.stored("Called on Monday", "email", kind="episodic")
+    claim, _repeat = api.stored("Prefers SMS", "email"), api.stored("Prefers SMS", "email")
+    page = api.put("/pages", owner="ana", path="/memories/a.md", text="Tea", source={"type": "web"}, run="r")
+    deliver_due(SYSTEM)
+    told = [(event["data"]["target"]["id"], event["data"]["detail"]["page"]) for event in endpoint.events]
+    assert told == [(claim["id"], False), (page.json()["memory"]["id"], True)]

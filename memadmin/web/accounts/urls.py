@@ -7,7 +7,7 @@ from allauth.mfa.totp import views as totp
 from django.urls import path
 from django.views.decorators.http import require_http_methods, require_safe
 
-from memadmin.web.accounts import oidc, views
+from memadmin.web.accounts import oidc, tokens, views
 
 _form = require_http_methods(["GET", "HEAD", "POST"])
 _OWN_PAGE = {"template": "account/own.html", "then": ""}
@@ -23,6 +23,8 @@ urlpatterns = [
     path("accounts/demo/", views.demo_sign_in, name="account_demo"),
     path("accounts/password/set/", views.account, _INVITATION, name="account_set_password"),
     path("accounts/password/reset/", views.forgot_password, name="account_reset_password"),
+    path("accounts/tokens/", tokens.tokens, name="account_tokens"),
+    path("accounts/tokens/<uuid:token_id>/revoke/", tokens.revoke, name="account_token_revoke"),
     path("accounts/reauthenticate/", _form(account.reauthenticate), name="account_reauthenticate"),
     path("accounts/2fa/authenticate/", _form(mfa.authenticate), name="mfa_authenticate"),
     path("accounts/2fa/reauthenticate/", _form(mfa.reauthenticate), name="mfa_reauthenticate"),

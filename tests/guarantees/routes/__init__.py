@@ -14,7 +14,10 @@ OWNER = frozenset({"owner"})  # Signed in to the portal as `world.owner`.
 # Keys that have one scope each.
 READ, WRITE, VOUCH, PRIVACY = (frozenset({f"key:{scope}"}) for scope in ("read", "write", "vouch", "privacy"))
 KEYS = READ | WRITE | VOUCH | PRIVACY
-ANYONE = STAFF | OWNER | KEYS | {"stranger"}
+# The personal tokens of each role.
+DECIDING_TOKENS = frozenset(f"token:{role}" for role in REVIEWERS)
+TOKENS = DECIDING_TOKENS | {"token:auditor"}
+ANYONE = STAFF | OWNER | KEYS | TOKENS | {"stranger"}
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from memadmin.access import sign_in
+from memadmin.access.personal_tokens import working_tokens
 from memadmin.access.sign_in import create_link, invite, uses_single_sign_on
 from memadmin.access.staff import change_role, get_staff, require_other_admin, set_active
 from memadmin.core import limits
@@ -125,6 +126,7 @@ def member(request: HttpRequest, actor: Actor, staff_id: int) -> HttpResponse:
         "form": RoleForm(initial={"role": staff.role}),
         "has_second_factor": sign_in.has_second_factor(staff.pk),
         "uses_provider": uses_single_sign_on(staff),
+        "tokens": working_tokens(actor).filter(staff=staff),
     }
     return render(request, "staff/settings/member.html", context)
 

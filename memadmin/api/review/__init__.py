@@ -1,0 +1,1 @@
+"""The review API: what staff do in the queue, for a helpdesk or a chat tool that holds a personal token."""
