@@ -1,4 +1,4 @@
-"""What an admin decides: trust, expiry, redaction and the budget."""
+"""What an admin decides: trust, expiry, redaction, triage and the budget."""
 
 import re
 from dataclasses import asdict, dataclass, field
@@ -10,6 +10,7 @@ from memadmin.core.enums import Kind, SourceClass, Status
 from memadmin.core.errors import Invalid
 from memadmin.core.hashes import subject_key
 from memadmin.core.judge.subjects import Subject, subject_words
+from memadmin.core.triage.rules import TriageRule, validate_rules
 
 Unit = Literal["bytes", "utf16"]
 
@@ -25,6 +26,7 @@ MOST_BUDGET_SIZE = limits.MIB
 MOST_SUBJECTS = 500
 MOST_LISTED_SUBJECTS = 200
 MOST_ALIASES = 20
+MOST_SPOT_CHECKS = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,10 @@ class Policy:
     # Added to the judge's starter list. They apply to the modes `add` and `auto`.
     subjects: tuple[Subject, ...] = ()
     budget: Budget = field(default_factory=Budget)
+    # The first that matches a claim decides it. With none, every claim is queued.
+    triage_rules: tuple[TriageRule, ...] = ()
+    # How many of a day's acceptances staff check.
+    spot_checks: int = 20
 
     def source_class(self, source_type: str) -> SourceClass:
         if source_type == STAFF_SOURCE or source_type in self.trusted_types:
@@ -73,23 +79,30 @@ class Policy:
 
     def settings(self) -> dict[str, Any]:
         """Every setting by a flat name."""
-        values = asdict(self)
+        values = asdict(self) | {"triage_rules": self.triage_rules}
         budget = values.pop("budget")
         return values | {f"budget_{name}": value for name, value in budget.items()}
 
     def changes_to(self, other: "Policy") -> dict[str, tuple[Any, Any]]:
-        """The settings that differ, each with its value here and there. The order of a list means nothing."""
+        """The settings that differ, each with its value here and there. Order counts only among triage rules."""
         ours, theirs = self.settings(), other.settings()
         return {
             name: (was, theirs[name])
             for name, was in ours.items()
-            if (set(was) != set(theirs[name]) if isinstance(was, tuple) else was != theirs[name])
+            if was != theirs[name]
+            and (name == "triage_rules" or not isinstance(was, tuple) or set(was) != set(theirs[name]))
         }
 
     def validate(self) -> None:
         most = {"budget_lines": MOST_BUDGET_LINES, "budget_size": MOST_BUDGET_SIZE}
+        if not 0 <= self.spot_checks <= MOST_SPOT_CHECKS:
+            raise Invalid(f"'spot_checks' must be from 0 to {MOST_SPOT_CHECKS:,}.")
         for name, value in self.settings().items():
-            if isinstance(value, int) and not 1 <= value <= most.get(name, MOST_DAYS):
+            if (
+                name != "spot_checks"
+                and isinstance(value, int)
+                and not 1 <= value <= most.get(name, MOST_DAYS)
+            ):
                 raise Invalid(f"'{name}' must be from 1 to {most.get(name, MOST_DAYS):,}.")
         if not all(map(SOURCE_TYPE.fullmatch, self.trusted_types)):
             raise Invalid("A source type is 1 to 32 lower-case letters or underscores, such as 'crm'.")
@@ -98,6 +111,7 @@ class Policy:
         for subject in self.allowed_subjects:
             limits.check_text("subject", subject, limits.NAME_CHARS, required=True)
         self._validate_subjects()
+        validate_rules(self.triage_rules)
 
     def _validate_subjects(self) -> None:
         if len(self.subjects) > MOST_LISTED_SUBJECTS:
@@ -130,4 +144,5 @@ class Policy:
         """A setting that a stored version lacks takes its default, so old versions keep opening."""
         values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
         values["subjects"] = tuple(Subject(n, tuple(a), many) for n, a, many in stored.get("subjects", ()))
+        values["triage_rules"] = tuple(map(TriageRule.from_json, stored.get("triage_rules", ())))
         return cls(**{**values, "budget": Budget(**stored.get("budget", {}))})

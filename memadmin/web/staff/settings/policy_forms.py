@@ -31,6 +31,8 @@ NAMES = {
     "redact": _("Also redacted"),
     "allowed_subjects": _("Allowed subjects"),
     "subjects": _("Listed subjects"),
+    "triage_rules": _("Triage rules"),
+    "spot_checks": _("Spot checks a day"),
     "budget_lines": _("Index lines"),
     "budget_size": _("Index size"),
     "budget_unit": _("Unit of size"),
@@ -113,6 +115,8 @@ def setting_value(value: Any, name: str) -> object:
         return UNITS[value]
     if isinstance(value, int):
         return number(value)
+    if name == "triage_rules":
+        return "; ".join(rule.name for rule in value) or gettext("None")
     if name == "subjects":
         return "; ".join(map(_subject_words, value)) or gettext("None")
     listed = [str(SECRETS[kind]) for kind in value] if name == "redact" else value
@@ -257,6 +261,8 @@ class PolicyForm(forms.Form):
             redact=tuple(dict.fromkeys(values["redact"])),
             allowed_subjects=values["allowed_subjects"],
             subjects=self._subjects(),
+            triage_rules=self.in_force.triage_rules,
+            spot_checks=self.in_force.spot_checks,
             budget=Budget(values["budget_lines"], values["budget_size"], values["budget_unit"]),
             **{name: days for name, days in values.items() if name.endswith("_days")},
         )
