@@ -1,14 +1,17 @@
 """Brings the database's tables up to this version, one process at a time."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from django.core.management import CommandError, call_command
-from django.db import connection
+from django.db import connection, connections
+from django.db.backends.utils import CursorWrapper
 from django.db.migrations.executor import MigrationExecutor
 
 _ADVISORY_LOCK = int.from_bytes(b"memadmin")
+_RETRY_SECONDS = 0.1
 
 
 def prepare_database(*, migrate_postgresql: bool = False) -> None:
@@ -46,12 +49,23 @@ def migration_lock() -> Iterator[None]:
         with file_lock(f"{connection.settings_dict['NAME']}-migrating"):
             yield
         return
-    with connection.cursor() as cursor:
-        # Another machine's migration may take a long time.
-        cursor.execute("SET lock_timeout = 0")
-        cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
-        try:
+    # A transaction holds the lock, since behind a pooler a session is not ours. It has a connection to itself,
+    # so that each migration still commits on its own.
+    holder = connections.create_connection(connection.alias)
+    with closing(holder), holder.cursor() as cursor:
+        while not _try_lock(cursor):
+            time.sleep(_RETRY_SECONDS)
+        with connection.waiting_for_locks():  # type: ignore[attr-defined]
             yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK])
-            cursor.execute("RESET lock_timeout")
+        cursor.execute("ROLLBACK")
+
+
+def _try_lock(cursor: CursorWrapper) -> bool:
+    """A statement that waited for the lock would hold a snapshot, for which CREATE INDEX CONCURRENTLY waits."""
+    cursor.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+    cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+    cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [_ADVISORY_LOCK])
+    [(is_ours,)] = cursor.fetchall()
+    if not is_ours:
+        cursor.execute("ROLLBACK")
+    return is_ours

@@ -37,14 +37,8 @@ def _postgresql(url: str) -> dict[str, Any]:
         raise refusal from None
     if not database.get("NAME"):
         raise refusal
-    options = {
-        "connect_timeout": _TIMEOUT,
-        "tcp_user_timeout": _TIMEOUT * 1000,
-        "options": f"-c lock_timeout={_TIMEOUT}s",
-        # Only the plain SQL of the write path is prepared; the ORM binds its parameters in the client.
-        "prepare_threshold": 2,
-    }
-    return {**database, "OPTIONS": options | database.get("OPTIONS", {})}
+    options = {"connect_timeout": _TIMEOUT, "tcp_user_timeout": _TIMEOUT * 1000} | database.get("OPTIONS", {})
+    return {**database, "ENGINE": "memadmin.postgresql", "OPTIONS": options, "LOCK_TIMEOUT": _TIMEOUT}
 
 
 _url = environment.text("DATABASE_URL")
