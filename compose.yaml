@@ -7,11 +7,15 @@ services:
     env_file: .env
     environment:
       DATABASE_URL: postgres://memadmin:${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD in .env}@database/memadmin
+      # Agents on this network call http://memadmin:8000.
+      MEMADMIN_ALLOWED_HOSTS: memadmin,${MEMADMIN_ALLOWED_HOSTS:-}
     ports:
       - 127.0.0.1:8000:8000
     volumes:
       # The secrets and the erasure ledger. Back it up apart from the database, and never roll it back.
       - data:/data
+      # Embedding models. They are downloaded again if it is lost.
+      - cache:/cache
     depends_on:
       database:
         condition: service_healthy
@@ -33,5 +37,6 @@ services:
     restart: unless-stopped
 
 volumes:
+  cache:
   data:
   database:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -61,6 +62,16 @@ def origin(name: str) -> str:
         raise ImproperlyConfigured(f"{name} takes a scheme, a host and a port only: it cannot have a path.")
     default_port = ":443" if parts.scheme == "https" else ":80"
     return f"{parts.scheme}://{parts.netloc.removesuffix(default_port)}"
+
+
+def host_names(name: str) -> list[str]:
+    """As Django matches them: with no scheme or port. A leading dot stands for a domain and all under it."""
+    hosts = [re.sub(r"^https?://|(:\d+)?/?$", "", item.lower()) for item in items(name)]
+    if not all(re.fullmatch(r"\.?[a-z0-9][a-z0-9.-]*|\[[a-f0-9:.]+\]", host) for host in hosts):
+        raise ImproperlyConfigured(
+            f"{name} takes host names, with commas. A name has only letters, digits, dots and hyphens."
+        )
+    return [host.removesuffix(".") for host in hosts]
 
 
 def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:

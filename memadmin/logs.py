@@ -45,7 +45,7 @@ def _message(record: logging.LogRecord) -> str:
     if record.name == "django.request":
         return "The request failed"
     if record.name == "django.security.DisallowedHost":
-        return "A request for an unknown host was refused. Is MEMADMIN_URL set to the public address?"
+        return "A request for an unknown host was refused. Check MEMADMIN_URL and MEMADMIN_ALLOWED_HOSTS."
     if record.name.startswith("django.security."):
         return "A request was refused"
     return record.getMessage()

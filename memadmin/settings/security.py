@@ -1,4 +1,4 @@
-"""Hosts, cookies and headers, which all follow from MEMADMIN_URL; and staff sign-in, through django-allauth."""
+"""Hosts, cookies and headers, which follow from MEMADMIN_URL; and staff sign-in, through django-allauth."""
 
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,10 +11,10 @@ from memadmin.core.enums import Role
 from memadmin.settings.base import CONFIGURED_URL
 
 _https = CONFIGURED_URL.startswith("https://")
-_host = urlsplit(CONFIGURED_URL).hostname
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
-if _host:
-    ALLOWED_HOSTS.append(f"[{_host}]" if ":" in _host else _host)
+_host = urlsplit(CONFIGURED_URL).hostname or ""
+PUBLIC_HOST = f"[{_host}]" if ":" in _host else _host
+OTHER_HOSTS = environment.host_names("MEMADMIN_ALLOWED_HOSTS")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([PUBLIC_HOST] if _host else []), *OTHER_HOSTS]
 CSRF_FAILURE_VIEW = "memadmin.web.errors.expired_form"
 CSRF_TRUSTED_ORIGINS = [CONFIGURED_URL] if CONFIGURED_URL else []
 TRUSTED_PROXIES = environment.networks("MEMADMIN_TRUSTED_PROXIES")
@@ -29,7 +29,8 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 # Without a proxy to say which requests came over TLS, a redirect would loop.
 SECURE_SSL_REDIRECT = _https and bool(TRUSTED_PROXIES)
 SECURE_SSL_HOST = urlsplit(CONFIGURED_URL).netloc or None
-SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+# Calls from programs are redirected in `web.middleware.api_clients`, which spares the other hosts.
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics|mcp)$", r"^(api|mcp)/"]
 SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60 if _https else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = _https
 SILENCED_SYSTEM_CHECKS = [
@@ -95,6 +96,10 @@ environment.require_together("MEMADMIN_OIDC_ISSUER", "MEMADMIN_OIDC_CLIENT_ID", 
 OIDC_ISSUER = environment.web_address("MEMADMIN_OIDC_ISSUER").rstrip("/")
 OIDC_ROLE_CLAIM = environment.text("MEMADMIN_OIDC_ROLE_CLAIM", "groups")
 OIDC_ROLES = _roles_by_claim()
+OIDC_SETS_ROLES = (
+    environment.choice("MEMADMIN_OIDC_ROLES_FROM", "provider", "provider", "memadmin") == "provider"
+)
+OIDC_TRUSTED_DOMAINS = environment.host_names("MEMADMIN_OIDC_TRUSTED_DOMAINS")
 
 SOCIALACCOUNT_ADAPTER = "memadmin.web.accounts.oidc.ProviderAdapter"
 # The policy's form-action would stop a form's redirect to the provider, so a link starts it.

@@ -52,6 +52,7 @@ class TestEmbedded:
         [
             ("MEMADMIN_URL", "memory.example.com"),
             ("MEMADMIN_URL", "https://example.com/memory"),
+            ("MEMADMIN_ALLOWED_HOSTS", "memadmin,*"),
             ("MEMADMIN_RATE_LIMIT", "-1"),
             ("MEMADMIN_TRUSTED_PROXIES", "proxy"),
             ("MEMADMIN_EMAIL_URL", "imap://user:hunter2@host"),
