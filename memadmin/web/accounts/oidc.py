@@ -1,7 +1,6 @@
 """Single sign-on with OpenID Connect. allauth speaks the protocol; this decides who gets in, and in which role."""
 
 import logging
-from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from allauth.core.exceptions import ImmediateHttpResponse
@@ -24,40 +23,41 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Role
 from memadmin.core.errors import Forbidden, Problem, Unauthorized, Unavailable
 from memadmin.models import Staff
+from memadmin.web.accounts.identity import Identity
 from memadmin.web.responses import problem_response
 
 logger = logging.getLogger(__name__)
 
 
-def role_from_claims(claims: Mapping[str, Any]) -> Role | None:
-    """The strongest role that the claim grants. A dotted name reaches into nested claims."""
-    values: Any = claims.get(settings.OIDC_ROLE_CLAIM)
-    if values is None:
-        values = claims
-        for part in settings.OIDC_ROLE_CLAIM.split("."):
-            values = values.get(part) if isinstance(values, Mapping) else None
-    listed = values if isinstance(values, list) else [values]
-    granted = {settings.OIDC_ROLES.get(value) for value in listed if isinstance(value, str)}
-    return next((role for role in (Role.ADMIN, Role.REVIEWER, Role.AUDITOR) if role in granted), None)
-
-
-def get_or_create_staff(actor: Actor, account: SocialAccount, claims: Mapping[str, Any]) -> Staff:
-    """The provider decides the role at every sign-in. It cannot let in someone who was deactivated here."""
-    role = role_from_claims(claims)
-    if role is None:
-        if account.pk:
-            _revoke_access(actor, account.user)
-        raise Forbidden("Your account has no memadmin role at your identity provider. Ask its admin for one.")
+def get_or_create_staff(actor: Actor, account: SocialAccount, identity: Identity) -> Staff:
+    """The provider cannot let in someone who was deactivated here."""
+    role = _role_at_provider(actor, account, identity) if settings.OIDC_SETS_ROLES else None
     with transaction.atomic():
         lock_staff(actor)
-        staff: Staff = account.user if account.pk else _link_account(actor, account, claims, role)
+        staff: Staff = account.user if account.pk else _link_account(actor, account, identity, role)
         if not staff.is_active:
             raise Forbidden("Your account here is deactivated. Ask an admin to reactivate it.")
-        if staff.role != role:
+        if role and staff.role != role:
             record(actor, Action.STAFF_CHANGE_ROLE, target=staff, role=role, was=staff.role, by="provider")
             staff.role = role
             staff.save(update_fields=["role"])
     return staff
+
+
+def _role_at_provider(actor: Actor, account: SocialAccount, identity: Identity) -> Role:
+    if role := identity.role:
+        return role
+    if account.pk:
+        _revoke_access(actor, account.user)
+    if identity.has_too_many_groups:
+        raise Forbidden(
+            "You are in too many groups for your identity provider to list them. "
+            "Ask its admin to send only the groups that are assigned to memadmin."
+        )
+    detail = "Your account has no memadmin role at your identity provider. Ask its admin for one."
+    if identity.groups is None:
+        detail += " If it never sends groups, the operator can set MEMADMIN_OIDC_ROLES_FROM=memadmin."
+    raise Forbidden(detail)
 
 
 @transaction.atomic
@@ -66,14 +66,20 @@ def _revoke_access(actor: Actor, staff: Staff) -> None:
     record(actor, Action.STAFF_SIGN_IN_REFUSED, target=staff, reason="no_role")
 
 
-def _link_account(actor: Actor, account: SocialAccount, claims: Mapping[str, Any], role: Role) -> Staff:
-    if not isinstance(claims.get("email"), str):
+def _link_account(actor: Actor, account: SocialAccount, identity: Identity, role: Role | None) -> Staff:
+    """With no `role`, roles are kept here, and only those whom an admin has added get in."""
+    if not (address := identity.address):
         raise Forbidden("Your identity provider sent no e-mail address. It must grant the 'email' scope.")
-    staff = Staff.objects.filter(email=clean_email(claims["email"])).first()
-    if staff is None:
-        staff = add_staff(actor, claims["email"], role, str(claims.get("name") or "")[: limits.NAME_CHARS])
-    elif claims.get("email_verified") not in (True, "true"):
-        raise Forbidden("Somebody on the staff has your address, and your provider has not verified it.")
+    staff = Staff.objects.filter(email=clean_email(address)).first()
+    if staff is None and role:
+        staff = add_staff(actor, address, role, identity.name[: limits.NAME_CHARS])
+    elif not identity.is_verified:
+        raise Forbidden(
+            f"Your identity provider has not verified that {address} is yours, so it cannot open an account here. "
+            "The operator can have it send 'email_verified' or 'xms_edov', or set MEMADMIN_OIDC_TRUSTED_DOMAINS."
+        )
+    elif staff is None:
+        raise Forbidden(f"Nobody on the staff has the address {address}. Ask a memadmin admin to add you.")
     else:
         staff.set_unusable_password()
         staff.save(update_fields=["password"])
@@ -112,9 +118,9 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
         # The address can ask for allauth's other flows, such as attaching a second identity.
         sociallogin.state["process"] = "login"
         sent = sociallogin.account.extra_data
-        claims = sent.get("id_token", {}) | sent.get("userinfo", {})
+        identity = Identity(sent.get("id_token", {}), sent.get("userinfo", {}))
         try:
-            sociallogin.user = get_or_create_staff(system_actor(), sociallogin.account, claims)
+            sociallogin.user = get_or_create_staff(system_actor(), sociallogin.account, identity)
         except Problem as problem:
             raise ImmediateHttpResponse(problem_response(request, problem)) from None
 

@@ -127,6 +127,7 @@ def member(request: HttpRequest, actor: Actor, staff_id: int) -> HttpResponse:
         "has_second_factor": sign_in.has_second_factor(staff.pk),
         "uses_provider": uses_single_sign_on(staff),
         "tokens": working_tokens(actor).filter(staff=staff),
+        "provider_sets_roles": settings.OIDC_SETS_ROLES,
     }
     return render(request, "staff/settings/member.html", context)
 
