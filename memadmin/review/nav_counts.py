@@ -16,6 +16,8 @@ class NavCounts:
     # A disputed fact waits too, but not since it was written, so it has no part in this age.
     oldest_claim_at: datetime | None
     claims: int
+    # 1 once there is a page or a draft anywhere. Until then, no tab leads to them.
+    uses_pages: int
     proposals: int
     requests: int
     requests_due_soon: int
@@ -38,6 +40,8 @@ _COUNTS = f"""
             ORDER BY written_at LIMIT 1),
         (SELECT coalesce(sum(queued_count), 0) FROM memadmin_owner WHERE queued_count > 0)
             - (SELECT count(*) FROM memadmin_memory WHERE queued AND expires_at <= %s),
+        (SELECT count(*) FROM (SELECT 1 FROM memadmin_memory
+            WHERE NOT (path = '') ORDER BY owner_id, path LIMIT 1) AS pages),
         (SELECT count(*) FROM memadmin_proposal WHERE status = %s),
         ({_OPEN_REQUESTS}), ({_OPEN_REQUESTS} AND due_at <= %s), ({_OPEN_REQUESTS} AND due_at <= %s),
         (SELECT count(*) FROM memadmin_owner WHERE load > 1),

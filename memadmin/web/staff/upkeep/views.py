@@ -44,6 +44,7 @@ _VIEWS: dict[str, tuple[Any, str, list[FindingKind]]] = {
     "applied": (gettext_lazy("Applied"), FindingStatus.APPLIED, list(FindingKind)),
     "dismissed": (gettext_lazy("Dismissed"), FindingStatus.DISMISSED, list(FindingKind)),
 }
+_DREAM_VIEWS = ("dreams", "stale")
 
 
 @staff_view
@@ -71,7 +72,7 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
         "owner": owner,
         "view": view,
         "back": request.get_full_path(),
-        "tabs": [_tab(request, name, view, counts) for name in _VIEWS],
+        "tabs": [_tab(request, name, view, counts) for name in _views_in_use(view, counts)],
         "kinds": choice_links(request, "kind", {"": _("All"), **labels}, exact)
         if view == "faults" and labels
         else [],
@@ -88,6 +89,11 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
             "latest": latest_dreams(actor, owner.pk if owner else None, _DREAMS_SHOWN),
         }
     return render(request, "staff/upkeep/findings.html", context)
+
+
+def _views_in_use(current: str, counts: dict[str, tuple[int, bool]]) -> list[str]:
+    dreams = settings.DREAM_LLM or current in _DREAM_VIEWS or any(counts[kind][0] for kind in DREAMT)
+    return [name for name in _VIEWS if dreams or name not in _DREAM_VIEWS]
 
 
 def _open_counts(findings: QuerySet[Finding]) -> dict[str, tuple[int, bool]]:
