@@ -117,6 +117,9 @@ class Action(TextChoices):
     TOKEN_ADD = "token.add", _("Made a personal token")
     TOKEN_REVOKE = "token.revoke", _("Revoked a personal token")
     TRANSCRIPT_APPEND = "transcript.append", _("Added to a transcript")
+    TRIAGE_ACCEPT = "triage.accept", _("Accepted by a triage rule")
+    TRIAGE_ROUTE = "triage.route", _("Routed by a triage rule")
+    TRIAGE_WITHDRAW = "triage.withdraw", _("Took back an acceptance")
     UPKEEP_RUN = "upkeep.run", _("Ran upkeep")
     WEBHOOK_RETRY = "webhook.retry", _("Retried webhooks")
 

@@ -34,6 +34,7 @@ from memadmin.models.review import NoteKind, Reservation, ReviewNote
 from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
 from memadmin.models.sources import BlockLabel, Fingerprint, Refusal, Revocation
 from memadmin.models.staff import PersonalToken, SignInLink, SignInRules, Staff
+from memadmin.models.triage import TriageRecord, TriageVerdict
 from memadmin.models.upkeep import (
     DREAMT,
     Dream,
@@ -100,6 +101,8 @@ __all__ = [
     "Stage",
     "TranscriptEvent",
     "Transition",
+    "TriageRecord",
+    "TriageVerdict",
     "UpkeepState",
     "UploadPart",
     "VersionOrigin",

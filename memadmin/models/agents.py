@@ -6,6 +6,9 @@ from django.db.models import Q
 from memadmin.core.enums import Mode
 from memadmin.models.base import Identified, choices
 
+# A conversation that is sent with no run name gets one that starts with this.
+UNNAMED_RUN = "unnamed-"
+
 
 class Agent(models.Model):
     name = models.CharField(max_length=255, unique=True)
@@ -37,6 +40,10 @@ class Run(Identified):
     task = models.CharField(max_length=255, blank=True)
     started_at = models.DateTimeField()
     wrote_outside = models.BooleanField(default=False)
+    # It was given an outside claim, or found outside text in a transcript.
+    given_outside = models.BooleanField(default=False, db_default=False)
+    # Its transcript has held something other than the conversation itself.
+    has_tool_output = models.BooleanField(default=False, db_default=False)
     # It has drafted a page, so all of its later page writes are drafts.
     drafting = models.BooleanField(default=False)
     # Something that it wrote has been erased, so its transcript may repeat erased text.
@@ -50,6 +57,10 @@ class Run(Identified):
             ),
         ]
         indexes = [models.Index(fields=["name"], name="run_name")]
+
+    @property
+    def is_unnamed(self) -> bool:
+        return self.name.startswith(UNNAMED_RUN)
 
 
 class TranscriptEvent(Identified):

@@ -10,6 +10,7 @@ from django.db.models.functions import Left
 
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Mode, Status
+from memadmin.core.triage.rules import RULE_ID_CHARS
 from memadmin.models.base import Identified, Judged, Sourced, choices
 from memadmin.models.owners import Owner
 
@@ -131,11 +132,13 @@ class Memory(Identified, Sourced, Judged):
     status_at = models.DateTimeField()
     # Empty for a row that was never active.
     confirmed_at = models.DateTimeField(null=True, blank=True)
-    # "staff", "owner", or the trusted source type that stated it.
+    # "staff", "owner", or the trusted source type that stated it. Empty if a triage rule accepted it.
     confirmed_via = models.CharField(max_length=32, blank=True)
     confirmed_by = models.ForeignKey(
         "Staff", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
     )
+    # The id of the triage rule that made it active, until a person or a trusted source confirms it.
+    accepted_by = models.CharField(max_length=RULE_ID_CHARS, blank=True, default="", db_default="")
     # A person stated or approved it, so a model's own word cannot replace it.
     person_backed = models.BooleanField(default=False)
     expires_at = models.DateTimeField(null=True, blank=True)
@@ -147,9 +150,13 @@ class Memory(Identified, Sourced, Judged):
     # Staff have left this fact out of the index. Recall still finds it, and a pin lists it again.
     recall_only = models.BooleanField(default=False, db_default=False)
 
-    # It waits for staff: a semantic claim that was not put to the customer, or a disputed memory.
+    # It waits for staff: a semantic claim that was not put to the customer or set aside, or a disputed memory.
     queued = models.BooleanField(default=False)
     asked_at = models.DateTimeField(null=True, blank=True)
+    # A triage rule has kept this claim out of the queue.
+    set_aside = models.BooleanField(default=False, db_default=False)
+    # It has rows in `TriageRecord`, which must follow what people decide about it.
+    triaged = models.BooleanField(default=False, db_default=False)
     # The flags of `core.risk.Risk`.
     risk = models.SmallIntegerField(default=0)
 
@@ -204,6 +211,14 @@ class Memory(Identified, Sourced, Judged):
             ),
             models.Index(
                 fields=["written_at", "id"], name="claims_asked", condition=Q(asked_at__isnull=False)
+            ),
+            models.Index(
+                fields=["written_at", "id"],
+                name="claims_set_aside",
+                condition=Q(set_aside=True, status="claimed"),
+            ),
+            models.Index(
+                fields=["accepted_by", "status"], name="memory_accepted", condition=~Q(accepted_by="")
             ),
             models.Index(fields=["source_ref", "status"], name="memory_ref", condition=~Q(source_ref="")),
             models.Index(

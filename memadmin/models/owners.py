@@ -75,6 +75,8 @@ class Owner(Identified):
     expired_count = models.IntegerField(default=0)
     queued_count = models.IntegerField(default=0)
     outdated_count = models.IntegerField(default=0)
+    # Active facts that rest on a triage rule alone.
+    accepted_count = models.IntegerField(default=0, db_default=0)
     page_count = models.IntegerField(default=0)
     lines_total = models.IntegerField(default=0)
     lines_loaded = models.IntegerField(default=0)

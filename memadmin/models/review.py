@@ -33,3 +33,5 @@ class Reservation(models.Model):
     staff = models.ForeignKey("Staff", models.CASCADE, related_name="+")
     until = models.DateTimeField()
     handed_by = models.ForeignKey("Staff", models.CASCADE, null=True, blank=True, related_name="+")
+    # A triage rule handed it over. `handed_by` is then the reviewer themselves.
+    by_rule = models.BooleanField(default=False, db_default=False)

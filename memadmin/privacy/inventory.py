@@ -71,13 +71,16 @@ OWNER = Table(
     plain="id created_at paused_at",
     internal="""changed_at held_at active_count claimed_count superseded_count rejected_count retracted_count
         expired_count queued_count outdated_count page_count lines_total lines_loaded size_total size_loaded load
-        next_expiry_at""",
+        accepted_count next_expiry_at""",
 )
 
 # Each row names its owner, and goes with them. Parents come first.
 ABOUT_AN_OWNER = (
     Table(
-        "Run", "runs", personal="name task", plain="id agent started_at wrote_outside drafting wrote_erased"
+        "Run",
+        "runs",
+        personal="name task",
+        plain="id agent started_at wrote_outside given_outside has_tool_output drafting wrote_erased",
     ),
     Table(
         "Memory",
@@ -88,7 +91,7 @@ ABOUT_AN_OWNER = (
         plain=f"""id chain kind status supersedes replaces agent run observed_at last_observed_at written_at
             status_at confirmed_at confirmed_via person_backed expires_at fixed_expiry repeats pinned
             restricted recall_only queued asked_at risk mode outdated_by judge_reason judge_level
-            {_SOURCE_KIND}""",
+            accepted_by set_aside triaged {_SOURCE_KIND}""",
         internal="written_by confirmed_by line_bytes line_utf16",
     ),
     Table(
@@ -110,9 +113,15 @@ ABOUT_AN_OWNER = (
         prose="text evidence metadata",
         plain=f"id memory agent run at observed_at judge_reason judge_level {_SOURCE_KIND}",
     ),
+    Table(
+        "TriageRecord",
+        "triage",
+        plain="id memory agent rule shadow action barriers at withdrawn_at verdict judged_by_kind judged_at",
+        internal="judged_by",
+    ),
     Table("Recall", "recalls", plain="id agent run via at memory_ids playbook_version_ids"),
     Table("ReviewNote", "review_notes", prose="text", plain="id memory kind at operation", internal="author"),
-    Table("Reservation", "reservations", internal="memory staff until handed_by"),
+    Table("Reservation", "reservations", internal="memory staff until handed_by by_rule"),
     Table("Refusal", "refusals", personal=_SOURCE_TEXT, plain=f"id agent run code at {_SOURCE_KIND}"),
     Table("Playbook", "playbooks", plain="id agent version"),
     Table(

@@ -28,7 +28,8 @@ def derive_from_text(memory: Memory) -> None:
 def waits_for_staff(memory: Memory) -> bool:
     if memory.restricted and memory.status in LIVE_STATUSES:
         return True
-    return memory.status == Status.CLAIMED and memory.kind == Kind.SEMANTIC and memory.asked_at is None
+    is_claim = memory.status == Status.CLAIMED and memory.kind == Kind.SEMANTIC
+    return is_claim and memory.asked_at is None and not memory.set_aside
 
 
 def expiry_for(

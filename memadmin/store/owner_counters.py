@@ -15,6 +15,7 @@ COUNTER_FIELDS = (
     *(f"{status}_count" for status in Status),
     "queued_count",
     "outdated_count",
+    "accepted_count",
     "page_count",
     "lines_total",
     "lines_loaded",
@@ -32,6 +33,7 @@ def count(owner: Owner, memory: Memory, sign: int) -> None:
     setattr(owner, name, getattr(owner, name) + sign)
     owner.queued_count += sign * memory.queued
     owner.outdated_count += sign * (memory.outdated_by_id is not None)
+    owner.accepted_count += sign * (bool(memory.accepted_by) and memory.status == Status.ACTIVE)
     owner.page_count += sign * (memory.is_page and memory.status == Status.ACTIVE)
     if sign > 0 and memory.status in LIVE_STATUSES and memory.expires_at:
         owner.next_expiry_at = min(memory.expires_at, owner.next_expiry_at or memory.expires_at)
@@ -42,6 +44,7 @@ def recount(owner: Owner) -> None:
         **{f"{status}_count": Count("id", filter=Q(status=status)) for status in Status},
         queued_count=Count("id", filter=Q(queued=True)),
         outdated_count=Count("outdated_by"),
+        accepted_count=Count("id", filter=Q(status=Status.ACTIVE) & ~Q(accepted_by="")),
         page_count=Count("id", filter=Q(status=Status.ACTIVE) & ~Q(path="")),
         next_expiry_at=Min("expires_at", filter=Q(status__in=LIVE_STATUSES)),
     )

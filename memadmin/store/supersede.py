@@ -115,6 +115,7 @@ def confirmation_fields(change: Change, memory: Memory, source_type: str | None 
     return {
         "confirmed_at": change.now,
         "confirmed_via": via,
+        "accepted_by": "",
         "confirmed_by_id": change.actor.staff_id,
         "person_backed": memory.person_backed or via in (STAFF_SOURCE, USER_SOURCE, "owner"),
     }

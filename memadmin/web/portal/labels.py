@@ -55,7 +55,10 @@ _RECEIPT = (
     (gettext_lazy("Messages in conversations"), ("transcript_events",)),
     (gettext_lazy("Instructions for the assistant"), ("playbook_versions", "proposals")),
     (gettext_lazy("Comments"), ("review_notes", "request_notes")),
-    (gettext_lazy("Records of changes and of use"), ("transitions", "repeats", "recalls", "refusals")),
+    (
+        gettext_lazy("Records of changes and of use"),
+        ("transitions", "triage", "repeats", "recalls", "refusals"),
+    ),
     (gettext_lazy("Search entries"), ("search_entries",)),
     (gettext_lazy("Keys, links and sign-ins"), ("keys", "links", "sign_ins")),
 )
@@ -64,6 +67,7 @@ RECORD_HEADINGS = {
     "runs": gettext_lazy("Conversations"),
     "memories": gettext_lazy("Memories"),
     "transitions": gettext_lazy("Changes to memories"),
+    "triage": gettext_lazy("Results of our automatic checks"),
     "repeats": gettext_lazy("Times that we heard something again"),
     "origins": gettext_lazy("Ids in other systems"),
     "recalls": gettext_lazy("Times that our assistant used memories"),
