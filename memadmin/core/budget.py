@@ -18,6 +18,13 @@ _COMMENT_START = re.compile(r" {0,3}<!--")
 _COMMENT_END = "-->"
 
 
+class ClaudeCodeBudget(Budget):
+    """Claude Code reads MEMORY.md from its own folder, and cuts it whatever the policy says."""
+
+
+CLAUDE_CODE = ClaudeCodeBudget(lines=200, size=25_000, unit="utf16")
+
+
 @dataclass(frozen=True, slots=True)
 class Load:
     lines_total: int
@@ -28,6 +35,11 @@ class Load:
     @property
     def truncated(self) -> bool:
         return self.lines_loaded < self.lines_total
+
+    @property
+    def is_cut_in_first_line(self) -> bool:
+        """Only Claude Code loads part of a line."""
+        return self.size_loaded > 0 and self.lines_loaded == 0
 
     @property
     def lines_lost(self) -> int:
@@ -76,6 +88,8 @@ def line_cost(line: str, unit: Unit = "bytes") -> int:
 
 def measure(lines: Iterable[str], budget: Budget) -> Load:
     """Loading stops at the first line that does not fit, even if a later one would."""
+    if isinstance(budget, ClaudeCodeBudget):
+        return _measure_as_claude_code("\n".join(lines).strip(), budget)
     lines_total = lines_loaded = size_total = size_loaded = 0
     for line in lines:
         lines_total += 1
@@ -83,6 +97,15 @@ def measure(lines: Iterable[str], budget: Budget) -> Load:
         if lines_total <= budget.lines and size_total <= budget.size:
             lines_loaded, size_loaded = lines_total, size_total
     return Load(lines_total, lines_loaded, size_total, size_loaded)
+
+
+def _measure_as_claude_code(text: str, budget: Budget) -> Load:
+    """The last line that loads needs no room for a line feed, and an overlong first line loads in part."""
+    if not text:
+        return Load(0, 0, 0, 0)
+    load = measure(text.split("\n"), Budget(budget.lines, budget.size + 1, budget.unit))
+    size_loaded = load.size_loaded - 1 if load.lines_loaded else budget.size
+    return Load(load.lines_total, load.lines_loaded, load.size_total - 1, size_loaded)
 
 
 def _fold(text: str) -> str:

@@ -27,6 +27,7 @@ from memadmin.pages.queries import Bytes, LinkMap, active_pages
 from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.recall.index import IndexLine, build_index
 
+SYNC_RUN_PREFIX = "sync-"
 _SUGGESTIONS = 5
 _LISTED_TASKS = 10
 _LISTED_PLAYBOOKS = 50
@@ -50,12 +51,16 @@ class Measured:
     """Index lines measured against a budget."""
 
     def __init__(self, lines: list[IndexLine], limit: Budget) -> None:
-        self.texts, self.limit = [line.text for line in lines], limit
+        self.in_claude_code = limit == budget.CLAUDE_CODE
+        self.lines = [line for line in lines if line.section == "index_file" or not self.in_claude_code]
+        self.texts, self.limit = [line.text for line in self.lines], limit
         self.load = budget.measure(self.texts, limit)
 
     @cached_property
     def in_other_unit(self) -> Load | None:
         """The size in the other unit (bytes or UTF-16). None if it is the same, as for ASCII."""
+        if self.in_claude_code:
+            return None
         other = replace(self.limit, unit="utf16" if self.limit.unit == "bytes" else "bytes")
         load = budget.measure(self.texts, other)
         return None if load == self.load else load
@@ -92,12 +97,14 @@ class LinkReport(NamedTuple):
 
 
 class BudgetReport:
-    """An owner's index, measured. Each property is computed on first use."""
+    """An owner's index, measured. Each property is computed on first use.
 
-    def __init__(self, owner: Owner, now: datetime) -> None:
+    A MEMORY.md that a folder syncs is measured as Claude Code loads it, unless `through_api` is set.
+    """
+
+    def __init__(self, owner: Owner, now: datetime, *, through_api: bool = False) -> None:
         self.owner, self._now = owner, now
         policy = current_policy()
-        self.limit = policy.budget
         self.index = build_index(owner, policy, now).lines
         self.index_file = active_pages(owner, now).filter(path=INDEX_PATH, restricted=False).first()
         self._disputed = DisputedLinks(owner.pk)
@@ -105,7 +112,13 @@ class BudgetReport:
         if self.index_file:
             # Measure the version that was just read, should an agent have written between the two queries.
             self.index = index_preview.with_index_file(self.index, self._text, self.index_file.pk)
-        self.measured = Measured(self.index, self.limit)
+        self.is_synced = (
+            bool(self.index_file) and owner.runs.filter(name__startswith=SYNC_RUN_PREFIX).exists()
+        )
+        self.through_api = Measured(self.index, policy.budget)
+        in_claude_code = self.is_synced and not through_api
+        self.measured = Measured(self.index, budget.CLAUDE_CODE) if in_claude_code else self.through_api
+        self.index, self.limit = self.measured.lines, self.measured.limit
 
     @cached_property
     def hidden_lines(self) -> set[int]:
@@ -199,8 +212,8 @@ class BudgetReport:
         return index_edits.sections(self.index_file.text) if self.index_file else []
 
 
-def budget_report(actor: Actor, owner_id: UUID | str) -> BudgetReport:
-    return BudgetReport(get_owner(actor, owner_id), actor.now())
+def budget_report(actor: Actor, owner_id: UUID | str, *, through_api: bool = False) -> BudgetReport:
+    return BudgetReport(get_owner(actor, owner_id), actor.now(), through_api=through_api)
 
 
 class Amount(NamedTuple):

@@ -21,7 +21,9 @@ _QUOTED_CHARS = 80
 _UNIT_NAMES = {"bytes": "bytes", "utf16": "UTF-16 units"}
 
 
-def notices_after(change: Change, written: Sequence[Written], load_before: float) -> list[str]:
+def notices_after(
+    change: Change, written: Sequence[Written], load_before: float, *, synced: bool = False
+) -> list[str]:
     """Call this after the transaction, once the owner's counters are up to date."""
     notices = [notice for result in written for notice in result.notices]
     if any(result.memory.is_draft for result in written):
@@ -29,22 +31,37 @@ def notices_after(change: Change, written: Sequence[Written], load_before: float
     index_file = next((result.memory for result in written if result.memory.path == INDEX_PATH), None)
     load = change.owner.load
     is_tight = load > budget.WARNING_SHARE and (index_file or load > load_before)
-    if is_tight or (index_file and index_file.is_draft):
+    if synced:
+        notices += _folder_warning(change, index_file) if index_file else []
+    elif is_tight or (index_file and index_file.is_draft):
         notices += _budget_warning(change, index_file)
     return list(dict.fromkeys(notices))
 
 
+def _folder_warning(change: Change, index_file: Memory) -> list[str]:
+    """Claude Code loads the file alone, and does not wait for a review."""
+    lines = index_preview.with_index_file([], text_for_agents(index_file), index_file.pk)
+    return _warning(change, "In Claude Code, the index is", lines, budget.CLAUDE_CODE, index_file)
+
+
 def _budget_warning(change: Change, index_file: Memory | None) -> list[str]:
-    limit = change.policy.budget
     lines = build_index(change.owner, change.policy, change.now).lines
     opening = "The index is"
     if index_file and index_file.is_draft:
         lines = index_preview.with_index_file(lines, text_for_agents(index_file), index_file.pk)
         opening = "Once this draft is approved, the index is"
+    return _warning(change, opening, lines, change.policy.budget, index_file)
+
+
+def _warning(
+    change: Change, opening: str, lines: Sequence[IndexLine], limit: Budget, index_file: Memory | None
+) -> list[str]:
     load = budget.measure((line.text for line in lines), limit)
     if load.truncated:
         lost = _name_lost_lines(lines, load, index_file)
-        if Scope.READ in change.actor.scopes:
+        if load.is_cut_in_first_line:
+            lost = f"Only the first {limit.size:,} units of line 1 will load at the start of a run."
+        elif Scope.READ in change.actor.scopes:
             lost += _quoted(lines[load.lines_loaded :])
         return [
             f"{opening} over its budget: {_figures(load, limit)}. Shorten it, or move detail into other "

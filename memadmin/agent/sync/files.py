@@ -17,6 +17,7 @@ from memadmin.core.enums import Scope
 from memadmin.core.errors import Forbidden, OwnerPaused
 from memadmin.core.sources import Source, classify_source
 from memadmin.models import Owner
+from memadmin.pages.budget_report import SYNC_RUN_PREFIX
 from memadmin.pages.notices import HELD, notices_after
 from memadmin.pages.queries import active_pages, drafts_of, pages_of
 from memadmin.store import fingerprints
@@ -63,7 +64,7 @@ def _settle(
         if settled.page and settled.action == "write":
             record_recall(actor, change.owner, "view", [settled.page.pk], run=run)
         revision = _revisions(actor, change.owner, run, file.path).get(file.path)
-    notices = notices_after(change, settlement.written, load_before)
+    notices = notices_after(change, settlement.written, load_before, synced=True)
     return {
         "action": settled.action,
         "sent": settled.sent,
@@ -86,7 +87,7 @@ def _run_name(owner_id: str, folder: str, trusted: bool) -> str:
     """A run that has drafted can only draft, and one from before an erasure cannot write: each gets its own."""
     erasures = fingerprints.look_up([fingerprints.of_owner(owner_id)]).values()
     since = [f"{erasure.at:%Y%m%d%H%M%S%f}" for erasure in erasures]
-    return "-".join(["sync", folder, *(["trusted"] if trusted else []), *since])
+    return SYNC_RUN_PREFIX + "-".join([folder, *(["trusted"] if trusted else []), *since])
 
 
 def _revisions(actor: Actor, owner: Owner, run_name: str, path: str | None = None) -> dict[str, str]:

@@ -59,6 +59,14 @@ def read(text: str) -> FrontMatter:
     )
 
 
+def find_value(text: str, key: str) -> re.Match[str] | None:
+    """Where an entry's `value` is written, with any quotes. None unless the entry is there once, on one line."""
+    line = re.compile(rf"^ *{re.escape(key)}:[ \t]+(?P<value>[^\r\n]*\S)", re.MULTILINE)
+    found = list(line.finditer(split(text)[0]))
+    is_entry = len(found) == 1 and found[0]["value"].strip("'\"") == read_fields(text).get(key)
+    return found[0] if is_entry else None
+
+
 def _entries(lines: list[str]) -> dict[str, list[str]]:
     """Each outermost key, with the rest of its line and the lines that continue it."""
     entries: dict[str, list[str]] = {}

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 from merge3 import Merge3
 
+from memadmin.core.markdown import frontmatter
 from memadmin.core.text.alignment import align
 
 CURRENT_MARK = "<<<<<<< the page now"
 DIVIDER = "======="
 EDITED_MARK = ">>>>>>> this change"
+# Claude Code puts these in a page's front matter: the time of every edit, and the session of the first.
+_MODIFIED, _ORIGIN = _STAMPS = ("modified", "originSessionId")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +28,8 @@ def merge(base: str, current: str, edited: str) -> Merged:
     """Carry the changes from `base` to `edited` over to `current`."""
     if base == current or current == edited:
         return Merged(edited)
+    for key in _STAMPS:
+        base, current, edited = _with_one_stamp(key, base, current, edited)
     lines: list[str] = []
     conflicts = 0
     merger = Merge3(base.split("\n"), current.split("\n"), edited.split("\n"), sequence_matcher=_Matcher)
@@ -44,6 +50,28 @@ def merge(base: str, current: str, edited: str) -> Merged:
 
 def has_conflict_marks(text: str) -> bool:
     return any(line.rstrip("\r") in (CURRENT_MARK, EDITED_MARK) for line in text.split("\n"))
+
+
+def _with_one_stamp(key: str, *texts: str) -> list[str]:
+    """The three texts with the same value for `key`, or any two edits of a page would conflict over it."""
+    places = [frontmatter.find_value(text, key) for text in texts]
+    base, current, edited = (place["value"] if place else "" for place in places)
+    changed = [value for value in dict.fromkeys((current, edited)) if value and value != base]
+    if not changed:
+        return list(texts)
+    try:
+        kept = max(changed, key=_moment) if key == _MODIFIED and len(changed) > 1 else changed[0]
+    except ValueError:
+        return list(texts)  # Not a time, so somebody wrote it.
+    return [
+        text[: place.start("value")] + kept + text[place.end("value") :] if place else text
+        for text, place in zip(texts, places, strict=True)
+    ]
+
+
+def _moment(written: str) -> datetime:
+    moment = datetime.fromisoformat(written.strip("'\""))
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _union(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:

@@ -116,7 +116,7 @@ def _count(owners: QuerySet[Owner]) -> str:
 @staff_view
 @require_safe
 def owner_budget(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
-    report = budget_report(actor, owner_id)
+    report = budget_report(actor, owner_id, through_api="api" in request.GET)
     record_owner_view(actor, report.owner)
     load = report.measured.load
     start = _start_of_window(request.GET.get("line", ""), load.lines_total)
@@ -148,9 +148,9 @@ def _start_of_window(wanted_line: str, total: int) -> int:
 @_form_view
 def leave_out_view(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     """Facts past the cut start ticked: agents lose nothing by that, and staff can then swap them."""
-    report = budget_report(actor, owner_id)
+    report = budget_report(actor, owner_id, through_api=True)
     record_owner_view(actor, report.owner)
-    back, facts = reverse("budget", args=[owner_id]), report.facts[-LINES_SHOWN:]
+    back, facts = reverse("budget", args=[owner_id]) + _api_view(report), report.facts[-LINES_SHOWN:]
     ticked = {line.memory_id for line in facts if not line.loads}
     if request.method == "POST":
         ticked = {parse_id(each, NO_SUCH_MEMORY) for each in request.POST.getlist("facts")}
@@ -287,9 +287,14 @@ def _open(
     request: HttpRequest, actor: Actor, memory: Memory, heading: str
 ) -> tuple[BudgetReport, dict[str, Any]]:
     record_owner_view(actor, memory.owner)
-    report = BudgetReport(memory.owner, actor.now())
+    report = BudgetReport(memory.owner, actor.now(), through_api=not memory.is_page)
     context = {"owner": memory.owner, "memory": memory, "heading": heading, "before": report.measured}
     return report, {**context, "seen": expected_version(request, memory), "cancel_url": _budget_url(memory)}
+
+
+def _api_view(report: BudgetReport) -> str:
+    """Facts are not in the index that Claude Code loads."""
+    return "?api" if report.is_synced else ""
 
 
 def _budget_url(memory: Memory) -> str:
