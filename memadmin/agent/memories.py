@@ -1,6 +1,7 @@
 """An agent's operations on memories: list, fetch, write, confirm, deny and retract."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -22,13 +23,13 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.budget import OUTDATED_LABEL
 from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, Scope, Status
-from memadmin.core.errors import Forbidden, Invalid, NotFound
+from memadmin.core.errors import Forbidden, Invalid, NotFound, Problem
 from memadmin.models import Memory, MemoryQuerySet
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.runs import open_run
 from memadmin.store.write.guards import check_owner_accepts_writes, refuse_if_paused
-from memadmin.store.write.pipeline import Write, Written, write
+from memadmin.store.write.pipeline import Write, Written, write, write_many
 
 ALL = "all"
 DEFAULT_ROWS = 50
@@ -43,6 +44,7 @@ def list_memories(
     *,
     status: str = Status.ACTIVE,
     kind: str | None = None,
+    key: str | None = None,
     pages_only: bool = False,
     limit: int = DEFAULT_ROWS,
     cursor: str | None = None,
@@ -59,6 +61,9 @@ def list_memories(
         rows = rows.with_status(status, now)
     if kind:
         rows = rows.filter(kind=kind)
+    if key is not None:
+        limits.check_text("key", key, limits.KEY_CHARS, required=True)
+        rows = rows.filter(key=key).exclude(key="")
     if pages_only:
         rows = rows.exclude(path="")
     page, more = _page(rows.filter(_after(cursor)) if cursor else rows, limit)
@@ -124,6 +129,43 @@ def remember(actor: Actor, owner: str | None, request: Write) -> dict[str, Any]:
         return _propose_as_rule(actor, owner_id, request)
     with owner_transaction(actor, owner_id, Action.MEMORY_WRITE, create=True) as change:
         return write_reply(change, write(change, request))
+
+
+def remember_many(
+    actor: Actor, requests: Sequence[tuple[str | None, Write] | Problem]
+) -> list[dict[str, Any] | Problem]:
+    """The reply to each, in order. Each owner's writes share one transaction, and a refusal stops no other."""
+    actor.require_scope(Scope.WRITE)
+    replies: dict[int, dict[str, Any] | Problem] = {}
+    by_owner: dict[str, dict[int, Write]] = defaultdict(dict)
+    for position, request in enumerate(requests):
+        if isinstance(request, Problem):
+            replies[position] = request
+            continue
+        try:
+            by_owner[owner_id_for(actor, request[0])][position] = request[1]
+        except Problem as problem:
+            replies[position] = problem
+    # Sorted, since an idempotency key holds every owner's lock to the end.
+    for owner_id, writes in sorted(by_owner.items()):
+        facts = {position: each for position, each in writes.items() if each.kind != Kind.PROCEDURAL}
+        replies |= zip(facts, _write_facts(actor, owner_id, [*facts.values()]) if facts else (), strict=True)
+        for position in sorted(writes.keys() - facts.keys()):
+            try:
+                replies[position] = _propose_as_rule(actor, owner_id, writes[position])
+            except Problem as problem:
+                replies[position] = problem
+    return [replies[position] for position in range(len(requests))]
+
+
+def _write_facts(actor: Actor, owner_id: str, writes: list[Write]) -> Sequence[dict[str, Any] | Problem]:
+    try:
+        with owner_transaction(actor, owner_id, Action.MEMORY_WRITE, create=True) as change:
+            results = write_many(change, writes)
+            change.turned_away |= all(isinstance(result, Invalid) for result in results)
+            return [each if isinstance(each, Problem) else write_reply(change, each) for each in results]
+    except Problem as problem:
+        return [problem] * len(writes)
 
 
 def write_reply(change: Change, written: Written) -> dict[str, Any]:

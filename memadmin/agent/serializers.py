@@ -39,6 +39,7 @@ def serialize_memories(memories: Sequence[Memory], owner_id: str, now: datetime)
             "kind": memory.kind,
             "subject": memory.subject or None,
             "path": memory.path or None,
+            "key": memory.key or None,
             "text": text_for_agents(memory),
             "status": (status := memory.status_as_of(now)),
             "label": get_label(memory)
@@ -87,7 +88,7 @@ def may_quote(actor: Actor, memory: Memory) -> bool:
 def without_content(shown: dict[str, Any]) -> dict[str, Any]:
     """A serialized memory, for a key that cannot read and did not send its words."""
     source = shown["source"] | dict.fromkeys(("ref", "sender", "url"))
-    return shown | {"text": "", "subject": None, "metadata": {}, "source": source}
+    return shown | {"text": "", "subject": None, "key": None, "metadata": {}, "source": source}
 
 
 def _names(table: str, ids: set[Any]) -> dict[Any, str]:

@@ -15,7 +15,17 @@ from memadmin.api.auth import Key, PersonalToken
 from memadmin.api.parsing import BODY_TOO_LARGE, StrictParser, describe_errors, with_strict_query
 from memadmin.api.responses import PROBLEM_TYPE, problem_json
 from memadmin.api.review import claims, decisions, questions
-from memadmin.api.routes import erasures, memories, owners, pages, proposals, reading, sync, transcripts
+from memadmin.api.routes import (
+    erasures,
+    memories,
+    owners,
+    pages,
+    proposals,
+    reading,
+    sync,
+    transcripts,
+    values,
+)
 from memadmin.api.schemas import ProblemOut
 from memadmin.core.errors import Invalid, MethodNotAllowed, NotFound, Problem, TooLarge
 
@@ -66,6 +76,7 @@ api.add_router("", proposals.router, tags=["proposals"])
 api.add_router("", reading.router, tags=["reading"])
 api.add_router("", sync.router, tags=["sync"])
 api.add_router("", transcripts.router, tags=["transcripts"])
+api.add_router("", values.router, tags=["values"])
 for review in (claims, decisions, questions):
     api.add_router("/review", review.router, auth=PersonalToken(), tags=["review"])
 

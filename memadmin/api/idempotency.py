@@ -12,11 +12,13 @@ from memadmin.api.auth import ApiRequest
 from memadmin.api.parsing import read_body
 from memadmin.api.responses import problem_json
 from memadmin.core.errors import Invalid, Problem
-from memadmin.store.idempotency import IdempotencyKey
+from memadmin.store.idempotency import SEVERAL_OWNERS, IdempotencyKey
 
 HEADER = "Idempotency-Key"
 # POSTs that change nothing.
-READING_CALLS = frozenset({"recall", "search_transcripts", "list_revisions", "preview_claim"})
+READING_CALLS = frozenset(
+    {"recall", "search_transcripts", "search_values", "list_revisions", "preview_claim"}
+)
 _WELL_FORMED = re.compile(r"[ -~]{1,255}")
 
 
@@ -55,7 +57,9 @@ def _idempotency_key(request: ApiRequest, key: str) -> IdempotencyKey:
 
 
 def _owner(request: ApiRequest, arguments: dict[str, Any]) -> str | None:
-    named = (getattr(value, "owner", None) for value in arguments.values())
-    owner = request.auth.bound_owner or next(filter(None, named), None) or request.GET.get("owner")
+    named = {getattr(value, "owner", None) for value in arguments.values()} | {request.GET.get("owner")}
+    named.update(getattr(arguments.get("body"), "owners", ()))
+    owners = set(filter(None, named))
+    owner = request.auth.bound_owner or (SEVERAL_OWNERS if len(owners) > 1 else next(iter(owners), None))
     # The call itself refuses an id that is not valid Unicode.
     return owner.encode(errors="replace").decode() if owner else None

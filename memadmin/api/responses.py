@@ -11,7 +11,7 @@ from memadmin.core.enums import Outcome
 from memadmin.core.errors import Problem
 
 PROBLEM_TYPE = "application/problem+json"
-_OUTCOME_STATUS = {Outcome.STORED: 201, Outcome.CLAIMED: 201, Outcome.REPEATED: 200, Outcome.PROPOSED: 202}
+OUTCOME_STATUS = {Outcome.STORED: 201, Outcome.CLAIMED: 201, Outcome.REPEATED: 200, Outcome.PROPOSED: 202}
 
 
 def json_response(body: object, status: int = 200) -> HttpResponse:
@@ -20,11 +20,11 @@ def json_response(body: object, status: int = 200) -> HttpResponse:
 
 
 def outcome_response(body: Mapping[str, Any]) -> HttpResponse:
-    return json_response(body, _OUTCOME_STATUS[body["outcome"]])
+    return json_response(body, OUTCOME_STATUS[body["outcome"]])
 
 
-def problem_json(problem: Problem) -> HttpResponse:
-    body = {
+def problem_body(problem: Problem) -> dict[str, Any]:
+    return {
         "type": "about:blank",
         "title": HTTPStatus(problem.status).phrase,
         "status": problem.status,
@@ -32,7 +32,10 @@ def problem_json(problem: Problem) -> HttpResponse:
         "detail": problem.detail.encode(errors="replace").decode(),
         **{name: value for name, value in problem.extra.items() if isinstance(value, str | int | None)},
     }
-    response = HttpResponse(to_json(body), status=problem.status, content_type=PROBLEM_TYPE)
+
+
+def problem_json(problem: Problem) -> HttpResponse:
+    response = HttpResponse(to_json(problem_body(problem)), status=problem.status, content_type=PROBLEM_TYPE)
     if problem.status == HTTPStatus.UNAUTHORIZED:
         response["WWW-Authenticate"] = "Bearer"
     if "retry_after" in problem.extra:

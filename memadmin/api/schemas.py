@@ -29,6 +29,7 @@ def documented_limit(characters: int) -> Any:
 
 Moment = Annotated[AwareDatetime, BeforeValidator(_only_text), AfterValidator(_within_calendar)]
 Name = Annotated[str, documented_limit(limits.NAME_CHARS)]
+OwnKey = Annotated[str, documented_limit(limits.KEY_CHARS)]
 OwnerId = Annotated[
     Name | None,
     Field(description="The host's id for the owner. A key that is bound to one may leave it out."),
@@ -70,6 +71,7 @@ class MemoryOut(BaseModel):
     kind: Kind
     subject: str | None
     path: str | None
+    key: str | None = Field(description="The writer's own name for it.")
     text: str
     status: Status
     label: str | None = Field(

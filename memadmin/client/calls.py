@@ -50,9 +50,16 @@ def remember(
     expires_at: datetime | None = None,
     metadata: dict[str, Any] | None = None,
     mode: Literal["replace", "add", "auto"] | None = None,
+    key: str | None = None,
 ) -> Call[shapes.Written]:
     """Write a fact. It is active if its source is trusted and the key may vouch, and a claim otherwise."""
     return _call("POST", "/memories", shapes.Written, locals())
+
+
+def remember_many(writes: Sequence[Mapping[str, Any]], *, owner: str | None = None) -> Call[shapes.Batch]:
+    """Up to 200 writes, each given as the arguments of `remember`. A refusal is a result, and is not raised."""
+    writes = [_call("POST", "", dict, write).fields for write in writes]
+    return _call("POST", "/memories/batch", shapes.Batch, locals())
 
 
 def list_memories(
@@ -62,6 +69,7 @@ def list_memories(
     kind: shapes.Kind | None = None,
     limit: int | None = None,
     cursor: str | None = None,
+    key: str | None = None,
 ) -> Call[shapes.MemoryList]:
     """One page of facts and pages, newest first."""
     return _call("GET", "/memories", shapes.MemoryList, locals())
@@ -84,6 +92,48 @@ def deny(id: str, *, owner: str | None = None, run: str | None = None) -> Call[s
 def retract(id: str, *, owner: str | None = None) -> Call[shapes.Memory]:
     """Withdraw a memory. It stays in the history."""
     return _call("POST", "/memories/{id}/retract", shapes.Memory, locals())
+
+
+def put_value(
+    key: str,
+    value: Mapping[str, Any],
+    *,
+    source: str | Source,
+    owner: str | None = None,
+    subject: str | None = None,
+    run: str | None = None,
+    expires_at: datetime | None = None,
+) -> Call[shapes.Written]:
+    """Write a JSON object as the fact with this key."""
+    return _call("PUT", "/values", shapes.Written, locals())
+
+
+def get_value(key: str, *, owner: str | None = None, run: str | None = None) -> Call[shapes.ValueList]:
+    """One item or none. A value that waits for review is given only to the run that wrote it."""
+    return _call("GET", "/values", shapes.ValueList, locals())
+
+
+def search_values(
+    *,
+    owner: str | None = None,
+    prefix: str | None = None,
+    query: str | None = None,
+    filter: Mapping[str, Any] | None = None,
+    limit: int | None = None,
+    offset: int | None = None,
+    run: str | None = None,
+) -> Call[shapes.ValueList]:
+    """Active values whose keys start with `prefix`. Those that match the query come first."""
+    return _call("POST", "/values/search", shapes.ValueList, locals(), reads=True)
+
+
+def list_keys(*, owner: str | None = None, prefix: str | None = None) -> Call[shapes.KeyList]:
+    return _call("GET", "/values/keys", shapes.KeyList, locals())
+
+
+def delete_value(key: str, *, owner: str | None = None) -> Call[shapes.ValueDeleted]:
+    """Retract a key's value. It stays in the history."""
+    return _call("DELETE", "/values", shapes.ValueDeleted, locals())
 
 
 def recall(

@@ -63,6 +63,7 @@ class Memory(Reply):
     metadata: dict[str, Any]
     review_url: str
     outdated_by: str | None = None
+    key: str | None = None
 
 
 class MemoryList(Reply):
@@ -111,6 +112,48 @@ class Written(Reply):
     notices: list[str]
     replaced: list[Reference] = []
     conflicts: list[Reference] = []
+
+
+class Refusal(Reply):
+    code: str
+    detail: str
+
+
+class BatchResult(Reply):
+    status: int
+    outcome: Literal["stored", "claimed", "repeated", "proposed", "refused"]
+    memory: Memory | None
+    proposal: Proposal | None
+    replaced: list[Reference]
+    conflicts: list[Reference]
+    notices: list[str]
+    error: Refusal | None
+
+
+class Batch(Reply):
+    results: list[BatchResult]
+
+
+class Value(Reply):
+    id: str
+    key: str
+    value: dict[str, Any]
+    status: Literal["active", "claimed"]
+    written_at: datetime
+    score: float | None
+
+
+class ValueList(Reply):
+    items: list[Value]
+    paused: bool
+
+
+class KeyList(Reply):
+    keys: list[str]
+
+
+class ValueDeleted(Reply):
+    retracted: int
 
 
 class Hit(Memory):

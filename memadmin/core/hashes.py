@@ -4,6 +4,7 @@ These hashes are stored, and fingerprints are made from them: changing one needs
 """
 
 import hashlib
+import json
 import re
 import unicodedata
 
@@ -43,3 +44,9 @@ def slot(kind: str, *, subject: str = "", path: str = "", task: str = "") -> str
 def digest(text: str, *, subject: str = "", path: str = "") -> str:
     """What repeats share. A page repeats only when it is identical."""
     return _hash("page", path, text) if path else _hash("fact", subject_key(subject), text_key(text))
+
+
+def keyed(key: str, text: str, value: object) -> tuple[str, str]:
+    """The slot and digest of a fact under a caller's own key. It repeats only when it is identical."""
+    lines = sorted(text.split("\n")) if value is not None else [text]
+    return _hash("key", key), _hash("key", key, *lines, json.dumps(value, sort_keys=True))

@@ -9,6 +9,7 @@ KIB = 1024
 MIB = 1024 * KIB
 
 NAME_CHARS = 255  # owner id, subject, run, task
+KEY_CHARS = 500
 FACT_CHARS = 8_000
 EVIDENCE_CHARS = 8_000
 QUERY_CHARS = 8_000
@@ -28,6 +29,7 @@ BODY_BYTES = 4 * MIB
 UPLOAD_BYTES = 50 * MIB
 UNPACKED_BYTES = 500 * MIB
 LIST_ROWS = 200
+BATCH_WRITES = 200
 # Parsed, an empty object takes twenty times its size in a body.
 BODY_CONTAINERS = 100_000
 

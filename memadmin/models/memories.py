@@ -99,6 +99,8 @@ class Memory(Identified, Sourced, Judged):
     status = models.CharField(max_length=16, choices=choices(Status))
     subject = models.CharField(max_length=255, blank=True)
     path = models.TextField(blank=True)
+    # The writer's own name for a fact. It takes the subject's place in deciding what is replaced.
+    key = models.TextField(blank=True, default="", db_default="")
     text = models.TextField(blank=True)
     evidence = models.TextField(blank=True)
     metadata = models.JSONField(default=dict, blank=True)
@@ -194,6 +196,7 @@ class Memory(Identified, Sourced, Judged):
             ),
             models.Index(fields=["owner", "digest"], name="memory_digest"),
             models.Index(fields=["owner", "path"], name="memory_path", condition=~Q(path="")),
+            models.Index(fields=["owner", "key"], name="memory_key", condition=~Q(key="")),
             models.Index(fields=["expires_at"], name="queue_by_expiry", condition=Q(queued=True)),
             models.Index(
                 fields=["written_at", "id"], name="queue_disputed", condition=Q(restricted=True, queued=True)

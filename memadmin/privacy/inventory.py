@@ -85,7 +85,7 @@ ABOUT_AN_OWNER = (
     Table(
         "Memory",
         "memories",
-        personal=f"subject path task {_SOURCE_TEXT}",
+        personal=f"subject path key task {_SOURCE_TEXT}",
         prose="text evidence metadata",
         derived="slot shared_slot digest index_line",
         plain=f"""id chain kind status supersedes replaces agent run observed_at last_observed_at written_at

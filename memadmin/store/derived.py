@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from memadmin.core import budget, hashes
+from memadmin.core import budget, hashes, values
 from memadmin.core.enums import LIVE_STATUSES, Kind, Mode, Status
 from memadmin.core.policy import Policy
 from memadmin.models import Memory
@@ -12,8 +12,10 @@ TEXT_DERIVED_FIELDS = ("slot", "shared_slot", "digest", "index_line", "line_byte
 
 def derive_from_text(memory: Memory) -> None:
     slot = hashes.slot(memory.kind, subject=memory.subject, path=memory.path, task=memory.task)
-    memory.slot, memory.shared_slot = (slot, "") if memory.mode == Mode.REPLACE else ("", slot)
     memory.digest = hashes.digest(memory.text, subject=memory.subject, path=memory.path)
+    if memory.key:
+        slot, memory.digest = hashes.keyed(memory.key, memory.text, memory.metadata.get(values.FIELD))
+    memory.slot, memory.shared_slot = (slot, "") if memory.mode == Mode.REPLACE else ("", slot)
     if memory.kind == Kind.SEMANTIC:
         line = (
             budget.page_line(memory.path, memory.text)

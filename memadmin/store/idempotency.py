@@ -13,6 +13,8 @@ from memadmin.models import KeptReply
 from memadmin.store import fingerprints
 
 KEPT_FOR = timedelta(hours=1)
+# Stands for the owner of a request that names several. Any owner's erasure empties its reply.
+SEVERAL_OWNERS = "\x00"
 _NONCE_BYTES = 12
 _RESERVE = (
     "INSERT INTO memadmin_keptreply (id, request_digest, owner_print, status, expires_at) "
@@ -71,5 +73,5 @@ def clear_saved_replies(owner_id: str | None) -> None:
     """For an erasure: empty an owner's replies or, when a shared rule is erased, everyone's."""
     rows = KeptReply.objects.exclude(sealed=None)
     if owner_id is not None:
-        rows = rows.filter(owner_print=fingerprints.of_owner(owner_id))
+        rows = rows.filter(owner_print__in=map(fingerprints.of_owner, (owner_id, SEVERAL_OWNERS)))
     rows.update(sealed=None)

@@ -25,7 +25,9 @@ BUILDERS = {
 
 
 def built(build):
-    return build(**{name: {} if name == "input" else "ID" for name in inspect.signature(build).parameters})
+    return build(
+        **{name: {} if name in ("input", "writes") else "ID" for name in inspect.signature(build).parameters}
+    )
 
 
 def test_every_call_of_the_api_has_a_method_with_all_of_its_fields():

@@ -2,23 +2,28 @@ from typing import Annotated, Any, Literal
 
 from django.http import HttpResponse
 from ninja import Query, Router
-from pydantic import Field
+from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from memadmin.agent import memories
 from memadmin.api.auth import ApiRequest
-from memadmin.api.responses import json_response, outcome_response
+from memadmin.api.parsing import describe_errors
+from memadmin.api.responses import OUTCOME_STATUS, json_response, outcome_response, problem_body
 from memadmin.api.schemas import (
     ForOwner,
     MemoryList,
     MemoryOut,
     Moment,
     Name,
+    OwnKey,
+    ProblemOut,
+    Reference,
     SourceIn,
     WriteOut,
     documented_limit,
 )
 from memadmin.core import limits
 from memadmin.core.enums import Kind, Mode
+from memadmin.core.errors import Invalid, Problem
 from memadmin.store.write.pipeline import Write
 
 router = Router()
@@ -42,11 +47,67 @@ class MemoryIn(ForOwner):
     observed_at: Moment | None = None
     expires_at: Moment | None = None
     metadata: dict[str, Any] | None = None
+    key: OwnKey | None = Field(
+        None, description="Your own name for the fact. It replaces what has this key, and nothing else."
+    )
+
+    def to_write(self) -> Write:
+        return Write(
+            text=self.text,
+            source=self.source.to_source(),
+            subject=self.subject or "",
+            supersedes=self.supersedes,
+            key=self.key or "",
+            mode=self.mode,
+            kind=self.kind or Kind.SEMANTIC,
+            evidence=self.evidence or "",
+            run=self.run,
+            task=self.task or "",
+            observed_at=self.observed_at,
+            expires_at=self.expires_at,
+            metadata=self.metadata or {},
+        )
+
+
+def _or_problem(given: object, validate: ValidatorFunctionWrapHandler) -> object:
+    """One bad write must not refuse the others."""
+    if not isinstance(given, dict):
+        return Invalid("A write must be a JSON object.")
+    try:
+        return validate(given)
+    except ValidationError as error:
+        return Invalid(describe_errors([{**e, "loc": ("body", "", *e["loc"])} for e in error.errors()]))
+
+
+class BatchIn(ForOwner):
+    writes: list[Annotated[MemoryIn, WrapValidator(_or_problem)]] = Field(
+        min_length=1, max_length=limits.BATCH_WRITES, description="One that names no owner is for `owner`."
+    )
+
+    @property
+    def owners(self) -> set[str | None]:
+        return {each.owner or self.owner for each in self.writes if isinstance(each, MemoryIn)}
+
+
+class BatchResult(BaseModel):
+    status: int = Field(description="What this write alone would have been answered with.")
+    outcome: Literal["stored", "claimed", "repeated", "proposed", "refused"]
+    memory: MemoryOut | None
+    proposal: dict[str, Any] | None
+    replaced: list[Reference]
+    conflicts: list[Reference]
+    notices: list[str]
+    error: ProblemOut | None = Field(description="Why it was refused.")
+
+
+class BatchOut(BaseModel):
+    results: list[BatchResult]
 
 
 class MemoryFilter(ForOwner):
     status: Literal["active", "claimed", "superseded", "rejected", "retracted", "expired", "all"] = "active"
     kind: Kind | None = None
+    key: OwnKey | None = None
     limit: int = memories.DEFAULT_ROWS
     cursor: str | None = None
 
@@ -62,21 +123,30 @@ _NO_ANSWER, _NO_OWNER = Answer(), ForOwner()
 @router.post("/memories", response={200: WriteOut, 201: WriteOut, 202: WriteOut})
 def write_memory(request: ApiRequest, body: MemoryIn) -> HttpResponse:
     """Put a fact through the write policy. Needs `write`, and `vouch` to name a trusted source."""
-    write = Write(
-        text=body.text,
-        source=body.source.to_source(),
-        subject=body.subject or "",
-        supersedes=body.supersedes,
-        mode=body.mode,
-        kind=body.kind or Kind.SEMANTIC,
-        evidence=body.evidence or "",
-        run=body.run,
-        task=body.task or "",
-        observed_at=body.observed_at,
-        expires_at=body.expires_at,
-        metadata=body.metadata or {},
-    )
-    return outcome_response(memories.remember(request.auth, body.owner, write))
+    return outcome_response(memories.remember(request.auth, body.owner, body.to_write()))
+
+
+@router.post("/memories/batch", response=BatchOut)
+def write_memories(request: ApiRequest, body: BatchIn) -> HttpResponse:
+    """Up to 200 writes, as if sent one by one. Each has its own outcome. Needs `write`."""
+    writes = [
+        (each.owner or body.owner, each.to_write()) if isinstance(each, MemoryIn) else each
+        for each in body.writes
+    ]
+    return json_response({"results": [*map(_batch_result, memories.remember_many(request.auth, writes))]})
+
+
+def _batch_result(reply: dict[str, Any] | Problem) -> dict[str, Any]:
+    if not isinstance(reply, Problem):
+        return {"status": OUTCOME_STATUS[reply["outcome"]], **reply, "error": None}
+    nothing: dict[str, Any] = {
+        "memory": None,
+        "proposal": None,
+        "replaced": [],
+        "conflicts": [],
+        "notices": [],
+    }
+    return {"status": reply.status, "outcome": "refused", **nothing, "error": problem_body(reply)}
 
 
 @router.get("/memories", response=MemoryList)
@@ -88,6 +158,7 @@ def list_memories(request: ApiRequest, query: Query[MemoryFilter]) -> HttpRespon
             query.owner,
             status=query.status,
             kind=query.kind,
+            key=query.key,
             limit=query.limit,
             cursor=query.cursor,
         )

@@ -96,11 +96,12 @@ def _read_live(row: Memory, ids: list[Any], tag: str, now: datetime) -> dict[Any
     if not ids:
         return {}
     among, values = sql.one_of("m.id", ids)
+    # A fact with a caller's own key changes only by that key.
     # Appending to the status keeps the planners on the primary key, and off the owner's many rows.
     rows = sql.rows(
         "SELECT m.id, m.text, m.subject, m.status, CASE WHEN p.vector_model = %s THEN p.vector END "
         f"FROM memadmin_memory m JOIN memadmin_passage p ON p.memory_id = m.id WHERE {among} AND m.id <> %s "
-        "AND m.status || '' IN ('active', 'claimed') AND (m.expires_at IS NULL OR m.expires_at > %s)",
+        "AND m.key = '' AND m.status || '' IN ('active', 'claimed') AND (m.expires_at IS NULL OR m.expires_at > %s)",
         [tag, *values, row.pk, now],
     )
     return {found[0]: found for found in rows}

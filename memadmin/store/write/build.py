@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
+from memadmin.core import values
 from memadmin.core.enums import Kind, Mode, Status
 from memadmin.core.hashes import text_key
 from memadmin.core.judge import Subjects
@@ -18,13 +19,19 @@ from memadmin.store.write.validate import CleanWrite, Write, refuse_unlisted_sub
 
 def asked_mode(change: Change, request: Write) -> Mode:
     mode = Mode(request.mode or (change.agent.mode if change.agent else Mode.REPLACE))
-    is_fact = request.kind == Kind.SEMANTIC and not request.path
+    is_fact = request.kind == Kind.SEMANTIC and not (request.path or request.key)
     return mode if is_fact or (request.kind == Kind.WORKING and mode == Mode.ADD) else Mode.REPLACE
 
 
 def build_row(change: Change, cleaned: CleanWrite) -> Memory:
     request = cleaned.write
     target = change.get(request.supersedes) if request.supersedes else None
+    if target and target.key and not request.key and request.mode != Mode.ADD:
+        request = replace(request, key=target.key, metadata=_value_of(target) | request.metadata)
+    if request.key and values.FIELD in request.metadata:
+        # Or a corrected version would go on holding the old words.
+        value = values.as_value(request.text, request.metadata[values.FIELD])
+        request = replace(request, metadata=request.metadata | {values.FIELD: value})
     inherits_subject = target and not request.subject and not request.is_edit
     mode = cleaned.mode = asked_mode(change, request)
     if target and not request.mode and (inherits_subject or not change.actor.is_agent):
@@ -48,6 +55,7 @@ def build_row(change: Change, cleaned: CleanWrite) -> Memory:
         mode=mode,
         subject=target.subject if target and inherits_subject else request.subject,
         path=request.path,
+        key=request.key,
         text=request.text,
         evidence=request.evidence,
         metadata=request.metadata,
@@ -75,6 +83,10 @@ def build_row(change: Change, cleaned: CleanWrite) -> Memory:
             row.replaces_id = match.memory.pk
     derive_from_text(row)
     return row
+
+
+def _value_of(memory: Memory) -> dict[str, object]:
+    return {name: value for name, value in memory.metadata.items() if name == values.FIELD}
 
 
 def _restated_in_question(change: Change, cleaned: CleanWrite, target: Memory | None) -> Memory | None:

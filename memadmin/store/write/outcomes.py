@@ -164,7 +164,13 @@ def apply_judgement(
 
 
 def own_drafts(row: Memory, rivals: list[Memory]) -> list[Memory]:
-    """The drafts of this path that came from the same run or, with no run, from the same source."""
+    """The drafts of this path that came from the same run or, with no run, from the same source.
+
+    For a fact with a key: the claims on that key by the same writer.
+    """
+    if row.key:
+        claims = [other for other in rivals if other.status == Status.CLAIMED and other.key == row.key]
+        return [other for other in claims if all(getattr(row, n) == getattr(other, n) for n in _WRITER)]
     return [
         other
         for other in rivals

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any, Protocol
 from uuid import UUID
 
-from memadmin.core import hashes, limits
+from memadmin.core import hashes, limits, values
 from memadmin.core.enums import Kind, Mode, Status
 from memadmin.core.errors import Invalid
 from memadmin.core.paths import clean_path
@@ -41,6 +41,10 @@ class Write:
     observed_at: datetime | None = None
     expires_at: datetime | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    # The caller's own name for a fact. It takes the place of the subject in deciding what is replaced.
+    key: str = ""
+    # With a key: a JSON object, from which the text is made.
+    value: dict[str, Any] | None = None
     # None is the agent's setting or, when it supersedes a row and names no subject, that row's mode.
     mode: Mode | None = None
     # From a file: what is already known changes nothing, and no date means "at some time in the past".
@@ -70,8 +74,10 @@ class CleanWrite:
 
 
 def validate_write(change: Change, write: Write) -> CleanWrite:
-    _validate(write, change.now)
     scrubber = FieldRedactor(change.policy.redact)
+    if write.key:
+        write = _with_key(write, scrubber)
+    _validate(write, change.now)
     path = _page_path(write.path, scrubber.name) if write.path else ""
     provenance = classify_source(write.source, change.actor, change.policy, scrubber.name)
     write = replace(
@@ -102,6 +108,19 @@ def _screen(cleaned: CleanWrite) -> None:
         cleaned.notices.append(
             "Sentences that give an agent orders were dropped from the evidence or metadata."
         )
+
+
+def _with_key(write: Write, scrubber: FieldRedactor) -> Write:
+    limits.check_text("key", write.key, limits.KEY_CHARS, required=True)
+    if write.path or write.kind != Kind.SEMANTIC or write.mode not in (None, Mode.REPLACE):
+        raise Invalid("A 'key' names one semantic fact, and replaces it. Leave 'kind' and 'mode' out.")
+    if scrubber.name(write.key) != write.key:
+        raise Invalid("'key' holds what looks like a credential or an account number. Choose another.")
+    if write.value is None:
+        return write
+    _validate_metadata({values.FIELD: write.value}, "value")
+    value = _map_strings(write.value, scrubber.text)
+    return replace(write, text=values.as_text(value), metadata=write.metadata | {values.FIELD: value})
 
 
 def _page_path(raw: str, scrub: Callable[[str], str]) -> str:
@@ -144,18 +163,18 @@ def _validate_page(write: Write) -> None:
     limits.check_text("text", write.text, limits.PAGE_BYTES)
 
 
-def _validate_metadata(metadata: dict[str, Any]) -> None:
+def _validate_metadata(metadata: dict[str, Any], name: str = "metadata") -> None:
     def checked(text: str, label: str = "") -> str:
-        limits.check_text("metadata", text, limits.METADATA_BYTES)
+        limits.check_text(name, text, limits.METADATA_BYTES)
         return text
 
     _map_strings(metadata, checked)
     try:
         size = len(json.dumps(metadata, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode())
     except (TypeError, ValueError):
-        raise Invalid("'metadata' holds a value that JSON cannot, such as NaN or Infinity.") from None
+        raise Invalid(f"'{name}' holds a value that JSON cannot, such as NaN or Infinity.") from None
     if size > limits.METADATA_BYTES:
-        raise Invalid(f"'metadata' has {size:,} bytes; the limit is {limits.METADATA_BYTES:,} (8 KiB).")
+        raise Invalid(f"'{name}' has {size:,} bytes; the limit is {limits.METADATA_BYTES:,} (8 KiB).")
 
 
 def _map_strings(value: Any, change: _Rewrite, depth: int = 1, label: str = "") -> Any:
@@ -164,7 +183,9 @@ def _map_strings(value: Any, change: _Rewrite, depth: int = 1, label: str = "") 
     if not isinstance(value, dict | list):
         return value
     if depth > limits.METADATA_DEPTH:
-        raise Invalid(f"'metadata' is nested too deeply; the limit is {limits.METADATA_DEPTH} levels.")
+        raise Invalid(
+            f"'metadata' or 'value' is nested too deeply; the limit is {limits.METADATA_DEPTH} levels."
+        )
     if isinstance(value, list):
         return [_map_strings(item, change, depth + 1, label) for item in value]
     return {change(str(key)): _map_strings(item, change, depth + 1, str(key)) for key, item in value.items()}

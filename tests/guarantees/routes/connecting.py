@@ -1,8 +1,15 @@
-from tests.guarantees.routes import KEYS, READ, Row
+from tests.guarantees.routes import KEYS, READ, WRITE, Row
 
 FOLDER = {"owner": "ana", "folder": "f1", "source": {"type": "agent"}}
+KEY, SOURCE = {"owner": "ana", "key": "diet"}, {"source": {"type": "agent"}}
 
 ROWS = [
+    Row("api:write_memories", "POST", WRITE, data=lambda w: {"writes": [{**KEY, **SOURCE, "text": "Vegan"}]}),
+    Row("api:put_value", "PUT", WRITE, data=lambda w: {**KEY, **SOURCE, "value": {"is": "vegan"}}),
+    Row("api:get_value", "GET", READ, data=lambda w: KEY),
+    Row("api:delete_value", "DELETE", WRITE, data=lambda w: KEY),
+    Row("api:search_values", "POST", READ, data=lambda w: {"owner": "ana"}),
+    Row("api:list_keys", "GET", READ, data=lambda w: {"owner": "ana"}),
     Row("api:list_revisions", "POST", READ, data=lambda w: FOLDER),
     Row("api:sync_file", "POST", READ, data=lambda w: {**FOLDER, "path": w.page.path}),
     # Any key may connect. Each tool checks its own scope.
