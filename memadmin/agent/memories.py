@@ -27,7 +27,8 @@ from memadmin.core.errors import Forbidden, Invalid, NotFound, Problem
 from memadmin.models import Memory, MemoryQuerySet
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.runs import open_run
+from memadmin.store.runs import mark_exposed, open_run
+from memadmin.store.triage.exposure import is_outside
 from memadmin.store.write.guards import check_owner_accepts_writes, refuse_if_paused
 from memadmin.store.write.pipeline import Write, Written, write, write_many
 
@@ -271,6 +272,8 @@ def _relay_answer(
             raise Invalid("The owner can answer only for a claimed fact, not for a page or a working note.")
         if relaying := open_run(change, run):
             change.note(run=relaying.pk)
+            if is_outside(claim):
+                mark_exposed(change, relaying, given_outside=True)
         return serialize_memory(step(change, claim), change.now)
 
 

@@ -61,6 +61,7 @@ def serialize_memories(memories: Sequence[Memory], owner_id: str, now: datetime)
             "observed_at": timestamp(memory.observed_at),
             "written_at": timestamp(memory.written_at),
             "confirmed_at": timestamp(memory.confirmed_at),
+            "accepted_by": memory.accepted_by or None,
             "expires_at": timestamp(memory.expires_at),
             "supersedes": str(memory.supersedes_id) if memory.supersedes_id else None,
             "repeats": memory.repeats,

@@ -85,7 +85,10 @@ class MemoryOut(BaseModel):
     task: str | None
     observed_at: datetime
     written_at: datetime
-    confirmed_at: datetime | None
+    confirmed_at: datetime | None = Field(description="When it last became active, or was said again.")
+    accepted_by: str | None = Field(
+        description="The id of the triage rule that accepted it. No person or trusted source has confirmed it."
+    )
     expires_at: datetime | None
     supersedes: str | None
     repeats: int

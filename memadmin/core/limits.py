@@ -1,6 +1,7 @@
 """The size limits, and the check that refuses past one by name."""
 
 import re
+from datetime import timedelta
 
 from memadmin.core.errors import Invalid
 from memadmin.core.text.invisible import UNSEEN
@@ -32,6 +33,8 @@ LIST_ROWS = 200
 BATCH_WRITES = 200
 # Parsed, an empty object takes twenty times its size in a body.
 BODY_CONTAINERS = 100_000
+# After this a claim that was handed over goes back to everyone, so that a colleague's holiday cannot bury it.
+HANDED_FOR = timedelta(days=3)
 
 _JSON_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 

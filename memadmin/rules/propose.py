@@ -33,7 +33,7 @@ from memadmin.rules.playbooks import PLAYBOOK_BYTES, check_size, get_playbook, g
 from memadmin.rules.queries import text_of
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
-from memadmin.store.runs import mark_run, open_run
+from memadmin.store.runs import mark_exposed, open_run
 from memadmin.store.write import guards
 from memadmin.store.write.guards import record_refusal
 
@@ -100,7 +100,7 @@ def create_proposal(actor: Actor, agent_id: int, request: ProposalInput) -> Prop
             guards.refuse_if_erased(change, erasures, "", request.observed_at)
         run = open_run(change, request.run)
         if run and provenance.outside:
-            mark_run(run, wrote_outside=True)
+            mark_exposed(change, run, wrote_outside=True)
         if refusal := _source_refusal(provenance):
             raise record_refusal(change, provenance, run, refusal)
         result = _store(actor, agent_id, cleaned, change.owner, run)

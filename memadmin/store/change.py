@@ -27,6 +27,8 @@ from memadmin.models.base import new_id
 from memadmin.store import owner_counters, passages
 from memadmin.store.derived import TEXT_DERIVED_FIELDS, derive_from_text, waits_for_staff
 from memadmin.store.plan import Effect, Plan, Step
+from memadmin.store.triage.verdicts import update_verdicts
+from memadmin.store.triage.withdraw import withdraw_acceptances
 
 
 class Change:
@@ -42,6 +44,10 @@ class Change:
         )
         self.now = actor.now()
         self.runs: dict[str, Run] = {}
+        # The names of runs that will write outside text later in this batch.
+        self.runs_writing_outside: set[str] = set()
+        # A run has turned out to have read outside text, or an accepted fact has come back.
+        self.check_acceptances = False
         self.touched = False
         # A refusal that was counted against its source: the count is committed although the write fails.
         self.counted_refusal: Problem | None = None
@@ -60,6 +66,9 @@ class Change:
         self._reindex: dict[UUID, Memory] = {}
         self._records: dict[type[Model], list[Model]] = {}
         self._first_status: dict[UUID, tuple[Memory, str]] = {}
+        self._decided: set[UUID] = set()
+        # Set while the steps are a triage rule's: the fields of their transitions that say so.
+        self._by_rule: dict[str, object] = {}
         self._after_commit: set[tuple[Callable[[str], None], str]] = set()
 
     @cached_property
@@ -118,6 +127,9 @@ class Change:
             fields = {"status_at": at or self.now, "judge_reason": "", "judge_level": "", **fields}
             if from_status == Status.ACTIVE:
                 fields["outdated_by_id"], self._check_marks = None, True
+            fields = {"set_aside": False, **fields}
+            if memory.accepted_by and fields["status"] == Status.CLAIMED:
+                fields |= {"accepted_by": "", "confirmed_at": None}
         if fields.get("pinned") and fields.get("status", from_status) == Status.ACTIVE:
             fields["expires_at"] = None
         changed = {name: value for name, value in fields.items() if getattr(memory, name) != value}
@@ -125,7 +137,7 @@ class Change:
         self._count(memory, -1)
         self.amend(memory, **changed)
         self.amend(memory, queued=waits_for_staff(memory))
-        if changed.keys() & {"mode", "outdated_by_id"}:
+        if changed.keys() & {"kind", "mode", "outdated_by_id"}:
             derive_from_text(memory)
             self.amend(memory, **{name: getattr(memory, name) for name in TEXT_DERIVED_FIELDS})
             self._check_marks |= self.action == Action.OPERATION_UNDO
@@ -143,6 +155,22 @@ class Change:
             setattr(memory, name, value)
         if fields and memory.pk not in self._added:
             self._edited.setdefault(memory.pk, set()).update(fields)
+
+    @contextmanager
+    def by_triage(self, action: Action, memory: Memory, rule_id: str, **detail: object) -> Iterator[None]:
+        """The block's steps are a triage rule's: an operation of their own, which is not the actor's to undo."""
+        system, operation = Actor(ActorKind.SYSTEM, lambda: self.now, rule_id), new_id()
+        self._by_rule = {
+            "operation": operation,
+            "action": action,
+            "actor_kind": system.kind,
+            "actor_id": rule_id,
+        }
+        try:
+            yield
+        finally:
+            self._by_rule = {}
+        record(system, action, owner=self.owner, target=memory, operation=operation, **detail)
 
     def attach(self, row: Model) -> None:
         """Insert a row of history with the next flush."""
@@ -193,6 +221,10 @@ class Change:
 
     def finish(self) -> None:
         self.flush()
+        has_own_event = self.touched
+        if self.check_acceptances and self.owner.accepted_count:
+            withdraw_acceptances(self)
+        update_verdicts(self._decided)
         if self._check_marks and self.owner.outdated_count:
             self._update_marks()
         if self._needs_recount:
@@ -202,7 +234,7 @@ class Change:
         if self.touched:
             self.owner.changed_at = self.now
             sql.update(self.owner, owner_counters.COUNTER_FIELDS)
-        if self.touched or self._noted:
+        if has_own_event or self._noted:
             record(
                 self.actor,
                 self.action,
@@ -263,6 +295,11 @@ class Change:
             actor_id=self.actor.id,
             before=before,
         )
+        for name, value in self._by_rule.items():
+            setattr(step, name, value)
+        if not self._by_rule:
+            self.check_acceptances |= bool(memory.accepted_by) and memory.status == Status.ACTIVE
+            self._decided.update([memory.pk] if memory.triaged else ())
         self.attach(step)
         return step
 

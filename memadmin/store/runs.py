@@ -7,12 +7,15 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from memadmin.access.actors import acting_at, system_actor
 from memadmin.access.lookups import lock_owner
+from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.models import Owner, Recall, Run, sql
 from memadmin.store import fingerprints
-from memadmin.store.change import Change
+from memadmin.store.change import Change, owner_transaction
+from memadmin.store.triage.exposure import OWN_SOURCES
 
 _IDS_IN_ONE_FILTER = 200
 
@@ -49,6 +52,12 @@ def mark_run(run: Run, **fields: object) -> None:
         sql.update(run, changed)
 
 
+def mark_exposed(change: Change, run: Run, **marks: bool) -> None:
+    """Record that a run may have read outside text. Its acceptances are taken back when the change ends."""
+    change.check_acceptances |= not all(getattr(run, name) for name in marks)
+    mark_run(run, **marks)
+
+
 def record_recall(
     actor: Actor,
     owner: Owner,
@@ -61,7 +70,7 @@ def record_recall(
 ) -> bool:
     """False if the owner was erased while they were being read: the caller must then give nothing."""
     with transaction.atomic():
-        if lock_owner(owner) is None:
+        if (locked := lock_owner(owner)) is None:
             return False
         now = actor.now()
         found = find_run(owner.pk, actor.agent_id, run) if run else None
@@ -80,7 +89,30 @@ def record_recall(
             playbook_version_ids=_joined(playbook_version_ids),
         )
         sql.insert([row])
+        if found and not found.given_outside and locked.claimed_count and _gave_outside_claim(row):
+            mark_given_outside(actor, locked, found)
     return True
+
+
+def mark_given_outside(actor: Actor, locked: Owner, run: Run) -> None:
+    """For a read, which holds the owner's lock but has no `Change`."""
+    mark_run(run, given_outside=True)
+    if locked.accepted_count:
+        system = acting_at(system_actor(), actor.now())
+        with owner_transaction(system, locked, Action.TRIAGE_WITHDRAW) as change:
+            change.check_acceptances = True
+
+
+def _gave_outside_claim(recall: Recall) -> bool:
+    if not recall.memory_ids:
+        return False
+    outside = sql.rows(
+        "SELECT id FROM memadmin_memory WHERE owner_id = %s AND status = 'claimed' AND NOT source_trusted "
+        f"AND source_type NOT IN ({sql.marks(OWN_SOURCES)})",
+        [recall.owner_id, *OWN_SOURCES],
+    )
+    given = set(recall.memory_ids.split())
+    return any(sql.as_uuid(pk).hex in given for (pk,) in outside)
 
 
 def _joined(ids: Iterable[UUID]) -> str:

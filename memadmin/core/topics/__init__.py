@@ -1,21 +1,6 @@
-"""What a fact is about."""
+"""What a text is about, by word lists. docs/reference/triage.md has their measured accuracy."""
 
-from enum import StrEnum
+from memadmin.core.topics.categories import HIGH_STAKES, Category
+from memadmin.core.topics.classify import categories_of, page_has_stakes, stakes_of
 
-
-class Category(StrEnum):
-    PAYMENT = "payment"
-    IDENTITY = "identity"
-    ACCESS = "access"
-    ENTITLEMENT = "entitlement"
-    # Health, beliefs, politics, origin, sex life, union membership, criminal record.
-    SPECIAL = "special"
-    SMALL_TALK = "small_talk"
-    PREFERENCE = "preference"
-    PLACE = "place"
-    WORK = "work"
-    HOUSEHOLD = "household"
-    PRODUCT = "product"
-
-
-HIGH_STAKES = frozenset((Category.PAYMENT, Category.IDENTITY, Category.ACCESS, Category.ENTITLEMENT))
+__all__ = ["HIGH_STAKES", "Category", "categories_of", "page_has_stakes", "stakes_of"]

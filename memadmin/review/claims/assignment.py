@@ -1,6 +1,5 @@
 """Notes on a claim, and handing it to a colleague or the customer."""
 
-from datetime import timedelta
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -9,12 +8,10 @@ from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Role, Status
 from memadmin.core.errors import Invalid
+from memadmin.core.limits import HANDED_FOR
 from memadmin.models import Memory, NoteKind, Reservation, Staff
 from memadmin.review.claims.decide import attach_note, check_open, decision_transaction
 from memadmin.store import lifecycle
-
-# After this a claim goes back to everyone, so that a colleague's holiday cannot bury it.
-HANDED_FOR = timedelta(days=3)
 
 
 def colleagues(actor: Actor) -> QuerySet[Staff]:
@@ -43,7 +40,9 @@ def hand_over(actor: Actor, memory_id: UUID | str, staff_id: int, note: str = ""
         if not claim.queued:
             raise Invalid("This claim is with the customer. Put it back in the queue first.")
         terms = {"staff": colleague, "handed_by_id": actor.staff_id, "until": change.now + HANDED_FOR}
-        Reservation.objects.update_or_create(memory=claim, defaults={"owner": change.owner, **terms})
+        Reservation.objects.update_or_create(
+            memory=claim, defaults={"owner": change.owner, "by_rule": False, **terms}
+        )
         change.note(claim, to=colleague.pk)
     return colleague
 

@@ -17,7 +17,7 @@ _WRITER = ("agent_id", "source_type", "source_address")
 _KEPT_BY_REWORDING = (
     *("outdated_by_id", "judge_reason", "judge_level"),
     *("observed_at", "last_observed_at", "expires_at", "fixed_expiry", "restricted", "repeats"),
-    *("confirmed_at", "confirmed_via", "confirmed_by_id", "person_backed", "recall_only"),
+    *("confirmed_at", "confirmed_via", "confirmed_by_id", "accepted_by", "person_backed", "recall_only"),
 )
 
 
@@ -136,7 +136,7 @@ def store_claim(change: Change, row: Memory, rivals: list[Memory], *, source_was
     row.expires_at = expiry_for(row, change.policy, Status.CLAIMED, change.now, row.fixed_expiry)
     row.risk |= int(
         (Risk.CONTRADICTS if contradicted and not row.is_page else 0)
-        | (Risk.SENSITIVE if is_sensitive(f"{row.subject}\n{row.text}") else 0)
+        | (Risk.SENSITIVE if is_sensitive(row.text, row.subject, is_page=row.is_page) else 0)
         | (Risk.BAD_SOURCE if source_was_rejected else 0)
     )
     change.add(row)

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from memadmin.core import hashes
-from memadmin.core.enums import LIVE_STATUSES, Kind, Mode, Outcome, SourceClass, Status
+from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Mode, Outcome, SourceClass, Status
 from memadmin.core.errors import InstructionFromOutside, Problem, SourceBlocked
 from memadmin.core.policy import VOUCHED_SOURCE
 from memadmin.core.risk import Risk
@@ -18,8 +18,10 @@ from memadmin.models.base import new_id
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
 from memadmin.store.revocations import Revocations
-from memadmin.store.runs import mark_run, open_run
+from memadmin.store.runs import mark_exposed, mark_run, open_run
 from memadmin.store.supersede import actives, stays_open
+from memadmin.store.triage.apply import Triaged, triage, triage_again
+from memadmin.store.triage.exposure import is_outside
 from memadmin.store.write import guards, outcomes
 from memadmin.store.write.batch_cache import BatchCache
 from memadmin.store.write.build import asked_mode, build_row, end_after_edit
@@ -97,6 +99,11 @@ def _leave_subject(change: Change, memory: Memory) -> None:
 def write_many(change: Change, requests: Sequence[Write]) -> list[Written | Problem]:
     """The result of each, in order, as if written one by one. A refusal does not stop the rest."""
     results = []
+    change.runs_writing_outside |= {
+        request.run
+        for request in requests
+        if request.run and change.policy.source_class(request.source.type) is SourceClass.OUTSIDE
+    }
     # The judge reads stored rows, so each of its writes must be stored before the next.
     size = 1 if any(asked_mode(change, request) == Mode.AUTO for request in requests) else _BATCH
     for start in range(0, len(requests), size):
@@ -186,6 +193,11 @@ class _Batch:
         conflicts = outcomes.apply_judgement(change, cleaned, memory, outcome, trusted=trusted)
         if outcome == Outcome.CLAIMED:
             conflicts = [*contradicted, *conflicts]
+        triaged = self._triage(cleaned, row, memory)
+        cleaned.notices += triaged.notices
+        if triaged.accepted:
+            outcome = Outcome.STORED if memory is row else outcome
+            contradicted, conflicts = [*triaged.replaced], [*triaged.conflicts]
         cleaned.notices += outcomes.end_notices(change, cleaned, memory)
         self.cache.add(memory)
         if row.run and row.is_page and not trusted and change.actor.is_agent:
@@ -201,6 +213,18 @@ class _Batch:
             conflicts=list(dict.fromkeys(conflicts)),
             paraphrase=duplicate is not None and duplicate.digest != row.digest,
         )
+
+    def _triage(self, cleaned: CleanWrite, row: Memory, memory: Memory) -> Triaged:
+        """`memory` is the row itself, or the stored one that it repeats."""
+        change = self.change
+        by_a_person = change.actor.kind in (ActorKind.STAFF, ActorKind.OWNER) and not cleaned.write.imported
+        if memory.status != Status.CLAIMED or by_a_person:
+            return Triaged()
+        if memory is row:
+            return triage(change, row)
+        if row.run and is_outside(memory) and not is_outside(row):  # The reply shows it the claim.
+            mark_exposed(change, row.run, given_outside=True)
+        return triage_again(change, memory)
 
     def _store(
         self,
@@ -244,7 +268,7 @@ class _Batch:
     def _screen(self, cleaned: CleanWrite, row: Memory) -> None:
         provenance = cleaned.provenance
         if row.run and provenance.outside:
-            mark_run(row.run, wrote_outside=True)
+            mark_exposed(self.change, row.run, wrote_outside=True)
         if any(digest in self.fingerprints for digest in self.blocks_of(provenance)):
             raise guards.record_refusal(self.change, provenance, row.run, SourceBlocked(_BLOCKED))
         if cleaned.gives_orders and not row.is_page:

@@ -1,0 +1,76 @@
+"""Looks for the entries of several word lists in a text, in one pass."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from typing import Generic, TypeVar
+
+from memadmin.core.text.terms import fold
+
+T = TypeVar("T")
+
+_WORD = re.compile(r"[^\W_]+")
+_POSSESSIVE = re.compile(r"['’]s\b")
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    """Folded, and without a plural's "s"."""
+    words = _WORD.findall(_POSSESSIVE.sub("", fold(text)))
+    return tuple(word[:-1] if len(word) > 3 and word[-1] == "s" != word[-2] else word for word in words)
+
+
+class WordLists(Generic[T]):
+    """An entry is a `word`, a `prefix*`, a `*suffix`, an `*infix*`, or a `phrase_with_one|another_word`.
+
+    Chinese and Japanese entries are infixes. A phrase hides the words within it, so one that means None makes
+    an exception: "graphics card".
+    """
+
+    def __init__(self, lists: Mapping[T | None, str]) -> None:
+        self._phrases: dict[tuple[str, ...], set[T]] = {}
+        self._longest: dict[str, int] = defaultdict(int)
+        parts: dict[T, list[str]] = defaultdict(list)
+        for meaning, entries in lists.items():
+            for entry in entries.split():
+                if meaning is not None and ("*" in entry or _UNSPACED.search(entry)):
+                    parts[meaning].append(fold(entry) if "*" in entry else f"*{fold(entry)}*")
+                    continue
+                for choice in product(*(part.split("|") for part in entry.split("_"))):
+                    phrase = words_of(" ".join(choice))
+                    self._phrases.setdefault(phrase, set()).update(() if meaning is None else [meaning])
+                    self._longest[phrase[0]] = max(len(phrase), self._longest[phrase[0]])
+        self._parts = {meaning: _Parts(entries) for meaning, entries in parts.items()}
+
+    def found_in(self, words: tuple[str, ...]) -> set[T]:
+        found: set[T] = set()
+        hidden: set[int] = set()
+        for start, stop, meanings in self._spans(words):
+            if not hidden.issuperset(range(start, stop)):
+                found |= meanings
+                hidden.update(range(start, stop))
+        rest = {word for at, word in enumerate(words) if at not in hidden}
+        return found | {meaning for meaning, parts in self._parts.items() if parts.match(rest)}
+
+    def _spans(self, words: tuple[str, ...]) -> Iterator[tuple[int, int, set[T]]]:
+        for start, word in enumerate(words):
+            for stop in range(min(len(words), start + self._longest.get(word, 0)), start, -1):
+                if (meanings := self._phrases.get(words[start:stop])) is not None:
+                    yield start, stop, meanings
+                    break
+
+
+class _Parts:
+    def __init__(self, entries: list[str]) -> None:
+        def bare(opens: bool, closes: bool) -> tuple[str, ...]:
+            return tuple(e.strip("*") for e in entries if (e[0] == "*", e[-1] == "*") == (opens, closes))
+
+        self._prefixes, self._infixes = bare(False, True), bare(True, True)
+        self._suffixes = tuple(words_of(suffix)[0] for suffix in bare(True, False))
+
+    def match(self, words: Iterable[str]) -> bool:
+        joined = " ".join(words)
+        return any(infix in joined for infix in self._infixes) or any(
+            word.startswith(self._prefixes) or word.endswith(self._suffixes) for word in words
+        )

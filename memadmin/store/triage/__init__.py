@@ -1,0 +1,1 @@
+"""Applies the policy's triage rules to claims, and takes acceptances back."""

@@ -1,0 +1,100 @@
+"""Takes back the acceptances of a run that turns out to have read outside text."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from django.db.models import Q
+
+from memadmin.audit.actions import Action
+from memadmin.core.enums import LIVE_STATUSES, Status
+from memadmin.core.risk import Risk
+from memadmin.models import Memory, Repeat, Transition, TriageRecord
+from memadmin.models.base import new_id
+from memadmin.store.derived import expiry_for
+from memadmin.store.triage.exposure import run_is_exposed
+from memadmin.store.triage.support import count_runs
+
+if TYPE_CHECKING:
+    from memadmin.store.change import Change
+
+
+def withdraw_acceptances(change: "Change") -> None:
+    """Newest first. What one brings back may itself be such an acceptance, so it goes on until none is left."""
+    while unfounded := _unfounded(change):
+        for fact in unfounded:
+            with change.by_triage(Action.TRIAGE_WITHDRAW, fact, fact.accepted_by):
+                _withdraw(change, fact)
+
+
+def _unfounded(change: "Change") -> list[Memory]:
+    change.flush()
+    accepted = Memory.objects.filter(owner=change.owner, status=Status.ACTIVE).exclude(accepted_by="")
+    found = set(change.adopt(accepted.filter(run_is_exposed())))
+    # Such a run's repeat counts no more than its write.
+    needs = {rule.id: rule.min_runs for rule in change.policy.triage_rules if rule.min_runs > 1}
+    repeated = change.adopt(accepted.filter(accepted_by__in=needs))
+    runs = count_runs(repeated)
+    exposed = Repeat.objects.filter(run_is_exposed(), memory__in=repeated).values_list("memory", flat=True)
+    found |= {row for row in repeated if runs[row.pk] < needs[row.accepted_by] and row.pk in exposed}
+    return sorted(found, key=lambda row: row.pk, reverse=True)
+
+
+def _withdraw(change: "Change", fact: Memory) -> None:
+    steps = list(_steps_beside(change, fact))
+    change.step(
+        fact,
+        status=Status.CLAIMED,
+        confirmed_at=None,
+        pinned=False,
+        supersedes_id=None,
+        expires_at=expiry_for(fact, change.policy, Status.CLAIMED, change.now, fact.fixed_expiry),
+    )
+    TriageRecord.objects.acceptances().filter(memory=fact).update(withdrawn_at=change.now)
+    for step in steps:
+        row = change.get(step.memory_id)
+        if step.to_status == row.status == Status.SUPERSEDED:
+            _bring_back(change, row, step, fact)
+        elif row.outdated_by_id == fact.pk and "outdated_by_id" in step.before:
+            change.step(row, **_mark_before(step))
+
+
+def _steps_beside(change: "Change", fact: Memory) -> Iterator[Transition]:
+    """What was done to other rows when this one became active or replaced one, newest first."""
+    steps = Transition.objects.filter(owner=change.owner, cancelled=False)
+    own = steps.filter(
+        Q(action=Action.TRIAGE_ACCEPT) | Q(before__has_key="supersedes_id") | Q(from_status="")
+    )
+    own = own.filter(memory=fact, to_status=Status.ACTIVE)
+    beside = steps.filter(operation__in=own.values("operation"), from_status__in=LIVE_STATUSES)
+    related = Q(memory__chain=fact.chain, pk__lt=own.order_by("-pk").values("pk")[:1])
+    for step in beside.filter(related | Q(memory__outdated_by=fact)).exclude(memory=fact).order_by("-pk"):
+        yield step
+        # It has been revoked since, so what it had replaced comes back instead.
+        row = change.get(step.memory_id)
+        if step.to_status == Status.SUPERSEDED and row.status == Status.RETRACTED:
+            yield from _steps_beside(change, row)
+
+
+def _bring_back(change: "Change", row: Memory, step: Transition, fact: Memory) -> None:
+    in_its_way = Q(digest=row.digest, status__in=LIVE_STATUSES)
+    if row.slot and step.from_status == Status.ACTIVE:
+        in_its_way |= Q(slot=row.slot, status=Status.ACTIVE)
+    change.flush()
+    others = Memory.objects.filter(owner=change.owner, kind=row.kind)
+    blocking = others.filter(in_its_way).exclude(status=Status.CLAIMED if row.confirmed_at else "")
+    if (row.expires_at and row.expires_at <= change.now) or blocking.exists():
+        return
+    if step.from_status == Status.CLAIMED:
+        change.step(row, status=Status.CLAIMED)
+    elif others.filter(chain=row.chain, status=Status.ACTIVE).exists():
+        change.step(row, status=Status.ACTIVE, chain=new_id(), **_mark_before(step))
+    else:
+        change.step(row, status=Status.ACTIVE, **_mark_before(step))
+        change.step(fact, replaces_id=row.pk, risk=int(fact.risk | Risk.CONTRADICTS))
+
+
+def _mark_before(step: Transition) -> dict[str, Any]:
+    newer = step.before.get("outdated_by_id")
+    verdict = {name: step.before.get(name, "") for name in ("judge_reason", "judge_level")}
+    return {"outdated_by_id": UUID(newer) if newer else None, **verdict}
