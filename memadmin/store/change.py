@@ -226,7 +226,7 @@ class Change:
             withdraw_acceptances(self)
         update_verdicts(self._decided)
         if self._check_marks and self.owner.outdated_count:
-            self._update_marks()
+            self.update_marks()
         if self._needs_recount:
             owner_counters.recount(self.owner)
         if self.measures_index:
@@ -265,7 +265,7 @@ class Change:
                     **about,
                 )
 
-    def _update_marks(self) -> None:
+    def update_marks(self) -> None:
         """A mark names an active fact. When that one ends, it passes to its successor or is taken off."""
         own = Memory.objects.filter(owner=self.owner)
         newer_is_active = Exists(own.filter(pk=OuterRef("outdated_by"), status=Status.ACTIVE))
