@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from memadmin.core.redaction.random_values import find_random_values
+
 _START = r"(?<![A-Za-z0-9_])"
 _END = r"(?![A-Za-z0-9])"
 _ALNUM = "[A-Za-z0-9]"
@@ -23,6 +25,13 @@ _CODE = re.compile(
     r"|^(?:[~.]{0,2}/[\w.-]+)(?:/[\w.-]*)*(?<![A-Za-z0-9]{16})$|^[a-z][a-z0-9+]*://|^arn:|^[=&*!"
     r"|>-]+[A-Za-z]*$"
 )
+# A regular expression that looks for secrets. Each sign is too long to turn up in one by chance.
+_PATTERN = re.compile(
+    r"\[\^?[^\[\]]{0,12}(?:A-Z|a-z|0-9|a-f|A-F)|\[\[:|\\[wdsS][*+{]|\(\?(?:[=!:]|P<)|\{[0-9]+,[0-9]*(?:\}|$)"
+    r"|^\^?(?:\.[*+]\??|\[\^.{1,8}\][*+]|\\?\|)(?:$|[$/|)\\]|[A-Za-z_]+(?:=|$))"
+)
+# The quote after `"password="` closes a string. What follows it is more of the command.
+_AFTER_A_STRING = re.compile(r"[ \t]|[,;)] ")
 _MEASURE = re.compile(
     r"[0-9]{1,3}[+%]?(?:-?[a-z]+|-[0-9]{1,3})?(?:-[a-z]+)*|[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?"
     r"|v?[0-9]+(?:\.[0-9]+)+"
@@ -126,6 +135,7 @@ SHAPES = (
     _after("Azure storage", "Key=", "(?:Account|SharedAccess)Key=", "[A-Za-z0-9+/]{40,}+={0,2}"),
     _after("Signed URL", "sig=", "[?&]sig=", "[A-Za-z0-9%+/=]{40,}+"),
     _after("Signed URL", "Signature=", "[?&]X-(?:Amz|Goog)-Signature=", f"{_HEX}{{64,}}+"),
+    _after("Sentry DSN", "@", "https://", f"{_HEX}{{32}}(?=@)"),
     _after("Slack webhook", "hooks.slack.com", r"hooks\.slack\.com/[a-z]{1,12}/", "[A-Za-z0-9/]{30,}+"),
     _after("Discord webhook", "/api/webhooks/", "/api/webhooks/[0-9]{15,22}/", f"{_URLSAFE}{{40,}}+"),
     _after(
@@ -209,7 +219,7 @@ _PASSWORD = (
 )
 _TOKEN = (
     "(?:api|access|secret|private|auth|signing|encryption|licen[cs]e|master|app|client|subscription)[ _-]?key"
-    "(?:_base)?|secret|token|credentials?|密钥"
+    "(?:_base)?|secret|(?<!page)(?<!page_)token|credentials?|密钥"
 )
 _NAME = f"(?:(?P<password>{_PASSWORD})|{_TOKEN})"
 _VALUE = (
@@ -220,8 +230,10 @@ _VALUE = (
 # A value this long is judged once, not again for each naming word inside it.
 _BLOB_CHARS = 200
 _QUOTED = ("double", "single", "tick", "curly")
+_STAGE = r"(?:_(?:prod(?:uction)?|stag(?:e|ing)|dev|test|live|local|old|new|value|[0-9]{1,2}))?"
 _ASSIGNMENT = re.compile(
-    rf"{_NAME}[\"'*\]]{{0,2}}(?P<sign>[ \t]{{0,8}}(?:=>|:=|[:=：])\*{{0,2}}[ \t]{{0,8}})(?={_VALUE})", re.I
+    rf"{_NAME}{_STAGE}[\"'*\]]{{0,2}}(?P<sign>[ \t]{{0,8}}(?:=>|:=|[:=：])\*{{0,2}}[ \t]{{0,8}})(?={_VALUE})",
+    re.I,
 )
 _PURPOSE = r" (?:for|to|of|on|at|für|pour|de|del|para|do|da|от)(?: [^\s]{1,40}){1,5}?"
 _IS = (
@@ -251,7 +263,7 @@ _NAMED_AFTERWARDS = re.compile(
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,128}:(?P<secret>[^\s/]{1,256})@(?=[\w\[])")
 _COMMAND_PASSWORD = re.compile(
     r"(?:\bcurl\b[^\n]{0,200}? (?:-u|--user) ?[\"']?[^\s:]{1,64}:|\bmysql(?:dump)?\b[^\n]{0,200}? -p[\"']?"
-    r"|\bsshpass -p ?[\"']?|\bIDENTIFIED BY ')(?P<secret>[^\s\"'`]{3,128})"
+    r"|\bsshpass -p ?[\"']?|\bredis-cli\b[^\n]{0,200}? -a [\"']?|\bIDENTIFIED BY ')(?P<secret>[^\s\"'`]{3,128})"
 )
 _CLAUSE_END = re.compile(r"[.!,;)]?[ \t]*(?:\r?\n|\Z)|[.!,;] | (?:and|but) ")
 _NEXT_PARAMETER = re.compile(r"[&;,][\w-]{1,40}=|;[A-Z][a-z]+$")
@@ -260,7 +272,10 @@ _NEXT_PARAMETER = re.compile(r"[&;,][\w-]{1,40}=|;[A-Z][a-z]+$")
 def find_credentials(text: str) -> Iterator[Span]:
     if _LONG_RUN.search(text):
         yield from _shaped(text)
-    if "curl" in text or "mysql" in text or "sshpass" in text or "IDENTIFIED" in text:
+        for start, end in find_random_values(text):
+            if not (is_placeholder(text[start:end]) or _PATTERN.search(text[start:end])):
+                yield start, end
+    if any(word in text for word in ("curl", "mysql", "sshpass", "redis-cli", "IDENTIFIED")):
         yield from _unless_placeholder(_COMMAND_PASSWORD, text)
     if _NAMING_WORD.search(text.lower()):
         yield from _named(_ASSIGNMENT, text)
@@ -317,7 +332,9 @@ def _is_secret(match: re.Match[str], group: str, value: str, end: int) -> bool:
     """The plainer the value, the more its surroundings must say that it is a secret."""
     sign, verb = match.groupdict().get("sign"), match.groupdict().get("verb")
     quoted = group not in ("bare", "tick")
-    if not quoted and is_code(value):
+    if (not quoted and is_code(value)) or _PATTERN.search(value):
+        return False
+    if group != "bare" and _AFTER_A_STRING.match(value):
         return False
     if not match["password"]:
         shortest = 8 if sign else 16

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.redaction.measure import errors
 from memadmin.core.redaction import OPTIONAL_KINDS, marker, redact
 
 DEFAULT = ("card", "iban", "national_id")
@@ -170,3 +171,9 @@ def test_redacting_twice_changes_nothing_more(pieces, gap):
 )
 def test_a_subject_or_field_name_says_what_its_text_is(label, text, expected):
     assert redact(text, DEFAULT, label).text == expected
+
+
+def test_a_value_is_judged_as_well_as_its_name():
+    # Nothing names this one.
+    assert list(errors("secrets", fills=5)[0]) == ['client = Acme("«b62:40»")']
+    assert not errors("lookalikes", fills=5)[0]
