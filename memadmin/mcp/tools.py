@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from memadmin.agent import memories, memory_tool, proposals, recall
 from memadmin.agent.memory_tool import ToolReply
@@ -13,6 +13,7 @@ from memadmin.core import limits
 from memadmin.core.enums import Kind, Mode, Outcome, Scope
 from memadmin.core.errors import Problem
 from memadmin.core.prompt import CLAIMS, MORE_CLAIMS, PAUSED, one_line
+from memadmin.mcp import arguments
 from memadmin.mcp.auth import Caller
 from memadmin.store.write.pipeline import Write
 
@@ -77,6 +78,11 @@ class Tool(BaseModel):
     scope: ClassVar[Scope]
     only_reads: ClassVar[bool] = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, sent: dict[str, Any]) -> dict[str, Any]:
+        return arguments.as_meant(sent, cls.model_fields)
+
     @abstractmethod
     def run(self, caller: Caller) -> ToolReply: ...
 
@@ -108,20 +114,10 @@ class Remember(Tool):
         "the subject's only value. auto: the store works out whether it repeats, replaces or joins them.",
     )
 
-    @field_validator("kind", "mode", mode="before")
-    @classmethod
-    def _blank_is_unset(cls, value: object) -> object:
-        """Some models fill every argument, the unused ones with an empty string."""
-        return value or None
-
     @field_validator("expires_at", mode="before")
     @classmethod
     def _through_the_day(cls, value: object) -> object:
-        return (
-            f"{value}T23:59:59Z"
-            if isinstance(value, str) and len(value) == len("2026-12-20")
-            else value or None
-        )
+        return f"{value}T23:59:59Z" if isinstance(value, str) and len(value) == len("2026-12-20") else value
 
     @field_validator("expires_at")
     @classmethod
@@ -196,9 +192,7 @@ class ProposeRule(Tool):
     )
 
     def run(self, caller: Caller) -> ToolReply:
-        # Some models fill every argument, the unused ones with "".
         change = self.model_dump()
-        change.update(append=self.append or None, old=self.old or None)
         if not (self.old or self.new):
             change["new"] = None
         proposal = proposals.propose(
@@ -239,11 +233,11 @@ TOOLS: dict[str, type[Tool]] = {
 }
 
 
-def call_tool(caller: Caller, name: str, arguments: dict[str, Any]) -> ToolReply:
+def call_tool(caller: Caller, name: str, sent: dict[str, Any]) -> ToolReply:
     if name not in TOOLS:
         return ToolReply(f"There is no such tool. The tools are: {', '.join(TOOLS)}.", is_error=True)
     try:
-        tool = TOOLS[name].model_validate(arguments)
+        tool = TOOLS[name].model_validate(sent)
     except ValidationError as failure:
         return ToolReply(" ".join(map(_describe, failure.errors()[:_SHOWN_ERRORS])), is_error=True)
     try:

@@ -251,3 +251,24 @@ def test_a_fact_s_unused_arguments_may_be_empty_and_a_date_lasts_through_its_day
     blank = dict.fromkeys(("subject", "kind", "supersedes", "mode"), "")
     Host(Owner="ana").call("remember", text="Prefers tea", expires_at="2999-12-20", **blank)
     assert Memory.objects.get().fixed_expiry.isoformat() == "2999-12-20T23:59:59+00:00"
+
+
+def test_arguments_are_read_as_they_are_meant(db):
+    host = Host(("read", "write", "vouch"), Owner="ana", Source="user")
+    host.call(
+        "remember", text="Keeps bees", subject=" ", kind="Semantic", supersedes="", expires_at="null", mode=""
+    )
+    assert "Keeps bees" in host.call("recall", query="bees", limit="")
+    host.call("propose_rule", reason="Asked", append="Be brief.", old="", new="", shared="")
+    unused = dict.fromkeys(["view_range", "old_str", "new_str", "insert_line", "old_path", "new_path"], "")
+    page = {"path": "/memories/a.md"}
+    host.call("memory", command="create", file_text="", **page, **unused)
+    host.call("memory", command="insert", insert_line="0", insert_text="one\ntwo\nthree\n", **page)
+    host.call("memory", command="str_replace", old_str="hree", new_str="", **page)
+    for lines in ("[1, 2]", "1,2", "1-2", '["1","2"]', ["1", "2"]):
+        assert host.call("memory", command="view", view_range=lines, **page).endswith("\ttwo")
+    assert "\tt\n" in host.call("memory", command="view", view_range="[3, -1]", **page)
+    assert "view_range" in host.call("memory", fails=True, command="view", view_range="the top", **page)
+    assert "insert_line" in host.call(
+        "memory", fails=True, command="insert", insert_line="", insert_text="x", **page
+    )
