@@ -20,7 +20,7 @@ from memadmin.recall.disputed_links import text_for_agents
 from memadmin.store.change import owner_transaction
 from memadmin.store.runs import find_run, record_recall
 
-_NAMED_DRAFTS = 20
+_NAMED_PAGES = 20
 
 
 class Viewed(NamedTuple):
@@ -38,7 +38,7 @@ def run_view(files: RunFiles, command: View) -> Viewed:
         raise _missing(command.path)
     content = memory_tool.view_folder(command.path, location, {file.path: file.size for file in inside})
     if drafts := [file.path for file in inside if file.is_draft]:
-        named = ", ".join(drafts[:_NAMED_DRAFTS]) + (", and more" if len(drafts) > _NAMED_DRAFTS else "")
+        named = ", ".join(drafts[:_NAMED_PAGES]) + (", and more" if len(drafts) > _NAMED_PAGES else "")
         content += f"\nNote: these are drafts, held for review and seen only by this run: {named}"
     return Viewed(content)
 
@@ -103,8 +103,13 @@ def _rename(run: RunWrites, command: Rename) -> str:
     if paths.is_beneath(new, old):
         raise Invalid(f"Cannot move {command.old_path} into itself")
     run.files.refuse_unless_usable(new)
+    linking = run.links_broken_by(old, new)
     run.rename(files, old, new)
-    return f"Successfully renamed {command.old_path} to {command.new_path}"
+    reply = f"Successfully renamed {command.old_path} to {command.new_path}"
+    if linking:
+        named = ", ".join(linking[:_NAMED_PAGES]) + (", and more" if len(linking) > _NAMED_PAGES else "")
+        reply += f"\nNote: these pages link to the old path. Update them with str_replace: {named}"
+    return reply
 
 
 def _page_to_edit(files: RunFiles, shown_path: str) -> Memory:

@@ -46,6 +46,13 @@ def is_beneath(path: str, folder: str) -> bool:
     return path.startswith(f"{folder}/")
 
 
+def differ_only_in_case(one: str, other: str) -> bool:
+    """Whether a disk that ignores case, as most laptops' do, could not hold both pages."""
+    shorter, longer = sorted((one, other), key=lambda path: path.count("/"))
+    same_depth = "/".join(longer.split("/")[: shorter.count("/") + 1])
+    return same_depth != shorter and same_depth.casefold() == shorter.casefold()
+
+
 def folders_above(path: str) -> list[str]:
     """The folders that hold a path, outermost first, without the root."""
     segments = path.split("/")

@@ -10,11 +10,12 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Outcome, Status
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.markdown.index_edits import keep_line_endings
+from memadmin.core.markdown.links import Move
 from memadmin.core.policy import STAFF_SOURCE
 from memadmin.core.sources import Source
 from memadmin.core.text.merge import has_conflict_marks, merge
 from memadmin.models import Memory, Owner
-from memadmin.pages.queries import active_pages
+from memadmin.pages.queries import LinkMap, active_pages
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.write.pipeline import Write, Written, edit, write
 
@@ -41,6 +42,8 @@ class Saved(NamedTuple):
     operation: UUID | None
     redacted: tuple[str, ...] = ()
     merged: bool = False
+    # The other pages whose links were updated.
+    relinked: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, change: Change, written: Written, *, merged: bool = False) -> "Saved":
@@ -62,7 +65,7 @@ def create_page(actor: Actor, owner: Owner, path: str, text: str) -> Saved:
         return Saved.of(change, write_new_page(change, path, keep_line_endings("", text)))
 
 
-def edit_page(actor: Actor, seen: ExpectedVersion, path: str, text: str) -> Saved:
+def edit_page(actor: Actor, seen: ExpectedVersion, path: str, text: str, update_links: bool = False) -> Saved:
     """Another path renames the page. What has changed since `seen` is merged in."""
     actor.require_reviewer()
     path, text = paths.clean_path(path), keep_line_endings(seen.page.text, text)
@@ -82,8 +85,29 @@ def edit_page(actor: Actor, seen: ExpectedVersion, path: str, text: str) -> Save
                 current=current,
                 text=merged.text,
             )
-        written = write_version(change, current, merged.text, current.path if path == base.path else path)
-        return Saved.of(change, written, merged=current.text != base.text)
+        path, text = current.path if path == base.path else path, merged.text
+        linking: list[tuple[Memory, str]] = []
+        if update_links and path != current.path:
+            text, linking = _relinked(change, current.path, path, text)
+        written = write_version(change, current, text, path)
+        for page, relinked in linking:
+            write_version(change, page, relinked)
+        change.note(written.memory, outcome=written.outcome)
+        saved = Saved.of(change, written, merged=current.text != base.text)
+        return saved._replace(relinked=tuple(page.path for page, _ in linking))
+
+
+def _relinked(change: Change, old: str, new: str, text: str) -> tuple[str, list[tuple[Memory, str]]]:
+    """The text of a page that is about to move, and each other page that needs a new text."""
+    links = LinkMap(change.owner, change.now)
+    backlinks = links.backlinks(old)
+    if backlinks.is_partial:
+        raise Conflict("There is too much text to find every link to this page. Save without updating links.")
+    move = Move(old, new, links.targets, links.targets.after_move(old, new))
+    pages = (change.get(page.pk) for page, _ in backlinks.pages)
+    # A disputed page stays as it is until the dispute is decided.
+    texts = ((page, move.relinked(page.text, page.path)) for page in pages if not page.restricted)
+    return move.relinked(text, old), [(page, new_text) for page, new_text in texts if new_text != page.text]
 
 
 def restore_version(actor: Actor, version: Memory, seen_current: str) -> Saved:

@@ -46,6 +46,16 @@ def drafts_of(owner: Owner, now: datetime) -> MemoryQuerySet:
     return pages_of(owner).with_status(Status.CLAIMED, now)
 
 
+def case_twin(pages: MemoryQuerySet, path: str) -> str | None:
+    """The path of a page that would be in this one's way on a disk that ignores case."""
+    # SQLite ignores only the case of ASCII.
+    if all(char.isascii() or char.lower() == char.upper() for char in path):
+        same = (("path__iexact", each) for each in (path, *paths.folders_above(path)))
+        pages = pages.filter(Q(*same, path__istartswith=f"{path}/", _connector=Q.OR))
+    found = pages.filter(restricted=False).values_list("path", flat=True)
+    return min((other for other in found if paths.differ_only_in_case(path, other)), default=None)
+
+
 def link_targets(pages: MemoryQuerySet) -> PageSet:
     return PageSet(dict(pages.values_list("path", Substr("text", 1, frontmatter.HEAD_CHARS))))
 
@@ -81,7 +91,7 @@ class LinkMap:
         name = paths.stem(path)
         might_link = Q(text__contains="[[") | Q(text__contains=name) | Q(text__icontains=quote(name))
         found, scanned = Backlinks(), 0
-        candidates = self._pages.filter(might_link).exclude(path=path).only("path", "text")
+        candidates = self._pages.filter(might_link).exclude(path=path).only("path", "text", "restricted")
         for page in candidates.order_by("path").iterator(20):
             if (scanned := scanned + len(page.text)) > _SCANNED_CHARS:
                 found.is_partial = True

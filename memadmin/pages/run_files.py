@@ -9,13 +9,14 @@ from uuid import UUID
 from django.db.models import Q
 
 from memadmin.core import paths
-from memadmin.core.enums import Status
+from memadmin.core.enums import Scope, Status
 from memadmin.core.errors import Conflict, Invalid, Problem, SourceBlocked
+from memadmin.core.markdown.links import Move
 from memadmin.core.risk import Risk
 from memadmin.core.screening import gives_orders
 from memadmin.core.sources import Source, classify_source
 from memadmin.models import Memory, MemoryQuerySet, Owner, Run
-from memadmin.pages.queries import Bytes, active_pages, drafts_of
+from memadmin.pages.queries import Bytes, LinkMap, active_pages, case_twin, drafts_of
 from memadmin.recall.disputed_links import DisputedLinks, text_for_agents
 from memadmin.store import fingerprints, lifecycle
 from memadmin.store.change import Change
@@ -99,7 +100,10 @@ class RunWrites:
         """`over` is what the run saw at this path."""
         if over and path == paths.INDEX_PATH:
             text = DisputedLinks(over.owner_id).restore(over.text, text)
-        return self._record(write(self._change, self._request(path, text, over)), over)
+        page = self._record(write(self._change, self._request(path, text, over)), over)
+        if over is None:
+            self._warn_of_twin(path)
+        return page
 
     def delete(self, files: Sequence[File]) -> None:
         self._check_allowed("delete", files)
@@ -121,6 +125,30 @@ class RunWrites:
                     self._change.amend(moved, chain=page.chain, replaces_id=page.replaces_id)
                     lifecycle.supersede(self._change, page)
         self._change.note(pages=len(files))
+        self._warn_of_twin(new)
+
+    def links_broken_by(self, old: str, new: str) -> list[str]:
+        """The pages whose links to a page would not follow it to a new path."""
+        links = LinkMap(self._change.owner, self._change.now)
+        if old not in links.ids:
+            return []
+        move = Move(old, new, links.targets, links.targets.after_move(old, new))
+        pages = (page for page, _ in links.backlinks(old).pages if not page.restricted)
+        return [page.path for page in pages if move.relinked(page.text, page.path) != page.text]
+
+    def _warn_of_twin(self, path: str) -> None:
+        change = self._change
+        if Scope.READ not in change.actor.scopes:
+            return
+        change.flush()
+        visible = active_pages(change.owner, change.now)
+        if run := self.written[-1].memory.run_id:
+            visible |= drafts_of(change.owner, change.now).filter(run=run)
+        if twin := case_twin(visible, path):
+            self.written[-1].notices.append(
+                f"{path} differs only in case from {twin}. They are separate here, but collide on most laptops' "
+                "disks. Rename one, or merge them."
+            )
 
     def _batches(self, files: Sequence[File]) -> Iterator[list[Memory]]:
         for start in range(0, len(files), _BATCH):

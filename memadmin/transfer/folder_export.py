@@ -1,11 +1,13 @@
 """Writes an owner's active pages as a memory folder, byte for byte."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
+from memadmin.client.sync.names import set_aside
 from memadmin.core import paths
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
@@ -19,6 +21,7 @@ _PAGES_IN_MEMORY = 50
 class FolderExport:
     pages: int
     bytes: int
+    notices: tuple[str, ...] = ()
 
 
 def export_folder(actor: Actor, owner: Owner, to: Path) -> FolderExport:
@@ -32,10 +35,20 @@ def export_folder(actor: Actor, owner: Owner, to: Path) -> FolderExport:
     )
     made: list[Path] = []
     sizes: list[int] = []
+    notices: list[str] = []
+    folders, seen = {paths.ROOT: to}, set[str]()
     try:
         _prepare(to, made)
         for path, text in pages.order_by("path").values_list("path", "text").iterator(_PAGES_IN_MEMORY):
-            sizes.append(_write(to, path, text, made))
+            file = _new_file(path, folders, made)
+            sizes.append(file.write_bytes(text.encode()))
+            if (name := file.relative_to(to).as_posix()) != paths.relative_path(path):
+                notices.append(f"{path} was written as {name}: this disk does not tell capitals apart.")
+            elif path.casefold() in seen:
+                notices.append(
+                    f"{path} differs only in case from another page. Most laptops cannot hold both."
+                )
+            seen.add(path.casefold())
         record(actor, Action.OWNER_EXPORT, owner=owner, format="folder", pages=len(sizes))
     except BaseException as failure:
         _remove(made)
@@ -45,7 +58,7 @@ def export_folder(actor: Actor, owner: Owner, to: Path) -> FolderExport:
                 "Choose another folder, or export as JSON."
             ) from None
         raise
-    return FolderExport(len(sizes), sum(sizes))
+    return FolderExport(len(sizes), sum(sizes), tuple(notices))
 
 
 def _prepare(folder: Path, made: list[Path]) -> None:
@@ -61,15 +74,26 @@ def _make_folder(folder: Path, made: list[Path]) -> None:
             made.append(level)
 
 
-def _write(folder: Path, path: str, text: str, made: list[Path]) -> int:
-    file = folder / paths.relative_path(path)
-    if not file.resolve().is_relative_to(folder.resolve()):
-        raise Invalid(f"The page {path} would land outside {folder}. Nothing was exported.")
-    _make_folder(file.parent, made)
-    # Exclusive, so that two paths which this file system cannot tell apart do not overwrite each other.
-    file.touch(mode=0o600, exist_ok=False)
-    made.append(file)
-    return file.write_bytes(text.encode())
+def _new_file(path: str, folders: dict[str, Path], made: list[Path]) -> Path:
+    """`folders` says where each folder of pages is on the disk."""
+    root = folders[paths.ROOT].resolve()
+    if not (root / paths.relative_path(path)).resolve().is_relative_to(root):
+        raise Invalid(f"The page {path} would land outside {root}. Nothing was exported.")
+    for folder in paths.folders_above(path):
+        if folder not in folders:
+            folders[folder] = _create(folder, folders, lambda entry: entry.mkdir(mode=0o700))
+            made.append(folders[folder])
+    made.append(_create(path, folders, lambda entry: entry.touch(mode=0o600, exist_ok=False)))
+    return made[-1]
+
+
+def _create(path: str, folders: dict[str, Path], make: Callable[[Path], None]) -> Path:
+    entry = folders[paths.folder_of(path)] / paths.file_name(path)
+    try:
+        make(entry)
+    except FileExistsError:
+        make(entry := entry.with_name(set_aside(entry.name)))
+    return entry
 
 
 def _remove(made: list[Path]) -> None:

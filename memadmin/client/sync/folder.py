@@ -3,10 +3,13 @@
 import os
 import secrets
 import stat
+import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from memadmin.client.sync.names import set_aside
 
 MOST_BYTES = 1024 * 1024
 
@@ -57,6 +60,22 @@ class Folder:
                 return Content(file.read(), facts.st_mtime)
         finally:
             os.close(descriptor)
+
+    def place_for(self, name: str) -> str:
+        """Where a new file can go without landing on one whose name differs only in case."""
+        placed: list[str] = []
+        for segment in name.split("/"):
+            placed.append(set_aside(segment) if self._is_taken("/".join([*placed, segment])) else segment)
+        return "/".join(placed)
+
+    def _is_taken(self, name: str) -> bool:
+        try:
+            with self._parent(name) as (parent, leaf):
+                os.stat(leaf, dir_fd=parent, follow_symlinks=False)
+                spelt = {unicodedata.normalize("NFC", entry) for entry in os.listdir(parent)}  # noqa: PTH208
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        return name.rpartition("/")[2] not in spelt
 
     def write(self, name: str, data: bytes) -> None:
         """All or nothing. A new file is private to its user; an old one keeps its mode."""

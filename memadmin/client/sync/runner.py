@@ -4,7 +4,6 @@ import os
 import re
 import secrets
 import socket
-import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -17,6 +16,7 @@ from memadmin.client import errors
 from memadmin.client.clients import Client
 from memadmin.client.shapes import Revisions, Source, SyncedFile
 from memadmin.client.sync.folder import Content, Folder, SyncError, locked_folder
+from memadmin.client.sync.names import page_name
 
 STATE_FILE = ".memadmin-sync.json"
 _MOST_BYTES = 64 * 1024 * 1024
@@ -34,6 +34,8 @@ class Entry(BaseModel):
     # The server's own marks: the version that the file was in step with, and the state of its path then.
     base: str
     revision: str | None
+    # The file had another name, because its own was taken.
+    aside: bool = False
 
 
 class State(BaseModel):
@@ -86,7 +88,7 @@ def _name_within(folder: Path, given: str) -> str:
     """A file is named from the folder or, as a shell completes it, from the working directory."""
     full = folder / given if os.path.lexists(folder / given) else given
     name = os.path.relpath(os.path.realpath(full), os.path.realpath(folder))
-    return _composed(given if name.startswith("..") else name)
+    return page_name(given if name.startswith("..") else name)
 
 
 class _Pass:
@@ -95,15 +97,17 @@ class _Pass:
         self.state = State.load(folder)
         self.owner = self.state.owner if options.owner is None else options.owner
         listing = folder.listing()
-        self.skipped = {_composed(name): why for name, why in listing.skipped.items()}
-        # From the name on the server to the name on disk, which macOS may have decomposed.
+        self.skipped = {page_name(name): why for name, why in listing.skipped.items()}
+        # From the name on the server to the name on disk.
         self.on_disk: dict[str, str] = {}
         self.conflict_copies: dict[str, list[str]] = {}
         for name in listing.files:
             if copy := _CONFLICT_COPY.fullmatch(name):
-                self.conflict_copies.setdefault(_composed(copy[1]), []).append(name)
-            elif self.on_disk.setdefault(_composed(name), name) != name:
-                self.skipped[_composed(name)] = "Two files have this name, in different Unicode forms."
+                self.conflict_copies.setdefault(page_name(copy[1]), []).append(name)
+            elif self.on_disk.setdefault(page_name(name), name) != name:
+                self.skipped[page_name(name)] = (
+                    "Two files have this name, in different Unicode forms or with and without `.case-`."
+                )
 
     def run(self) -> Iterator[Result]:
         state = self.state
@@ -164,10 +168,13 @@ class _Pass:
 
     def _settle(self, name: str, revision: str | None) -> Result | None:
         name.encode()  # A file's name need not be UTF-8.
-        local_name = self.on_disk.get(name, name)
+        local_name = self.on_disk.get(name) or self.folder.place_for(name)
         content, entry = self.folder.read(local_name), self.state.files.get(name)
         if content and name not in self.on_disk:
-            raise SyncError("Another file is in its place, perhaps with a name that differs only in case.")
+            raise SyncError("It appeared during the sync. The next one will take it.")
+        if entry and not content and local_name != name and not entry.aside and self._has_twin(name):
+            # The folder was copied from a disk that held both. That is no wish to delete one.
+            entry = None
         edited = entry is None or content is None or _hash(content.data) != entry.sha256
         if entry and not edited and entry.revision == revision:
             return None
@@ -183,6 +190,15 @@ class _Pass:
         if result and result.outcome in ("held", "failed"):
             self.stuck[attempt] = result
         return result
+
+    def _has_twin(self, name: str) -> bool:
+        """Whether two synced names first differ in case alone."""
+        for other in self.state.files:
+            pairs = zip(name.split("/"), other.split("/"), strict=False)
+            ours, theirs = next((pair for pair in pairs if pair[0] != pair[1]), (None, ""))
+            if ours and ours.casefold() == theirs.casefold():
+                return True
+        return False
 
     def _ask(
         self, name: str, local_name: str, content: Content | None, entry: Entry | None, *, edited: bool
@@ -207,6 +223,10 @@ class _Pass:
         )
         if copy:
             notices.append(f"Both sides changed the same lines. The local text is kept in {copy}.")
+        if reply.action == "write" and not content and local_name != name:
+            notices.append(
+                f"This disk does not tell capitals apart, and the name is taken, so it is in {local_name}."
+            )
         if not self.options.dry_run:
             self._obey(name, local_name, content, reply, copy)
         outcome = _outcome(reply, existed=content is not None)
@@ -232,7 +252,10 @@ class _Pass:
                 self.folder.remove(stale)
         if reply.base:
             self.state.files[name] = Entry(
-                sha256="" if data is None else _hash(data), base=reply.base, revision=reply.revision
+                sha256="" if data is None else _hash(data),
+                base=reply.base,
+                revision=reply.revision,
+                aside=local_name != name,
             )
         elif reply.action != "hold":
             self.state.files.pop(name, None)
@@ -262,7 +285,3 @@ def _as_text(data: bytes) -> str:
 
 def _hash(data: bytes) -> str:
     return sha256(data).hexdigest()
-
-
-def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)

@@ -4,7 +4,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote, unquote
 
 from memadmin.core import paths
@@ -45,6 +45,8 @@ class Link:
     target: str  # without its anchor or percent-escapes
     label: str
     is_wiki: bool = False
+    # Where the target is written in its line.
+    span: tuple[int, int] = field(default=(0, 0), compare=False)
 
     @property
     def expects_page(self) -> bool:
@@ -82,15 +84,18 @@ def target_path(target: str, source_path: str) -> str | None:
 
 def link_to(path: str, source_path: str) -> str:
     """The destination to write on one page so that it leads to another."""
-    relative = posixpath.relpath(path, paths.folder_of(source_path))
-    return re.sub(r"[ ()<>#:%]", lambda found: quote(found[0]), relative)
+    return _escaped(posixpath.relpath(path, paths.folder_of(source_path)))
+
+
+def _escaped(destination: str) -> str:
+    return re.sub(r"[ ()<>#:%]", lambda found: quote(found[0]), destination)
 
 
 class PageSet:
     """The pages that links can lead to, from a mapping of path to text. The front matter alone will do."""
 
     def __init__(self, pages: Mapping[str, str]) -> None:
-        self._paths = set(pages)
+        self._pages, self._paths = pages, set(pages)
         # Nearest the root first, so that of two files with one name the shallower wins.
         ordered = sorted(pages, key=lambda path: (path.count("/"), path))
         self._by_name: dict[str, str] = {}
@@ -108,6 +113,9 @@ class PageSet:
             if (path := target_path(spelling, source_path)) in self._paths:
                 return path
         return self._by_name.get(_name_key(link.target)) if link.is_wiki else None
+
+    def after_move(self, old: str, new: str) -> "PageSet":
+        return PageSet({new if path == old else path: text for path, text in self._pages.items()})
 
     def lines_linking_to(self, path: str, text: str, source_path: str = paths.INDEX_PATH) -> list[int]:
         """The numbers of the lines of a text that link to a page."""
@@ -127,6 +135,45 @@ class PageSet:
         ]
 
 
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A page gets another path."""
+
+    old: str
+    new: str
+    before: PageSet
+    after: PageSet
+
+    def relinked(self, text: str, source_path: str) -> str:
+        """A page's text, with each link that led somewhere still leading there. Labels and anchors stay."""
+        lines, source_after = text.split("\n"), self._moved(source_path)
+        for link in sorted(find_links(text), key=lambda link: link.span, reverse=True):
+            target = self.before.resolve(link, source_path)
+            if target and self.after.resolve(link, source_after) != self._moved(target):
+                (start, end), line = link.span, lines[link.line - 1]
+                written = self._spelling(link, self._moved(target), source_after)
+                lines[link.line - 1] = line[:start] + written + line[end:]
+        return "\n".join(lines)
+
+    def _moved(self, path: str) -> str:
+        return self.new if path == self.old else path
+
+    def _spelling(self, link: Link, target: str, source_path: str) -> str:
+        """In the style that the link had, if that leads to the page."""
+        if link.is_wiki:
+            names = [paths.file_name(target), paths.relative_path(target), target]
+        else:
+            names = [_escaped(target) if link.target.startswith("/") else link_to(target, source_path)]
+        if not link.target.endswith(".md"):
+            names = [each for name in names for each in (name.removesuffix(".md"), name)]
+        leading_there = (
+            name
+            for name in names
+            if self.after.resolve(replace(link, target=unquote(name)), source_path) == target
+        )
+        return next(leading_there, names[-1])
+
+
 def _name_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "-", name.casefold().removesuffix(".md"))
 
@@ -134,11 +181,24 @@ def _name_key(name: str) -> str:
 def _links_of_line(number: int, line: str) -> list[Link]:
     prose = _CODE_SPAN.sub(lambda code: code[0].replace("[", " ").replace("]", " "), line)
     found = [
-        Link(number, wiki_target(wiki["name"]), wiki["label"] or wiki["name"], is_wiki=True)
+        Link(
+            number,
+            wiki_target(wiki["name"]),
+            wiki["label"] or wiki["name"],
+            True,
+            _span(wiki, "name", wiki["name"]),
+        )
         for wiki in WIKILINK.finditer(prose)
     ]
     definition = _DEFINITION.match(prose)
     for written in [definition] if definition else _INLINE.finditer(prose):
         destination = _TITLE.sub("", written["to"].strip()).strip().removeprefix("<").removesuffix(">")
-        found.append(Link(number, local_target(destination), written["label"]))
+        span = _span(written, "to", destination)
+        found.append(Link(number, local_target(destination), written["label"], span=span))
     return [link for link in found if link.target]
+
+
+def _span(match: re.Match[str], group: str, destination: str) -> tuple[int, int]:
+    target = destination.partition("#")[0].strip()
+    start = match.start(group) + match[group].find(target)
+    return start, start + len(target)

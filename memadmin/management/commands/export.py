@@ -32,7 +32,8 @@ class Command(base.Command):
             raise NotFound(NO_SUCH_OWNER)
         if options["format"] == "folder":
             written = export_folder(actor, found, to)
-            self.report({"to": str(to), **asdict(written)}, f"Wrote {to}. Pages: {written.pages:,}.")
+            lines = [f"Wrote {to}. Pages: {written.pages:,}.", *written.notices]
+            self.report({"to": str(to), **asdict(written)}, "\n".join(lines))
         elif str(to) == "-":
             with spooled_export(actor, owner) as export:
                 shutil.copyfileobj(export, sys.stdout.buffer)

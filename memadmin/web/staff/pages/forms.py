@@ -1,21 +1,28 @@
 """The forms that edit pages and the index, and how their views answer."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.translation import gettext
+from django.utils.html import format_html
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.core import paths
 from memadmin.core.errors import Invalid, Problem
+from memadmin.core.markdown.links import find_links
 from memadmin.models import Memory
 from memadmin.pages.edit import ExpectedVersion, Saved
+from memadmin.pages.queries import LinkMap, active_pages, case_twin
+from memadmin.web.components import visible
 from memadmin.web.responses import error_response, success_response
 from memadmin.web.staff.upkeep.labels import secret_names
 from memadmin.web.wording import staff_message
+
+_NAMED_PAGES = 5
 
 
 def _text_area(rows: int, **attributes: str) -> forms.Textarea:
@@ -36,6 +43,30 @@ class PageForm(forms.Form):
     text = forms.CharField(
         label=_("Markdown"), required=False, strip=False, widget=_text_area(26, **{"class": "page-editor"})
     )
+
+
+class EditPageForm(PageForm):
+    field_order = ("path", "update_links", "text")
+    update_links = forms.BooleanField(
+        label=_("If the path changes, update the links"), required=False, initial=True
+    )
+
+    def __init__(self, *args: Any, page: Memory, now: datetime, **options: Any) -> None:
+        super().__init__(*args, **options)
+        linking = [
+            paths.relative_path(each.path) for each, _ in LinkMap(page.owner, now).backlinks(page.path).pages
+        ]
+        if linking:
+            names = ", ".join(linking[:_NAMED_PAGES]) + (", …" if linking[_NAMED_PAGES:] else "")
+            self.fields["update_links"].help_text = format_html(
+                ngettext(
+                    "{count} page links here: {names}", "{count} pages link here: {names}", len(linking)
+                ),
+                count=len(linking),
+                names=visible(names),
+            )
+        elif not (self.is_bound or find_links(page.text)):
+            del self.fields["update_links"]
 
 
 class FactForm(forms.Form):
@@ -116,6 +147,16 @@ def saved(request: HttpRequest, result: Saved, message: str, *, to: str, undo_to
         message = gettext("Nothing changed.")
     elif result.merged:
         message = gettext("Saved, and merged with a change that was made while you edited.")
+    if count := len(result.relinked):
+        message += (
+            " "
+            + ngettext("Links updated on %s other page.", "Links updated on %s other pages.", count) % count
+        )
+    page = result.memory
+    if page.is_page and case_twin(active_pages(page.owner, page.written_at), page.path):
+        message += " " + gettext(
+            "Another page has this name in other capitals. Most laptops cannot hold both: rename one."
+        )
     if result.redacted:
         message += " " + gettext("Redacted: %s.") % secret_names(result.redacted)
     return success_response(request, message, to=to, undo=result.operation, undo_to=undo_to)

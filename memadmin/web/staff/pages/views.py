@@ -1,5 +1,6 @@
 """An owner's pages: the tree, a page's text, source and history, and creating, editing and restoring one."""
 
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -24,7 +25,7 @@ from memadmin.pages.edit import EditConflict, ExpectedVersion, create_page, edit
 from memadmin.review.owners import record_owner_view
 from memadmin.web.pagination import paginate
 from memadmin.web.staff.decorators import reviewer_view, staff_view
-from memadmin.web.staff.pages.forms import PageForm, editor_response, expected_version, saved
+from memadmin.web.staff.pages.forms import EditPageForm, PageForm, editor_response, expected_version, saved
 
 _DRAFTS_SHOWN = 20
 _TEMPLATE = "staff/pages/edit.html"
@@ -117,7 +118,8 @@ def edit(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
     record_owner_view(actor, page.owner)
     report = BudgetReport(page.owner, actor.now()) if page.path == INDEX_PATH else None
     budget_url = reverse("budget", args=[page.owner_id]) if "budget" in request.GET else ""
-    form = PageForm(request.POST or None, initial={"path": page.path, "text": page.text})
+    initial = {"path": page.path, "text": page.text}
+    form = EditPageForm(request.POST or None, initial=initial, page=page, now=actor.now())
     seen = expected_version(request, page)
     context = {
         "seen": seen,
@@ -135,7 +137,7 @@ def edit(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
         try:
             result = edit_page(actor, seen, **values)
         except EditConflict as conflict:
-            context.update(_form_to_try_again(conflict, values["path"], page))
+            context.update(_form_to_try_again(conflict, values, page, actor.now()))
             raise
         to = budget_url or _url(result.memory.pk)
         return saved(request, result, _("Saved."), to=to, undo_to=budget_url or _url(page.pk))
@@ -143,14 +145,19 @@ def edit(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
     return editor_response(request, _TEMPLATE, context, preview=preview, save=save)
 
 
-def _form_to_try_again(conflict: EditConflict, path: str, seen: Memory) -> dict[str, Any]:
-    current = conflict.current
+def _form_to_try_again(
+    conflict: EditConflict, values: dict[str, Any], seen: Memory, now: datetime
+) -> dict[str, Any]:
+    current, path = conflict.current, values["path"]
     action = (
         reverse("page_edit", args=[current.pk]) if current else reverse("page_create", args=[seen.owner_id])
     )
     kept_path = current.path if current and path == seen.path else path
+    initial = values | {"path": kept_path, "text": conflict.text}
     return {
-        "form": PageForm(initial={"path": kept_path, "text": conflict.text}),
+        "form": EditPageForm(initial=initial, page=current, now=now)
+        if current
+        else PageForm(initial=initial),
         "action": action,
         "seen": ExpectedVersion(current, len(current.text)) if current else None,
     }
