@@ -213,6 +213,16 @@ class Memory(Identified, Sourced, Judged):
                 fields=["-risk", "written_at", "id"], name="queue_by_risk", condition=Q(queued=True)
             ),
             models.Index(
+                fields=["written_at", "id"], name="queue_risky_by_age", condition=Q(queued=True, risk__gt=0)
+            ),
+            models.Index(fields=["digest", "owner"], name="queue_by_text", condition=Q(queued=True)),
+            models.Index(
+                fields=["source_address", "owner"],
+                name="queue_by_sender",
+                condition=Q(queued=True) & ~Q(source_address=""),
+            ),
+            models.Index(fields=["id"], name="questions_by_age", condition=Q(outdated_by__isnull=False)),
+            models.Index(
                 fields=["written_at", "id"], name="claims_asked", condition=Q(asked_at__isnull=False)
             ),
             models.Index(
