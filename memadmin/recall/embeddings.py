@@ -5,12 +5,14 @@ import json
 import logging
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from platformdirs import user_cache_path
+
+from memadmin.recall.model_profiles import PROBES, STANDARD, CosineRange, Prefixes, prefixes_for
 
 logger = logging.getLogger("memadmin.meaning")
 
@@ -26,15 +28,20 @@ class Embedder:
     # Stored beside each vector, so that one made by another model is never compared with a query.
     tag: str
     model: Any
+    prefixes: Prefixes
+    range: CosineRange = STANDARD
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
         """A byte for each dimension: a quarter of the size, and a cosine that is off by about 0.001."""
-        vectors = self.model.passage_embed(list(texts), batch_size=_BATCH)
+        vectors = self.model.passage_embed(
+            [self.prefixes.passage + text for text in texts], batch_size=_BATCH
+        )
         return [(v * (127 / (abs(v).max() or 1))).round().astype("int8").tobytes() for v in vectors]
 
     def similarities(self, query: str, vectors: Sequence[bytes]) -> list[float]:
-        [asked] = self.model.query_embed(query)
-        return self.cosines(asked, vectors)
+        """Cosines on one scale, whatever the model."""
+        [asked] = self.model.query_embed(self.prefixes.query + query)
+        return [self.range.standardised(cosine) for cosine in self.cosines(asked, vectors)]
 
     def cosines(self, asked: Any, vectors: Sequence[bytes]) -> list[float]:
         """`asked` is an array, or a vector as it is stored."""
@@ -106,9 +113,15 @@ def _load(name: str) -> Embedder:
         # Requests already run side by side, and the runtime's idle threads spin.
         threads=1,
     )
-    loaded = Embedder(identity.hexdigest()[:16], model)
-    loaded.embed(["A model that loads but cannot run must fail here, not in a write."])
-    return loaded
+    prefixes = prefixes_for(name, folder if is_folder else None)
+    # Vectors that were made with another prefix, or none, are as foreign as another model's.
+    identity.update(prefixes.passage.encode())
+    loaded = Embedder(identity.hexdigest()[:16], model, prefixes)
+    # A model that loads but cannot run fails here too, and not in a write.
+    statements = loaded.embed(list(PROBES.values()))
+    return replace(
+        loaded, range=CosineRange.of([loaded.similarities(question, statements) for question in PROBES])
+    )
 
 
 def _model_file(folder: Path) -> str:
