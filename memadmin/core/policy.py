@@ -10,6 +10,7 @@ from memadmin.core.enums import Kind, SourceClass, Status
 from memadmin.core.errors import Invalid
 from memadmin.core.hashes import subject_key
 from memadmin.core.judge.subjects import Subject, subject_words
+from memadmin.core.text.search import LANGUAGES
 from memadmin.core.triage.rules import TriageRule, validate_rules
 
 Unit = Literal["bytes", "utf16"]
@@ -26,6 +27,7 @@ MOST_BUDGET_SIZE = limits.MIB
 MOST_SUBJECTS = 500
 MOST_LISTED_SUBJECTS = 200
 MOST_ALIASES = 20
+MOST_LANGUAGES = 8
 MOST_SPOT_CHECKS = 1_000
 
 
@@ -53,6 +55,8 @@ class Policy:
     allowed_subjects: tuple[str, ...] = ()
     # Added to the judge's starter list. They apply to the modes `add` and `auto`.
     subjects: tuple[Subject, ...] = ()
+    # Search stems these as well as English.
+    languages: tuple[str, ...] = ()
     budget: Budget = field(default_factory=Budget)
     # The first that matches a claim decides it. With none, every claim is queued.
     triage_rules: tuple[TriageRule, ...] = ()
@@ -110,6 +114,12 @@ class Policy:
             raise Invalid(f"The policy can list at most {MOST_SUBJECTS} subjects.")
         for subject in self.allowed_subjects:
             limits.check_text("subject", subject, limits.NAME_CHARS, required=True)
+        if unknown := sorted(set(self.languages) - {"english", *LANGUAGES}):
+            raise Invalid(f"Search cannot stem '{unknown[0]}'. Choose from {', '.join(LANGUAGES)}.")
+        if len(self.languages) > MOST_LANGUAGES:
+            raise Invalid(
+                f"Choose at most {MOST_LANGUAGES} languages: each one slows writes and loosens matches."
+            )
         self._validate_subjects()
         validate_rules(self.triage_rules)
 

@@ -24,6 +24,8 @@ class ApiKey(Identified):
     digest = models.CharField(max_length=64, unique=True)
     prefix = models.CharField(max_length=16)
     scopes = models.JSONField()
+    # The source type of MCP writes that name none. Empty is "agent".
+    default_source = models.CharField(max_length=32, blank=True, default="", db_default="")
     created_at = models.DateTimeField()
     last_used_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
@@ -73,6 +75,8 @@ class TranscriptEvent(Identified):
     # Stemmed terms, each with a space on both sides, and their number.
     terms = models.TextField(blank=True)
     length = models.IntegerField()
+    # How the terms were made (see `core/text/search.py`). Null is the first release's way.
+    terms_version = models.IntegerField(null=True, blank=True)
     # When it happened, by the host's word. It is kept from `stored_at`, which the host cannot set.
     at = models.DateTimeField()
     stored_at = models.DateTimeField()

@@ -272,5 +272,7 @@ class Passage(models.Model):
     # Stemmed terms, each with a space on both sides.
     terms = models.TextField()
     length = models.IntegerField()
+    # How the terms were made (see `core/text/search.py`). Null is the first release's way.
+    terms_version = models.IntegerField(null=True, blank=True)
     vector = models.BinaryField(null=True)
     vector_model = models.CharField(max_length=16, blank=True)

@@ -98,7 +98,7 @@ ABOUT_AN_OWNER = (
         "Passage",
         "search_entries",
         derived="terms vector",
-        internal="id memory start end length vector_model",
+        internal="id memory start end length terms_version vector_model",
     ),
     Table(
         "Transition",
@@ -146,7 +146,7 @@ ABOUT_AN_OWNER = (
         prose="text",
         derived="terms",
         plain="id run position role at stored_at",
-        internal="length",
+        internal="length terms_version",
         disposable=True,
     ),
     Table(
@@ -159,7 +159,11 @@ ABOUT_AN_OWNER = (
     ),
     Table("UpkeepState", "upkeep", internal="policy_number seen_change checked_with due_at dreamed_at"),
     Table("RequestNote", "request_notes", prose="text", plain="id request at", internal="author"),
-    Table("ApiKey", "keys", internal="id agent digest prefix scopes created_at last_used_at revoked_at"),
+    Table(
+        "ApiKey",
+        "keys",
+        internal="id agent digest prefix scopes default_source created_at last_used_at revoked_at",
+    ),
     Table("PortalLink", "links", internal="id digest emailed expires_at"),
     Table("PortalSession", "sign_ins", internal="id digest expires_at"),
 )

@@ -8,15 +8,18 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from memadmin.access.policy import current_policy
 from memadmin.core.enums import Status
 from memadmin.core.paths import INDEX_PATH
-from memadmin.core.text.terms import query_terms
+from memadmin.core.text.search import Languages, Wanted, needles, parse_query, terms_version
 from memadmin.models import Memory, Owner, sql
+from memadmin.recall import stale_terms
 from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.recall.embeddings import Embedder, embedder
 
 _K1 = 1.2
 _B = 0.75
+_LESS_EXACT = 0.7
 MEANING_WEIGHT = 0.7
 # The most that being new adds to a score, and the age at which half of that is left.
 _RECENCY_BOOST = 0.02
@@ -28,21 +31,27 @@ _SIMILARITY_FLOOR: dict[str, float] = {Status.ACTIVE: 0.1, Status.CLAIMED: 0.35}
 
 
 def bm25(
-    query: Sequence[str], passages: Sequence[tuple[str, int]], count: int, total_length: int
+    query: Sequence[Wanted], passages: Sequence[tuple[str, int]], count: int, total_length: int
 ) -> list[float]:
     """`passages` are spaced terms with their length: all that hold a query term, of `count` in the corpus."""
-    scores = [0.0] * len(passages)
+    scores, texts = [0.0] * len(passages), [terms for terms, _ in passages]
     mean_length = total_length / count if total_length else 1
-    for term in query:
-        needle = f" {term} "
-        holding = [position for position, (terms, _) in enumerate(passages) if needle in terms]
-        rarity = math.log(1 + (count - len(holding) + 0.5) / (len(holding) + 0.5))
+    for word in query:
+        holding = word.holders(texts)
+        rarity = word.weight * math.log(1 + (count - len(holding) + 0.5) / (len(holding) + 0.5))
+        exactness = {n: tuple(f" {term} " in texts[n] for term in word.exact) for n in holding}
+        grades = sorted(set(exactness.values()), reverse=True)
         for position in holding:
             terms, length = passages[position]
-            times = terms.split().count(term)
-            scores[position] += (
-                rarity * times * (_K1 + 1) / (times + _K1 * (1 - _B + _B * length / mean_length))
-            )
+            held = terms.split()
+            times = max(1, *(held.count(way[0]) for way in word.ways))
+            share = times / (times + _K1 * (1 - _B + _B * length / mean_length))
+            if len(grades) > 1:
+                # So narrow a range that no length or repetition lifts a match above a more exact one.
+                grade = _LESS_EXACT ** grades.index(exactness[position])
+                scores[position] += rarity * grade * (0.85 + 0.3 * share)
+            else:
+                scores[position] += rarity * (_K1 + 1) * share
     return scores
 
 
@@ -92,12 +101,14 @@ class _Candidate(NamedTuple):
     corpus_count: int
     corpus_length: int
     vector: bytes | None
+    is_stale: bool
 
 
 def search(owner: Owner, query: str, now: datetime, limit: int = 10) -> Found:
     """The best active memories and claimed facts. Restricted rows, drafts and working notes are left out."""
-    terms, model = query_terms(query), embedder() if any(map(str.isalnum, query)) else None
-    candidates = _candidates(owner, terms, model, now) if terms or model else []
+    languages = current_policy().languages
+    terms, model = parse_query(query, languages), embedder() if any(map(str.isalnum, query)) else None
+    candidates = _candidates(owner, terms, languages, model, now) if terms or model else []
     embedded = [candidate.vector for candidate in candidates if candidate.vector]
     similarities = iter(model.similarities(query, embedded) if model and embedded else ())
     paired = [(candidate, next(similarities) if candidate.vector else None) for candidate in candidates]
@@ -124,24 +135,35 @@ def _with_newer(owner: Owner, hits: list[Hit], now: datetime) -> list[Hit]:
     return [*hits, *(Hit(memory, scores[memory.pk], memory.text) for memory in newer)]
 
 
-def _candidates(owner: Owner, terms: list[str], model: Embedder | None, now: datetime) -> list[_Candidate]:
+def _candidates(
+    owner: Owner, terms: list[Wanted], languages: Languages, model: Embedder | None, now: datetime
+) -> list[_Candidate]:
     find = "strpos" if sql.database().vendor == "postgresql" else "instr"
-    needles = [] if model or len(terms) > _FILTERED_TERMS else [f" {term} " for term in terms]
+    sought = [] if model or len(needles(terms)) > _FILTERED_TERMS else needles(terms)
     rows = sql.rows(
         'SELECT * FROM (SELECT m.id, m.status, m.last_observed_at, p.start, p."end", p.terms, p.length, '
-        "count(*) OVER corpus, sum(p.length) OVER corpus, CASE WHEN p.vector_model = %s THEN p.vector END "
+        "count(*) OVER corpus, sum(p.length) OVER corpus, CASE WHEN p.vector_model = %s THEN p.vector END, "
+        "coalesce(p.terms_version, 0) <> %s AS stale "
         "FROM memadmin_passage p JOIN memadmin_memory m ON m.id = p.memory_id "
         "WHERE p.owner_id = %s AND NOT m.restricted "
         "AND (m.status = 'active' OR m.status = 'claimed' AND m.path = '') "
         "AND (m.expires_at IS NULL OR m.expires_at > %s) WINDOW corpus AS (PARTITION BY m.status)) readable "
-        f"WHERE {' OR '.join([f'{find}(terms, %s) > 0'] * len(needles)) or 'true'}",
-        [model.tag if model else "none", owner.pk, now, *needles],
+        f"WHERE stale OR {' OR '.join([f'{find}(terms, %s) > 0'] * len(sought)) or 'true'}",
+        [model.tag if model else "none", terms_version(languages), owner.pk, now, *sought],
     )
-    return [_Candidate._make(row) for row in rows]
+    return _up_to_date([_Candidate._make(row) for row in rows], languages)
+
+
+def _up_to_date(candidates: list[_Candidate], languages: Languages) -> list[_Candidate]:
+    stale = [(n, sql.as_uuid(c.memory_id), c.start, c.end) for n, c in enumerate(candidates) if c.is_stale]
+    newest = heapq.nlargest(stale_terms.MOST_ROWS, stale, key=lambda row: row[1])
+    for n, terms in stale_terms.current_terms(stale_terms.passage_texts(newest).items(), languages).items():
+        candidates[n] = candidates[n]._replace(terms=terms)
+    return candidates
 
 
 def _best(
-    paired: list[tuple[_Candidate, float | None]], terms: list[str], now: datetime, limit: int
+    paired: list[tuple[_Candidate, float | None]], terms: list[Wanted], now: datetime, limit: int
 ) -> list[tuple[float, _Candidate]]:
     if not paired:
         return []
@@ -149,6 +171,12 @@ def _best(
     corpus = candidates[0]
     passages = [(candidate.terms, candidate.length) for candidate in candidates]
     by_words = bm25(terms, passages, corpus.corpus_count, corpus.corpus_length)
+    if all(word.exact for word in terms):
+        # A model cannot tell one identifier from another, so the words decide among those that have it.
+        nearest = max(filter(None, similarities), default=None)
+        similarities = tuple(
+            nearest if words else own for words, own in zip(by_words, similarities, strict=True)
+        )
     scores = blend(by_words, similarities, _SIMILARITY_FLOOR[corpus.status])
     best: dict[UUID, tuple[float, _Candidate]] = {}
     for score, candidate in zip(scores, candidates, strict=True):

@@ -4,10 +4,13 @@ from datetime import datetime, timedelta
 
 from django.db.models import Count, Q, QuerySet, Sum
 
+from memadmin.access.policy import current_policy
 from memadmin.core.policy import Policy
 from memadmin.core.screening import drop_orders
 from memadmin.core.text import terms
+from memadmin.core.text.search import Languages, Wanted, needles, parse_query, stored_terms, terms_version
 from memadmin.models import Memory, Owner, TranscriptEvent
+from memadmin.recall import stale_terms
 from memadmin.recall.search import bm25
 
 # Any other role, such as "tool", carries text that came from outside the conversation.
@@ -42,21 +45,34 @@ def search_events(
     events: QuerySet[TranscriptEvent], query: str, limit: int
 ) -> list[tuple[TranscriptEvent, float, str]]:
     """The best events by BM25, each with its score and its best stretch. Of equals, the newer is first."""
-    wanted = terms.query_terms(query)[:_MOST_TERMS]
+    languages = current_policy().languages
+    wanted = parse_query(query, languages)[:_MOST_TERMS]
     if not wanted:
         return []
-    holding = Q(*(("terms__contains", f" {term} ") for term in wanted), _connector=Q.OR)
-    matches = list(events.filter(holding).values_list("pk", "terms", "length"))
-    if not matches:
-        return []
-    corpus = events.aggregate(count=Count("pk"), length=Sum("length"))
-    count = max(corpus["count"], len(matches))
-    scores = bm25(wanted, [(spaced, length) for _, spaced, length in matches], count, corpus["length"] or 0)
-    best = sorted(zip(scores, (pk for pk, *_ in matches), strict=True), reverse=True)[:limit]
+    holding = Q(*(("terms__contains", needle) for needle in needles(wanted)), _connector=Q.OR)
+    matches = {
+        pk: (spaced, n) for pk, spaced, n in events.filter(holding).values_list("pk", "terms", "length")
+    }
+    stale = ~Q(terms_version=terms_version(languages))
+    corpus = events.aggregate(count=Count("pk"), size=Sum("length"), stale=Count("pk", filter=stale))
+    if corpus["stale"]:
+        newest = (
+            events.filter(stale).order_by("-pk").values_list("pk", "length", "text")[: stale_terms.MOST_ROWS]
+        )
+        made = stale_terms.current_terms((((pk, n), text) for pk, n, text in newest), languages)
+        matches |= {pk: (spaced, n) for (pk, n), spaced in made.items()}
+    scores = bm25(wanted, list(matches.values()), max(corpus["count"], len(matches)), corpus["size"] or 0)
+    best = sorted((pair for pair in zip(scores, matches, strict=True) if pair[0]), reverse=True)[:limit]
     rows = events.select_related("run__agent").defer("terms").in_bulk([pk for _, pk in best])
-    return [(rows[pk], score, _best_stretch(rows[pk].text, wanted)) for score, pk in best if pk in rows]
+    return [
+        (rows[pk], score, _best_stretch(rows[pk].text, wanted, languages)) for score, pk in best if pk in rows
+    ]
 
 
-def _best_stretch(text: str, wanted: list[str]) -> str:
-    stretches = (text[start:end] for start, end in terms.passages(text))
-    return max(stretches, key=lambda stretch: len(set(terms.text_terms(stretch)).intersection(wanted)))
+def _best_stretch(text: str, wanted: list[Wanted], languages: Languages) -> str:
+    stretches = [text[start:end] for start, end in terms.passages(text)]
+    if len(stretches) == 1:
+        return text
+    held = [stored_terms(stretch, languages).terms for stretch in stretches]
+    scores = bm25(wanted, [(spaced, 1) for spaced in held], len(held), len(held))
+    return stretches[scores.index(max(scores))]

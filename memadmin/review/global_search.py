@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
+
 from memadmin.access.lookups import containing
+from memadmin.access.policy import current_policy
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.text import names
-from memadmin.core.text.terms import query_terms
+from memadmin.core.text.search import Languages, Wanted, parse_query, terms_version
 from memadmin.models import Memory, MemoryQuerySet, Owner, Passage, Playbook, PlaybookVersion, Run, sql
+from memadmin.recall import stale_terms
 from memadmin.review.owners import find_owners
 from memadmin.review.sources.queries import GroupBy, SourceGroup, source_group_named
 
@@ -23,34 +27,68 @@ def matching_ids(query: str, limit: int) -> tuple[list[UUID], bool]:
     """Up to `limit` memories that hold every word of the query, and whether there may be more.
 
     When there are more, which ones come back is left to the database: ordering them would read every match.
-    It is plain SQL because the ORM cannot query either database's full-text index.
     """
-    terms = query_terms(query)[:_MOST_TERMS]
-    if not terms:
+    languages = current_policy().languages
+    words = _required_words(query, languages)
+    if not words:
         return [], False
+    newest = Passage.objects.filter(
+        pk__in=Passage.objects.order_by("-pk").values("pk")[: stale_terms.MOST_ROWS]
+    )
+    indexed = _from_word_index(words, limit + 1)
+    found = {*indexed, *_stale_matches(newest, words, languages)}
+    return sorted(found, reverse=True)[:limit], max(len(indexed), len(found)) > limit
+
+
+def _required_words(query: str, languages: Languages) -> list[Wanted]:
+    return [word for word in parse_query(query, languages) if word.required][:_MOST_TERMS]
+
+
+def _from_word_index(words: list[Wanted], limit: int) -> list[UUID]:
+    """Plain SQL, because the ORM cannot query either database's full-text index."""
+    ways = [word.ways for word in words if not word.is_name]
+    names = [f"% {word.ways[0][0]} %" for word in words if word.is_name]
+    named = "".join(" AND (p.terms LIKE %s OR p.terms_version IS NULL)" for _ in names)
     if sql.database().vendor == "postgresql":
-        statement = (
-            "SELECT memory_id FROM memadmin_passage WHERE string_to_array(terms, ' ') @> %s::text[] LIMIT %s"
-        )
-        rows = sql.rows(statement, [terms, limit + 1], same_plan=False)
+        holds = "string_to_array(p.terms, ' ') @> %s::text[]"
+        every = " AND ".join(f"({' OR '.join([holds] * len(each))})" for each in ways)
+        statement = f"SELECT p.memory_id FROM memadmin_passage p WHERE {every}{named} LIMIT %s"
+        sought: list[object] = [list(way) for each in ways for way in each]
     else:
-        rows = sql.rows(
-            "SELECT memory_id FROM memadmin_passage WHERE id IN (SELECT rowid FROM memadmin_passage_fts "
-            "WHERE memadmin_passage_fts MATCH %s ORDER BY rowid DESC LIMIT %s)",
-            [" ".join(f'"{term}"' for term in terms), limit + 1],
+        statement = (
+            "SELECT p.memory_id FROM memadmin_passage_fts f CROSS JOIN memadmin_passage p ON p.id = f.rowid "
+            f"WHERE memadmin_passage_fts MATCH %s{named} ORDER BY f.rowid DESC LIMIT %s"
         )
-    return sorted({sql.as_uuid(pk) for (pk,) in rows}, reverse=True)[:limit], len(rows) > limit
+        sought = [" AND ".join(f"({' OR '.join(map(_quoted, each))})" for each in ways)]
+    return [sql.as_uuid(pk) for (pk,) in sql.rows(statement, [*sought, *names, limit], same_plan=False)]
+
+
+def _quoted(terms: tuple[str, ...]) -> str:
+    return " ".join(f'"{term}"' for term in terms)
+
+
+def _stale_matches(passages: QuerySet[Passage], words: list[Wanted], languages: Languages) -> set[UUID]:
+    stale = passages.exclude(terms_version=terms_version(languages)).order_by("-pk")
+    rows = stale.values_list("memory_id", "start", "end")[: stale_terms.MOST_ROWS]
+    texts = stale_terms.passage_texts(((pk, start), pk, start, end) for pk, start, end in rows)
+    made = stale_terms.current_terms(texts.items(), languages)
+    return {pk for (pk, _), terms in made.items() if all(word.holders([terms]) for word in words)}
 
 
 def holding_words(memories: MemoryQuerySet, owner: Owner, query: str) -> MemoryQuerySet:
     """Narrow a list of one owner's memories to those that hold every word of the query."""
-    terms = query_terms(query)[:_MOST_TERMS]
-    if not terms:
+    languages = current_policy().languages
+    words = _required_words(query, languages)
+    if not words:
         return memories.filter(text__icontains=query.replace("\x00", "").strip())
     passages = Passage.objects.filter(owner=owner)
-    for term in terms:
-        passages = passages.filter(terms__contains=f" {term} ")
-    return memories.filter(pk__in=passages.values("memory_id"))
+    holding = passages.filter(*map(_holds, words)).values("memory_id")
+    return memories.filter(Q(pk__in=holding) | Q(pk__in=_stale_matches(passages, words, languages)))
+
+
+def _holds(word: Wanted) -> Q:
+    ways = [Q(*(("terms__contains", f" {term} ") for term in way)) for way in word.ways]
+    return Q(*ways, *([Q(terms_version=None)] if word.is_name else []), _connector=Q.OR)
 
 
 @dataclass(frozen=True)

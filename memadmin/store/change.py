@@ -212,8 +212,8 @@ class Change:
             sql.update(memory, self._edited[memory.pk])
         added = list(self._added.values())
         sql.insert(added)
-        passages.add_passages(added, self.vectors)
-        passages.rebuild_passages(list(self._reindex.values()))
+        passages.add_passages(added, self.policy.languages, self.vectors)
+        passages.rebuild_passages(list(self._reindex.values()), self.policy.languages)
         for rows in self._records.values():
             sql.insert(rows)
         for pending in (self._edited, self._added, self._reindex, self._records):

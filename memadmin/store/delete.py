@@ -87,7 +87,7 @@ def rewrite(change: Change, memory: Memory, **fields: Any) -> None:
     derive_from_text(memory)
     memory.save(update_fields=[*fields, *TEXT_DERIVED_FIELDS])
     if "text" in fields:
-        passages.rebuild_passages([memory])
+        passages.rebuild_passages([memory], change.policy.languages)
     change.recount()
 
 

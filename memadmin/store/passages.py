@@ -8,10 +8,11 @@ from django.db.models import QuerySet
 
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Kind
-from memadmin.core.paths import ROOT
 from memadmin.core.text import terms
+from memadmin.core.text.search import Languages, stored_terms
 from memadmin.models import Memory, Passage, sql
 from memadmin.recall.embeddings import Embedder, embedder
+from memadmin.recall.stale_terms import passage_text, passage_texts
 
 # A write holds its owner's lock, so past this many characters a page gets its vectors from the scheduled job.
 _EMBEDDED_AT_ONCE = 16_000
@@ -24,28 +25,16 @@ def is_searchable(memory: Memory) -> bool:
     return memory.kind != Kind.WORKING and (not memory.is_page or memory.status in LIVE_STATUSES)
 
 
-def passage_text(memory: Memory, start: int, end: int) -> str:
-    """What a passage is found by: its stretch of the text, after the subject or the page's name."""
-    name = memory.path.removeprefix(ROOT + "/").removesuffix(".md")
-    title = (name if start == 0 else "") if memory.is_page else memory.subject
-    return f"{title}: {memory.text[start:end]}" if title else memory.text[start:end]
-
-
-def add_passages(memories: Sequence[Memory], vectors: Mapping[UUID, bytes] | None = None) -> None:
+def add_passages(
+    memories: Sequence[Memory], languages: Languages, vectors: Mapping[UUID, bytes] | None = None
+) -> None:
     """`vectors` are those that are already made, by the fact's id."""
     rows = []
     for memory in filter(is_searchable, memories):
         for start, end in terms.passages(memory.text) if memory.is_page else [(0, len(memory.text))]:
-            found = terms.text_terms(passage_text(memory, start, end))
+            stored = stored_terms(passage_text(memory, start, end), languages)._asdict()
             rows.append(
-                Passage(
-                    owner_id=memory.owner_id,
-                    memory_id=memory.pk,
-                    start=start,
-                    end=end,
-                    terms=f" {' '.join(found)} ",
-                    length=len(found),
-                )
+                Passage(owner_id=memory.owner_id, memory_id=memory.pk, start=start, end=end, **stored)
             )
     _embed(rows, {memory.pk: memory for memory in memories}, vectors or {})
     sql.insert(rows)
@@ -62,10 +51,10 @@ def _embed(rows: list[Passage], memories: dict[UUID, Memory], made: Mapping[UUID
             row.vector, row.vector_model = made.get(row.memory_id) or next(vectors), model.tag
 
 
-def rebuild_passages(memories: Sequence[Memory]) -> None:
+def rebuild_passages(memories: Sequence[Memory], languages: Languages) -> None:
     if memories:
         Passage.objects.filter(memory__in=memories).delete()
-        add_passages(memories)
+        add_passages(memories, languages)
 
 
 def lacking_vectors(model: Embedder) -> QuerySet[Passage]:
@@ -78,13 +67,11 @@ def embed_batches(actor: Actor, model: Embedder) -> Iterator[int]:
     last_id = 0
     while batch := list(lacking_vectors(model).filter(pk__gt=last_id).order_by("pk")[:_BATCH]):
         last_id = batch[-1].pk
-        memories = Memory.objects.only("subject", "path", "text").in_bulk({row.memory_id for row in batch})
-        batch = [row for row in batch if row.memory_id in memories]
-        vectors = model.embed([passage_text(memories[row.memory_id], row.start, row.end) for row in batch])
-        for passage, vector in zip(batch, vectors, strict=True):
+        texts = passage_texts((row.pk, row.memory_id, row.start, row.end) for row in batch)
+        for pk, vector in zip(texts, model.embed(list(texts.values())), strict=True):
             # Each on its own, so that no lock is held across owners. An erased passage matches no row.
-            Passage.objects.filter(pk=passage.pk).update(vector=vector, vector_model=model.tag)
-        yield len(batch)
+            Passage.objects.filter(pk=pk).update(vector=vector, vector_model=model.tag)
+        yield len(texts)
 
 
 def embed_some(actor: Actor) -> None:

@@ -29,7 +29,7 @@ def restore_memories(change: Change, memories: Sequence[Memory]) -> None:
     if Memory.objects.filter(chain__in={row.chain for row in memories}).exclude(owner=change.owner).exists():
         raise Conflict("Another owner already has memories with these ids.")
     sql.insert(memories)
-    passages.add_passages(memories)
+    passages.add_passages(memories, change.policy.languages)
     for memory in memories:
         if memory.status == Status.REJECTED:
             digests = fingerprints.of_memory(change.owner.external_id, memory.digest, memory.fact_text)

@@ -18,7 +18,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import Conflict, Forbidden, Invalid
 from memadmin.core.redaction import redact
-from memadmin.core.text.terms import text_terms
+from memadmin.core.text.search import stored_terms
 from memadmin.models import Agent, Memory, Owner, Proposal, TranscriptEvent, sql
 from memadmin.privacy import inventory
 from memadmin.privacy.inventory import Table
@@ -119,8 +119,8 @@ class _ExportLoader:
         except Invalid as problem:
             raise Invalid(f"Line {row.line}: {problem.detail}") from None
         if isinstance(instance, TranscriptEvent):
-            terms = text_terms(instance.text)
-            instance.terms, instance.length = f" {' '.join(terms)} ", len(terms)
+            stored = stored_terms(instance.text, self._change.policy.languages)
+            instance.terms, instance.length, instance.terms_version = stored
         return instance
 
     def _agent_id(self, name: object) -> int:

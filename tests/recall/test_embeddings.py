@@ -13,15 +13,17 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from memadmin.access.actors import system_actor
 from memadmin.models import Passage
 from memadmin.recall.embeddings import embedder
+from memadmin.recall.model_profiles import PROBES, Prefixes, prefixes_for
 from memadmin.store import passages
 from tests.fixtures.memories import remember
 
 GROUPS = [["dog", "puppy"], ["bicycle", "bike"], ["tea", "drink"]]
 
 
-def build_model(folder, groups):
+def build_model(folder, groups, shared=0.001):
+    """`shared` is a part of every vector, which raises all cosines."""
     words = ["[PAD]", "[UNK]", *(word for group in groups for word in group)]
-    table = numpy.array([[word in group for group in groups] + [0.001] for word in words], dtype="float32")
+    table = numpy.array([[word in group for group in groups] + [shared] for word in words], dtype="float32")
     graph = helper.make_graph(
         [helper.make_node("Gather", ["table", "input_ids"], ["last_hidden_state"])],
         "lookup",
@@ -110,3 +112,51 @@ def test_a_model_that_fails_to_load_leaves_word_search(transactional_db, api, se
     assert caplog.text.count("Recall is by words only") == 1
     with pytest.raises(CommandError, match="did not load"):
         embed()
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "passage"),
+    [
+        ("intfloat/multilingual-e5-large", "query: ", "passage: "),
+        ("/srv/models/E5_small_v2", "query: ", "passage: "),
+        ("nomic-ai/nomic-embed-text-v1.5", "search_query: ", "search_document: "),
+        ("Xenova/all-MiniLM-L6-v2", "", ""),
+        ("/srv/3fe5-small/model", "", ""),
+    ],
+)
+def test_a_family_of_models_is_known_by_its_name(name, query, passage):
+    assert prefixes_for(name, None) == Prefixes(query, passage)
+
+
+def test_prefixes_are_added_and_vectors_made_without_them_are_replaced(
+    transactional_db, api, settings, tmp_path
+):
+    groups = [["dog"], ["passage", "query"]]
+    settings.EMBEDDING_MODEL = build_model(tmp_path / "plain", groups)
+    api.stored("Likes tea")
+    assert (api.recalled("dog"), embed()) == ([], 0)
+    # The same weights. All that the query and the text share is their prefixes.
+    settings.EMBEDDING_MODEL = build_model(tmp_path / "stated", groups)
+    prompts = {"prompts": {"query": "query: ", "document": "passage: "}}
+    (tmp_path / "stated" / "config_sentence_transformers.json").write_text(json.dumps(prompts))
+    assert (api.recalled("dog"), embed(), api.recalled("dog")) == ([], 1, ["Likes tea"])
+
+
+def test_the_floors_follow_a_model_whose_cosines_are_all_high(api, settings, tmp_path):
+    probed = [
+        [question.rstrip("?").split()[-1], answer.split()[-1].lower()] for question, answer in PROBES.items()
+    ]
+    settings.EMBEDDING_MODEL = build_model(tmp_path / "high", GROUPS + probed, shared=0.5)
+    api.stored("Has a dog now")
+    api.stored("Rides a bicycle now")
+    api.stored("Sold the bike today", "email")
+    found = api.post("/recall", owner="ana", query="any puppy at home").json()
+    assert ([memory["text"] for memory in found["memories"]], found["claims"]) == (["Has a dog now"], [])
+
+
+def test_an_exact_identifier_comes_first_whatever_the_model_says(api, settings, tmp_path):
+    settings.EMBEDDING_MODEL = build_model(tmp_path / "model", [["ord"], ["dog"]])
+    texts = ["ORD-1234 dog dog dog", "fix/ORD-1234-refund", "ORD-9999"]
+    for text in texts:
+        api.stored(text)
+    assert api.recalled("ORD-1234") == texts

@@ -1,6 +1,6 @@
-"""Turns text into search terms. Both databases store these, so both rank alike.
+"""Turns text into plain terms: words, stemmed as English, and whole identifiers.
 
-Terms are stored: changing how they are made needs a migration that rebuilds the passages.
+Search builds on these in `search.py`. The judge's weights were fitted to them, so new ways to find a text go there.
 """
 
 import re
@@ -20,15 +20,15 @@ _UNSPACED = (
 )
 # Indic vowel signs are marks, which \w leaves out.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:[-_.@/:+#]{{1,3}}{_LETTER}+)*(?:\+\+|#)?)")
-_JOINERS = re.compile(r"[-_.@/:+#]+")
+TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:[-_.@/:+#]{{1,3}}{_LETTER}+)*(?:\+\+|#)?)")
+JOINERS = re.compile(r"[-_.@/:+#]+")
 _ADDRESS_PARTS = re.compile(r"[@/:#]+")
 _HYPHENATED_WORDS = re.compile(r"[^\W\d_]+(?:[-/][^\W\d_]+)+")
 _HEBREW_AND_ARABIC_VOWELS = "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670"
 _ACCENTS_AND_INVISIBLES = re.compile(
     f"[\u0300-\u036f{_HEBREW_AND_ARABIC_VOWELS}\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 )
-_CONTRACTION_OR_THOUSANDS = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m|t)\b|(?<=\d),(?=\d{3}\b)")
+_CONTRACTION_OR_THOUSANDS = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m|t)\b|(?<=\d),(?=\d{3}\b)", re.I)
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 STOP_WORDS = frozenset(
@@ -48,24 +48,36 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
 
 
+def as_written(text: str) -> str:
+    """Ready to be cut into the same tokens as its folded form, but with its capitals and accents."""
+    if not text.isascii():
+        text = _ACCENTS_AND_INVISIBLES.sub("", unicodedata.normalize("NFKC", text))
+    return _CONTRACTION_OR_THOUSANDS.sub("", text)
+
+
 @lru_cache(maxsize=20_000)
-def _stem(word: str) -> str:
-    if not hasattr(_local, "stemmer"):
-        _local.stemmer = Stemmer.Stemmer("english", 0)
-    return _local.stemmer.stemWord(word) if word.isalpha() else word
+def stem(word: str) -> str:
+    word = word[:_TERM_CHARS]
+    return stem_in("english", word) if word.isalpha() else word
+
+
+def stem_in(language: str, word: str) -> str:
+    if not hasattr(_local, language):
+        setattr(_local, language, Stemmer.Stemmer(language, 0))
+    return getattr(_local, language).stemWord(word[:_TERM_CHARS])
 
 
 def _words(words: list[str]) -> list[str]:
-    return [_stem(word[:_TERM_CHARS]) for word in words if word and word not in STOP_WORDS]
+    return [stem(word) for word in words if word and word not in STOP_WORDS]
 
 
 def _terms(text: str, *, asking: bool) -> Iterator[str]:
-    for unspaced, token in _TOKEN.findall(_CONTRACTION_OR_THOUSANDS.sub("", fold(text))):
+    for unspaced, token in TOKEN.findall(_CONTRACTION_OR_THOUSANDS.sub("", fold(text))):
         if unspaced:
             yield from (unspaced[i : i + 2] for i in range(len(unspaced) - 1))
             if len(unspaced) == 1 or not asking:
                 yield from unspaced
-        elif len(parts := _JOINERS.split(token)) == 1:
+        elif len(parts := JOINERS.split(token)) == 1:
             yield from _words(parts)
         elif _HYPHENATED_WORDS.fullmatch(token):
             yield from _words(["".join(parts), *parts])

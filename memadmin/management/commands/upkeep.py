@@ -7,6 +7,7 @@ from memadmin.access.actors import system_actor
 from memadmin.access.lookups import find_owner
 from memadmin.management import base
 from memadmin.models import Owner
+from memadmin.store.update_terms import update_terms
 from memadmin.upkeep.runner import check_owners, due_owners, open_counts
 
 
@@ -29,6 +30,8 @@ class Command(base.Command):
             owners = list(Owner.objects.values_list("pk", flat=True)) if options["all"] else due_owners(actor)
         with self.progress("Looking at owners", len(owners)) as advance:
             done = check_owners(actor, owners, afresh=options["all"], advance=advance)
+        if not only:
+            update_terms(actor)
         counts = open_counts(actor, only)
         total = sum(counts.values())
         lines = [

@@ -14,9 +14,9 @@ from memadmin.core.policy import Policy
 from memadmin.core.text.sentences import stands_alone
 from memadmin.models import Memory, Passage
 from memadmin.recall.embeddings import Embedder, embedder
+from memadmin.recall.stale_terms import passage_text
 from memadmin.store.change import Change
 from memadmin.store.conflicts.candidates import Candidate, find_candidates
-from memadmin.store.passages import passage_text
 
 
 class Match(NamedTuple):

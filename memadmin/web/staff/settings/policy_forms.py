@@ -13,6 +13,7 @@ from memadmin.core.hashes import subject_key
 from memadmin.core.judge import Subject
 from memadmin.core.policy import Budget, Policy
 from memadmin.core.redaction import OPTIONAL_KINDS
+from memadmin.core.text.search import LANGUAGES
 from memadmin.upkeep.policy.preview import Effect
 from memadmin.web.components import number
 from memadmin.web.staff.settings.subject_forms import PREFIX, subject_formset
@@ -33,6 +34,7 @@ NAMES = {
     "subjects": _("Listed subjects"),
     "triage_rules": _("Triage rules"),
     "spot_checks": _("Spot checks a day"),
+    "languages": _("Languages besides English"),
     "budget_lines": _("Index lines"),
     "budget_size": _("Index size"),
     "budget_unit": _("Unit of size"),
@@ -120,6 +122,8 @@ def setting_value(value: Any, name: str) -> object:
     if name == "subjects":
         return "; ".join(map(_subject_words, value)) or gettext("None")
     listed = [str(SECRETS[kind]) for kind in value] if name == "redact" else value
+    if name == "languages":
+        listed = [each.title() for each in listed]
     if name == "trusted_types":
         listed = [source_type_name(each) for each in listed]
     return ", ".join(listed) or (gettext("Any") if name == "allowed_subjects" else gettext("None"))
@@ -194,6 +198,12 @@ class PolicyForm(forms.Form):
         widget=forms.Textarea({"rows": 4}),
         help_text=_("One on each line. Leave it empty to allow any."),
     )
+    languages = forms.MultipleChoiceField(
+        label=NAMES["languages"],
+        choices=[(name, name.title()) for name in LANGUAGES],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
     budget_lines = forms.IntegerField(
         label=NAMES["budget_lines"], min_value=1, max_value=core.MOST_BUDGET_LINES
     )
@@ -230,6 +240,9 @@ class PolicyForm(forms.Form):
             allowed_subjects=tuple({subject_key(line): line for line in lines if subject_key(line)}.values())
         )
 
+    def clean_languages(self) -> tuple[str, ...]:
+        return self._checked(languages=tuple(dict.fromkeys(self.cleaned_data["languages"])))
+
     def clean(self) -> None:
         rows = self.subject_rows
         if rows.is_bound and not rows.is_valid():
@@ -261,6 +274,7 @@ class PolicyForm(forms.Form):
             redact=tuple(dict.fromkeys(values["redact"])),
             allowed_subjects=values["allowed_subjects"],
             subjects=self._subjects(),
+            languages=values["languages"],
             triage_rules=self.in_force.triage_rules,
             spot_checks=self.in_force.spot_checks,
             budget=Budget(values["budget_lines"], values["budget_size"], values["budget_unit"]),
