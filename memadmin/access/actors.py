@@ -22,6 +22,7 @@ def key_actor(key: ApiKey) -> Actor:
         scopes=frozenset(key.scopes),
         agent_id=key.agent_id,
         bound_owner=key.owner.external_id if key.owner else None,
+        default_source=key.default_source,
     )
 
 

@@ -10,13 +10,15 @@ from django.db import transaction
 
 from memadmin.access.actors import key_actor
 from memadmin.access.lookups import lock_or_create_owner, owner_id_for
+from memadmin.access.policy import current_policy
 from memadmin.access.rate_limits import check_key_rate_limit
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Mode, Scope
+from memadmin.core.enums import Mode, Scope, SourceClass
 from memadmin.core.errors import Forbidden, Invalid, NotFound, Unauthorized
+from memadmin.core.policy import SOURCE_TYPE, VOUCHED_SOURCE, Policy
 from memadmin.models import Agent, ApiKey, sql
 
 KEY_PREFIX, TOKEN_PREFIX = "mak_", "mat_"
@@ -39,9 +41,18 @@ def ensure_agent(actor: Actor, name: str) -> Agent:
     return agent
 
 
+def may_be_default(source_type: str, policy: Policy) -> bool:
+    return source_type != VOUCHED_SOURCE and policy.source_class(source_type) is not SourceClass.TRUSTED
+
+
 @transaction.atomic
 def add_key(
-    actor: Actor, agent_name: str, scopes: Iterable[str], owner: str | None = None, mode: Mode | None = None
+    actor: Actor,
+    agent_name: str,
+    scopes: Iterable[str],
+    owner: str | None = None,
+    mode: Mode | None = None,
+    default_source: str = "",
 ) -> tuple[ApiKey, str]:
     """Create a key, and its agent if that is new. The secret is returned only here."""
     actor.require_admin()
@@ -50,6 +61,13 @@ def add_key(
     if unknown or not wanted:
         cause = f"'{unknown[0]}' is not a scope" if unknown else "A key needs at least one scope"
         raise Invalid(f"{cause}. Choose from {', '.join(Scope)}.")
+    if default_source and not SOURCE_TYPE.fullmatch(default_source):
+        raise Invalid("A source type is 1 to 32 lower-case letters or underscores, such as 'web'.")
+    if default_source and not may_be_default(default_source, current_policy()):
+        raise Invalid(
+            f"'{default_source}' is a trusted source, so it cannot be a key's default: nobody would vouch for "
+            "each write. Choose an untrusted one, such as 'agent', 'web' or 'email'."
+        )
     bound = None if owner is None else lock_or_create_owner(owner_id_for(actor, owner), actor.now())
     secret = KEY_PREFIX + secrets.token_hex(24)
     key = ApiKey.objects.create(
@@ -58,11 +76,13 @@ def add_key(
         digest=secret_digest(secret),
         prefix=secret[:SHOWN_CHARS],
         scopes=[scope.value for scope in Scope if scope in wanted],
+        default_source=default_source,
         created_at=actor.now(),
     )
     if mode:
         set_agent_mode(actor, key.agent, mode)
-    record(actor, Action.KEY_ADD, owner=bound, target=key, scopes=key.scopes)
+    source = {"source": default_source} if default_source else {}
+    record(actor, Action.KEY_ADD, owner=bound, target=key, scopes=key.scopes, **source)
     return key, secret
 
 

@@ -20,6 +20,8 @@ class Actor:
     agent_id: int | None = None
     # The host's id of the only owner that this actor may touch: a bound key's, or a portal visitor's own.
     bound_owner: str | None = None
+    # A key's source type for MCP calls that name none.
+    default_source: str = ""
     # The first characters of the personal token that a member of staff calls with, for the audit log.
     token: str = ""
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from memadmin.access.api_keys import actor_for_header
+from memadmin.access.api_keys import actor_for_header, may_be_default
 from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
@@ -59,8 +59,11 @@ def caller_for(headers: Mapping[str, str]) -> Caller:
         )
     if owner:
         actor.require_owner(owner)
-    source = Source(source_type or OWN_SOURCE, *details)
-    classify_source(source, actor, current_policy(), str)
+    policy = current_policy()
+    # The policy may have come to trust the key's default since the key was made.
+    default = actor.default_source if may_be_default(actor.default_source, policy) else ""
+    source = Source(source_type or default or OWN_SOURCE, *details)
+    classify_source(source, actor, policy, str)
     # Most desktop clients can only send fixed headers, and a draft needs some run to belong to.
     run = run or f"mcp-{actor.id[-8:]}-{actor.now():%Y-%m-%d}"
     return Caller(actor, owner or None, run, task, source)

@@ -9,8 +9,13 @@ from django.test import Client as Browser
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from memadmin.access.actors import system_actor
+from memadmin.access.api_keys import add_key
+from memadmin.core.errors import Invalid
+from memadmin.core.policy import Policy
 from memadmin.models import Memory, Proposal
 from memadmin.templatetags.staff import mcp_snippets
+from memadmin.upkeep.policy import versions
 from tests.fixtures.clients import new_key, run_async
 
 TOOLS = ["remember", "recall", "get_context", "propose_rule", "memory"]
@@ -272,3 +277,18 @@ def test_arguments_are_read_as_they_are_meant(db):
     assert "insert_line" in host.call(
         "memory", fails=True, command="insert", insert_line="", insert_text="x", **page
     )
+
+
+def test_a_key_can_carry_an_untrusted_source(db):
+    system, host = system_actor(), Host()
+    for refused in ("user", "staff", "agent_vouched", "Not a type"):
+        with pytest.raises(Invalid, match="source"):
+            add_key(system, "hosted", ["write"], default_source=refused)
+    _, secret = add_key(system, "hosted", ["read", "write", "vouch"], "ana", default_source="web")
+    host.headers["Authorization"] = f"Bearer {secret}"
+    host.call("remember", text="Keeps bees")
+    host.post("tools/call", {"X-Memadmin-Source": "email"}, name="remember", arguments={"text": "Rows"})
+    versions.save(system, Policy(trusted_types=("user", "web")), based_on=0, despite_failures=True)
+    host.call("remember", text="Sings")
+    written = Memory.objects.order_by("pk").values_list("source_type", "status")
+    assert list(written) == [("web", "claimed"), ("email", "claimed"), ("agent", "claimed")]

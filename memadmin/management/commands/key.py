@@ -19,6 +19,9 @@ class Command(base.Command):
         add.add_argument("--scopes", default="read,write", help="of read,write,vouch,privacy (read,write)")
         add.add_argument("--owner", help="bind the key to this owner")
         add.add_argument(
+            "--source", default="", help="the untrusted source type of MCP writes that name none (agent)"
+        )
+        add.add_argument(
             "--mode",
             type=Mode,
             choices=list(Mode),
@@ -31,7 +34,7 @@ class Command(base.Command):
         if action == "add":
             scopes = options["scopes"].replace(",", " ").split()
             _key, secret = add_key(
-                system_actor(), options["agent"], scopes, options["owner"], options["mode"]
+                system_actor(), options["agent"], scopes, options["owner"], options["mode"], options["source"]
             )
             self.stdout.write(secret)
         elif action == "revoke":
@@ -50,6 +53,7 @@ class Command(base.Command):
                 "scopes": key.scopes,
                 "mode": key.agent.mode,
                 "owner": key.owner.external_id if key.owner else None,
+                "source": key.default_source or None,
                 "last_used_at": key.last_used_at,
             }
             for key in keys

@@ -75,6 +75,14 @@ class KeyForm(forms.Form):
         max_length=limits.NAME_CHARS,
         help_text=_("Your application’s id for them. The key is refused for anyone else."),
     )
+    source = forms.CharField(
+        label=_("Source of its MCP writes (optional)"),
+        required=False,
+        max_length=32,
+        help_text=_(
+            "For a hosted client that can send only the key. An untrusted type, such as web or email."
+        ),
+    )
 
     def mode_to_set(self) -> Mode | None:
         """Another key for a running agent must not change how its other keys write, unless that was asked for."""
@@ -99,6 +107,8 @@ class KeyTable(KeysetTable):
         if record.owner:
             name = link(reverse("owner", args=[record.owner.pk]), visible(record.owner.display_name))
             owner = format_html(" · {} {}", _("only for"), name)
+        if record.default_source:
+            owner = format_html("{} · {} {}", owner, _("source"), record.default_source)
         return format_html(
             '<div class="strong">{}</div>'
             '<div class="small muted"><span class="mono">{}…</span> · {} {}{}</div>',
@@ -143,7 +153,12 @@ def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
         given = form.cleaned_data
         try:
             key, secret = add_key(
-                actor, given["agent"], given["scopes"], given["owner"] or None, form.mode_to_set()
+                actor,
+                given["agent"],
+                given["scopes"],
+                given["owner"] or None,
+                form.mode_to_set(),
+                given["source"],
             )
         except Problem as problem:
             form.add_error(None, staff_message(problem))
