@@ -87,7 +87,16 @@ def terms_version(languages: Languages) -> int:
 def stored_terms(text: str, languages: Languages = ()) -> Stored:
     plain, written = terms.text_terms(text), terms.as_written(text)
     tokens = [match for match in terms.TOKEN.finditer(written) if match[2]]
-    more = [term for match in tokens for term in _more_terms(match, languages)]
+    more = [
+        fold(match[0])
+        for match in tokens
+        if not (match[0].isascii() and match[0].islower()) and _is_name(match)
+    ]
+    more += [
+        term
+        for token in dict.fromkeys(match[0] for match in tokens)
+        for term in _more_terms(token, languages)
+    ]
     for group in _number_groups(tokens):
         more += _identifier_terms(written[group[0].start() : group[-1].end()])
     for label, number in _LABELLED_NUMBER.findall(written):
@@ -101,13 +110,9 @@ def stored_terms(text: str, languages: Languages = ()) -> Stored:
     return Stored(f" {' '.join(every)} ", len(plain), terms_version(languages))
 
 
-def _more_terms(match: re.Match[str], languages: Languages) -> Iterator[str]:
-    token = match[0]
-    if not (token.isalpha() and token.islower() and token.isascii()):
-        if _is_name(match):
-            yield fold(token)
-        elif spellings.is_identifier(token):
-            yield from _identifier_terms(token)
+def _more_terms(token: str, languages: Languages) -> Iterator[str]:
+    if not (token.isalpha() and token.islower()) and spellings.is_identifier(token):
+        yield from _identifier_terms(token)
     if languages:
         for word in terms.JOINERS.split(token):
             yield from _stems(word, languages)

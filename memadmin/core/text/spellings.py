@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from memadmin.core.text.terms import fold, stem
 
@@ -23,8 +24,11 @@ def is_identifier(token: str) -> bool:
     return any(map(str.isdigit, token)) or len(_atoms(token)) > 1
 
 
+@lru_cache(maxsize=4096)
 def compact(token: str) -> str:
     """`INC-0042` and `inc0042` give the same, as do `1.299` and `1 299`. `3.11` and `311` do not."""
+    if token.isalnum():
+        return stem(fold(token))
     joints = _BETWEEN_DIGITS.findall(token)
     if not joints or (sum(map(str.isdigit, token)) >= _PHONE_DIGITS and token.count(".") not in (1, 2, 3)):
         return stem(fold("".join(_PIECE.findall(token))))
