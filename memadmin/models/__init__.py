@@ -2,6 +2,7 @@
 
 from memadmin.models.agents import Agent, ApiKey, Run, TranscriptEvent
 from memadmin.models.audit import AuditEvent, AuditSeal
+from memadmin.models.conversations import Conversation, ConversationStatus, MessageLog
 from memadmin.models.history import Recall, Repeat, Transition
 from memadmin.models.memories import EXCERPT_CHARS, Memory, MemoryQuerySet, Passage, has_status
 from memadmin.models.operations import (
@@ -56,6 +57,8 @@ __all__ = [
     "AuditSeal",
     "BlockLabel",
     "CacheEntry",
+    "Conversation",
+    "ConversationStatus",
     "Dream",
     "DreamOutcome",
     "Erasure",
@@ -71,6 +74,7 @@ __all__ = [
     "LedgerPlace",
     "Memory",
     "MemoryQuerySet",
+    "MessageLog",
     "NoteKind",
     "Owner",
     "OwnerQuerySet",

@@ -86,6 +86,8 @@ class DreamOutcome(StrEnum):
     RUNNING = "running"
     ANSWERED = "answered"
     MALFORMED = "malformed"
+    CUT_OFF = "cut_off"
+    REFUSED = "refused"
     FAILED = "failed"
 
 
@@ -108,3 +110,5 @@ class Dream(Identified):
     # The two facts that the judge asked about. Empty for dreaming.
     older_id = models.UUIDField(null=True, blank=True, db_index=True)
     newer_id = models.UUIDField(null=True, blank=True)
+    # The conversation that was read for facts.
+    conversation_id = models.UUIDField(null=True, blank=True)

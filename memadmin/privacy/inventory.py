@@ -150,6 +150,15 @@ ABOUT_AN_OWNER = (
         disposable=True,
     ),
     Table(
+        "Conversation",
+        "conversations",
+        prose="metadata discarded",
+        plain="id run status detail messages new_messages expires_at written received_at due_at finished_at",
+        internal="key_id batches",
+        disposable=True,
+    ),
+    Table("MessageLog", "message_logs", derived="turns system_digests", internal="run sent_at"),
+    Table(
         "Finding",
         "findings",
         prose="detail edits",
@@ -210,7 +219,8 @@ KEPT = (
     _kept("KeptReply", "id request_digest owner_print status sealed expires_at"),
     _kept(
         "Dream",
-        "id owner at provider model outcome input_tokens output_tokens filed discarded left_out older_id newer_id",
+        """id owner at provider model outcome input_tokens output_tokens filed discarded left_out older_id newer_id
+        conversation_id""",
     ),
     _kept("PortalBranding", "id name colour support_url"),
 )

@@ -70,7 +70,7 @@ def cards_of(actor: Actor, findings: Sequence[Finding]) -> list[Card]:
 def latest_dreams(actor: Actor, owner_id: UUID | None, count: int) -> list[Dream]:
     actor.require_staff()
     dreams = Dream.objects.filter(owner_id=owner_id) if owner_id else Dream.objects.all()
-    return list(dreams.filter(older_id=None).order_by("-at")[:count])
+    return list(dreams.filter(older_id=None, conversation_id=None).order_by("-at")[:count])
 
 
 def get_upkeep_job(actor: Actor) -> ScheduledJob | None:

@@ -77,6 +77,7 @@ RECORD_HEADINGS = {
     "playbook_versions": gettext_lazy("Instructions for the assistant"),
     "proposals": gettext_lazy("Suggested instructions"),
     "transcript_events": gettext_lazy("Messages in conversations"),
+    "conversations": gettext_lazy("Conversations"),
     "findings": gettext_lazy("Results of our automatic checks"),
     "request_notes": gettext_lazy("Comments on your request"),
 }
