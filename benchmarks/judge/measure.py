@@ -35,7 +35,7 @@ def _fact(entry: dict[str, Any]) -> Fact:
 def ask_model(old: Fact, new: Fact) -> Verdict | None:
     prompt = language_model.prompt_for(old, new)
     reply = providers.ask(read_model(SHARED), language_model.INSTRUCTIONS, prompt, language_model.SCHEMA)
-    return None if reply.cut_off else language_model.read_verdict(reply.answer, old, new, STARTER)
+    return None if reply.failure else language_model.read_verdict(reply.answer, old, new, STARTER)
 
 
 def settled(old: Fact, new: Fact, verdict: Verdict, level: Level) -> Verdict:

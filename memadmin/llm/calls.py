@@ -9,11 +9,13 @@ from django.db.models import F, Sum
 from memadmin.core.errors import RateLimited
 from memadmin.llm import providers
 from memadmin.llm.config import LanguageModel
+from memadmin.llm.failures import Cause, ProviderFailed
 from memadmin.models import Dream, DreamOutcome
 
 CAP_WINDOW = timedelta(hours=24)
 # What a chat template adds to the two messages.
 _FRAMING_TOKENS = 100
+_OUTCOMES = {Cause.CUT_OFF: DreamOutcome.CUT_OFF, Cause.REFUSED: DreamOutcome.REFUSED}
 
 
 def tokens_used(now: datetime) -> int:
@@ -45,16 +47,24 @@ class Call:
         self._check_cap()  # On PostgreSQL, a concurrent reservation shows only once it has committed.
         try:
             reply = providers.ask(self.model, self.instructions, self.prompt, self.schema)
-        except providers.ProviderFailed as failure:
-            unspent = {} if failure.may_have_run else {"input_tokens": 0, "output_tokens": 0}
-            Dream.objects.filter(pk=record.pk).update(outcome=DreamOutcome.FAILED, **unspent)
+        except ProviderFailed as failure:
+            if not failure.may_have_run:
+                record.input_tokens = record.output_tokens = 0
+            self._record_failure(failure)
             raise
         record.input_tokens = reply.input_tokens or record.input_tokens
-        if not reply.output_tokens and not reply.cut_off:
+        if not reply.output_tokens and not reply.failure:
             record.output_tokens = min(record.output_tokens, len(reply.text.encode(errors="replace")))
         record.output_tokens = reply.output_tokens or record.output_tokens
+        if reply.failure:
+            self._record_failure(reply.failure)
+            raise reply.failure
         record.save()  # The tokens are spent, even if the owner has been erased since.
         return reply
+
+    def _record_failure(self, failure: ProviderFailed) -> None:
+        self.record.outcome = _OUTCOMES.get(failure.cause, DreamOutcome.FAILED)
+        self.record.save()
 
     def _check_cap(self) -> None:
         record, cap = self.record, settings.LLM_DAILY_TOKENS

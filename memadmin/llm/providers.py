@@ -1,21 +1,17 @@
-"""One question to a language model, with no tools. A failure never quotes the reply, which may echo the prompt."""
+"""One question to a language model, with no tools."""
 
 import re
 from dataclasses import dataclass
-from http import HTTPStatus
 from typing import Any
 
 import httpx
 
-from memadmin.core.errors import Unavailable
+from memadmin.llm import failures
 from memadmin.llm.config import LanguageModel
+from memadmin.llm.failures import ProviderFailed
 
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
-_BAD_PROMPT_STATUSES = (
-    HTTPStatus.BAD_REQUEST,
-    HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-    HTTPStatus.UNPROCESSABLE_ENTITY,
-)
+_ABOUT_THE_SCHEMA = re.compile(r"schema|response_format|output[_ ](?:config|format)|structured output")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +20,8 @@ class Reply:
     # None where the provider did not say.
     input_tokens: int | None = None
     output_tokens: int | None = None
-    cut_off: bool = False
+    # Why the text is not a whole answer.
+    failure: ProviderFailed | None = None
 
     @property
     def answer(self) -> str:
@@ -32,19 +29,13 @@ class Reply:
         return _THINKING.sub("", self.text)
 
 
-class ProviderFailed(Unavailable):
-    def __init__(self, detail: str, *, may_have_run: bool = False, about_the_prompt: bool = False) -> None:
-        super().__init__(detail)
-        self.may_have_run, self.about_the_prompt = may_have_run, about_the_prompt
-
-
 def ask(model: LanguageModel, instructions: str, prompt: str, schema: dict[str, Any]) -> Reply:
     if model.provider == "anthropic":
-        return _ask_anthropic(model, instructions, prompt)
+        return _ask_anthropic(model, instructions, prompt, schema)
     return _ask_openai_compatible(model, instructions, prompt, schema)
 
 
-def _ask_anthropic(model: LanguageModel, instructions: str, prompt: str) -> Reply:
+def _ask_anthropic(model: LanguageModel, instructions: str, prompt: str, schema: dict[str, Any]) -> Reply:
     try:
         import anthropic
     except ImportError:
@@ -56,25 +47,34 @@ def _ask_anthropic(model: LanguageModel, instructions: str, prompt: str) -> Repl
         timeout=model.timeout,
         max_retries=0,
     )
+    request: dict[str, Any] = {
+        "model": model.name,
+        "max_tokens": model.reply_tokens,
+        "system": instructions,
+        "messages": [{"role": "user", "content": prompt}],
+    }
+    # Anthropic enforces only a closed schema, and its older models none.
+    if schema.get("additionalProperties") is False:
+        request["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
     try:
         with client:
-            message = client.messages.create(
-                model=model.name,
-                max_tokens=model.reply_tokens,
-                system=instructions,
-                messages=[{"role": "user", "content": prompt}],
-            )
+            try:
+                message = client.messages.create(**request)
+            except anthropic.BadRequestError as error:
+                if not (_ABOUT_THE_SCHEMA.search(error.response.text) and request.pop("output_config", None)):
+                    raise
+                message = client.messages.create(**request)
         text = "".join(block.text for block in message.content if block.type == "text")
         counts = _count(message.usage.input_tokens), _count(message.usage.output_tokens)
-        return Reply(text, *counts, cut_off=message.stop_reason not in ("end_turn", None))
+        return Reply(text, *counts, failures.unfinished(model, message.stop_reason))
     except anthropic.APITimeoutError:
-        raise _timed_out(model) from None
+        raise failures.timed_out(model) from None
     except anthropic.APIConnectionError:
-        raise _unreachable(model) from None
+        raise failures.unreachable(model) from None
     except anthropic.APIStatusError as error:
-        raise _refused(model, error.status_code) from None
+        raise failures.from_status(model, error.status_code, error.response.text, prompt) from None
     except (anthropic.APIError, AttributeError, TypeError, ValueError):
-        raise _unexpected_reply(model) from None
+        raise failures.unexpected_reply(model) from None
 
 
 def _ask_openai_compatible(
@@ -87,18 +87,19 @@ def _ask_openai_compatible(
         "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}},
     }
     response = _post(model, body)
-    while response.status_code in _BAD_PROMPT_STATUSES and _adapt(body, response.text):
+    while response.status_code in failures.BAD_REQUEST_STATUSES and _adapt(body, response.text):
         response = _post(model, body)
     if not response.is_success:
-        raise _refused(model, response.status_code)
+        raise failures.from_status(model, response.status_code, response.text, prompt)
     try:
         answer = response.json()
-        text, usage = answer["choices"][0]["message"]["content"], answer.get("usage") or {}
+        choice, usage = answer["choices"][0], answer.get("usage") or {}
+        text = choice["message"].get("content")
         counts = _count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens"))
-        cut_off = answer["choices"][0].get("finish_reason") in ("length", "content_filter")
+        stop_reason = "refusal" if choice["message"].get("refusal") else choice.get("finish_reason")
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise _unexpected_reply(model) from None
-    return Reply(text if isinstance(text, str) else "", *counts, cut_off=cut_off)
+        raise failures.unexpected_reply(model) from None
+    return Reply(text if isinstance(text, str) else "", *counts, failures.unfinished(model, stop_reason))
 
 
 def _post(model: LanguageModel, body: dict[str, Any]) -> httpx.Response:
@@ -111,9 +112,9 @@ def _post(model: LanguageModel, body: dict[str, Any]) -> httpx.Response:
             timeout=model.timeout,
         )
     except (httpx.ConnectError, httpx.ConnectTimeout):
-        raise _unreachable(model) from None
+        raise failures.unreachable(model) from None
     except httpx.TimeoutException:
-        raise _timed_out(model) from None
+        raise failures.timed_out(model) from None
     except httpx.HTTPError:
         raise ProviderFailed("The model's server broke off its reply.", may_have_run=True) from None
 
@@ -123,41 +124,8 @@ def _adapt(body: dict[str, Any], error_text: str) -> bool:
     if "max_completion_tokens" in error_text and "max_tokens" in body:
         body["max_completion_tokens"] = body.pop("max_tokens")
         return True
-    return ("response_format" in error_text or "schema" in error_text) and bool(
-        body.pop("response_format", None)
-    )
+    return bool(_ABOUT_THE_SCHEMA.search(error_text) and body.pop("response_format", None))
 
 
 def _count(value: object) -> int | None:
     return value if isinstance(value, int) and 0 < value < 2**31 else None
-
-
-def _timed_out(model: LanguageModel) -> ProviderFailed:
-    detail = f"The model did not answer in {model.timeout} seconds. Raise {model.prefix}TIMEOUT."
-    return ProviderFailed(detail, may_have_run=True)
-
-
-def _unreachable(model: LanguageModel) -> ProviderFailed:
-    return ProviderFailed(
-        f"The model's server could not be reached. Check {model.prefix}URL and the network."
-    )
-
-
-def _unexpected_reply(model: LanguageModel) -> ProviderFailed:
-    detail = f"The reply is not that of the '{model.provider}' API. Check {model.prefix}URL."
-    return ProviderFailed(detail, may_have_run=True)
-
-
-def _refused(model: LanguageModel, status: int) -> ProviderFailed:
-    if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        advice = f"Check {model.prefix}API_KEY."
-    elif status in _BAD_PROMPT_STATUSES:
-        advice = "If dreaming's prompt is too long for it, lower MEMADMIN_DREAM_PROMPT_BYTES."
-    elif status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-        advice = "Try again later."
-    else:
-        advice = f"Check {model.prefix}URL and {model.prefix}MODEL."
-    return ProviderFailed(
-        f"The model's server answered with status {status}. {advice}",
-        about_the_prompt=status in _BAD_PROMPT_STATUSES,
-    )

@@ -18,7 +18,7 @@ from memadmin.core.policy import Policy
 from memadmin.core.redaction import redact
 from memadmin.llm.calls import Call
 from memadmin.llm.config import LanguageModel
-from memadmin.llm.providers import ProviderFailed
+from memadmin.llm.failures import Cause, ProviderFailed
 from memadmin.models import Dream, DreamOutcome, Memory, MemoryQuerySet, ScheduledJob
 from memadmin.recall.embeddings import embedder
 from memadmin.store.change import Change, owner_transaction
@@ -27,7 +27,7 @@ from memadmin.store.conflicts import resolve
 logger = logging.getLogger(__name__)
 
 _CALLS_IN_A_RUN = 50
-# Calls about one pair that time out, are refused or are cut short by a restart. Then it is left to people.
+# Calls about one pair that time out, fail or are cut short. Then it is left to people.
 _MOST_ATTEMPTS = 3
 
 
@@ -91,7 +91,7 @@ def _open_to_a_model(now: datetime) -> MemoryQuerySet:
 
 def _unasked(now: datetime) -> MemoryQuerySet:
     calls = Dream.objects.filter(older_id=OuterRef("pk"), newer_id=OuterRef("outdated_by"))
-    replied = Q(outcome__in=(DreamOutcome.ANSWERED, DreamOutcome.MALFORMED))
+    replied = Q(outcome__in=(DreamOutcome.ANSWERED, DreamOutcome.MALFORMED, DreamOutcome.REFUSED))
     tally = calls.values("older_id").annotate(attempts=Count("pk"), replies=Count("pk", filter=replied))
     done = tally.filter(Q(replies__gt=0) | Q(attempts__gte=_MOST_ATTEMPTS))
     return _open_to_a_model(now).filter(~Exists(done))
@@ -124,11 +124,13 @@ def _settle(actor: Actor, model: LanguageModel, older: Memory) -> None:
     try:
         reply = call.send()
     except ProviderFailed as failure:
+        if failure.cause is Cause.REFUSED:
+            return  # Left to people.
         if not (failure.may_have_run or failure.about_the_prompt):
             record.delete()  # An outage uses up none of the pair's attempts.
         raise
     subjects = Subjects.of(current_policy().subjects)
-    verdict = None if reply.cut_off else language_model.read_verdict(reply.answer, old, new, subjects)
+    verdict = language_model.read_verdict(reply.answer, old, new, subjects)
     with owner_transaction(actor, older.owner, Action.CONFLICT_ASK_MODEL) as change:
         record.outcome = DreamOutcome.ANSWERED if verdict else DreamOutcome.MALFORMED
         record.save()

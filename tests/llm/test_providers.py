@@ -118,3 +118,71 @@ def test_no_call_starts_that_could_pass_the_cap_and_the_rest_wait_their_turn(mod
         say(host, "News")
         assert [owner.external_id for owner in runner.owners_with_news(system_actor())] == ["ana"]
     assert not Finding.objects.exists()
+
+
+def more_owners(host, count):
+    for number in range(count):
+        remember(host, "Keeps bees", owner=f"owner-{number}")
+        say(host, "My billing address has changed", owner=f"owner-{number}")
+
+
+def error(status, message, **fields):
+    body = {"type": "error", "error": {"type": "invalid_request_error", "message": message, **fields}}
+    return Response(json.dumps(body), status, content_type="application/json")
+
+
+@both
+@pytest.mark.parametrize(
+    ("reply", "cure", "calls"),
+    [
+        (error(400, "Your credit balance is too low to access the Anthropic API."), "balance is empty", 1),
+        (error(400, "You have reached your specified API usage limits."), "spending limit", 1),
+        (error(429, "You exceeded your current quota.", code="insufficient_quota"), "balance is empty", 1),
+        (error(402, "Pay up"), "balance is empty", 1),
+        (error(429, "Rate limit reached. Add a card at /account/billing."), "later", 1),
+        (error(400, "This organization has been disabled."), "API_KEY", 1),
+        (error(400, "API key not valid."), "API_KEY", 1),
+        (error(400, "max_tokens: 4000 > 2048, which is the maximum"), "REPLY_TOKENS", 1),
+        (error(400, "The model `x` has been decommissioned"), "MODEL", 1),
+        (error(400, "Something new"), "own log", 3),
+        (error(400, "prompt is too long: 250000 tokens > 200000 maximum"), "PROMPT_BYTES", 5),
+        (error(400, "Filtered", code="content_filter"), "content filter", 5),
+    ],
+)
+def test_an_error_is_repeated_for_other_owners_only_if_it_may_be_the_prompts(model, host, reply, cure, calls):
+    more_owners(host, 4)
+    model.script = reply
+    assert cure in dream().failures[-1]
+    assert (len(model.requests), len(runner.owners_with_news(system_actor()))) == (calls, 5)
+
+
+@both
+def test_an_echo_of_the_prompt_is_not_taken_for_the_cause(model, host):
+    more_owners(host, 1)
+    model.script = lambda m: error(400, m.prompt)
+    assert ["balance" in failure for failure in dream().failures] == [False, False]
+
+
+@both
+@pytest.mark.parametrize(
+    ("switch", "outcome", "words"),
+    [("cut_off", "cut_off", "REPLY_TOKENS"), ("refuses", "refused", "refused")],
+)
+def test_an_unfinished_reply_is_paid_for_and_leaves_the_owner_due(model, switch, outcome, words):
+    setattr(model, switch, True)
+    model.script = lambda m: [correction(m)]
+    out = StringIO()
+    with pytest.raises(CommandError, match=words):
+        call_command("dream", stdout=out)
+    assert out.getvalue() == "Owners: 0. Proposals filed: 0.\nTokens: 700 in, 50 out.\n"
+    assert (spent(), Finding.objects.count()) == ([(outcome, 700, 50)], 0)
+    assert len(runner.owners_with_news(system_actor())) == 1
+
+
+def test_owners_whose_replies_are_cut_off_go_to_the_back_and_are_not_retried_in_minutes(model, host):
+    more_owners(host, 4)
+    model.cut_off = True
+    runner.dream_on_schedule(system_actor())
+    assert len(model.requests) == 3
+    runner.dream_on_schedule(system_actor())
+    assert Dream.objects.values("owner").distinct().count() == 5

@@ -12,6 +12,7 @@ from werkzeug import Response
 from memadmin.access.actors import system_actor
 from memadmin.core.judge import Level, Reason, Relation, Verdict
 from memadmin.llm import providers
+from memadmin.llm.failures import ProviderFailed
 from memadmin.models import AuditEvent, Dream, Owner, PolicyVersion
 from memadmin.review.undo import undo_operation
 from memadmin.store import lifecycle
@@ -137,7 +138,28 @@ def test_anything_but_a_clear_answer_leaves_it_to_people_and_is_not_asked_again(
 @pytest.mark.parametrize("model", ["anthropic", "openai"], indirect=True)
 def test_a_reply_that_was_cut_off_does_not_count(judge, host):
     judge.cut_off = True
-    assert (settle(question(host)[0]), Dream.objects.get().outcome) == ("asked", "malformed")
+    older, _ = question(host)
+    with pytest.raises(ProviderFailed, match="REPLY_TOKENS"):
+        settle(older)
+    assert Dream.objects.get().outcome == "cut_off"
+    judge.cut_off = False
+    assert settle(older) == "superseded"
+
+
+def test_a_pair_that_the_model_refuses_is_left_to_people(judge, host):
+    judge.refuses = True
+    older, _ = question(host)
+    assert (settle(older), settle(older), Dream.objects.get().outcome) == ("asked", "asked", "refused")
+
+
+def test_an_empty_balance_uses_up_no_attempts(judge, host):
+    older, _ = question(host)
+    judge.script = Response("Your credit balance is too low.", 400)
+    for _ in range(4):
+        with pytest.raises(ProviderFailed, match="balance"):
+            settle(older)
+    judge.script = REPLACES
+    assert settle(older) == "superseded"
 
 
 def test_of_two_wordings_the_newer_stays(judge, host):
@@ -208,7 +230,7 @@ def test_dreaming_and_the_judge_share_one_cap(judge, host, settings):
 def test_questions_wait_out_an_outage(judge, host):
     judge.script, (older, _) = Response("Busy", 503), question(host)
     for _ in range(4):
-        with pytest.raises(providers.ProviderFailed):
+        with pytest.raises(ProviderFailed):
             settle(older)
     judge.script = REPLACES
     assert settle(older) == "superseded"
@@ -219,7 +241,7 @@ def test_a_pair_that_always_fails_does_not_hold_up_the_rest(judge, host):
     stuck, _ = question(host, "Keeps bees", owner="bob")
     judge.script = lambda m: Response("Too long", 400) if "bees" in m.prompt else REPLACES
     for _ in range(3):
-        with pytest.raises(providers.ProviderFailed):
+        with pytest.raises(ProviderFailed):
             settle(stuck)
     assert (settle(stuck), settle(older)) == ("asked", "superseded")
 

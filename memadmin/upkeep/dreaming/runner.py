@@ -1,26 +1,31 @@
 """Asks a model about one owner at a time, within the daily token cap."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from django.conf import settings
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, Subquery
 
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, NotFound, RateLimited, Unavailable
-from memadmin.llm import providers
 from memadmin.llm.calls import Call
 from memadmin.llm.config import LanguageModel
-from memadmin.models import DreamOutcome, Owner, TranscriptEvent, UpkeepState
+from memadmin.llm.failures import Cause, ProviderFailed
+from memadmin.models import Dream, DreamOutcome, Owner, TranscriptEvent, UpkeepState
 from memadmin.store.change import owner_transaction
 from memadmin.upkeep.dreaming import schemas
 from memadmin.upkeep.dreaming.prompt_context import build_prompt_context
 from memadmin.upkeep.dreaming.validate import DiscardReason, create_dream_findings
 from memadmin.upkeep.owner_snapshot import OwnerSnapshot
+
+# So many owners in a row with a reply cut off, or with an unexplained 400, point to a setting.
+_MOST_IN_A_ROW = 3
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -35,22 +40,30 @@ class DreamSummary:
     capped: str = ""
     failures: list[str] = field(default_factory=list)
 
+    def count_tokens(self, record: Dream) -> None:
+        self.input_tokens += record.input_tokens
+        self.output_tokens += record.output_tokens
+
 
 def owners_with_news(actor: Actor) -> list[Owner]:
-    """Those who have waited longest come first, so that a cap starves nobody."""
+    """Those who have waited longest come first, so that neither a cap nor a failing prompt starves anybody."""
     actor.require_admin()
     new_events = TranscriptEvent.objects.filter(
         owner=OuterRef("pk"), stored_at__gt=OuterRef("upkeep__dreamed_at")
     )
     news = Q(upkeep__dreamed_at=None) | Q(changed_at__gt=F("upkeep__dreamed_at")) | Exists(new_events)
     owners = Owner.objects.filter(news, paused_at=None, held_at=None, active_count__gt=0)
-    return list(owners.order_by(F("upkeep__dreamed_at").asc(nulls_first=True), "-changed_at"))
+    calls = Dream.objects.filter(owner=OuterRef("pk"), older_id=None, conversation_id=None)
+    last_call = Subquery(calls.order_by("-at").values("at")[:1])
+    return list(owners.order_by(last_call.asc(nulls_first=True), "-changed_at"))
 
 
 def dream_on_schedule(actor: Actor) -> None:
-    """A run in which nothing worked counts as failed, so the scheduler tries again soon."""
+    """A run in which nothing worked counts as failed, so the scheduler tries again soon, unless it cost tokens."""
     summary = dream(actor, owners_with_news(actor))
-    if summary.failures and not summary.owners:
+    for failure in dict.fromkeys(summary.failures):
+        logger.warning("Dreaming could not ask the language model. %s", failure)
+    if summary.failures and not (summary.owners or summary.input_tokens):
         raise Unavailable(summary.failures[-1])
 
 
@@ -61,18 +74,22 @@ def dream(actor: Actor, owners: Iterable[Owner], advance: Callable[[], None] = l
             "Dreaming is off. Set MEMADMIN_LLM_PROVIDER and MEMADMIN_LLM_MODEL to turn it on, "
             "and leave MEMADMIN_DREAM_PROVIDER unset."
         )
-    summary = DreamSummary()
+    summary, in_a_row = DreamSummary(), 0
     for owner in owners:
+        answered = summary.owners
         try:
             with suppress(NotFound, Owner.DoesNotExist):  # Erased meanwhile.
                 _dream_for_owner(actor, settings.DREAM_LLM, owner, summary)
         except RateLimited as cap:
             summary.capped = cap.detail
             break
-        except providers.ProviderFailed as failure:
+        except ProviderFailed as failure:
             summary.failures.append(failure.detail)
-            if not failure.about_the_prompt:
+            in_a_row += failure.cause in (Cause.CUT_OFF, Cause.BAD_REQUEST)
+            if not failure.about_the_prompt or in_a_row == _MOST_IN_A_ROW:
                 break
+        if summary.owners > answered:
+            in_a_row = 0
         advance()
     return summary
 
@@ -93,12 +110,16 @@ def _dream_for_owner(actor: Actor, model: LanguageModel, owner: Owner, summary: 
             raise NotFound("Something was erased or disputed while the prompt was being made.")
         record = call.reserve(owner=owner, at=change.now, left_out=prompt.left_out)
         change.note(record, memories=len(prompt.memories), events=len(prompt.events))
-    changes = schemas.changes_in(call.send().answer)
+    try:
+        changes = schemas.changes_in(call.send().answer)
+    except ProviderFailed as failure:
+        if failure.about_the_prompt:
+            summary.count_tokens(record)
+        raise
     record.outcome = DreamOutcome.MALFORMED if changes is None else DreamOutcome.ANSWERED
     record.save()
     summary.owners += 1
-    summary.input_tokens += record.input_tokens
-    summary.output_tokens += record.output_tokens
+    summary.count_tokens(record)
     summary.left_out += record.left_out
     with owner_transaction(actor, owner, Action.DREAM_FINISH) as change:
         record.filed, discarded = create_dream_findings(change, prompt, changes or [], record.pk)

@@ -46,6 +46,8 @@ OUTCOMES = {
     "running": (_("No answer yet"), "neutral", "clock"),
     "answered": (_("Answered"), "good", "check"),
     "malformed": (_("Malformed reply"), "warn", "exclamation-triangle"),
+    "cut_off": (_("Reply cut off"), "warn", "exclamation-triangle"),
+    "refused": (_("Model refused"), "warn", "exclamation-triangle"),
     "failed": (_("Failed"), "bad", "x-mark"),
 }
 SECRETS = {
