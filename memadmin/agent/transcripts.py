@@ -1,10 +1,10 @@
 """An agent keeps a run's raw events, and searches those of earlier runs."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Max
 
@@ -19,11 +19,12 @@ from memadmin.core.enums import Scope
 from memadmin.core.errors import Invalid
 from memadmin.core.redaction import redact
 from memadmin.core.text.terms import text_terms
-from memadmin.models import TranscriptEvent, sql
+from memadmin.models import Run, TranscriptEvent, sql
 from memadmin.recall.transcripts import events_for_models, search_events, without_orders
 from memadmin.store import fingerprints
-from memadmin.store.change import owner_transaction
+from memadmin.store.change import Change, owner_transaction
 from memadmin.store.runs import open_run
+from memadmin.store.triage.apply import transcript_arrived
 from memadmin.store.write import guards
 
 EVENTS_IN_A_CALL = 1_000
@@ -44,6 +45,13 @@ class Event:
     at: datetime | None = None
 
 
+class CleanEvent(NamedTuple):
+    event: Event
+    terms: list[str]
+    # The kinds of secret that were taken out.
+    found: tuple[str, ...]
+
+
 def append(
     actor: Actor, owner: str | None, run: str, events: Sequence[Event], task: str = ""
 ) -> dict[str, Any]:
@@ -54,40 +62,53 @@ def append(
     _validate(events, actor.now())
     # Before the lock is taken: megabytes of text take a while.
     kinds = current_policy().redact
-    cleaned = [redact(event.text, kinds) for event in events]
-    words = [text_terms(each.text) for each in cleaned]
+    cleaned = [clean_event(event, kinds) for event in events]
     with owner_transaction(actor, owner_id, Action.TRANSCRIPT_APPEND, create=True) as change:
         guards.refuse_if_paused(change)
         erasures = fingerprints.look_up(guards.owner_fingerprints(change, run))
         guards.refuse_if_erased(change, erasures, run, min(event.at or change.now for event in events))
         opened = open_run(change, run, task)
         assert opened is not None
-        earlier = opened.events.aggregate(last=Max("position"))["last"] or 0
-        sql.insert(
-            [
-                TranscriptEvent(
-                    owner=change.owner,
-                    run=opened,
-                    position=earlier + number,
-                    role=event.role,
-                    text=safe.text,
-                    terms=f" {' '.join(found)} ",
-                    length=len(found),
-                    at=event.at or change.now,
-                    stored_at=change.now,
-                )
-                for number, (event, safe, found) in enumerate(zip(events, cleaned, words, strict=True), 1)
-            ]
-        )
-        change.note(opened, events=len(events))
-    redacted = dict.fromkeys(kind for each in cleaned for kind in each.found)
+        rows = store_events(change, opened, cleaned)
     return {
         "run": run,
         "appended": len(events),
-        "total": earlier + len(events),
+        "total": rows[-1].position,
         "expires_at": timestamp(change.now + timedelta(days=change.policy.transcript_days)),
-        "notices": [f"Redacted before storing: {', '.join(redacted)}."] if redacted else [],
+        "notices": redaction_notices(kind for each in cleaned for kind in each.found),
     }
+
+
+def clean_event(event: Event, kinds: Collection[str]) -> CleanEvent:
+    safe = redact(event.text, kinds)
+    return CleanEvent(replace(event, text=safe.text), text_terms(safe.text), safe.found)
+
+
+def store_events(change: Change, run: Run, events: Sequence[CleanEvent]) -> list[TranscriptEvent]:
+    earlier = run.events.aggregate(last=Max("position"))["last"] or 0
+    rows = [
+        TranscriptEvent(
+            owner=change.owner,
+            run=run,
+            position=earlier + number,
+            role=event.role,
+            text=event.text,
+            terms=f" {' '.join(terms)} ",
+            length=len(terms),
+            at=event.at or change.now,
+            stored_at=change.now,
+        )
+        for number, (event, terms, _) in enumerate(events, 1)
+    ]
+    sql.insert(rows)
+    transcript_arrived(change, run, {row.role for row in rows})
+    change.note(run, events=len(rows))
+    return rows
+
+
+def redaction_notices(kinds: Iterable[str]) -> list[str]:
+    listed = ", ".join(dict.fromkeys(kinds))
+    return [f"Redacted before storing: {listed}."] if listed else []
 
 
 def search(

@@ -16,6 +16,7 @@ from memadmin.api.parsing import BODY_TOO_LARGE, StrictParser, describe_errors, 
 from memadmin.api.responses import PROBLEM_TYPE, problem_json
 from memadmin.api.review import claims, decisions, questions
 from memadmin.api.routes import (
+    conversations,
     erasures,
     memories,
     owners,
@@ -68,6 +69,7 @@ api = Api(
 )
 api.add_decorator(with_strict_query)
 api.add_decorator(idempotency.with_idempotency)
+api.add_router("", conversations.router, tags=["conversations"])
 api.add_router("", erasures.router, tags=["erasures"])
 api.add_router("", memories.router, tags=["memories"])
 api.add_router("", owners.router, tags=["owners"])

@@ -25,6 +25,7 @@ class Action(TextChoices):
     CONFLICT_KEEP_BOTH = "conflict.keep_both", _("Kept both facts")
     CONFLICT_KEEP_NEWER = "conflict.keep_newer", _("Kept the newer fact")
     CONFLICT_KEEP_OLDER = "conflict.keep_older", _("Kept the older fact")
+    CONVERSATION_READ = "conversation.read", _("Had a language model read a conversation")
     DIGEST_SEND = "digest.send", _("Sent a digest")
     DREAM_FINISH = "dream.finish", _("Finished dreaming")
     DREAM_START = "dream.start", _("Started dreaming")

@@ -213,6 +213,24 @@ def search_transcripts(
     return _call("POST", "/transcripts/search", shapes.FoundEvents, locals(), reads=True)
 
 
+def add_conversation(
+    messages: Sequence[Any],
+    *,
+    owner: str | None = None,
+    run: str | None = None,
+    task: str | None = None,
+    observed_at: datetime | None = None,
+    expires_at: datetime | None = None,
+    metadata: dict[str, Any] | None = None,
+) -> Call[shapes.Conversation]:
+    """Have OpenAI's or Anthropic's messages read for facts, in the background. Those sent before are skipped."""
+    return _call("POST", "/conversations", shapes.Conversation, locals())
+
+
+def get_conversation(id: str, *, owner: str | None = None) -> Call[shapes.Conversation]:
+    return _call("GET", "/conversations/{id}", shapes.Conversation, locals())
+
+
 def put_owner(
     *,
     owner: str | None = None,

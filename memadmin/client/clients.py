@@ -101,6 +101,8 @@ def _plain(value: object) -> object:
         return str(value)
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, BaseModel):  # Such as a message that an SDK returned.
+        return value.model_dump(mode="json", exclude_none=True)
     raise TypeError(f"A {type(value).__name__} cannot be sent as JSON.")
 
 
@@ -170,6 +172,8 @@ class Client:
     get_proposal = _blocking(calls.get_proposal)
     append_transcript = _blocking(calls.append_transcript)
     search_transcripts = _blocking(calls.search_transcripts)
+    add_conversation = _blocking(calls.add_conversation)
+    get_conversation = _blocking(calls.get_conversation)
     put_owner = _blocking(calls.put_owner)
     create_portal_link = _blocking(calls.create_portal_link)
     export_owner = _blocking(calls.export_owner)
@@ -273,6 +277,8 @@ class AsyncClient:
     get_proposal = _awaiting(calls.get_proposal)
     append_transcript = _awaiting(calls.append_transcript)
     search_transcripts = _awaiting(calls.search_transcripts)
+    add_conversation = _awaiting(calls.add_conversation)
+    get_conversation = _awaiting(calls.get_conversation)
     put_owner = _awaiting(calls.put_owner)
     create_portal_link = _awaiting(calls.create_portal_link)
     export_owner = _awaiting(calls.export_owner)

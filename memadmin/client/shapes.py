@@ -63,6 +63,7 @@ class Memory(Reply):
     metadata: dict[str, Any]
     review_url: str
     outdated_by: str | None = None
+    accepted_by: str | None = None
     key: str | None = None
 
 
@@ -205,6 +206,33 @@ class Appended(Reply):
     total: int
     expires_at: datetime
     notices: list[str]
+
+
+class WrittenFact(Reply):
+    id: str
+    outcome: str
+    memory: Memory | None
+
+
+class DiscardedFact(Reply):
+    reason: str
+    text: str | None
+
+
+class Conversation(Reply):
+    id: str
+    owner: str
+    run: str
+    # One of waiting, done, kept, stopped and failed.
+    status: str
+    detail: str | None
+    messages: int
+    new_messages: int
+    written: list[WrittenFact]
+    discarded: list[DiscardedFact]
+    notices: list[str]
+    received_at: datetime
+    finished_at: datetime | None
 
 
 class FoundEvent(Reply):

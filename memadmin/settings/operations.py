@@ -3,7 +3,14 @@
 import sys
 
 from memadmin import environment
-from memadmin.settings.services import DREAM_EVERY_HOURS, DREAM_LLM, JUDGE_LLM, SLACK_URL, WEBHOOK_URL
+from memadmin.settings.services import (
+    DREAM_EVERY_HOURS,
+    DREAM_LLM,
+    JUDGE_LLM,
+    READER_LLM,
+    SLACK_URL,
+    WEBHOOK_URL,
+)
 
 EMBED_JOB = "memadmin.store.embedding.embed_some"
 JUDGE_JOB = "memadmin.upkeep.questions.settle_questions"
@@ -21,6 +28,8 @@ SCHEDULE = {
 }
 if DREAM_LLM and DREAM_EVERY_HOURS:
     SCHEDULE["memadmin.upkeep.dreaming.dreams.dream_on_schedule"] = DREAM_EVERY_HOURS * 3600
+if READER_LLM:
+    SCHEDULE["memadmin.conversations.reader.read_waiting"] = 2
 if JUDGE_LLM:
     SCHEDULE[JUDGE_JOB] = 30
 if SLACK_URL:

@@ -13,6 +13,7 @@ from memadmin.settings.base import PUBLIC_URL
 EMBEDDING_MODEL = environment.text("MEMADMIN_EMBEDDING_MODEL")
 
 _shared_model, _dreaming_model = read_model(SHARED), read_model(DREAMING)
+READER_LLM = _shared_model
 JUDGE_LLM = _shared_model if environment.choice("MEMADMIN_LLM_JUDGE", "on", "on", "off") == "on" else None
 # Dreaming's own names win for dreaming, even if they say "off". They never send text to a model for another use.
 DREAM_LLM = _dreaming_model if environment.text("MEMADMIN_DREAM_PROVIDER") else _shared_model

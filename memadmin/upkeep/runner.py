@@ -65,6 +65,8 @@ def purge(change: Change) -> dict[str, int]:
         "findings": delete_rows(old_dreams.exclude(status=FindingStatus.DISMISSED)) + delete_rows(applied),
         "memories": purge_history(change, history_ends),
         "transcript_events": delete_rows(owner.transcript_events.filter(stored_at__lte=transcripts_end)),
+        "conversations": delete_rows(owner.conversations.filter(received_at__lte=transcripts_end)),
+        "message_logs": delete_rows(owner.message_logs.filter(sent_at__lt=min(records_end, transcripts_end))),
         "recalls": delete_rows(owner.recalls.filter(at__lt=records_end)),
         "refusals": delete_rows(owner.refusals.filter(at__lt=records_end)),
     }

@@ -112,6 +112,11 @@ def test_the_python_client(server, capsys):
     )
 
 
+def test_sending_a_conversation(server, capsys):
+    run_python(example("conversations.md", "Send one"))
+    assert capsys.readouterr().out == "kept [] []\n"
+
+
 def test_the_memory_tool(server, scripted_claude, monkeypatch, capsys):
     monkeypatch.setenv("MODEL", "scripted")
     saving = uses("save", "memory", command="create", path="/memories/ana.md", file_text="Keeps bees")

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 MARKER, OTHER = "zqxmarkqz", "wvykeptvw"
 SYSTEM = system_actor()
 # Hashes and numbers: they go with their row, and cannot hold a marker.
-OPAQUE = {"slot", "shared_slot", "digest", "vector"}
+OPAQUE = {"slot", "shared_slot", "digest", "vector", "turns", "system_digests"}
 
 
 def assert_gone(marker):

@@ -12,8 +12,11 @@ from memadmin.core import judge
 from memadmin.core.paths import INDEX_PATH
 from memadmin.models import (
     BlockLabel,
+    Conversation,
+    ConversationStatus,
     Import,
     Memory,
+    MessageLog,
     Owner,
     Proposal,
     ProposalStatus,
@@ -22,6 +25,7 @@ from memadmin.models import (
     Run,
     Transition,
 )
+from memadmin.models.agents import UNNAMED_RUN
 from memadmin.privacy import inventory
 from memadmin.privacy.erasure import mentions, shared_rules
 from memadmin.privacy.erasure.mentions import Mention
@@ -141,6 +145,7 @@ def delete_memories(change: Change, plan: ErasurePlan, erasure_id: UUID) -> dict
     ids = [row.pk for row in rows]
     counts = Counter(evidence=sum(bool(row.evidence) for row in rows))
     _mark_runs(rows)
+    _stop_conversations(change)
     clear_labels_of_memories(rows)
     for version in Memory.objects.filter(pk__in=list(plan.index_lines)):
         lines = plan.index_lines[version.pk]
@@ -169,6 +174,19 @@ def _mark_runs(rows: Collection[Memory]) -> None:
     Run.objects.filter(pk__in=runs - {None}).update(wrote_erased=True)
 
 
+def _stop_conversations(change: Change) -> None:
+    """What is unread may say the same in other words, as may a model's discarded facts."""
+    own = Conversation.objects.filter(owner=change.owner)
+    own.filter(status__in=(ConversationStatus.WAITING, ConversationStatus.FAILED)).update(
+        status=ConversationStatus.STOPPED,
+        detail="One of this owner's memories was erased, so the rest was not read.",
+        batches=[],
+        finished_at=change.now,
+    )
+    for pk, discarded in list(own.exclude(discarded=[]).values_list("pk", "discarded")):
+        own.filter(pk=pk).update(discarded=[[reason, ""] for reason, _ in discarded])
+
+
 def _blank_out(change: Change, mention: Mention) -> bool:
     rows = mention.table.rows_of(change.owner).filter(pk=mention.row_id)
     if mention.table.disposable:
@@ -193,6 +211,9 @@ def ledger_target_for_owner(owner: Owner, stop_remembering: bool) -> dict[str, A
     name = owner.external_id
     runs = Run.objects.filter(owner=owner).values_list("name", flat=True)
     digests = {fingerprints.of_run(name, run) for run in runs}
+    # A host that names no run goes on sending these messages, and no run's fingerprint stops them.
+    for log in MessageLog.objects.filter(owner=owner, run__name__startswith=UNNAMED_RUN).iterator():
+        digests.update(log.digests)
     fact_text = Case(When(path="", then="text"), default=Value(""), output_field=TextField())
     for digest, path, text in Memory.objects.filter(owner=owner).values_list("digest", "path", fact_text):
         digests.update(fingerprints.of_memory(name, digest, text))

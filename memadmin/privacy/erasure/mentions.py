@@ -1,12 +1,14 @@
 """Finds and blanks out a memory's text in an owner's other rows."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from memadmin.core import limits
 from memadmin.core.markdown import frontmatter
-from memadmin.models import Owner
+from memadmin.core.text.quotes import find_quote
+from memadmin.models import Memory, Owner, Repeat, TranscriptEvent
 from memadmin.privacy import inventory
 from memadmin.privacy.inventory import Table
 from memadmin.privacy.keyed_hashes import keyed_digest
@@ -131,6 +133,29 @@ def find_mentions(
             first = next(iter(excerpts.values()))
             found.append(Mention(table, row_id, memory_id, tuple(excerpts), first, matched))
     return found
+
+
+def source_messages(owner: Owner, rows: Collection[Memory], recorded: Collection[str]) -> list[Mention]:
+    """The messages of conversations that these facts were read from, which say the same in other words.
+
+    `recorded` has the keys that a ledger entry names, for a backup from before the facts were written.
+    """
+    events = TranscriptEvent.objects.filter(owner=owner, run__message_log__isnull=False)
+    repeats = Repeat.objects.filter(owner=owner, memory__in=[row.pk for row in rows])
+    quotes = defaultdict(set)
+    for run_id, quote in (
+        *((row.run_id, row.evidence) for row in rows),
+        *repeats.values_list("run", "evidence"),
+    ):
+        if run_id and quote:
+            quotes[run_id].add(quote)
+    events = events if recorded else events.filter(run__in=list(quotes))
+    table = next(table for table in inventory.ABOUT_AN_OWNER if table.model is TranscriptEvent)
+    return [
+        Mention(table, pk, pk, ("text",), excerpt(text, [*map(fold, held)]), frozenset())
+        for pk, run_id, text in events.order_by("pk").values_list("pk", "run", "text").iterator(200)
+        if (held := [quote for quote in quotes[run_id] if find_quote(text, quote)]) or str(pk) in recorded
+    ]
 
 
 def to_ledger(mentions: Collection[Mention]) -> dict[str, Any]:

@@ -152,6 +152,8 @@ def plan_for_rows(
 ) -> ErasurePlan:
     lines, ticked = linking_lines(owner, rows), set(also)
     found = find_mentions(owner, phrases, {row.pk for row in rows}, lines)
+    listed = {mention.row_id for mention in found}
+    found += [each for each in mentions.source_messages(owner, rows, ticked) if each.row_id not in listed]
     memories = Memory.objects.in_bulk([mention.row_id for mention in found if mention.table.model is Memory])
     matches = [
         Match(mention, memories.get(mention.row_id), everywhere or mention.key in ticked)
