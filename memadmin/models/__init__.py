@@ -31,7 +31,7 @@ from memadmin.models.privacy import (
     RuleReview,
     Stage,
 )
-from memadmin.models.review import NoteKind, Reservation, ReviewNote
+from memadmin.models.review import NoteKind, QueueSettings, RecallScore, Reservation, ReviewNote
 from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
 from memadmin.models.sources import BlockLabel, Fingerprint, Refusal, Revocation
 from memadmin.models.staff import PersonalToken, SignInLink, SignInRules, Staff
@@ -88,8 +88,10 @@ __all__ = [
     "PortalSession",
     "Proposal",
     "ProposalStatus",
+    "QueueSettings",
     "RateWindow",
     "Recall",
+    "RecallScore",
     "Refusal",
     "Repeat",
     "RequestNote",

@@ -35,3 +35,23 @@ class Reservation(models.Model):
     handed_by = models.ForeignKey("Staff", models.CASCADE, null=True, blank=True, related_name="+")
     # A triage rule handed it over. `handed_by` is then the reviewer themselves.
     by_rule = models.BooleanField(default=False, db_default=False)
+
+
+class RecallScore(models.Model):
+    """How much a waiting claim or question has been recalled lately. A job folds it from the recall log."""
+
+    memory = models.OneToOneField("Memory", models.CASCADE, primary_key=True, related_name="recall_score")
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
+    runs = models.IntegerField()
+    last_at = models.DateTimeField()
+    harm = models.FloatField(db_index=True)
+
+
+class QueueSettings(models.Model):
+    """One row."""
+
+    # Decisions a day, for the whole team. With none, there is no Today.
+    daily_capacity = models.PositiveIntegerField(null=True, blank=True)
+    time_zone = models.CharField(max_length=64, default="UTC")
+    # The last recall that has been folded into the scores.
+    scored_until = models.UUIDField(null=True, blank=True)

@@ -122,6 +122,7 @@ ABOUT_AN_OWNER = (
     Table("Recall", "recalls", plain="id agent run via at memory_ids playbook_version_ids"),
     Table("ReviewNote", "review_notes", prose="text", plain="id memory kind at operation", internal="author"),
     Table("Reservation", "reservations", internal="memory staff until handed_by by_rule"),
+    Table("RecallScore", "recall_scores", internal="memory runs last_at harm"),
     Table("Refusal", "refusals", personal=_SOURCE_TEXT, plain=f"id agent run code at {_SOURCE_KIND}"),
     Table("Playbook", "playbooks", plain="id agent version"),
     Table(
@@ -206,6 +207,7 @@ KEPT = (
     _kept("ScheduledJob", "name due_at holder succeeded_at failures"),
     _kept("WebhookDelivery", "id event_id attempts due_at last_status"),
     _kept("PolicyVersion", "number values created_at created_by"),
+    _kept("QueueSettings", "id daily_capacity time_zone scored_until"),
     _kept("Revocation", "id digest"),
     # `erasure.labels` empties a block's `name` and an import's `file_name`.
     _kept("BlockLabel", "digest kind name staff"),

@@ -22,6 +22,7 @@ SCHEDULE = {
     "memadmin.operations.tidying.tidy": 3600,
     EMBED_JOB: 600,
     "memadmin.privacy.recovery.start": 30,
+    "memadmin.review.claims.harm.score_recalls": 120,
     "memadmin.transfer.uploads.discard_expired": 600,
     "memadmin.upkeep.policy.aligning.align_owners": 30,
     UPKEEP_JOB: 600,
