@@ -14,6 +14,7 @@ from memadmin.models.operations import (
     UploadPart,
     WebhookDelivery,
 )
+from memadmin.models.origins import Origin
 from memadmin.models.owners import Owner, OwnerQuerySet
 from memadmin.models.policy import PolicyVersion
 from memadmin.models.privacy import (
@@ -76,6 +77,7 @@ __all__ = [
     "MemoryQuerySet",
     "MessageLog",
     "NoteKind",
+    "Origin",
     "Owner",
     "OwnerQuerySet",
     "Passage",

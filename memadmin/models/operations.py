@@ -75,6 +75,8 @@ class Import(Identified):
     finished_at = models.DateTimeField(null=True, blank=True)
     owner_count = models.IntegerField(default=0)
     counts = models.JSONField(default=dict, blank=True)
+    # The operation that retracted what its store had dropped, if there was any. Undo takes this.
+    ending = models.UUIDField(null=True, blank=True)
 
     class Meta:
         indexes = [models.Index(fields=["started_at", "id"], name="import_started")]

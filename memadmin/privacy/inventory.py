@@ -119,6 +119,9 @@ ABOUT_AN_OWNER = (
         plain="id memory agent rule shadow action barriers at withdrawn_at verdict judged_by_kind judged_at",
         internal="judged_by",
     ),
+    Table(
+        "Origin", "origins", personal="store foreign_id", derived="digest", plain="id memory changed_at ended"
+    ),
     Table("Recall", "recalls", plain="id agent run via at memory_ids playbook_version_ids"),
     Table("ReviewNote", "review_notes", prose="text", plain="id memory kind at operation", internal="author"),
     Table("Reservation", "reservations", internal="memory staff until handed_by by_rule"),
@@ -213,7 +216,8 @@ KEPT = (
     _kept("BlockLabel", "digest kind name staff"),
     _kept(
         "Import",
-        "id ref format trusted started_at started_by finished_at owner_count counts file_name owner_prints",
+        """id ref format trusted started_at started_by finished_at owner_count counts file_name owner_prints
+        ending""",
     ),
     # Encrypted under a key that the server does not keep, and gone within the hour.
     _kept("UploadPart", "id upload number sealed expires_at"),

@@ -14,17 +14,19 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Mode
 from memadmin.core.errors import Erased, Invalid
 from memadmin.core.redaction import redact
-from memadmin.models import Import
+from memadmin.models import Import, Memory
 from memadmin.models.base import new_id
 from memadmin.store import fingerprints
 from memadmin.transfer.files.dates import ORDERS
 from memadmin.transfer.formats import detect
 from memadmin.transfer.loader import Loader
-from memadmin.transfer.records import Options, Report
+from memadmin.transfer.records import NO_COLUMN, Options, Report
 from memadmin.transfer.spool import RecordSpool
+from memadmin.transfer.updates import REF_PREFIX, check_sync
 
 # A dry run holds the write lock for all of one owner's rows. This many take about a second and a half.
 _ROWS_UNDER_LOCK = 2_000
+_STORE_CHARS = 64
 # Takes a label and a total, and yields a function to call with each step's size.
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[..., None]]]
 
@@ -50,27 +52,38 @@ def import_memories(
     actor.require_admin()
     _check(options)
     with detect.opened(location) as content, progress("Reading", None) as advance:
-        spool = RecordSpool(content, options, advance)
+        spool = RecordSpool(content, options, actor.now(), advance)
     with closing(spool):
-        ref = "import-" + fingerprints.keyed("import", spool.digest, str(options.trust))[:12]
+        ref = REF_PREFIX + fingerprints.keyed("import", spool.digest, str(options.trust))[:12]
         report = Report(spool.context.format, dry_run, ref, spool.context.warnings)
         report.encoding = ", ".join(sorted(spool.context.encodings))
+        report.columns, report.mapping = list(spool.context.columns.seen), spool.context.columns.mapping
+        report.store = spool.store if spool.names_its_store or report.mapping.get("id") else ""
+        report.note_reading(spool.digest, options)
+        if options.sync:
+            check_sync(spool, report)
         for row in spool.left_out:
             report.leave_out(row)
         owners = spool.rows_by_owner()
         entry = None if dry_run else _start(actor, report, options, name, owners)
         is_long = dry_run and max(owners.values(), default=0) > _ROWS_UNDER_LOCK
-        loader = Loader(actor, options, report, entry.pk if entry else new_id(), spool.replacements)
+        loader = Loader(actor, options, report, entry.pk if entry else new_id(), spool)
         with (
             _on_a_copy() if is_long else nullcontext(),
             progress("Checking" if dry_run else "Importing", spool.count) as advance,
         ):
             for owner, batches in spool.by_owner():
                 loader.load_owner(owner, batches, advance)
-    loader.warn_of_overwrites()
+    loader.add_warnings()
     if entry:
         _finish(actor, entry, report)
     return report
+
+
+def retracted_memories(actor: Actor, report: Report) -> QuerySet[Memory]:
+    """The first of them, for a person to look over."""
+    rows = Memory.objects.visible_to(actor).filter(pk__in=report.first_retracted)
+    return rows.select_related("owner").with_excerpts().order_by("owner__external_id", "pk")
 
 
 def past_imports(actor: Actor) -> QuerySet[Import]:
@@ -101,6 +114,9 @@ def _on_a_copy() -> Iterator[None]:
 def _check(options: Options) -> None:
     limits.check_text("owner", options.owner, limits.NAME_CHARS, required=bool(options.owner))
     limits.check_text("agent", options.agent, limits.NAME_CHARS, required=bool(options.agent))
+    limits.check_text("store", options.store, _STORE_CHARS, required=bool(options.store))
+    if options.text_column == NO_COLUMN:
+        raise Invalid("A memory needs a text. Choose its column (--text-column).")
     if options.format not in detect.FORMATS:
         raise Invalid(f"The format must be one of {', '.join(detect.FORMATS)}.")
     if options.mode not in tuple(Mode):
@@ -140,5 +156,7 @@ def _finish(actor: Actor, entry: Import, report: Report) -> None:
             file_name="", owner_prints=""
         )  # It may name what was erased.
     entry.counts = {outcome.value: count for outcome, count in report.counts.items()}
-    entry.save(update_fields=["finished_at", "owner_count", "counts"])
+    if report.ending:
+        entry.ending, entry.counts["retracted"] = report.ending, report.retracted
+    entry.save(update_fields=["finished_at", "owner_count", "counts", "ending"])
     record(actor, Action.IMPORT_FINISH, target=entry, operation=entry.pk, counts=entry.counts)

@@ -1,6 +1,7 @@
 """Writes an import's records. Each batch is one transaction, and writing it again adds nothing."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
@@ -19,13 +20,15 @@ from memadmin.core.markdown import frontmatter
 from memadmin.core.paths import INDEX_PATH, clean_path
 from memadmin.core.rule_edits import Edit
 from memadmin.core.sources import Source
+from memadmin.models.base import new_id
 from memadmin.pages.queries import erased_paths, without_erased_links
 from memadmin.rules.propose import ProposalInput, create_proposal
-from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.restore import link_versions
 from memadmin.store.write.pipeline import Write, Written, write_many
 from memadmin.transfer.records import LeftOut, Options, Record, Report, RowOutcome
+from memadmin.transfer.spool import RecordSpool
+from memadmin.transfer.updates import Updates, warn_of
 
 _WRITE_SECONDS = 1.5
 _PAUSE_SECONDS = 0.12
@@ -35,7 +38,8 @@ _GIVES_ORDERS = "It addresses an agent or gives it orders, which text from outsi
 _AT_AN_ERASED_PATH = (
     "A page at this path was erased, and this may be a copy of it. If it is new, give it another name."
 )
-_RETIRE = {Status.SUPERSEDED: lifecycle.supersede, Status.RETRACTED: lifecycle.retract}
+_DELETED = "It was deleted where it came from."
+_OUT_OF_DATE = "A later version with the same id has already been imported."
 
 
 class WriteThrottle:
@@ -61,10 +65,14 @@ def _rolled_back() -> Iterator[None]:
 
 class Loader:
     def __init__(
-        self, actor: Actor, options: Options, report: Report, operation: UUID, replacements: set[str]
+        self, actor: Actor, options: Options, report: Report, operation: UUID, spool: RecordSpool
     ) -> None:
         self._actor, self._options, self._report, self._operation = actor, options, report, operation
-        self._replacements = replacements
+        self._spool, self._replacements = spool, spool.replacements
+        # What an import ends is an operation of its own: revoking the import would not bring that back.
+        self._ending = new_id()
+        self._updates: Updates | None = None
+        self._notes = Counter[str]()
         self._policy, self._throttle = current_policy(), WriteThrottle()
         # Within the owner at hand: each version's row, and the version that replaced it, by original id.
         self._versions: dict[str, tuple[UUID, str]] = {}
@@ -76,10 +84,13 @@ class Loader:
         self._places: dict[UUID | str, str] = {}
         self._overwrites, self._first_overwrite = 0, ""
         if options.trust and self._policy.source_class(_TRUSTED) is not SourceClass.TRUSTED:
-            self._warn(f"The policy does not trust the source type '{_TRUSTED}', so everything is a claim.")
+            self._report.warn(
+                f"The policy does not trust the source type '{_TRUSTED}', so everything is a claim."
+            )
 
     def load_owner(self, owner: str, batches: Iterable[list[Record]], advance: Callable[..., None]) -> None:
         self._versions, self._erased_pages, self._written, self._places = {}, {}, set(), {}
+        self._updates = None
         dry_run, number = self._report.dry_run, 0
         # A dry run keeps all of an owner's batches until the end, since each can change the next one's outcome.
         with _rolled_back() if dry_run else nullcontext():
@@ -92,10 +103,36 @@ class Loader:
                         self._propose(rule)
                 advance(len(batch))
                 self._throttle.pause_if_due()
+            self._end_dropped(owner, measure=not dry_run)
         if dry_run:
             self._throttle.pause_if_due()
         elif self._versions or number > 1:
             self._finish_owner(owner, measure=number > 1)
+
+    def _end_dropped(self, owner: str, *, measure: bool) -> None:
+        if not (self._options.sync or (self._updates and self._updates.has_endings)):
+            return
+        with (
+            suppress(NotFound),
+            owner_transaction(self._actor, owner, Action.MEMORY_IMPORT, operation=self._ending) as change,
+        ):
+            change.measures_index = measure
+            updates = self._updates_of(change)
+            if self._options.sync:
+                updates.find_dropped(owner)
+            updates.end_dropped(change)
+            for step in change.applied.steps:
+                if step.memory.pk in self._written:
+                    continue
+                if step.to_status == Status.SUPERSEDED:
+                    self._report.note_step(step)
+                else:
+                    self._report.note_retraction(step)
+                    self._report.ending = self._ending
+
+    def _updates_of(self, change: Change) -> Updates:
+        self._updates = self._updates or Updates(change, self._spool, self._options, self._notes)
+        return self._updates
 
     def _finish_owner(self, owner: str, *, measure: bool) -> None:
         # There is no owner if every row was refused, or if they have been erased meanwhile.
@@ -126,14 +163,37 @@ class Loader:
             change.turned_away |= all(isinstance(result, Invalid) for result in results)
 
     def _store(self, change: Change, records: list[Record]) -> list[Written | Problem]:
-        records = self._without_erased_pages(change, records)
-        results = write_many(change, [self._as_write(record) for record in records]) if records else []
+        if not records:
+            return []
+        updates = self._updates_of(change)
+        updates.prepare(change, records)
+        records = self._without_erased_pages(change, self._worth_writing(change, records))
+        writes = [updates.as_update(record, self._as_write(change, record)) for record in records]
+        results = write_many(change, writes)
         for record, result in zip(records, results, strict=True):
+            if isinstance(result, Written) and updates.has_come_back(change, record, result):
+                # It has passed the guards as an old row. Now it is written as what the store says today.
+                anew = replace(self._as_write(change, record), imported=False, observed_at=None)
+                [result] = write_many(change, [anew])
             if isinstance(result, Problem):
                 self._refused(record, result)
             else:
+                is_in_file = record.has_ended(change.now) and result.memory.pk in self._places
+                self._report.updated += updates.note(change, record, result, is_in_file=is_in_file)
                 self._accepted(change, record, result)
         return results
+
+    def _worth_writing(self, change: Change, records: list[Record]) -> list[Record]:
+        updates, kept = self._updates_of(change), []
+        for record in records:
+            if updates.is_out_of_date(record):
+                self._report.leave_out(LeftOut(record.place, RowOutcome.SKIPPED, _OUT_OF_DATE), record.owner)
+            elif record.deleted:
+                updates.note(change, record, None)
+                self._report.leave_out(LeftOut(record.place, RowOutcome.SKIPPED, _DELETED), record.owner)
+            else:
+                kept.append(record)
+        return kept
 
     def _without_erased_pages(self, change: Change, records: list[Record]) -> list[Record]:
         """The write policy knows an erased page by its whole text, and the file may have been edited since."""
@@ -150,10 +210,11 @@ class Loader:
     def _without_erased_links(self, change: Change, index: Record) -> Record:
         text = without_erased_links(change.owner, index.text, self._erased_pages)
         if text != index.text:
-            self._warn("Lines of MEMORY.md that link to erased pages were left out.")
+            self._report.warn("Lines of MEMORY.md that link to erased pages were left out.")
         return replace(index, text=text)
 
-    def _as_write(self, record: Record) -> Write:
+    def _as_write(self, change: Change, record: Record) -> Write:
+        ended_as = Status.EXPIRED if record.status in LIVE_STATUSES else record.status
         trusted = self._options.trust and record.status != Status.CLAIMED
         return Write(
             text=record.text,
@@ -168,6 +229,7 @@ class Loader:
             expires_at=record.expires_at,
             metadata=record.metadata,
             imported=True,
+            ended_as=ended_as if record.has_ended(change.now) else None,
             mode=Mode(self._options.mode),
         )
 
@@ -175,12 +237,10 @@ class Loader:
         memory, outcome = written.memory, RowOutcome(written.outcome)
         if written.outcome is not Outcome.REPEATED:
             self._written.add(memory.pk)
-            if record.status in _RETIRE and memory.status != Status.SUPERSEDED:
-                _RETIRE[record.status](change, memory)
             if memory.status_as_of(change.now) not in (Status.ACTIVE, Status.CLAIMED):
                 outcome = RowOutcome.HISTORY
             self._note_redactions(record, written.redacted)
-        if record.status in LIVE_STATUSES:
+        if not record.has_ended(change.now):
             self._note_overwrite(record, written)
         if record.replaced_by or record.original_id in self._replacements:
             self._versions[record.original_id or str(memory.pk)] = memory.pk, record.replaced_by
@@ -190,7 +250,7 @@ class Loader:
             and isinstance(named, str)
             and named.lower() not in self._policy.trusted_types
         ):
-            self._warn(
+            self._report.warn(
                 "Some rows name a source that the policy does not trust. Trusting the file overrides it."
             )
         self._report.count(record.owner, outcome)
@@ -205,7 +265,8 @@ class Loader:
                 self._first_overwrite = self._first_overwrite or f"{record.place} replaces {earlier}"
         self._places[memory.pk] = self._places[memory.slot] = record.place
 
-    def warn_of_overwrites(self) -> None:
+    def add_warnings(self) -> None:
+        warn_of(self._notes, self._report)
         if self._overwrites:
             rows = "1 row replaces" if self._overwrites == 1 else f"{self._overwrites:,} rows replace"
             when = "" if self._options.trust else " once approved"
@@ -217,9 +278,9 @@ class Loader:
             )
 
     def _propose(self, rule: Record) -> None:
-        if rule.status != Status.ACTIVE:
+        if rule.has_ended(self._actor.now()):
             self._report.leave_out(
-                LeftOut(rule.place, RowOutcome.SKIPPED, "It is a rule that was replaced."), rule.owner
+                LeftOut(rule.place, RowOutcome.SKIPPED, "It is a rule that has ended."), rule.owner
             )
             return
         if not (self._options.trust and self._options.agent):
@@ -256,10 +317,6 @@ class Loader:
     def _note_redactions(self, record: Record, kinds: Iterable[str]) -> None:
         for kind in kinds:
             self._report.redacted[kind].append(record.place)
-
-    def _warn(self, message: str) -> None:
-        if message not in self._report.warnings:
-            self._report.warnings.append(message)
 
 
 def _stored_path(record: Record) -> str:

@@ -6,12 +6,17 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
+from uuid import UUID
 
-from memadmin.core import limits
-from memadmin.core.enums import Kind, Mode, Status
+from memadmin.core import hashes, limits
+from memadmin.core.enums import LIVE_STATUSES, Kind, Mode, Status
 from memadmin.core.errors import Invalid
 from memadmin.privacy import export, inventory
+from memadmin.store import fingerprints
 from memadmin.store.plan import Effect, Step
+
+# As a column's name: no column plays this part.
+NO_COLUMN = "none"
 
 
 class RowOutcome(StrEnum):
@@ -35,10 +40,21 @@ class Options:
     mode: str = Mode.REPLACE
     agent: str = ""
     strict: bool = False
-    # Counted from 0, or from the end if negative.
-    owner_segment: int = -1
+    # Counted from 0, or from the end if negative. None is the last, unless the file speaks against that.
+    owner_segment: int | None = None
     date_order: str = ""
     encoding: str = ""
+    # The name of the store that the file is an export of, and whether to retract what it no longer has.
+    store: str = ""
+    sync: bool = False
+    # Empty leaves it to the columns' names.
+    owner_column: str = ""
+    text_column: str = ""
+    subject_column: str = ""
+    date_column: str = ""
+    status_column: str = ""
+    expiry_column: str = ""
+    id_column: str = ""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -62,6 +78,25 @@ class Record:
     status: Status = Status.ACTIVE
     original_id: str = ""
     replaced_by: str = ""
+    # When its store last changed it.
+    changed_at: datetime | None = None
+    # Its store has deleted it, so its text is not kept here either.
+    deleted: bool = False
+    # The values of unused columns that look like an owner.
+    other_people: dict[str, str] = field(default_factory=dict)
+
+    def has_ended(self, now: datetime) -> bool:
+        return self.status not in LIVE_STATUSES or (self.expires_at is not None and self.expires_at <= now)
+
+    @property
+    def digest(self) -> str:
+        """Keyed, since the text has not been redacted yet."""
+        return fingerprints.keyed("origin", hashes.digest(self.text, subject=self.subject, path=self.path))
+
+    @property
+    def key(self) -> str:
+        """What a later export knows it by: its id, or else its words."""
+        return self.original_id or self.digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +123,14 @@ class Skip(Unreadable):
     outcome = RowOutcome.SKIPPED
 
 
+class NeedsChoice(Invalid):
+    """The file can be read, but not with these options. `columns` are there to choose from."""
+
+    def __init__(self, detail: str, columns: list[str]) -> None:
+        super().__init__(detail)
+        self.columns = columns
+
+
 def list_names() -> list[str]:
     return [table.category for table in inventory.exported_tables()]
 
@@ -96,7 +139,7 @@ def check_version(head: dict[str, Any]) -> dict[str, Any]:
     """Returns the export's owner."""
     if head.get("format") != export.FORMAT:
         raise Invalid("This is not a memadmin export.")
-    if head.get("version") != export.VERSION:
+    if str(head.get("version")) != str(export.VERSION):
         raise Invalid(f"This memadmin reads exports of version {export.VERSION} only. Upgrade it.")
     owner = head.get("owner")
     if not isinstance(owner, dict) or not isinstance(owner.get("external_id"), str):
@@ -124,6 +167,16 @@ class Report:
     # Memories that were here before: active ones that it replaces, and claims that it closes.
     replaced: int = 0
     closed: int = 0
+    # Every column of the file, and those that were read for each part.
+    columns: list[str] = field(default_factory=list)
+    mapping: dict[str, list[str]] = field(default_factory=dict)
+    store: str = ""
+    # Rows that are a new version of one with the same id.
+    updated: int = 0
+    # Memories that the store has ended or no longer has, the ids of the first, and the operation to undo.
+    retracted: int = 0
+    first_retracted: list[UUID] = field(default_factory=list)
+    ending: UUID | None = None
     # The plan is hashed as it goes by, since an import can be larger than memory.
     _plan: "hashlib._Hash" = field(default_factory=hashlib.sha256, compare=False, repr=False)
 
@@ -137,6 +190,19 @@ class Report:
         self.replaced += step.effect is Effect.REPLACED
         self.closed += step.effect is Effect.CLOSED
         self._plan.update(step.key.encode())
+
+    def note_retraction(self, step: Step) -> None:
+        self.retracted += 1
+        if len(self.first_retracted) < limits.LIST_ROWS:
+            self.first_retracted.append(step.memory.pk)
+        self._plan.update(step.key.encode())
+
+    def note_reading(self, *how: object) -> None:
+        self._plan.update(ascii(how).encode())
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
 
     def count(self, owner: str, outcome: RowOutcome) -> None:
         self._plan.update(outcome.encode())
@@ -157,6 +223,10 @@ class Report:
             for outcome in (RowOutcome.STORED, RowOutcome.CLAIMED, RowOutcome.HISTORY, RowOutcome.PROPOSED)
         )
 
+    @property
+    def changes_anything(self) -> bool:
+        return bool(self.added or self.retracted or self.replaced or self.closed or self.updated)
+
     def by_cause(self) -> list[tuple[RowOutcome, str, list[str]]]:
         """The places that were left out, for each cause. What needs mending comes first."""
         places: dict[tuple[RowOutcome, str], list[str]] = defaultdict(list)
@@ -175,6 +245,12 @@ class Report:
             "counts": {outcome.value: self.counts[outcome] for outcome in RowOutcome},
             "replaced": self.replaced,
             "closed": self.closed,
+            "store": self.store,
+            "updated": self.updated,
+            "retracted": self.retracted,
+            "first_retracted": [str(pk) for pk in self.first_retracted],
+            "columns": self.columns,
+            "mapping": self.mapping,
             "owners": {owner: dict(counts) for owner, counts in self.owners.items()},
             "redacted": dict(self.redacted),
             "left_out": [

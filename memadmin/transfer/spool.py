@@ -8,26 +8,63 @@ import pickle
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from itertools import groupby
 from math import inf
 from operator import itemgetter
 
 from memadmin.core import hashes, limits
-from memadmin.core.enums import LIVE_STATUSES
+from memadmin.core.enums import Status
 from memadmin.core.errors import Invalid
 from memadmin.core.paths import INDEX_PATH
+from memadmin.core.redaction import redact
 from memadmin.transfer.files.dates import ORDERS, Dates
 from memadmin.transfer.files.text import BAD_BYTES, Opener
 from memadmin.transfer.files.trees import Entry
 from memadmin.transfer.formats import detect
+from memadmin.transfer.formats.columns import Columns, key_of, listed
 from memadmin.transfer.formats.fields import ReadContext, keyword
-from memadmin.transfer.records import LeftOut, Options, Record, RowOutcome, Unreadable
+from memadmin.transfer.records import NO_COLUMN, LeftOut, NeedsChoice, Options, Record, RowOutcome, Unreadable
 
 _BATCH_ROWS = 500
 _BATCH_BYTES = 4 * limits.MIB
 _ODD_OWNERS_SHOWN = 5
 _FORMATTED_NUMBER = re.compile(r"\d+[.,]0+|\d{1,3}(?:[,.\s]\d{3})+")
 _NO_OWNER = "It names no owner. Give one (--owner) for the rows that lack one."
+_ID_CHARS = 500
+_OWN_IDS = ("mem0", "openmemory", "langgraph", "anthropic")
+UNNAMED_TABLE = "table"
+_DEFAULT_STORES = dict.fromkeys(("csv", "tsv", "jsonl"), UNNAMED_TABLE)
+_TABLES = """
+    DROP TABLE IF EXISTS records; DROP TABLE IF EXISTS people;
+    CREATE TABLE records (owner, group_key, is_index, retired, at, key, digest, changed, record);
+    CREATE TABLE people (owner, name, value, PRIMARY KEY (name, owner, value)) WITHOUT ROWID;
+"""
+_SEVERAL_PEOPLE = """
+    SELECT name, min(owner) FROM (SELECT name, owner FROM people GROUP BY name, owner HAVING count(*) > 1)
+    GROUP BY name
+"""
+_SHARED_IDS = """
+    CREATE INDEX by_key ON records (owner, key, changed, digest);
+    CREATE TABLE other_keys (owner, key, PRIMARY KEY (owner, key) ON CONFLICT IGNORE);
+    CREATE TABLE shared AS
+        WITH dated AS (
+            SELECT rowid AS position, owner, key, digest,
+                ifnull(changed < max(changed) OVER (PARTITION BY owner, key), 0) AS is_older
+            FROM records WHERE key <> digest
+        )
+        SELECT position, is_older FROM (
+            SELECT position, is_older, min(digest) OVER same <> max(digest) OVER same AS differs
+            FROM dated WINDOW same AS (PARTITION BY owner, key, is_older)
+        ) WHERE is_older OR differs;
+"""
+_WITH_SHARED_IDS = "SELECT position, record, is_older FROM shared JOIN records ON records.rowid = position"
+_CHANGED_AT = """
+    SELECT max(at) FROM (
+        SELECT ifnull(changed, 9e999) AS at FROM records WHERE owner = :owner AND key = :key
+        UNION ALL SELECT 9e999 FROM other_keys WHERE owner = :owner AND key = :key
+    )
+"""
 # Oldest first, so that the newest ends up first in the index. Rivals and repeats stay together.
 # MEMORY.md follows the pages that it links to.
 _IN_ORDER = """
@@ -40,17 +77,22 @@ _IN_ORDER = """
 
 
 class RecordSpool:
-    def __init__(self, content: list[Entry] | Opener, options: Options, advance: Callable[[], None]) -> None:
-        self._scratch = sqlite3.connect("")
+    def __init__(
+        self, content: list[Entry] | Opener, options: Options, now: datetime, advance: Callable[[], None]
+    ) -> None:
+        self._scratch, self._options, self._now = sqlite3.connect(""), options, now
         try:
-            self._fill(content, options, options.date_order, advance)
-            if self.context.dates.ambiguous:
-                order = self.context.dates.settled_order(self._first_ambiguous)
-                self._fill(content, options, order, advance)
-                self.context.warn(f"Dates were read with the {ORDERS[order]}, as some of them must be.")
+            self._fill(content, Dates(options.date_order), advance)
+            if settled := self.context.dates.settle():
+                self._fill(content, Dates(settled=settled), advance)
+                for order in sorted(set(settled.values())):
+                    self.context.warn(f"Dates were read with the {ORDERS[order]}, as some of them must be.")
             self._check_whole(options)
-        except BaseException:
+            self._mark_shared_ids()
+        except BaseException as error:
             self.close()
+            if isinstance(error, Invalid) and (self.context.columns.seen or self.context.format == "folder"):
+                raise NeedsChoice(error.detail, list(self.context.columns.seen)) from None
             raise
 
     def close(self) -> None:
@@ -64,31 +106,42 @@ class RecordSpool:
     def rows_by_owner(self) -> dict[str, int]:
         return dict(self._scratch.execute("SELECT owner, count(*) FROM records GROUP BY owner"))
 
+    @property
+    def store(self) -> str:
+        """The name that the rows' ids are kept under."""
+        return self._options.store.strip() or _DEFAULT_STORES.get(self.context.format, self.context.format)
+
+    @property
+    def names_its_store(self) -> bool:
+        """Two tables can both have a row 1, so their ids update nothing until the user names the store."""
+        return bool(self._options.store) or self.context.format in _OWN_IDS
+
+    def changed_at(self, owner: str, key: str) -> float | None:
+        """When the row with this key last changed, as a timestamp. Infinite if undated, and None if absent."""
+        return self._scratch.execute(_CHANGED_AT, {"owner": owner, "key": key}).fetchone()[0]
+
     def by_owner(self) -> Iterator[tuple[str, Iterator[list[Record]]]]:
         for owner, rows in groupby(self._scratch.execute(_IN_ORDER), key=itemgetter(0)):
             yield owner, _batches(rows)
 
-    def _fill(
-        self, content: list[Entry] | Opener, options: Options, date_order: str, advance: Callable[[], None]
-    ) -> None:
-        self._scratch.executescript(
-            "DROP TABLE IF EXISTS records; CREATE TABLE records (owner, group_key, is_index, retired, at, record)"
-        )
-        self.context = ReadContext(options, Dates(date_order))
+    def _fill(self, content: list[Entry] | Opener, dates: Dates, advance: Callable[[], None]) -> None:
+        self._scratch.executescript(_TABLES)
+        self.context = ReadContext(self._options, dates, Columns(self._options), self._now)
         self.left_out: list[LeftOut] = []
         self.count = 0
         # The original ids of the records that replace others.
         self.replacements: set[str] = set()
         self._hash = hashlib.sha256()
-        self._first_ambiguous, self._used_default_owner = "", False
+        self._used_default_owner = False
+        # The columns that look like an owner, in rows that name none.
+        self._instead_of_owner: dict[str, None] = {}
         for item in detect.read(content, self.context):
-            if self.context.dates.ambiguous and not self._first_ambiguous:
-                self._first_ambiguous = item.place
+            dates.note_place(item.place)
             if isinstance(item, LeftOut):
                 self.left_out.append(item)
             else:
                 try:
-                    self._add(item, options)
+                    self._add(item, self._options)
                 except (Unreadable, Invalid) as problem:
                     self.left_out.append(LeftOut(item.place, RowOutcome.UNREADABLE, str(problem)))
             advance()
@@ -96,12 +149,16 @@ class RecordSpool:
     def _add(self, record: Record, options: Options) -> None:
         if not record.owner.strip():
             record.owner, self._used_default_owner = options.owner, True
+            others = (name for name, value in record.other_people.items() if value != options.owner)
+            self._instead_of_owner |= dict.fromkeys(others if not options.owner_column else ())
         if not record.owner:
             raise Unreadable(_NO_OWNER)
         identity = "\x00".join((record.owner, record.path, record.subject, record.task, record.text, ""))
         if BAD_BYTES.search(identity):
             raise Unreadable("It has bytes that are not valid in the file's encoding. Save it as UTF-8.")
         limits.check_text("owner", record.owner, limits.NAME_CHARS)
+        self._settle_id(record)
+        people, record.other_people = record.other_people, {}
         try:
             packed = pickle.dumps(record)
         except RecursionError:
@@ -113,17 +170,67 @@ class RecordSpool:
             record.owner,
             group_key,
             record.path == INDEX_PATH,
-            record.status not in LIVE_STATUSES,
+            record.has_ended(self._now),
             at,
+            record.key if self.names_its_store else "",
+            record.digest if self.names_its_store else "",
+            record.changed_at.timestamp() if record.changed_at else None,
             packed,
         )
-        self._scratch.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", row)
+        self._scratch.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        for name, value in people.items():
+            if name.isprintable():
+                self._scratch.execute(
+                    "INSERT OR IGNORE INTO people VALUES (?, ?, ?)", (record.owner, name, ascii(value))
+                )
         self._hash.update(identity.encode())
         self.count += 1
         if record.replaced_by:
             self.replacements.add(record.replaced_by)
 
+    def _settle_id(self, record: Record) -> None:
+        if record.path and not record.original_id and self.names_its_store:
+            record.original_id = record.path
+        name = record.original_id
+        if name and (len(name) > _ID_CHARS or not name.isprintable() or redact(name).found):
+            record.original_id = ""
+            self.context.warn(
+                "Some ids are too long or look like secrets, so those rows cannot be updated by id."
+            )
+
+    def _mark_shared_ids(self) -> None:
+        """Of rows with one id the latest is current. If no date tells which, the id identifies none of them."""
+        if not self.names_its_store:
+            return
+        self._scratch.executescript(_SHARED_IDS)
+        for position, packed, is_older in self._scratch.execute(_WITH_SHARED_IDS):
+            record = pickle.loads(packed)
+            if is_older:
+                self.replacements.add(record.original_id)
+                record.replaced_by, record.status = record.original_id, Status.SUPERSEDED
+                self.context.warn(
+                    "Where rows have the same id, the latest is current and the others are history."
+                )
+            else:
+                self.context.warn(
+                    "Some rows have the same id, and no date says which is the latest. All are kept."
+                )
+            record.original_id = ""
+            self._scratch.execute(
+                "UPDATE records SET record = ?, retired = retired OR ? WHERE rowid = ?",
+                (pickle.dumps(record), is_older, position),
+            )
+            # It keeps its place under the id as well, or a sync would take that for gone.
+            self._scratch.execute("INSERT INTO other_keys VALUES (?, ?)", (record.owner, record.key))
+
     def _check_whole(self, options: Options) -> None:
+        self.context.columns.check_chosen()
+        if self._instead_of_owner and (options.owner or not self.count):
+            raise Invalid(
+                f"Nothing was imported. Rows name no owner, but {listed(self._instead_of_owner)} may say whose "
+                "they are. So that no two people are filed as one, choose the owner's column, or none if "
+                "they are all one person's (--owner-column NAME, or none)."
+            )
         unreadable = [row for row in self.left_out if row.outcome is RowOutcome.UNREADABLE]
         if not self.count and any(row.cause == _NO_OWNER for row in unreadable):
             raise Invalid("Nothing in this names an owner. Say whose memories they are (--owner ID).")
@@ -136,6 +243,17 @@ class RecordSpool:
         if self.count and options.owner and not self._used_default_owner:
             self.context.warn("Every row names its own owner, so the one that you gave was not used.")
         self._warn_of_odd_owners()
+        for name, owner in self._scratch.execute(_SEVERAL_PEOPLE):
+            if key_of(name) not in ("name", "list") or options.owner_column == NO_COLUMN:
+                flag = "--owner-segment" if name == "namespace" else "--owner-column"
+                self.context.warn(
+                    f"Rows that differ in {listed([name])} go to one owner, such as {listed([owner])}. "
+                    f"If they are about different people, take the owner from there ({flag})."
+                )
+        for name in self.context.dates.mixed_columns():
+            self.context.warn(
+                f"{listed([name])} has dates with the day first, and others with the month first."
+            )
         if self.context.dates.assumed_utc:
             self.context.warn("Times without a time zone were read as UTC.")
 

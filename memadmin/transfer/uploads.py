@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from typing import IO
@@ -17,30 +18,50 @@ from memadmin.models import UploadPart
 from memadmin.models.base import new_id
 from memadmin.transfer.files.text import Opener
 from memadmin.transfer.importer import import_memories
-from memadmin.transfer.records import Options, Report
+from memadmin.transfer.records import NeedsChoice, Options, Report
 
 HELD_FOR = timedelta(minutes=30)
 _GONE = "That upload is no longer held: it was imported, cancelled or too old. Choose the file again."
 
 
-def preview_upload(actor: Actor, chunks: Iterable[bytes], options: Options) -> tuple[Report, str]:
-    """What importing it would do, and the ticket to do it with. What would add nothing is not held."""
+@dataclass(frozen=True, slots=True)
+class Upload:
+    """A file's preview or result, or why it cannot be read as chosen. It is held while it has a ticket."""
+
+    outcome: Report | NeedsChoice
+    ticket: str = ""
+
+
+def preview_upload(actor: Actor, chunks: Iterable[bytes], options: Options) -> Upload:
     with _readable(chunks) as opener:
-        report = import_memories(actor, opener, options, dry_run=True)
-        return report, _hold(actor, opener) if report.added else ""
+        return Upload(_preview(actor, opener, options), _hold(actor, opener))
+
+
+def preview_again(actor: Actor, ticket: str, options: Options) -> Upload:
+    with _readable(_held(actor, ticket)) as opener:
+        return Upload(_preview(actor, opener, options), ticket)
 
 
 def import_upload(
     actor: Actor, ticket: str, options: Options, *, name: str = "", seen: str | None = None
-) -> tuple[Report, str]:
-    """`seen` is the preview's stamp. If that is out of date, this returns a new preview and ticket instead."""
-    with _readable(_take(actor, ticket)) as opener:
-        if (
-            seen is not None
-            and (report := import_memories(actor, opener, options, dry_run=True)).stamp != seen
-        ):
-            return report, _hold(actor, opener) if report.added else ""
-        return import_memories(actor, opener, options, name=name), ""
+) -> Upload:
+    """`seen` is the preview's stamp. If that is out of date, this returns a new preview instead."""
+    with _readable(_held(actor, ticket)) as opener:
+        if seen is not None or options.sync:
+            preview = _preview(actor, opener, options)
+            if not isinstance(preview, Report) or preview.stamp != seen:
+                return Upload(preview, ticket)
+        # Of two requests with one ticket, one is refused.
+        if not UploadPart.objects.filter(upload=_parsed(ticket)[0]).delete()[0]:
+            raise Conflict(_GONE)
+        return Upload(import_memories(actor, opener, options, name=name))
+
+
+def _preview(actor: Actor, opener: Opener, options: Options) -> Report | NeedsChoice:
+    try:
+        return import_memories(actor, opener, options, dry_run=True)
+    except NeedsChoice as question:
+        return question
 
 
 @contextmanager
@@ -73,8 +94,7 @@ def _hold(actor: Actor, opener: Opener) -> str:
     return f"{upload.hex}.{key.decode()}"
 
 
-def _take(actor: Actor, ticket: str) -> Iterator[bytes]:
-    """The content, once. Of two requests with one ticket, one is refused."""
+def _held(actor: Actor, ticket: str) -> Iterator[bytes]:
     actor.require_admin()
     upload, key = _parsed(ticket)
     parts = UploadPart.objects.filter(upload=upload, expires_at__gt=actor.now())
@@ -84,7 +104,7 @@ def _take(actor: Actor, ticket: str) -> Iterator[bytes]:
             yield key.decrypt(bytes(parts.get(pk=part_id).sealed))
     except (InvalidToken, UploadPart.DoesNotExist):
         raise Conflict(_GONE) from None
-    if not parts.delete()[0]:
+    if not ids:
         raise Conflict(_GONE)
 
 

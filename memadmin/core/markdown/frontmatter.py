@@ -15,7 +15,7 @@ HEAD_CHARS = 4_000
 
 _LINE_END = r"(?>\r\n|\r|\n)"
 _BLOCK = re.compile(rf"---[ \t]*{_LINE_END}(?P<inside>(?:[^\r\n]*{_LINE_END})*?)---[ \t]*(?:{_LINE_END}|\Z)")
-_ENTRY = re.compile(r"(?P<indent> *)(?P<key>[\w-]+):(?:[ \t]+(?P<value>.*))?")
+_ENTRY = re.compile(r"(?P<indent> *)(?P<key>[\w-]+):(?:[ \t\xa0]+(?P<value>.*))?")
 _BLOCK_SCALAR = re.compile(r"[|>][+\-\d]{0,2}")
 _NESTED = "metadata"
 _PARSED_CHARS = 4_000  # The YAML parser is slow, and no real value is longer.

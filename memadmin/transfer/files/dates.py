@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone
 
 from memadmin.core.errors import Invalid
@@ -39,18 +42,40 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _CENTURY_TURNS_AT = 70
 
 
-class Dates:
-    """Reads the dates of one file, and gathers what they show about its order of day and month."""
+@dataclass(slots=True)
+class _Column:
+    """What one column's dates show about its order of day and month."""
 
-    def __init__(self, order: str = "") -> None:
-        self.order = order
-        self.orders_seen: set[str] = set()
-        self.ambiguous = ""
+    orders: set[str] = field(default_factory=set)
+    # The first date that could be read either way. With dots, the day comes first unless others say not.
+    ambiguous: str = ""
+    dotted: str = ""
+    place: str = ""
+
+
+class Dates:
+    """Reads the dates of one file. `settled` has the order of the columns whose other dates have proved it."""
+
+    def __init__(self, order: str = "", settled: Mapping[str, str] | None = None) -> None:
+        self._given, self._settled = order, settled or {}
+        self._columns: dict[str, _Column] = defaultdict(_Column)
+        self._column, self.order = _Column(), order
         self.assumed_utc = False
+
+    @property
+    def ambiguous(self) -> bool:
+        return any(column.ambiguous for column in self._columns.values())
+
+    def note_place(self, place: str) -> None:
+        """Call it after each row, so that a message can say where an ambiguous date is."""
+        for column in self._columns.values():
+            if not column.place and (column.ambiguous or column.dotted):
+                column.place = place
 
     def read(self, value: object, name: str) -> datetime | None:
         if value is None or value == "":
             return None
+        self._column, self.order = self._columns[name], self._given or self._settled.get(name, "")
         try:
             moment = self._parse(unicodedata.normalize("NFKC", str(value)).strip())
             if moment.tzinfo is None:
@@ -64,14 +89,25 @@ class Dates:
                 f"'{name}' is {shown!r}, which is not a date{order}. Write it as 2026-03-31."
             ) from None
 
-    def settled_order(self, place: str) -> str:
-        """The order that the file's other dates prove. `place` is that of the first ambiguous one."""
-        if len(self.orders_seen) == 1:
-            return next(iter(self.orders_seen))
-        raise Invalid(
-            f"The date {self.ambiguous!r} ({place}) is ambiguous: the day or the month could come first. "
-            "Give the date order (--date-order dmy or mdy), or write dates as 2026-03-31."
-        )
+    def settle(self) -> dict[str, str]:
+        """The order of each column that must be read again: as its own dates prove it, or else the file's."""
+        in_file = {order for column in self._columns.values() for order in column.orders}
+        settled = {}
+        for name, column in self._columns.items():
+            orders = column.orders or in_file
+            if not column.ambiguous and not (column.dotted and "mdy" in orders):
+                continue
+            if len(orders) != 1:
+                raise Invalid(
+                    f"The date {column.ambiguous or column.dotted!r} ({column.place}) is ambiguous: the day or "
+                    "the month could come first. Give the date order (--date-order dmy or mdy), "
+                    "or write dates as 2026-03-31."
+                )
+            [settled[name]] = orders
+        return settled
+
+    def mixed_columns(self) -> list[str]:
+        return [name for name, column in self._columns.items() if len(column.orders) > 1]
 
     def _parse(self, text: str) -> datetime:
         if _ISO.match(text):
@@ -110,11 +146,13 @@ class Dates:
             return self.order
         if min(first, second) <= 12 < max(first, second) <= 31:
             order = "dmy" if first > 12 else "mdy"
-            self.orders_seen.add(order)
+            self._column.orders.add(order)
             return order
-        # Nowhere is the month written first with dots.
-        if first != second and max(first, second) <= 12 and "." not in text:
-            self.ambiguous = self.ambiguous or text
+        if first != second and max(first, second) <= 12:
+            if "." in text:
+                self._column.dotted = self._column.dotted or text
+            else:
+                self._column.ambiguous = self._column.ambiguous or text
         return "dmy"
 
 

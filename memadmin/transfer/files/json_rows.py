@@ -22,6 +22,9 @@ _CHUNK = 256 * 1024
 _ROW_CHARS = 16 * limits.MIB
 _TOO_LARGE = f"One JSON value is over {_ROW_CHARS // limits.MIB} MiB."
 _DEPTH = 900
+# A line with one of these is a row, even if it has a list such as `items` or `relations`.
+_OF_A_ROW = frozenset(("text", "memory", "fact", "content", "observations", "entitytype"))
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 _DECODER = json.JSONDecoder(strict=False)
 _JOINING_BOM = re.compile(r"\ufeff(?<![^\]}]\ufeff)(?=\s*(?:[\[{]|$))")
 # Half an emoji or a bad byte would stop json-stream. Two noncharacters stand in, so only its row is lost.
@@ -41,14 +44,23 @@ class Row:
 class JsonFile:
     def __init__(self, file: TextFile, list_names: Collection[str]) -> None:
         """The lists under `list_names` are streamed. An object that has none of them is itself a row."""
-        self._file, self._list_names = file, list_names
+        self._file, self._lists = file, {_plain(name) for name in list_names}
         # What stands beside the lists. It is complete once all rows have been read.
         self.head: dict[str, Any] = {}
+        # The names in it whose values differ between the documents of one file.
+        self.varying: set[str] = set()
+        self.row_count = 0
+
+    def with_lists(self, list_names: Collection[str]) -> "JsonFile":
+        return JsonFile(self._file, list_names)
 
     def rows(self) -> Iterator[Row]:
         in_lines = self._is_in_lines()
         with self._file.open() as stream:
-            yield from _lines(stream) if in_lines else self._documents(stream)
+            self.row_count = 0
+            for row in _lines(stream) if in_lines else self._documents(stream):
+                self.row_count += 1
+                yield row
 
     def whole_head(self) -> dict[str, Any]:
         for _row in self.rows():
@@ -59,13 +71,16 @@ class JsonFile:
         """Lines are read one by one, so that a broken one costs only itself."""
         with self._file.open() as stream:
             lines = iter(lambda: stream.readline(_CHUNK), "")
-            first = [line for line in islice(lines, 20) if line.strip()][:5]
+            first = [line for line in islice(lines, 20) if line.strip() and not _is_comment(line)][:5]
         if not first or first[0].lstrip().startswith("[") or first[0].rstrip().endswith(("{", "[")):
             return False
         if _runs_on("".join(first)):
             return False
-        objects = [row for line in first if isinstance(row := _parse_line(line), dict)]
-        return bool(objects) and not any(isinstance(objects[0].get(name), list) for name in self._list_names)
+        objects = [row for line in first for row in _parse_line(line) if isinstance(row, dict)]
+        if not objects:
+            return False
+        lists = {_plain(name) for name, value in objects[0].items() if isinstance(value, list)}
+        return not lists & self._lists or not _OF_A_ROW.isdisjoint(map(_plain, objects[0]))
 
     def _documents(self, stream: IO[str]) -> Iterator[Row]:
         source = _Source(stream)
@@ -88,16 +103,28 @@ class JsonFile:
         line, has_list = source.line, False
         members: dict[str, Any] = {}
         for name, value in document.items():
-            if name in self._list_names and isinstance(value, StreamingJSONList):
+            if _plain(name) in self._lists and isinstance(value, StreamingJSONList):
                 has_list = True
-                self.head.update(members, **{name: []})
+                self._add_to_head(members | {name: []})
                 yield from source.rows(value, name)
             else:
                 members[name] = source.whole(value)
         if has_list:
-            self.head.update(members)
+            self._add_to_head(members)
         else:
             yield Row(line, "", members)
+
+    def _add_to_head(self, members: dict[str, Any]) -> None:
+        self.varying.update(name for name, value in members.items() if self.head.get(name, value) != value)
+        self.head.update(members)
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip("\ufeff \t").startswith(("//", "#"))
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
 
 
 def _runs_on(start: str) -> bool:
@@ -116,17 +143,23 @@ def _lines(stream: IO[str]) -> Iterator[Row]:
     for number, line in enumerate(iter(lambda: stream.readline(_ROW_CHARS), ""), start=1):
         if len(line) == _ROW_CHARS:
             raise Invalid(f"Line {number}: {_TOO_LARGE}")
-        if line.strip("\ufeff\x1a \t\n"):
-            yield Row(number, "", _parse_line(line))
+        if line.strip("\ufeff\x1a \t\n") and not _is_comment(line):
+            yield from (Row(number, "", value) for value in _parse_line(line))
 
 
-def _parse_line(line: str) -> Any:
+def _parse_line(line: str) -> Iterator[Any]:
+    """Appending to a file that has no final line end leaves two rows on one line."""
+    line, at = line.rstrip(), 0
     try:
-        return _DECODER.decode(line.lstrip("\ufeff").rstrip().removesuffix(","))
+        while (at := _BETWEEN_VALUES.match(line, at).end()) < len(line):  # type: ignore[union-attr]
+            value, at = _DECODER.raw_decode(line, at)
+            if not isinstance(value, dict):
+                value, at = _DECODER.decode(line.lstrip("\ufeff").removesuffix(",")), len(line)
+            yield value
     except json.JSONDecodeError as error:
-        return Unreadable(f"Not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}.")
+        yield Unreadable(f"Not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}.")
     except (RecursionError, ValueError):
-        return Unreadable("The JSON is nested too deeply, or has an enormous number.")
+        yield Unreadable("The JSON is nested too deeply, or has an enormous number.")
 
 
 class _Source:
@@ -146,7 +179,10 @@ class _Source:
 
     def pieces(self) -> Iterator[str]:
         try:
+            has_begun = False
             while piece := self._read(_CHUNK):
+                piece = "\n" if not has_begun and _is_comment(piece) else piece
+                has_begun |= bool(piece.strip())
                 while "\\" in piece[-12:] and piece[-1] != "\n" and (rest_of_escape := self._read(12)):
                     piece += rest_of_escape
                 yield _SURROGATES.sub(lambda found: found["sound"] or _STAND_IN, _JOINING_BOM.sub("", piece))

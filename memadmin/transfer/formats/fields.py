@@ -1,34 +1,62 @@
-"""What the readers share: their context, and taking a row's fields one by one."""
+"""What the readers share: their context, and taking a row's fields whatever their case and separators."""
 
 import json
+import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from memadmin.transfer.files.dates import Dates
 from memadmin.transfer.files.json_rows import Row
+from memadmin.transfer.formats.columns import NAMES, Columns, key_of, listed, looks_like_owner
+from memadmin.transfer.formats.metadata import fitted, is_vector
 from memadmin.transfer.records import LeftOut, Options, Record, Unreadable
 
 Items = Iterator[Record | LeftOut]
+
+# What spreadsheets and databases write for an empty cell.
+_NOTHING = frozenset(("", "null", "n/a", "#n/a", "na", "nan", "nat", "none", "\\n", "-", "–", "—"))
+_NO_VALUE = frozenset(("NULL", "null", "N/A", "n/a", "#N/A", "#REF!", "NaN", "nan", "None", "\\N"))
+_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
+_SAID_FIRST = {"name": 0, "subject": 0, "predicate": 1, "object": 2, "text": 2, "content": 2}
+_NESTED_LEVELS = 2
+_MOST_WARNINGS = 200
+_VALUES_WARNED_OF = 5
 
 
 @dataclass(slots=True)
 class ReadContext:
     options: Options
     dates: Dates
+    columns: Columns
+    now: datetime
     format: str = ""
     encodings: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
+    # Why the file may be only a part of its store, if there is a sign of that.
+    incomplete: str = ""
+    _values_warned_of: Counter[str] = field(default_factory=Counter)
 
     def warn(self, message: str) -> None:
-        if message not in self.warnings:
+        if message not in self.warnings and len(self.warnings) < _MOST_WARNINGS:
             self.warnings.append(message)
+
+    def warn_of_value(self, column: str, message: str) -> None:
+        """For the first few values of a column, which may have a different one in every row."""
+        if message not in self.warnings and self._values_warned_of[column] < _VALUES_WARNED_OF:
+            self._values_warned_of[column] += 1
+            self.warn(message)
+
+    def warn_incomplete(self, sign: str, cure: str) -> None:
+        self.incomplete = self.incomplete or sign
+        self.warn(f"{sign} {cure}")
 
 
 class Fields:
-    """A row. Whatever is not taken from it becomes its metadata."""
+    """A row. Whatever is not taken from it becomes its metadata. A nested field is named as `payload.data`."""
 
     def __init__(self, row: object, context: ReadContext) -> None:
         if isinstance(row, Unreadable):
@@ -36,49 +64,121 @@ class Fields:
         if not isinstance(row, dict):
             raise Unreadable("It is not a JSON object.")
         self.left: dict[str, Any] = dict(row)
-        self._reading = context
+        self.context = context
+        self.values = dict(flattened(row))
+        self._names: dict[str, list[str]] = {}
+        for name in self.values:
+            self._names.setdefault(key_of(name), []).append(name)
+        context.columns.see(name for name, value in self.values.items() if not isinstance(value, dict))
 
-    def warn(self, message: str) -> None:
-        self._reading.warn(message)
+    def name_of(self, *keys: str) -> str:
+        """The row's own spelling of the first of these that has a value."""
+        for key in keys:
+            names = [name for name in self._names.get(key, ()) if self.values[name] not in (None, "")]
+            if any(self.values[name] != self.values[names[0]] for name in names[1:]):
+                raise Unreadable(f"Its fields {listed(names)} differ, and have the same name.")
+            if names:
+                return names[0]
+        return ""
 
-    def text(self, name: str) -> str:
+    def get(self, *keys: str) -> Any:
+        return self.values[name] if (name := self.name_of(*keys)) else None
+
+    def take(self, *keys: str) -> Any:
+        self.left.pop(self.name_of(*keys), None)
+        return self.get(*keys)
+
+    def text(self, *keys: str) -> str:
         """Text, or a whole number as text: ids are often written as numbers."""
-        value = self.left.pop(name, None)
+        value = self.take(*keys)
         if value is None or isinstance(value, str):
             return value or ""
         if isinstance(value, int) and not isinstance(value, bool):
             return str(value)
-        raise Unreadable(f"'{name}' is not text.")
+        raise Unreadable(f"'{self.name_of(*keys)}' is not text.")
 
-    def required(self, name: str) -> str:
-        if not (value := self.text(name)).strip():
-            raise Unreadable(f"'{name}' is missing or empty.")
+    def required(self, *keys: str) -> str:
+        if not (value := self.text(*keys)).strip():
+            raise Unreadable(f"'{keys[0]}' is missing or empty.")
         return value
 
-    def moment(self, *names: str) -> datetime | None:
-        """The first of these that has a value."""
-        for name in names:
-            if moment := self._reading.dates.read(self.left.pop(name, None), name):
-                return moment
-        return None
+    def moment(self, key: str) -> datetime | None:
+        name = self.name_of(key)
+        return None if is_nothing(value := self.take(key)) else self.context.dates.read(value, name)
+
+    def columns(self, part: str, understood: Sequence[str] = ()) -> Iterator[str]:
+        """The keys of the columns that play a part and are not empty. The preview names each that is reached."""
+        columns = self.context.columns
+        used = columns.used[part]
+        for key in columns.keys_for(part, understood or NAMES[part]):
+            if key not in self._names or (isinstance(self.get(key), dict) and part != "text"):
+                continue
+            if part not in ("owner", "text") and is_nothing(self.get(key)):
+                self.take(key)
+            elif name := self.name_of(key):
+                used[name] = None
+                yield key
+                continue
+            if part in columns.chosen:
+                used[self._names[key][0]] = None
+
+    def column(self, part: str, understood: Sequence[str] = ()) -> str:
+        """The text of the first column that plays a part."""
+        return next(map(self.text, self.columns(part, understood)), "")
+
+    def owner(self, understood: Sequence[str] = ()) -> str:
+        owner = self.column("owner", understood)
+        if _ROUNDED_NUMBER.fullmatch(owner):
+            raise Unreadable("A spreadsheet has rounded the owner's id. Format that column as text.")
+        if owner in _NO_VALUE:
+            raise Unreadable(
+                f"The owner is {owner!r}, which stands for no value. Give an id, or leave it empty."
+            )
+        return owner
+
+    def other_people(self) -> dict[str, str]:
+        """The fields that were not taken, and may say whom the row is about."""
+        return {
+            name: str(value)
+            for name, value in self.values.items()
+            if looks_like_owner(name)
+            and type(value) in (str, int, float)
+            and not is_nothing(value)
+            and (name in self.left or name.partition(".")[0] in self.left)
+        }
 
     def metadata(self) -> dict[str, Any]:
         """The row's own metadata and its unknown fields. Where both have a name, neither is lost."""
-        own = self.left.pop("metadata", None)
+        own = self.take("metadata")
         merged = dict(own) if isinstance(own, dict) else {"metadata": own} if own else {}
         for name, value in self.left.items():
             if value not in (None, "", [], {}):
                 merged[f"original_{name}" if merged.get(name, value) != value else name] = value
-        return merged
+        return fitted(merged, self.context.warn) if merged else merged
 
 
-def convert_each(rows: Iterable[Row], context: ReadContext, convert: Callable[[Fields], Record]) -> Items:
+def flattened(row: dict[str, Any], above: str = "", level: int = 0) -> Iterator[tuple[str, Any]]:
+    for name, value in row.items():
+        yield above + name, value
+        if isinstance(value, dict) and level < _NESTED_LEVELS:
+            yield from flattened(value, f"{above}{name}.", level + 1)
+
+
+def is_nothing(value: object) -> bool:
+    return value is None or (isinstance(value, str | float) and str(value).strip().casefold() in _NOTHING)
+
+
+def with_places(rows: Iterable[Row]) -> Iterator[tuple[str, Row]]:
     last_line, on_this_line = 0, 0
     for row in rows:
         on_this_line = on_this_line + 1 if row.line == last_line else 1
         last_line = row.line
         # A program often writes the whole file on one line.
-        place = f"line {row.line}" if on_this_line == 1 else f"line {row.line}, item {on_this_line}"
+        yield f"line {row.line}" if on_this_line == 1 else f"line {row.line}, item {on_this_line}", row
+
+
+def convert_each(rows: Iterable[Row], context: ReadContext, convert: Callable[[Fields], Record]) -> Items:
+    for place, row in with_places(rows):
         try:
             record = convert(Fields(row.value, context))
         except Unreadable as problem:
@@ -91,6 +191,25 @@ def convert_each(rows: Iterable[Row], context: ReadContext, convert: Callable[[F
 def keyword(value: object) -> str:
     """One spelling for a word from a fixed list."""
     return unicodedata.normalize("NFKC", str(value or "")).strip(" .").casefold()
+
+
+def as_text(value: Any, depth: int = 0) -> str:
+    """A JSON value for people to read: `diet: vegan; pets: cat, dog`."""
+    if isinstance(value, str):
+        return value
+    if depth > 20:
+        raise Unreadable("It is nested too deeply.")
+    if isinstance(value, dict):
+        # Stores return a value's fields in any order, which must not make it another fact.
+        value = dict(sorted(value.items(), key=lambda field: (_SAID_FIRST.get(field[0], 9), field[0])))
+        parts = (
+            (name, as_text(item, depth + 1)) for name, item in value.items() if not is_vector(item, name)
+        )
+        text = "; ".join(f"{name}: {item}" for name, item in parts if item)
+        return f"({text})" if text and depth else text
+    if isinstance(value, list):
+        return ", ".join(filter(None, (as_text(item, depth + 1) for item in value)))
+    return "" if value is None else json.dumps(value)
 
 
 def front_matter(**fields: str) -> str:

@@ -1,92 +1,103 @@
-"""Rows of `owner, text, subject?, source?, observed_at?`, as a table or as JSON."""
+"""Rows that are facts, from a table or from JSON of any shape."""
 
-import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
+from memadmin.core.enums import Kind
 from memadmin.core.errors import Invalid
 from memadmin.transfer.files.json_rows import JsonFile, Row
 from memadmin.transfer.files.tables import Header, find_header, table_rows
 from memadmin.transfer.files.text import TextFile
-from memadmin.transfer.formats.fields import Fields, Items, ReadContext, convert_each
-from memadmin.transfer.records import Record, Unreadable
+from memadmin.transfer.formats.columns import NAMES, Columns, key_of
+from memadmin.transfer.formats.fields import Fields, Items, ReadContext, as_text, convert_each, is_nothing
+from memadmin.transfer.formats.lifetime import HOLDERS, read_lifetime
+from memadmin.transfer.records import Record, Skip, Unreadable
 
-# Each column's names, the preferred one first.
-_COLUMNS = {
-    "owner": ("owner", "ownerid", "userid"),
-    "text": ("text", "memory", "fact", "content"),
-    "subject": ("subject",),
-    "source": ("source",),
-    "observed_at": ("observedat", "observed", "createdat"),
+_KIND_NAMES = ("kind", "memorytype", "memorykind", "type")
+_KINDS = {
+    **dict.fromkeys(("episodic", "episode", "episodicmemory"), Kind.EPISODIC),
+    **dict.fromkeys(("procedural", "proceduralmemory"), Kind.PROCEDURAL),
+    **dict.fromkeys(("working", "workingmemory"), Kind.WORKING),
 }
-# What spreadsheets and databases write for an empty cell.
-_NOTHING = frozenset(("null", "n/a", "#n/a", "na", "nan", "nat", "none", "\\n", "-", "–", "—"))
-_NO_VALUE = frozenset(("NULL", "null", "N/A", "n/a", "#N/A", "#REF!", "NaN", "nan", "None", "\\N"))
-_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
-def key_of(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+def read_fact(fields: Fields, *, through_the_day: bool = False) -> Record:
+    record = Record(owner=fields.owner(), text="", subject=fields.column("subject"))
+    read_lifetime(fields, record, through_the_day=through_the_day)
+    record.text = text_of(fields)
+    if not record.text.strip():
+        raise Skip("It was deleted where it came from.") if record.deleted else Unreadable("It has no text.")
+    read_kind(fields, record)
+    record.original_id = foreign_id(fields)
+    if name := fields.name_of("source"):
+        source = fields.left.pop(name)
+        fields.left |= {} if is_nothing(source) else {"source": source}
+    return record
 
 
-@lru_cache(maxsize=64)
-def columns_in(names: tuple[str, ...]) -> dict[str, str]:
-    """Our name for each of these that is one of our columns."""
-    keys = [key_of(name) for name in names]
-    found: dict[str, str] = {}
-    for column, spellings in _COLUMNS.items():
-        if spelling := next((each for each in spellings if each in keys), None):
-            found |= {name: column for name, key in zip(names, keys, strict=True) if key == spelling}
-    return found
+def finish(fields: Fields, record: Record) -> Record:
+    """Call it last: what the row still has is kept, and searched for other people's ids."""
+    record.other_people |= fields.other_people()
+    record.metadata = fields.metadata()
+    return record
+
+
+def text_of(fields: Fields) -> str:
+    for key in fields.columns("text"):
+        return as_text(fields.take(key)) if isinstance(fields.get(key), dict | list) else fields.text(key)
+    return ""
+
+
+def foreign_id(fields: Fields) -> str:
+    return next((as_text(fields.get(key)).strip() for key in fields.columns("id")), "")
+
+
+def read_kind(fields: Fields, record: Record, holders: Sequence[str] = HOLDERS) -> None:
+    for name, value in fields.values.items():
+        holder, _, own = name.rpartition(".")
+        if key_of(own) in _KIND_NAMES and key_of(holder) in ("", *holders) and isinstance(value, str):
+            record.kind = _KINDS.get(key_of(value), record.kind)
+    if record.kind == Kind.WORKING:
+        record.task = fields.text("task", "taskid")
 
 
 def read_json_rows(file: JsonFile, context: ReadContext) -> Items:
     return convert_each(file.rows(), context, _record)
 
 
-def header_of(file: TextFile) -> Header | None:
-    return find_header(file, _score)
+def header_of(file: TextFile, columns: Columns) -> Header | None:
+    return find_header(file, partial(_score, columns))
 
 
 def read_table(file: TextFile, header: Header, context: ReadContext) -> Items:
-    named = [columns_in(tuple(header.names)).get(name, name) for name in header.names if name]
-    if twice := next((name for name in named if named.count(name) > 1), None):
+    context.columns.see(filter(None, header.names))
+    known = {key for keys in NAMES.values() for key in keys} | set(
+        map(key_of, context.columns.chosen.values())
+    )
+    named = [key_of(name) if key_of(name) in known else name for name in header.names if name]
+    if len(set(named)) < len(named):
+        twice = next(name for name in named if named.count(name) > 1)
         raise Invalid(f"The header (line {header.line}) has two columns called {twice!r}. Rename one.")
-    return convert_each(_as_rows(table_rows(file, header), header), context, _record)
+    return convert_each(_as_rows(table_rows(file, header), header, context), context, _record)
 
 
-def _score(names: list[str]) -> int:
-    columns = set(columns_in(tuple(names)).values())
-    return len(columns) if "text" in columns else 0
+def _score(columns: Columns, names: list[str]) -> int:
+    keys = set(map(key_of, names))
+    parts = [part for part in NAMES if keys.intersection(columns.keys_for(part, NAMES[part]))]
+    return len(parts) if "text" in parts else 0
 
 
-def _as_rows(rows: Iterable[tuple[int, list[str] | Unreadable]], header: Header) -> Iterator[Row]:
+def _as_rows(
+    rows: Iterable[tuple[int, list[str] | Unreadable]], header: Header, context: ReadContext
+) -> Iterator[Row]:
     names = [name or f"column {at}" for at, name in enumerate(header.names, start=1)]
+    is_short = False
     for line, cells in rows:
+        is_short = isinstance(cells, list) and any(header.names[len(cells) :])
         yield Row(line, "", cells if isinstance(cells, Unreadable) else dict(zip(names, cells, strict=False)))
+    if is_short:
+        context.incomplete = "Its last row has fewer cells than the header."
 
 
 def _record(fields: Fields) -> Record:
-    columns = columns_in(tuple(fields.left))
-    if len(set(columns.values())) < len(columns):
-        raise Unreadable("Two of its fields have the same name, apart from case or spacing.")
-    fields.left = {columns.get(name, name): value for name, value in fields.left.items()}
-    for optional in ("subject", "source", "observed_at"):
-        if str(fields.left.get(optional)).strip().casefold() in _NOTHING:
-            fields.left.pop(optional, None)
-    if any(value and key_of(name).startswith("expir") for name, value in fields.left.items()):
-        fields.warn(
-            "A column of expiry dates is kept as metadata only. The policy says when these rows expire."
-        )
-    owner = fields.text("owner")
-    if _ROUNDED_NUMBER.fullmatch(owner):
-        raise Unreadable("A spreadsheet has rounded the owner's id. Format that column as text.")
-    if owner in _NO_VALUE:
-        raise Unreadable(f"The owner is {owner!r}, which stands for no value. Give an id, or leave it empty.")
-    return Record(
-        owner=owner,
-        text=fields.required("text"),
-        subject=fields.text("subject"),
-        observed_at=fields.moment("observed_at"),
-        metadata=fields.metadata(),
-    )
+    return finish(fields, read_fact(fields))

@@ -9,7 +9,6 @@ from memadmin.review.sources.queries import GroupBy
 from memadmin.web.staff import (
     audit,
     budgets,
-    imports,
     overview,
     owners,
     questions,
@@ -20,6 +19,7 @@ from memadmin.web.staff import (
 )
 from memadmin.web.staff.claims import detail_views, list_views
 from memadmin.web.staff.decorators import auditor_view
+from memadmin.web.staff.imports import views as import_views
 from memadmin.web.staff.memories import views as memory_views
 from memadmin.web.staff.pages import views as page_views
 from memadmin.web.staff.privacy import owner_views, request_views
@@ -141,10 +141,10 @@ urlpatterns = [
     path("settings/policy/document/", policy.document, name="policy_document"),
     path("settings/policy/document/<int:number>/", policy.document, name="policy_version"),
     # Imports
-    path("imports/", imports.imports, name="imports"),
-    path("imports/preview/", imports.preview, name="import_preview"),
-    path("imports/run/", imports.run, name="import_run"),
-    path("imports/cancel/", imports.cancel, name="import_cancel"),
+    path("imports/", import_views.imports, name="imports"),
+    path("imports/preview/", import_views.preview, name="import_preview"),
+    path("imports/run/", import_views.run, name="import_run"),
+    path("imports/cancel/", import_views.cancel, name="import_cancel"),
     # Privacy
     path("requests/", request_views.request_list, name="requests"),
     path("requests/new/", request_views.log, name="request_log"),

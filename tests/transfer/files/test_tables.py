@@ -141,7 +141,26 @@ def test_what_is_not_a_date_is_not_guessed(written):
         Dates().read(written, "observed_at")
 
 
-def test_a_column_of_expiry_dates_is_not_passed_over_in_silence(load):
-    [warning] = load("owner,text,Expires at\nana,In Rome,2020-01-01\nana,Has a cat,\n").warnings
-    assert "expiry dates" in warning
-    assert load("owner,text,Expires at\nana,Has a dog,\n").warnings == []
+@pytest.mark.parametrize(
+    ("dates", "month"),
+    [
+        (["12.25.2025"], 1),
+        (["12/25/2025"], 1),
+        (["25.12.2025"], 2),
+        ([], 2),
+    ],
+)
+def test_dates_with_dots_follow_their_column(load, dates, month):
+    load("owner,text,observed_at\nana,Runs,01.02.2026\n" + "".join(f"ana,Swims,{date}\n" for date in dates))
+    assert held("observed_at", text="Runs")[0][0].month == month
+
+
+def test_a_column_with_both_orders_settles_nothing(load):
+    with pytest.raises(Invalid, match=r"'01.02.2026' \(line 2\) is ambiguous"):
+        load("owner,text,observed_at\nana,A,01.02.2026\nana,B,12.25.2025\nana,C,25.12.2025\n")
+
+
+def test_each_column_has_its_own_order(load):
+    load("owner,text,observed_at,expires\nana,A,01/02/2025,01/02/2060\nana,B,12/25/2025,25/12/2060\n")
+    [(observed, expires)] = held("observed_at", "fixed_expiry", text="A")
+    assert (observed.month, expires.month) == (1, 2)

@@ -142,12 +142,108 @@ def test_openmemory_skips_the_deleted_and_retracts_the_shelved(load):
     assert report.counts["skipped"] == 1
 
 
-def test_langgraph_finds_the_text_and_reports_a_value_without_any(load):
-    report = load(json_lines(LANGGRAPH))
-    assert held("owner__external_id", "text") == [("ana", "Likes tea"), ("bo", "Has a cat"), ("bo", "Runs")]
-    assert left_out(report) == [("line 4", "unreadable")]
+def test_langgraph_finds_the_text_or_renders_the_value_and_keeps_it(load):
+    triple = {"kind": "Triple", "content": {"subject": "Bo", "likes": ["jazz", "tea"], "since": 2019}}
+    report = load(json_lines([*LANGGRAPH, item(["memories", "bo"], triple), item(["memories", "bo"], {})]))
+    assert held("text", owner__external_id="bo") == [
+        ("Has a cat",),
+        ("Runs",),
+        ("food: pizza",),
+        ("subject: Bo; likes: jazz, tea; since: 2019",),
+    ]
+    assert Memory.objects.get(text__startswith="subject").metadata["value"] == triple
+    assert left_out(report) == [("line 6", "unreadable")]
     assert Memory.objects.get(text="Has a cat").metadata["key"] == "b"
     assert list(load(LANGGRAPH, owner_segment=0).owners) == ["memories"]
+
+
+def item(namespace, value=None):
+    return {"namespace": namespace, "key": "k", "value": {"content": "Runs"} if value is None else value}
+
+
+@pytest.mark.parametrize(
+    ("namespaces", "segment"),
+    [
+        ([["u1", "smalltalk"], ["u2", "smalltalk"]], 0),
+        ([["chat", "u1", "triples"], ["chat", "u2", "triples"]], 1),
+        ([["u1", "profile"], ["u2", "notes"]], 0),
+        (["u1.smalltalk", "u2.smalltalk"], 0),
+    ],
+)
+def test_a_namespace_that_would_join_two_people_stops_the_import(load, namespaces, segment):
+    with pytest.raises(Invalid, match="--owner-segment"):
+        load([item(namespace) for namespace in namespaces], owner="ana")
+    assert held() == []
+    assert list(load([item(each) for each in namespaces], owner_segment=segment).owners) == ["u1", "u2"]
+    assert load([item(each) for each in namespaces], owner_segment=-1).added
+
+
+def test_a_namespace_that_may_join_two_people_is_pointed_out(load):
+    report = load([item(["u1", "diet"]), item(["u2", "diet"]), item(["u2", "travel"])], dry_run=True)
+    assert any("“diet”" in warning and "--owner-segment" in warning for warning in report.warnings)
+
+
+def test_a_graph_as_found_in_the_wild_loses_no_line(load):
+    rows = [
+        {"type": "entity", "name": "A", "entityType": "person", "observations": ["Runs"], "relations": []},
+        {"from": "A", "to": "B", "relationType": "knows"},
+        {"type": "Entity", "name": "B", "entity_type": "dog", "observations": "Barks"},
+        {"name": "A", "entityType": "person", "observations": ["Runs", {"text": "Swims"}, 42]},
+        {"type": "observation", "entityName": "B", "contents": ["Digs"]},
+        {"type": "relation", "source": "B", "target": "A", "predicate": "follows"},
+        {"type": "relation", "data": {"from": "B", "to": "C", "relationType": "chases"}},
+        {"type": "relation", "from": "A", "to": "C", "relationType": "owned", "state": "historical"},
+        {"type": "_marker", "version": 2},
+    ]
+    report = load(json_lines(rows).replace("\n", "", 1), owner="ana")
+    assert [text.partition("\n\n")[2] for _, text in held("path", "text")] == [
+        "- Runs\n- Swims\n- 42\n- knows [[B]]\n",
+        "- Barks\n- Digs\n- follows [[A]]\n- chases [[C]]\n",
+    ]
+    assert left_out(report) == [("line 7", "skipped"), ("line 8", "skipped")]
+
+
+def test_two_users_entities_of_one_name_stay_apart(load):
+    load([GRAPH[0] | {"userId": user, "observations": [user]} for user in ("u1", "u2")], owner="ana")
+    assert [(owner, text[-5:]) for owner, text in held("owner__external_id", "text")] == [
+        ("u1", "- u1\n"),
+        ("u2", "- u2\n"),
+    ]
+
+
+@pytest.mark.parametrize("blocks", [BLOCKS[:1], []])
+def test_letta_files_and_skills_become_pages_and_the_rest_is_reported(load, blocks):
+    content = {
+        "agents": [{"name": "a", "messages": [{}, {}]}, {"name": "b"}],
+        "blocks": blocks,
+        "files": [{"file_name": "docs/sizes.txt", "content": "38"}, {"file_name": "a.pdf", "content": None}],
+        "skills": [
+            {"name": "pdf", "files": {"SKILL.md": "S", "../x.py": "X"}},
+            {"name": "b", "source_url": "u"},
+        ],
+        "tools": [{"name": "send"}],
+    }
+    report = load(content, owner="ana")
+    assert [row for row in held("path", "text") if "human" not in row[0]] == [
+        ("/memories/files/sizes.txt.md", "38"),
+        ("/memories/skills/pdf/SKILL.md", "S"),
+        ("/memories/skills/pdf/untitled/x.py", "X"),
+    ]
+    assert report.counts["skipped"] == 2
+    assert "2 in “messages”, 1 in “tools”" in report.warnings[0]
+    assert "2 agents" in report.warnings[1]
+
+
+def test_mem0_as_its_javascript_sdk_and_platform_write_it(load):
+    rows = [
+        {"id": "a", "memory": "Has asthma", "userId": "u1", "createdAt": MARCH, "session_id": "s1"},
+        {"id": "b", "memory": "At A", "userId": "u2", "replacedBy": "c"},
+        {"id": "c", "memory": "At B", "userId": "u2", "expirationDate": "2999-01-01", "runId": "r1"},
+    ]
+    load({"results": rows}, owner="ana", trust=True)
+    assert held() == [("u1", "Has asthma", "active"), ("u2", "At A", "superseded"), ("u2", "At B", "active")]
+    assert held("observed_at", "run__name", text="Has asthma") == [(IN_UTC, "s1")]
+    assert held("expires_at", "supersedes__text", text="At B") == [(datetime(2999, 1, 2, tzinfo=UTC), "At A")]
 
 
 def test_an_entity_is_a_page_and_its_relations_are_wikilinks(load):
@@ -208,7 +304,7 @@ def test_rows_that_straddle_the_read_buffer_keep_their_text_and_line(load):
     [
         (b"", "empty"),
         ("owner,text\n", "nothing to import"),
-        ("name,note\nana,tea\n", "'text' column"),
+        ("name,note\nana,tea\n", "--text-column"),
         ("text,Text\na,b\n", "two columns"),
         ({"hello": 1}, "not a format"),
         ({"results": []}, "no rows"),

@@ -164,10 +164,53 @@ def test_erasure_reaches_a_files_name(client, upload, admin, host):
     assert list(Import.objects.values_list("file_name", flat=True)) == [""] * 3
 
 
+def test_a_choice_that_was_not_previewed_imports_nothing(client, upload):
+    preview = upload(b"owner,text,note\nana,Runs,Swims\n")
+    assert (confirm(client, preview, text_column="note").status_code, held()) == (409, [])
+
+
+def test_an_admin_chooses_columns_then_syncs_and_undoes_in_a_browser(visit, check_page):
+    def preview(content):
+        page.get_by_label("File", exact=True).set_input_files(
+            {"name": "crm.csv", "mimeType": "text/csv", "buffer": content}
+        )
+        page.get_by_role("button", name="Preview").click()
+
+    page = visit("/imports/", "admin")
+    preview(b"Client,Remark\nana,Keeps bees\nana,Runs\nbo,Swims\n")
+    page.get_by_role("heading", name="How should crm.csv be read?").wait_for()
+    check_page(page, "imports-question")
+    page.get_by_label("Text column").select_option("Remark")
+    page.get_by_label("Customer column").select_option("Client")
+    page.get_by_label("Trust this file").check()
+    page.get_by_label("Store", exact=True).fill("crm")
+    page.keyboard.press("Enter")
+    page.get_by_role("heading", name="Preview of crm.csv").wait_for()
+    page.get_by_role("button", name="Import 3 memories").click()
+    page.get_by_role("link", name="Import another file").click()
+
+    preview(b"owner,text\nana,Keeps bees\nbo,Swims\n")
+    page.get_by_role("heading", name="Preview of crm.csv").wait_for()
+    page.get_by_text("More choices").click()
+    page.get_by_label("Retract what the store no longer has").check()
+    page.get_by_label("Store", exact=True).fill("crm")
+    page.keyboard.press("Enter")
+    assert "Runs" in page.get_by_role("region", name="Would be retracted").inner_text()
+    assert "has changed since" not in page.inner_text("main")
+    check_page(page, "imports-sync")
+    assert held("text", status="retracted") == []
+    page.get_by_role("button", name="Retract 1 memory").click()
+    page.get_by_role("link", name="Undo").click()
+    assert held("text", status="retracted") == [("Runs",)]
+    page.get_by_role("button", name="Undo").click()
+    page.get_by_text("Undone.").first.wait_for()
+    assert held("status") == [("active",)] * 3
+
+
 def test_the_mode_that_was_previewed_is_the_one_that_is_used(client, upload):
     content = b"owner,subject,text\nana,pet,Cat\nana,pet,Dog\n"
     assert "(“Facts on one subject” in the form)" in upload(content, trust="on").text
     preview = upload(content, trust="on", mode="add")
-    assert 'name="mode" value="add"' in preview.text
+    assert '<option value="add" selected>' in preview.text
     confirm(client, preview, trust="on", mode="add")
     assert held("status") == [("active",)] * 2

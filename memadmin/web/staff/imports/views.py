@@ -1,15 +1,14 @@
-"""The Imports screen: upload a file, preview it, and import it."""
+"""Upload a file, preview it, change how it is read, and import it."""
 
-import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
-from django import forms
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -18,121 +17,22 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 
-from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Mode
-from memadmin.core.errors import Invalid, TooLarge
+from memadmin.core.errors import Invalid
 from memadmin.models import Import
 from memadmin.store.revocations import Revocations
 from memadmin.transfer import uploads
-from memadmin.transfer.importer import past_imports
-from memadmin.transfer.records import Options, Report, RowOutcome
+from memadmin.transfer.importer import past_imports, retracted_memories
+from memadmin.transfer.records import Report, RowOutcome
 from memadmin.web.components import badge, link, source_badge, visible, when
 from memadmin.web.responses import success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
+from memadmin.web.staff.imports.forms import FORMAT_NAMES, ChoicesForm, UploadForm, form_error_message
 from memadmin.web.staff.tables import Column, KeysetTable
-from memadmin.web.wording import staff_message
 
-FORMAT_NAMES = {
-    "auto": _("Tell by its content"),
-    "folder": _("Memory folder"),
-    "csv": "CSV",
-    "tsv": "TSV",
-    "jsonl": "JSON Lines",
-    "mem0": "mem0",
-    "openmemory": "OpenMemory",
-    "langgraph": "LangGraph",
-    "mcp": _("MCP memory server"),
-    "letta": "Letta",
-    "anthropic": _("Anthropic memory store"),
-    "memadmin": "memadmin",
-}
-_DATE_ORDERS = {"": _("Ask if it is unclear"), "dmy": _("Day first"), "mdy": _("Month first")}
-_MODES = {
-    Mode.REPLACE: _("Replace them"),
-    Mode.ADD: _("Add to them"),
-    Mode.AUTO: _("Decide for each row"),
-}
-_FLAGS = re.compile(r"\((--[a-z][^()]*)\)")
 _OWNERS_SHOWN = 50
 _CAUSES_SHOWN = 200
 _PLACES_SHOWN = 100
-
-
-class ChoicesForm(forms.Form):
-    """An import's options. Hidden fields carry them from the preview to the confirmation."""
-
-    owner = forms.CharField(
-        label=_("Customer"),
-        help_text=_("The id of the person or project, for rows that name none."),
-        max_length=limits.NAME_CHARS,
-        required=False,
-    )
-    trust = forms.BooleanField(
-        label=_("Trust this file"),
-        help_text=_("Agents believe it at once. Otherwise each memory is a claim that waits for review."),
-        required=False,
-    )
-    mode = forms.ChoiceField(
-        label=_("Facts on one subject"),
-        help_text=_("What a row does to the customer’s other facts on its subject, here or in the file."),
-        choices=[(mode.value, label) for mode, label in _MODES.items()],
-        required=False,
-    )
-    format = forms.ChoiceField(label=_("Format"), choices=list(FORMAT_NAMES.items()), required=False)
-    date_order = forms.ChoiceField(
-        label=_("Date order"),
-        help_text=_("For dates such as 01/02/2026."),
-        choices=list(_DATE_ORDERS.items()),
-        required=False,
-    )
-    agent = forms.CharField(
-        label=_("Agent"),
-        help_text=_("Rules in a trusted file are proposed for this agent."),
-        max_length=limits.NAME_CHARS,
-        required=False,
-    )
-    owner_segment = forms.IntegerField(
-        label=_("Customer segment"),
-        help_text=_("Which part of a LangGraph namespace is the customer: 0 is the first. Usually the last."),
-        required=False,
-    )
-    encoding = forms.CharField(
-        label=_("Encoding"),
-        help_text=_("Only if it is not UTF-8, UTF-16 or Windows-1252."),
-        max_length=32,
-        required=False,
-    )
-
-    def options(self) -> Options:
-        for name, errors in self.errors.items():
-            raise Invalid(f"{self.fields[name].label}: {errors[0]}")
-        given = {name: self.cleaned_data[name] for name in ChoicesForm.base_fields}
-        return Options(**{name: value for name, value in given.items() if value not in (None, "")})
-
-
-class UploadForm(ChoicesForm):
-    file = forms.FileField(
-        label=_("File"), help_text=_("An export, a table or a zipped folder, up to 50 MiB.")
-    )
-
-    def clean_file(self) -> UploadedFile:
-        file = self.cleaned_data["file"]
-        if file.size > limits.UPLOAD_BYTES:
-            raise TooLarge(gettext("The file is over 50 MiB. Import it with `memadmin import`, or split it."))
-        return file
-
-
-def form_error_message(message: str) -> str:
-    """An import's messages name the command's flags, in brackets. Here they are fields."""
-
-    def labels(flags: re.Match[str]) -> str:
-        names = [name.replace("-", "_") for name in re.findall(r"--([a-z-]+)", flags[1])]
-        fields = [ChoicesForm.base_fields[name] for name in names if name in ChoicesForm.base_fields]
-        shown = ", ".join(f"“{field.label}”" for field in fields)
-        return gettext("(%(fields)s in the form)") % {"fields": shown} if fields else flags[0]
-
-    return staff_message(_FLAGS.sub(labels, message))
 
 
 @dataclass(frozen=True)
@@ -175,6 +75,7 @@ class ImportTable(KeysetTable):
     result = Column(_("Result"), css="fit")
     by = Column(_("By"), css="fit")
     started = Column(_("Started"), css="fit")
+    can_undo = False
 
     @cached_property
     def _revocations(self) -> Revocations:
@@ -201,7 +102,12 @@ class ImportTable(KeysetTable):
         if record.finished_at is None:
             return badge(gettext("Running or interrupted"), "warn", "clock")
         counted = (outcome for outcome in RowOutcome if record.counts.get(outcome))
-        return " · ".join(f"{_STYLES[outcome].label} {record.counts[outcome]:,}" for outcome in counted)
+        result = " · ".join(f"{_STYLES[outcome].label} {record.counts[outcome]:,}" for outcome in counted)
+        if record.ending is None:
+            return result
+        retracted = gettext("Retracted %s") % f"{record.counts['retracted']:,}"
+        ending = link(reverse("decision", args=[record.ending]), retracted) if self.can_undo else retracted
+        return format_html("{} · {}", result, ending)
 
     def render_by(self, record: Import) -> str:
         return str(record.started_by or gettext("Command line"))
@@ -213,8 +119,9 @@ class ImportTable(KeysetTable):
 @staff_view
 @require_safe
 def imports(request: HttpRequest, actor: Actor) -> HttpResponse:
-    context = {"form": UploadForm(), "table": ImportTable(request, past_imports(actor))}
-    return render(request, "staff/imports/list.html", context)
+    table = ImportTable(request, past_imports(actor))
+    table.can_undo = actor.is_admin
+    return render(request, "staff/imports/list.html", {"form": UploadForm(), "table": table})
 
 
 @admin_view
@@ -222,31 +129,47 @@ def imports(request: HttpRequest, actor: Actor) -> HttpResponse:
 def preview(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES)
     options, file = form.options(), form.cleaned_data["file"]
-    try:
-        report, ticket = uploads.preview_upload(actor, file.chunks(), options)
-    except Invalid as problem:
-        raise Invalid(form_error_message(problem.detail)) from None
-    return _report_page(request, report, ticket, file.name)
+    with _in_the_forms_words():
+        upload = uploads.preview_upload(actor, file.chunks(), options)
+    return _report_page(request, actor, upload, file.name)
 
 
 @admin_view
 @require_POST
 def run(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """The preview's form has two buttons. Import acts only if its choices still give what was shown."""
     posted, name = request.POST, request.POST.get("name", "")
-    report, ticket = uploads.import_upload(
-        actor, posted.get("ticket", ""), ChoicesForm(posted).options(), name=name, seen=posted.get("seen")
-    )
-    return _report_page(request, report, ticket, name, changed=report.dry_run)
+    ticket, options = posted.get("ticket", ""), ChoicesForm(posted).options()
+    with _in_the_forms_words():
+        if "again" in posted:
+            return _report_page(request, actor, uploads.preview_again(actor, ticket, options), name)
+        upload = uploads.import_upload(actor, ticket, options, name=name, seen=posted.get("seen"))
+    return _report_page(request, actor, upload, name, changed=bool(upload.ticket))
+
+
+@contextmanager
+def _in_the_forms_words() -> Iterator[None]:
+    try:
+        yield
+    except Invalid as problem:
+        raise Invalid(form_error_message(problem.detail)) from None
 
 
 def _report_page(
-    request: HttpRequest, report: Report, ticket: str, name: str, *, changed: bool = False
+    request: HttpRequest, actor: Actor, upload: uploads.Upload, name: str, *, changed: bool = False
 ) -> HttpResponse:
-    choices = ChoicesForm(request.POST)
-    context = {"name": name, "ticket": ticket, "choices": choices, "options": choices.options()}
+    choices, report = ChoicesForm(request.POST), upload.outcome
+    context = {"name": name, "ticket": upload.ticket, "choices": choices, "options": choices.options()}
+    if not isinstance(report, Report):
+        context["question"] = form_error_message(report.detail)
+        context["columns"] = list(choices.column_fields(report.columns, None)) if report.columns else []
+        return render(request, "staff/imports/question.html", context, status=report.status)
     context |= {
         "changed": changed,
         "raced": not report.dry_run and request.POST.get("seen", report.stamp) != report.stamp,
+        "columns": list(choices.column_fields(report.columns, report.mapping)),
+        "retracted": retracted_memories(actor, report),
+        "more_retracted": report.retracted - len(report.first_retracted),
         **_report_context(report),
     }
     return render(request, "staff/imports/report.html", context, status=409 if changed else 200)

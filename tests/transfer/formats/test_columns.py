@@ -1,0 +1,189 @@
+"""Which column is what, and the fields that change what a row means."""
+
+import json
+from io import StringIO
+
+import pytest
+from django.core.management import call_command
+
+from memadmin.core.errors import Invalid
+from memadmin.models import Memory
+from tests.fixtures.imports import held, json_lines, zipped
+from tests.fixtures.memories import remember
+
+VECTOR = [number / 977 for number in range(768)]
+
+
+def row(**fields):
+    return {"owner": "ana", "text": "Runs"} | fields
+
+
+@pytest.mark.parametrize("name", ["userId", "USER-ID", "User Id", "owner_id"])
+def test_a_name_is_matched_whatever_its_case_and_separators(load, name):
+    report = load([{name: user, "Memory": "Runs"} for user in ("u1", "u2")], owner="ana")
+    assert (list(report.owners), report.mapping["owner"]) == (["u1", "u2"], [name])
+
+
+@pytest.mark.parametrize("owner", ["ana", ""])
+@pytest.mark.parametrize("name", ["customer_id", "Patient", "accountNumber", "E-Mail", "group_id", "Kunde"])
+def test_an_unknown_column_that_looks_like_an_owner_stops_the_import(load, name, owner):
+    table = f"{name},text\nc1,Has asthma\nc2,Is in debt\n"
+    with pytest.raises(Invalid, match=f"“{name}”.*--owner-column"):
+        load(table, owner=owner)
+    assert held() == []
+    assert list(load(table, owner_column=name).owners) == ["c1", "c2"]
+
+
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [
+        ([{"memory": "Runs", "metadata": {"user_id": user}} for user in ("u1", "u2")], "metadata.user_id"),
+        ({user: [{"memory": "Runs"}] for user in ("u1", "u2")}, "list"),
+    ],
+)
+def test_an_owner_is_noticed_wherever_it_stands(load, content, column):
+    with pytest.raises(Invalid, match=f"“{column}”"):
+        load(content, owner="ana")
+    assert list(load(content, owner_column=column).owners) == ["u1", "u2"]
+
+
+def test_joined_lists_of_two_people_are_refused(load):
+    with pytest.raises(Invalid, match="several people"):
+        load(json_lines({"memories": [{"memory": "Runs"}], "user_id": user} for user in "ab"), owner="ana")
+
+
+def test_other_columns_do_not_stop_it(load):
+    table = "text,agent_id,user_agent,account_type,uuid,customer\nRuns,a1,Firefox,gold,u-1,ana\n"
+    assert load(table, owner="ana").counts == {"claimed": 1}
+
+
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [("x,text,user_id", {"owner_column": "none", "owner": "ana"}), ("owner,text,client", {})],
+)
+def test_people_who_end_up_together_are_pointed_out(load, header, options):
+    [warning] = load(f"{header}\nana,Runs,c1\nana,Swims,c2\n", **options).warnings
+    assert "differ in" in warning
+
+
+def test_flags_map_a_format_that_we_have_never_seen(db, tmp_path):
+    rows = [
+        {
+            "p": {
+                "who": "u1",
+                "say": "Oslo",
+                "on": "city",
+                "at": "2025-03-02",
+                "is": "ok",
+                "till": "2060-01-01",
+            }
+        },
+        {"p": {"who": "u2", "say": "Rome", "on": "city", "at": "2025-03-02", "is": "withdrawn"}},
+    ]
+    (path := tmp_path / "dump.json").write_text(json.dumps({"points": rows}))
+    names = {"owner": "who", "text": "say", "subject": "on", "date": "at", "status": "is", "expiry": "till"}
+    flags = [f"--{part}-column=p.{name}" for part, name in names.items()]
+    call_command("import", path, "--trust", *flags, stdout=(said := StringIO()))
+    assert "Columns: owner: p.who; text: p.say" in said.getvalue()
+    assert held() == [("u1", "Oslo", "active"), ("u2", "Rome", "retracted")]
+    memory = Memory.objects.get(text="Oslo")
+    assert (memory.subject, memory.observed_at.year, memory.expires_at.year) == ("city", 2025, 2060)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "“owner”, “Remark” holds the text .--text-column"),
+        ({"text_column": "remark", "date_column": "when"}, "no column called “when”"),
+    ],
+)
+def test_a_missing_column_is_named_with_those_that_there_are(load, options, message):
+    with pytest.raises(Invalid, match=message):
+        load("owner,Remark\nana,Runs\n", **options)
+
+
+@pytest.mark.parametrize("trust", [False, True])
+@pytest.mark.parametrize(
+    ("mark", "status"),
+    [
+        ({"expires_at": "2020-01-01"}, "expired"),
+        ({"invalid_at": "2024-01-01T00:00:00Z", "expired_at": None}, "expired"),
+        ({"validUntil": 1600000000}, "expired"),
+        ({"status": "Retracted"}, "retracted"),
+        ({"metadata": {"state": "archived"}}, "retracted"),
+        ({"is_active": False}, "retracted"),
+        ({"status": "active", "archivedAt": "2025-01-01"}, "retracted"),
+        ({"superseded_by": "m7"}, "superseded"),
+        ({"isLatest": "FALSE"}, "superseded"),
+        ({"status": "pending"}, "claimed"),
+        ({"is_deleted": 1}, None),
+        ({"event": "DELETE"}, None),
+    ],
+    ids=str,
+)
+def test_a_row_that_has_ended_never_becomes_active_nor_replaces_a_fact(load, host, trust, mark, status):
+    remember(host, "Swims", subject="sport")
+    load([row(subject="sport", **mark)], trust=trust)
+    assert held("text", "status") == [*([("Runs", status)] if status else []), ("Swims", "active")]
+
+
+def test_marks_that_are_not_set_end_nothing(load):
+    marks = {"deleted": False, "deleted_at": "NULL", "archived": "0", "active": "yes", "expires": "never"}
+    report = load([row(**marks)], trust=True)
+    assert (report.counts, report.warnings) == ({"stored": 1}, [])
+
+
+@pytest.mark.parametrize("field", [{"status": "gold"}, {"ttl": 3600}, {"date": "next week"}])
+def test_a_field_that_may_matter_and_is_not_understood_is_pointed_out(load, field):
+    [warning] = load([row(**field)], trust=True).warnings
+    assert f"“{next(iter(field))}”" in warning
+    assert held("status", "metadata") == [("active", field)]
+
+
+def test_a_status_column_can_be_turned_off(load):
+    assert load([row(status="expired")], trust=True, status_column="none").counts == {"stored": 1}
+
+
+@pytest.mark.parametrize("field", [{"kind": "episodic"}, {"metadata": {"memoryType": "episodic_memory"}}])
+def test_an_episode_stays_one(load, field):
+    load([row(**field)])
+    assert held("kind") == [("episodic",)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [row(embedding=VECTOR, ticket="7")],
+        [row(metadata={"values": VECTOR, "ticket": "7"})],
+        f'owner,text,ticket,fact_embedding\nana,Runs,7,"{VECTOR}"\n',
+    ],
+    ids=range(3),
+)
+def test_a_vector_is_dropped_and_said_to_be(load, content):
+    [warning] = load(content).warnings
+    assert (held("metadata"), "vectors" in warning) == ([({"ticket": "7"},)], True)
+
+
+def test_a_fact_is_not_refused_for_a_large_field(load):
+    [warning] = load([row(transcript="la " * 9000, orders=list(range(40)))]).warnings
+    assert (held("metadata"), "“transcript”" in warning) == ([({"orders": list(range(40))},)], True)
+
+
+@pytest.mark.parametrize("around", ["```json\n{}\n```\n", "Here you are:\n\n~~~\n{}\n~~~\nAnything else?"])
+def test_json_in_a_code_fence_is_read(load, around):
+    report = load(around.format(json.dumps([row(), {"owner": "ana"}], indent=1)))
+    assert (held("text"), bool(report.warnings)) == ([("Runs",)], "Here" in around)
+    assert report.left_out[0].place == ("line 9" if "Here" in around else "line 7")
+
+
+def test_a_code_fence_in_a_cell_is_text(load):
+    load('owner,text\nana,"Uses\n```\nls\n```"\n')
+    assert held("text") == [("Uses\n```\nls\n```",)]
+
+
+def test_front_matter_with_cr_line_ends_is_read(load):
+    page = "---\rdescription: Green tea\rmodified: 2025-03-02\r---\rSencha\r"
+    load(zipped({"tea.md": page}), owner="ana")
+    memory = Memory.objects.get()
+    assert (memory.text, memory.observed_at.year) == (page, 2025)
+    assert memory.index_line.endswith("Green tea")
