@@ -24,6 +24,7 @@ _OUTCOMES = {
     Outcome.REPEATED: "This was already stored.",
     Outcome.PROPOSED: "Proposed as a rule.",
 }
+_ACCEPTED = "[accepted automatically, not confirmed by a person] "
 _SHOWN_ERRORS = 5
 
 
@@ -68,6 +69,7 @@ def _entry(memory: Shown) -> str:
     text = f"{name}: " * bool(name) + (memory.get("passage") or memory["text"])
     # On one line, so that a claim's own lines cannot pass for a confirmed memory.
     date = "" if memory["path"] else f" ({memory['observed_at'][:10]})"
+    label += _ACCEPTED if memory["accepted_by"] else ""
     return f"- {label}{one_line(text)}{date} (id {memory['id']})"
 
 

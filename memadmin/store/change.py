@@ -159,7 +159,7 @@ class Change:
     @contextmanager
     def by_triage(self, action: Action, memory: Memory, rule_id: str, **detail: object) -> Iterator[None]:
         """The block's steps are a triage rule's: an operation of their own, which is not the actor's to undo."""
-        system, operation = Actor(ActorKind.SYSTEM, lambda: self.now, rule_id), new_id()
+        system, operation = acting_at(system_actor(), self.now), new_id()
         self._by_rule = {
             "operation": operation,
             "action": action,
@@ -170,7 +170,7 @@ class Change:
             yield
         finally:
             self._by_rule = {}
-        record(system, action, owner=self.owner, target=memory, operation=operation, **detail)
+        record(system, action, owner=self.owner, target=memory, operation=operation, rule=rule_id, **detail)
 
     def attach(self, row: Model) -> None:
         """Insert a row of history with the next flush."""

@@ -11,7 +11,7 @@ SourcedRow = Memory | Repeat | Refusal | Proposal
 
 
 def source_digest(by: str, name: str | UUID) -> str:
-    """`name` is a sender's address, a domain, a reference or a run's id."""
+    """`name` is a sender's address, a domain, a reference, or the id of a run or of a triage rule."""
     return fingerprints.keyed("revocation", by, str(name))
 
 
@@ -37,7 +37,8 @@ class Revocations:
         # A memory in any other status has been restored since, or a person has said no to it.
         if isinstance(row, Memory) and row.status not in (Status.RETRACTED, Status.EXPIRED):
             return False
-        return self.cover_source_of(row)
+        by_rule = isinstance(row, Memory) and self.after("triage", row.accepted_by, row.pk)
+        return by_rule or self.cover_source_of(row)
 
     def cover_source_of(self, row: SourcedRow) -> bool:
         names = (row.source_address, row.source_domain, row.source_ref, row.run_id)

@@ -15,7 +15,7 @@ from memadmin.core.actors import Actor
 from memadmin.models import Owner, Recall, Run, sql
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.triage.exposure import OWN_SOURCES
+from memadmin.store.triage.exposure import OWN_SOURCES, is_marked
 
 _IDS_IN_ONE_FILTER = 200
 
@@ -89,7 +89,7 @@ def record_recall(
             playbook_version_ids=_joined(playbook_version_ids),
         )
         sql.insert([row])
-        if found and not found.given_outside and locked.claimed_count and _gave_outside_claim(row):
+        if found and not is_marked(found) and locked.claimed_count and _gave_outside_claim(row):
             mark_given_outside(actor, locked, found)
     return True
 

@@ -13,6 +13,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.access.actors import staff_actor
+from memadmin.access.policy import triage_rule_name
 from memadmin.audit.actions import Action
 from memadmin.core import paths
 from memadmin.core.enums import ActorKind, Kind, Status
@@ -34,6 +35,7 @@ _EVENTS_BEFORE_THE_CITED = 3
 register.simple_tag(tables.flags)
 register.simple_tag(tables.memory_link)
 register.filter(tables.kind_name)
+register.filter(triage_rule_name)
 
 REFUSALS = {
     "instruction_from_outside": _("Gave the agent orders"),
@@ -50,6 +52,16 @@ ACTIONS: dict[str, Any] = {
     Action.MEMORY_RESTORE: _("Restored"),
     Action.OPERATION_UNDO: _("Undone"),
 }
+_TRIAGE_VERBS: dict[str, dict[tuple[str, str], Any]] = {
+    Action.TRIAGE_ACCEPT: {
+        (Status.CLAIMED, Status.ACTIVE): _("Accepted"),
+        (Status.CLAIMED, Status.SUPERSEDED): STATUSES[Status.SUPERSEDED][0],
+        (Status.ACTIVE, Status.SUPERSEDED): STATUSES[Status.SUPERSEDED][0],
+    },
+    Action.TRIAGE_WITHDRAW: {
+        (Status.ACTIVE, Status.CLAIMED): _("A claim again: its run may have read outside text")
+    },
+}
 UNNAMED_ACTORS = {ActorKind.OWNER.value: _("the customer"), ActorKind.AGENT.value: _("an agent")}
 
 
@@ -57,6 +69,8 @@ def _verb(step: Transition) -> object:
     was, became = step.from_status, step.to_status
     if step.action == Action.SOURCE_REVOKE:
         return gettext("Revoked with its source") if became == Status.RETRACTED else gettext("Brought back")
+    if step.action in _TRIAGE_VERBS or step.action == Action.TRIAGE_ROUTE:
+        return _triage_verb(step)
     if step.action in ACTIONS and became != Status.SUPERSEDED:
         return ACTIONS[step.action]
     if not was:
@@ -72,8 +86,25 @@ def _verb(step: Transition) -> object:
     return _mark_verb(step.before)
 
 
+def _triage_verb(step: Transition) -> object:
+    if step.action != Action.TRIAGE_ROUTE:
+        verb = _TRIAGE_VERBS[step.action].get((step.from_status, step.to_status))
+        return verb or (
+            _mark_verb(step.before) if step.from_status == step.to_status else gettext("Brought back")
+        )
+    if "kind" in step.before:
+        return gettext("Kept as an episode")
+    if step.before.get("set_aside") is False:
+        return gettext("Kept out of the queue")
+    if step.before.get("asked_at", "") is None:
+        return gettext("Put to the customer")
+    return gettext("Returned to the queue") if step.before else gettext("Handed over")
+
+
 def _mark_verb(before: dict[str, object]) -> str:
     """For a step that kept the status, going by what it changed."""
+    if before.get("accepted_by"):
+        return gettext("Confirmed")
     if "confirmed_at" in before:
         return gettext("Confirmed again")
     if "supersedes_id" in before:
@@ -100,6 +131,8 @@ def event_heading(event: Event) -> SafeString:
     who = event.actor_name or UNNAMED_ACTORS.get(step.actor_kind)
     if step.actor_kind == ActorKind.AGENT and event.actor_name:
         who = gettext("the agent %s") % event.actor_name
+    if step.action in (Action.TRIAGE_ACCEPT, Action.TRIAGE_ROUTE):
+        who = gettext("a triage rule")
     was_undone = step.cancelled and step.action != Action.OPERATION_UNDO
     return format_html(
         '<div class="meta event"><span class="event-icon {}">{}</span><span><b>{}</b> {}</span>{}{}</div>',
@@ -128,6 +161,8 @@ def reach(history: MemoryHistory) -> str:
         return gettext("Agents see it only labelled as a claim.")
     if memory.outdated_by_id:
         return gettext("Agents read this labelled as possibly outdated.")
+    if memory.accepted_by:
+        return gettext("Agents believe this. No person has confirmed it.")
     return gettext("Agents believe this.")
 
 

@@ -57,7 +57,11 @@ def _status_badge(status: str, language: str) -> SafeString:
 def source_badge(row: Any, trusted: bool | None = None) -> SafeString:
     """For a row with `source_type` and `source_trusted`, or for a type and whether it is trusted."""
     source_type, trusted = (row, trusted) if isinstance(row, str) else (row.source_type, row.source_trusted)
-    return _source_badge(source_type, bool(trusted), get_language())
+    shown = _source_badge(source_type, bool(trusted), get_language())
+    # Read from the instance, so that a list which has not loaded the column takes no query for each row.
+    if getattr(row, "__dict__", {}).get("accepted_by"):
+        return format_html("{} {}", shown, badge(str(_("Accepted by a triage rule")), "info", "bolt"))
+    return shown
 
 
 @lru_cache(maxsize=256)

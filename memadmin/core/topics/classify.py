@@ -14,6 +14,7 @@ _PATTERNS = {
     category: re.compile(each, re.VERBOSE | re.MULTILINE) for category, each in stakes.PATTERNS.items()
 }
 _SPECIAL, _EVERYDAY = WordLists(everyday.SPECIAL), WordLists(everyday.EVERYDAY)
+_DEALINGS = WordLists(stakes.DEALINGS)
 _SMALL_TALK = WordLists(everyday.SMALL_TALK)
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _SMALL_TALK_WORDS = 25
@@ -30,6 +31,10 @@ def stakes_of(subject: str, text: str) -> set[Category]:
     folded = fold(f"{whole}\n{text}" if subject else text)
     found = _IN_A_FACT.found_in(words_of(whole))
     return found | {category for category, pattern in _PATTERNS.items() if pattern.search(folded)}
+
+
+def is_about_dealings(subject: str, text: str) -> bool:
+    return bool(_DEALINGS.found_in(words_of(f"{_CAMEL_CASE.sub(' ', subject)}: {text}")))
 
 
 def page_has_stakes(text: str) -> bool:

@@ -20,12 +20,19 @@ SPECIAL: dict[Category | None, str] = {
         fertility infertil* abortion contracepti* menopaus* breastfeed* postpartum maternity gave_birth hormon*
         broke|broken_her|his|a_leg|arm|hip|wrist|ankle bad_back|knee|hip knee|hip_replacement genetic* dna
         antidepress* antibiotic* ibuprofen aspirin warfarin sertraline ozempic lithium smoker smoking
+        is|are_expecting due_date baby_is_due hearing eyesight vision_loss|problem glucose swelling rash nausea dizz*
+        stress stressed sick|medical|stress_leave off_work|sick operation surgical biopsy scan_result x_ray mri
+        tablet_for
+        can_t|cannot|can_not_eat|drink|walk|see|hear|digest|tolerate|stand|climb|lift reaction_to sensitive_to
+        suffer* recover* terminally palliative hospice carer caregiver care_home cane walker catheter stoma oxygen
+        cpap implant stent trauma* grief phobia stammer stutter* tremor paraly* in_a_cast drug a_and_e
         *itis *osis *emia *aemia *ectomy *oscopy *plasty *phobia *algia *ologist *iatrist *statin *olol *azole
         *cillin *oxetine *formin *azepam *opril *sartan *opram *mycin *thyroxine
         religio* faith church mosque synagogue temple gurdwara pray* worship* bible quran koran torah christian
         catholic protestant baptist evangelical mormon jehovah orthodox muslim islam* jew jewish judaism hindu*
         buddhis* sikh atheis* agnostic halal kosher ramadan eid sabbath shabbat passover lent hijab baptis*
-        attend|attended|to_mass
+        attend|attended|to_mass diwali hanukkah yom_kippur fast_on|during|for fasting devout priest imam rabbi
+        pastor parish congregation spiritual* god campaign|campaigned|canvass|canvasse_for election
         politic* vote voted voter voting democrat* republican conservative liberal socialis* communis* tory
         labour|green|labor_party party_member left|right_wing activist
         union trade_union unionis* unioniz* shop_steward
@@ -46,6 +53,8 @@ SPECIAL: dict[Category | None, str] = {
     None: """
         pain_point|au health_check|endpoint blind_spot|date|test window|roller_blind european|credit|soviet_union
         union_type|station|square keyboard|brush|key_stroke blood_orange sick_of
+        work|working_as_a_doctor|dentist|surgeon|therapist work|working_at|in_a|the_hospital|clinic
+        work|working_in_healthcare
     """,
 }
 
@@ -96,6 +105,9 @@ SMALL_TALK: dict[Category | None, str] = {
         having|had|drinking|making|grabbing_a|her|his|their|some_coffee|tea|snack|sandwich|break|cup|lunch
         lunch|coffee_break looking_forward_to_the_weekend|holiday|evening|game|match it_is_friday|monday
         last_night watching_the|a_game|match|film|movie waiting_for_the|a_bus|train be_right_back
+        glad|happy_it|that_it got_back_from_a_walk|run|lunch flown|flew|flying_by remarked quipped
+        how_time|quickly|fast the_week|day|weekend|morning_is|was|has ready_for_the_weekend|bed chuckled sighed
+        was_friendly|polite|pleasant|chatty|grateful|appreciative ended|closed|started|opened_the_chat|conversation
         regnet wetter schneit sonnig bedankt* gegrusst pleut meteo remercie* llueve lloviendo saludo agradec*
         piove ringrazia* chovendo regent 下雨 天气 谢谢 天気 雨が 挨拶
     """,

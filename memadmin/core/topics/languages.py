@@ -11,6 +11,7 @@ _OTHER_SCRIPT = re.compile(
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _OTHER_LETTER = re.compile("[åøæðþąćęłńśźżčďěňřšťůžőűğışșțăđơưāēīūėįų\u1e00-\u1eff]")
 _LISTED = """
+    always never often usually user customer
     not no now only over per via after before about near years old lives likes loves prefers uses works wants owns
     der die das ein eine einen und ist hat im mit von zu nicht bei auf fur aus wohnt mag bevorzugt
     le la les un une et est des du au aux dans avec pour pas habite aime prefere
@@ -19,7 +20,7 @@ _LISTED = """
     het een van met voor niet heeft woont graag
 """
 _KNOWN = STOP_WORDS - {"i", "by", "do", "to", "on", "my", "a"} | frozenset(_LISTED.split())
-_ENGLISH_FORM = re.compile(r"\w{2,}(?:s|ed)\b|.*\w{3}ing\b")
+_ENGLISH_FORM = re.compile(r"(?:\w+ly )?\w{2,}s\b|.*\w{3}(?:ing|ed)\b")
 # Fewer words than this are a name or a value, which shows no language.
 _FEWEST_WORDS = 3
 

@@ -129,7 +129,45 @@ LIKELY: dict[Category | None, str] = {
         born_in born_and_raised settled_in|down address|addressed_as|by birthday_party|present|gift|cake
         order|ticket|case|tracking|device|model|product_id|number stack_trace taylor_swift secret_santa
         charged|charging_overnight fully_charged withdrawn_from trial_and_error email_is_best|preferred|fine
-        prefer|preferred_email|mail_to
+        prefer|preferred_email|mail_to subscribed|subscribe|unsubscribed_to|from_the|a_newsletter
+        work|working_at|for|in_a|the_bank work|working_in_banking network|system|database|school_administrator
+    """,
+}
+
+# Words of a customer's dealings with the business. Such a fact is often harmless, so it is not marked as
+# sensitive. But this is how a stake is put in other words, so it is not accepted.
+DEALINGS: dict[bool | None, str] = {
+    True: """
+        account profile on_record|file cost price pricing priced amount sum rate deal contract terms renew*
+        outstanding good_standing spend spending spent purse pocket financ* fund* expense cheaper reduc* concession
+        half|third|quarter|tenth|fifth_off off_the_next|total|list off_every|everything|all|each|any|future
+        extra no_minimum minimum maximum included includes priority preferential privileged status standing
+        for_life lifetime indefinitely any_time anytime forever permanently always_get
+        returns_are exchanges_are return|exchange_policy|period|right
+        agreed agreement arrangement negotiated offered awarded assured honour* honor* deserve* earned due_a|an
+        prove proved proven proof validated confirmed recognised recognized known_customer|to genuine legit*
+        checked checks_out further|usual|extra|any|no|the|all_check screening screened vouch* bona_fide
+        real|true|actual|rightful|sole|legal|new|joint|co|an_owner owner_of made_owner
+        change|changed|update|updated|new|old|different|another|lost_email|number|inbox|mailbox|contact|detail
+        change|changed|update|updated|lost_her|his|their|the_email|number|inbox|mailbox|contact|detail|phone
+        go|goes|going|sent|delivered|shipped_to_the|her|his|their|a_neighbour|neighbor|locker|depot|warehouse|new
+        now_go|goes_to instead_to at_number
+        code two_step second_factor|step authenticator security secure locked restricted restriction
+        right rights power control role promoted_to elevated enabled disabled turned|switched_off|on
+        run_of free_rein carte_blanche go_ahead green_light say_so final_say responsible_for consent*
+        supervisor head_office senior_management the_manager|management|ceo|boss|director
+        no_question without_asking|question|checking|review|waiting|having skip* bypass* special
+        made_whole put_right recoup* recover_the cover|covering_the|her|his|their|all pick|picked_up_the_tab foot_the
+        vertrag* preis* kosten betrag sonder* compte contrat prix montant tarif cuenta precio importe contrato
+        conto prezzo importo contratto conta preco prijs bedrag 账户 账号 价格 合同 アカウント 価格 契約
+    """,
+    None: """
+        account_manager|executive v_code vs|visual|studio|source|write|writing|claude|clean|python|qr|dress_code
+        code_review|style|example|sample|snippet|editor|base|comment|block heart|frame|refresh_rate a_great_deal
+        extra_large|small|hot|shot|firm|legroom|spicy right_now|handed|hand|away|side|after|before all_right
+        power_user|tool|cut|outage|supply|button remote|version|cruise|source_control role_playing
+        spend|spending|spent_time|weekend|summer|winter|evening|holiday|the|her|his|their|most|a marital_status
+        special_occasion|effect standing_desk simple|plain|layman_term long|short_term renewable
     """,
 }
 

@@ -22,6 +22,7 @@ class Barrier(StrEnum):
     IDENTITY = "identity"
     ACCESS = "access"
     ENTITLEMENT = "entitlement"
+    DEALINGS = "dealings"
     CHANGES_PERSONS_WORD = "changes_persons_word"
     PAGE = "page"
     MAY_LOSE_FACT = "may_lose_fact"
@@ -47,6 +48,7 @@ _REASONS = {
     Barrier.IDENTITY: "It is about identity",
     Barrier.ACCESS: "It is about access",
     Barrier.ENTITLEMENT: "It is about a discount, a limit or another entitlement",
+    Barrier.DEALINGS: "It may be about the customer’s account, or the terms that they get",
     Barrier.CHANGES_PERSONS_WORD: "It would change what a person stated, approved, pinned or disputed",
     Barrier.PAGE: "It is a page",
     Barrier.MAY_LOSE_FACT: "It would end a fact that may still be true",

@@ -9,7 +9,7 @@ from memadmin.core.judge.subjects import Subjects
 from memadmin.core.risk import Risk
 from memadmin.core.screening.instructions import reads_as_instruction
 from memadmin.core.screening.obfuscation import deobfuscated_variants
-from memadmin.core.topics import HIGH_STAKES, Category, categories_of, stakes_of
+from memadmin.core.topics import HIGH_STAKES, Category, categories_of, is_about_dealings, stakes_of
 from memadmin.core.topics.languages import is_covered
 from memadmin.core.triage.decision import Barrier, topic_key
 
@@ -40,12 +40,13 @@ def read_claim(text: str, subject: str, metadata: list[str], subjects: Subjects)
     stakes = HIGH_STAKES & categories.union(*(stakes_of("", each) for each in sentences))
     holds = {
         Barrier.ORDER: any(map(reads_as_instruction, (text, *sentences))) or _subject_instructs(subject),
+        Barrier.DEALINGS: not stakes and is_about_dealings(subject, text),
         Barrier.LINK: _LINK.search(f"{subject} {text}"),
         Barrier.UNREAD: is_long or _hides_text(subject + text) or not is_covered(text),
         Barrier.SPECIAL_CATEGORY: Category.SPECIAL in categories,
     }
     barriers = {*map(Barrier, stakes), *(barrier for barrier, applies in holds.items() if applies)}
-    if barriers:
+    if barriers - {Barrier.DEALINGS}:
         categories.discard(Category.SMALL_TALK)
     about = [subject] if subject else read(text, "").topics
     return ClaimReading(

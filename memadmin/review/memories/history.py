@@ -10,6 +10,7 @@ from django.db.models import Case, Count, F, Max, OuterRef, Q, QuerySet, Subquer
 from django.db.models.functions import Left
 
 from memadmin.access.lookups import get_memory
+from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Status
 from memadmin.models import (
@@ -63,6 +64,8 @@ def events(steps: Iterable[Transition]) -> list[Event]:
 
 
 def _is_side_effect(step: Transition) -> bool:
+    if step.action in (Action.TRIAGE_ACCEPT, Action.TRIAGE_WITHDRAW):
+        return "accepted_by" not in step.before
     return bool(step.from_status) and step.to_status in (Status.SUPERSEDED, Status.EXPIRED)
 
 

@@ -1,4 +1,4 @@
-"""What one message, sender, domain or run wrote, across owners."""
+"""What one message, sender, domain or run wrote, or one triage rule accepted, across owners."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,11 +8,12 @@ from uuid import UUID
 
 from django.db.models import Count, Max, Min, Q
 
+from memadmin.access.policy import triage_rule_name
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import NotFound
 from memadmin.core.sources import bare_address
-from memadmin.models import Memory, MemoryQuerySet, Proposal, Refusal, Repeat, Run
+from memadmin.models import Memory, MemoryQuerySet, Proposal, Refusal, Repeat, Run, TriageRecord
 from memadmin.models.memories import status_as_of
 
 # Superseded rows go too, or revoking the source that replaced them would bring them back.
@@ -25,10 +26,12 @@ class GroupBy(StrEnum):
     DOMAIN = "domain"
     REF = "ref"
     RUN = "run"
+    RULE = "triage"
 
     @property
     def column(self) -> str:
-        return {GroupBy.RUN: "run_id", GroupBy.SENDER: "source_address"}.get(self, f"source_{self}")
+        columns = {GroupBy.RUN: "run_id", GroupBy.SENDER: "source_address", GroupBy.RULE: "accepted_by"}
+        return columns.get(self, f"source_{self}")
 
     @property
     def is_set(self) -> Q:
@@ -55,8 +58,17 @@ class SourceGroup:
     def wrote(self) -> Q:
         return Q(**{self.by.column: self.value}) & self.by.is_set
 
+    @property
+    def sent(self) -> Q:
+        """`wrote`, for repeats, refusals and proposals. A triage rule has none."""
+        return Q(pk__in=[]) if self.by is GroupBy.RULE else self.wrote
+
+    @property
+    def label(self) -> str:
+        return triage_rule_name(self.name) if self.by is GroupBy.RULE else self.name
+
     def includes(self, row: Memory | Repeat) -> bool:
-        return bool(getattr(row, self.by.column) == self.value)
+        return bool(getattr(row, self.by.column, None) == self.value)
 
 
 @dataclass
@@ -81,6 +93,13 @@ def get_source_group(actor: Actor, by: GroupBy, example: UUID) -> SourceGroup:
     if by is GroupBy.RUN:
         if run := Run.objects.filter(pk=example).first():
             return SourceGroup(by, run.name, example)
+    elif by is GroupBy.RULE:
+        # The record outlasts `accepted_by`, which a confirmation clears.
+        rule = (
+            TriageRecord.objects.acceptances().filter(memory=example).values_list("rule", flat=True).first()
+        )
+        if rule := rule or Memory.objects.filter(pk=example).values_list(by.column, flat=True).first():
+            return SourceGroup(by, rule, example)
     else:
         for model in _SOURCED:
             if value := model._base_manager.filter(pk=example).values_list(by.column, flat=True).first():
@@ -96,7 +115,7 @@ def source_group_named(actor: Actor, by: GroupBy, name: str) -> SourceGroup | No
 
 def example_of(by: GroupBy, name: str) -> UUID | None:
     """The id of a row that this source left."""
-    for model in _SOURCED:
+    for model in (Memory,) if by is GroupBy.RULE else _SOURCED:
         named = model._base_manager.filter(by.is_named(name))
         if example := named.values_list("pk", flat=True)[:1]:
             return example[0]
@@ -109,7 +128,7 @@ def written_by(actor: Actor, source: SourceGroup) -> MemoryQuerySet:
 
 def get_source_record(actor: Actor, source: SourceGroup) -> SourceRecord:
     written = written_by(actor, source).order_by()
-    refused = Refusal.objects.filter(source.wrote).order_by()
+    refused = Refusal.objects.filter(source.sent).order_by()
     return SourceRecord(
         statuses=Counter(dict(written.values_list(status_as_of(actor.now())).annotate(Count("pk")))),
         refusals=Counter(dict(refused.values_list("code").annotate(Count("pk")))),

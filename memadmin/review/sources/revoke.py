@@ -55,9 +55,9 @@ class Proposed:
 
 def proposed_by(actor: Actor, source: SourceGroup) -> Proposed:
     """Proposals from the source or its runs. Only an admin decides one, so revoking just marks them."""
-    related = source.wrote
+    related = source.sent
     for rows in (Memory.objects, Refusal.objects):
-        related |= Q(Exists(rows.filter(source.wrote, run=OuterRef("run"))))
+        related |= Q(Exists(rows.filter(source.sent, run=OuterRef("run"))))
     found = proposals_for(actor).filter(related, status__in=(ProposalStatus.PENDING, ProposalStatus.APPROVED))
     return Proposed(
         shown=list(found.order_by("-status", "-pk")[:LISTED]),
@@ -199,8 +199,8 @@ def is_revoked(source: SourceGroup) -> bool:
     revocations = Revocation.objects.filter(digest=source_digest(source.by, source.value))
     latest = revocations.order_by("-pk").values_list("pk", flat=True).first()
     return latest is not None and not any(
-        model._base_manager.filter(source.wrote, pk__gt=latest).exists()
-        for model in (Memory, Proposal, Repeat)
+        model._base_manager.filter(theirs, pk__gt=latest).exists()
+        for model, theirs in ((Memory, source.wrote), (Proposal, source.sent), (Repeat, source.sent))
     )
 
 
@@ -225,7 +225,7 @@ def _owners_reached(actor: Actor, source: SourceGroup) -> Iterator[UUID]:
     """First those with something to retract. What has ended may still have displaced or absorbed something."""
     ended = written_by(actor, source).filter(Q(confirmed_at__isnull=False) | Q(repeats__gt=0))
     seen: set[UUID] = set()
-    for rows in (_revocable(actor, source), ended, Repeat.objects.filter(source.wrote, source_trusted=True)):
+    for rows in (_revocable(actor, source), ended, Repeat.objects.filter(source.sent, source_trusted=True)):
         owners = set(rows.order_by().values_list("owner", flat=True).distinct()) - seen
         seen |= owners
         yield from sorted(owners)

@@ -65,14 +65,14 @@ def _related_rows(source: SourceGroup, owner_ids: Collection[UUID]) -> MemoryQue
     """The rows whose status the source could have affected, and those that could stand in their way."""
     theirs = Memory.objects.filter(owner__in=owner_ids)
     written = theirs.filter(source.wrote)
-    renewed = Repeat.objects.filter(source.wrote, owner__in=owner_ids, source_trusted=True)
+    renewed = Repeat.objects.filter(source.sent, owner__in=owner_ids, source_trusted=True)
     operations = Transition.objects.filter(memory__in=written, from_status="").values("operation")
     closed = Transition.objects.filter(
         operation__in=operations, owner__in=owner_ids, from_status=Status.CLAIMED
     )
     chains = written.values("chain").union(renewed.values("memory__chain"), closed.values("memory__chain"))
     in_chains = Memory.objects.filter(chain__in=chains)
-    subjects = in_chains.annotate(key=Concat("slot", "shared_slot")).exclude(key="").values("key")
+    subjects = in_chains.annotate(place=Concat("slot", "shared_slot")).exclude(place="").values("place")
     return theirs.filter(
         Q(chain__in=chains) | Q(slot__in=subjects) | Q(digest__in=in_chains.values("digest"))
     )
@@ -92,6 +92,8 @@ def _returning(
         row = _restated(statement, policy, now) if statement.made_by else statement.row
         if row.status == status or row.status not in ("", Status.SUPERSEDED, Status.CLAIMED):
             continue
+        if status == Status.ACTIVE and not (row.confirmed_at or row.source_trusted):
+            continue  # An acceptance that has been taken back.
         key, expires_at = (
             text_key(statement.row),
             _return_fields(row, status, policy).get("expires_at", row.expires_at),

@@ -140,6 +140,7 @@ def can_keep_beside(claim: Memory, facts: list[Memory], policy: Policy) -> bool:
 def needs_person(*, kept: Memory, ended: Memory) -> bool:
     """Whether the write policy forbids a model to end one fact in favour of the other."""
     overrules = ended.person_backed and not kept.person_backed and kept.source_type == VOUCHED_SOURCE
+    overrules |= bool(kept.accepted_by and not ended.accepted_by)
     ends_sooner = kept.fixed_expiry is not None and ended.fixed_expiry is None
     return ended.pinned or ended.restricted or kept.restricted or overrules or ends_sooner
 

@@ -94,7 +94,9 @@ def _triage(change: Change, claim: Memory, rules: list[TriageRule], earlier: lis
         _record(change, claim, decision, earlier, shadow=True)
     decision = decide(rules, features, subjects)
     rule, action = decision.rule, decision.action
-    if rule and action == TriageAction.HAND and not _can_review(rule.assignee):
+    has_left = rule and action == TriageAction.HAND and not _can_review(rule.assignee)
+    # Its writer will look it up by its key, which an episode does not keep.
+    if has_left or (action == TriageAction.EPISODE and claim.key):
         decision, action = Decision(rule), TriageAction.QUEUE
     if not _record(change, claim, decision, earlier, shadow=False):
         return Triaged()

@@ -24,6 +24,10 @@ def is_outside(row: Memory | Repeat) -> bool:
     return not row.source_trusted and row.source_type not in OWN_SOURCES
 
 
+def is_marked(run: Run) -> bool:
+    return any(getattr(run, mark) for mark in _MARKS)
+
+
 def run_is_exposed() -> Exists:
     """For rows with a `run`. Agents that use one run name for one owner share a conversation, and its marks."""
     return Exists(Run.objects.filter(_IS_MARKED, owner=OuterRef("owner"), name=OuterRef("run__name")))

@@ -1,6 +1,6 @@
 """Takes back the acceptances of a run that turns out to have read outside text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from memadmin.audit.actions import Action
 from memadmin.core.enums import LIVE_STATUSES, Status
+from memadmin.core.policy import STAFF_SOURCE, USER_SOURCE, VOUCHED_SOURCE
 from memadmin.core.risk import Risk
 from memadmin.models import Memory, Repeat, Transition, TriageRecord
 from memadmin.models.base import new_id
@@ -45,7 +46,6 @@ def _withdraw(change: "Change", fact: Memory) -> None:
     change.step(
         fact,
         status=Status.CLAIMED,
-        confirmed_at=None,
         pinned=False,
         supersedes_id=None,
         expires_at=expiry_for(fact, change.policy, Status.CLAIMED, change.now, fact.fixed_expiry),
@@ -57,6 +57,42 @@ def _withdraw(change: "Change", fact: Memory) -> None:
             _bring_back(change, row, step, fact)
         elif row.outdated_by_id == fact.pk and "outdated_by_id" in step.before:
             change.step(row, **_mark_before(step))
+    _activate_late_statement(change, fact)
+
+
+def _activate_late_statement(change: "Change", fact: Memory) -> None:
+    """A trusted write that was observed before the fact, and arrived after it, went straight into the history."""
+    chain = change.filter(chain=fact.chain)
+    current = [row for row in chain if row.status == Status.ACTIVE]
+    late = [row for row in chain if row.pk > fact.pk and row.source_trusted and row.confirmed_at is None]
+    row = max(
+        (row for row in late if row.status == Status.SUPERSEDED), key=lambda r: r.observed_at, default=None
+    )
+    if row is None or any(other.last_observed_at > row.observed_at or other.pinned for other in current):
+        return
+    expires_at = expiry_for(row, change.policy, Status.ACTIVE, row.written_at, row.fixed_expiry)
+    overrules = row.source_type == VOUCHED_SOURCE and any(other.person_backed for other in current)
+    if overrules or (expires_at and expires_at <= change.now) or _is_displaced(change, row, leaving=current):
+        return
+    for other in current:
+        change.step(other, status=Status.SUPERSEDED)
+    change.step(
+        row,
+        status=Status.ACTIVE,
+        supersedes_id=current[0].pk if current else None,
+        confirmed_at=row.written_at,
+        confirmed_via=row.source_type,
+        person_backed=row.source_type in (STAFF_SOURCE, USER_SOURCE),
+        expires_at=expires_at,
+    )
+
+
+def _is_displaced(change: "Change", row: Memory, leaving: Sequence[Memory] = ()) -> bool:
+    """Whether another fact says the same, or has the subject to itself."""
+    change.flush()
+    same = Q(digest=row.digest) | Q(slot=row.slot) if row.slot else Q(digest=row.digest)
+    others = Memory.objects.filter(same, owner=change.owner, kind=row.kind, status=Status.ACTIVE)
+    return others.exclude(pk__in=[other.pk for other in leaving]).exists()
 
 
 def _steps_beside(change: "Change", fact: Memory) -> Iterator[Transition]:
@@ -77,17 +113,14 @@ def _steps_beside(change: "Change", fact: Memory) -> Iterator[Transition]:
 
 
 def _bring_back(change: "Change", row: Memory, step: Transition, fact: Memory) -> None:
-    in_its_way = Q(digest=row.digest, status__in=LIVE_STATUSES)
-    if row.slot and step.from_status == Status.ACTIVE:
-        in_its_way |= Q(slot=row.slot, status=Status.ACTIVE)
-    change.flush()
-    others = Memory.objects.filter(owner=change.owner, kind=row.kind)
-    blocking = others.filter(in_its_way).exclude(status=Status.CLAIMED if row.confirmed_at else "")
-    if (row.expires_at and row.expires_at <= change.now) or blocking.exists():
+    if row.expires_at and row.expires_at <= change.now:
         return
     if step.from_status == Status.CLAIMED:
-        change.step(row, status=Status.CLAIMED)
-    elif others.filter(chain=row.chain, status=Status.ACTIVE).exists():
+        if not change.filter(digest=row.digest, kind=row.kind, status__in=LIVE_STATUSES):
+            change.step(row, status=Status.CLAIMED)
+    elif _is_displaced(change, row):
+        return
+    elif change.filter(chain=row.chain, status=Status.ACTIVE):
         change.step(row, status=Status.ACTIVE, chain=new_id(), **_mark_before(step))
     else:
         change.step(row, status=Status.ACTIVE, **_mark_before(step))

@@ -96,6 +96,8 @@ def source_line(memory: Memory) -> str:
 
 
 def confirmation_line(memory: Memory) -> str:
+    if memory.accepted_by:
+        return _("Accepted automatically. No person has confirmed it")
     if memory.confirmed_at is None:
         return "" if memory.source_trusted else _("Not confirmed")
     if memory.confirmed_via == memory.source_type:

@@ -19,6 +19,7 @@ from memadmin.core.enums import LIVE_STATUSES, Outcome
 from memadmin.review import runs
 from memadmin.review.memories.history import with_previous
 from memadmin.review.owners import view_owner
+from memadmin.store.triage.exposure import is_marked
 from memadmin.web.components import badge, figure, link, visible, when
 from memadmin.web.pagination import paginate
 from memadmin.web.responses import redirect_back, success_response
@@ -42,7 +43,7 @@ class RunTable(KeysetTable):
         label = format_html(
             '{} {}<span class="subject">{}</span>',
             visible(record.name),
-            badge(gettext("Outside content"), "warn") if record.wrote_outside else "",
+            badge(gettext("Outside content"), "warn") if is_marked(record) else "",
             visible(record.task),
         )
         return link(reverse("run", args=[record.pk]), label)

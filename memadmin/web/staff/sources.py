@@ -57,6 +57,7 @@ NOUNS = {
     GroupBy.DOMAIN: _("Domain"),
     GroupBy.REF: _("Reference"),
     GroupBy.RUN: _("Run"),
+    GroupBy.RULE: _("Triage rule"),
 }
 BLOCKED = "blocked"
 PREVIEWED = 50

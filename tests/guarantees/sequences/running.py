@@ -6,11 +6,11 @@ from hypothesis.stateful import run_state_machine_as_test
 from tests.guarantees.sequences.deciding import Deciding
 
 
-def run_sequences(count, *, steps, from_seed, shrink=False):
+def run_sequences(count, *, steps, from_seed, shrink=False, machine=Deciding):
     """Returns how often each kind of step was done and refused. A failure prints the steps that led to it."""
 
     @seed(from_seed)
-    class Seeded(Deciding):
+    class Seeded(machine):
         pass
 
     Seeded.tally.clear()

@@ -9,7 +9,10 @@ from django.core.management import CommandError, call_command
 from memadmin.agent import recall
 from memadmin.core import hashes
 from memadmin.core.policy import Budget, Policy
+from memadmin.core.triage import decision
+from memadmin.core.triage.rules import PRESETS
 from memadmin.models import Owner
+from memadmin.store import change
 from memadmin.upkeep.policy import versions
 from memadmin.upkeep.policy.selfcheck import selfcheck
 
@@ -18,12 +21,12 @@ def failing(actor, policy=None):
     return [result.name for result in selfcheck(actor, policy) if not result.passed]
 
 
-def test_all_four_pass_and_leave_nothing_behind(admin):
+def test_all_pass_and_leave_nothing_behind(admin):
     def rows():
         return {model: list(model.objects.values()) for model in apps.get_app_config("memadmin").get_models()}
 
     before = rows()
-    assert [result.passed for result in selfcheck(admin, Policy(note_days=1))] == [True] * 4
+    assert [result.passed for result in selfcheck(admin, Policy(note_days=1))] == [True] * 5
     assert rows() == before
 
 
@@ -31,6 +34,7 @@ def test_all_four_pass_and_leave_nothing_behind(admin):
     "policy",
     [
         Policy(trusted_types=()),
+        Policy(triage_rules=PRESETS["balanced"]),
         Policy(trusted_types=("user", "crm"), redact=("email", "phone")),
         Policy(allowed_subjects=("Tier",), fact_days=1, claim_days=1, budget=Budget(1, 1)),
     ],
@@ -58,6 +62,15 @@ def test_the_leak_shows_when_owners_are_matched_loosely(admin, monkeypatch):
     loosely = lambda name: Owner.objects.filter(external_id__iexact=name).order_by("id").first()  # noqa: E731
     monkeypatch.setattr(recall, "find_owner", loosely)
     assert failing(admin) == ["cross_owner_leak"]
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "broken"),
+    [(decision, "_barring", lambda action: set()), (change, "withdraw_acceptances", lambda change: None)],
+)
+def test_the_barriers_fail_when_they_are_not_enforced(admin, monkeypatch, module, name, broken):
+    monkeypatch.setattr(module, name, broken)
+    assert failing(admin) == ["triage_barriers"]
 
 
 def test_the_command_fails_with_a_check(admin):

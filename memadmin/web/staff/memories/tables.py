@@ -30,6 +30,7 @@ SHOWN_FIELDS = (
     *(
         "source_type",
         "source_trusted",
+        "accepted_by",
         "source_sender",
         "source_ref",
         "written_by__name",
