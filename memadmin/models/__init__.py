@@ -35,6 +35,7 @@ from memadmin.models.privacy import (
 from memadmin.models.review import NoteKind, QueueSettings, RecallScore, Reservation, ReviewNote
 from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
 from memadmin.models.sources import BlockLabel, Fingerprint, Refusal, Revocation
+from memadmin.models.spot_checks import SpotCheck
 from memadmin.models.staff import PersonalToken, SignInLink, SignInRules, Staff
 from memadmin.models.triage import TriageRecord, TriageVerdict
 from memadmin.models.upkeep import (
@@ -105,6 +106,7 @@ __all__ = [
     "ScheduledJob",
     "SignInLink",
     "SignInRules",
+    "SpotCheck",
     "Staff",
     "Stage",
     "TranscriptEvent",

@@ -9,8 +9,10 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from memadmin.access.policy import current_policy
 from memadmin.access.site_url import absolute_url
 from memadmin.core.actors import Actor
+from memadmin.core.triage.rules import RuleState
 from memadmin.models import Proposal, ProposalStatus
 from memadmin.review.nav_counts import NavCounts, get_nav_counts
 
@@ -31,6 +33,12 @@ def oldest_proposal_at() -> datetime | None:
 
 def waiting_work(actor: Actor) -> list[DigestItem]:
     counts, now, items = get_nav_counts(actor), actor.now(), []
+    if paused := sum(rule.state == RuleState.PAUSED for rule in current_policy().triage_rules):
+        summary = ngettext(
+            "%d triage rule has paused itself", "%d triage rules have paused themselves", paused
+        )
+        urgency = _("Spot checks found too many errors, so more claims wait for staff.")
+        items.append(DigestItem(summary % paused, urgency, absolute_url("/settings/triage/"), False))
     if counts.requests_due_soon:
         items.append(_requests(counts))
     if waiting := counts.claims:

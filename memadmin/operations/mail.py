@@ -62,8 +62,13 @@ def send_digests(actor: Actor) -> int:
 
 
 def _staff_due_a_digest(now: datetime) -> list[Staff]:
-    told = AuditEvent.objects.filter(action=Action.DIGEST_SEND, at__gt=now - _EVERY).values_list(
-        "target_id", flat=True
-    )
-    deciders = Staff.objects.filter(is_active=True, role__in=[Role.ADMIN, Role.REVIEWER])
-    return list(deciders.exclude(pk__in=[int(staff_id) for staff_id in told]).order_by("pk"))
+    """A triage rule that has paused itself does not wait for the admins' next turn."""
+    recent = AuditEvent.objects.filter(at__gt=now - _EVERY).order_by("pk")
+    told = dict(recent.filter(action=Action.DIGEST_SEND).values_list("target_id", "pk"))
+    pause = recent.filter(action=Action.TRIAGE_PAUSE).values_list("pk", flat=True).last() or 0
+    deciders = Staff.objects.filter(is_active=True, role__in=[Role.ADMIN, Role.REVIEWER]).order_by("pk")
+    return [
+        staff
+        for staff in deciders
+        if told.get(str(staff.pk), 0) <= (pause if staff.role == Role.ADMIN else 0)
+    ]

@@ -122,6 +122,11 @@ ABOUT_AN_OWNER = (
     Table(
         "Origin", "origins", personal="store foreign_id", derived="digest", plain="id memory changed_at ended"
     ),
+    Table(
+        "SpotCheck",
+        "spot_checks",
+        internal="id memory rule agent accepted_at drawn_at wrong answered_at answered_by operation",
+    ),
     Table("Recall", "recalls", plain="id agent run via at memory_ids playbook_version_ids"),
     Table("ReviewNote", "review_notes", prose="text", plain="id memory kind at operation", internal="author"),
     Table("Reservation", "reservations", internal="memory staff until handed_by by_rule"),

@@ -16,7 +16,7 @@ from memadmin.models import AuditEvent, Memory, Owner, Transition
 from memadmin.models.base import new_id
 from memadmin.store import undo as store
 from memadmin.store.change import owner_transaction
-from memadmin.store.delete import reopen_findings
+from memadmin.store.delete import reopen_findings, reopen_spot_checks
 from memadmin.store.plan import Plan, Step
 
 RECENT_DAYS, RECENT_ROWS = 30, 50
@@ -25,7 +25,7 @@ DECISIONS = (
     *(Action.MEMORY_CORRECT, Action.MEMORY_RETRACT, Action.MEMORY_RESTORE, Action.FINDING_APPLY),
     *(Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER, Action.CONFLICT_KEEP_OLDER),
     *(Action.MEMORY_REINSTATE, Action.MEMORY_UNFOLD, Action.MEMORY_ADD),
-    *(Action.MEMORY_PIN, Action.MEMORY_UNPIN),
+    *(Action.MEMORY_PIN, Action.MEMORY_UNPIN, Action.SPOT_CHECK),
 )
 # What the judge's language model does. Any reviewer may undo these.
 MODEL_ANSWERS = (Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER)
@@ -145,6 +145,7 @@ def _undo_for(actor: Actor, owner: Owner, operation: UUID, plan: Plan, reversal:
         with owner_transaction(actor, owner, Action.OPERATION_UNDO, operation=reversal) as change:
             store.undo_transitions(change, operation, plan.stamp)
             reopen_findings(change, operation)
+            reopen_spot_checks(change, operation)
     except (Conflict, NotFound) as refusal:
         return refusal
     return change.applied

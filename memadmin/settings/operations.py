@@ -25,6 +25,7 @@ SCHEDULE = {
     "memadmin.review.claims.harm.score_recalls": 120,
     "memadmin.transfer.uploads.discard_expired": 600,
     "memadmin.upkeep.policy.aligning.align_owners": 30,
+    "memadmin.upkeep.policy.triage_rules.watch_rules": 60,
     UPKEEP_JOB: 600,
 }
 if DREAM_LLM and DREAM_EVERY_HOURS:

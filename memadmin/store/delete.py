@@ -18,6 +18,7 @@ from memadmin.models import (
     Memory,
     Owner,
     Recall,
+    SpotCheck,
     Transition,
 )
 from memadmin.store import passages
@@ -148,4 +149,11 @@ def reopen_findings(change: Change, operation: UUID) -> None:
     """The operation that applied a fix has been undone."""
     Finding.objects.filter(owner=change.owner, operation=operation).update(
         status=FindingStatus.OPEN, decided_at=None, decided_by=None, operation=None
+    )
+
+
+def reopen_spot_checks(change: Change, operation: UUID) -> None:
+    """The operation that answered a spot check has been undone."""
+    SpotCheck.objects.filter(owner=change.owner, operation=operation).update(
+        wrong=None, answered_at=None, answered_by=None, operation=None
     )

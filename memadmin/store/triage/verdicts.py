@@ -1,6 +1,5 @@
 """Keeps triage's records in step with what people decide about the claims."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from uuid import UUID
 
@@ -15,29 +14,35 @@ _FIELDS = ("verdict", "judged_by_kind", "judged_by", "judged_at")
 _BATCH = 500
 
 
-def update_verdicts(memory_ids: Collection[UUID]) -> None:
+def latest_verdicts(memory_ids: Collection[UUID]) -> dict[UUID, tuple[TriageVerdict, Transition]]:
     """The verdict is the latest decision by a person that has not been undone."""
+    ids, found = list(memory_ids), {}
+    for start in range(0, len(ids), _BATCH):
+        steps = Transition.objects.filter(memory__in=ids[start : start + _BATCH], cancelled=False)
+        for step in steps.exclude(from_status="").order_by("-pk"):
+            by_person = _is_staff(step) or _is_customer(step)
+            if by_person and step.memory_id not in found and (verdict := _verdict_of(step)):
+                found[step.memory_id] = (verdict, step)
+    return found
+
+
+def update_verdicts(memory_ids: Collection[UUID]) -> None:
     ids = list(memory_ids)
     for start in range(0, len(ids), _BATCH):
         batch = ids[start : start + _BATCH]
-        history: dict[UUID, list[Transition]] = defaultdict(list)
-        for step in Transition.objects.filter(memory__in=batch, cancelled=False).order_by("-pk"):
-            if step.from_status and (_is_staff(step) or _is_customer(step)):
-                history[step.memory_id].append(step)
-        records = list(TriageRecord.objects.filter(memory__in=batch))
+        verdicts, records = latest_verdicts(batch), list(TriageRecord.objects.filter(memory__in=batch))
         for record in records:
-            _set_verdict(record, history[record.memory_id])
+            _set_verdict(record, verdicts.get(record.memory_id))
         TriageRecord.objects.bulk_update(records, _FIELDS)
 
 
-def _set_verdict(record: TriageRecord, newest_first: list[Transition]) -> None:
+def _set_verdict(record: TriageRecord, latest: tuple[TriageVerdict, Transition] | None) -> None:
     record.verdict, record.judged_by_kind, record.judged_by_id, record.judged_at = "", "", None, None
-    for step in newest_first:
-        if verdict := _verdict_of(step):
-            record.verdict, record.judged_at = verdict, step.at
-            record.judged_by_kind = ActorKind.STAFF if _is_staff(step) else ActorKind.OWNER
-            record.judged_by_id = int(step.actor_id) if _is_staff(step) else None
-            return
+    if latest:
+        verdict, step = latest
+        record.verdict, record.judged_at = verdict, step.at
+        record.judged_by_kind = ActorKind.STAFF if _is_staff(step) else ActorKind.OWNER
+        record.judged_by_id = int(step.actor_id) if _is_staff(step) else None
 
 
 def _is_staff(step: Transition) -> bool:

@@ -1,5 +1,6 @@
 """Reading the policy's versions, and saving the next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -53,23 +54,31 @@ def save(actor: Actor, policy: Policy, *, based_on: int, despite_failures: bool 
     current = version(actor)
     if current.number != based_on:
         raise Conflict(_POLICY_CHANGED)
-    if not (changed := current.policy.changes_to(policy)):
+    if not current.policy.changes_to(policy):
         raise Invalid("This is the policy already in force, so nothing was saved.")
     failed = [result.name for result in selfcheck(actor, policy) if not result.passed]
     if failed and not despite_failures:
         raise Invalid(
             "A self-check fails under this policy. To save it all the same, say that you accept that."
         )
+    number = add_version(actor, policy, current, failed)
+    apply_policy_to_owners(actor, _ALIGNED_AT_ONCE)
+    return number
+
+
+def add_version(actor: Actor, policy: Policy, current: Version, failed_checks: Sequence[str] = ()) -> int:
+    """Without the checks of `save`. Raises Conflict if `current` is no longer in force."""
+    actor.require_admin()
+    changed = list(current.policy.changes_to(policy))
     try:
         with transaction.atomic():
             row = PolicyVersion.objects.create(
-                number=based_on + 1,
+                number=current.number + 1,
                 values=policy.to_json(),
                 created_at=actor.now(),
                 created_by_id=actor.staff_id,
             )
-            record(actor, Action.POLICY_CHANGE, target=row, changed=list(changed), failed_checks=failed)
+            record(actor, Action.POLICY_CHANGE, target=row, changed=changed, failed_checks=failed_checks)
     except IntegrityError:
         raise Conflict(_POLICY_CHANGED) from None
-    apply_policy_to_owners(actor, _ALIGNED_AT_ONCE)
     return row.number

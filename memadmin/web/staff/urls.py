@@ -25,6 +25,7 @@ from memadmin.web.staff.pages import views as page_views
 from memadmin.web.staff.privacy import owner_views, request_views
 from memadmin.web.staff.rules import playbook_views, proposal_views
 from memadmin.web.staff.settings import api_keys, members, policy
+from memadmin.web.staff.triage import rule_views, spot_check_views
 from memadmin.web.staff.upkeep import views as upkeep_views
 
 
@@ -140,6 +141,16 @@ urlpatterns = [
     path("settings/policy/save/", policy.save, name="settings_policy_save"),
     path("settings/policy/document/", policy.document, name="policy_document"),
     path("settings/policy/document/<int:number>/", policy.document, name="policy_version"),
+    # Triage rules and spot checks
+    path("settings/triage/", rule_views.rule_list, name="triage_rules"),
+    path("settings/triage/new/", rule_views.edit, name="triage_rule_new"),
+    path("settings/triage/change/", rule_views.change, name="triage_change"),
+    path("settings/triage/rules/<slug:rule_id>/", rule_views.rule_detail, name="triage_rule"),
+    path("settings/triage/rules/<slug:rule_id>/edit/", rule_views.edit, name="triage_rule_edit"),
+    path("claims/spot-checks/", spot_check_views.next_check, name="spot_check_next"),
+    path("claims/spot-checks/<uuid:check_id>/", spot_check_views.check, name="spot_check"),
+    path("claims/spot-checks/<uuid:check_id>/answer/", spot_check_views.answer, name="spot_check_answer"),
+    path("claims/spot-checks/<uuid:check_id>/undo/", spot_check_views.undo, name="spot_check_undo"),
     # Imports
     path("imports/", import_views.imports, name="imports"),
     path("imports/preview/", import_views.preview, name="import_preview"),

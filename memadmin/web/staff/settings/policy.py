@@ -66,6 +66,7 @@ def document(request: HttpRequest, actor: Actor, number: int | None = None) -> H
         "version": shown,
         "values": shown.policy.settings(),
         "in_force": shown.number == current.number,
+        "triage_differs": shown.policy.triage_rules != current.policy.triage_rules,
     }
     return render(request, "staff/policy/document.html", context)
 

@@ -1,0 +1,1 @@
+"""How well the triage rules do: replays, spot checks and error rates."""

@@ -1,0 +1,1 @@
+"""Screens for triage rules and spot checks."""
