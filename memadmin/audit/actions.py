@@ -85,6 +85,7 @@ class Action(TextChoices):
     PORTAL_LINK = "portal.link", _("Made a portal link")
     PORTAL_SIGN_IN = "portal.sign_in", _("Entered the portal")
     QUEUE_SET_CAPACITY = "queue.set_capacity", _("Set the daily capacity")
+    QUEUE_SET_TARGET = "queue.set_target", _("Set the team’s target")
     REQUEST_HOLD = "request.hold", _("Held a request")
     REQUEST_LOG = "request.log", _("Logged a request")
     REQUEST_RELEASE = "request.release", _("Released a request")

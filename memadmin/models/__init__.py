@@ -36,7 +36,7 @@ from memadmin.models.review import NoteKind, QueueSettings, RecallScore, Reserva
 from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
 from memadmin.models.sources import BlockLabel, Fingerprint, Refusal, Revocation
 from memadmin.models.spot_checks import SpotCheck
-from memadmin.models.staff import PersonalToken, SignInLink, SignInRules, Staff
+from memadmin.models.staff import PersonalToken, ReviewTarget, SignInLink, SignInRules, Staff
 from memadmin.models.triage import TriageRecord, TriageVerdict
 from memadmin.models.upkeep import (
     DREAMT,
@@ -100,6 +100,7 @@ __all__ = [
     "RequestNote",
     "Reservation",
     "ReviewNote",
+    "ReviewTarget",
     "Revocation",
     "RuleReview",
     "Run",

@@ -56,3 +56,11 @@ class SignInRules(models.Model):
     """One row. Changes to the staff lock it, so that two at once cannot leave no admin."""
 
     require_second_factor = models.BooleanField(default=False)
+
+
+class ReviewTarget(models.Model):
+    """One row: the share of claims that the team means to decide within so many hours."""
+
+    percent = models.PositiveSmallIntegerField(default=90)
+    hours = models.PositiveSmallIntegerField(default=48)
+    risky_only = models.BooleanField(default=False)

@@ -208,6 +208,7 @@ KEPT = (
     _kept("Staff", "id password last_login email name role is_active created_at session_epoch"),
     _kept("SignInLink", "id digest staff expires_at"),
     _kept("PersonalToken", "id staff name digest prefix created_at expires_at last_used_at revoked_at"),
+    _kept("ReviewTarget", "id percent hours risky_only"),
     _kept("SignInRules", "id require_second_factor"),
     _kept("AuditSeal", "position event_id digest"),
     _kept("RateWindow", "name ends_at used"),
