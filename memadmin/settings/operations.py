@@ -23,6 +23,7 @@ SCHEDULE = {
     EMBED_JOB: 600,
     "memadmin.privacy.recovery.start": 30,
     "memadmin.review.claims.harm.score_recalls": 120,
+    "memadmin.store.update_terms.update_terms": 30,
     "memadmin.transfer.uploads.discard_expired": 600,
     "memadmin.upkeep.policy.aligning.align_owners": 30,
     "memadmin.upkeep.policy.triage_rules.watch_rules": 60,

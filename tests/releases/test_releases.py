@@ -13,6 +13,18 @@ from memadmin.privacy.export import export_owner
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/data.zip"))
 
+UPDATE_TERMS = """
+from memadmin.access.actors import system_actor
+from memadmin.models import Passage
+from memadmin.review.global_search import matching_ids
+from memadmin.store.update_terms import update_terms
+
+assert update_terms(system_actor()) >= Passage.objects.count() > 0
+assert not Passage.objects.filter(terms_version=None).exists()
+fact = Passage.objects.filter(memory__path="").first().memory
+assert fact.pk in matching_ids(fact.text, 500)[0]
+"""
+
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def release(request):
@@ -41,6 +53,7 @@ def assert_whole(installation, exports):
         assert as_known_then(json.loads(target.read_text()), then) | {"version": then["version"]} == then
     installation.output("ledger", "verify")
     installation.output("audit", "verify")
+    installation.output("shell", "-c", UPDATE_TERMS)
 
 
 def test_there_is_a_release_to_open():

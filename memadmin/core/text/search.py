@@ -16,7 +16,7 @@ import Stemmer
 from memadmin.core.text import spellings, terms
 from memadmin.core.text.terms import STOP_WORDS, fold
 
-_VERSION = 2
+_VERSION = 3
 # English is always stemmed. The Porter algorithms are older ones for English and Dutch.
 LANGUAGES = tuple(name for name in Stemmer.algorithms() if name != "english" and "porter" not in name)
 # Before a term, it says that the text has this identifier by itself, and not only inside a longer one.
@@ -27,7 +27,8 @@ _EMOJI = re.compile(
 )
 _DIGIT = re.compile(r"\d")
 _INSIDE_A_NUMBER = re.compile(r"[ ,'’]|\)[ -]?| ?\(| [-/] |[\u2010-\u2015]")
-_LABELLED_NUMBER = re.compile(r"\b([^\W\d_]{2,8})(?: #?|[\u2010-\u2015])(\d{2,20})\b")
+_LABELLED_NUMBER = re.compile(r"\b([^\W\d_]{2,8})(?: #?|[\u2010-\u2015])(\d{1,20}(?:\.\d{1,4}){0,2})\b")
+_NUMBER_AND_UNIT = re.compile(r"\b(\d{1,9}(?:\.\d{1,4})?) ([A-Za-z]{1,3})\b")
 _INTERNATIONAL = re.compile(r"\+(\d{9,15})\b")
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002ffff]")
 _HANGUL = re.compile("[\uac00-\ud7a3]")
@@ -99,9 +100,9 @@ def stored_terms(text: str, languages: Languages = ()) -> Stored:
     ]
     for group in _number_groups(tokens):
         more += _identifier_terms(written[group[0].start() : group[-1].end()])
-    for label, number in _LABELLED_NUMBER.findall(written):
-        if label.lower() not in STOP_WORDS:
-            more.append(fold(label + number))
+    for pair in (*_LABELLED_NUMBER.findall(written), *_NUMBER_AND_UNIT.findall(written)):
+        if STOP_WORDS.isdisjoint(map(str.lower, pair)):
+            more.append(spellings.compact("".join(pair)))
     # A country's code has from one to three digits.
     more += [number[skip:] for number in _INTERNATIONAL.findall(written) for skip in (1, 2, 3)]
     more += _EMOJI.findall(written)
@@ -208,7 +209,8 @@ def _words(token: str, languages: Languages) -> list[Wanted]:
 
 def _identifier(token: str) -> Wanted:
     whole = spellings.compact(token)
-    return Wanted(tuple(dict.fromkeys([(whole,), spellings.asked_parts(token)])), exact=(_WHOLE + whole,))
+    ways = [(whole,), spellings.asked_parts(token), (whole.removesuffix(".00"),)]
+    return Wanted(tuple(dict.fromkeys(ways)), exact=(_WHOLE + whole,))
 
 
 def _either(one: Wanted, other: Wanted) -> Wanted:
