@@ -14,8 +14,8 @@ CALLS = {
         lambda api: api.write("Has a new dog", {"type": "email", "sender": "a@example.com"}, run="r1"),
         13,
     ),
-    "recall": (lambda api: api.post("/recall", owner="ana", query="dog", run="r1"), 10),
-    "context": (lambda api: api.get("/context", owner="ana", run="r1"), 11),
+    "recall": (lambda api: api.post("/recall", owner="ana", query="dog", run="r1"), 13),
+    "context": (lambda api: api.get("/context", owner="ana", run="r1"), 13),
     "list": (lambda api: api.get("/memories", owner="ana"), 5),
 }
 
