@@ -90,7 +90,9 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "indexes": [models.Index(fields=["owner", "store", "foreign_id"], name="origin_foreign_id")]
+                "indexes": [
+                    models.Index(fields=["owner", "store", "foreign_id", "digest"], name="origin_foreign_id")
+                ]
             },
         ),
         migrations.RunPython(fill, migrations.RunPython.noop),

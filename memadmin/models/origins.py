@@ -16,8 +16,8 @@ class Origin(Identified):
     # A keyed hash of the row's words, which tells whether a later export has changed them.
     digest = models.CharField(max_length=32, blank=True)
     changed_at = models.DateTimeField(null=True, blank=True)
-    # The store has ended the row, or no longer has it.
+    # The store no longer says this: it has changed the row, ended it or dropped it.
     ended = models.BooleanField(default=False)
 
     class Meta:
-        indexes = [models.Index(fields=["owner", "store", "foreign_id"], name="origin_foreign_id")]
+        indexes = [models.Index(fields=["owner", "store", "foreign_id", "digest"], name="origin_foreign_id")]

@@ -71,8 +71,8 @@ class Loader:
         self._spool, self._replacements = spool, spool.replacements
         # What an import ends is an operation of its own: revoking the import would not bring that back.
         self._ending = new_id()
-        self._updates: Updates | None = None
         self._notes = Counter[str]()
+        self._updates = Updates(spool, options, self._notes)
         self._policy, self._throttle = current_policy(), WriteThrottle()
         # Within the owner at hand: each version's row, and the version that replaced it, by original id.
         self._versions: dict[str, tuple[UUID, str]] = {}
@@ -90,7 +90,7 @@ class Loader:
 
     def load_owner(self, owner: str, batches: Iterable[list[Record]], advance: Callable[..., None]) -> None:
         self._versions, self._erased_pages, self._written, self._places = {}, {}, set(), {}
-        self._updates = None
+        self._updates = Updates(self._spool, self._options, self._notes)
         dry_run, number = self._report.dry_run, 0
         # A dry run keeps all of an owner's batches until the end, since each can change the next one's outcome.
         with _rolled_back() if dry_run else nullcontext():
@@ -110,17 +110,16 @@ class Loader:
             self._finish_owner(owner, measure=number > 1)
 
     def _end_dropped(self, owner: str, *, measure: bool) -> None:
-        if not (self._options.sync or (self._updates and self._updates.has_endings)):
+        if not (self._options.sync or self._updates.has_endings):
             return
         with (
             suppress(NotFound),
             owner_transaction(self._actor, owner, Action.MEMORY_IMPORT, operation=self._ending) as change,
         ):
             change.measures_index = measure
-            updates = self._updates_of(change)
             if self._options.sync:
-                updates.find_dropped(owner)
-            updates.end_dropped(change)
+                self._updates.find_dropped(change, owner)
+            self._updates.end_dropped(change)
             for step in change.applied.steps:
                 if step.memory.pk in self._written:
                     continue
@@ -129,10 +128,6 @@ class Loader:
                 else:
                     self._report.note_retraction(step)
                     self._report.ending = self._ending
-
-    def _updates_of(self, change: Change) -> Updates:
-        self._updates = self._updates or Updates(change, self._spool, self._options, self._notes)
-        return self._updates
 
     def _finish_owner(self, owner: str, *, measure: bool) -> None:
         # There is no owner if every row was refused, or if they have been erased meanwhile.
@@ -165,7 +160,7 @@ class Loader:
     def _store(self, change: Change, records: list[Record]) -> list[Written | Problem]:
         if not records:
             return []
-        updates = self._updates_of(change)
+        updates = self._updates
         updates.prepare(change, records)
         records = self._without_erased_pages(change, self._worth_writing(change, records))
         writes = [updates.as_update(record, self._as_write(change, record)) for record in records]
@@ -184,7 +179,7 @@ class Loader:
         return results
 
     def _worth_writing(self, change: Change, records: list[Record]) -> list[Record]:
-        updates, kept = self._updates_of(change), []
+        updates, kept = self._updates, []
         for record in records:
             if updates.is_out_of_date(record):
                 self._report.leave_out(LeftOut(record.place, RowOutcome.SKIPPED, _OUT_OF_DATE), record.owner)

@@ -1,11 +1,11 @@
 """What a later export of a store does to the memories that an earlier one brought: updates, ends, syncs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from uuid import UUID
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 
 from memadmin.audit.actions import Action
 from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, Status
@@ -20,6 +20,7 @@ REF_PREFIX = "import-"
 # Losing more than half of a store's rows looks like a cut, from this many on.
 _MANY_ROWS = 10
 _BATCH = 500
+_VERSIONS_READ = 20
 _NOTES = {
     "unnamed": "Rows with the id of an earlier row, and other words: {count:,}. Both are kept. If this is a later "
     "export of the same store, give that store's name, “{store}”, to update them (--store).",
@@ -84,39 +85,49 @@ def warn_of(notes: Counter[str], report: Report) -> None:
 class Updates:
     """For one owner. Each batch calls `prepare`, `as_update` and `note`; `end_dropped` comes last."""
 
-    def __init__(self, change: Change, spool: RecordSpool, options: Options, notes: Counter[str]) -> None:
+    def __init__(self, spool: RecordSpool, options: Options, notes: Counter[str]) -> None:
         self._spool, self._options, self._notes = spool, options, notes
         self._store, self._by_id = spool.store, spool.names_its_store
         self._may_end_active = options.trust or options.sync
-        # By store and key: the latest origin, and every memory that the row has been.
-        self._current: dict[tuple[str, str], Origin] = {}
-        self._versions: dict[str, list[UUID]] = defaultdict(list)
-        self._holders: dict[UUID, set[tuple[str, str]]] = defaultdict(set)
-        self._live: dict[UUID, list[Memory]] = {}
-        self._from_store: set[UUID] = set()
-        self._replaced: set[UUID] = set()
         self._endings: dict[UUID, Status] = {}
-        for origin in Origin.objects.filter(owner=change.owner).order_by("pk").iterator(_BATCH):
-            self._remember(origin)
+        # For the batch at hand, by a row's key: its latest origin, and every memory that it has been.
+        self._current: dict[str, Origin] = {}
+        self._versions: dict[str, list[UUID]] = defaultdict(list)
+        # And by memory: the live rows that stand for it, and the stores' rows that say it.
+        self._live: dict[UUID, list[Memory]] = {}
+        self._holders: dict[UUID, set[tuple[str, str]]] = defaultdict(set)
+        self._replaced: set[UUID] = set()
+
+    def _origins(self, change: Change) -> QuerySet[Origin]:
+        return Origin.objects.filter(owner=change.owner, store=self._store)
+
+    def _holders_of(self, memory_ids: Collection[UUID]) -> dict[UUID, set[tuple[str, str]]]:
+        holders = defaultdict(set)
+        for origin in Origin.objects.filter(memory__in=memory_ids, ended=False):
+            # Nothing would ever say that a table with no name has dropped a row.
+            if origin.store != UNNAMED_TABLE or origin.store == self._store:
+                holders[origin.memory_id].add((origin.store, origin.foreign_id or origin.digest))
+        return holders
 
     def _remember(self, origin: Origin) -> None:
-        name = origin.store, origin.foreign_id or origin.digest
-        if earlier := self._current.get(name):
-            self._holders[earlier.memory_id].discard(name)
-        self._current[name] = origin
-        # Nothing would ever say that a table with no name has dropped a row.
-        if not origin.ended and (origin.store != UNNAMED_TABLE or origin.store == self._store):
-            self._holders[origin.memory_id].add(name)
-        if origin.store == self._store:
-            self._versions[name[1]].append(origin.memory_id)
-            self._from_store.add(origin.memory_id)
+        key = origin.foreign_id or origin.digest
+        self._current[key] = origin
+        self._versions[key].append(origin.memory_id)
 
     def _known(self, record: Record) -> Origin | None:
-        return self._current.get((self._store, record.key)) if self._by_id else None
+        return self._current.get(record.key) if self._by_id else None
 
     def prepare(self, change: Change, records: Sequence[Record]) -> None:
         """Read what stands for these rows now, which may be a version that staff made."""
-        ids = [pk for record in records if self._known(record) for pk in self._versions[record.key][-20:]]
+        change.flush()
+        self._current, self._versions, self._replaced = {}, defaultdict(list), set()
+        foreign_ids = [record.original_id for record in records if record.original_id]
+        digests = [record.digest for record in records if self._by_id and not record.original_id]
+        own = self._origins(change)
+        found = [*own.filter(foreign_id__in=foreign_ids), *own.filter(foreign_id="", digest__in=digests)]
+        for origin in sorted(found, key=lambda origin: origin.pk):
+            self._remember(origin)
+        ids = [pk for versions in self._versions.values() for pk in versions[-_VERSIONS_READ:] if self._by_id]
         versions = change.filter(pk__in=ids) if ids else []
         in_chain: dict[UUID, list[Memory]] = defaultdict(list)
         chains = {row.chain for row in versions}
@@ -126,6 +137,7 @@ class Updates:
             row.pk: [each for each in in_chain[row.chain] if each is row or each.status == Status.ACTIVE]
             for row in versions
         }
+        self._holders = self._holders_of({row.pk for rows in self._live.values() for row in rows})
 
     def is_out_of_date(self, record: Record) -> bool:
         known = self._known(record)
@@ -161,7 +173,7 @@ class Updates:
         known, memory = self._known(record), written.memory
         if written.outcome is not Outcome.REPEATED or memory.status in LIVE_STATUSES:
             return False
-        if record.has_ended(change.now) or not self._by_id or memory.pk not in self._from_store:
+        if record.has_ended(change.now) or not self._by_id:
             return False
         if known is None:
             is_news = bool(record.original_id)
@@ -169,9 +181,11 @@ class Updates:
             is_news = False
         else:
             is_news = known.ended or known.digest not in ("", record.digest)
+        if not (is_news and self._origins(change).filter(memory=memory).exists()):
+            return False
         steps = Transition.objects.filter(memory=memory, cancelled=False).exclude(from_status=F("to_status"))
         ended_by = steps.order_by("-pk").values_list("action", flat=True)
-        return is_news and ended_by.first() in (Action.MEMORY_IMPORT, Action.CLAIM_APPROVE)
+        return ended_by.first() in (Action.MEMORY_IMPORT, Action.CLAIM_APPROVE)
 
     def _is_current(self, record: Record, known: Origin) -> bool:
         return self._options.sync or _is_later(record, known)
@@ -209,7 +223,7 @@ class Updates:
     def _keep_origin(self, change: Change, record: Record, memory: Memory, ended: bool) -> None:
         if not (self._by_id or record.original_id):
             return
-        digest, latest = record.digest, self._current.get((self._store, record.key))
+        digest, latest = record.digest, self._current.get(record.key)
         if latest and latest.memory_id == memory.pk:
             # Only a sync, or a later date, says that a row which had ended is back.
             ended |= latest.ended and memory.status not in LIVE_STATUSES
@@ -224,6 +238,8 @@ class Updates:
                 return
             # Ids sort by age, so this counts only rows that an earlier import wrote.
             self._notes["unnamed"] += latest.memory_id < change.operation
+        if latest:
+            self._let_go(change, record)
         origin = Origin(
             owner=change.owner,
             memory_id=memory.pk,
@@ -235,6 +251,7 @@ class Updates:
         )
         change.attach(origin)
         self._remember(origin)
+        self._holders[memory.pk] |= set() if ended else {(self._store, record.key)}
 
     def _retire_earlier(self, record: Record, successor: Memory) -> None:
         """The write policy replaces what it can. That leaves claims, episodes and pages that have moved."""
@@ -261,21 +278,27 @@ class Updates:
         if known.changed_at and record.changed_at and record.changed_at < known.changed_at:
             return
         status = Status.EXPIRED if record.status in LIVE_STATUSES else record.status
-        self._let_go(record.key)
+        self._let_go(change, record)
         self._endings |= dict.fromkeys(self._versions[record.key], status)
 
-    def _let_go(self, key: str) -> None:
-        origin = self._current[self._store, key]
-        self._holders[origin.memory_id].discard((self._store, key))
-        if not origin.ended:
-            origin.ended = True
-            Origin.objects.filter(pk=origin.pk).update(ended=True)
+    def _let_go(self, change: Change, record: Record) -> None:
+        latest = self._current[record.key]
+        self._holders[latest.memory_id].discard((self._store, record.key))
+        latest.ended = True
+        same_words = {} if record.original_id else {"digest": record.digest}
+        self._origins(change).filter(foreign_id=record.original_id, **same_words).update(ended=True)
 
-    def find_dropped(self, owner: str) -> None:
-        for key, versions in self._versions.items():
-            if versions and self._spool.changed_at(owner, key) is None:
-                self._let_go(key)
-                self._endings |= dict.fromkeys(versions, Status.RETRACTED)
+    def find_dropped(self, change: Change, owner: str) -> None:
+        origins = self._origins(change).filter(Q(ended=False) | Q(memory__status__in=LIVE_STATUSES))
+        rows = origins.values_list("pk", "memory", "foreign_id", "digest").iterator(_BATCH)
+        dropped = [
+            (pk, memory_id)
+            for pk, memory_id, foreign_id, digest in rows
+            if self._spool.changed_at(owner, foreign_id or digest) is None
+        ]
+        self._endings |= {memory_id: Status.RETRACTED for _, memory_id in dropped}
+        for start in range(0, len(dropped), _BATCH):
+            Origin.objects.filter(pk__in=[pk for pk, _ in dropped[start : start + _BATCH]]).update(ended=True)
 
     @property
     def has_endings(self) -> bool:
@@ -284,7 +307,7 @@ class Updates:
     def end_dropped(self, change: Change) -> None:
         for row, is_said_elsewhere in self._ending_rows(change):
             status = self._endings[row.pk]
-            if is_said_elsewhere or row.pinned or self._holders[row.pk] or not _was_imported(row):
+            if is_said_elsewhere or row.pinned or not _was_imported(row):
                 self._notes["kept"] += 1
             elif row.status == Status.ACTIVE and not self._may_end_active:
                 self._notes["unreviewed"] += 1
@@ -299,6 +322,7 @@ class Updates:
             rows = change.filter(pk__in=ids[start : start + _BATCH], status__in=LIVE_STATUSES)
             repeats = Repeat.objects.filter(~Q(source_ref__startswith=REF_PREFIX), source_trusted=True)
             said = set(repeats.filter(memory__in=rows).values_list("memory", flat=True))
+            said.update(self._holders_of([row.pk for row in rows]))
             yield from ((row, row.pk in said or row.confirmed_via in ("owner", "user")) for row in rows)
 
 

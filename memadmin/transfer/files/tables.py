@@ -37,7 +37,13 @@ def find_header(file: TextFile, score: Callable[[list[str]], int]) -> Header | N
         for separator in _SEPARATORS
     ]
     best = max(candidates, key=lambda header: score(header.names), default=None)
-    return best if best and score(best.names) else None
+    if not best or not score(best.names):
+        return None
+    # One known name beneath a line as wide is a cell, such as "fact" in a column of types.
+    width = sum(map(bool, best.names))
+    above = (each for each in candidates if each.line < best.line and each.separator == best.separator)
+    is_a_row = score(best.names) == 1 < width and any(sum(map(bool, each.names)) >= width for each in above)
+    return None if is_a_row else best
 
 
 def table_rows(file: TextFile, header: Header) -> Iterator[tuple[int, list[str] | Unreadable]]:

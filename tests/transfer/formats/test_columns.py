@@ -52,6 +52,11 @@ def test_joined_lists_of_two_people_are_refused(load):
         load(json_lines({"memories": [{"memory": "Runs"}], "user_id": user} for user in "ab"), owner="ana")
 
 
+def test_a_cell_that_says_fact_is_not_taken_for_the_header(load):
+    with pytest.raises(Invalid, match="“Client”, “Remark”, “Type”"):
+        load("Client,Remark,Type\nc1,Runs,fact\nc2,Swims,fact\n", owner="ana")
+
+
 def test_other_columns_do_not_stop_it(load):
     table = "text,agent_id,user_agent,account_type,uuid,customer\nRuns,a1,Firefox,gold,u-1,ana\n"
     assert load(table, owner="ana").counts == {"claimed": 1}
