@@ -9,7 +9,6 @@ from memadmin.review.sources.queries import GroupBy
 from memadmin.web.staff import (
     audit,
     budgets,
-    overview,
     owners,
     questions,
     runs,
@@ -21,6 +20,7 @@ from memadmin.web.staff.claims import detail_views, list_views
 from memadmin.web.staff.decorators import auditor_view
 from memadmin.web.staff.imports import views as import_views
 from memadmin.web.staff.memories import views as memory_views
+from memadmin.web.staff.overview import views as overview
 from memadmin.web.staff.pages import views as page_views
 from memadmin.web.staff.privacy import owner_views, request_views
 from memadmin.web.staff.rules import playbook_views, proposal_views
@@ -49,6 +49,7 @@ _FACTOR = "settings/staff/second-factor/"
 urlpatterns = [
     # Overview, owners, memories and sources
     path("", overview.overview, name="overview"),
+    path("target/", overview.target, name="overview_target"),
     path("find/", search.find, name="find"),
     path("decisions/", undo.decisions, name="decisions"),
     path("decisions/<uuid:operation_id>/", undo.decision, name="decision"),

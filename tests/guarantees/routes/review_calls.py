@@ -26,6 +26,7 @@ ROWS = [
     Row("api:undo_decision", "POST", DECIDING_TOKENS, decision),
     Row("api:list_questions", "GET", TOKENS),
     Row("api:answer_question", "POST", DECIDING_TOKENS, question, lambda w: {"answer": "both", "seen": "0"}),
+    Row("overview_target", "POST", ADMIN, data=lambda w: {"percent": 90, "hours": 4, "risky_only": "False"}),
     Row("account_tokens", "GET", STAFF),
     Row("account_tokens", "POST", STAFF, data=lambda world: {"name": "Helpdesk", "days": 30}),
     # Everyone may revoke their own. This one is the admin's.

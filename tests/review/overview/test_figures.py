@@ -1,8 +1,10 @@
 from datetime import timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from django.utils import timezone
 
+from memadmin.access.actors import acting_at
 from memadmin.privacy.requests import log_request
 from memadmin.review.claims.decide import approve_claim, reject_claim
 from memadmin.review.claims.reword import Rewording
@@ -11,7 +13,7 @@ from memadmin.review.overview import trend
 from memadmin.review.undo import undo_operation
 from memadmin.store import lifecycle
 from memadmin.store.claim_impact import get_claim_impact
-from memadmin.web.staff.overview import arrivals_chart, grid_step
+from memadmin.web.staff.overview.charts import arrivals_chart, grid_step
 from tests.fixtures.memories import remember, take_step
 from tests.fixtures.screens import days_ago
 
@@ -47,7 +49,8 @@ def test_arrivals_and_decisions_fall_on_their_days_and_reviewers(host, reviewer,
 def test_an_approval_counts_once_however_many_rivals_it_ends(host, reviewer, rewording):
     rivals = [remember(host, text, "email", subject="channel").memory for text in ("Fax", "SMS", "Post")]
     decide(approve_claim, reviewer, rivals[1], rewording=rewording)
-    assert trend(reviewer).totals == {"arrived": 3, "approved": 1, "rejected": 0, "expired": 0, "decided": 1}
+    counted = {name: count for name, count in trend(reviewer).totals.items() if count}
+    assert counted == {"arrived": 3, "approved": 1, "decided": 1}
 
 
 def test_the_waiting_count_and_age_go_by_the_clock(host, reviewer):
@@ -74,3 +77,14 @@ def test_requests_are_counted_by_how_soon_they_are_due(host, reviewer):
         )
     waits = get_nav_counts(reviewer)
     assert (waits.requests, waits.requests_due_soon, waits.requests_late) == (3, 2, 1)
+
+
+def test_a_day_runs_from_midnight_in_the_viewers_zone(host, reviewer):
+    midnight = (
+        timezone.now().astimezone(ZoneInfo("Asia/Kolkata")).replace(hour=0, minute=0, second=0, microsecond=0)
+    )
+    for number, moment in enumerate([midnight - timedelta(microseconds=1), midnight, midnight]):
+        remember(acting_at(host, moment), f"Fact {number}", "email")
+    with timezone.override("Asia/Kolkata"):
+        days = trend(reviewer).days
+    assert (days[-1].date, [day.arrived for day in days[-3:]]) == (midnight.date(), [0, 1, 2])

@@ -1,26 +1,13 @@
-"""The Overview screen and its chart."""
+"""The geometry of the Overview's charts, which its templates draw as SVG."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import accumulate, count
 
-from django.conf import settings
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.views.decorators.http import require_safe
-
-from memadmin.access.site_url import absolute_url
-from memadmin.core.actors import Actor
-from memadmin.core.enums import Status
-from memadmin.models import Memory, Owner
-from memadmin.review.nav_counts import get_nav_counts
-from memadmin.review.overview import DECISIONS_READ, Day, trend
-from memadmin.upkeep.questions import get_judge_status
-from memadmin.web.staff.decorators import staff_view
+from memadmin.review.overview.figures import Day
 
 GRID_LINES = 4
 LABEL_EVERY = 7
-LONGEST_WAITING = 5
 
 
 @dataclass(frozen=True)
@@ -72,8 +59,9 @@ def arrivals_chart(days: Sequence[Day]) -> Chart:
         left = position * width
         bars = [
             bar("arrived", left + width * 0.15, day.arrived),
-            bar("approved", left + width * 0.53, day.approved),
-            bar("rejected", left + width * 0.53, day.rejected, base=day.approved),
+            bar("rules", left + width * 0.53, day.by_rules),
+            bar("approved", left + width * 0.53, day.approved, base=day.by_rules),
+            bar("rejected", left + width * 0.53, day.rejected, base=day.by_rules + day.approved),
         ]
         is_labelled = (len(days) - 1 - position) % LABEL_EVERY == 0
         return Slot(day, _percent(left), _percent(width), _percent(left + width / 2), is_labelled, bars)
@@ -84,23 +72,22 @@ def arrivals_chart(days: Sequence[Day]) -> Chart:
     )
 
 
-@staff_view
-@require_safe
-def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
-    judge = {"judge": get_judge_status(), "demo": settings.DEMO}
-    if not Owner.objects.visible_to(actor).exists() and not get_nav_counts(actor).proposals:
-        return render(
-            request, "staff/overview/first_steps.html", {"api_url": absolute_url("/api/v1"), **judge}
-        )
-    queued = Memory.objects.visible_to(actor).with_status(Status.CLAIMED, actor.now()).filter(queued=True)
-    oldest_first = queued.with_excerpts().select_related("owner").order_by("written_at", "pk")
-    figures = trend(actor)
-    context = {
-        "waiting_for_staff": get_nav_counts(actor),
-        **judge,
-        "trend": figures,
-        "chart": arrivals_chart(figures.days),
-        "decisions_read": DECISIONS_READ,
-        "longest_waiting": oldest_first[:LONGEST_WAITING],
-    }
-    return render(request, "staff/overview/overview.html", context)
+@dataclass(frozen=True)
+class Share:
+    x: str
+    width: str
+    percent: int
+
+
+def shares_of(counts: Sequence[int]) -> list[Share]:
+    """The parts of one bar. The whole percentages add up to 100, with the largest remainders rounded up."""
+    total = sum(counts) or 1
+    percents = [100 * part // total for part in counts]
+    by_remainder = sorted(range(len(counts)), key=lambda place: -(100 * counts[place] % total))
+    for place in by_remainder[: 100 - sum(percents) if any(counts) else 0]:
+        percents[place] += 1
+    starts = accumulate(counts, initial=0)
+    return [
+        Share(_percent(start / total), _percent(part / total), percent)
+        for start, part, percent in zip(starts, counts, percents, strict=False)
+    ]
