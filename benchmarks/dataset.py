@@ -103,7 +103,7 @@ def copy_table(model: type[Model], first: int, last: int) -> None:
     fields = [f for f in model._meta.concrete_fields if not isinstance(f, django.db.models.AutoField)]
     owner_column = "id" if model is Owner else "owner_id"
     order = next(
-        name for name in ("written_at", "at", "id") if name in {f.name for f in model._meta.concrete_fields}
+        name for name in ("written_at", "at", "id", "owner_id") if name in {f.column for f in fields}
     )
     # In the order of time across owners, so that an owner's rows lie scattered as they would in use.
     with connection.cursor() as cursor:

@@ -24,8 +24,8 @@ class Server:
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
         self.last_body = b""
 
-    def page(self, path: str) -> float:
-        return self._timed("GET", path, None, {"Cookie": self.facts["cookie"]})
+    def page(self, path: str, status: int = 200) -> float:
+        return self._timed("GET", path, None, {"Cookie": self.facts["cookie"]}, status)
 
     def call(self, method: str, path: str, **body: object) -> float:
         headers = {"Authorization": f"Bearer {self.facts['key']}", "Content-Type": "application/json"}
@@ -44,7 +44,13 @@ class Server:
         )
 
     def _timed(
-        self, method: str, path: str, body: bytes | None, headers: dict[str, str], retry: bool = True
+        self,
+        method: str,
+        path: str,
+        body: bytes | None,
+        headers: dict[str, str],
+        status: int = 200,
+        retry: bool = True,
     ) -> float:
         started = time.perf_counter()
         try:
@@ -54,10 +60,10 @@ class Server:
             if not retry:
                 raise
             self.connection.close()  # The server drops a connection that has been idle.
-            return self._timed(method, path, body, headers, retry=False)
+            return self._timed(method, path, body, headers, status, retry=False)
         self.last_body = response.read()
         elapsed = (time.perf_counter() - started) * 1000
-        if response.status >= 300:
+        if response.status // 100 != status // 100:
             raise SystemExit(f"{method} {path} gave {response.status}: {self.last_body[:300]!r}")
         return elapsed
 
@@ -67,6 +73,7 @@ class Installation:
     folder: Path
     database_url: str
     copies: int
+    dataset: str = "benchmarks.dataset"
 
     def environment(self, **extra: str) -> dict[str, str]:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("MEMADMIN_")}
@@ -81,7 +88,7 @@ class Installation:
         }
 
     def fill(self) -> dict[str, Any]:
-        command = [sys.executable, "-m", "benchmarks.dataset", str(self.copies)]
+        command = [sys.executable, "-m", self.dataset, str(self.copies)]
         return json.loads(subprocess.check_output(command, env=self.environment(), cwd=ROOT).splitlines()[-1])
 
     @contextmanager

@@ -17,7 +17,7 @@ from benchmarks.judge import measure as judge
 from benchmarks.judge import served
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-PARTS = ("judge", "auto", "admin", "scale", "mem0", "large-owner", "memory")
+PARTS = ("judge", "auto", "admin", "scale", "queue", "mem0", "large-owner", "memory")
 # A copy is 9,800 memories of 100 owners. The two large owners add 22,000.
 SMALL_COPIES, LARGE_COPIES = 8, 100
 
@@ -89,6 +89,19 @@ def measure(
             calls.memory_over_time(server, options.requests, title)
 
 
+def measure_queue(options: argparse.Namespace, name: str, server_url: str) -> None:
+    """With 100,000 waiting claims, and with 1,000."""
+    pair = []
+    for copies in (100, 1):
+        folder = options.folder / f"queue-{name.lower()}-{copies}"
+        if not options.reuse:
+            shutil.rmtree(folder, ignore_errors=True)
+        url = server_url and database(server_url, f"memadmin_bench_queue_{copies}", reuse=options.reuse)
+        pair.append(Installation(folder, url, copies, "benchmarks.backlog"))
+    with pair[0].serving() as long, pair[1].serving() as short:
+        screens.against_a_short_queue(long, short, name)
+
+
 def main() -> None:
     options = arguments()
     if "judge" in options.only:
@@ -102,6 +115,12 @@ def main() -> None:
     print(
         f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}. Times are medians."
     )
+    if "queue" in options.only and options.postgres:
+        measure_queue(options, "PostgreSQL", options.postgres)
+    if "queue" in options.only and not options.no_sqlite:
+        measure_queue(options, "SQLite", "")
+    if set(options.only) <= {"judge", "queue"}:
+        return
     if options.postgres:
         measure(options, "PostgreSQL", *postgresql_pair(options))
     else:

@@ -35,6 +35,16 @@ PAGES = {
     "Policy": "/settings/policy/",
     "Portal": "/me/",
 }
+QUEUE_PAGES = {
+    "Today": "/claims/today/",
+    "The next item": "/claims/cards/next/",
+    "A customer's card": "/claims/cards/{owner}/",
+    "A group": "/claims/{claim}/alike/",
+    "Waiting": "/claims/",
+    "Waiting, oldest first": "/claims/?order=age",
+    "A claim in focus": "/claims/{claim}/",
+    "Questions": "/questions/",
+}
 LISTS = ("Claims", "Owners", "Budgets", "Audit")
 _LAST_LINK = re.compile(r'<a[^>]*href="([^"]*)"[^>]*>\s*Last')
 
@@ -58,6 +68,14 @@ def against_a_tenth(large: Server, small: Server, title: str) -> None:
     for name in LISTS:
         pair = (partial(server.page, _last_page(server, PAGES[name])) for server in (large, small))
         no_longer(f"{name}, last page", medians(*pair, rounds=5, each=3), 1.5)
+
+
+def against_a_short_queue(long: Server, short: Server, title: str) -> None:
+    heading(f"{title}: the queue", *(f"{s.facts['claims']:,} waiting, ms" for s in (long, short)))
+    for name, path in QUEUE_PAGES.items():
+        status = 302 if path.endswith("/next/") else 200
+        pair = (partial(server.page, path.format(**server.facts), status) for server in (long, short))
+        no_longer(name, medians(*pair, rounds=9, each=3), 1.5)
 
 
 def _last_page(server: Server, path: str) -> str:

@@ -24,6 +24,7 @@ class NavCounts:
     requests_late: int
     over_budget: int
     questions: int
+    daily_capacity: int | None
 
     @property
     def has_more_questions(self) -> bool:
@@ -48,7 +49,8 @@ _COUNTS = f"""
         (SELECT count(*) FROM (SELECT 1 FROM memadmin_memory older
             WHERE outdated_by_id IS NOT NULL AND NOT coalesce(expires_at <= %s, FALSE) AND NOT coalesce(
                 (SELECT expires_at FROM memadmin_memory WHERE id = older.outdated_by_id) <= %s, FALSE)
-            LIMIT {QUESTIONS_COUNTED}) AS questions)
+            LIMIT {QUESTIONS_COUNTED}) AS questions),
+        (SELECT max(daily_capacity) FROM memadmin_queuesettings)
 """
 
 

@@ -25,7 +25,7 @@ DECISIONS = (
     *(Action.MEMORY_CORRECT, Action.MEMORY_RETRACT, Action.MEMORY_RESTORE, Action.FINDING_APPLY),
     *(Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER, Action.CONFLICT_KEEP_OLDER),
     *(Action.MEMORY_REINSTATE, Action.MEMORY_UNFOLD, Action.MEMORY_ADD),
-    *(Action.MEMORY_PIN, Action.MEMORY_UNPIN, Action.SPOT_CHECK),
+    *(Action.MEMORY_PIN, Action.MEMORY_UNPIN, Action.SPOT_CHECK, Action.CARD_DECIDE),
 )
 # What the judge's language model does. Any reviewer may undo these.
 MODEL_ANSWERS = (Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER)
@@ -75,6 +75,9 @@ def recent_decisions(actor: Actor) -> list[Decision]:
         action__in=DECISIONS,
         operation__isnull=False,
     )
+    # A card is one decision, though each of its lines has an event too.
+    cards = events.filter(action=Action.CARD_DECIDE).values("operation")
+    events = events.filter(Q(action=Action.CARD_DECIDE) | ~Q(operation__in=cards))
     grouped = events.values("operation", "action").annotate(
         last=Max("at"), target=Max("target_id", filter=Q(target_type="memory"))
     )

@@ -60,8 +60,10 @@ def undo_transitions(change: Change, operation: UUID, seen: str | None = None) -
     if seen is not None:
         plan.require_seen(seen)
     rows = {row.pk: row for row in change.filter(pk__in=steps.values("memory"))}
-    for step in steps.order_by("-id"):
-        _reverse(change, rows[step.memory_id], step)
+    newest_first = list(steps.order_by("-id"))
+    first_status = {step.memory_id: step.from_status for step in newest_first}
+    for step in newest_first:
+        _reverse(change, rows[step.memory_id], step, first_status[step.memory_id])
     for row in rows.values():
         if row.status_as_of(change.now) != row.status:
             change.step(row, status=Status.EXPIRED)
@@ -119,8 +121,11 @@ def _out_of_date(
                     yield other.owner_id, Conflict(_TAKEN, memory_id=other.pk)
 
 
-def _reverse(change: Change, memory: Memory, step: Transition) -> None:
+def _reverse(change: Change, memory: Memory, step: Transition, first_status: str) -> None:
     status = _status_before(step, memory.status)
+    if status == Status.ACTIVE and first_status == Status.CLAIMED:
+        # A card can approve a claim and then replace it. It needs no place on its way back to the queue.
+        status = memory.status
     if status == Status.ACTIVE and memory.status != status:
         _refuse_if_taken(change, memory)
     change.step(memory, status=status, **_fields_before(step)).cancelled = True

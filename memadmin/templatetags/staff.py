@@ -64,6 +64,10 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
     if counts.questions or current == "questions":
         questions = link("questions", _("Questions"), "arrows-right-left", counts.questions, "info")
         decide.insert(1, replace(questions, has_more=counts.has_more_questions))
+    if counts.daily_capacity:
+        is_today = request.path.startswith(("/claims/today/", "/claims/cards/"))
+        decide[0] = replace(decide[0], current=decide[0].current and not is_today)
+        decide.insert(0, NavLink("/claims/today/", _("Today"), "sun", is_today, 0, "info"))
     memory = [
         link("owners", _("Customers"), "users"),
         link("budgets", _("Budgets"), "chart-pie", counts.over_budget, "warn"),

@@ -19,7 +19,6 @@ _LABELS = {member.value: member.label for member in (*Reason, *Level)}
 class Option(NamedTuple):
     answer: Answer
     label: str
-    key: str
     effect: str
     stamp: str
 
@@ -44,12 +43,8 @@ def reason(judge_reason: str, judge_level: str) -> SafeString:
 
 @register.filter
 def options(question: Question) -> list[Option]:
-    looks = {
-        Answer.BOTH: (_("Keep both"), "b"),
-        Answer.NEWER: (_("Newer only"), "n"),
-        Answer.OLDER: (_("Older only"), "o"),
-    }
-    return [Option(each, *looks[each], _effect(plan), plan.stamp) for each, plan in question.plans.items()]
+    labels = {Answer.BOTH: _("Keep both"), Answer.NEWER: _("Newer only"), Answer.OLDER: _("Older only")}
+    return [Option(each, labels[each], _effect(plan), plan.stamp) for each, plan in question.plans.items()]
 
 
 def _effect(plan: Plan) -> str:

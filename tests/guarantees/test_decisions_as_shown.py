@@ -1,4 +1,4 @@
-"""Over generated histories, what the screen shows for approve, bulk and undo is what changes in the database."""
+"""Over generated histories, what is shown for approve, bulk, a card and undo is what changes in the database."""
 
 import random
 from collections import Counter
@@ -14,19 +14,25 @@ from memadmin.core.errors import Conflict, Problem
 from memadmin.models import Memory, Owner
 from memadmin.privacy.portal.actions import dispute_memory
 from memadmin.review.claims.bulk import bulk_approve, bulk_reject
+from memadmin.review.claims.card import decide_card, preview_card
 from memadmin.review.claims.decide import approve_claim
 from memadmin.review.claims.detail import get_claim_detail
 from memadmin.review.claims.reword import Rewording
 from memadmin.review.memories.edit import retract_memory
 from memadmin.review.undo import preview_undo, undo_operation
 from memadmin.store.claim_impact import get_claim_impacts
+from tests.fixtures.conflicts import one_value
 from tests.fixtures.memories import remember
 from tests.fixtures.soundness import assert_sound
 
 SUBJECTS = ("phone", "city", "")
+TOWNS = ("Porto", "Lisbon", "Faro", "Leeds", "Bath", "York", "Oslo", "Bern")
 
 
 class History:
+    texts = tuple(f"Is number {number}" for number in range(30))
+    sources, modes = ("user", "web", "web"), (Mode.REPLACE, Mode.REPLACE, Mode.ADD)
+
     def __init__(self, seed, host, reviewer):
         self.random, self.now = random.Random(seed), timezone.now()
         self._host, self._reviewer = host, reviewer
@@ -48,7 +54,7 @@ class History:
 
     def write(self):
         pick, owner = self.random.choice, self.random.choice(("ana", "ana", "ana", "bo"))
-        text = f"Is number {self.random.randrange(30)}"
+        text = pick(self.texts)
         fields = {"observed_at": self.now - timedelta(days=pick((0, 0, 2)))}
         if self.random.random() < 0.2:
             lines = [text if n == self.random.randrange(3) else f"Line {n}" for n in range(3)]
@@ -56,11 +62,9 @@ class History:
         else:
             target = pick((None, None, self.some(owner__external_id=owner, path="", status="active")))
             fields |= {"subject": pick(SUBJECTS), "supersedes": target and target.pk}
-            fields["mode"] = pick((Mode.REPLACE, Mode.REPLACE, Mode.ADD))
+            fields["mode"] = pick(self.modes)
         with suppress(Problem):
-            remember(
-                acting_at(self._host, self.now), text, pick(("user", "web", "web")), owner=owner, **fields
-            )
+            remember(acting_at(self._host, self.now), text, pick(self.sources), owner=owner, **fields)
 
     def meddle(self):
         if fact := self.some(status="active", restricted=False):
@@ -119,6 +123,37 @@ class History:
         self.operations += [result.operation] if result.decided else []
         self.done["bulk"] += bool(result.decided)
 
+    def card(self):
+        if not (claim := self.some(queued=True, path="", restricted=False)):
+            return
+        lines, before = preview_card(self.reviewer, claim.owner).lines, self.statuses()
+        flips = {
+            n.id: self.random.choice(n.options) for n in lines if n.options and self.random.random() < 0.5
+        }
+        shown = preview_card(self.reviewer, claim.owner, flips)
+        assert self.statuses() == before
+        if is_stale := self.random.random() < 0.3:
+            self.write()
+        before, ids = self.statuses(), [line.id for line in shown.lines]
+        try:
+            done = decide_card(self.reviewer, claim.owner, seen=shown.stamp, lines=ids, choices=flips)
+        except Problem:
+            assert is_stale or not shown.decided
+            assert self.statuses() == before
+            return
+        changed = self.changes_since(before)
+        assert changed == {
+            s.memory.pk: s.to_status for s in shown.plan.steps if s.to_status != before[s.memory.pk]
+        }
+        named = {row.pk for n in shown.decided for row in (n.memory, n.newer, *n.ended) if row}
+        assert changed.keys() <= named
+        assert all(line.id in flips for line in done.decided if line.needs_own_key)
+        assert not any(changed.get(line.id) == "active" for line in done.left)
+        for step in shown.plan.steps:
+            assert Memory.objects.get(pk=step.memory.pk).outdated_by_id == step.memory.outdated_by_id
+        self.operations.append(done.operation)
+        self.done["card"] += 1
+
     def undo(self):
         if not self.operations:
             return
@@ -150,3 +185,19 @@ def test_what_was_shown_is_what_changed(host, reviewer, seed):
         "bulk",
         "undo",
     }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_a_card_showed_is_what_changed(host, reviewer, seed):
+    history = History(seed, host, reviewer)
+    history.sources, history.modes = ("user", "web", "agent", "agent"), list(Mode)
+    history.texts = [f"{start} {town}" for start in ("Lives in", "Has a flat in") for town in TOWNS]
+    if seed == 2:
+        one_value("city")
+    weights = {"write": 12, "card": 4, "undo": 2, "meddle": 1, "wait": 0.3}
+    for name in history.random.choices(list(weights), list(weights.values()), k=100):
+        history.now += timedelta(seconds=1)
+        getattr(history, name)()
+    for owner in Owner.objects.all():
+        assert_sound(owner, history.now)
+    assert min(history.done["card"], history.done["undo"]) > 0

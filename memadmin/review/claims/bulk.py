@@ -26,6 +26,8 @@ from memadmin.store.claim_impact import ClaimImpact, get_claim_impacts
 
 # A row of the table shows this much of a claim.
 ROW_CHARS = 240
+# Each claim is a field of the form, and Django refuses a form with over 1,000.
+BULK_ROWS = 900
 _MAY_CONFLICT = "It may conflict with a fact that the list did not show."
 Decision = Callable[[Change, ClaimImpact, str], None]
 
@@ -78,8 +80,8 @@ def bulk_reject(actor: Actor, seen: Mapping[UUID, str], reason: str = "") -> Bul
 
 def _decide_all(actor: Actor, seen: Mapping[UUID, str], action: Action, decide: Decision) -> BulkResult:
     actor.require_reviewer()
-    if not 0 < len(seen) <= limits.LIST_ROWS:
-        raise Invalid(f"Select from 1 to {limits.LIST_ROWS} claims first.")
+    if not 0 < len(seen) <= BULK_ROWS:
+        raise Invalid(f"Select from 1 to {BULK_ROWS} claims first.")
     of_owner: dict[Owner, dict[UUID, str]] = defaultdict(dict)
     claims = Memory.objects.visible_to(actor).filter(pk__in=seen).select_related("owner").only("owner")
     for claim in claims.order_by("pk"):

@@ -1,6 +1,6 @@
 """The queue of claims and disputed memories: its filters, its order, and reviewers' reservations."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -123,6 +123,26 @@ def reserve(actor: Actor, claim: Memory) -> Reservation | None:
     return rows.create(
         memory=claim, owner_id=claim.owner_id, staff_id=actor.staff_id, until=now + RESERVED_FOR
     )
+
+
+@transaction.atomic
+def reserve_all(actor: Actor, rows: Sequence[Memory]) -> Reservation | None:
+    """Reserve one customer's card. If a colleague has any of it open, returns their reservation instead."""
+    actor.require_reviewer()
+    if actor.staff_id is None or not rows or lock_owner(rows[0].owner) is None:
+        return None
+    now, own = actor.now(), Q(staff_id=actor.staff_id, handed_by=None)
+    of_owner = Reservation.objects.filter(owner=rows[0].owner_id)
+    if held := of_owner.filter(until__gt=now, handed_by=None).exclude(own).select_related("staff").first():
+        return held
+    Reservation.objects.filter(own).delete()
+    of_owner.filter(until__lte=now).delete()
+    free = Memory.objects.filter(pk__in=[row.pk for row in rows], reservation=None).values_list("pk", "owner")
+    Reservation.objects.bulk_create(
+        Reservation(memory_id=pk, owner_id=owner_id, staff_id=actor.staff_id, until=now + RESERVED_FOR)
+        for pk, owner_id in free
+    )
+    return None
 
 
 def _is_mine(actor: Actor, reservation: Reservation | None) -> bool:

@@ -16,7 +16,7 @@ from memadmin.web.staff import (
     sources,
     undo,
 )
-from memadmin.web.staff.claims import detail_views, list_views
+from memadmin.web.staff.claims import card_views, detail_views, list_views, today_views
 from memadmin.web.staff.decorators import auditor_view
 from memadmin.web.staff.imports import views as import_views
 from memadmin.web.staff.memories import views as memory_views
@@ -75,6 +75,13 @@ urlpatterns = [
     path("claims/", list_views.claims, name="claims"),
     path("claims/bulk/", list_views.decide_many, name="claims_bulk"),
     path("claims/next/", detail_views.next_claim, name="claim_next"),
+    path("claims/today/", today_views.today, name="today"),
+    path("claims/today/capacity/", today_views.set_capacity, name="today_capacity"),
+    path("claims/cards/next/", today_views.next_item, name="card_next"),
+    path("claims/cards/<uuid:owner_id>/", card_views.card, name="card"),
+    path("claims/cards/<uuid:owner_id>/preview/", card_views.preview, name="card_preview"),
+    path("claims/cards/<uuid:owner_id>/decide/", card_views.decide, name="card_decide"),
+    path("claims/<uuid:memory_id>/alike/", card_views.group, name="claim_group"),
     path("claims/<uuid:memory_id>/", detail_views.claim, name="claim"),
     path("claims/<uuid:memory_id>/preview/", detail_views.preview, name="claim_preview"),
     path("claims/<uuid:memory_id>/approve/", detail_views.approve, name="claim_approve"),
@@ -85,8 +92,6 @@ urlpatterns = [
     path("claims/<uuid:memory_id>/note/", detail_views.add_note, name="claim_note"),
     # Questions
     path("questions/", questions.question_list, name="questions"),
-    path("questions/next/", questions.next_question, name="question_next"),
-    path("questions/<uuid:memory_id>/", questions.question, name="question"),
     path("questions/<uuid:memory_id>/answer/", questions.answer, name="question_answer"),
     # Budgets and pages
     path("budgets/", budgets.owners_by_load, name="budgets"),

@@ -1,5 +1,5 @@
 from tests.fixtures.review import stamp
-from tests.guarantees.routes import REVIEWERS, STAFF, Row
+from tests.guarantees.routes import ADMIN, REVIEWERS, STAFF, Row
 
 
 def claim(world):
@@ -14,7 +14,18 @@ def ticked(world):
     return {"decision": "reject", "claim": f"{world.claim.pk}:{stamp(world.claim)}"}
 
 
+def card(world):
+    return {"owner_id": world.claim.owner_id}
+
+
 ROWS = [
+    Row("today", "GET", STAFF),
+    Row("today_capacity", "POST", ADMIN, data=lambda w: {"capacity": 50}),
+    Row("card_next", "GET", STAFF),
+    Row("card", "GET", STAFF, card),
+    Row("card_preview", "POST", REVIEWERS, card),
+    Row("card_decide", "POST", REVIEWERS, card),
+    Row("claim_group", "GET", STAFF, claim),
     Row("claims", "GET", STAFF),
     Row("claim_next", "GET", STAFF),
     Row("claim", "GET", STAFF, claim),

@@ -23,8 +23,6 @@ def both(world):
 
 ROWS = [
     Row("questions", "GET", STAFF),
-    Row("question_next", "GET", STAFF),
-    Row("question", "GET", STAFF, question),
     Row("question_answer", "POST", REVIEWERS, question, both),
     Row("claim_keep_both", "POST", REVIEWERS, lambda world: {"memory_id": world.claim.pk}),
     Row("portal_answer", "POST", OWNER, question, both),

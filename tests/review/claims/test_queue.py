@@ -193,9 +193,9 @@ def test_bulk_rejection_takes_risky_claims_too(reviewer, auditor, queue):
     assert (listed(reviewer, queue), ReviewNote.objects.filter(text="Spam.").count()) == ([], 4)
 
 
-@pytest.mark.parametrize("count", [0, 201])
-def test_a_bulk_decision_names_at_most_a_page_of_claims(reviewer, count):
-    with pytest.raises(Invalid, match="200"):
+@pytest.mark.parametrize("count", [0, 901])
+def test_a_bulk_decision_names_at_most_900_claims(reviewer, count):
+    with pytest.raises(Invalid, match="900"):
         bulk_approve(reviewer, {uuid4(): "" for _ in range(count)})
 
 

@@ -34,10 +34,9 @@ def test_questions_stay_out_of_the_way_until_there_is_one(screen, host):
         assert "Older only" in screen.get(f"/memories/{fact.pk}/").text
 
 
-@pytest.mark.parametrize("path", ["/questions/", "/questions/next/"])
-def test_a_question_shows_both_facts_as_text_with_their_dates_sources_and_the_verdict(screen, host, path):
+def test_a_question_shows_both_facts_as_text_with_their_dates_sources_and_the_verdict(screen, host):
     ask(host, "Lives in <b>Leeds</b>")
-    page = screen.get(path, follow=True).text
+    page = screen.get("/questions/").text
     shown = ("Lives in &lt;b&gt;Leeds", "Has a flat in Bath", "chat-1", "chat-2", UNSURE.reason.label)
     assert all(words in page for words in (*shown, UNSURE.level.label.lower()))
     assert len(re.findall(r"Observed \d+ \w+ \d{4}", page)) == 2
@@ -51,18 +50,17 @@ def test_a_question_shows_both_facts_as_text_with_their_dates_sources_and_the_ve
         ("Older only", "Kept the older fact.", ["active", "retracted"]),
     ],
 )
-def test_an_answer_leads_to_the_next_question_and_undo_leads_back(screen, host, label, message, left):
-    (first, _), (second, _) = ask(host), ask(host, owner="ben")
-    page = press(screen, screen.get("/questions/next/", follow=True), label)
-    assert (page.request["PATH_INFO"], message in page.text) == (f"/questions/{second.pk}/", True)
-    assert [status for _, status in statuses()] == left
-    assert press(screen, page, "Undo").request["PATH_INFO"] == f"/questions/{first.pk}/"
+def test_an_answer_says_what_it_did_and_can_be_undone(screen, host, label, message, left):
+    first, _ = ask(host)
+    page = press(screen, screen.get("/questions/"), label)
+    assert (message in page.text, [status for _, status in statuses()]) == (True, left)
+    assert "Lives in Leeds" in press(screen, page, "Undo").text
     assert fresh(first).outdated_by_id
 
 
 def test_an_answer_is_among_my_decisions(screen, host):
-    older, _ = ask(host)
-    press(screen, screen.get(f"/questions/{older.pk}/"), "Newer only")
+    ask(host)
+    press(screen, screen.get("/questions/"), "Newer only")
     assert "Kept the newer fact" in screen.get("/decisions/").text
 
 
@@ -78,27 +76,24 @@ def test_an_answer_on_a_memory_s_page_returns_there(screen, host):
 def test_one_customer_s_questions_can_be_worked_through_alone(screen, host):
     ask(host)
     older, _ = ask(host, owner="ben")
-    page = press(screen, screen.get(f"/questions/next/?owner={older.owner_id}", follow=True), "Keep both")
+    page = press(screen, screen.get(f"/questions/?owner={older.owner_id}"), "Keep both")
     assert "No questions are waiting" in page.text
     assert Memory.objects.outdated().get().owner.external_id == "ana"
 
 
-def test_two_reviewers_are_given_different_questions_and_the_second_answer_is_refused(screen, host):
-    (first, _), (second, _) = ask(host), ask(host, owner="ben")
+def test_the_second_of_two_answers_is_refused(screen, host):
+    ask(host)
     colleague = signed_in(make_staff("reviewer", "Cole League"))
-    given = [client.get("/questions/next/").url for client in (screen, colleague)]
-    assert given == [f"/questions/{row.pk}/" for row in (first, second)]
-    stale = colleague.get(given[0])
-    assert "Remy Reviewer has this open too" in stale.text
-    press(screen, screen.get(given[0]), "Newer only")
+    stale = colleague.get("/questions/")
+    press(screen, screen.get("/questions/"), "Newer only")
     refused = press(colleague, stale, "Older only")
     assert (refused.status_code, "has been answered" in refused.text) == (409, True)
     assert [status for _, status in statuses()] == ["superseded", "active"]
 
 
 def test_a_changed_question_is_shown_afresh(screen, host, reviewer):
-    older, newer = ask(host)
-    page = screen.get(f"/questions/{older.pk}/")
+    _, newer = ask(host)
+    page = screen.get("/questions/")
     take_step(reviewer, lifecycle.set_pinned, newer, True)
     refused = press(screen, page, "Older only")
     assert (refused.status_code, "although it is pinned" in refused.text) == (409, True)
@@ -122,14 +117,14 @@ def test_a_question_goes_when_one_fact_expires_by_the_clock(screen, host, expiri
 
 def test_an_auditor_reads_but_gets_no_buttons(auditor_staff, host):
     ask(host)
-    page = signed_in(auditor_staff).get("/questions/next/", follow=True).text
+    page = signed_in(auditor_staff).get("/questions/").text
     assert "Has a flat in Bath" in page
     assert "/answer/" not in page
 
 
 def test_queries_do_not_grow_with_the_questions(screen, host):
     older, newer = ask(host)
-    paths = ["/questions/", f"/questions/{older.pk}/", f"/memories/{newer.pk}/", f"/owners/{older.owner_id}/"]
+    paths = ["/questions/", f"/memories/{newer.pk}/", f"/owners/{older.owner_id}/"]
     few = [queries(screen, path) for path in paths]
     for number in range(6):
         ask(host, owner=f"owner-{number}")

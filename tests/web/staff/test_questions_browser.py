@@ -6,25 +6,17 @@ from tests.fixtures.conflicts import ask, fold, fresh, mark
 from tests.fixtures.memories import remember, take_step
 
 
-def test_questions_are_answered_and_undone_with_one_key(visit, check_page, host, reviewer):
-    (first, _), (second, _) = (
-        ask(host),
-        ask(host, "Prefers email", "Asked us to text about the delivery", "ben"),
-    )
+def test_the_list_leads_to_a_card_where_a_question_is_answered(visit, check_page, host, reviewer):
+    first, _ = ask(host)
     take_step(reviewer, lifecycle.set_pinned, first, True)
     page = visit("/questions/", "reviewer")
     check_page(page, "questions")
-    page.get_by_role("link", name="Answer one by one").click()
-    check_page(page, "question")
-    page.keyboard.press("n")
-    expect(page.get_by_text("Prefers email", exact=True)).to_be_visible()
-    expect(page.locator(".htmx-request, .htmx-settling")).to_have_count(0)
-    page.keyboard.press("u")
-    expect(page.get_by_text("Lives in Leeds", exact=True)).to_be_visible()
-    expect(page.locator(".htmx-request, .htmx-settling")).to_have_count(0)
-    page.keyboard.press("b")
-    expect(page.locator("#notices").get_by_text("Kept both facts.")).to_be_visible()
-    assert (fresh(first).status, fresh(first).mode, fresh(second).mode) == ("active", "add", "replace")
+    page.get_by_role("link", name="Review by customer").click()
+    page.get_by_label("Keep both").check()
+    expect(page.get_by_text("Decides 1 line.")).to_be_visible()
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator("#notices").get_by_text("Answered 1 question.")).to_be_visible()
+    assert (fresh(first).status, fresh(first).mode) == ("active", "add")
 
 
 def test_verdicts_on_a_memory_s_page_a_claim_s_and_in_the_portal(visit, check_page, host):

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, QueryDict
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -28,7 +29,7 @@ from memadmin.review.claims.reword import Rewording, edited_fields
 from memadmin.review.sources import blocks
 from memadmin.store.plan import Effect
 from memadmin.web.responses import error_response, success_response
-from memadmin.web.staff.claims.filters import Filters, read_filters, row_number
+from memadmin.web.staff.claims.filters import IN_WALK, Filters, read_filters, row_number
 from memadmin.web.staff.claims.tables import CHANGES_PAGE, STOCK_REJECTIONS, reasons_for
 from memadmin.web.staff.decorators import View, reviewer_view, staff_view
 
@@ -210,6 +211,8 @@ def _approval_message(decided: DecisionResult, claim_id: UUID) -> str:
 
 
 def _next_url(actor: Actor, filters: Filters, after_id: UUID | None) -> str | None:
+    if IN_WALK in filters.given:
+        return f"{reverse('card_next')}?after={after_id or ''}"
     after = (
         Memory.objects.visible_to(actor).only("risk", "written_at").filter(pk=after_id).first()
         if after_id

@@ -10,7 +10,9 @@ from django.utils.translation import gettext as _
 from memadmin.core.errors import Invalid
 from memadmin.review.claims.queue import RISK_FILTERS, QueueFilter, QueueTab
 
-_FILTERS = ("show", "source", "agent", "owner", "risk", "order", "per_page")
+# Set on a claim's screen that was reached from today's items, which it then leads back to.
+IN_WALK = "walk"
+_FILTERS = ("show", "source", "agent", "owner", "risk", "order", "per_page", IN_WALK)
 
 
 class Filters(NamedTuple):

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST, require_safe
@@ -13,44 +14,29 @@ from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.limits import LIST_ROWS
 from memadmin.models import Agent, Memory
 from memadmin.review.claims.bulk import bulk_approve, bulk_reject
-from memadmin.review.claims.queue import QueueTab, count_assigned_and_disputed, filter_queue
-from memadmin.review.nav_counts import get_nav_counts
+from memadmin.review.claims.queue import filter_queue
 from memadmin.web.responses import redirect_back, success_response
 from memadmin.web.staff.claims.filters import read_filters
 from memadmin.web.staff.claims.tables import RISK_CHOICES, ClaimTable
+from memadmin.web.staff.claims.tabs import tabs_context
 from memadmin.web.staff.decorators import reviewer_view, staff_view
 
 
 @staff_view
 @require_safe
 def claims(request: HttpRequest, actor: Actor) -> HttpResponse:
-    filters, counts = read_filters(request), get_nav_counts(actor)
+    filters = read_filters(request)
     selection = filters.selection
-    total = counts.claims if selection.is_everything else None
-    handed, disputed = count_assigned_and_disputed(actor)
-    tabs = [
-        (QueueTab.WAITING, _("Waiting"), counts.claims),
-        (QueueTab.MINE, _("Handed to you"), handed),
-        (QueueTab.DISPUTED, _("Disputed"), disputed),
-        (QueueTab.ASKED, _("With the customer"), None),
-    ]
+    frame = tabs_context(actor, selection.show, filters)
+    total = frame["waiting_for_staff"].claims if selection.is_everything else None
     context = {
         "table": ClaimTable(request, actor, filter_queue(actor, selection), filters, total),
         "filters": filters,
         "is_narrowed": bool(filters.given.keys() - {"show", "order", "per_page"}),
         "longer_page_url": filters.url("claims", per_page=LIST_ROWS),
-        "tabs": [
-            (
-                filters.url("claims", show=show != QueueTab.WAITING and show),
-                label,
-                show == selection.show,
-                count,
-            )
-            for show, label, count in tabs
-        ],
         "agents": Agent.objects.order_by("name"),
         "risks": RISK_CHOICES,
-        "waiting_for_staff": counts,
+        **frame,
     }
     return render(request, "staff/claims/list.html", context)
 
@@ -69,8 +55,9 @@ def decide_many(request: HttpRequest, actor: Actor) -> HttpResponse:
     else:
         raise Invalid(_("Choose whether to approve or to reject."))
     if result.decided:
+        undo_to = reverse("claim_group", args=[result.decided[0].pk]) if "group" in request.POST else table
         reply = success_response(
-            request, message % len(result.decided), to=table, undo=result.operation, undo_to=table
+            request, message % len(result.decided), to=table, undo=result.operation, undo_to=undo_to
         )
         if not result.left:
             return reply

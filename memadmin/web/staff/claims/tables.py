@@ -70,10 +70,18 @@ STOCK_REJECTIONS = [_("Not true"), _("Out of date"), _("Not worth keeping"), _("
 
 
 def reasons_for(impact: ClaimImpact) -> list[Reason]:
-    words = {**FOR_RISK, Risk.CONTRADICTS: CHANGES_PAGE} if impact.claim.is_page else FOR_RISK
-    risk = impact.risk
+    return _reasons(impact.claim, impact.risk)
+
+
+def stored_reasons(row: Memory) -> list[Reason]:
+    """By the flags that ranked it. A fact that was once a claim still has that claim's."""
+    return _reasons(row, Risk(row.risk)) if row.queued else []
+
+
+def _reasons(claim: Memory, risk: Risk) -> list[Reason]:
+    words = {**FOR_RISK, Risk.CONTRADICTS: CHANGES_PAGE} if claim.is_page else FOR_RISK
     found = [reason for flag, reason in words.items() if flag & risk]
-    return [DISPUTED, *found] if impact.claim.restricted else found
+    return [DISPUTED, *found] if claim.restricted else found
 
 
 def _page_gist(start: str) -> str:

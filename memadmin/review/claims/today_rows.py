@@ -1,0 +1,44 @@
+"""What a list shows of today's items, in the same few queries for any number of cards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memadmin.core.actors import Actor
+from memadmin.models import Memory, RecallScore
+from memadmin.review.claims.groups import COUNTED, count_claims
+from memadmin.review.claims.queue import reserved_by_others
+from memadmin.review.claims.today import Item
+
+
+@dataclass(frozen=True)
+class ItemRow:
+    item: Item
+    # With its owner and an excerpt.
+    memory: Memory
+    # How many runs were given it lately.
+    runs: int
+    # The colleague who has it open.
+    holder: str
+    # For a group: its claims, counted up to `COUNTED`.
+    claims: int
+
+    @property
+    def is_capped(self) -> bool:
+        return self.claims == COUNTED
+
+    @property
+    def others(self) -> int:
+        """The customer's other claims and questions."""
+        return self.memory.owner.queued_count + self.memory.owner.outdated_count - 1
+
+
+def describe_items(actor: Actor, items: Sequence[Item]) -> list[ItemRow]:
+    ids = [item.memory.pk for item in items]
+    rows = Memory.objects.visible_to(actor).select_related("owner").with_excerpts().in_bulk(ids)
+    runs = dict(RecallScore.objects.filter(memory__in=ids).values_list("memory", "runs"))
+    holders = reserved_by_others(actor, ids)
+    return [
+        ItemRow(item, rows[pk], runs.get(pk, 0), holders.get(pk, ""), count_claims(actor, item.group))
+        for item, pk in zip(items, ids, strict=True)
+        if pk in rows
+    ]
