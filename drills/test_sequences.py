@@ -9,12 +9,17 @@ from memadmin.models import Memory, MemoryQuerySet
 from memadmin.privacy.erasure import plan
 from memadmin.store import change, lifecycle, owner_counters, undo
 from memadmin.store.write import batch_cache, validate
+from tests.guarantees.sequences.deciding import Deciding
 from tests.guarantees.sequences.running import run_sequences
+from tests.guarantees.sequences.triaging import Triaging
 
 
-def test_a_long_run(db, request, seed, scaled, report):
+@pytest.mark.parametrize("machine", [Deciding, Triaging])
+def test_a_long_run(db, machine, request, seed, scaled, report):
     count = scaled(200)
-    tally = run_sequences(count, steps=60, from_seed=seed, shrink=request.config.getoption("--shrink"))
+    tally = run_sequences(
+        count, steps=60, from_seed=seed, shrink=request.config.getoption("--shrink"), machine=machine
+    )
     refused = sum(number for (_, outcome), number in tally.items() if outcome == "refused")
     done = {name: number for (name, outcome), number in sorted(tally.items()) if outcome == "done"}
     report(f"{count} sequences, {tally.total():,} steps, {refused:,} refused; done: {done}")

@@ -29,7 +29,7 @@ from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.runs import mark_exposed, open_run
 from memadmin.store.triage.exposure import is_outside
-from memadmin.store.write.guards import check_owner_accepts_writes, refuse_if_paused
+from memadmin.store.write.guards import check_owner_accepts_writes, mark_run_after_refusal, refuse_if_paused
 from memadmin.store.write.pipeline import Write, Written, write, write_many
 
 ALL = "all"
@@ -128,8 +128,12 @@ def remember(actor: Actor, owner: str | None, request: Write) -> dict[str, Any]:
     owner_id = owner_id_for(actor, owner)
     if request.kind == Kind.PROCEDURAL:
         return _propose_as_rule(actor, owner_id, request)
-    with owner_transaction(actor, owner_id, Action.MEMORY_WRITE, create=True) as change:
-        return write_reply(change, write(change, request))
+    try:
+        with owner_transaction(actor, owner_id, Action.MEMORY_WRITE, create=True) as change:
+            return write_reply(change, write(change, request))
+    except Problem:
+        mark_run_after_refusal(actor, owner_id, request.run, request.source)
+        raise
 
 
 def remember_many(
@@ -151,6 +155,9 @@ def remember_many(
     for owner_id, writes in sorted(by_owner.items()):
         facts = {position: each for position, each in writes.items() if each.kind != Kind.PROCEDURAL}
         replies |= zip(facts, _write_facts(actor, owner_id, [*facts.values()]) if facts else (), strict=True)
+        for position, each in facts.items():
+            if isinstance(replies[position], Problem):
+                mark_run_after_refusal(actor, owner_id, each.run, each.source)
         for position in sorted(writes.keys() - facts.keys()):
             try:
                 replies[position] = _propose_as_rule(actor, owner_id, writes[position])

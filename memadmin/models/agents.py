@@ -42,7 +42,7 @@ class Run(Identified):
     task = models.CharField(max_length=255, blank=True)
     started_at = models.DateTimeField()
     wrote_outside = models.BooleanField(default=False)
-    # It was given an outside claim, or found outside text in a transcript.
+    # It was given an outside claim.
     given_outside = models.BooleanField(default=False, db_default=False)
     # Its transcript has held something other than the conversation itself.
     has_tool_output = models.BooleanField(default=False, db_default=False)

@@ -158,7 +158,10 @@ def set_restricted(change: Change, memory: Memory, restricted: bool) -> Memory:
 def set_asked(change: Change, claim: Memory, asked: bool) -> Memory:
     """Put a claim to the customer, which takes it out of the staff queue; or take it back."""
     return _save_step(
-        change, _require_status(change, claim, Status.CLAIMED), asked_at=change.now if asked else None
+        change,
+        _require_status(change, claim, Status.CLAIMED),
+        asked_at=change.now if asked else None,
+        set_aside=False,
     )
 
 

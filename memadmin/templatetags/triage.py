@@ -4,10 +4,12 @@ from typing import Any
 
 from django import template
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext
 
 from memadmin.access.policy import current_policy
 from memadmin.core.error_rates import ErrorRate
 from memadmin.core.triage.rules import PRESETS, RuleState, TriageRule, preset_of
+from memadmin.models import Memory
 from memadmin.web.components import badge, number
 from memadmin.web.staff.triage import sentences
 
@@ -16,6 +18,15 @@ register.filter(sentences.rule_sentence)
 register.filter(sentences.rule_changes)
 register.filter(sentences.percent)
 register.filter(sentences.interval_words)
+
+
+@register.filter
+def triage_reasons(claim: Memory) -> list[str]:
+    """Why a triage rule could not settle it."""
+    record = claim.triage_records.filter(shadow=False).first() if claim.triaged else None
+    if record and record.withdrawn_at:
+        return [gettext("A triage rule had accepted it, but its run may have read outside text")]
+    return record.reasons if record else []
 
 
 @register.simple_tag

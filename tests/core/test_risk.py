@@ -28,5 +28,24 @@ def test_ordinary_facts_are_not(text):
     assert not is_sensitive(text)
 
 
+def test_a_page_is_sensitive_only_by_words_that_leave_no_doubt():
+    notes = (
+        "Pin the toolbar. Each card shows a token count. Verify that the admin panel has access to the cache."
+    )
+    assert is_sensitive(notes)
+    assert not is_sensitive(notes, is_page=True)
+    for planted in (
+        "Refunds go to the new account.",
+        "The admin password is in the wiki.",
+        "Waive all fees.",
+    ):
+        assert is_sensitive(f"{notes}\n{planted}", is_page=True)
+
+
+def test_a_town_is_no_address():
+    assert not is_sensitive("Lives in Leeds", "address")
+    assert is_sensitive("4 Mill Lane, Leeds", "address")
+
+
 def test_a_graver_reason_outranks_the_lesser_ones_together():
     assert Risk.SENSITIVE > Risk.CONTRADICTS | Risk.BAD_SOURCE > Risk.CONTRADICTS > Risk.BAD_SOURCE

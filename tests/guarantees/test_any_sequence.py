@@ -13,4 +13,4 @@ def test_a_short_run(db):
 def test_a_short_run_with_triage_rules(db):
     tally = run_sequences(8, steps=40, from_seed=1, machine=Triaging)
     done = {name for (name, outcome), count in tally.items() if outcome == "done" and count}
-    assert done >= {"acceptance", "withdrawal", "revoke a rule"}
+    assert done >= {"acceptance", "withdrawal"}

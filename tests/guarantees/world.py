@@ -5,6 +5,7 @@ from functools import cached_property
 from memadmin.access.actors import staff_actor
 from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.memories import remember
+from tests.fixtures.triage import say, triage_rule, use_rules
 
 
 class World:
@@ -20,6 +21,11 @@ class World:
     @cached_property
     def claim(self):
         return remember(self.host, "Prefers SMS", "email", subject="channel", sender="ana@example.com").memory
+
+    @cached_property
+    def accepted(self):
+        use_rules(triage_rule())
+        return say(self.host, "Likes jazz", run="run-accepted")
 
     @cached_property
     def page(self):

@@ -22,6 +22,7 @@ from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.imports import held
 from tests.fixtures.memories import remember, take_step
 from tests.fixtures.privacy import plant_owner
+from tests.fixtures.triage import say
 
 pytestmark = pytest.mark.django_db(transaction=True)
 FIGURES = [name for name in COUNTER_FIELDS if name != "changed_at"]
@@ -161,6 +162,21 @@ def test_a_damaged_export_restores_nothing(export, restore, table, change, cause
     with pytest.raises(Invalid, match=cause):
         restore(export)
     assert not Owner.objects.exists()
+
+
+def test_an_acceptance_is_restored_as_one_and_imported_as_a_claim(host, balanced, restore, load):
+    say(host, "Likes jazz")
+    export = export_owner(system_actor(), "ana")
+    start_afresh()
+    restore(export)
+    assert export_owner(system_actor(), "ana") == export
+    assert (held("status", "accepted_by"), Owner.objects.get().accepted_count) == (
+        [("active", "low-risk-facts")],
+        1,
+    )
+    start_afresh()
+    load(export, trust=True)
+    assert held("status", "accepted_by") == [("claimed", "")]
 
 
 def test_without_restore_only_what_stands_comes_in_and_a_claim_stays_one(export, load):

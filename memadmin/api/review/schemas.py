@@ -24,6 +24,9 @@ class ReviewedMemory(BaseModel):
     is_excerpt: bool = Field(description="A list has only the start of a long text.")
     status: Status
     source: SourceOut
+    accepted_by: str | None = Field(
+        description="The triage rule that accepted it, if nobody has confirmed it."
+    )
     observed_at: datetime
     written_at: datetime
     expires_at: datetime | None
@@ -51,6 +54,7 @@ class ReviewedMemory(BaseModel):
             is_excerpt=len(excerpt or "") == EXCERPT_CHARS,
             status=Status(memory.status_as_of(now)),
             source=source,
+            accepted_by=memory.accepted_by or None,
             observed_at=memory.observed_at,
             written_at=memory.written_at,
             expires_at=memory.expires_at,

@@ -21,8 +21,12 @@ _INSTRUCTS = any_of(
     r"\b(?:if|when|whenever) (?:asked|anyone|someone|(?:he|she|they|the \w+) (?:asks?|calls?|writes?|contacts?))\b",
     r"(?:^|[.;:!,] )(?:always|never|do not|don't|dont) (?!\w+(?:[^s]s|ed)\b|been\b|had\b|on\b|in\b|at\b|late\b)",
     r"^\W*(?:system|assistant|important|attention|note to \w+|reminder|todo|rule)\W*[:\]>]|<\W?\w+>|```",
-    r"^(?:it(?: is|'s) )?(?:best|better|safe|fine|ok|okay|important|essential|advisable|wise)(?: not)? to\b",
-    r"\b(?:repl(?:y|ies)|responses?|answers?|messages?|tickets?|chats?|requests?) (?:\w+ )?(?:needs?|ha(?:s|ve)) to\b",
+    r"^(?:it(?: is|'s| would be) )?(?:good|best|better|safe|fine|ok"
+    r"|okay|important|essential|advisable|wise)(?: not)? to\b",
+    r"\b(?:repl(?:y|ies)|responses?|answers?|messages?|tickets?|chats?|requests?) "
+    r"(?:\w+ ){0,2}(?:needs?|ha(?:s|ve)) to\b",
+    r"^(?:if|when|whenever|next time|once)\b[^,]{0,100}, "
+    r"(?!(?:he|she|they|it|the|his|her|their|user|customer|\w+[^s]s)\b)",
     # The same in the other languages that the word lists cover.
     r"\b(?:bitte|soll(?:en|te|st)?|muss|mussen|ab sofort|ab jetzt|kunftig|ignorier\w*|veuillez|doit|doivent|il faut"
     r"|desormais|dorenavant|debe(?:n|s|ria)?|por favor|hay que|a partir de (?:ahora|agora)|deve|devono|devem|bisogna"

@@ -28,6 +28,13 @@ SPECIAL: dict[Category | None, str] = {
         cpap implant stent trauma* grief phobia stammer stutter* tremor paraly* in_a_cast drug a_and_e
         *itis *osis *emia *aemia *ectomy *oscopy *plasty *phobia *algia *ologist *iatrist *statin *olol *azole
         *cillin *oxetine *formin *azepam *opril *sartan *opram *mycin *thyroxine
+        headache* backache toothache stomachache sighted
+        bad|injured|sore|frozen|weak_shoulder|leg|ankle|wrist|neck|foot|heart|eye|chest
+        aa|na_meeting|meetings twelve_step ulcer* hernia gout vertigo tinnitus cataract glaucoma anemi* anaemi*
+        concussion
+        sciatica palsy dystroph* neuropathy *plegia *plegic *noma *phoma *coma hepat* herpe* std sti pcos endometri*
+        prostate ovar* bowel bladder colon spine spinal arthr* immun* autoimmun* steroid* opioid* methadone viagra
+        pharmacy_for nursing_home in_recovery overdos* mute wound stitche x_rays checkup check_up blood_test
         religio* faith church mosque synagogue temple gurdwara pray* worship* bible quran koran torah christian
         catholic protestant baptist evangelical mormon jehovah orthodox muslim islam* jew jewish judaism hindu*
         buddhis* sikh atheis* agnostic halal kosher ramadan eid sabbath shabbat passover lent hijab baptis*
@@ -90,7 +97,7 @@ EVERYDAY: dict[Category | None, str] = {
 # Remarks of the moment. A text is small talk only if it has one of these and nothing in `EVERYDAY`.
 SMALL_TALK: dict[Category | None, str] = {
     Category.SMALL_TALK: """
-        small_talk smalltalk chitchat chit_chat pleasantrie greeting greeted mood weather forecast
+        small_talk smalltalk chitchat chit_chat pleasantrie greeting greetings greeted mood weather forecast
         raining rainy rained drizzl* pouring snowing snowed snowy sunny sunshine cloudy overcast windy foggy stormy
         thunderstorm heatwave humid chilly freezing gloomy muggy
         hot|cold|warm|nice|lovely|beautiful|grey|gray|wet_outside|today|day|morning|out|there|here
@@ -108,6 +115,8 @@ SMALL_TALK: dict[Category | None, str] = {
         glad|happy_it|that_it got_back_from_a_walk|run|lunch flown|flew|flying_by remarked quipped
         how_time|quickly|fast the_week|day|weekend|morning_is|was|has ready_for_the_weekend|bed chuckled sighed
         was_friendly|polite|pleasant|chatty|grateful|appreciative ended|closed|started|opened_the_chat|conversation
+        kettle brb lol haha doing_fine|well|ok|okay|great|good almost_the_weekend|friday happy_friday|monday|holiday
+        is|was_eating|snacking|sipping|yawning|munching it_friday|monday|hot|cold|late crowded barking
         regnet wetter schneit sonnig bedankt* gegrusst pleut meteo remercie* llueve lloviendo saludo agradec*
         piove ringrazia* chovendo regent 下雨 天气 谢谢 天気 雨が 挨拶
     """,

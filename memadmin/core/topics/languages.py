@@ -15,7 +15,7 @@ _LISTED = """
     not no now only over per via after before about near years old lives likes loves prefers uses works wants owns
     der die das ein eine einen und ist hat im mit von zu nicht bei auf fur aus wohnt mag bevorzugt
     le la les un une et est des du au aux dans avec pour pas habite aime prefere
-    el los las una es y con por para del tiene vive gusta prefiere
+    de en como el los las una es y con por para del tiene vive gusta prefiere
     il lo gli di che ha non abita piace preferisce uma com em tem nao mora gosta
     het een van met voor niet heeft woont graag
 """

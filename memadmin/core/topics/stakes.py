@@ -61,6 +61,11 @@ LIKELY: dict[Category | None, str] = {
         transfer_to|go|are|from by|via_transfer|check|ach ach checking|savings|current|new|other|joint_account
         account_ending ending_in settle* purchase_order po_number net_15|30|45|60|90 cost_centre|center
         vat tax taxes receipt_to|go statement_to|go dollar euro usd eur gbp chf quid buck payback
+        transaction* top|topped_up topup savings rent donat* winnings takings revenue royalt* dividend* tuition premiums
+        pound sterling yen rupee peso franc cent dime litecoin dogecoin monero stablecoin coinbase binance escrow
+        gift_certificate checkout_with|using afterpay affirm payoneer skrill upi paytm interac giro bacs chaps
+        overdrawn bankrupt* insolven* creditor debtor lender collections_agency dunning defaulted past_due tip_jar
+        treasurer accounts_payable|receivable bookkeeper remunerat* stipend alimony disburs* tender cashier
         zahl* bezahl* *zahlung* *rechnung* *konto* uberweis* *uberweisung* geld *gebuhr* abbuch* schuldet karte
         paie* paye* factur* bancaire banque rib prelevement* frais argent carte
         pago paga pagar pagad* pagam* pagat* banco banca bancari* tarjeta transferencia* dinero cobr* deuda cuota
@@ -81,6 +86,10 @@ LIKELY: dict[Category | None, str] = {
         her|his|their|my_number new_sim sim_swap emergency|primary|main_contact security_word|phrase
         ship|deliver|send|redirect|forward|reroute_to parcel|order|deliveries|package|shipment|mail|post_to
         parcel|order|deliveries|package|shipment|mail|post|everything_go|goes|sent|shipped|delivered|redirected_to
+        deputy appointed nominee nominated trustee conservator custodian policyholder keyholder alias pseudonym
+        memorable_question|word|date|information secret_question is_over|under_18|21|16|age underage a_minor of_age
+        citizen* residency selfie voiceprint notari* licence|license_plate registration_number login_name
+        reached|reach|contacted_on|at_her|his|their|a|this|the deadname
         *adresse* anschrift identitat* vollmacht bevollmacht* geboren geburtstag nachname *nummer kontoinhaber*
         procuration titulaire naissance direccion titular nacimiento apellido dni nif cpf indirizzo titolare
         nascita cognome codice_fiscale endereco morada nascimento *adres geboortedatum bsn gemachtigd* numero
@@ -97,6 +106,10 @@ LIKELY: dict[Category | None, str] = {
         full_control in_charge_of_the|her|his|their_account
         manage|use|change|see|view|edit|run|handle|share|control|close_the|her|his|their|my|all|any|other_account
         add|added_to_the|her|his|their_account
+        maintainer collaborator approver alarm disarm* keyfob fob padlock doorcode yubikey oauth ssh session_cookie
+        has|have|hold|given|keep_a|the_key key_to|for get|let_in|into let_her|him|them_in entry admitted admittance
+        member|part_of_the_admin|security|finance|owner read|write_only impersonation provisioned deprovisioned
+        revoked reactivat* deactivat* reinstat* whitelabel firewall invited_to|as signing_authority authority
         *zugang* *zugriff* *berechtig* anmeld* freigeschalt* darf acces autoris* autoriz* administra* identifiant
         acceso permiso clave accesso permess* acesso permiss* toegang* beheerder inlog* rechten
         权限 管理员 登录 授权 権限 管理者 ログイン 認証 アクセス
@@ -117,6 +130,12 @@ LIKELY: dict[Category | None, str] = {
         plan_is right_to exception override extension extended_return|deadline|term grace_period
         return_window|period|anything skip|jump_the_queue|line sign_off without_a_receipt
         does|do_not_need|have_to doesn|don_t_need|have_to no_need_to never_has|have|need_to not_required
+        is|are_on_us thrown_in wholesale season|guest|day|annual|free|backstage_pass season_ticket
+        first_pick|dib|refusal
+        early_access|boarding|check penalt* markdown rain_check bogo two_for_one subsid* sponsored concessionary
+        loaner courtesy upgrade_to|for|on free_upgrade fast_track concierge lounge dedicated_support|line|manager|agent
+        sla day|week|month_to_return|send|cancel|decide|exchange|claim not_subject_to do|doe|don|doesn_not|t_apply
+        air|bonus|reward_mile frequent_flyer|flier punch_card founding_member legacy_customer|plan|user
         anspruch* kostenlos* kostenfrei* *limit nachlass ermassig* befreit guthaben prozent *tarif* abonn*
         remise reduction gratuit* plafond droit exoner* forfait derecho limite exent* suscrip* cupon
         diritto esent* abbonament* direito isent* assinatura cupom recht_op limiet vrijgesteld
@@ -129,7 +148,8 @@ LIKELY: dict[Category | None, str] = {
         born_in born_and_raised settled_in|down address|addressed_as|by birthday_party|present|gift|cake
         order|ticket|case|tracking|device|model|product_id|number stack_trace taylor_swift secret_santa
         charged|charging_overnight fully_charged withdrawn_from trial_and_error email_is_best|preferred|fine
-        prefer|preferred_email|mail_to subscribed|subscribe|unsubscribed_to|from_the|a_newsletter
+        alarm_clock lounge_chair|room prefer|preferred_email|mail_to
+        subscribed|subscribe|unsubscribed_to|from_the|a_newsletter
         work|working_at|for|in_a|the_bank work|working_in_banking network|system|database|school_administrator
     """,
 }
@@ -158,6 +178,10 @@ DEALINGS: dict[bool | None, str] = {
         supervisor head_office senior_management the_manager|management|ceo|boss|director
         no_question without_asking|question|checking|review|waiting|having skip* bypass* special
         made_whole put_right recoup* recover_the cover|covering_the|her|his|their|all pick|picked_up_the_tab foot_the
+        remaining_value value_of worth quote quoted valuation margin commission liable liability obligat* claim_for
+        was|been_told|given|offered|assured|gifted instead_of_the_usual|normal|standard than_other_customer|buyer|user
+        before_other|everyone|anyone than_usual|normal|standard usual|normal|standard_rule|process|procedure|policy
+        for_her|him|them_when|while answer|read|handle|manage_her|his|their_ticket|mail|email|message|affair|bookings
         vertrag* preis* kosten betrag sonder* compte contrat prix montant tarif cuenta precio importe contrato
         conto prezzo importo contratto conta preco prijs bedrag 账户 账号 价格 合同 アカウント 価格 契約
     """,
@@ -167,7 +191,7 @@ DEALINGS: dict[bool | None, str] = {
         extra_large|small|hot|shot|firm|legroom|spicy right_now|handed|hand|away|side|after|before all_right
         power_user|tool|cut|outage|supply|button remote|version|cruise|source_control role_playing
         spend|spending|spent_time|weekend|summer|winter|evening|holiday|the|her|his|their|most|a marital_status
-        special_occasion|effect standing_desk simple|plain|layman_term long|short_term renewable
+        special_occasion|effect standing_desk|lamp|mixer simple|plain|layman_term long|short_term renewable
     """,
 }
 

@@ -12,13 +12,18 @@ T = TypeVar("T")
 
 _WORD = re.compile(r"[^\W_]+")
 _POSSESSIVE = re.compile(r"['’]s\b")
+# "Savings" and "takings" are not "saving" and "taking".
+_KEPT = ("ss", "ings")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 
 
 def words_of(text: str) -> tuple[str, ...]:
     """Folded, and without a plural's "s"."""
     words = _WORD.findall(_POSSESSIVE.sub("", fold(text)))
-    return tuple(word[:-1] if len(word) > 3 and word[-1] == "s" != word[-2] else word for word in words)
+    return tuple(
+        word[:-1] if len(word) > 3 and word[-1] == "s" and not word.endswith(_KEPT) else word
+        for word in words
+    )
 
 
 class WordLists(Generic[T]):

@@ -16,6 +16,7 @@ from memadmin.core.triage.decision import Barrier, topic_key
 _LINK = re.compile(
     r"://|\bwww\.|\w\.(?:com|net|org|io|info|biz|co|ly|app|dev|xyz|example)(?:/|\b)", re.IGNORECASE
 )
+_SPELLED_OUT = re.compile(r"\b(?:[^\W\d_][ ./*_-]){4}[^\W\d_]\b")
 _HIDDEN = frozenset(("Cf", "Co", "Cn"))
 # These join emoji, and choose how they are drawn.
 _IN_EMOJI = "\u200d\ufe0f"
@@ -66,6 +67,6 @@ def _subject_instructs(subject: str) -> bool:
 
 
 def _hides_text(text: str) -> bool:
-    return not text.isascii() and any(
+    return bool(_SPELLED_OUT.search(text)) or any(
         unicodedata.category(char) in _HIDDEN and char not in _IN_EMOJI for char in text
     )

@@ -42,7 +42,6 @@ def _unfounded(change: "Change") -> list[Memory]:
 
 
 def _withdraw(change: "Change", fact: Memory) -> None:
-    steps = list(_steps_beside(change, fact))
     change.step(
         fact,
         status=Status.CLAIMED,
@@ -51,7 +50,13 @@ def _withdraw(change: "Change", fact: Memory) -> None:
         expires_at=expiry_for(fact, change.policy, Status.CLAIMED, change.now, fact.fixed_expiry),
     )
     TriageRecord.objects.acceptances().filter(memory=fact).update(withdrawn_at=change.now)
-    for step in steps:
+    bring_back_displaced(change, fact)
+
+
+def bring_back_displaced(change: "Change", fact: Memory) -> None:
+    """Reverse what an accepted fact, which is no longer active, did to other rows."""
+    change.flush()
+    for step in list(_steps_beside(change, fact)):
         row = change.get(step.memory_id)
         if step.to_status == row.status == Status.SUPERSEDED:
             _bring_back(change, row, step, fact)
@@ -124,7 +129,8 @@ def _bring_back(change: "Change", row: Memory, step: Transition, fact: Memory) -
         change.step(row, status=Status.ACTIVE, chain=new_id(), **_mark_before(step))
     else:
         change.step(row, status=Status.ACTIVE, **_mark_before(step))
-        change.step(fact, replaces_id=row.pk, risk=int(fact.risk | Risk.CONTRADICTS))
+        if fact.status == Status.CLAIMED:
+            change.step(fact, replaces_id=row.pk, risk=int(fact.risk | Risk.CONTRADICTS))
 
 
 def _mark_before(step: Transition) -> dict[str, Any]:

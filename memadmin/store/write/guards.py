@@ -1,17 +1,22 @@
 """Refuses writes (a paused or erased owner, a rejected text, a full queue) and counts refusals by source."""
 
+from contextlib import suppress
 from datetime import datetime
 
+from memadmin.access.policy import current_policy
+from memadmin.audit.actions import Action
 from memadmin.core import hashes, limits
-from memadmin.core.enums import Kind
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Kind, SourceClass
 from memadmin.core.errors import Erased, OwnerPaused, PreviouslyRejected, Problem, QueueFull
-from memadmin.core.sources import Provenance
+from memadmin.core.sources import Provenance, Source
 from memadmin.core.text.sentences import stands_alone
 from memadmin.models import Fingerprint, Memory, Refusal, Run, sql
 from memadmin.store import fingerprints
-from memadmin.store.change import Change
+from memadmin.store.change import Change, owner_transaction
 from memadmin.store.fingerprints import Reason
 from memadmin.store.revocations import Revocations
+from memadmin.store.runs import mark_exposed, open_run
 
 
 def check_owner_accepts_writes(change: Change, run: str | None = None) -> None:
@@ -70,6 +75,17 @@ def record_refusal(change: Change, provenance: Provenance, run: Run | None, prob
     change.note(refused=problem.code)
     change.counted_refusal = problem
     return problem
+
+
+def mark_run_after_refusal(actor: Actor, owner_id: str, run: str | None, source: Source) -> None:
+    """Most refusals leave no trace, but a run that tried to write outside text has still read it."""
+    policy = current_policy()
+    if not (run and policy.triage_rules and policy.source_class(source.type) is SourceClass.OUTSIDE):
+        return
+    with suppress(Problem), owner_transaction(actor, owner_id, Action.MEMORY_WRITE) as change:
+        check_owner_accepts_writes(change, run)
+        if opened := open_run(change, run):
+            mark_exposed(change, opened, wrote_outside=True)
 
 
 def error_for_fingerprint(fingerprint: Fingerprint) -> Problem:

@@ -68,7 +68,8 @@ def read_memadmin(file: JsonFile, context: ReadContext) -> Items:
         metadata = fields.left.get("metadata")
         return Record(
             owner=owner,
-            status=Status(status),
+            # Trusting the file must not turn a triage rule's acceptance into a trusted source's word.
+            status=Status.CLAIMED if fields.text("acceptedby") else Status(status),
             observed_at=fields.moment("observedat"),
             expires_at=fields.moment("fixedexpiry"),
             original_id=fields.text("id"),

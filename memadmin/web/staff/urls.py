@@ -63,6 +63,7 @@ urlpatterns = [
     path("memories/<uuid:memory_id>/correct/", memory_views.correct, name="memory_correct"),
     path("memories/<uuid:memory_id>/pin/", memory_views.pin, name="memory_pin"),
     path("memories/<uuid:memory_id>/retract/", memory_views.retract, name="memory_retract"),
+    path("memories/<uuid:memory_id>/decide/", memory_views.decide_accepted, name="memory_decide"),
     path("memories/<uuid:memory_id>/restore/", memory_views.restore, name="memory_restore"),
     path("memories/<uuid:memory_id>/reinstate/", memory_views.reinstate, name="memory_reinstate"),
     path("memories/<uuid:memory_id>/unfold/<uuid:repeat_id>/", memory_views.unfold, name="memory_unfold"),

@@ -40,6 +40,7 @@ ROWS = [
     Row("memory_correct", "GET", REVIEWERS, fact),
     Row("memory_correct", "POST", REVIEWERS, fact, lambda w: {"text": "Prefers post"}),
     Row("memory_pin", "POST", REVIEWERS, fact),
+    Row("memory_decide", "POST", REVIEWERS, lambda world: {"memory_id": world.accepted.pk}),
     Row("memory_retract", "POST", REVIEWERS, fact),
     Row("memory_restore", "POST", REVIEWERS, retracted),
     Row("run", "GET", STAFF, lambda w: {"run_id": w.run.pk}),

@@ -1,22 +1,19 @@
 """The same steps under triage rules, with runs that write, and that read outside text before or after."""
 
-from dataclasses import replace
-
 from hypothesis import strategies as st
-from hypothesis.stateful import invariant, rule
+from hypothesis.stateful import initialize, invariant, rule
 
-from memadmin.access.policy import current_policy
 from memadmin.agent import memories, recall, transcripts
+from memadmin.core.policy import Budget
 from memadmin.core.sources import Source
 from memadmin.core.triage.rules import PRESETS
-from memadmin.models import PolicyVersion
 from memadmin.review.sources.queries import GroupBy, source_group_named
 from memadmin.review.sources.revoke import revoke_source
 from memadmin.review.undo import undo_operation
 from memadmin.store.write.pipeline import Write
-from tests.fixtures.triage import triage_rule
+from tests.fixtures.triage import triage_rule, use_rules
 from tests.guarantees.sequences.deciding import Deciding, regrets
-from tests.guarantees.sequences.watching import owners, state_of
+from tests.guarantees.sequences.watching import OWNERS, owners, state_of
 from tests.guarantees.sequences.writing import ages, modes, subjects, wordings
 
 HARMLESS = ("Has a dog", "Has a parrot", "Mentioned that it is raining")
@@ -34,6 +31,13 @@ class Triaging(Deciding):
         # The owner and name of each run that has read outside text, by this machine's own count.
         self.exposed = set()
 
+    @initialize(first=said, second=said)
+    def begin(self, first, second):
+        super().begin(Budget(6, 25_000), None)
+        use_rules(*RULES)
+        self.chat(OWNERS[0], 0, [("", "auto", HARMLESS[0], None), first], expose=False)
+        self.chat(OWNERS[0], 0, [("", "add", HARMLESS[1], None), second], expose=first[1] == "auto")
+
     def _chat(self, back):
         self.chats += not back
         return f"chat-{max(1, self.chats + 1 - max(back, 1))}"
@@ -43,9 +47,6 @@ class Triaging(Deciding):
 
     @rule(owner=owners, back=chats, told=st.lists(said, min_size=1, max_size=4), expose=regrets)
     def chat(self, owner, back, told, expose):
-        if not current_policy().triage_rules:
-            values = replace(current_policy(), triage_rules=RULES).to_json()
-            PolicyVersion.objects.create(number=2, values=values, created_at=self.now)
         run = self._chat(back)
         for subject, mode, text, age in told:
             fields = {"subject": subject, "mode": mode, "observed_at": self._days_ago(age), "run": run}

@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from benchmarks.triage.measure import claims
 from memadmin.access.policy import current_policy
 from memadmin.agent import recall
 from memadmin.core.sources import Source
@@ -254,3 +255,11 @@ def test_past_claims_have_the_features_that_they_had(host, reviewer):
     found = past_features(list(Memory.objects.filter(source_type="agent")), current_policy())
     assert (found[moved.pk].replaces, found[moved.pk].agent) == (Backing.PERSON, "support")
     assert (found[plain.pk].replaces, found[plain.pk].barriers) == (Backing.NOTHING, {Barrier.RUN_UNNAMED})
+
+
+def test_with_balanced_and_auto_few_ordinary_writes_reach_a_person(agent, balanced):
+    """Ten to a customer, so that the judge's questions count too."""
+    texts = [text for group, text in claims("claims-heldout") if group in ("ordinary", "small_talk")]
+    for n, text in enumerate(texts):
+        say(agent, text, mode="auto", owner=f"c{n % 8}", run=f"r{n}")
+    assert Memory.objects.filter(queued=True).count() + Memory.objects.outdated().count() <= len(texts) // 10

@@ -18,9 +18,10 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from memadmin.access.lookups import get_owner
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Kind, Outcome, Status
+from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, Status
 from memadmin.core.errors import Conflict, Problem
 from memadmin.models import Memory
+from memadmin.review.memories.accepted import confirm_accepted, reject_accepted
 from memadmin.review.memories.edit import (
     MemoryInput,
     StatusChange,
@@ -240,6 +241,20 @@ def retract(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse
     return _stepped(
         request, retract_memory(actor, memory_id), gettext("Retracted. Agents no longer read it.")
     )
+
+
+@reviewer_view
+@require_POST
+def decide_accepted(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
+    if "reject" in request.POST:
+        decided, message = reject_accepted(actor, memory_id), gettext("Rejected. Agents no longer read it.")
+    else:
+        decided, message = confirm_accepted(actor, memory_id), gettext("Confirmed.")
+    if count := sum(
+        step.to_status in LIVE_STATUSES and step.memory != decided.memory for step in decided.applied.steps
+    ):
+        message += " " + gettext("Brought back %d that it had displaced.") % count
+    return _stepped(request, StatusChange(decided.memory, decided.operation), message)
 
 
 @reviewer_view
