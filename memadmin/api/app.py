@@ -83,31 +83,37 @@ for review in (claims, decisions, questions):
     api.add_router("/review", review.router, auth=PersonalToken(), tags=["review"])
 
 
-@api.exception_handler(Problem)
 def handle_problem(_request: HttpRequest, problem: Problem) -> HttpResponse:
     return problem_json(problem)
 
 
-@api.exception_handler(ValidationError)
 def handle_validation_error(_request: HttpRequest, error: ValidationError) -> HttpResponse:
     return problem_json(Invalid(describe_errors(error.errors)))
 
 
-@api.exception_handler(HttpError)
 def handle_http_error(_request: HttpRequest, error: HttpError) -> HttpResponse:
     """Ninja wraps whatever the parser raises."""
     cause = error.__cause__
     return problem_json(cause if isinstance(cause, Problem) else Invalid("The body cannot be read as JSON."))
 
 
-@api.exception_handler(RequestDataTooBig)
 def handle_too_large(_request: HttpRequest, _error: Exception) -> HttpResponse:
     return problem_json(TooLarge(BODY_TOO_LARGE))
 
 
-@api.exception_handler(TooManyFieldsSent)
 def handle_too_many_fields(_request: HttpRequest, _error: Exception) -> HttpResponse:
     return problem_json(Invalid("The query has too many fields."))
+
+
+def add_exception_handlers(to: NinjaAPI) -> None:
+    to.exception_handler(Problem)(handle_problem)
+    to.exception_handler(ValidationError)(handle_validation_error)
+    to.exception_handler(HttpError)(handle_http_error)
+    to.exception_handler(RequestDataTooBig)(handle_too_large)
+    to.exception_handler(TooManyFieldsSent)(handle_too_many_fields)
+
+
+add_exception_handlers(api)
 
 
 def no_such_call(_request: HttpRequest, **_path: str) -> HttpResponse:

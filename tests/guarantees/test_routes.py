@@ -19,6 +19,7 @@ from tests.guarantees.routes import (
     connecting,
     console,
     imports,
+    mem0,
     memories,
     page_calls,
     pages,
@@ -38,6 +39,7 @@ AREAS = (
     connecting,
     console,
     imports,
+    mem0,
     memories,
     page_calls,
     pages,
@@ -83,7 +85,7 @@ def attempt(actor, world, method, url, data):
         events = AuditEvent.objects.count()
         if method in ("GET", "DELETE"):
             response = client.generic(method, url, query_params=data)
-        elif method == "POST" and not url.startswith(("/api/", "/mcp")):
+        elif method == "POST" and not url.startswith(("/api/", "/mcp", "/mem0/")):
             response = client.post(url, data)
         else:
             accept = {"Accept": "application/json, text/event-stream"}
@@ -141,7 +143,7 @@ def test_a_method_that_is_not_listed_is_refused(db, row):
 
 
 def shares_api_path(row, kwargs, url):
-    if not (row.route.startswith("api:") and url.startswith("/api/")):
+    if not (row.route.startswith(("api:", "mem0:")) and url.startswith(("/api/", "/mem0/"))):
         return False
     try:
         return reverse(row.route, kwargs=kwargs) == url

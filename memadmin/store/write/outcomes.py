@@ -22,7 +22,8 @@ _KEPT_BY_REWORDING = (
 
 
 def record_repeat(change: Change, row: Memory, duplicate: Memory, cleaned: CleanWrite) -> None:
-    wording = {}
+    # mem0's filters find a memory by the metadata of any of its writes.
+    wording = {} if row.metadata == duplicate.metadata else {"metadata": row.metadata}
     if (match := cleaned.judgement.repeats) and duplicate.digest != row.digest:
         wording = match.fields | {name: getattr(row, name) for name in PARAPHRASE_FIELDS}
     change.amend(duplicate, repeats=duplicate.repeats + 1)

@@ -371,7 +371,7 @@ def _takes_subject(change: Change, request: Write) -> bool:
     """Whether a `replace` write ends the facts that share its subject. A correction of one of them does not."""
     if not request.supersedes or change.get(request.supersedes).status == Status.CLAIMED:
         return True
-    return change.actor.is_agent and bool(request.subject)
+    return change.actor.is_agent and bool(request.subject) and not request.is_edit
 
 
 def _same_event(row: Memory, duplicate: Memory) -> bool:

@@ -20,7 +20,7 @@ PROBES = frozenset({"/healthz", "/readyz", "/metrics"})
 
 def is_api_client(request: HttpRequest) -> bool:
     path = request.path_info
-    return path.startswith(("/api/", "/mcp/")) or path == "/mcp" or path in PROBES
+    return path.startswith(("/api/", "/mcp/", "/mem0/")) or path == "/mcp" or path in PROBES
 
 
 def skip_browser_middleware(get_response: Handler) -> Handler:
