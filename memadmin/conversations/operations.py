@@ -132,10 +132,11 @@ def get(actor: Actor, conversation_id: str, owner: str | None = None) -> dict[st
     conversation = rows.filter(pk=parse_id(conversation_id, _NO_SUCH_CONVERSATION)).first()
     if conversation is None:
         raise NotFound(_NO_SUCH_CONVERSATION)
-    if conversation.status == ConversationStatus.WAITING and (
-        held_up := Conversation.objects.holding_up(actor.now()).first()
-    ):
-        conversation.detail = held_up.detail
+    if conversation.status == ConversationStatus.WAITING:
+        if not settings.READER_LLM:
+            conversation.detail = "It waits until a language model is set again (MEMADMIN_LLM_PROVIDER)."
+        elif held_up := Conversation.objects.holding_up(actor.now()).first():
+            conversation.detail = held_up.detail
     return _present(actor, conversation, [])
 
 

@@ -168,6 +168,9 @@ def _start(change: Change, model: LanguageModel, stale: Conversation) -> _Readin
         shown.append(Shown(events[position].role, text, asked))
     call = Call(model, *extraction.build_request(shown, change.policy.allowed_subjects))
     call.reserve(owner=change.owner, at=change.now, conversation_id=conversation.pk)
+    # To the back of the line, so that neither a long conversation nor a crash keeps the others waiting.
+    conversation.due_at = change.now
+    conversation.save(update_fields=["due_at"])
     change.note(conversation.run, conversation=conversation.pk, events=len(events))
     return _Reading(conversation, batch, events, shown, call)
 
@@ -261,8 +264,6 @@ def _replace_batch(
 ) -> None:
     place, now = conversation.batches.index(batch), actor.now()
     conversation.batches[place : place + 1] = others
-    # To the back of the line, so that a long conversation does not keep the others waiting.
-    conversation.due_at = now
     if not conversation.batches:
         conversation.finish(ConversationStatus.DONE, now)
     elif conversation.next_batch(_MOST_TRIES) is None:

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from memadmin.audit.chain import head_in_database
 from memadmin.core.actors import Actor
-from memadmin.models import Finding, FindingStatus, ScheduledJob
+from memadmin.models import Conversation, ConversationStatus, Finding, FindingStatus, ScheduledJob
 from memadmin.operations.digest import oldest_proposal_at
 from memadmin.operations.webhooks import outbox_counts
 from memadmin.review.nav_counts import get_nav_counts
@@ -22,6 +22,7 @@ def exposition(actor: Actor) -> str:
 def _metrics(actor: Actor) -> list[tuple[str, str, float | Mapping[str, float]]]:
     now, counts, outbox = actor.now(), get_nav_counts(actor), outbox_counts()
     findings = Finding.objects.filter(status=FindingStatus.OPEN).count()
+    unread = Conversation.objects.filter(status=ConversationStatus.FAILED)
     jobs = ScheduledJob.objects.filter(name__in=settings.SCHEDULE).order_by("name")
 
     def age(moment: datetime | None) -> int:
@@ -45,6 +46,12 @@ def _metrics(actor: Actor) -> list[tuple[str, str, float | Mapping[str, float]]]
         ("requests_late", "Open requests past their due date.", counts.requests_late),
         ("owners_over_budget", "Owners whose index does not load whole.", counts.over_budget),
         ("findings_open", "Upkeep findings that await a person.", findings),
+        (
+            "conversations_waiting",
+            "Conversations that the model has yet to read.",
+            Conversation.objects.waiting().count(),
+        ),
+        ("conversations_failed", "Conversations with a part that it could not read.", unread.count()),
         ("webhooks_waiting", "Webhooks that will be tried.", outbox["waiting"]),
         ("webhooks_given_up", "Webhooks whose every attempt failed.", outbox["given_up"]),
         ("audit_events_sealed_total", "Events in the audit log's hash chain.", head_in_database().position),

@@ -20,6 +20,7 @@ from memadmin.core.enums import ActorKind, Kind, Status
 from memadmin.models import Memory, NoteKind, ReviewNote, Run, Transition
 from memadmin.recall.transcripts import INSIDE_ROLES
 from memadmin.review.memories.history import Event, MemoryHistory
+from memadmin.review.memories.quotes import Turn, turns_around_quote
 from memadmin.review.runs import transcript_of
 from memadmin.web.components import STATUSES, badge, icon, visible, when
 from memadmin.web.pagination import paginate
@@ -233,6 +234,11 @@ def numbered(text: str) -> SafeString:
     """The items of an ordered list, one for each line of a text."""
     lines = visible(text).replace("\r\n", "\n").removesuffix("\n").split("\n", _NUMBERED_LINES)
     return mark_safe("".join(f'<li id="L{n}" dir="auto">{line}</li>' for n, line in enumerate(lines, 1)))
+
+
+@register.simple_tag
+def quote_in_conversation(request: HttpRequest, memory: Memory) -> list[Turn]:
+    return turns_around_quote(staff_actor(request.user), memory)  # type: ignore[arg-type]
 
 
 @register.simple_tag

@@ -13,7 +13,16 @@ from memadmin.access.actors import system_actor
 from memadmin.conversations import reader as job
 from memadmin.conversations.measure import LABELLED, load_cases
 from memadmin.llm.failures import ProviderFailed
-from memadmin.models import ApiKey, Conversation, Dream, Memory, MessageLog, Owner, TranscriptEvent
+from memadmin.models import (
+    ApiKey,
+    Conversation,
+    Dream,
+    Memory,
+    MessageLog,
+    Owner,
+    PolicyVersion,
+    TranscriptEvent,
+)
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
 from memadmin.privacy.export import export_owner
 from memadmin.upkeep.runner import run_upkeep
@@ -359,3 +368,24 @@ def test_the_measure_counts_what_would_be_written_and_stores_nothing(db, reader,
 def test_each_label_of_the_shipped_set_matches_its_own_text():
     labels = [known for case in load_cases(LABELLED) for known in (*case.facts, *case.also_true)]
     assert [known.text for known in labels if not known.is_in(known.text)] == []
+
+
+@pytest.mark.parametrize(("extra", "status"), [([], "active"), (tool_use("crm", "Nothing"), "claimed")])
+@pytest.mark.parametrize("run", ["chat", None])
+def test_triage_accepts_only_from_a_named_run_without_tool_output(api, reader, balanced, run, extra, status):
+    post(api, user("I keep bees"), *extra, run=run)
+    read()
+    assert statuses() == [("Keeps bees", status if run else "claimed")]
+
+
+def test_a_subject_is_asked_for_only_from_the_policys_list(api, reader):
+    reader.script = json.dumps(
+        {"facts": [{"quote": "I keep bees", "text": "Keeps bees", "subject": "hobby"}]}
+    )
+    post(api, user("I keep bees"))
+    read()
+    PolicyVersion.objects.create(number=9, values={"allowed_subjects": ["hobby"]}, created_at=timezone.now())
+    post(api, user("I keep bees"), owner="bob")
+    read()
+    assert list(Memory.objects.order_by("pk").values_list("subject", flat=True)) == ["", "hobby"]
+    assert '"enum": ["hobby"]' in json.dumps(reader.requests[-1]["body"])
