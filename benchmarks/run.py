@@ -15,9 +15,10 @@ from benchmarks.baselines import mem0_process
 from benchmarks.installation import Installation
 from benchmarks.judge import measure as judge
 from benchmarks.judge import served
+from benchmarks.month import report as month
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-PARTS = ("judge", "auto", "admin", "scale", "queue", "mem0", "large-owner", "memory")
+PARTS = ("judge", "month", "auto", "admin", "scale", "queue", "mem0", "large-owner", "memory")
 # A copy is 9,800 memories of 100 owners. The two large owners add 22,000.
 SMALL_COPIES, LARGE_COPIES = 8, 100
 
@@ -37,6 +38,9 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--no-sqlite", action="store_true")
     parser.add_argument("--reuse", action="store_true", help="keep the data of the last run")
     parser.add_argument("--requests", type=int, default=100_000, help="for the part 'memory'")
+    parser.add_argument(
+        "--month-scale", type=int, default=1_000, help="the month has 1 in so many conversations"
+    )
     return parser.parse_args()
 
 
@@ -106,7 +110,9 @@ def main() -> None:
     options = arguments()
     if "judge" in options.only:
         judge.report()
-    if set(options.only) == {"judge"}:
+    if "month" in options.only:
+        month.report(options.month_scale)
+    if set(options.only) <= {"judge", "month"}:
         return
     if not options.reuse:
         for name in ("small", "large", "sqlite"):
@@ -119,7 +125,7 @@ def main() -> None:
         measure_queue(options, "PostgreSQL", options.postgres)
     if "queue" in options.only and not options.no_sqlite:
         measure_queue(options, "SQLite", "")
-    if set(options.only) <= {"judge", "queue"}:
+    if set(options.only) <= {"judge", "month", "queue"}:
         return
     if options.postgres:
         measure(options, "PostgreSQL", *postgresql_pair(options))
