@@ -191,7 +191,7 @@ def test_a_memorys_text_makes_sense_alone(mem0, api):
     api.stored("12 Elm Street", subject="address")
     api.put("/pages", owner="ana", path="/memories/a.md", text="Elm trees", source={"type": "user"}, run="r")
     assert [hit["memory"] for hit in mem0.search("x " * 9000 + "elm", top_k=1)] == ["address: 12 Elm Street"]
-    Memory.objects.filter(path="").update(outdated_by=api.stored("Moved")["id"])
+    Memory.objects.filter(subject="address").update(outdated_by=api.stored("Moved")["id"])
     assert mem0.texts() == ["Moved", "[possibly outdated] address: 12 Elm Street"]
     assert mem0.texts(latest_only=True) == ["Moved"]
 
