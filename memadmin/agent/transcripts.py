@@ -1,7 +1,7 @@
 """An agent keeps a run's raw events, and searches those of earlier runs."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
@@ -17,8 +17,9 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
 from memadmin.core.errors import Invalid
+from memadmin.core.policy import Policy
 from memadmin.core.redaction import redact
-from memadmin.core.text.terms import text_terms
+from memadmin.core.text.search import Stored, stored_terms
 from memadmin.models import Run, TranscriptEvent, sql
 from memadmin.recall.transcripts import events_for_models, search_events, without_orders
 from memadmin.store import fingerprints
@@ -47,7 +48,7 @@ class Event:
 
 class CleanEvent(NamedTuple):
     event: Event
-    terms: list[str]
+    terms: Stored
     # The kinds of secret that were taken out.
     found: tuple[str, ...]
 
@@ -61,8 +62,8 @@ def append(
     limits.check_text("task", task, limits.NAME_CHARS)
     _validate(events, actor.now())
     # Before the lock is taken: megabytes of text take a while.
-    kinds = current_policy().redact
-    cleaned = [clean_event(event, kinds) for event in events]
+    policy = current_policy()
+    cleaned = [clean_event(event, policy) for event in events]
     with owner_transaction(actor, owner_id, Action.TRANSCRIPT_APPEND, create=True) as change:
         guards.refuse_if_paused(change)
         erasures = fingerprints.look_up(guards.owner_fingerprints(change, run))
@@ -79,9 +80,9 @@ def append(
     }
 
 
-def clean_event(event: Event, kinds: Collection[str]) -> CleanEvent:
-    safe = redact(event.text, kinds)
-    return CleanEvent(replace(event, text=safe.text), text_terms(safe.text), safe.found)
+def clean_event(event: Event, policy: Policy) -> CleanEvent:
+    safe = redact(event.text, policy.redact)
+    return CleanEvent(replace(event, text=safe.text), stored_terms(safe.text, policy.languages), safe.found)
 
 
 def store_events(change: Change, run: Run, events: Sequence[CleanEvent]) -> list[TranscriptEvent]:
@@ -93,10 +94,9 @@ def store_events(change: Change, run: Run, events: Sequence[CleanEvent]) -> list
             position=earlier + number,
             role=event.role,
             text=event.text,
-            terms=f" {' '.join(terms)} ",
-            length=len(terms),
             at=event.at or change.now,
             stored_at=change.now,
+            **terms._asdict(),
         )
         for number, (event, terms, _) in enumerate(events, 1)
     ]

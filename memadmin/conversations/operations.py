@@ -53,8 +53,8 @@ def submit(
     limits.check_text("run", run or "", limits.NAME_CHARS)
     limits.check_text("task", task, limits.NAME_CHARS)
     sent = [Message.of(owner_id, replace(event, at=observed_at)) for event in parse_messages(messages)]
-    kinds = current_policy().redact
-    clean = cache(lambda message: transcripts.clean_event(message.event, kinds))
+    policy = current_policy()
+    clean = cache(lambda message: transcripts.clean_event(message.event, policy))
     # Before the lock is taken: megabytes of text take a while.
     known = resent.sent_digests(owner_id, actor.agent_id, run)
     for message in sent:

@@ -34,6 +34,12 @@ def test_a_name_that_differs_only_in_case_gets_a_notice(tool, first, second, col
     assert len(tool.active()) == 2
 
 
+def test_sync_passes_the_notice_on(trusted_folder):
+    trusted_folder.put("alpha.md", "one")
+    assert trusted_folder.put("Alpha.md", "two") == {"Alpha.md": "sent"}
+    assert "differs only in case" in trusted_folder.results[0].notices[0]
+
+
 def spelt_on_disk(root, name):
     for segment in name.split("/"):
         entries = root.iterdir() if root.is_dir() else ()

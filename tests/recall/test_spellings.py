@@ -118,7 +118,6 @@ def test_the_policy_names_languages_and_stored_rows_follow(api, host, monkeypatc
         "Runs": "running",
     }
     store(host, *pairs)
-    job.update_terms(system_actor())
     assert [job.update_terms(system_actor()), *searches(api, host, "собака")] == [0, [], [], [], []]
     set_languages("german", "russian", "spanish")
     for _ in ("before the job", "after it"):

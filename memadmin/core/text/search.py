@@ -131,7 +131,8 @@ def _stems(word: str, languages: Languages) -> list[str]:
     """Accents go after stemming, since the rules need them."""
     if _DIGIT.search(word) or terms.JOINERS.search(word) or word.lower() in STOP_WORDS:
         return []
-    return [fold(terms.stem_in(language, word.lower())) for language in languages]
+    # A restored policy may name a language that this release of the stemmer lacks.
+    return [fold(terms.stem_in(language, word.lower())) for language in languages if language in LANGUAGES]
 
 
 def _is_name(match: re.Match[str]) -> bool:
