@@ -40,7 +40,7 @@ def test_without_rules_a_claim_is_queued_and_triage_reads_nothing(agent):
     with CaptureQueriesContext(connection) as captured:
         claim = say(agent, "Likes jazz")
     assert (claim.status, claim.queued, claim.triaged) == ("claimed", True, False)
-    assert not any("triagerecord" in query["sql"] for query in captured)
+    assert not any("triagerecord" in str(query["sql"]) for query in captured)
 
 
 @pytest.mark.parametrize("mode", ["replace", "add", "auto"])
