@@ -84,6 +84,7 @@ class Record:
     deleted: bool = False
     # The values of unused columns that look like an owner.
     other_people: dict[str, str] = field(default_factory=dict)
+    _digest: str = field(default="", init=False, repr=False)
 
     def has_ended(self, now: datetime) -> bool:
         return self.status not in LIVE_STATUSES or (self.expires_at is not None and self.expires_at <= now)
@@ -91,7 +92,10 @@ class Record:
     @property
     def digest(self) -> str:
         """Keyed, since the text has not been redacted yet."""
-        return fingerprints.keyed("origin", hashes.digest(self.text, subject=self.subject, path=self.path))
+        if not self._digest:
+            words = hashes.digest(self.text, subject=self.subject, path=self.path)
+            self._digest = fingerprints.keyed("origin", words)
+        return self._digest
 
     @property
     def key(self) -> str:

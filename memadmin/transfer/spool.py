@@ -158,6 +158,7 @@ class RecordSpool:
             raise Unreadable("It has bytes that are not valid in the file's encoding. Save it as UTF-8.")
         limits.check_text("owner", record.owner, limits.NAME_CHARS)
         self._settle_id(record)
+        key, digest = (record.key, record.digest) if self.names_its_store else ("", "")
         people, record.other_people = record.other_people, {}
         try:
             packed = pickle.dumps(record)
@@ -172,8 +173,8 @@ class RecordSpool:
             record.path == INDEX_PATH,
             record.has_ended(self._now),
             at,
-            record.key if self.names_its_store else "",
-            record.digest if self.names_its_store else "",
+            key,
+            digest,
             record.changed_at.timestamp() if record.changed_at else None,
             packed,
         )

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import IO, Any
@@ -24,6 +24,8 @@ _TOO_LARGE = f"One JSON value is over {_ROW_CHARS // limits.MIB} MiB."
 _DEPTH = 900
 # A line with one of these is a row, even if it has a list such as `items` or `relations`.
 _OF_A_ROW = frozenset(("text", "memory", "fact", "content", "observations", "entitytype"))
+# What an API wraps its reply in.
+_ENVELOPES = ("data", "result", "response", "graph")
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 _DECODER = json.JSONDecoder(strict=False)
 _JOINING_BOM = re.compile(r"\ufeff(?<![^\]}]\ufeff)(?=\s*(?:[\[{]|$))")
@@ -79,8 +81,8 @@ class JsonFile:
         objects = [row for line in first for row in _parse_line(line) if isinstance(row, dict)]
         if not objects:
             return False
-        lists = {_plain(name) for name, value in objects[0].items() if isinstance(value, list)}
-        return not lists & self._lists or not _OF_A_ROW.isdisjoint(map(_plain, objects[0]))
+        lists = {_plain(name) for name, _ in lists_in(objects[0])}
+        return not lists & self._lists or _is_a_row(objects[0])
 
     def _documents(self, stream: IO[str]) -> Iterator[Row]:
         source = _Source(stream)
@@ -100,23 +102,44 @@ class JsonFile:
             ) from None
 
     def _members(self, document: StreamingJSONObject, source: "_Source") -> Iterator[Row]:
-        line, has_list = source.line, False
+        line = source.line
+        if (members := (yield from self._lists_of(document, source))) is not None:
+            yield Row(line, "", members)
+
+    def _lists_of(
+        self, document: StreamingJSONObject, source: "_Source"
+    ) -> Generator[Row, None, dict[str, Any] | None]:
+        """Returns the object itself if it has no list to stream."""
+        has_list = False
         members: dict[str, Any] = {}
         for name, value in document.items():
             if _plain(name) in self._lists and isinstance(value, StreamingJSONList):
                 has_list = True
                 self._add_to_head(members | {name: []})
                 yield from source.rows(value, name)
+            elif name in _ENVELOPES and isinstance(value, StreamingJSONObject) and not _is_a_row(members):
+                members[name] = yield from self._lists_of(value, source)
+                has_list |= members[name] is None
             else:
                 members[name] = source.whole(value)
-        if has_list:
-            self._add_to_head(members)
-        else:
-            yield Row(line, "", members)
+        if not has_list:
+            return members
+        self._add_to_head(members)
+        return None
 
     def _add_to_head(self, members: dict[str, Any]) -> None:
         self.varying.update(name for name, value in members.items() if self.head.get(name, value) != value)
         self.head.update(members)
+
+
+def lists_in(document: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    inner = (document[name] for name in _ENVELOPES if isinstance(document.get(name), dict))
+    for members in (document, *inner):
+        yield from ((name, value) for name, value in members.items() if isinstance(value, list))
+
+
+def _is_a_row(members: dict[str, Any]) -> bool:
+    return not _OF_A_ROW.isdisjoint(map(_plain, members))
 
 
 def _is_comment(line: str) -> bool:

@@ -49,7 +49,7 @@ def looks_like_owner(name: str) -> bool:
 
 
 def listed(names: Iterable[str]) -> str:
-    return ", ".join(f"“{name[:60]}”" for name in list(names)[:30])
+    return ", ".join(f"“{''.join(filter(str.isprintable, name[:60]))}”" for name in list(names)[:30])
 
 
 class Columns:

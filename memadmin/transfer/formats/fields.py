@@ -73,8 +73,8 @@ class Fields:
 
     def name_of(self, *keys: str) -> str:
         """The row's own spelling of the first of these that has a value."""
-        for key in keys:
-            names = [name for name in self._names.get(key, ()) if self.values[name] not in (None, "")]
+        for key in filter(self._names.__contains__, keys):
+            names = [name for name in self._names[key] if self.values[name] not in (None, "")]
             if any(self.values[name] != self.values[names[0]] for name in names[1:]):
                 raise Unreadable(f"Its fields {listed(names)} differ, and have the same name.")
             if names:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from memadmin.core.errors import Invalid
 from memadmin.privacy.export import FORMAT as OWN_FORMAT
-from memadmin.transfer.files.json_rows import JsonFile, Row
+from memadmin.transfer.files.json_rows import JsonFile, Row, lists_in
 from memadmin.transfer.files.text import TextFile
 from memadmin.transfer.formats import fact_stores, langgraph, letta, mcp_graph, page_stores, plain_rows
 from memadmin.transfer.formats.columns import NAMES, Columns, key_of, listed, looks_like_owner
@@ -50,6 +51,8 @@ def read_json(document: JsonFile, context: ReadContext) -> Items:
     head = {key_of(name): value for name, value in document.head.items()}
     if context.format in ("memadmin", "letta"):
         return
+    if context.format != "openmemory" and (unread := _lists_of_objects(document.head)):
+        context.warn(f"The file also has {listed(unread)}, which was not read.")
     people = sorted(name for name in document.varying if looks_like_owner(name))
     if people and (not context.columns.mapping.get("owner") or context.format == "openmemory"):
         raise Invalid(
@@ -79,11 +82,11 @@ def _lists_of_rows(document: JsonFile, columns: Columns) -> list[str]:
     first = next(document.rows(), None)
     if not first or first.list_name or not isinstance(first.value, dict) or _row_format(first, columns):
         return []
-    return [
-        name
-        for name, value in first.value.items()
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    ]
+    return _lists_of_objects(first.value)
+
+
+def _lists_of_objects(document: dict[str, Any]) -> list[str]:
+    return [name for name, items in lists_in(document) if items and isinstance(items[0], dict)]
 
 
 def _json_format(document: JsonFile, columns: Columns) -> str:

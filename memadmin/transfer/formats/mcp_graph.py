@@ -3,6 +3,7 @@
 import pickle
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -45,7 +46,7 @@ def read_mcp(file: JsonFile, context: ReadContext) -> Items:
     # An entity's lines can be anywhere in the file, so they are sorted on disk.
     with closing(sqlite3.connect("")) as scratch:
         scratch.execute("CREATE TABLE parts (entity, part)")
-        for place, row in with_places(file.rows()):
+        for place, row in with_places(_rows(file)):
             try:
                 part = reader.read(row)
                 part.record.place = place
@@ -124,6 +125,18 @@ class _LineReader:
         record.text = f"{front_matter(name=first.name, description=kinds)}\n{bullets}"
         record.path = f"{ROOT}/{self._names[record.owner].stable(first.name)}.md"
         return record
+
+
+def _rows(file: JsonFile) -> Iterator[Row]:
+    yield from file.rows()
+    # Some servers keep the entities under their names.
+    if isinstance(named := file.head.get("entities"), dict):
+        for name, entity in named.items():
+            yield Row(
+                1,
+                "entities",
+                {"name": name} | (entity if isinstance(entity, dict) else {"observations": entity}),
+            )
 
 
 def _unwrapped(line: Any) -> Any:

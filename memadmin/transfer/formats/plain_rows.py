@@ -13,6 +13,8 @@ from memadmin.transfer.formats.fields import Fields, Items, ReadContext, as_text
 from memadmin.transfer.formats.lifetime import HOLDERS, read_lifetime
 from memadmin.transfer.records import Record, Skip, Unreadable
 
+# mem0 can file a memory under one of these alone.
+_OTHER_SCOPES = ("agentid", "appid", "runid", "sessionid")
 _KIND_NAMES = ("kind", "memorytype", "memorykind", "type")
 _KINDS = {
     **dict.fromkeys(("episodic", "episode", "episodicmemory"), Kind.EPISODIC),
@@ -27,6 +29,11 @@ def read_fact(fields: Fields, *, through_the_day: bool = False) -> Record:
     record.text = text_of(fields)
     if not record.text.strip():
         raise Skip("It was deleted where it came from.") if record.deleted else Unreadable("It has no text.")
+    if not (record.owner or fields.context.options.owner_column) and fields.name_of(*_OTHER_SCOPES):
+        fields.context.warn(
+            "Some rows belong to an agent, an app or a run, and name no user. They all go to the owner that you "
+            "gave. If each of those stands for a person, take the owner from there (--owner-column)."
+        )
     read_kind(fields, record)
     record.original_id = foreign_id(fields)
     if name := fields.name_of("source"):

@@ -57,6 +57,23 @@ def test_a_cell_that_says_fact_is_not_taken_for_the_header(load):
         load("Client,Remark,Type\nc1,Runs,fact\nc2,Swims,fact\n", owner="ana")
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("name", ["results", "points"])
+def test_rows_are_found_inside_a_replys_envelope(load, name, indent):
+    assert load(json.dumps({"ok": 1, "data": {name: [row(), row(owner="bo")]}}, indent=indent)).added == 2
+
+
+def test_a_list_that_is_not_read_is_named(load):
+    [warning] = load({"memories": [row()], "episodes": [row(text="Rang")]}).warnings
+    assert "“episodes”" in warning
+
+
+def test_entities_under_their_names_are_read(load):
+    relations = [{"from": "A", "to": "B", "relationType": "knows"}]
+    load({"entities": {"A": {"observations": ["Runs"]}}, "relations": relations}, owner="ana")
+    assert Memory.objects.get().text.endswith("- Runs\n- knows [[B]]\n")
+
+
 def test_other_columns_do_not_stop_it(load):
     table = "text,agent_id,user_agent,account_type,uuid,customer\nRuns,a1,Firefox,gold,u-1,ana\n"
     assert load(table, owner="ana").counts == {"claimed": 1}
