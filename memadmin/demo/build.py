@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from memadmin.core.enums import Role
 from memadmin.demo.desk import FEATURED, Desk, Scene
-from memadmin.demo.scenes import claims, everyday, judge, pages, privacy, rules, upkeep
+from memadmin.demo.scenes import claims, everyday, judge, pages, privacy, rules, triage, upkeep
 from memadmin.models import ApiKey, Owner, Staff
 
 
@@ -31,6 +31,7 @@ def build_demo() -> Demo:
         *rules.scenes(desk),
         *claims.correction_scenes(desk),
         *judge.scenes(desk),
+        *triage.scenes(desk),
         *upkeep.scenes(desk),
     ]
     # Each entry is (minus the days ago, the scene's number), so the oldest step comes first.

@@ -14,6 +14,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, Unavailable
 from memadmin.models import AuditEvent
 from memadmin.operations.digest import DigestItem, waiting_work
+from memadmin.review.overview.target import get_target, pace_against
 
 _TIMEOUT_SECONDS = 15
 
@@ -33,7 +34,11 @@ def post_summary(actor: Actor, items: list[DigestItem]) -> None:
     if not settings.SLACK_URL:
         raise Invalid("Set MEMADMIN_SLACK_URL to the address of an incoming webhook first.")
     # The links need a sign-in, so a preview of them would show only the sign-in page.
-    message = {"text": summary_text(items), "unfurl_links": False, "unfurl_media": False}
+    message = {
+        "text": summary_text(items and [*items, *_pace(actor)]),
+        "unfurl_links": False,
+        "unfurl_media": False,
+    }
     # The address is a secret and the errors of httpx may quote it, so only their kind is reported.
     try:
         with httpx.stream("POST", settings.SLACK_URL, json=message, timeout=_TIMEOUT_SECONDS) as response:
@@ -43,6 +48,15 @@ def post_summary(actor: Actor, items: list[DigestItem]) -> None:
     if failure:
         raise Unavailable(f"The chat tool did not take the summary ({failure}). Check MEMADMIN_SLACK_URL.")
     record(actor, Action.SUMMARY_SEND, items=len(items))
+
+
+def _pace(actor: Actor) -> list[DigestItem]:
+    if not (pace := pace_against(target := get_target(), actor.now())).total:
+        return []
+    words = _("%(percent)d%% of the week’s %(claims)s were decided within %(hours)d h")
+    claims = _("high-risk claims") if target.risky_only else _("claims")
+    summary = words % {"percent": pace.percent, "claims": claims, "hours": target.hours}
+    return [DigestItem(summary, _("The target is %d%%.") % target.percent, absolute_url("/"), True)]
 
 
 def summary_text(items: list[DigestItem]) -> str:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db.models import Min
+from django.urls import reverse
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -15,6 +16,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.triage.rules import RuleState
 from memadmin.models import Proposal, ProposalStatus
 from memadmin.review.nav_counts import NavCounts, get_nav_counts
+from memadmin.review.triage import spot_checks
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,9 @@ def waiting_work(actor: Actor) -> list[DigestItem]:
         summary = ngettext("%d question waits", "%d questions wait", waiting) % waiting
         summary = _("At least %s") % summary if counts.has_more_questions else summary
         items.append(_queue(summary, None, now, "/questions/", for_reviewers=True))
+    if waiting := spot_checks.waiting(actor).count():
+        summary = ngettext("%d spot check waits", "%d spot checks wait", waiting) % waiting
+        items.append(_queue(summary, None, now, reverse("spot_check_next"), for_reviewers=True))
     if waiting := counts.proposals:
         summary = ngettext("%d rule proposal waits", "%d rule proposals wait", waiting) % waiting
         items.append(_queue(summary, oldest_proposal_at(), now, "/rules/", for_reviewers=False))

@@ -110,3 +110,12 @@ def test_from_the_command_line(client, reviewer_staff):
     )
     run("token", "revoke", listed["id"])
     assert (status_with(client, secret), run("token", "list")) == (401, "There are no tokens yet.\n")
+
+
+@pytest.mark.browser
+def test_the_screen_is_accessible(visit, check_page):
+    page = visit("/accounts/tokens/", "reviewer")
+    page.get_by_label("What it is for").fill("Helpdesk")
+    page.get_by_role("button", name="Create token").click()
+    page.get_by_role("heading", name="Your new token").wait_for()
+    check_page(page, "tokens")

@@ -3,8 +3,23 @@ from datetime import timedelta
 from django.db.models import Count
 from django.utils import timezone
 
+from memadmin.access.actors import staff_actor
+from memadmin.access.policy import current_policy
 from memadmin.demo.build import build_demo
-from memadmin.models import ApiKey, AuditEvent, Erasure, Memory, Owner, Proposal, Recall, Refusal, Repeat
+from memadmin.models import (
+    ApiKey,
+    AuditEvent,
+    Erasure,
+    Memory,
+    Owner,
+    Proposal,
+    Recall,
+    Refusal,
+    Repeat,
+    TriageRecord,
+)
+from memadmin.review.claims.today import get_today, todays_items
+from memadmin.review.overview import trend
 
 
 def test_the_demo_holds_every_story(transactional_db, client):
@@ -34,6 +49,17 @@ def test_the_demo_holds_every_story(transactional_db, client):
     assert Repeat.objects.exclude(text="").get().memory.text == "Is allergic to latex"
     assert Memory.objects.get(text="Lives in Rotterdam").status == "superseded"
     assert Memory.objects.filter(subject="allergies", status="active").count() == 2
+
+    assert {rule.state for rule in current_policy().triage_rules} == {"live", "shadow", "paused"}
+    assert {record.action for record in TriageRecord.objects.all()} >= {"accept", "ask", "episode", "hand"}
+    assert TriageRecord.objects.exclude(withdrawn_at=None).exists()
+    reviewer = staff_actor(demo.staff["reviewer"])
+    today = get_today(reviewer)
+    assert today.kept["spot_checks"]
+    assert {item.kind for item in todays_items(reviewer, today)} == {"card", "group", "alone"}
+    assert all(each.count for each in trend(reviewer).settled)
+    client.force_login(demo.staff["admin"])
+    assert "Handed to you" in client.get("/").text
 
     question = {"owner": demo.owner.external_id, "query": "contact channel"}
     key = {"Authorization": f"Bearer {demo.key}"}

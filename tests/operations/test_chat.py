@@ -12,6 +12,7 @@ from memadmin.operations.digest import DigestItem
 from tests.fixtures.conflicts import ask
 from tests.fixtures.listeners import http_server
 from tests.fixtures.memories import remember
+from tests.fixtures.screens import days_ago
 
 
 class Channel(list):
@@ -78,3 +79,9 @@ def test_the_command_tries_the_address_even_when_nothing_waits(channel, settings
     settings.SLACK_URL = ""
     with pytest.raises(CommandError, match="MEMADMIN_SLACK_URL"):
         call_command("webhooks", "summary")
+
+
+def test_the_summary_says_whether_the_team_keeps_up(channel, host):
+    remember(days_ago(host, 3), "Likes tea", "email")
+    post_summary_if_due(system_actor())
+    assert "|0% of the week’s claims were decided within 48 h>. The target is 90%." in channel[0]["text"]

@@ -156,13 +156,13 @@ def _reviewers(since: datetime) -> tuple[list[ReviewerRecord], bool]:
         .filter(steps.decided(), actor_kind=ActorKind.STAFF)
         .exclude(steps.BY_RULE)
     )
-    fields = ("actor_id", "to_status", "at", "memory__written_at")
+    fields: tuple[Any, ...] = ("actor_id", steps.REJECTED, "at", "memory__written_at")
     latest = list(decisions.order_by("-at").values_list(*fields)[: DECISIONS_READ + 1])
     waits: dict[int, list[float]] = defaultdict(list)
     approvals: Counter[int] = Counter()
-    for staff_id, outcome, decided_at, arrived_at in latest[:DECISIONS_READ]:
+    for staff_id, is_rejected, decided_at, arrived_at in latest[:DECISIONS_READ]:
         waits[int(staff_id)].append((decided_at - arrived_at).total_seconds())
-        approvals[int(staff_id)] += outcome != Status.REJECTED
+        approvals[int(staff_id)] += not is_rejected
     records = [
         ReviewerRecord(staff, len(waits[staff.pk]), approvals[staff.pk], median(waits[staff.pk]))
         for staff in Staff.objects.filter(pk__in=waits).only("name", "email").order_by("name")

@@ -11,7 +11,8 @@ from memadmin.models import Transition
 BY_RULE = Q(action=Action.TRIAGE_ACCEPT)
 # In the portal, or relayed by an agent.
 BY_CUSTOMER = Q(actor_kind=ActorKind.OWNER) | Q(action__in=(Action.CLAIM_CONFIRM, Action.CLAIM_DENY))
-REJECTED = Q(to_status=Status.REJECTED)
+# A card can also close a claim as outdated.
+REJECTED = Q(to_status=Status.REJECTED) | Q(to_status=Status.SUPERSEDED, action=Action.CLAIM_CLOSE)
 
 
 def arrivals(since: datetime) -> QuerySet[Transition]:
@@ -38,4 +39,4 @@ def reworded() -> Q:
 
 def decided() -> Q:
     """Approved, accepted or rejected."""
-    return Q(to_status__in=(Status.ACTIVE, Status.REJECTED)) | reworded()
+    return Q(to_status=Status.ACTIVE) | REJECTED | reworded()

@@ -9,6 +9,7 @@ from memadmin.agent import memories, transcripts
 from memadmin.core.triage.rules import PRESETS, RuleState, TriageAction, TriageRule
 from memadmin.models import CacheEntry
 from memadmin.privacy.portal import actions as portal
+from memadmin.review.claims.card import Choice, decide_card, preview_card
 from memadmin.review.claims.decide import approve_claim, reject_claim
 from memadmin.review.claims.reword import Rewording
 from memadmin.review.memories.edit import MemoryInput, correct_memory, restore_memory, retract_memory
@@ -61,6 +62,25 @@ def test_a_reworded_claim_is_reversed_when_its_new_wording_is(host, reviewer):
     assert settled(reviewer)["staff"] == (1, 0, 0, 0)
     retract_memory(reviewer, done.memory.pk)
     assert settled(reviewer)["staff"] == (1, 1, 0, 0)
+
+
+def test_each_line_of_a_card_is_one_decision_and_its_undo_takes_all_back(host, reviewer):
+    (
+        claimed(days_ago(host, 2), "ana", "Likes tea", subject="drink"),
+        claimed(host, "ana", "Likes milk", subject="drink"),
+    )
+    untrue = claimed(host, "ana", "Has a cat")
+    flips = {line.id: Choice.APPROVE for line in preview_card(reviewer, untrue.owner).lines} | {
+        untrue.pk: Choice.REJECT
+    }
+    card = preview_card(reviewer, untrue.owner, flips)
+    done = decide_card(reviewer, untrue.owner, seen=card.stamp, lines=list(flips), choices=flips)
+    assert (len(done.decided), settled(reviewer)["staff"]) == (3, (3, 0, 0, 0))
+    assert trend(reviewer).reviewers[0].approved == sum(
+        line.choice == Choice.APPROVE for line in done.decided
+    )
+    undo_operation(reviewer, [done.operation])
+    assert settled(reviewer)["staff"] == (0, 0, 0, 3)
 
 
 def test_customers_settle_in_the_portal_or_through_an_agent(host, reviewer):

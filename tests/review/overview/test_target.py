@@ -83,3 +83,15 @@ def test_the_overview_shows_what_was_handed_to_you_alone(client, host, admin, ad
     for staff, shown in ((reviewer_staff, True), (admin_staff, False)):
         client.force_login(staff)
         assert ("Handed to you" in client.get("/").text) == shown
+
+
+@pytest.mark.browser
+def test_a_full_overview_is_accessible(visit, check_page, host, reviewer, admin_staff):
+    _late, handed, done = (claimed(days_ago(host, 3), name, subject="drink") for name in "abc")
+    hand_over(reviewer, handed.pk, admin_staff.pk), decide(approve_claim, reviewer, done)
+    page = visit("/", admin_staff)
+    page.get_by_text("Change the target").click()
+    page.get_by_label("Within hours").fill("96")
+    page.get_by_role("button", name="Save target").click()
+    page.get_by_text("On target").wait_for()
+    check_page(page, "overview-full")

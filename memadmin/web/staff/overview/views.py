@@ -14,13 +14,16 @@ from memadmin.access.policy import current_policy
 from memadmin.access.site_url import absolute_url
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
+from memadmin.core.triage.rules import RuleState
 from memadmin.models import Memory, Owner
 from memadmin.review.claims.queue import QueueFilter, QueueTab, filter_queue
+from memadmin.review.claims.today import get_today
 from memadmin.review.nav_counts import get_nav_counts
 from memadmin.review.overview.figures import DECISIONS_READ, Trend, trend
 from memadmin.review.overview.settled import Settler
 from memadmin.review.overview.target import MOST_HOURS, get_target, set_target
 from memadmin.review.overview.workload import Origin, named_subjects
+from memadmin.review.triage import spot_checks
 from memadmin.upkeep.questions import get_judge_status
 from memadmin.web.responses import success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
@@ -65,7 +68,7 @@ def _show(request: HttpRequest, actor: Actor, refused: TargetForm | None = None)
     queued = Memory.objects.visible_to(actor).with_status(Status.CLAIMED, actor.now()).filter(queued=True)
     handed = filter_queue(actor, QueueFilter(QueueTab.MINE))
     mine = list(handed.with_excerpts().select_related("owner").order_by("written_at", "pk")[:CLAIMS_SHOWN])
-    figures, aim = trend(actor), get_target()
+    figures, aim, rules = trend(actor), get_target(), current_policy().triage_rules
     context = {
         "waiting_for_staff": waits,
         **judge,
@@ -76,7 +79,10 @@ def _show(request: HttpRequest, actor: Actor, refused: TargetForm | None = None)
         "trend": figures,
         "chart": arrivals_chart(figures.days),
         "settled": _settled(figures),
-        "has_triage_rules": bool(current_policy().triage_rules),
+        "has_triage_rules": bool(rules),
+        "paused_rules": [rule for rule in rules if rule.state == RuleState.PAUSED],
+        "today": get_today(actor) if waits.daily_capacity else None,
+        "spot_checks": spot_checks.waiting(actor).count() if rules else 0,
         "agents": _origins("agent", figures.workload.agents, figures),
         "subjects": _origins("subject", named_subjects(actor, figures.workload), figures),
         "decisions_read": DECISIONS_READ,
