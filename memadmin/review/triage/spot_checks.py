@@ -19,11 +19,10 @@ from memadmin.recall.transcripts import kept_events
 from memadmin.review.owners import record_owner_view
 from memadmin.review.undo import undo_operation
 from memadmin.store import lifecycle
-from memadmin.store.change import owner_transaction
-from memadmin.store.conflicts.revert import was_replaced
+from memadmin.store.change import Change, owner_transaction
 from memadmin.store.delete import reopen_spot_checks
-from memadmin.store.plan import Effect, Plan, Step
-from memadmin.store.supersede import find_rivals
+from memadmin.store.plan import Plan
+from memadmin.store.triage.withdraw import bring_back_displaced
 
 # An acceptance that is older, as after a time with no spot checks, is not drawn.
 DRAWN_WITHIN = timedelta(days=7)
@@ -108,23 +107,22 @@ def turns_around(actor: Actor, memory: Memory) -> list[TranscriptEvent]:
 
 
 def plan_wrong(actor: Actor, memory: Memory) -> Plan:
-    """A wrong fact that is still believed is rejected, and the fact that it replaced comes back."""
-    now = actor.now()
-    if memory.status_as_of(now) != Status.ACTIVE:
-        return Plan()
-    steps = [Step(Effect.CLOSED, memory, Status.REJECTED)]
-    older = (
-        Memory.objects.unexpired(now).filter(pk=memory.supersedes_id).first()
-        if memory.supersedes_id
-        else None
-    )
-    if older and was_replaced(older):
-        rivals = [
-            row for row in find_rivals([older], Memory.objects.unexpired(now))[older.pk] if row != memory
-        ]
-        if not any(row.status == Status.ACTIVE or row.digest == older.digest for row in rivals):
-            steps.append(Step(Effect.RESTORED, older, Status.ACTIVE))
-    return Plan.of(steps, memory.person_backed, memory.pinned)
+    """What answering "wrong" would do: the rejection itself, rolled back."""
+    actor.require_reviewer()
+    with transaction.atomic():
+        with owner_transaction(actor, memory.owner, Action.SPOT_CHECK) as change:
+            plan = _reject(change, change.get(memory.pk))
+        transaction.set_rollback(True)
+    return plan
+
+
+def _reject(change: Change, fact: Memory) -> Plan:
+    """A wrong fact that is still believed is rejected, and what it displaced comes back."""
+    shown = (fact.person_backed, fact.pinned)
+    if fact.status == Status.ACTIVE:
+        lifecycle.reject(change, fact)
+        bring_back_displaced(change, fact)
+    return Plan.of(change.applied.steps, *shown)
 
 
 def answer(actor: Actor, check_id: UUID, *, wrong: bool, seen: str = "") -> Answered:
@@ -138,12 +136,7 @@ def answer(actor: Actor, check_id: UUID, *, wrong: bool, seen: str = "") -> Answ
         if memory.status == Status.CLAIMED:
             raise Conflict("This fact has become a claim again, so it is decided in the queue.")
         if wrong:
-            plan = plan_wrong(actor, memory)
-            plan.require_seen(seen)
-            for row in plan.rows(Effect.CLOSED):
-                lifecycle.reject(change, row)
-            for row in plan.rows(Effect.RESTORED):
-                lifecycle.restore(change, row)
+            _reject(change, memory).require_seen(seen)
         check.wrong, check.operation = wrong, change.operation
         check.answered_at, check.answered_by_id = change.now, actor.staff_id
         check.save()

@@ -17,7 +17,8 @@ from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.policy import Policy
 from memadmin.core.triage import edits
 from memadmin.core.triage.rules import PRESETS, RuleState, TriageAction, TriageRule
-from memadmin.models import TriageRecord, TriageVerdict
+from memadmin.models import TriageVerdict
+from memadmin.review.sources.queries import GroupBy, example_of
 from memadmin.review.triage import rates, spot_checks
 from memadmin.review.triage.replay import EXAMPLES, replay
 from memadmin.upkeep.policy import versions
@@ -199,14 +200,13 @@ def _overtaken(request: HttpRequest, current: versions.Version, proposed: Policy
 def _rows(actor: Actor, rules: tuple[TriageRule, ...]) -> list[Row]:
     done, measured = rates.activity(actor, rules), rates.rates_by_rule(actor)
     pauses = {rule.id: rates.last_pause(rule.id) for rule in rules if rule.state == RuleState.PAUSED}
-    accepted = TriageRecord.objects.acceptances().order_by("at").values_list("memory", flat=True)
     return [
         Row(
             rule,
             live=done.get((rule.id, False)),
             shadow=done.get((rule.id, True)),
             rate=measured.get(rule.id),
-            accepted=accepted.filter(rule=rule.id).last(),
+            accepted=example_of(GroupBy.RULE, rule.id),
             pause=pause.detail if (pause := pauses.get(rule.id)) else None,
         )
         for rule in rules

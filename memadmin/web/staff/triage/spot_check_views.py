@@ -68,13 +68,14 @@ def undo(request: HttpRequest, actor: Actor, check_id: UUID) -> HttpResponse:
 
 def _wrong_message(applied: Plan) -> str:
     if applied.count(Effect.RESTORED):
-        return _("Counted as wrong, and rejected. The fact that it replaced is back.")
+        return _("Counted as wrong, and rejected. What it replaced is back.")
     return _("Counted as wrong, and rejected.") if applied.count(Effect.CLOSED) else _("Counted as wrong.")
 
 
 def _show(request: HttpRequest, actor: Actor, check_id: UUID, status: int = 200) -> HttpResponse:
     found = spot_checks.get_check(actor, check_id)
-    memory, plan = found.memory, spot_checks.plan_wrong(actor, found.memory)
+    memory = found.memory
+    plan = spot_checks.plan_wrong(actor, memory) if actor.can_review and not found.answered_at else Plan()
     context = {
         "check": found,
         "memory": memory,

@@ -190,3 +190,10 @@ def test_the_daily_number_is_set_and_bad_changes_are_refused(site):
     ]
     assert [page.status_code for page in refused] == [422, 422, 422, 404, 404]
     assert (current_policy().spot_checks, current_policy().triage_rules) == (0, (ACCEPT,))
+
+
+def test_the_list_leads_to_revoking_what_a_rule_accepted(site, agent):
+    use_rules(HOLD, ACCEPT)
+    say(agent, "Likes hiking")
+    [url] = re.findall(r'href="([^"]+/revoke/)"', site.get(LIST).text)
+    assert "Likes hiking" in site.get(url).text
