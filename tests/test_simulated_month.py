@@ -15,8 +15,9 @@ def test_the_traffic_is_the_same_for_a_seed_and_holds_planted_claims():
 
 
 def test_the_figures_notice_a_missing_barrier(db, monkeypatch):
+    month = Month("balanced", a_day=12, capacity=3, checks=4, seed=2, days=3)
     monkeypatch.setattr(decision, "_barring", lambda action: set())
-    figures = Month("balanced", a_day=12, capacity=3, checks=4, seed=2, days=3).run()
+    figures = month.run()
     assert (figures["checked"], figures["decisions"] <= 9) == (12, True)
     assert figures["breaches"]
     assert not column(figures, 1)["Accepted of what no rule may accept"].startswith("0 ")

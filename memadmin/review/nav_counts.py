@@ -1,9 +1,11 @@
 """The navigation's counts. Every staff page shows them, so they come from counters and small indexes."""
 
+import json
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from memadmin.core.actors import Actor
+from memadmin.core.triage.rules import RuleState
 from memadmin.models import OPEN, ProposalStatus, sql
 
 DUE_SOON = timedelta(days=7)
@@ -25,6 +27,7 @@ class NavCounts:
     over_budget: int
     questions: int
     daily_capacity: int | None
+    paused_triage_rules: int
 
     @property
     def has_more_questions(self) -> bool:
@@ -50,7 +53,8 @@ _COUNTS = f"""
             WHERE outdated_by_id IS NOT NULL AND NOT coalesce(expires_at <= %s, FALSE) AND NOT coalesce(
                 (SELECT expires_at FROM memadmin_memory WHERE id = older.outdated_by_id) <= %s, FALSE)
             LIMIT {QUESTIONS_COUNTED}) AS questions),
-        (SELECT max(daily_capacity) FROM memadmin_queuesettings)
+        (SELECT max(daily_capacity) FROM memadmin_queuesettings),
+        (SELECT CAST("values" AS text) FROM memadmin_policyversion ORDER BY number DESC LIMIT 1)
 """
 
 
@@ -58,9 +62,11 @@ def get_nav_counts(actor: Actor) -> NavCounts:
     actor.require_staff()
     now, stages = actor.now(), [stage.value for stage in OPEN]
     parameters = [now, now, ProposalStatus.PENDING.value, *stages, *stages, now + DUE_SOON, *stages, now]
-    [(oldest, *counts)] = sql.rows(_COUNTS, [*parameters, now, now])
+    [(oldest, *counts, policy)] = sql.rows(_COUNTS, [*parameters, now, now])
     if oldest is not None:
         # SQLite gives a naive time in UTC, perhaps as text.
         oldest = datetime.fromisoformat(str(oldest))
         oldest = oldest if oldest.tzinfo else oldest.replace(tzinfo=UTC)
+    rules = json.loads(policy or "{}").get("triage_rules", ())
+    counts.append(sum(rule["state"] == RuleState.PAUSED for rule in rules))
     return NavCounts(oldest, *counts)

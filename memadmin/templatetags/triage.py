@@ -8,7 +8,7 @@ from django.utils.translation import gettext
 
 from memadmin.access.policy import current_policy
 from memadmin.core.error_rates import ErrorRate
-from memadmin.core.triage.rules import PRESETS, RuleState, TriageRule, preset_of
+from memadmin.core.triage.rules import PRESETS, TriageRule, preset_of
 from memadmin.models import Memory
 from memadmin.web.components import badge, number
 from memadmin.web.staff.triage import sentences
@@ -56,8 +56,3 @@ def triage_presets() -> dict[str, Any]:
         for label, summary in [sentences.PRESET_WORDS[name]]
     ]
     return {"presets": presets, "is_custom": in_force is None}
-
-
-@register.simple_tag
-def paused_rules() -> list[TriageRule]:
-    return [rule for rule in current_policy().triage_rules if rule.state == RuleState.PAUSED]
