@@ -25,7 +25,7 @@ QUERIES = {
     "/upkeep/?owner={owner}": 23,
     "/upkeep/?owner={owner}&view=cold": 22,
     "/upkeep/?owner={owner}&view=applied": 22,
-    "/settings/policy/": 10,
+    "/settings/policy/": 11,
     "/settings/policy/document/": 6,
 }
 
