@@ -83,7 +83,7 @@ class Policy:
 
     def settings(self) -> dict[str, Any]:
         """Every setting by a flat name."""
-        values = asdict(self) | {"triage_rules": self.triage_rules}
+        values: dict[str, Any] = asdict(self) | {"triage_rules": self.triage_rules}
         budget = values.pop("budget")
         return values | {f"budget_{name}": value for name, value in budget.items()}
 
