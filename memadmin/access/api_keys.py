@@ -4,6 +4,7 @@ import hashlib
 import re
 import secrets
 from collections.abc import Iterable
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -81,7 +82,7 @@ def add_key(
     )
     if mode:
         set_agent_mode(actor, key.agent, mode)
-    source = {"source": default_source} if default_source else {}
+    source: dict[str, Any] = {"source": default_source} if default_source else {}
     record(actor, Action.KEY_ADD, owner=bound, target=key, scopes=key.scopes, **source)
     return key, secret
 

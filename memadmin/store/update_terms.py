@@ -52,7 +52,7 @@ def update_batches() -> Iterator[int]:
 
 
 def _made_anew(model: Searchable, ids: list[Any], languages: Languages) -> dict[Any, Stored]:
-    rows = model.objects.filter(pk__in=ids).order_by("-pk")
+    rows: Any = model.objects.filter(pk__in=ids).order_by("-pk")
     if model is Passage:
         texts: Any = passage_texts(rows.values_list("pk", "memory_id", "start", "end")).items()
     else:
@@ -71,7 +71,7 @@ def _save(model: Searchable, made: dict[Any, Stored]) -> int:
     with transaction.atomic():
         # It never waits for a row, so it cannot deadlock with an erasure.
         free = model.objects.filter(pk__in=made).select_for_update(skip_locked=True)
-        ids = list(free.values_list("pk", flat=True))
+        ids: list[Any] = list(free.values_list("pk", flat=True))
         for pk in ids:
             sql.update(model(pk=pk, **made[pk]._asdict()), Stored._fields)
     # SQLite has one writer and no queue, so others get as long as this took.
