@@ -3,49 +3,18 @@
 import json
 from io import StringIO
 
-import numpy
-import onnx
 import pytest
 from django.core.management import CommandError, call_command
-from onnx import TensorProto, helper, numpy_helper
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from memadmin.access.actors import system_actor
 from memadmin.models import Passage
 from memadmin.recall.embeddings import embedder
 from memadmin.recall.model_profiles import PROBES, Prefixes, prefixes_for
 from memadmin.store import passages
+from tests.fixtures.embeddings import build_model
 from tests.fixtures.memories import remember
 
 GROUPS = [["dog", "puppy"], ["bicycle", "bike"], ["tea", "drink"]]
-
-
-def build_model(folder, groups, shared=0.001):
-    """`shared` is a part of every vector, which raises all cosines."""
-    words = ["[PAD]", "[UNK]", *(word for group in groups for word in group)]
-    table = numpy.array([[word in group for group in groups] + [shared] for word in words], dtype="float32")
-    graph = helper.make_graph(
-        [helper.make_node("Gather", ["table", "input_ids"], ["last_hidden_state"])],
-        "lookup",
-        [
-            helper.make_tensor_value_info(name, TensorProto.INT64, ["b", "n"])
-            for name in ("input_ids", "attention_mask")
-        ],
-        [helper.make_tensor_value_info("last_hidden_state", TensorProto.FLOAT, ["b", "n", len(groups) + 1])],
-        [numpy_helper.from_array(table, "table")],
-    )
-    folder.mkdir()
-    onnx.save(
-        helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)]),
-        folder / "model.onnx",
-    )
-    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "[UNK]"))
-    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
-    tokenizer.save(str(folder / "tokenizer.json"))
-    for name in ("tokenizer_config", "config"):
-        (folder / f"{name}.json").write_text(json.dumps({"model_max_length": 512, "pad_token": "[PAD]"}))
-    (folder / "special_tokens_map.json").write_text("{}")
-    return str(folder)
 
 
 @pytest.fixture

@@ -52,6 +52,7 @@ def press(page, name, role="button"):
     page.get_by_role(role, name=name).first.click()
 
 
+@pytest.mark.each_database
 def test_from_the_link_to_the_receipt(visit, check, link, host):
     page = visit(link, viewport=PHONE)
     check(page, "enter")

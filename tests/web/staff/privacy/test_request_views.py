@@ -122,6 +122,7 @@ def test_the_screen_costs_the_same_for_few_rows_and_for_many(client, host, admin
     assert queries() == few
 
 
+@pytest.mark.each_database
 def test_a_reviewer_logs_and_an_admin_erases_in_a_browser(
     transactional_db, visit, check_page, host, busy_desk
 ):
