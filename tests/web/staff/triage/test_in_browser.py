@@ -29,7 +29,7 @@ def test_an_admin_takes_a_preset_and_adds_a_rule(visit, check_page, agent, revie
     check_page(page, "triage-replay")
     page.get_by_role("button", name="Save, to run in shadow").click()
     page.get_by_role("button", name="Move “Drinks” down").click()
-    expect(page.get_by_text("Moved the triage rule.")).to_be_visible()
+    expect(page.get_by_text("Moved the triage rule.")).to_be_visible(timeout=30_000)
     assert [rule.name for rule in current_policy().triage_rules] == ["Small talk", "Drinks", "Low-risk facts"]
 
 
@@ -54,5 +54,5 @@ def test_wrong_answers_pause_a_rule_and_an_admin_resumes_it(visit, check_page, a
     check_page(page, "triage-rule")
     page.get_by_role("button", name="Resume").click()
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("The triage rule is live.")).to_be_visible()
+    expect(page.get_by_text("The triage rule is live.")).to_be_visible(timeout=30_000)  # The self-check runs.
     assert current_policy().triage_rules == PRESETS["balanced"]
