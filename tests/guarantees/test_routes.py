@@ -28,6 +28,7 @@ from tests.guarantees.routes import (
     review_calls,
     rules,
     transcripts,
+    triage_rules,
     upkeep,
 )
 from tests.guarantees.world import World
@@ -48,6 +49,7 @@ AREAS = (
     review_calls,
     rules,
     transcripts,
+    triage_rules,
     upkeep,
 )
 ROWS = [row for module in AREAS for row in module.ROWS]
