@@ -19,6 +19,7 @@ from tests.fixtures.conflicts import ask
 from tests.fixtures.memories import remember
 from tests.fixtures.review import at_once
 from tests.fixtures.screens import days_ago
+from tests.fixtures.spot_checks import accept_facts, answer_check, drawn
 
 SENSITIVE = "Refunds go to bank account"
 
@@ -49,6 +50,18 @@ def test_the_day_starts_at_the_team_s_midnight(agent, admin):
     work_card(acting_at(admin, noon - timedelta(hours=3)))
     made = [get_today(acting_at(admin, noon + timedelta(hours=hours))).made for hours in (-2.5, 1)]
     assert made == [1, 0]
+
+
+def test_spot_checks_take_up_to_a_quarter_of_the_day(agent, admin, balanced):
+    accept_facts(agent, 3)
+    checks = drawn()
+    for name in "abcdefgh":
+        claimed(agent, f"{SENSITIVE} {name}", owner=name)
+    set_capacity(admin, 8)
+    assert (get_today(admin).kept, len(owners(admin))) == ({"spot_checks": 2}, 6)
+    answer_check(admin, checks[0], wrong=False)
+    day = get_today(admin)
+    assert (day.made, day.kept, len(owners(admin))) == (1, {"spot_checks": 1}, 6)
 
 
 def test_only_an_admin_sets_a_capacity_and_it_is_at_least_one(admin, reviewer):
