@@ -199,7 +199,9 @@ class Memory(Identified, Sourced, Judged):
             models.Index(fields=["owner", "key"], name="memory_key", condition=~Q(key="")),
             models.Index(fields=["expires_at"], name="queue_by_expiry", condition=Q(queued=True)),
             models.Index(
-                fields=["written_at", "id"], name="queue_disputed", condition=Q(restricted=True, queued=True)
+                fields=["restricted", "written_at", "id"],
+                name="queue_disputed",
+                condition=Q(restricted=True, queued=True),
             ),
             models.Index(
                 fields=["owner", "pinned", "confirmed_at", "id"],

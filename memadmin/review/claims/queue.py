@@ -157,7 +157,10 @@ def _in_tab(actor: Actor, show: str) -> Q:
             handed_by=None
         )
         return Q(queued=True, pk__in=handed.values("memory"))
-    return Q(queued=True, restricted=True) if show == QueueTab.DISPUTED else Q(queued=True)
+    if show == QueueTab.DISPUTED:
+        # SQLite cannot tell which partial index is the small one, but prefers one that it can search by value.
+        return Q(queued=True, restricted=True, restricted__in=[True])
+    return Q(queued=True)
 
 
 def _source_named(name: str) -> Q:
