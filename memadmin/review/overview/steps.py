@@ -34,7 +34,7 @@ def reworded() -> Q:
         operation=OuterRef("operation"),
         memory__chain=OuterRef("memory__chain"),
     )
-    return Q(to_status=Status.SUPERSEDED, action=Action.CLAIM_APPROVE) & ~Exists(same_decision)
+    return Q(to_status=Status.SUPERSEDED, action=Action.CLAIM_APPROVE) & Q(~Exists(same_decision))
 
 
 def decided() -> Q:

@@ -42,11 +42,10 @@ def workload_since(since: datetime) -> Workload:
     ]
     # Both columns hold the hash of the normalised subject, and one of them is empty.
     on_subjects = queued.filter(memory__path="").exclude(memory__subject="")
-    groups = on_subjects.values(slot=Concat("memory__slot", "memory__shared_slot"))
-    groups = groups.annotate(claims=Count("pk"), newest=Max(Cast("memory", TextField()))).filter(claims__gt=1)
-    subjects = [
-        Origin("", row["claims"], UUID(row["newest"])) for row in groups.order_by("-claims", "slot")[:SHOWN]
-    ]
+    slots = on_subjects.values_list(Concat("memory__slot", "memory__shared_slot"))
+    groups = slots.annotate(claims=Count("pk"), newest=Max(Cast("memory", TextField()))).filter(claims__gt=1)
+    largest = groups.order_by("-claims", "-newest")[:SHOWN]
+    subjects = [Origin("", claims, UUID(newest)) for _slot, claims, newest in largest]
     return Workload(sum(agent.claims for agent in agents), agents[:SHOWN], subjects)
 
 
