@@ -36,7 +36,7 @@ def state_badge(rule: TriageRule) -> SafeString:
 
 @register.filter
 def done(rule: TriageRule, count: int) -> str:
-    return sentences.DONE[rule.action] % number(count or 0)
+    return sentences.DONE[rule.action] % number(count)
 
 
 @register.filter

@@ -26,6 +26,9 @@ class Activity:
     upheld: int = 0
     reversed: int = 0
 
+    def __bool__(self) -> bool:
+        return bool(self.acted or self.barred)
+
 
 def recent_checks(actor: Actor) -> QuerySet[SpotCheck]:
     actor.require_staff()

@@ -32,8 +32,8 @@ _STATES = (RuleState.LIVE, RuleState.SHADOW, RuleState.OFF)
 @dataclass(frozen=True)
 class Row:
     rule: TriageRule
-    live: rates.Activity | None
-    shadow: rates.Activity | None
+    live: rates.Activity
+    shadow: rates.Activity
     rate: ErrorRate | None
     # The counts that paused it.
     pause: dict[str, int] | None
@@ -203,8 +203,8 @@ def _rows(actor: Actor, rules: tuple[TriageRule, ...]) -> list[Row]:
     return [
         Row(
             rule,
-            live=done.get((rule.id, False)),
-            shadow=done.get((rule.id, True)),
+            live=done.get((rule.id, False), rates.Activity()),
+            shadow=done.get((rule.id, True), rates.Activity()),
             rate=measured.get(rule.id),
             accepted=example_of(GroupBy.RULE, rule.id),
             pause=pause.detail if (pause := pauses.get(rule.id)) else None,
