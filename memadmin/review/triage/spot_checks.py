@@ -1,6 +1,7 @@
 """Drawing acceptances at random, and a reviewer's answer: right or wrong."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, timedelta
 from uuid import UUID
@@ -93,7 +94,7 @@ def next_check(actor: Actor, after: UUID | None = None) -> UUID | None:
     return (ids.filter(pk__gt=after).first() or ids.exclude(pk=after).first()) if after else ids.first()
 
 
-def turns_around(actor: Actor, memory: Memory) -> list[TranscriptEvent]:
+def turns_around(actor: Actor, memory: Memory) -> Sequence[TranscriptEvent]:
     """The part of the run's transcript that holds the evidence or, failing that, leads up to the write."""
     actor.require_staff()
     if memory.run_id is None:

@@ -185,7 +185,7 @@ def _save(
 ) -> HttpResponse:
     # No triage rule can fail the self-check, so a failure is one that an admin has already accepted.
     number = versions.save(actor, proposed, based_on=current.number, despite_failures=True)
-    undo = urlencode({"do": "undo", "to": current.number, "based_on": number})
+    undo = urlencode({"do": "undo", "to": str(current.number), "based_on": str(number)})
     return success_response(
         request, message, to=reverse("triage_rules"), undo_url=f"{reverse('triage_change')}?{undo}"
     )

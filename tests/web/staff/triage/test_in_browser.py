@@ -53,6 +53,8 @@ def test_wrong_answers_pause_a_rule_and_an_admin_resumes_it(visit, check_page, a
     page.get_by_role("link", name="See what was wrong").click()
     check_page(page, "triage-rule")
     page.get_by_role("button", name="Resume").click()
+    expect(page.get_by_role("heading", name="Before you save")).to_be_visible()
+    settled(page)
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("The triage rule is live.")).to_be_visible(timeout=30_000)  # The self-check runs.
     assert current_policy().triage_rules == PRESETS["balanced"]
