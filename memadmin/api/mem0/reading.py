@@ -129,8 +129,10 @@ def matching(owner: Owner, rows: Iterable[Memory], wanted: Filter) -> list[Memor
     created = _first_written(Q(owner=owner))
     runs = dict(owner.runs.values_list("pk", "name"))
     repeats = defaultdict(list)
-    for chain, *said in Repeat.objects.filter(owner=owner).values_list("memory__chain", "metadata", "run"):
-        repeats[chain].append(said)
+    for chain, metadata, run_id in Repeat.objects.filter(owner=owner).values_list(
+        "memory__chain", "metadata", "run"
+    ):
+        repeats[chain].append((metadata, run_id))
 
     def matches(row: Memory, metadata: Mapping[str, Any], run_id: UUID | None) -> bool:
         return wanted.matches(

@@ -129,8 +129,9 @@ def update(
             observed_at=observed_at,
         )
         if request.text == old.text and (metadata, expires_at) != (old.metadata, old.fixed_expiry):
-            same = {"subject": old.subject, "evidence": old.evidence, "mode": Mode(old.mode)}
-            request = replace(request, is_edit=True, **same)
+            request = replace(
+                request, is_edit=True, subject=old.subject, evidence=old.evidence, mode=Mode(old.mode)
+            )
         written = write(change, request)
     new = written.memory
     standing = new if new.status == Status.ACTIVE else old

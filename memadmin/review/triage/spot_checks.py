@@ -104,7 +104,7 @@ def turns_around(actor: Actor, memory: Memory) -> Sequence[TranscriptEvent]:
     quoted = positions.filter(text__icontains=memory.evidence.strip()).first() if memory.evidence else None
     last = quoted + 2 if quoted else positions.filter(at__lte=memory.written_at).last() or TURNS_SHOWN
     shown = events.filter(position__lte=max(last, TURNS_SHOWN)).defer("text", "terms")
-    return list(shown.annotate(excerpt=Left("text", 2_000)).order_by("-position")[:TURNS_SHOWN])[::-1]
+    return [*reversed(shown.annotate(excerpt=Left("text", 2_000)).order_by("-position")[:TURNS_SHOWN])]
 
 
 def plan_wrong(actor: Actor, memory: Memory) -> Plan:
