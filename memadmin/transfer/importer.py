@@ -61,7 +61,7 @@ def import_memories(
         report.store = spool.store if spool.names_its_store or report.mapping.get("id") else ""
         report.note_reading(spool.digest, options)
         if options.sync:
-            check_sync(spool, report)
+            check_sync(spool, options, report)
         for row in spool.left_out:
             report.leave_out(row)
         owners = spool.rows_by_owner()

@@ -1,7 +1,7 @@
 """Writes an import's records. Each batch is one transaction, and writing it again adds nothing."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
@@ -17,15 +17,17 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Kind, Mode, Outcome, SourceClass, Status
 from memadmin.core.errors import Erased, InstructionFromOutside, Invalid, NotFound, Problem
 from memadmin.core.markdown import frontmatter
-from memadmin.core.paths import INDEX_PATH, clean_path
+from memadmin.core.paths import INDEX_PATH, clean_path, folders_above
 from memadmin.core.rule_edits import Edit
 from memadmin.core.sources import Source
+from memadmin.models import Memory
 from memadmin.models.base import new_id
 from memadmin.pages.queries import erased_paths, without_erased_links
 from memadmin.rules.propose import ProposalInput, create_proposal
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.restore import link_versions
 from memadmin.store.write.pipeline import Write, Written, write_many
+from memadmin.transfer.formats.columns import listed
 from memadmin.transfer.records import LeftOut, Options, Record, Report, RowOutcome
 from memadmin.transfer.spool import RecordSpool
 from memadmin.transfer.updates import Updates, warn_of
@@ -82,6 +84,8 @@ class Loader:
         self._written: set[UUID] = set()
         # And the place in the file of each current row, by its memory's id and by its slot.
         self._places: dict[UUID | str, str] = {}
+        # And the paths of its pages.
+        self._paths: set[str] = set()
         self._overwrites, self._first_overwrite = 0, ""
         if options.trust and self._policy.source_class(_TRUSTED) is not SourceClass.TRUSTED:
             self._report.warn(
@@ -90,7 +94,7 @@ class Loader:
 
     def load_owner(self, owner: str, batches: Iterable[list[Record]], advance: Callable[..., None]) -> None:
         self._versions, self._erased_pages, self._written, self._places = {}, {}, set(), {}
-        self._updates = Updates(self._spool, self._options, self._notes)
+        self._updates, self._paths = Updates(self._spool, self._options, self._notes), set()
         dry_run, number = self._report.dry_run, 0
         # A dry run keeps all of an owner's batches until the end, since each can change the next one's outcome.
         with _rolled_back() if dry_run else nullcontext():
@@ -104,6 +108,7 @@ class Loader:
                 advance(len(batch))
                 self._throttle.pause_if_due()
             self._end_dropped(owner, measure=not dry_run)
+            self._warn_of_case(owner)
         if dry_run:
             self._throttle.pause_if_due()
         elif self._versions or number > 1:
@@ -128,6 +133,22 @@ class Loader:
                 else:
                     self._report.note_retraction(step)
                     self._report.ending = self._ending
+
+    def _warn_of_case(self, owner: str) -> None:
+        if not self._paths:
+            return
+        pages = Memory.objects.filter(owner__external_id=owner).live().exclude(path="")
+        spellings: dict[str, set[str]] = defaultdict(set)
+        for path in pages.values_list("path", flat=True):
+            for name in (*folders_above(path), path):
+                spellings[name.casefold()].add(name)
+        imported = {name.casefold() for path in self._paths for name in (*folders_above(path), path)}
+        twins = [spellings[name] for name in sorted(imported) if len(spellings[name]) > 1]
+        if twins:
+            self._report.warn(
+                f"Names that differ only in case: {listed(sorted(set().union(*twins)))}. All are kept, but they "
+                "collide on most laptops' disks. Rename or merge them."
+            )
 
     def _finish_owner(self, owner: str, *, measure: bool) -> None:
         # There is no owner if every row was refused, or if they have been erased meanwhile.
@@ -232,6 +253,8 @@ class Loader:
         memory, outcome = written.memory, RowOutcome(written.outcome)
         if written.outcome is not Outcome.REPEATED:
             self._written.add(memory.pk)
+            if memory.is_page:
+                self._paths.add(memory.path)
             if memory.status_as_of(change.now) not in (Status.ACTIVE, Status.CLAIMED):
                 outcome = RowOutcome.HISTORY
             self._note_redactions(record, written.redacted)
@@ -261,7 +284,7 @@ class Loader:
         self._places[memory.pk] = self._places[memory.slot] = record.place
 
     def add_warnings(self) -> None:
-        warn_of(self._notes, self._report)
+        warn_of(self._notes, self._report, self._spool.default_store)
         if self._overwrites:
             rows = "1 row replaces" if self._overwrites == 1 else f"{self._overwrites:,} rows replace"
             when = "" if self._options.trust else " once approved"

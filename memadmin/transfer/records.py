@@ -47,6 +47,8 @@ class Options:
     # The name of the store that the file is an export of, and whether to retract what it no longer has.
     store: str = ""
     sync: bool = False
+    # The user has checked that the export is all of its store, though its size suggests a cut.
+    whole: bool = False
     # Empty leaves it to the columns' names.
     owner_column: str = ""
     text_column: str = ""
@@ -82,7 +84,7 @@ class Record:
     changed_at: datetime | None = None
     # Its store has deleted it, so its text is not kept here either.
     deleted: bool = False
-    # The values of unused columns that look like an owner.
+    # The values of unused columns that may say whom it is about.
     other_people: dict[str, str] = field(default_factory=dict)
     _digest: str = field(default="", init=False, repr=False)
 

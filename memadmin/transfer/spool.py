@@ -22,7 +22,7 @@ from memadmin.transfer.files.dates import ORDERS, Dates
 from memadmin.transfer.files.text import BAD_BYTES, Opener
 from memadmin.transfer.files.trees import Entry
 from memadmin.transfer.formats import detect
-from memadmin.transfer.formats.columns import Columns, key_of, listed
+from memadmin.transfer.formats.columns import Columns, key_of, listed, looks_like_owner, may_be_a_person
 from memadmin.transfer.formats.fields import ReadContext, keyword
 from memadmin.transfer.records import NO_COLUMN, LeftOut, NeedsChoice, Options, Record, RowOutcome, Unreadable
 
@@ -109,7 +109,11 @@ class RecordSpool:
     @property
     def store(self) -> str:
         """The name that the rows' ids are kept under."""
-        return self._options.store.strip() or _DEFAULT_STORES.get(self.context.format, self.context.format)
+        return self._options.store.strip() or self.default_store
+
+    @property
+    def default_store(self) -> str:
+        return _DEFAULT_STORES.get(self.context.format, self.context.format)
 
     @property
     def names_its_store(self) -> bool:
@@ -147,10 +151,13 @@ class RecordSpool:
             advance()
 
     def _add(self, record: Record, options: Options) -> None:
+        people = {name: value for name, value in record.other_people.items() if looks_like_owner(name)}
         if not record.owner.strip():
             record.owner, self._used_default_owner = options.owner, True
-            others = (name for name, value in record.other_people.items() if value != options.owner)
+            others = (name for name, value in people.items() if value != options.owner)
             self._instead_of_owner |= dict.fromkeys(others if not options.owner_column else ())
+            # A page's other ids are its store's own.
+            people = people if record.path else record.other_people
         if not record.owner:
             raise Unreadable(_NO_OWNER)
         identity = "\x00".join((record.owner, record.path, record.subject, record.task, record.text, ""))
@@ -159,7 +166,7 @@ class RecordSpool:
         limits.check_text("owner", record.owner, limits.NAME_CHARS)
         self._settle_id(record)
         key, digest = (record.key, record.digest) if self.names_its_store else ("", "")
-        people, record.other_people = record.other_people, {}
+        record.other_people = {}
         try:
             packed = pickle.dumps(record)
         except RecursionError:
@@ -226,6 +233,11 @@ class RecordSpool:
 
     def _check_whole(self, options: Options) -> None:
         self.context.columns.check_chosen()
+        differing = self._scratch.execute(_SEVERAL_PEOPLE).fetchall()
+        if not options.owner_column:
+            self._instead_of_owner |= {
+                name: None for name, _ in differing if may_be_a_person(name) and not looks_like_owner(name)
+            }
         if self._instead_of_owner and (options.owner or not self.count):
             raise Invalid(
                 f"Nothing was imported. Rows name no owner, but {listed(self._instead_of_owner)} may say whose "
@@ -244,7 +256,7 @@ class RecordSpool:
         if self.count and options.owner and not self._used_default_owner:
             self.context.warn("Every row names its own owner, so the one that you gave was not used.")
         self._warn_of_odd_owners()
-        for name, owner in self._scratch.execute(_SEVERAL_PEOPLE):
+        for name, owner in differing:
             if key_of(name) not in ("name", "list") or options.owner_column == NO_COLUMN:
                 flag = "--owner-segment" if name == "namespace" else "--owner-column"
                 self.context.warn(

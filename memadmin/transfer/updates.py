@@ -24,6 +24,8 @@ _VERSIONS_READ = 20
 _NOTES = {
     "unnamed": "Rows with the id of an earlier row, and other words: {count:,}. Both are kept. If this is a later "
     "export of the same store, give that store's name, “{store}”, to update them (--store).",
+    "renamed": "Rows whose id was imported before with no store name: {count:,}. Those memories are not updated. "
+    "If they are from this store, call it “{default}” (--store).",
     "reverted": "Rows that say what an earlier export said, and have been updated since: {count:,}. They change "
     "nothing. If this export is the latest, sync it (--sync).",
     "unreviewed": "Active memories that this file ends or changes, and that stay as they are: {count:,}. "
@@ -35,11 +37,12 @@ _NOTES = {
 }
 
 
-def check_sync(spool: RecordSpool, report: Report) -> None:
+def check_sync(spool: RecordSpool, options: Options, report: Report) -> None:
     """Refuse to sync from a file that may not be all of its store, or not the latest."""
 
-    def refuse(sign: str) -> NeedsChoice:
+    def refuse(sign: str, *, may_be_chance: bool = False) -> NeedsChoice:
         cure = "Export it again, or import it without syncing (--sync)."
+        cure += " If you have checked that it is all of the store, say so (--whole)." * may_be_chance
         return NeedsChoice(
             f"Nothing was changed: this export may be cut off or old. {sign} {cure}", report.columns
         )
@@ -54,6 +57,7 @@ def check_sync(spool: RecordSpool, report: Report) -> None:
     if spool.context.incomplete or not spool.count:
         raise refuse(spool.context.incomplete or "It has no rows.")
     owners, absent, held, missing = spool.rows_by_owner(), set[str](), 0, 0
+    round_counts = spool.context.round_counts
     origins = Origin.objects.filter(store=spool.store, ended=False, memory__status__in=LIVE_STATUSES)
     columns = ("owner__external_id", "foreign_id", "digest", "changed_at")
     for owner, foreign_id, digest, changed_at in origins.values_list(*columns).iterator(_BATCH):
@@ -64,8 +68,11 @@ def check_sync(spool: RecordSpool, report: Report) -> None:
         if in_file is not None and changed_at and in_file < changed_at.timestamp():
             raise refuse("A later version of one of its rows has already been imported.")
         held, missing = held + 1, missing + (in_file is None)
-    if missing >= _MANY_ROWS and 2 * missing > held:
-        raise refuse(f"It lacks {missing:,} of the {held:,} memories that its owners have from this store.")
+        if in_file is None and not options.whole and (sign := round_counts.get(owner, round_counts.get(""))):
+            raise refuse(sign, may_be_chance=True)
+    if missing >= _MANY_ROWS and 2 * missing > held and not options.whole:
+        sign = f"It lacks {missing:,} of the {held:,} memories that its owners have from this store."
+        raise refuse(sign, may_be_chance=True)
     if absent:
         report.warn(
             f"Owners who have memories from this store, are not in the file and keep them: {len(absent):,}."
@@ -76,10 +83,10 @@ def check_sync(spool: RecordSpool, report: Report) -> None:
         )
 
 
-def warn_of(notes: Counter[str], report: Report) -> None:
+def warn_of(notes: Counter[str], report: Report, default_store: str) -> None:
     for name, count in notes.items():
         if count:
-            report.warn(_NOTES[name].format(count=count, store=report.store))
+            report.warn(_NOTES[name].format(count=count, store=report.store, default=default_store))
 
 
 class Updates:
@@ -127,6 +134,12 @@ class Updates:
         found = [*own.filter(foreign_id__in=foreign_ids), *own.filter(foreign_id="", digest__in=digests)]
         for origin in sorted(found, key=lambda origin: origin.pk):
             self._remember(origin)
+        if self._store != self._spool.default_store:
+            new = [foreign_id for foreign_id in foreign_ids if foreign_id not in self._current]
+            unnamed = Origin.objects.filter(owner=change.owner, store=self._spool.default_store, ended=False)
+            self._notes["renamed"] += (
+                unnamed.filter(foreign_id__in=new).values("foreign_id").distinct().count()
+            )
         ids = [pk for versions in self._versions.values() for pk in versions[-_VERSIONS_READ:] if self._by_id]
         versions = change.filter(pk__in=ids) if ids else []
         in_chain: dict[UUID, list[Memory]] = defaultdict(list)

@@ -170,6 +170,29 @@ def test_sync_refuses_an_export_that_looks_cut_off(load, content, options, cause
     assert held("status") == [("active",)] * 25
 
 
+@pytest.mark.parametrize("left", [20, 5])
+def test_an_export_whose_size_suggests_a_cut_syncs_once_it_is_said_to_be_whole(load, left):
+    load(LAMPS, trust=True)
+    with pytest.raises(Invalid, match="--whole"):
+        load(LAMPS[:left], sync=True)
+    with pytest.raises(Invalid, match="one page"):
+        load({"count": 25, "results": LAMPS[:left]}, sync=True, whole=True)
+    assert load(LAMPS[:left], sync=True, whole=True).retracted == 25 - left
+
+
+def test_a_round_count_does_not_stop_a_sync_that_takes_nothing_from_that_owner(load):
+    load(LAMPS[:20] + export("bo", a="Runs", b="Swims"), trust=True)
+    assert load(LAMPS[:20] + export("bo", a="Runs"), sync=True).retracted == 1
+
+
+def test_naming_a_store_only_the_second_time_is_pointed_out(load):
+    load("id,owner,text\n1,ana,20k\n", trust=True)
+    [warning] = load("id,owner,text\n1,ana,50k\n", dry_run=True, trust=True, store="crm").warnings
+    assert "call it “table”" in warning
+    load("id,owner,text\n1,ana,50k\n", trust=True, store="table")
+    assert live() == [("50k", "active")]
+
+
 def test_the_command_retracts_only_what_a_preview_has_shown(load, tmp_path):
     def sync(rows, *flags):
         (path := tmp_path / "later.json").write_text(json.dumps(rows))

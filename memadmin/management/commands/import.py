@@ -64,6 +64,7 @@ class Command(base.Command):
             add(f"--{part}-column", default="", metavar="NAME", help=f"the column with the {part}, or 'none'")
         add("--store", default="", metavar="NAME", help="the store that this is an export of: its ids update")
         add("--sync", action="store_true", help="also retract what that store no longer has, after a preview")
+        add("--whole", action="store_true", help="with --sync, the export is whole despite its size")
         add("--yes", action="store_true", help="with --sync, do not ask")
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -19,18 +19,35 @@ NAMES = {
     "expiry": (
         *("expiresat", "expires", "expireson", "expireat", "expiry", "expirydate", "expiration"),
         *("expirationdate", "expiredat", "invalidat", "invalidatedat", "validuntil", "validto"),
-        *("endedat", "forgetafter"),
+        *("endedat", "forgetafter", "validthrough", "validthru", "validtill", "validend", "tinvalid"),
+        *("texpired", "effectiveto", "effectiveuntil", "expirytime", "expiretime", "expirationtime"),
     ),
     "id": ("id", "memoryid", "uuid", "factid"),
 }
 _PERSON = (
     "owner|user|usr|customer|cust|client|person|people|member|account|contact|patient|tenant|subscriber"
     "|employee|student|guest|player|buyer|caller|candidate|visitor|kunden?|benutzer|nutzer|cliente|usuario"
-    "|utilisateur|utente|用户|客户"
+    "|utilisateur|utente|klant|gebruiker|клиент|пользователь|用户|客户|ユーザー|顧客|사용자|고객"
+    "|participant|human|individual|principal|respondent|resident|citizen|learner|consumer|shopper|passenger"
+    "|travell?er|applicant|attendee|(?<!place)holder|household|requester"
 )
-_ID = "id|uuid|guid|identifier|name|e?mail|address|number|nummer|no|nr|ref|key|code|handle|login|external"
+_ID = (
+    "ids?|uu?id|guid|identifier|identity|name|e?mail|address|number|nummer|num|no|nr|ref|key|code|handle|login"
+    "|external|hash|slug|pk|sub|phone|alias"
+)
+# As often these say who wrote a row down, or where. Each stops an import only if its values differ.
+_MAYBE_A_PERSON = re.compile(
+    rf".*(?:author|speaker|sender|createdby|company|organi[sz]ation)(?:{_ID})*"
+    rf"|(?:metadata|payload|value)?(?:actor|org|team|workspace|device|sub|identity|cid|pid)(?:{_ID})*"
+)
+_SOME_ID = re.compile(r".*(?:[\W_](?i:id|uuid|guid)|[a-z](?:Id|ID|Uuid))")
+_ID_OF_A_THING = re.compile(
+    r".*(?:memory|fact|run|session|agent|app|task|message|msg|event|episode|chunk|doc|document|file|source"
+    r"|parent|version|trace|request|node|edge|by|original)(?:uu|gu)?id"
+)
 _LIKE_AN_OWNER = re.compile(
-    rf".*(?:{_PERSON})(?:{_ID})*|(?:metadata|payload|value|id)?(?:uid|who|whose|about|lead|login|handle"
+    rf".*(?:{_PERSON})(?:{_ID})*|(?:user|owner|customer|participant)s"
+    r"|(?:metadata|payload|value|id)?(?:uid|who|whose|about|lead|login|handle"
     r"|e?mail(?:address)?|phone(?:number)?|namespace|(?:group|entity|profile|lead|peer|resource|subject)id)"
     r"|(?:first|last|full|display|sur)?name|list"
 )
@@ -46,6 +63,20 @@ def key_of(name: str) -> str:
 @lru_cache(maxsize=4096)
 def looks_like_owner(name: str) -> bool:
     return len(name) < 100 and bool(_LIKE_AN_OWNER.fullmatch(key_of(name)))
+
+
+@lru_cache(maxsize=4096)
+def may_be_a_person(name: str) -> bool:
+    return len(name) < 100 and bool(_MAYBE_A_PERSON.fullmatch(key_of(name)))
+
+
+@lru_cache(maxsize=4096)
+def may_tell_people_apart(name: str) -> bool:
+    """No list has every word for a customer, so the id of anything that we do not know may be one's."""
+    is_unknown_id = (
+        len(name) < 100 and _SOME_ID.fullmatch(name) and not _ID_OF_A_THING.fullmatch(key_of(name))
+    )
+    return looks_like_owner(name) or may_be_a_person(name) or bool(is_unknown_id)
 
 
 def listed(names: Iterable[str]) -> str:

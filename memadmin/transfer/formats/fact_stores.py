@@ -19,14 +19,13 @@ def read_mem0(file: JsonFile, context: ReadContext) -> Items:
         of_owner[item.owner if isinstance(item, Record) else ""] += 1
         yield item
     # mem0 lists one user at a time, so a file is often several lists joined.
-    at_a_cut_off = [count for count in (of_owner.total(), *of_owner.values()) if count in _MEM0_CUT_OFFS]
-    is_counted = file.head.get("count") == of_owner.total() and "next" in file.head
-    if at_a_cut_off and not is_counted:
-        whose = "" if at_a_cut_off[0] == of_owner.total() else " for one owner"
-        context.warn_incomplete(
-            f"The file has exactly {at_a_cut_off[0]:,} rows{whose}, which is one of mem0's default cut-offs.",
-            _EXPORT_MORE,
-        )
+    total = of_owner.total()
+    is_counted = file.head.get("count") == total and "next" in file.head
+    for owner, count in () if is_counted else [("", total), *of_owner.items()]:
+        if count in _MEM0_CUT_OFFS:
+            whose = "" if count == total else " for one owner"
+            sign = f"The file has exactly {count:,} rows{whose}, which is one of mem0's default cut-offs."
+            context.warn_of_round_count(owner, sign, _EXPORT_MORE)
     if "relations" in file.head:
         context.warn("mem0's graph relations are not imported.")
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from memadmin.transfer.files.dates import Dates
 from memadmin.transfer.files.json_rows import Row
-from memadmin.transfer.formats.columns import NAMES, Columns, key_of, listed, looks_like_owner
+from memadmin.transfer.formats.columns import NAMES, Columns, key_of, listed, may_tell_people_apart
 from memadmin.transfer.formats.metadata import fitted, is_vector
 from memadmin.transfer.records import LeftOut, Options, Record, Unreadable
 
@@ -20,6 +20,7 @@ Items = Iterator[Record | LeftOut]
 # What spreadsheets and databases write for an empty cell.
 _NOTHING = frozenset(("", "null", "n/a", "#n/a", "na", "nan", "nat", "none", "\\n", "-", "–", "—"))
 _NO_VALUE = frozenset(("NULL", "null", "N/A", "n/a", "#N/A", "#REF!", "NaN", "nan", "None", "\\N"))
+_YES_OR_NO = frozenset(("true", "false", "yes", "no"))
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 _SAID_FIRST = {"name": 0, "subject": 0, "predicate": 1, "object": 2, "text": 2, "content": 2}
 _NESTED_LEVELS = 2
@@ -38,6 +39,8 @@ class ReadContext:
     warnings: list[str] = field(default_factory=list)
     # Why the file may be only a part of its store, if there is a sign of that.
     incomplete: str = ""
+    # By owner, or "" for all: a count of rows that may be a cut-off, and may be chance.
+    round_counts: dict[str, str] = field(default_factory=dict)
     _values_warned_of: Counter[str] = field(default_factory=Counter)
 
     def warn(self, message: str) -> None:
@@ -50,8 +53,8 @@ class ReadContext:
             self._values_warned_of[column] += 1
             self.warn(message)
 
-    def warn_incomplete(self, sign: str, cure: str) -> None:
-        self.incomplete = self.incomplete or sign
+    def warn_of_round_count(self, owner: str, sign: str, cure: str) -> None:
+        self.round_counts.setdefault(owner, sign)
         self.warn(f"{sign} {cure}")
 
 
@@ -141,9 +144,9 @@ class Fields:
         return {
             name: str(value)
             for name, value in self.values.items()
-            if looks_like_owner(name)
-            and type(value) in (str, int, float)
-            and not is_nothing(value)
+            if may_tell_people_apart(name)
+            and (type(value) in (str, int, float) or (value and type(value) is list))
+            and not (is_nothing(value) or keyword(value) in _YES_OR_NO)
             and (name in self.left or name.partition(".")[0] in self.left)
         }
 

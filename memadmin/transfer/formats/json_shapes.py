@@ -62,7 +62,8 @@ def read_json(document: JsonFile, context: ReadContext) -> Items:
     total = max((head[key] for key in _TOTALS if type(head.get(key)) is int), default=0)
     is_a_page = any(head.get(key) for key in _NEXT_PAGE) or (head.get("previous") and not total)
     if is_a_page or total > document.row_count:
-        context.warn_incomplete("The file is one page of a longer list.", "Export the other pages too.")
+        context.incomplete = "The file is one page of a longer list."
+        context.warn(f"{context.incomplete} Export the other pages too.")
 
 
 class _NamedLists(JsonFile):

@@ -51,7 +51,8 @@ def read_langgraph(file: JsonFile, context: ReadContext) -> Items:
         yield item
     namespaces.check()
     if count == _SEARCH_LIMIT:
-        context.warn_incomplete(
+        context.warn_of_round_count(
+            "",
             f"The file has exactly {count} rows, which is where a LangGraph search stops by default.",
             "If the store has more, export again with a higher limit.",
         )

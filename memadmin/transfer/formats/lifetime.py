@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cache, lru_cache
 
-from memadmin.core.enums import Status
+from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.redaction import OPTIONAL_KINDS, redact
 from memadmin.transfer.formats.columns import NAMES, key_of, listed
 from memadmin.transfer.formats.fields import Fields, is_nothing
@@ -32,7 +32,8 @@ _GRAVITY = list(_WORDS)
 _NO = frozenset(("false", "no", "n", "f", "0", "00", "never", "falsch", "faux", "falso", "nein", "non"))
 # A field such as `is_deleted` or `superseded_by` ends a row by having a value, and `is_active` by being false.
 _ENDS = "deleted removed forgotten tombstone tombstoned archived retracted revoked invalid invalidated "
-_ENDS += "disabled inactive deprecated obsolete outdated superseded replaced expired"
+_ENDS += "disabled inactive deprecated obsolete superseded replaced expired ended retired withdrawn "
+_ENDS += "outdated stale erased purged trashed contradicted"
 _MARKS = {
     name: _MEANINGS[word]
     for word in _ENDS.split()
@@ -48,18 +49,28 @@ _STATUS_NAMES = (*NAMES["status"], *_MARKS, *_UNLESS)
 # These may be about the fact's topic, such as the date of a booking, so one that does not fit costs no row.
 _LOOSE_DATES = ("validat", "validfrom", "created", "createdon", "timestamp", "date")
 _CHANGE_DATES = ("updatedat", "modifiedat", "lastmodified", "lastupdated", "updated", "modified")
-_ABOUT_AN_END = re.compile(r"ttl|expir|timetolive|validuntil|validthrough|end(?:date|sat|time)$|^until$")
+_ABOUT_AN_END = re.compile(
+    r"^ttl|ttl$|expir|timetolive|end(?:date|sat|son|time)$|^ends?$|until$|^(?:closed|cancell?ed|terminated)(?:at|on)$"
+)
 
 
 def read_lifetime(
-    fields: Fields, record: Record, holders: Sequence[str] = HOLDERS, *, through_the_day: bool = False
+    fields: Fields,
+    record: Record,
+    holders: Sequence[str] = HOLDERS,
+    *,
+    through_the_day: bool = False,
+    is_incidental: bool = False,
 ) -> None:
-    """`through_the_day` keeps a row until the end of a day that is given with no time, as mem0 does."""
-    read_dates(fields, record)
+    """`through_the_day` keeps a row until the end of a day that is given with no time, as mem0 does.
+
+    `is_incidental` says that the format has no date of its own, so one that cannot be read costs no row.
+    """
+    read_dates(fields, record, is_incidental=is_incidental)
     read_status(fields, record, holders)
     for key in fields.columns("expiry", _also_within(NAMES["expiry"], tuple(holders))):
         written = str(fields.get(key))
-        if key_of(written) not in _NO and (end := fields.moment(key)):
+        if key_of(written) not in _NO and (end := _end(fields, key)):
             is_a_day = ":" not in written and end.time() == datetime.min.time()
             end += timedelta(days=through_the_day and is_a_day and end.year < 9999)
             record.expires_at = min(end, record.expires_at or end)
@@ -72,10 +83,36 @@ def read_lifetime(
             )
 
 
-def read_dates(fields: Fields, record: Record) -> None:
+def _end(fields: Fields, key: str) -> datetime | None:
+    name, context = fields.name_of(key), fields.context
+    if not _is_the_applications(fields, "expiry", name):
+        return fields.moment(key)
+    try:
+        end = fields.moment(key)
+    except Unreadable:
+        context.warn(f"Where {listed([name])} is not a date, it is only kept as metadata.")
+        return None
+    if end and end <= context.now:
+        _warn_of_nested(fields, "expiry", name)
+    return end
+
+
+def _is_the_applications(fields: Fields, part: str, name: str) -> bool:
+    """Applications write what they like under `metadata`, such as a card's expiry or a loan's status."""
+    return "." in name and part not in fields.context.columns.chosen
+
+
+def _warn_of_nested(fields: Fields, part: str, name: str) -> None:
+    fields.context.warn(
+        f"{listed([name])} ends some rows. If it is about what a row describes, such as an order or a card, "
+        f"and not about the memory, choose none (--{part}-column)."
+    )
+
+
+def read_dates(fields: Fields, record: Record, *, is_incidental: bool = False) -> None:
     record.changed_at = next(filter(None, (_if_a_past_date(fields, key) for key in _CHANGE_DATES)), None)
     for key in fields.columns("date", (*NAMES["date"], *_LOOSE_DATES)):
-        is_loose = key in _LOOSE_DATES and "date" not in fields.context.columns.chosen
+        is_loose = (is_incidental or key in _LOOSE_DATES) and "date" not in fields.context.columns.chosen
         if not is_loose or _if_a_past_date(fields, key):
             record.observed_at = fields.moment(key)
             break
@@ -123,6 +160,8 @@ def _meaning(fields: Fields, key: str) -> str:
             f"The status {shown} in {listed([name])} is not known, so its rows count as current. "
             "If they have ended, write “retracted”. If it is no status, choose none (--status-column).",
         )
+    elif _MEANINGS[word] not in LIVE_STATUSES and _is_the_applications(fields, "status", name):
+        _warn_of_nested(fields, "status", name)
     return _MEANINGS.get(word, Status.ACTIVE)
 
 

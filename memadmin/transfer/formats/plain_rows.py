@@ -8,7 +8,7 @@ from memadmin.core.errors import Invalid
 from memadmin.transfer.files.json_rows import JsonFile, Row
 from memadmin.transfer.files.tables import Header, find_header, table_rows
 from memadmin.transfer.files.text import TextFile
-from memadmin.transfer.formats.columns import NAMES, Columns, key_of
+from memadmin.transfer.formats.columns import NAMES, Columns, key_of, listed
 from memadmin.transfer.formats.fields import Fields, Items, ReadContext, as_text, convert_each, is_nothing
 from memadmin.transfer.formats.lifetime import HOLDERS, read_lifetime
 from memadmin.transfer.records import Record, Skip, Unreadable
@@ -34,12 +34,22 @@ def read_fact(fields: Fields, *, through_the_day: bool = False) -> Record:
             "Some rows belong to an agent, an app or a run, and name no user. They all go to the owner that you "
             "gave. If each of those stands for a person, take the owner from there (--owner-column)."
         )
+    _warn_of_other_text(fields, record)
     read_kind(fields, record)
     record.original_id = foreign_id(fields)
     if name := fields.name_of("source"):
         source = fields.left.pop(name)
         fields.left |= {} if is_nothing(source) else {"source": source}
     return record
+
+
+def _warn_of_other_text(fields: Fields, record: Record) -> None:
+    for name, value in fields.left.items() if "text" not in fields.context.columns.chosen else ():
+        if key_of(name) in NAMES["text"] and value != record.text and not is_nothing(value):
+            fields.context.warn(
+                f"{listed([name])} may hold a row's text too, and is only kept as metadata. "
+                "If it is the memory, choose it (--text-column)."
+            )
 
 
 def finish(fields: Fields, record: Record) -> Record:
@@ -66,6 +76,9 @@ def read_kind(fields: Fields, record: Record, holders: Sequence[str] = HOLDERS) 
             record.kind = _KINDS.get(key_of(value), record.kind)
     if record.kind == Kind.WORKING:
         record.task = fields.text("task", "taskid")
+    if record.kind == Kind.WORKING and not record.task:
+        record.kind = Kind.EPISODIC
+        fields.context.warn("Working notes that name no task are kept as episodes.")
 
 
 def read_json_rows(file: JsonFile, context: ReadContext) -> Items:

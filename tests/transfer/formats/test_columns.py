@@ -25,7 +25,9 @@ def test_a_name_is_matched_whatever_its_case_and_separators(load, name):
 
 
 @pytest.mark.parametrize("owner", ["ana", ""])
-@pytest.mark.parametrize("name", ["customer_id", "Patient", "accountNumber", "E-Mail", "group_id", "Kunde"])
+@pytest.mark.parametrize(
+    "name", ["customer_id", "Patient", "accountNumber", "E-Mail", "group_id", "Kunde", "humanId", "user_hash"]
+)
 def test_an_unknown_column_that_looks_like_an_owner_stops_the_import(load, name, owner):
     table = f"{name},text\nc1,Has asthma\nc2,Is in debt\n"
     with pytest.raises(Invalid, match=f"“{name}”.*--owner-column"):
@@ -45,6 +47,32 @@ def test_an_owner_is_noticed_wherever_it_stands(load, content, column):
     with pytest.raises(Invalid, match=f"“{column}”"):
         load(content, owner="ana")
     assert list(load(content, owner_column=column).owners) == ["u1", "u2"]
+
+
+@pytest.mark.parametrize("name", ["actor_id", "author", "Speaker", "orgId"])
+def test_a_column_that_may_be_a_person_stops_it_only_if_it_varies(load, name):
+    with pytest.raises(Invalid, match=f"“{name}”.*--owner-column"):
+        load(f"{name},text\nc1,Has asthma\nc2,Is in debt\n", owner="ana")
+    assert load(f"{name},text\nc1,Has asthma\nc1,Is in debt\n", owner="ana").warnings == []
+    assert load(f"owner,{name},text\nbo,c1,Has asthma\nbo,c2,Is in debt\n").warnings == []
+
+
+def test_a_list_of_users_stops_it(load):
+    with pytest.raises(Invalid, match="“userIds”"):
+        load([{"memory": "Runs", "userIds": [user]} for user in ("u1", "u2")], owner="ana")
+
+
+def test_an_unknown_id_that_varies_under_one_given_owner_is_pointed_out(load):
+    [warning] = load("rider_id,message_id,text\nr1,m1,Has asthma\nr2,m2,Is in debt\n", owner="ana").warnings
+    assert "differ in “rider_id”" in warning
+
+
+def test_an_entitys_own_id_address_and_odd_date_cost_nothing(load):
+    entity = {"type": "entity", "entityType": "person", "observations": ["Runs"], "createdAt": "last week"}
+    lines = [entity | {"name": name, "entityId": name, "email": f"{name}@example.com"} for name in "AB"]
+    assert load(json_lines(lines), owner="ana").counts == {"claimed": 2}
+    with pytest.raises(Invalid, match="“tenant”"):
+        load(json_lines(entity | {"name": name, "tenant": name} for name in "AB"), owner="ana")
 
 
 def test_joined_lists_of_two_people_are_refused(load):
@@ -75,7 +103,9 @@ def test_entities_under_their_names_are_read(load):
 
 
 def test_other_columns_do_not_stop_it(load):
-    table = "text,agent_id,user_agent,account_type,uuid,customer\nRuns,a1,Firefox,gold,u-1,ana\n"
+    table = (
+        "text,agent_id,user_agent,account_type,uuid,customer,is_member\nRuns,a1,Firefox,gold,u-1,ana,TRUE\n"
+    )
     assert load(table, owner="ana").counts == {"claimed": 1}
 
 
@@ -131,6 +161,10 @@ def test_a_missing_column_is_named_with_those_that_there_are(load, options, mess
         ({"expires_at": "2020-01-01"}, "expired"),
         ({"invalid_at": "2024-01-01T00:00:00Z", "expired_at": None}, "expired"),
         ({"validUntil": 1600000000}, "expired"),
+        ({"t_invalid": "2020-01-01"}, "expired"),
+        ({"effectiveTo": "2020-01-01"}, "expired"),
+        ({"ended": True}, "expired"),
+        ({"retired_at": "2020-01-01"}, "retracted"),
         ({"status": "Retracted"}, "retracted"),
         ({"metadata": {"state": "archived"}}, "retracted"),
         ({"is_active": False}, "retracted"),
@@ -155,11 +189,34 @@ def test_marks_that_are_not_set_end_nothing(load):
     assert (report.counts, report.warnings) == ({"stored": 1}, [])
 
 
-@pytest.mark.parametrize("field", [{"status": "gold"}, {"ttl": 3600}, {"date": "next week"}])
+@pytest.mark.parametrize(
+    "field", [{"status": "gold"}, {"ttl": 3600}, {"date": "next week"}, {"content": "Swims"}]
+)
 def test_a_field_that_may_matter_and_is_not_understood_is_pointed_out(load, field):
     [warning] = load([row(**field)], trust=True).warnings
     assert f"“{next(iter(field))}”" in warning
     assert held("status", "metadata") == [("active", field)]
+
+
+def test_a_cards_expiry_in_metadata_costs_no_row(load):
+    [warning] = load([row(metadata={"expiry": "12/27"})], trust=True).warnings
+    assert (held("status", "metadata"), "“metadata.expiry”" in warning) == (
+        [("active", {"expiry": "12/27"})],
+        True,
+    )
+
+
+@pytest.mark.parametrize(("part", "value"), [("status", "rejected"), ("expiry", "2020-01-01")])
+def test_metadata_that_ends_a_row_is_pointed_out(load, part, value):
+    rows = [row(metadata={part: value})]
+    [warning] = load(rows, dry_run=True).warnings
+    assert f"--{part}-column" in warning
+    assert load(rows, **{f"{part}_column": "none"}).counts == {"claimed": 1}
+
+
+def test_a_working_note_with_no_task_is_kept_as_an_episode(load):
+    assert "episodes" in load([row(type="working")]).warnings[0]
+    assert held("kind") == [("episodic",)]
 
 
 def test_a_status_column_can_be_turned_off(load):

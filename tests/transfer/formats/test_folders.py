@@ -127,3 +127,11 @@ def test_a_link_and_finder_litter_in_an_archive_are_not_pages(load):
     report = load(zipped({"notes/a.md": "A", link: "../b", "__MACOSX/notes/._a.md": "x"}), owner="ana")
     assert held("path") == [("/memories/a.md",)]
     assert left_out(report) == [("link.md", "skipped")]
+
+
+@pytest.mark.parametrize(("one", "other"), [("alpha.md", "Alpha.md"), ("Été/a.md", "été/b.md")])
+def test_names_that_differ_only_in_case_are_kept_and_pointed_out(load, one, other):
+    [together] = load(zipped({one: "A", other: "B"}), dry_run=True, owner="ana").warnings
+    assert load(zipped({one: "A", "c.md": "C"}), owner="ana", trust=True).warnings == []
+    assert load(zipped({other: "B", "c.md": "C"}), owner="ana", trust=True).warnings == [together]
+    assert ("only in case" in together, held("text")) == (True, [("A",), ("B",), ("C",)])

@@ -99,6 +99,11 @@ class ChoicesForm(forms.Form):
         help_text=_("For a whole, later export. The preview lists what would go."),
         required=False,
     )
+    whole = forms.BooleanField(
+        label=_("The export is whole"),
+        help_text=_("You have checked that nothing is missing, although its size suggests so."),
+        required=False,
+    )
     owner_column = _column_field(_("Customer column"))
     text_column = _column_field(_("Text column"))
     subject_column = _column_field(_("Subject column"))
