@@ -1,10 +1,8 @@
-"""The staff sidebar, labels for findings and the policy, and the MCP snippets shown with a new key."""
+"""The staff sidebar, and labels for findings and the policy."""
 
-import json
-import shlex
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import template
 from django.conf import settings
@@ -12,7 +10,6 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from memadmin.access.actors import staff_actor
-from memadmin.mcp.auth import SAMPLE_OWNER
 from memadmin.models import Dream
 from memadmin.review.nav_counts import get_nav_counts
 from memadmin.web.components import badge
@@ -115,33 +112,3 @@ def outcome_badge(dream: Dream) -> SafeString:
 @register.filter
 def discards(dream: Dream) -> str:
     return ", ".join(f"{labels.DISCARDS[why]} ({count})" for why, count in dream.discarded.items())
-
-
-class Snippet(NamedTuple):
-    client: str
-    file: str
-    text: str
-
-
-@register.simple_tag
-def mcp_snippets(address: str, key: str, is_bound: object) -> list[Snippet]:
-    url = f"{address}/mcp"
-    headers = {"Authorization": f"Bearer {key}"} | ({} if is_bound else {"X-Memadmin-Owner": SAMPLE_OWNER})
-    command = [f"claude mcp add --transport http memadmin {shlex.quote(url)}"]
-    command += [f"--header '{name}: {value}'" for name, value in headers.items()]
-    table = ", ".join(f'"{name}" = "{value}"' for name, value in headers.items())
-
-    def as_json(section: str, **server: str) -> str:
-        return json.dumps({section: {"memadmin": {**server, "headers": headers}}}, indent=2)
-
-    return [
-        Snippet("Claude Code", "", " \\\n  ".join(command)),
-        Snippet("Cursor", "~/.cursor/mcp.json", as_json("mcpServers", url=url)),
-        Snippet("VS Code", "mcp.json", as_json("servers", type="http", url=url)),
-        Snippet(
-            "Codex",
-            "~/.codex/config.toml",
-            f'[mcp_servers.memadmin]\nurl = "{url}"\nhttp_headers = {{ {table} }}',
-        ),
-        Snippet("Gemini CLI", "~/.gemini/settings.json", as_json("mcpServers", httpUrl=url)),
-    ]

@@ -14,8 +14,8 @@ from memadmin.access.api_keys import add_key
 from memadmin.core.errors import Invalid
 from memadmin.core.policy import Policy
 from memadmin.models import Memory, Proposal
-from memadmin.templatetags.staff import mcp_snippets
 from memadmin.upkeep.policy import versions
+from memadmin.web.staff.settings.snippets import mcp_snippets
 from tests.fixtures.clients import new_key, run_async
 
 TOOLS = ["remember", "recall", "get_context", "propose_rule", "memory"]

@@ -185,6 +185,7 @@ urlpatterns = [
     path("settings/", settings_home, name="settings"),
     path("settings/agents/", api_keys.keys, name="settings_agents"),
     path("settings/agents/<int:agent_id>/mode/", api_keys.mode, name="settings_agent_mode"),
+    path("settings/agents/keys/<uuid:key_id>/arrival/", api_keys.arrival, name="settings_key_arrival"),
     path("settings/agents/keys/<uuid:key_id>/revoke/", api_keys.revoke, name="settings_key_revoke"),
     path("settings/staff/", members.members, name="settings_staff"),
     path(

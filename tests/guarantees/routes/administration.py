@@ -29,6 +29,7 @@ ROWS = [
     Row("settings_agents", "POST", ADMIN, data=lambda world: {"agent": "new", "scopes": "read"}),
     Row("settings_agent_mode", "GET", ADMIN, agent),
     Row("settings_agent_mode", "POST", ADMIN, agent, lambda world: {"mode": "add"}),
+    Row("settings_key_arrival", "GET", ADMIN, key),
     Row("settings_key_revoke", "GET", ADMIN, key),
     Row("settings_key_revoke", "POST", ADMIN, key),
     Row("settings_staff", "POST", ADMIN, data=lambda world: {"email": "new@example.com", "role": "admin"}),

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_safe
 
 from memadmin.access.api_keys import add_key, revoke_key, set_agent_mode
 from memadmin.core import limits
@@ -19,9 +19,11 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Mode, Scope
 from memadmin.core.errors import Problem
 from memadmin.models import Agent, ApiKey
+from memadmin.review.key_arrival import get_arrival
 from memadmin.web.components import badge, link, visible, when
 from memadmin.web.responses import success_response
 from memadmin.web.staff.decorators import admin_view, auditor_view
+from memadmin.web.staff.settings.snippets import TRIAL_OWNER, code_snippets, mcp_snippets
 from memadmin.web.staff.tables import Column, KeysetTable
 from memadmin.web.wording import staff_message
 
@@ -164,8 +166,7 @@ def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
             form.add_error(None, staff_message(problem))
         else:
             # Not a redirect: the secret would have to be kept somewhere in between.
-            made = {"api_key": key, "key": secret, "address": settings.PUBLIC_URL, "tab": "agents"}
-            return render(request, "staff/settings/new_key.html", made)
+            return _show_new_key(request, key, secret)
     revoked = "revoked" in request.GET
     rows = ApiKey.objects.filter(revoked_at__isnull=not revoked).select_related("agent", "owner")
     context = {
@@ -176,6 +177,29 @@ def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
         "agent_names": Agent.objects.order_by("name").values_list("name", flat=True)[: limits.LIST_ROWS],
     }
     return render(request, "staff/settings/keys.html", context, status=422 if form.errors else 200)
+
+
+def _show_new_key(request: HttpRequest, key: ApiKey, secret: str) -> HttpResponse:
+    owner = key.owner.external_id if key.owner else TRIAL_OWNER
+    context = {
+        "tab": "agents",
+        "api_key": key,
+        "key": secret,
+        "address": settings.PUBLIC_URL,
+        "trial_customer": owner,
+        "code_snippets": code_snippets(settings.PUBLIC_URL, secret, owner),
+        "mcp_snippets": mcp_snippets(settings.PUBLIC_URL, secret, key.owner_id),
+    }
+    return render(request, "staff/settings/new_key.html", context)
+
+
+@admin_view
+@require_safe
+def arrival(request: HttpRequest, actor: Actor, key_id: UUID) -> HttpResponse:
+    """The part of the new key's screen that is polled. It knows the key only by its id."""
+    key = get_object_or_404(ApiKey, pk=key_id)
+    context = {"api_key": key, "arrival": get_arrival(actor, key)}
+    return render(request, "staff/settings/arrival.html", context)
 
 
 @admin_view
