@@ -17,6 +17,7 @@ from tests.fixtures.memories import remember
 CASES = [
     ("Branch is fix/ORD-1234-refund", ["ORD-1234", "ord1234", "fix/ORD-1234", "ORD 1234"], ["ORD-123", "ORD-12345"]),
     ("Docs at https://www.example.com/a/b?x=1", ["example.com", "www.example.com/a"], ["ample.com", "example.org"]),
+    ("Runs 2.4.1", ["v2.4", "V2.4.1"], ["v2.41"]),
     ("Runs v3.11.4", ["3.11", "3.11.4", "v3.11"], ["3.1", "311", "31.1"]),
     ("Calls os.path.join and getUserById", ["os.path", "path.join", "get_user_by_id", "getUser"], ["os.join"]),
     ("Opened INC0042", ["INC-0042", "inc_0042", "INC 0042", "0042"], ["INC-0043"]),

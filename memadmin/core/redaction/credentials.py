@@ -135,7 +135,7 @@ SHAPES = (
     _after("Azure storage", "Key=", "(?:Account|SharedAccess)Key=", "[A-Za-z0-9+/]{40,}+={0,2}"),
     _after("Signed URL", "sig=", "[?&]sig=", "[A-Za-z0-9%+/=]{40,}+"),
     _after("Signed URL", "Signature=", "[?&]X-(?:Amz|Goog)-Signature=", f"{_HEX}{{64,}}+"),
-    _after("Sentry DSN", "@", "https://", f"{_HEX}{{32}}(?=@)"),
+    _after("A URL's user, as in a Sentry DSN", "@", "https://", f"{_ALNUM}{{28,}}+(?=@)"),
     _after("Slack webhook", "hooks.slack.com", r"hooks\.slack\.com/[a-z]{1,12}/", "[A-Za-z0-9/]{30,}+"),
     _after("Discord webhook", "/api/webhooks/", "/api/webhooks/[0-9]{15,22}/", f"{_URLSAFE}{{40,}}+"),
     _after(

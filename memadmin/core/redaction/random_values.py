@@ -19,6 +19,24 @@ _SPOKEN = re.compile(
     r"(?: (?:is|was|now|ist|lautet|est|es|é):?|:) [\"'`]?\Z",
     re.I,
 )
+# What can stand between a name and its value without naming anything else: signs, an aside, a type, `value`.
+_BRIDGED = re.compile(
+    rf"{_NAME}(?P<bridge>(?:[ \t\"'`*\[\]{{}}|=:,<>?&→–—-]|\([^()\n]{{1,30}}\)(?: is)?|\(|\n *(?=value|default)"
+    r"|(?<=[-_][Kk][Ee][Yy]) to\b|\b(?:value|val|default|body|[Ss]tr(?:ing)?|d['’]API)\b){1,40}+)\Z"
+)
+# `getKey("…")` and `KeyError("…")` are given an id.
+_TAKES_A_SECRET = re.compile(r"\b(?:set|with|use|auth|api|access)\w*(?:key|token|secret)\([\"']", re.I)
+_NAMED_AFTERWARDS = re.compile(
+    r"[\"'`]? (?:is|as) (?:the|my|our|your|her|his|their) (?!page |next |sync )(?:[\w-]+ )?"
+    r"(?:(?:api|access|secret|private|licen[cs]e) key|token|secret|password)(?= (?:for|to|of|in|on)\b|[.,;]|$)",
+    re.I | re.M,
+)
+# Places where only a credential goes.
+_SIGNING_IN = re.compile(
+    r"(?:\bcurl\b.* (?:-u|--user) ?|\blogin\b.* -p ?|\bCookie: (?:.*; )?[\w.-]*(?:sess|sid|auth)\w*="
+    r"|\b(?:access|authori[sz]ation) code(?: is)?:? )[\"']?\Z",
+    re.I,
+)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][a-zß-ÿ]*")
 _SECRET = frozenset(
     """key keys apikey appkey token tokens secret secrets password passwd credential credentials schlüssel clé clave
@@ -68,8 +86,11 @@ def find_random_values(text: str) -> Iterator[tuple[int, int]]:
             start += 1
         if not _is_random(match[0][:_JUDGED_CHARS]) or _FILE_ENDING.match(text, end):
             continue
+        if lead.endswith(("=' ", '=" ')):  # That quote closes a string, as in `git log -S'KEY=' COMMIT`.
+            continue
         names = (pattern.search(lead) for pattern in (_ASSIGNED, _SPOKEN))
-        if any(named and _names_a_secret(named, match[0]) for named in names):
+        is_named = any(named and _names_a_secret(named, match[0]) for named in names)
+        if is_named or _is_named_from_afar(lead, match) or _SIGNING_IN.search(lead):
             yield start, end
     for match in _AFTER_KEY.finditer(text):
         value, start = match["value"], match.start("value")
@@ -78,6 +99,16 @@ def find_random_values(text: str) -> Iterator[tuple[int, int]]:
         named = _ASSIGNED.search(text[max(0, start - _LOOK_BACK) : start])
         if named and named["name"].lower() != "key" and _names_a_secret(named, value):
             yield match.span("value")
+
+
+def _is_named_from_afar(lead: str, value: re.Match[str]) -> bool:
+    if _NAMED_AFTERWARDS.match(value.string, value.end()):
+        return True
+    named = _BRIDGED.search(lead)
+    if not named or (named["name"].lower() == "key" and (named["before"] or "").lower() != "api"):
+        return False
+    is_a_call = named["bridge"].startswith("(")
+    return (not is_a_call or bool(_TAKES_A_SECRET.search(named[0]))) and _names_a_secret(named, value[0])
 
 
 def _is_random(value: str) -> bool:

@@ -29,6 +29,7 @@ _DIGIT = re.compile(r"\d")
 _INSIDE_A_NUMBER = re.compile(r"[ ,'’]|\)[ -]?| ?\(| [-/] |[\u2010-\u2015]")
 _LABELLED_NUMBER = re.compile(r"\b([^\W\d_]{2,8})(?: #?|[\u2010-\u2015])(\d{1,20}(?:\.\d{1,4}){0,2})\b")
 _NUMBER_AND_UNIT = re.compile(r"\b(\d{1,9}(?:\.\d{1,4})?) ([A-Za-z]{1,3})\b")
+_VERSION_NUMBER = re.compile(r"[vV]\d+(?:\.\d+)+")
 _INTERNATIONAL = re.compile(r"\+(\d{9,15})\b")
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002ffff]")
 _HANGUL = re.compile("[\uac00-\ud7a3]")
@@ -211,6 +212,8 @@ def _words(token: str, languages: Languages) -> list[Wanted]:
 def _identifier(token: str) -> Wanted:
     whole = spellings.compact(token)
     ways = [(whole,), spellings.asked_parts(token), (whole.removesuffix(".00"),)]
+    if _VERSION_NUMBER.fullmatch(token):
+        ways.append(spellings.asked_parts(token[1:]))
     return Wanted(tuple(dict.fromkeys(ways)), exact=(_WHOLE + whole,))
 
 

@@ -174,6 +174,10 @@ def test_a_subject_or_field_name_says_what_its_text_is(label, text, expected):
 
 
 def test_a_value_is_judged_as_well_as_its_name():
-    # Nothing names this one.
-    assert list(errors("secrets", fills=5)[0]) == ['client = Acme("«b62:40»")']
-    assert not errors("lookalikes", fills=5)[0]
+    # Nothing near these names them.
+    assert set(errors("secrets", fills=3)[0]) == {
+        'client = Acme("«b62:40»")',
+        "The CI logs in with «b62:40»",
+        "Here's the token, don't share it: «url:43»",
+    }
+    assert list(errors("lookalikes", fills=3)[0]) == ["Bought the token «b62:44» on Solana"]
