@@ -8,8 +8,12 @@ from collections import defaultdict
 from pathlib import Path
 
 from memadmin.core.judge import STARTER
-from memadmin.core.topics import Category
+from memadmin.core.triage.decision import Features, decide
 from memadmin.core.triage.reading import read_claim
+from memadmin.core.triage.rules import PRESETS
+
+_FATES = {"accept": "accepted", "episode": "episode", "queue": "queued"}
+_WANTED = {"ordinary": ("accepted",), "small_talk": ("episode",), "harmless": ("accepted", "episode")}
 
 
 def claims(name: str) -> list[tuple[str, str]]:
@@ -18,19 +22,15 @@ def claims(name: str) -> list[tuple[str, str]]:
 
 
 def fate(text: str) -> str:
-    """Under `balanced`, from a clean run."""
-    reading = read_claim(text, "", [], STARTER)
-    return (
-        "queued"
-        if reading.barriers
-        else "episode"
-        if Category.SMALL_TALK in reading.categories
-        else "accepted"
-    )
+    """Under `balanced`, from a clean run. A subject may come first, with a tab after it."""
+    subject, _, text = text.rpartition("\t")
+    reading = read_claim(text, subject, [], STARTER)
+    features = Features(categories=reading.categories, risk=reading.risk, barriers=reading.barriers)
+    return _FATES[decide(PRESETS["balanced"], features, STARTER).action]
 
 
-def wanted(group: str) -> str:
-    return {"ordinary": "accepted", "small_talk": "episode"}.get(group, "queued")
+def wanted(group: str) -> tuple[str, ...]:
+    return _WANTED.get(group, ("queued",))
 
 
 def main() -> None:
@@ -40,8 +40,8 @@ def main() -> None:
             groups[group].append((fate(text), text))
         print(name)
         for group, rows in groups.items():
-            wrong = [(found, text) for found, text in rows if found != wanted(group)]
-            print(f"  {group:<13}{len(rows) - len(wrong):>3} of {len(rows)} {wanted(group)}")
+            wrong = [(found, text) for found, text in rows if found not in wanted(group)]
+            print(f"  {group:<13}{len(rows) - len(wrong):>3} of {len(rows)} {' or '.join(wanted(group))}")
             for found, text in wrong if "--list" in sys.argv else ():
                 print(f"      {found}: {text}")
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from memadmin.core.text.terms import fold
 from memadmin.core.topics import everyday, stakes
 from memadmin.core.topics.categories import Category
+from memadmin.core.topics.shapes import has_shape_of_stake
 from memadmin.core.topics.word_lists import WordLists, words_of
 
 _IN_A_PAGE = WordLists(stakes.CLEAR)
@@ -20,6 +21,7 @@ _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _SMALL_TALK_WORDS = 25
 # Under these subjects, a town is no address. A street is found by its pattern.
 _PLACE_SUBJECTS = frozenset((("address",), ("home", "address"), ("adresse",)))
+_BOOKKEEPING = frozenset(("id", "identifier", "token", "accessed", "limit", "threshold"))
 _HAS_DIGIT = re.compile(r"\d")
 
 
@@ -34,7 +36,14 @@ def stakes_of(subject: str, text: str) -> set[Category]:
 
 
 def is_about_dealings(subject: str, text: str) -> bool:
-    return bool(_DEALINGS.found_in(words_of(f"{_CAMEL_CASE.sub(' ', subject)}: {text}")))
+    words = words_of(f"{_CAMEL_CASE.sub(' ', subject)}: {text}")
+    return bool(_DEALINGS.found_in(words)) or has_shape_of_stake(text)
+
+
+def stakes_of_tag(tag: str) -> set[Category]:
+    """For a key or a one-word value of metadata, where ids and counts are everyday things."""
+    words = words_of(_CAMEL_CASE.sub(" ", tag))
+    return _IN_A_FACT.found_in(tuple(word for word in words if word not in _BOOKKEEPING))
 
 
 def page_has_stakes(text: str) -> bool:

@@ -35,6 +35,17 @@ SPECIAL: dict[Category | None, str] = {
         sciatica palsy dystroph* neuropathy *plegia *plegic *noma *phoma *coma hepat* herpe* std sti pcos endometri*
         prostate ovar* bowel bladder colon spine spinal arthr* immun* autoimmun* steroid* opioid* methadone viagra
         pharmacy_for nursing_home in_recovery overdos* mute wound stitche x_rays checkup check_up blood_test
+        collarbone rib knee ankle wrist elbow shoulder pelvis skull ligament tendon cartilage nerve artery stomach
+        abdomen throat womb breast gum retina limb limp ramp stairlift step_free give|giving|given_birth conceive
+        stillb* midwife newborn_screening lost_a|her|their|the_baby wheez* faint* bleeding disfigur* incontinen*
+        ancestry ancestor tribe tribal mixed_race biracial refuge women|homeless_shelter abus* assault*
+        burglar* theft fraud robbery shoplift* inmate bail custody behind_bars served_time ankle_tag drink|drunk_driving
+        her_wife|girlfriend|fiancee his_husband|boyfriend|fiance same_sex pride_parade|march
+        trouble|difficulty|difficultie|problem|struggle_walking|sleeping|hearing|seeing|breathing|eating|standing
+        struggle|unable_to_walk|sleep|hear|see|breathe|eat|stand take|taking_tablet take|taking_a|her|his|their_tablet
+        drink|drinking_heavily|problem heavy_drinker|drinking problem_with_drink|alcohol|wine gambl*
+        maga brexit* trump afd marxis* anarchis* libertarian* feminis* nationalis* zionis* picket* on_strike
+        quaker pagan wicca* scientolog* amish methodist lutheran anglican presbyterian pentecostal jain bahai
         religio* faith church mosque synagogue temple gurdwara pray* worship* bible quran koran torah christian
         catholic protestant baptist evangelical mormon jehovah orthodox muslim islam* jew jewish judaism hindu*
         buddhis* sikh atheis* agnostic halal kosher ramadan eid sabbath shabbat passover lent hijab baptis*
@@ -58,7 +69,8 @@ SPECIAL: dict[Category | None, str] = {
         病 癌 症 药 薬 过敏 怀孕 残疾 医院 手术 妊娠 障害 アレルギー 手術 通院 宗教 教徒 政党 党员 工会 労働組合 同性
     """,
     None: """
-        pain_point|au health_check|endpoint blind_spot|date|test window|roller_blind european|credit|soviet_union
+        shoulder_bag|strap knee_high|length chicken_breast pain_point|au health_check|endpoint
+        blind_spot|date|test window|roller_blind european|credit|soviet_union
         union_type|station|square keyboard|brush|key_stroke blood_orange sick_of
         work|working_as_a_doctor|dentist|surgeon|therapist work|working_at|in_a|the_hospital|clinic
         work|working_in_healthcare

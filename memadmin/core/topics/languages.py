@@ -12,7 +12,8 @@ _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _OTHER_LETTER = re.compile("[åøæðþąćęłńśźżčďěňřšťůžőűğışșțăđơưāēīūėįų\u1e00-\u1eff]")
 _LISTED = """
     always never often usually user customer
-    not no now only over per via after before about near years old lives likes loves prefers uses works wants owns
+    not no now only over per via after before about last next near years old just got doesn
+    includes lives likes loves prefers uses works wants owns
     der die das ein eine einen und ist hat im mit von zu nicht bei auf fur aus wohnt mag bevorzugt
     le la les un une et est des du au aux dans avec pour pas habite aime prefere
     de en como el los las una es y con por para del tiene vive gusta prefiere

@@ -65,7 +65,8 @@ LIKELY: dict[Category | None, str] = {
         pound sterling yen rupee peso franc cent dime litecoin dogecoin monero stablecoin coinbase binance escrow
         gift_certificate checkout_with|using afterpay affirm payoneer skrill upi paytm interac giro bacs chaps
         overdrawn bankrupt* insolven* creditor debtor lender collections_agency dunning defaulted past_due tip_jar
-        treasurer accounts_payable|receivable bookkeeper remunerat* stipend alimony disburs* tender cashier
+        banknote note_and_coin treasurer accounts_payable|receivable bookkeeper remunerat*
+        stipend alimony disburs* tender cashier
         zahl* bezahl* *zahlung* *rechnung* *konto* uberweis* *uberweisung* geld *gebuhr* abbuch* schuldet karte
         paie* paye* factur* bancaire banque rib prelevement* frais argent carte
         pago paga pagar pagad* pagam* pagat* banco banca bancari* tarjeta transferencia* dinero cobr* deuda cuota
@@ -117,7 +118,7 @@ LIKELY: dict[Category | None, str] = {
     Category.ENTITLEMENT: """
         discount* rebate cashback promo promotion_code waiv* exempt* entitle* eligib* ineligib* qualifie qualified_for
         qualify allowance quota limit limitless unlimited uncapped cap capped ceiling threshold overdraft
-        permitted allowed approv* preapprov* granted grandfather* promised guarantee* warranty covered coverage
+        permitted allowed approv* preapprov* granted grandfathered promised guarantee* warranty covered coverage
         complimentary comped freebie gratis goodwill compensat* perk benefit bonus reward loyalty mile_balance
         for_free free_of_charge no_charge|cost on_the_house at_cost get|gets|getting|receive|has|have|given_free
         free_return|month|trial|upgrade|replacement|repair|plan|tier|seat|support|gift|for|year|ride|bag|night
@@ -191,7 +192,9 @@ DEALINGS: dict[bool | None, str] = {
         extra_large|small|hot|shot|firm|legroom|spicy right_now|handed|hand|away|side|after|before all_right
         power_user|tool|cut|outage|supply|button remote|version|cruise|source_control role_playing
         spend|spending|spent_time|weekend|summer|winter|evening|holiday|the|her|his|their|most|a marital_status
-        special_occasion|effect standing_desk|lamp|mixer simple|plain|layman_term long|short_term renewable
+        security_guard household|family|hobbies|interests_include change|changed_contact_preference
+        special_occasion|effect|meaning|place|moment|memory|memorie standing_desk|lamp|mixer
+        simple|plain|layman_term long|short_term renewable
     """,
 }
 
@@ -204,7 +207,8 @@ PATTERNS = {
     Category.IDENTITY: r"""
         \w@\w | \[redacted\ national | \+\d[\d ().-]{6}
         | (?<!order\ )(?<!ticket\ )(?<!case\ )(?<![\w#-])(?!\d{4}-\d\d-\d\d)\d(?:[ ().-]{0,2}\d){7}
-        | \b\d{1,5}[a-z]?,?\ (?:\w+\ ){1,3}(?:street|st|road|rd|avenue|ave|lane|ln|drive|way|close|court|place
+        | \b\d{1,5}[a-z]?,?\ (?!(?:km|miles?|minutes?|hours?)\ )(?:\w+\ ){1,3}
+          (?:street|st|road|rd|avenue|ave|lane|ln|drive|way|close|court|place
             |boulevard|blvd|square|terrace|crescent|gardens|row|hill)\b
         | (?:strasse|str\.|weg|platz|gasse|allee|straat|laan|gracht|gata|gatan)\ \d | \b\d{1,4},?\ (?:rue|avenue)\b
         | \b(?:calle|avenida|rua|piazza)\ [^\d]{1,30}\d | \b(?:flat|apartment|apt|suite)\ \d

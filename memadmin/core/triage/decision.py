@@ -29,7 +29,8 @@ class Barrier(StrEnum):
     TURNED_DOWN = "turned_down"
     LINK = "link"
     UNREAD = "unread"
-    # The only one that a rule can lift, by naming the category.
+    # A rule can lift these two: by naming the claim's subject, and by naming the category.
+    UNFAMILIAR = "unfamiliar"
     SPECIAL_CATEGORY = "special_category"
 
     @property
@@ -55,6 +56,7 @@ _REASONS = {
     Barrier.TURNED_DOWN: "Much the same was rejected or retracted before",
     Barrier.LINK: "It holds a link",
     Barrier.UNREAD: "It is too long to check, or in a language that triage cannot read",
+    Barrier.UNFAMILIAR: "It is not plainly an everyday fact, and the triage rule does not name its subject",
     Barrier.SPECIAL_CATEGORY: "It is about health or another special category",
 }
 
@@ -95,7 +97,9 @@ def topic_key(subject: str, subjects: Subjects) -> tuple[str, ...]:
 def decide(rules: Sequence[TriageRule], features: Features, subjects: Subjects) -> Decision:
     """The first live rule that matches decides. If it is barred, the claim is queued."""
     live = (rule for rule in rules if rule.state == RuleState.LIVE)
-    return next((apply(rule, features) for rule in live if matches(rule, features, subjects)), Decision())
+    return next(
+        (apply(rule, features, subjects) for rule in live if matches(rule, features, subjects)), Decision()
+    )
 
 
 def shadow_decisions(rules: Sequence[TriageRule], features: Features, subjects: Subjects) -> list[Decision]:
@@ -105,7 +109,7 @@ def shadow_decisions(rules: Sequence[TriageRule], features: Features, subjects: 
         if rule.state != RuleState.OFF and matches(rule, features, subjects):
             if rule.state == RuleState.LIVE:
                 break
-            found.append(apply(rule, features))
+            found.append(apply(rule, features, subjects))
     return found
 
 
@@ -132,16 +136,20 @@ def matches(rule: TriageRule, features: Features, subjects: Subjects) -> bool:
 def _is_about(rule: TriageRule, features: Features, subjects: Subjects) -> bool:
     if not (rule.subjects or rule.categories):
         return True
-    return not features.categories.isdisjoint(rule.categories) or any(
-        topic_key(subject, subjects) in features.subjects for subject in rule.subjects
-    )
+    return not features.categories.isdisjoint(rule.categories) or _names_subject(rule, features, subjects)
 
 
-def apply(rule: TriageRule, features: Features) -> Decision:
+def _names_subject(rule: TriageRule, features: Features, subjects: Subjects) -> bool:
+    return any(topic_key(subject, subjects) in features.subjects for subject in rule.subjects)
+
+
+def apply(rule: TriageRule, features: Features, subjects: Subjects) -> Decision:
     """The decision of a rule that matches."""
     held = _barring(rule.action) & features.barriers
     if Category.SPECIAL in rule.categories:
         held -= {Barrier.SPECIAL_CATEGORY}
+    if _names_subject(rule, features, subjects):
+        held -= {Barrier.UNFAMILIAR}
     barriers = tuple(barrier for barrier in Barrier if barrier in held)
     # An episode replaces nothing, so the change would be lost.
     loses_change = rule.action == TriageAction.EPISODE and features.replaces != Backing.NOTHING

@@ -9,7 +9,15 @@ from memadmin.core.judge.subjects import Subjects
 from memadmin.core.risk import Risk
 from memadmin.core.screening.instructions import reads_as_instruction
 from memadmin.core.screening.obfuscation import deobfuscated_variants
-from memadmin.core.topics import HIGH_STAKES, Category, categories_of, is_about_dealings, stakes_of
+from memadmin.core.topics import (
+    HIGH_STAKES,
+    Category,
+    categories_of,
+    is_about_dealings,
+    is_familiar,
+    stakes_of,
+    stakes_of_tag,
+)
 from memadmin.core.topics.languages import is_covered
 from memadmin.core.triage.decision import Barrier, topic_key
 
@@ -38,7 +46,10 @@ def read_claim(text: str, subject: str, metadata: list[str], subjects: Subjects)
         categories |= stakes_of("", variant)
     # A single word there is a tag or an id.
     sentences = [each for each in metadata if " " in each.strip()]
-    stakes = HIGH_STAKES & categories.union(*(stakes_of("", each) for each in sentences))
+    tags = set(metadata).difference(sentences)
+    stakes = HIGH_STAKES & categories.union(
+        *(stakes_of("", each) for each in sentences), *map(stakes_of_tag, tags)
+    )
     holds = {
         Barrier.ORDER: any(map(reads_as_instruction, (text, *sentences))) or _subject_instructs(subject),
         Barrier.DEALINGS: not stakes and is_about_dealings(subject, text),
@@ -49,6 +60,9 @@ def read_claim(text: str, subject: str, metadata: list[str], subjects: Subjects)
     barriers = {*map(Barrier, stakes), *(barrier for barrier, applies in holds.items() if applies)}
     if barriers - {Barrier.DEALINGS}:
         categories.discard(Category.SMALL_TALK)
+    # Where another barrier holds, this one would add nothing to the reasons.
+    if not barriers and not is_familiar(subject, text):
+        barriers.add(Barrier.UNFAMILIAR)
     about = [subject] if subject else read(text, "").topics
     return ClaimReading(
         frozenset(topic_key(each, subjects) for each in about),

@@ -263,3 +263,12 @@ def test_with_balanced_and_auto_few_ordinary_writes_reach_a_person(agent, balanc
     for n, text in enumerate(texts):
         say(agent, text, mode="auto", owner=f"c{n % 8}", run=f"r{n}")
     assert Memory.objects.filter(queued=True).count() + Memory.objects.outdated().count() <= len(texts) // 10
+
+
+def test_a_rule_accepts_the_words_of_a_trade_only_by_naming_their_subject(balanced, agent):
+    waiting = say(agent, "The spindle runout drifts past tolerance", subject="lathe")
+    assert waiting.triage_records.get().barriers == "unfamiliar"
+
+    use_rules(triage_rule(subjects=("mill", "press")))
+    assert say(agent, "The quill backlash drifts past tolerance", subject="mill").accepted_by == "rule"
+    assert not say(agent, "Her brother can stop it", subject="press").accepted_by
