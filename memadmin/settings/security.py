@@ -30,7 +30,7 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 SECURE_SSL_REDIRECT = _https and bool(TRUSTED_PROXIES)
 SECURE_SSL_HOST = urlsplit(CONFIGURED_URL).netloc or None
 # Calls from programs are redirected in `web.middleware.api_clients`, which spares the other hosts.
-SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics|mcp)$", r"^(api|mcp)/"]
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics|mcp)$", r"^(api|mcp|mem0)/"]
 SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60 if _https else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = _https
 SILENCED_SYSTEM_CHECKS = [

@@ -151,7 +151,11 @@ class RecordSpool:
             advance()
 
     def _add(self, record: Record, options: Options) -> None:
-        people = {name: value for name, value in record.other_people.items() if looks_like_owner(name)}
+        people = {
+            name: value
+            for name, value in record.other_people.items()
+            if looks_like_owner(name, of_a_page=bool(record.path))
+        }
         if not record.owner.strip():
             record.owner, self._used_default_owner = options.owner, True
             others = (name for name, value in people.items() if value != options.owner)

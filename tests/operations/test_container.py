@@ -39,6 +39,7 @@ def test_an_agent_calls_the_service_by_name_beside_a_public_address(embedded):
     assert [ask(host) for host in ("memadmin:8000", "store.internal", "eu.example.com")] == [200] * 3
     tools = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     assert "tools" in agent.post("/mcp", json=tools, headers={"Host": "memadmin:8000"}).json()["result"]
+    assert ask("memadmin:8000", "/mem0/v1/ping/") == 200
     assert ask("rebound.example") == 400
     assert ask("memory.example.com", **{"X-Forwarded-Proto": "https"}) == 200
     assert ask("memory.example.com") == "https://memory.example.com/api/v1/context?owner=ana"

@@ -51,6 +51,11 @@ _LIKE_AN_OWNER = re.compile(
     r"|e?mail(?:address)?|phone(?:number)?|namespace|(?:group|entity|profile|lead|peer|resource|subject)id)"
     r"|(?:first|last|full|display|sur)?name|list"
 )
+# On a page, these are about the entity or the block itself, and each of those gets its own page.
+_ITS_OWN = re.compile(
+    r"(?:metadata)?(?:entityid|uid|e?mail(?:address)?|phone(?:number)?|handle|login|about|contact"
+    r"|(?:first|last|full|display|sur)?name)"
+)
 _MOST_COLUMNS = 200
 
 
@@ -61,7 +66,9 @@ def key_of(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def looks_like_owner(name: str) -> bool:
+def looks_like_owner(name: str, *, of_a_page: bool = False) -> bool:
+    if of_a_page and _ITS_OWN.fullmatch(key_of(name)):
+        return False
     return len(name) < 100 and bool(_LIKE_AN_OWNER.fullmatch(key_of(name)))
 
 

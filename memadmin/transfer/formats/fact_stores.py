@@ -31,7 +31,9 @@ def read_mem0(file: JsonFile, context: ReadContext) -> Items:
 
 
 def _mem0(fields: Fields) -> Record:
-    record = read_fact(fields, through_the_day=True)
+    # On mem0's platform, `owner` is the account that all the users belong to.
+    owner_keys = ("userid",) if fields.name_of("organization") and fields.name_of("userid") else ()
+    record = read_fact(fields, owner_keys, through_the_day=True)
     record.run = fields.text("runid", "sessionid")
     return finish(fields, record)
 

@@ -114,7 +114,10 @@ def _row_format(row: Row, columns: Columns) -> str:
     keys = values.keys()
     if "value" in keys and ("namespace" in keys or {"prefix", "key"} <= keys):
         return "langgraph"
-    if "memory" in keys and not keys & {"owner", "ownerid", "text", "subject", "agents"}:
+    is_from_the_platform = {"userid", "organization"} <= keys and "text" not in keys
+    if "memory" in keys and (
+        is_from_the_platform or not keys & {"owner", "ownerid", "text", "subject", "agents"}
+    ):
         return "mem0"
     if "text" in columns.chosen:
         return "jsonl" if key_of(columns.chosen["text"]) in keys else ""

@@ -19,7 +19,7 @@ _SEARCH_LIMIT = 10
 # Segments that name a sort of memory, and so no person.
 _SORT = re.compile(
     "memor(?:y|ies)|facts?|(?:user)?profiles?|preferences|prefs|notes|episodes|triples|(?:chit)?chat|todos?"
-    "|instructions|semantic|episodic|procedural|users?|context|history|settings"
+    "|instructions|semantic|episodic|procedural|users?|customers|people|context|history|settings"
 )
 _CHOOSE = "Say which segment is the owner (--owner-segment N, where 0 is the first)."
 
@@ -136,6 +136,11 @@ class _Namespaces:
             self._sort = self._sort or (record.owner if _is_a_sort(record.owner) else "")
             if others := [each for each in namespace[:-1] if not _is_a_sort(each)]:
                 record.other_people["namespace"] = "/".join(others)
+        elif self._segment is None and _is_a_sort(record.owner):
+            self._context.warn(
+                f"The namespace {listed([record.owner])} is taken as the owner, so all its rows go to one. If they "
+                "are about different people, take the owner from the key or the value (--owner-column)."
+            )
 
     def check(self) -> None:
         if not self._first:

@@ -49,6 +49,7 @@ _STATUS_NAMES = (*NAMES["status"], *_MARKS, *_UNLESS)
 # These may be about the fact's topic, such as the date of a booking, so one that does not fit costs no row.
 _LOOSE_DATES = ("validat", "validfrom", "created", "createdon", "timestamp", "date")
 _CHANGE_DATES = ("updatedat", "modifiedat", "lastmodified", "lastupdated", "updated", "modified")
+_LIKE_A_DATE = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})(?:$|[T ]\d)")
 _ABOUT_AN_END = re.compile(
     r"^ttl|ttl$|expir|timetolive|end(?:date|sat|son|time)$|^ends?$|until$|^(?:closed|cancell?ed|terminated)(?:at|on)$"
 )
@@ -120,6 +121,24 @@ def read_dates(fields: Fields, record: Record, *, is_incidental: bool = False) -
             f"Where {listed([fields.name_of(key)])} is not a date in the past, it is only kept as metadata."
         )
     record.changed_at = record.changed_at or record.observed_at
+
+
+def warn_of_unread_date(fields: Fields, record: Record) -> None:
+    columns = fields.context.columns
+    if record.observed_at or columns.used["date"] or "date" in columns.chosen:
+        return
+    for name, value in fields.left.items():
+        if (
+            isinstance(value, str)
+            and _LIKE_A_DATE.match(value)
+            and name not in columns.used["status"]
+            and not _may_be_an_end(name)
+        ):
+            fields.context.warn_of_value(
+                "date",
+                f"{listed([name])} has dates, and is only kept as metadata, so rows are dated today. "
+                "If it says when they were written, choose it (--date-column).",
+            )
 
 
 def _if_a_past_date(fields: Fields, key: str) -> datetime | None:

@@ -1,7 +1,6 @@
 """The MCP memory server's graph: a page for each entity, whichever lines speak of it."""
 
 import pickle
-import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
@@ -28,10 +27,6 @@ _RELATION = ("relationtype", "relation", "relationship", "relationshiptype", "pr
 _NAME = ("name", "entityname", "entity")
 _OBSERVATIONS = ("observations", "observation", "contents", "content")
 _LINE_TYPES = ("entity", "relation", "relationship", "observation")
-_ITS_OWN = re.compile(
-    r"(?:metadata)?(?:entityid|uid|e?mail(?:address)?|phone(?:number)?|handle|login|about|contact"
-    r"|(?:first|last|full|display|sur)?name)"
-)
 
 
 @dataclass(slots=True)
@@ -91,10 +86,6 @@ class _LineReader:
             part = _Part(record, name, kind, _observations(fields), key_of(line_type) != "observation")
         read_lifetime(fields, record, is_incidental=True)
         finish(fields, record)
-        # An entity's own id or address puts nobody together, since each entity gets its own page.
-        record.other_people = {
-            name: value for name, value in record.other_people.items() if not _ITS_OWN.fullmatch(key_of(name))
-        }
         if not part.is_entity and record.has_ended(self._context.now):
             raise Skip("It had ended where it came from.")
         if record.metadata and not part.is_entity:

@@ -10,7 +10,7 @@ from memadmin.transfer.files.tables import Header, find_header, table_rows
 from memadmin.transfer.files.text import TextFile
 from memadmin.transfer.formats.columns import NAMES, Columns, key_of, listed
 from memadmin.transfer.formats.fields import Fields, Items, ReadContext, as_text, convert_each, is_nothing
-from memadmin.transfer.formats.lifetime import HOLDERS, read_lifetime
+from memadmin.transfer.formats.lifetime import HOLDERS, read_lifetime, warn_of_unread_date
 from memadmin.transfer.records import Record, Skip, Unreadable
 
 # mem0 can file a memory under one of these alone.
@@ -23,8 +23,8 @@ _KINDS = {
 }
 
 
-def read_fact(fields: Fields, *, through_the_day: bool = False) -> Record:
-    record = Record(owner=fields.owner(), text="", subject=fields.column("subject"))
+def read_fact(fields: Fields, owner_keys: Sequence[str] = (), *, through_the_day: bool = False) -> Record:
+    record = Record(owner=fields.owner(owner_keys), text="", subject=fields.column("subject"))
     read_lifetime(fields, record, through_the_day=through_the_day)
     record.text = text_of(fields)
     if not record.text.strip():
@@ -35,6 +35,7 @@ def read_fact(fields: Fields, *, through_the_day: bool = False) -> Record:
             "gave. If each of those stands for a person, take the owner from there (--owner-column)."
         )
     _warn_of_other_text(fields, record)
+    warn_of_unread_date(fields, record)
     read_kind(fields, record)
     record.original_id = foreign_id(fields)
     if name := fields.name_of("source"):

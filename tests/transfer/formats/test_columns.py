@@ -75,6 +75,24 @@ def test_an_entitys_own_id_address_and_odd_date_cost_nothing(load):
         load(json_lines(entity | {"name": name, "tenant": name} for name in "AB"), owner="ana")
 
 
+def test_the_account_on_mem0s_platform_is_not_the_owner(load):
+    rows = [{"memory": "Runs", "user_id": user, "owner": "acme", "organization": "Acme"} for user in "ab"]
+    report = load({"results": rows})
+    assert (report.format, list(report.owners), report.warnings) == ("mem0", ["a", "b"], [])
+
+
+def test_a_letta_blocks_own_name_does_not_stop_it(load):
+    blocks = [{"label": label, "value": "Runs", "name": label, "entity_id": label} for label in "ab"]
+    assert load({"agents": [], "blocks": blocks}, owner="ana").counts == {"claimed": 2}
+
+
+def test_a_langgraph_namespace_of_users_is_pointed_out(load):
+    rows = [{"namespace": ["users"], "key": user, "value": {"diet": user}} for user in "ab"]
+    assert "different people" in load(rows, dry_run=True).warnings[0]
+    report = load(rows, owner_column="key")
+    assert (list(report.owners), report.warnings) == (["a", "b"], [])
+
+
 def test_joined_lists_of_two_people_are_refused(load):
     with pytest.raises(Invalid, match="several people"):
         load(json_lines({"memories": [{"memory": "Runs"}], "user_id": user} for user in "ab"), owner="ana")
@@ -190,7 +208,14 @@ def test_marks_that_are_not_set_end_nothing(load):
 
 
 @pytest.mark.parametrize(
-    "field", [{"status": "gold"}, {"ttl": 3600}, {"date": "next week"}, {"content": "Swims"}]
+    "field",
+    [
+        {"status": "gold"},
+        {"ttl": 3600},
+        {"date": "next week"},
+        {"content": "Swims"},
+        {"recorded": "2021-03-01"},
+    ],
 )
 def test_a_field_that_may_matter_and_is_not_understood_is_pointed_out(load, field):
     [warning] = load([row(**field)], trust=True).warnings

@@ -207,6 +207,14 @@ def test_an_admin_chooses_columns_then_syncs_and_undoes_in_a_browser(visit, chec
     assert held("status") == [("active",)] * 3
 
 
+def test_the_list_says_that_a_sync_was_undone(client, upload, load, admin):
+    load("owner,text\nana,Runs\nana,Swims\n", store="crm")
+    load("owner,text\nana,Runs\n", store="crm", sync=True)
+    assert "Retracted 1</a>" in client.get("/imports/").text
+    undo_operation(admin, [Import.objects.latest("pk").ending])
+    assert "Retracted 1, since undone" in client.get("/imports/").text
+
+
 def test_the_mode_that_was_previewed_is_the_one_that_is_used(client, upload):
     content = b"owner,subject,text\nana,pet,Cat\nana,pet,Dog\n"
     assert "(“Facts on one subject” in the form)" in upload(content, trust="on").text

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
+from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -19,7 +20,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
-from memadmin.models import Import
+from memadmin.models import Import, Transition
 from memadmin.store.revocations import Revocations
 from memadmin.transfer import uploads
 from memadmin.transfer.importer import past_imports, retracted_memories
@@ -81,6 +82,13 @@ class ImportTable(KeysetTable):
     def _revocations(self) -> Revocations:
         return Revocations()
 
+    @cached_property
+    def _undone(self) -> set[UUID]:
+        endings = {record.ending for record in self.records if record.ending}
+        in_force = Transition.objects.filter(operation__in=endings, cancelled=False).values_list("operation")
+        cancelled = Transition.objects.filter(operation__in=endings).exclude(operation__in=in_force)
+        return set(cancelled.values_list("operation", flat=True).distinct())
+
     def render_source(self, record: Import) -> str:
         source = link(_source_url(record.ref), record.ref)
         if not record.file_name:
@@ -106,6 +114,8 @@ class ImportTable(KeysetTable):
         if record.ending is None:
             return result
         retracted = gettext("Retracted %s") % f"{record.counts['retracted']:,}"
+        if record.ending in self._undone:
+            return format_html("{} · {}", result, gettext("%s, since undone") % retracted)
         ending = link(reverse("decision", args=[record.ending]), retracted) if self.can_undo else retracted
         return format_html("{} · {}", result, ending)
 
