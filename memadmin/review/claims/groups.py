@@ -9,10 +9,12 @@ from uuid import UUID
 from django.db.models import OuterRef, Q, Subquery
 
 from memadmin.core.actors import Actor
+from memadmin.core.risk import Risk
 from memadmin.models import Memory, MemoryQuerySet, Reservation
 from memadmin.review.claims.bulk import BULK_ROWS, why_review_alone
 from memadmin.review.sources.blocks import from_blocked
 from memadmin.store.claim_impact import ClaimImpact, get_claim_impacts
+from memadmin.store.triage.exposure import is_outside
 
 FEWEST_CUSTOMERS = 3
 COUNTED = 1_000
@@ -62,6 +64,30 @@ def groups_of(actor: Actor, claims: Iterable[Memory]) -> dict[UUID, Group]:
         if by := next((by for by, third in zip(Alike, thirds, strict=True) if third), None):
             found[pk] = Group(by, getattr(rows[pk], by.column))
     return found
+
+
+def groups_to_decide(actor: Actor, claims: Iterable[Memory]) -> dict[UUID, Group]:
+    """Leaves out an agent's own claim that must be weighed against its customer's other memories.
+
+    Many customers move to one town. A group could only reject those claims, so they belong on cards.
+    """
+    found = groups_of(actor, claims)
+    same_text = Memory.objects.filter(pk__in=[pk for pk, group in found.items() if group.by is Alike.TEXT])
+    own = [
+        row
+        for row in same_text.with_excerpts()
+        if not is_outside(row) and Risk.GIVES_ORDERS not in Risk(row.risk)
+    ]
+    for pk, impact in get_claim_impacts(own, actor.now()).items():
+        if impact.replaced or impact.rivals:
+            del found[pk]
+    return found
+
+
+def next_customer(actor: Actor, group: Group, after: UUID | None = None) -> UUID | None:
+    """For going through a group a card at a time."""
+    rows = claims_in(actor, group).filter(**{"owner_id__gt": after} if after else {})
+    return rows.order_by("owner_id").values_list("owner_id", flat=True).first()
 
 
 def claims_in(actor: Actor, group: Group) -> MemoryQuerySet:

@@ -21,6 +21,8 @@ from memadmin.store.triage.support import with_verified_evidence
 
 # From this score, an unsure verdict was a real change in 99 of 100 of the judge's training pairs.
 LIKELY_CHANGE = 0.9
+# Unrelated facts score about 0. From this score, a writer who asked to replace may know better than the judge.
+POSSIBLE_CHANGE = 0.1
 
 
 class Caution(StrEnum):
@@ -74,6 +76,8 @@ def bearing_of(change: Change, claim: Memory) -> Bearing:
         older, newer = older_first(claim, other)
         if verdict is None or older is claim:
             verdict = _compare(older, newer, policy)
+        if claim.mode == Mode.REPLACE and other in bearing.rivals and _may_be_a_change(verdict):
+            verdict = verdict._replace(relation=Relation.UNSURE, reason=Reason.SAME_TOPIC)
         leaning = _leaning(older, newer, verdict, policy)
         if older.pk == claim.replaces_id and not claim.judge_reason:
             leaning = Leaning.NEWER  # Its writer named it.
@@ -118,6 +122,10 @@ def question_cautions(question: Question, leaning: Leaning) -> list[Caution]:
         Caution.UNSURE: leaning is Leaning.UNSURE,
     }
     return [caution for caution, applies in found.items() if applies]
+
+
+def _may_be_a_change(verdict: Verdict) -> bool:
+    return verdict.reason is Reason.NO_CONFLICT and verdict.score >= POSSIBLE_CHANGE
 
 
 def _may_repeat_outside_text(claim: Memory) -> bool:

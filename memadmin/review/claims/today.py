@@ -30,7 +30,7 @@ from memadmin.models import (
     SpotCheck,
     Transition,
 )
-from memadmin.review.claims.groups import Alike, Group, groups_of
+from memadmin.review.claims.groups import Alike, Group, groups_to_decide
 from memadmin.review.claims.harm import WAITS, harm_of
 from memadmin.review.claims.queue import QueueFilter, QueueTab, filter_queue, reserve_all
 from memadmin.review.triage import spot_checks
@@ -193,7 +193,7 @@ class _Ranking:
         read: set[UUID] = set()
         while True:
             chunk = list(rows.exclude(self._in_taken_group()).exclude(pk__in=read)[: _CHUNK + len(read)])
-            groups = groups_of(self.actor, chunk) if why is not Why.HANDED else {}
+            groups = groups_to_decide(self.actor, chunk) if why is not Why.HANDED else {}
             for row in chunk:
                 yield Item(row, why, groups.get(row.pk), getattr(row, "harm", harm_of(row)))
             if len(chunk) < _CHUNK + len(read):

@@ -211,3 +211,20 @@ def test_of_two_reviewers_at_once_one_decides(agent, reviewer, admin):
     card = card_of(reviewer)
     results = at_once(lambda: apply(reviewer, card), lambda: apply(admin, card))
     assert sum(isinstance(result, PlanChanged) for result in results) == 1
+
+
+@pytest.mark.parametrize(
+    ("subject", "older", "newer", "is_marked"),
+    [
+        ("job", "Works as a nurse", "Works as a teacher", True),
+        ("home_city", "Berlin", "Munich", True),
+        ("hobby", "Enjoys hiking", "Enjoys chess", False),
+    ],
+)
+def test_a_change_that_its_writer_meant_and_the_judge_missed_is_a_question(
+    agent, reviewer, subject, older, newer, is_marked
+):
+    first = claimed(agent, older, 5, subject=subject, mode="replace")
+    second = claimed(agent, newer, subject=subject, mode="replace")
+    work_card(reviewer)
+    assert (believed(), fresh(first).outdated_by) == ({older, newer}, second if is_marked else None)

@@ -140,3 +140,11 @@ def test_two_reviewers_are_given_different_customers(agent, reviewer, admin):
     day = get_today(admin)
     given = at_once(lambda: reserve_next_item(reviewer, day), lambda: reserve_next_item(admin, day))
     assert {item.memory.owner.external_id for item in given} == {"ana", "bo"}
+
+
+@pytest.mark.parametrize(("source", "kinds"), [("agent", ["card"] * 3), ("web", ["group"] * 2)])
+def test_customers_who_made_the_same_move_come_as_cards(agent, reviewer, source, kinds):
+    for name in "abc":
+        claimed(agent, "Lives in Porto", 5, source, subject="city", owner=name)
+        claimed(agent, "Lives in Lisbon", 1, source, subject="city", owner=name)
+    assert [item.kind for item in todays_items(reviewer, get_today(reviewer))] == kinds

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from typing import NamedTuple
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.contrib import messages
@@ -12,11 +13,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST, require_safe
 
-from memadmin.access.lookups import get_memory, get_owner
+from memadmin.access.lookups import NO_SUCH_MEMORY, get_memory, get_owner, parse_id
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.errors import Conflict, Invalid
-from memadmin.models import Memory, Owner
+from memadmin.models import Memory
 from memadmin.review.claims import groups
 from memadmin.review.claims.bulk import BULK_ROWS
 from memadmin.review.claims.card import Card, Choice, decide_card, preview_card, waiting_alone
@@ -53,10 +54,44 @@ class CardForm(NamedTuple):
         return cls(lines, flipped, was_previewed)
 
 
+class Place(NamedTuple):
+    """Where a card is in the reviewer's walk. Its address carries this."""
+
+    # Its first line.
+    start: int = 0
+    # For the cards of one group's customers: what they share, and one of the claims.
+    alike: str = ""
+    example: str = ""
+
+    @classmethod
+    def read(cls, request: HttpRequest) -> "Place":
+        start, alike = row_number(request.GET.get("start", "0"), "start"), request.GET.get("alike", "")
+        if alike not in list(groups.Alike):
+            return cls(start)
+        return cls(start, alike, str(parse_id(request.GET.get("example", ""), NO_SUCH_MEMORY)))
+
+    @property
+    def query(self) -> str:
+        given = {name: value for name, value in self._asdict().items() if value}
+        return f"?{urlencode(given)}" if given else ""
+
+    def url(self, owner_id: UUID, further: int = 0) -> str:
+        return reverse("card", args=[owner_id]) + self._replace(start=self.start + further).query
+
+    def next_url(self, actor: Actor, owner_id: UUID) -> str:
+        example = self.example and Memory.objects.visible_to(actor).filter(pk=self.example).first()
+        if not example:
+            return _next_url(owner_id)
+        by = groups.Alike(self.alike)
+        following = groups.next_customer(actor, groups.Group(by, getattr(example, by.column)), owner_id)
+        return self._replace(start=0).url(following) if following else _next_url(example.pk)
+
+
 @staff_view
 @require_safe
 def card(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
-    return _show(request, actor, preview_card(actor, get_owner(actor, owner_id), start=_start(request)))
+    start = Place.read(request).start
+    return _show(request, actor, preview_card(actor, get_owner(actor, owner_id), start=start))
 
 
 @reviewer_view
@@ -71,7 +106,7 @@ def preview(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
 @reviewer_view
 @require_POST
 def decide(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
-    owner, form, start = get_owner(actor, owner_id), CardForm.read(request.POST), _start(request)
+    owner, form, place = get_owner(actor, owner_id), CardForm.read(request.POST), Place.read(request)
     if not form.was_previewed:
         messages.info(
             request, _("This is what your choices would do. Nothing is decided until you apply them.")
@@ -83,11 +118,10 @@ def decide(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
         )
     except (Conflict, Invalid) as problem:
         error_response(request, problem)
-        return _show(request, actor, preview_card(actor, owner, form.flipped, start=start), problem.status)
-    to = _card_url(owner, start + len(done.left)) if done.more else _next_url(owner.pk)
-    return success_response(
-        request, _message(done), to=to, undo=done.operation, undo_to=_card_url(owner, start)
-    )
+        again = preview_card(actor, owner, form.flipped, start=place.start)
+        return _show(request, actor, again, problem.status)
+    to = place.url(owner.pk, len(done.left)) if done.more else place.next_url(actor, owner.pk)
+    return success_response(request, _message(done), to=to, undo=done.operation, undo_to=place.url(owner.pk))
 
 
 @staff_view
@@ -95,8 +129,7 @@ def decide(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
 def group(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
     claim = get_memory(actor, memory_id)
     found = groups.groups_of(actor, [claim]).get(claim.pk)
-    members = groups.preview_group(actor, found) if found else []
-    if not members:
+    if not found or not (members := groups.preview_group(actor, found)):
         return HttpResponseRedirect(reverse("claim", args=[claim.pk]))
     by_text = defaultdict(list)
     for member in members:
@@ -104,7 +137,9 @@ def group(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
     context = {
         "claim": claim,
         "group": found,
-        "texts": sorted(by_text.values(), key=len, reverse=True),
+        "texts": [
+            (each, _one_of_each_source(each)) for each in sorted(by_text.values(), key=len, reverse=True)
+        ],
         "claims": len(members),
         "customers": len({member.impact.claim.owner_id for member in members}),
         "is_cut": len(members) == BULK_ROWS,
@@ -112,16 +147,13 @@ def group(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
         "reasons": list(dict.fromkeys(why for member in members for why in reasons_for(member.impact))),
         "reservation": reserve_all(actor, [claim]) if actor.can_review else None,
         "next_url": _next_url(claim.pk),
+        "cards_url": Place(0, found.by, str(claim.pk)).url(members[0].impact.claim.owner_id),
     }
     return render(request, "staff/claims/group.html", context)
 
 
-def _start(request: HttpRequest) -> int:
-    return row_number(request.GET.get("start", "0"), "start")
-
-
-def _card_url(owner: Owner, start: int) -> str:
-    return reverse("card", args=[owner.pk]) + (f"?start={start}" if start else "")
+def _one_of_each_source(members: list[groups.Member]) -> list[Memory]:
+    return list({member.impact.claim.source_type: member.impact.claim for member in members}.values())
 
 
 def _next_url(after: UUID) -> str:
@@ -158,7 +190,7 @@ def _ended(shown: Card) -> list[Memory]:
 
 
 def _show(request: HttpRequest, actor: Actor, shown: Card, status: int = 200) -> HttpResponse:
-    rows, start = [line.memory for line in shown.lines], _start(request)
+    rows, place = [line.memory for line in shown.lines], Place.read(request)
     added = shown.plan.rows(Effect.ACTIVATED)
     context = {
         "card": shown,
@@ -167,10 +199,11 @@ def _show(request: HttpRequest, actor: Actor, shown: Card, status: int = 200) ->
         "ended": _ended(shown),
         "staying": [row for row in (*_standing(shown), *shown.facts) if row not in added],
         "grouped": groups.groups_of(actor, rows),
+        "still_claims": [line.memory for line in shown.left if not line.newer],
         "alone": waiting_alone(actor, shown.owner),
         "reservation": reserve_all(actor, rows) if actor.can_review else None,
-        "query": f"?start={start}" if start else "",
-        "rest_url": _card_url(shown.owner, start + len(rows)),
-        "next_url": _next_url(shown.owner.pk),
+        "query": place.query,
+        "rest_url": place.url(shown.owner.pk, len(rows)),
+        "next_url": place.next_url(actor, shown.owner.pk),
     }
     return render(request, "staff/claims/card.html", context, status=status)

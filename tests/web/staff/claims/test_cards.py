@@ -1,9 +1,11 @@
+import html
 import re
 
 import pytest
 from django.test import Client
 
 from memadmin.models import Memory, Owner
+from memadmin.review.claims.assignment import hand_over
 from memadmin.review.claims.card import MOST_LINES
 from memadmin.review.claims.today import set_capacity
 from tests.fixtures.cards import believed, claimed, send_card
@@ -30,7 +32,7 @@ def card_url(name):
 
 
 def beliefs(page):
-    return page.text.partition('id="beliefs"')[2].partition("And no longer")[0]
+    return page.text.partition('id="beliefs"')[2].partition("<h3")[0]
 
 
 def test_a_card_leads_to_the_next_and_undo_leads_back(screen, agent):
@@ -40,6 +42,7 @@ def test_a_card_leads_to_the_next_and_undo_leads_back(screen, agent):
     page = screen.get(START, follow=True)
     assert "Likes &lt;b&gt;jazz" in page.text
     assert ("Lives in Porto" in beliefs(page), "jazz" in beliefs(page)) == (True, False)
+    assert "jazz" in page.text.partition("And see as an unconfirmed claim")[2]
     page = send_card(screen, page)
     assert (at(page), "Approved 1 claim. 1 line still waits." in page.text) == (card_url("bo"), True)
     assert (at(press(screen, page, "Undo")), believed()) == (card_url("ana"), set())
@@ -159,3 +162,21 @@ def test_queries_do_not_grow_with_the_queue(screen, host, admin):
         if number in (3, 11):
             counts.append([queries(screen, path) for path in paths])
     assert counts[0] == counts[1]
+
+
+def test_a_group_that_cannot_be_approved_whole_is_walked_a_card_at_a_time(screen, agent):
+    for name, source in zip("abc", ("email", "web", "email"), strict=True):
+        claimed(agent, "Refunds go to the bank account", 0, source, owner=name)
+    page = screen.get(START, follow=True)
+    assert ('value="approve"' in page.text, "web<" in page.text, "email<" in page.text) == (False, True, True)
+    page = screen.get(html.unescape(re.search(r'href="([^"]+alike=[^"]+)"', page.text)[1]))
+    for name, choice in zip("abc", ("approve", "reject", "approve"), strict=True):
+        assert at(page) == card_url(name)
+        page = send_card(screen, send_card(screen, page, "preview", line_1=choice))
+    assert (at(page), [len(believed(name)) for name in "abc"]) == ("/claims/today/", [1, 0, 1])
+
+
+def test_today_says_that_a_claim_was_handed_to_you(screen, agent, admin, reviewer):
+    hand_over(admin, claimed(agent, "Has a dog").pk, reviewer.staff_id)
+    row = screen.get("/claims/today/").text.partition("data-item")[2]
+    assert ("Handed to you" in row, "With Remy" in row) == (True, False)
