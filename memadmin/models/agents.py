@@ -1,5 +1,7 @@
 """Agents, their keys, their runs and the runs' transcripts."""
 
+import re
+
 from django.db import models
 from django.db.models import Q
 
@@ -8,6 +10,8 @@ from memadmin.models.base import Identified, choices
 
 # A conversation that is sent with no run name gets one that starts with this.
 UNNAMED_RUN = "unnamed-"
+# What MCP calls a key's day, if the host names no run.
+_MCP_DAY = re.compile(r"mcp-[0-9a-f]{8}-\d{4}-\d\d-\d\d")
 
 
 class Agent(models.Model):
@@ -62,7 +66,7 @@ class Run(Identified):
 
     @property
     def is_unnamed(self) -> bool:
-        return self.name.startswith(UNNAMED_RUN)
+        return self.name.startswith(UNNAMED_RUN) or bool(_MCP_DAY.fullmatch(self.name))
 
 
 class TranscriptEvent(Identified):

@@ -292,3 +292,11 @@ def test_a_key_can_carry_an_untrusted_source(db):
     host.call("remember", text="Sings")
     written = Memory.objects.order_by("pk").values_list("source_type", "status")
     assert list(written) == [("web", "claimed"), ("email", "claimed"), ("agent", "claimed")]
+
+
+def test_a_triage_rule_accepts_only_from_a_run_that_the_host_named(balanced):
+    Host(Owner="ana").call("remember", text="Likes tea")
+    Host(Owner="ben", Run="chat-1").call("remember", text="Likes tea")
+    unnamed, named = Memory.objects.order_by("owner__external_id")
+    assert (unnamed.status, unnamed.triage_records.get().barriers) == ("claimed", "run_unnamed")
+    assert named.accepted_by == "low-risk-facts"
