@@ -10,6 +10,7 @@ from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.conflicts import ask, fresh
 from tests.fixtures.memories import remember, statuses
 from tests.fixtures.review import queries
+from tests.fixtures.triage import say
 
 
 @pytest.fixture
@@ -229,3 +230,21 @@ def test_the_schema_says_which_credential_each_call_takes(client, db):
     paths = client.get("/api/v1/openapi.json").json()["paths"]
     taken = {("/review/" in path, *call["security"][0]) for path in paths for call in paths[path].values()}
     assert taken == {(True, "PersonalToken"), (False, "Key")}
+
+
+def test_an_accepted_fact_is_rejected_as_planned_and_then_confirmed(desk, agent, balanced):
+    old, new = say(agent, "Lives in Leeds", subject="city"), say(agent, "Lives in York", subject="city")
+    read = desk.get(f"/claims/{new.pk}").json()
+    assert (read["decisions"], fresh(new).accepted_by) == (["approve", "reject"], "low-risk-facts")
+    assert desk.post(f"/claims/{new.pk}/decide", decision="reject", seen="stale").status_code == 409
+    assert desk.decide(new, "approve", text="Lives in Hull").status_code == 409
+
+    done = desk.decide(new, "reject", reason="Only visiting").json()
+    assert done["steps"] == read["plans"]["reject"]["steps"]
+    assert (fresh(old).status, fresh(new).status) == ("active", "rejected")
+    assert ReviewNote.objects.get().text == "Only visiting"
+
+    assert desk.post(f"/operations/{done['operation']}/undo").status_code == 200
+    assert desk.decide(new, "approve").status_code == 200
+    assert (fresh(old).status, fresh(new).accepted_by, fresh(new).person_backed) == ("superseded", "", True)
+    assert desk.get(f"/claims/{new.pk}").json()["decisions"] == []

@@ -26,6 +26,7 @@ from memadmin.review.claims.bulk import why_review_alone
 from memadmin.review.claims.decide import preview_edit
 from memadmin.review.claims.detail import ClaimDetail, get_claim_detail
 from memadmin.review.claims.reword import Rewording, edited_fields
+from memadmin.review.memories import accepted
 from memadmin.review.sources.blocks import from_blocked
 from memadmin.store.claim_impact import ClaimImpact, get_claim_impacts
 from memadmin.store.plan import Effect
@@ -164,7 +165,7 @@ def _marks(impact: ClaimImpact, is_blocked: bool, holders: dict[UUID, str]) -> d
 
 def _claim_out(actor: Actor, detail: ClaimDetail) -> ClaimOut:
     claim, now, impact = detail.claim, actor.now(), detail.impact
-    plans = _plans(detail) if detail.is_open else {}
+    plans = _plans(detail) if detail.is_open else _plans_for_accepted(actor, claim)
     others = {
         "unask" if claim.asked_at else "ask": detail.is_open and can_be_asked(claim),
         "hand_over": detail.is_open and claim.queued,
@@ -193,6 +194,13 @@ def _claim_out(actor: Actor, detail: ClaimDetail) -> ClaimOut:
             for n in detail.notes
         ],
     )
+
+
+def _plans_for_accepted(actor: Actor, fact: Memory) -> dict[str, PlanOut]:
+    if not (actor.can_review and accepted.awaits_a_person(fact, actor.now())):
+        return {}
+    decisions = {"approve": accepted.confirm_accepted, "reject": accepted.reject_accepted}
+    return {name: PlanOut.of(accepted.plan_of(decide, actor, fact)) for name, decide in decisions.items()}
 
 
 def _plans(detail: ClaimDetail) -> dict[str, PlanOut]:

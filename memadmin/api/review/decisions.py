@@ -15,7 +15,7 @@ from memadmin.api.review.claims import Edit, risks_of
 from memadmin.api.review.schemas import DecidedOut, StepOut, steps_of
 from memadmin.api.schemas import documented_limit
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Invalid
+from memadmin.core.errors import Conflict, Invalid
 from memadmin.review.claims import assignment
 from memadmin.review.claims.decide import (
     NOTE_CHARS,
@@ -24,6 +24,7 @@ from memadmin.review.claims.decide import (
     approve_claim,
     reject_claim,
 )
+from memadmin.review.memories import accepted
 from memadmin.review.sources.blocks import is_from_blocked
 from memadmin.review.undo import undo_operation
 from memadmin.store.claim_impact import get_claim_impact
@@ -65,7 +66,9 @@ def decide_claim(request: ApiRequest, memory_id: str, body: DecisionIn) -> HttpR
         return json_response(DecidedOut(operation=operation, steps=[]))
     if not body.seen:
         raise Invalid(f"'seen' is missing. Read the claim, and send the one from its plan '{body.decision}'.")
-    if body.decision == "reject":
+    if accepted.awaits_a_person(get_memory(actor, memory_id), actor.now()):
+        done = _decide_accepted(actor, memory_id, body, body.seen)
+    elif body.decision == "reject":
         done = reject_claim(actor, memory_id, seen=body.seen, reason=body.reason or "", note=note)
     else:
         done = _approve(actor, memory_id, body, body.seen)
@@ -94,6 +97,14 @@ def _approve(actor: Actor, memory_id: str, body: DecisionIn, seen: str) -> Decis
             "and send 'accept_risk': true if they approve."
         )
     return done
+
+
+def _decide_accepted(actor: Actor, memory_id: str, body: DecisionIn, seen: str) -> DecisionResult:
+    if body.decision == "reject":
+        return accepted.reject_accepted(actor, memory_id, seen, body.note or "", body.reason or "")
+    if body.decision != "approve" or body.rewording or body.replace:
+        raise Conflict("A triage rule has accepted this, so it can only be approved as it is, or rejected.")
+    return accepted.confirm_accepted(actor, memory_id, seen, body.note or "")
 
 
 def _colleague(actor: Actor, email: str) -> int:
