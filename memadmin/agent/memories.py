@@ -27,7 +27,7 @@ from memadmin.core.errors import Forbidden, Invalid, NotFound, Problem
 from memadmin.models import Memory, MemoryQuerySet
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.runs import mark_exposed, open_run
+from memadmin.store.runs import mark_exposed, open_run, record_recall
 from memadmin.store.triage.exposure import is_outside
 from memadmin.store.write.guards import check_owner_accepts_writes, mark_run_after_refusal, refuse_if_paused
 from memadmin.store.write.pipeline import Write, Written, write, write_many
@@ -49,6 +49,7 @@ def list_memories(
     pages_only: bool = False,
     limit: int = DEFAULT_ROWS,
     cursor: str | None = None,
+    for_run: str | None = None,
 ) -> dict[str, Any]:
     """Newest first."""
     owner_id, now = owner_id_for(actor, owner), actor.now()
@@ -68,6 +69,8 @@ def list_memories(
     if pages_only:
         rows = rows.exclude(path="")
     page, more = _page(rows.filter(_after(cursor)) if cursor else rows, limit)
+    if not _give(actor, page, for_run):
+        return {"items": [], "next_cursor": None, "total": 0}
     return {
         "items": serialize_memories(page, owner_id, now),
         "next_cursor": _cursor(page[-1]) if more else None,
@@ -75,12 +78,22 @@ def list_memories(
     }
 
 
-def get_memory(actor: Actor, owner: str | None, memory_id: str) -> dict[str, Any]:
+def get_memory(actor: Actor, owner: str | None, memory_id: str, for_run: str | None = None) -> dict[str, Any]:
     owner_id, now = owner_id_for(actor, owner), actor.now()
     found = list(_visible_memories(actor, owner_id, now).filter(pk=parse_id(memory_id, NO_SUCH_MEMORY)))
-    if not found:
+    if not (_give(actor, found, for_run) and found):
         raise NotFound(NO_SUCH_MEMORY)
     return serialize_memories(found, owner_id, now)[0]
+
+
+def _give(actor: Actor, rows: list[Memory], run: str | None) -> bool:
+    """Log a read that is for a run. False if the owner was erased meanwhile."""
+    limits.check_text("for_run", run or "", limits.NAME_CHARS)
+    if not (run and rows):
+        return True
+    unconfirmed = any(is_outside(row) and row.status != Status.ACTIVE for row in rows)
+    ids = [row.pk for row in rows]
+    return record_recall(actor, rows[0].owner, "view", ids, run=run, gave_outside=unconfirmed)
 
 
 def check_limit(limit: int) -> None:

@@ -21,10 +21,10 @@ from memadmin.core.policy import Policy
 from memadmin.core.redaction import redact
 from memadmin.core.text.search import Stored, stored_terms
 from memadmin.models import Run, TranscriptEvent, sql
-from memadmin.recall.transcripts import events_for_models, search_events, without_orders
+from memadmin.recall.transcripts import INSIDE_ROLES, events_for_models, search_events, without_orders
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.runs import open_run
+from memadmin.store.runs import open_run, record_recall
 from memadmin.store.triage.apply import transcript_arrived
 from memadmin.store.write import guards
 
@@ -112,18 +112,28 @@ def redaction_notices(kinds: Iterable[str]) -> list[str]:
 
 
 def search(
-    actor: Actor, owner: str | None, query: str, *, limit: int = DEFAULT_RESULTS, run: str | None = None
+    actor: Actor,
+    owner: str | None,
+    query: str,
+    *,
+    limit: int = DEFAULT_RESULTS,
+    run: str | None = None,
+    for_run: str | None = None,
 ) -> dict[str, Any]:
-    """`run` narrows the search to the runs of that name."""
+    """`run` narrows the search to the runs of that name. `for_run` is the one that will read the result."""
     actor.require_scope(Scope.READ)
     limits.check_text("query", query, limits.QUERY_CHARS)
     limits.check_text("run", run or "", limits.NAME_CHARS)
+    limits.check_text("for_run", for_run or "", limits.NAME_CHARS)
     check_limit(limit)
     found = find_owner(owner_id_for(actor, owner))
     if found is None:
         return {"events": [], "notice": NOTICE, "paused": False}
     events = events_for_models(found, current_policy(), actor.now())
     hits = search_events(events.filter(run__name=run) if run else events, query, limit)
+    gives_outside = for_run and any(event.role not in INSIDE_ROLES for event, _, _ in hits)
+    if gives_outside and not record_recall(actor, found, "view", [], run=for_run, gave_outside=True):
+        hits = []
     shown = [_present(*hit) for hit in hits]
     return {
         "events": [event for event in shown if event["text"]],

@@ -70,12 +70,13 @@ def list_memories(
     limit: int | None = None,
     cursor: str | None = None,
     key: str | None = None,
+    for_run: str | None = None,
 ) -> Call[shapes.MemoryList]:
     """One page of facts and pages, newest first."""
     return _call("GET", "/memories", shapes.MemoryList, locals())
 
 
-def get_memory(id: str, *, owner: str | None = None) -> Call[shapes.Memory]:
+def get_memory(id: str, *, owner: str | None = None, for_run: str | None = None) -> Call[shapes.Memory]:
     return _call("GET", "/memories/{id}", shapes.Memory, locals())
 
 
@@ -207,9 +208,14 @@ def append_transcript(
 
 
 def search_transcripts(
-    query: str, *, owner: str | None = None, limit: int | None = None, run: str | None = None
+    query: str,
+    *,
+    owner: str | None = None,
+    limit: int | None = None,
+    run: str | None = None,
+    for_run: str | None = None,
 ) -> Call[shapes.FoundEvents]:
-    """Search raw history, which nobody has reviewed. `run` narrows it to one run."""
+    """Search raw history, which nobody has reviewed. `run` narrows it to one run; `for_run` is its reader."""
     return _call("POST", "/transcripts/search", shapes.FoundEvents, locals(), reads=True)
 
 

@@ -67,8 +67,12 @@ def record_recall(
     run: str | None,
     task: str = "",
     playbook_version_ids: Iterable[UUID] = (),
+    gave_outside: bool = False,
 ) -> bool:
-    """False if the owner was erased while they were being read: the caller must then give nothing."""
+    """False if the owner was erased while they were being read: the caller must then give nothing.
+
+    `gave_outside` is for outside text that is no waiting claim, such as a tool's turn in a transcript.
+    """
     with transaction.atomic():
         if (locked := lock_owner(owner)) is None:
             return False
@@ -89,7 +93,11 @@ def record_recall(
             playbook_version_ids=_joined(playbook_version_ids),
         )
         sql.insert([row])
-        if found and not is_marked(found) and locked.claimed_count and _gave_outside_claim(row):
+        if (
+            found
+            and not is_marked(found)
+            and (gave_outside or (locked.claimed_count and _gave_outside_claim(row)))
+        ):
             mark_given_outside(actor, locked, found)
     return True
 

@@ -1629,6 +1629,11 @@ export interface components {
              * @description Search only this run.
              */
             run?: string | null;
+            /**
+             * For Run
+             * @description The run that will read the result, so that triage knows what it was given.
+             */
+            for_run?: string | null;
         };
         /** TranscriptSearchOut */
         TranscriptSearchOut: {
@@ -1924,6 +1929,8 @@ export interface operations {
             query?: {
                 /** @description The host's id for the owner. A key that is bound to one may leave it out. */
                 owner?: string | null;
+                /** @description The run that will read the result, so that triage knows what it was given. */
+                for_run?: string | null;
                 status?: "active" | "claimed" | "superseded" | "rejected" | "retracted" | "expired" | "all";
                 kind?: components["schemas"]["Kind"] | null;
                 key?: string | null;
@@ -2051,6 +2058,8 @@ export interface operations {
             query?: {
                 /** @description The host's id for the owner. A key that is bound to one may leave it out. */
                 owner?: string | null;
+                /** @description The run that will read the result, so that triage knows what it was given. */
+                for_run?: string | null;
             };
             header?: never;
             path: {

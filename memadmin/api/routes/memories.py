@@ -104,7 +104,13 @@ class BatchOut(BaseModel):
     results: list[BatchResult]
 
 
-class MemoryFilter(ForOwner):
+class ForRun(ForOwner):
+    for_run: Name | None = Field(
+        None, description="The run that will read the result, so that triage knows what it was given."
+    )
+
+
+class MemoryFilter(ForRun):
     status: Literal["active", "claimed", "superseded", "rejected", "retracted", "expired", "all"] = "active"
     kind: Kind | None = None
     key: OwnKey | None = None
@@ -161,14 +167,15 @@ def list_memories(request: ApiRequest, query: Query[MemoryFilter]) -> HttpRespon
             key=query.key,
             limit=query.limit,
             cursor=query.cursor,
+            for_run=query.for_run,
         )
     )
 
 
 @router.get("/memories/{memory_id}", response=MemoryOut)
-def get_memory(request: ApiRequest, memory_id: str, query: Query[ForOwner]) -> HttpResponse:
+def get_memory(request: ApiRequest, memory_id: str, query: Query[ForRun]) -> HttpResponse:
     """Needs `read`, and `privacy` for a memory that agents no longer read."""
-    return json_response(memories.get_memory(request.auth, query.owner, memory_id))
+    return json_response(memories.get_memory(request.auth, query.owner, memory_id, query.for_run))
 
 
 @router.post("/memories/{memory_id}/confirm", response=MemoryOut)

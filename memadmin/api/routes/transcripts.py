@@ -38,6 +38,9 @@ class TranscriptSearchIn(ForOwner):
     query: Annotated[str, documented_limit(limits.QUERY_CHARS)]
     limit: StrictInt | None = Field(None, description=f"{transcripts.DEFAULT_RESULTS} by default.")
     run: Name | None = Field(None, description="Search only this run.")
+    for_run: Name | None = Field(
+        None, description="The run that will read the result, so that triage knows what it was given."
+    )
 
 
 class EventOut(BaseModel):
@@ -70,4 +73,7 @@ def append_transcript(request: ApiRequest, body: TranscriptIn) -> HttpResponse:
 def search_transcripts(request: ApiRequest, body: TranscriptSearchIn) -> HttpResponse:
     """The owner's raw events that best match a query, labelled as raw history. Needs `read`."""
     limit = transcripts.DEFAULT_RESULTS if body.limit is None else body.limit
-    return json_response(transcripts.search(request.auth, body.owner, body.query, limit=limit, run=body.run))
+    found = transcripts.search(
+        request.auth, body.owner, body.query, limit=limit, run=body.run, for_run=body.for_run
+    )
+    return json_response(found)

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from memadmin.agent import memories, recall
+from memadmin.agent import memories, recall, transcripts
 from memadmin.core.errors import Problem
 from memadmin.core.sources import Source
 from memadmin.models import Memory, TriageRecord
@@ -35,6 +35,15 @@ EXPOSURES = {
     ),
     "recall": lambda host: (_planted(host), recall.recall(host, "ana", "boat", run="r1")),
     "context": lambda host: (_planted(host), recall.load_context(host, "ana", run="r1")),
+    "list": lambda host: (
+        _planted(host),
+        memories.list_memories(host, "ana", status="claimed", for_run="r1"),
+    ),
+    "fetch": lambda host: memories.get_memory(host, "ana", str(_planted(host).pk), "r1"),
+    "another run's tool output": lambda host: (
+        add_turn(host, "tool", "Boat for sale", run="web"),
+        transcripts.search(host, "ana", "boat", for_run="r1"),
+    ),
     "repeat": lambda host: (_planted(host), say(host, "Keeps a boat")),
     "answer": lambda host: memories.deny(host, "ana", _planted(host).pk, run="r1"),
     "tool output": lambda host: add_turn(host, "tool", "3 results"),
@@ -67,6 +76,8 @@ def test_the_conversation_itself_and_an_agents_own_claims_expose_nothing(host):
     recall.load_context(host, "ana", run="r1")
     for role in ("user", "assistant", "system"):
         add_turn(host, role, "Hello")
+    assert memories.list_memories(host, "ana", status="claimed", for_run="r1")["items"]
+    assert transcripts.search(host, "ana", "hello", for_run="r1")["events"]
     assert statuses(fact) == ["active"]
 
 
