@@ -1,11 +1,16 @@
 import json
 from urllib.parse import urlencode
+from uuid import UUID
 
 import pytest
 from django.test import Client
 
 from memadmin.models import Memory, Owner, Recall
+from memadmin.review.claims.card import Choice
+from memadmin.review.memories.edit import MemoryInput, correct_memory
+from memadmin.review.undo import undo_operation
 from tests.fixtures.api import Api
+from tests.fixtures.cards import work_card
 from tests.fixtures.cast import ALL_SCOPES
 from tests.fixtures.clients import decide
 from tests.fixtures.conversations import assistant, noting, read, tool_use, user
@@ -146,7 +151,8 @@ def test_filters(mem0, condition, texts):
     assert mem0.texts(filters) == texts
     assert sorted(hit["memory"] for hit in mem0.search("tea bees chess", filters=filters)) == texts
     Mem0(VOUCHING).send("DELETE", "/v1/memories/", filters=str(filters))
-    assert mem0.texts() == sorted({"Keeps bees", "Likes tea", "Plays chess"} - set(texts))
+    shared = {"Likes tea"} if "agent_id" in condition else set()
+    assert set(mem0.texts()) == {"Keeps bees", "Likes tea", "Plays chess"} - set(texts) | shared
 
 
 @pytest.mark.parametrize(
@@ -226,3 +232,100 @@ def test_a_bound_key_sees_its_owner_alone(mem0):
     assert {each.status_code for each in by_name} == {403}
     bound.send("DELETE", "/v1/memories/")
     assert (bound.texts(), Memory.objects.count(), Owner.objects.count()) == ([], 1, 2)
+
+
+@pytest.mark.parametrize("by_filter", [False, True])
+def test_erasing_takes_the_active_version_although_an_update_waits(mem0, by_filter):
+    memory_id = mem0.stored("Has gout", agent_id="help")
+    Mem0(PLAIN).one("PUT", memory_id, text="Has severe gout")
+    if by_filter:
+        reply = mem0.send("DELETE", "/v1/memories/", user_id="ana", agent_id="help")
+    else:
+        reply = mem0.one("DELETE", memory_id)
+    assert (reply.json()["message"], Memory.objects.count()) == ("Erased: 1.", 0)
+
+
+@pytest.mark.parametrize("scopes", [VOUCHING, ALL_SCOPES])
+def test_delete_all_spares_what_stands_outside_its_filter(mem0, api, scopes):
+    mem0.stored("Keeps bees")
+    mem0.stored("Keeps bees", run_id="chat")
+    mem0.stored("Plays chess", run_id="chat")
+    mem0.stored("Plays chess")
+    mem0.stored("Wants a taxi", run_id="chat")
+    api.stored("Owns a yacht", "email", run="chat", supersedes=mem0.stored("Owns a canoe"))
+    reply = Mem0(scopes).send("DELETE", "/v1/memories/", user_id="ana", run_id="chat").json()
+    live = sorted(Memory.objects.live().values_list("text", flat=True))
+    assert live == ["Keeps bees", "Owns a canoe", "Plays chess"]
+    assert "Kept: 2," in reply["message"]
+
+
+@pytest.mark.parametrize("scopes", [VOUCHING, ALL_SCOPES])
+def test_metadata_that_an_update_replaced_matches_no_filter(mem0, scopes):
+    mem0.stored("Likes tea", metadata={"state": "draft"})
+    mem0.one("PUT", mem0.stored("Likes tea", metadata={"state": "draft"}), metadata={"state": "final"})
+    drafts = {"user_id": "ana", "metadata": {"state": "draft"}}
+    Mem0(scopes).send("DELETE", "/v1/memories/", filters=str(drafts))
+    assert (mem0.texts(drafts), mem0.texts()) == ([], ["Likes tea"])
+
+
+def test_new_metadata_lends_a_fact_no_trust_and_closes_no_claim(mem0, api, balanced):
+    accepted = api.stored("Likes tea", "agent", run="one")
+    approved = api.stored("Owns a yacht", "email")
+    decide("approve")
+    api.stored("Owns a canoe", "web", supersedes=approved["id"])
+    for fact in (accepted, approved):
+        reply = mem0.one("PUT", fact["id"], metadata={"a": 1}, expiration_date="2099-01-31").json()
+        assert (reply["metadata"], reply["expiration_date"]) == ({"a": 1}, "2099-01-31")
+    assert set(Memory.objects.live().values_list("text", "source_type", "accepted_by")) == {
+        ("Likes tea", "agent", "low-risk-facts"),
+        ("Owns a yacht", "email", ""),
+        ("Owns a canoe", "web", ""),
+    }
+
+
+def test_the_history_ends_with_what_stands_after_an_undo(mem0, reviewer):
+    memory_id = mem0.stored("Likes tea")
+    undo_operation(reviewer, [correct_memory(reviewer, memory_id, MemoryInput(text="Likes jam")).operation])
+    history = [(e["event"], e["new_memory"]) for e in mem0.one("GET", memory_id, "history/").json()]
+    assert history == [("ADD", "Likes tea"), ("UPDATE", "Likes jam"), ("UPDATE", "Likes tea")]
+
+
+@pytest.fixture
+def extract(mem0, model, settings):
+    settings.READER_LLM = settings.DREAM_LLM
+
+    def extract(said, fact):
+        model.script = noting((said, fact))
+        event_id = mem0.add(user(said)).json()["event_id"]
+        read()
+        return mem0.send("GET", f"/v1/event/{event_id}/").json()["results"][0]
+
+    return extract
+
+
+def test_a_fact_that_is_given_anothers_id_is_called_an_update(mem0, extract):
+    memory_id = mem0.stored("Lives in Porto")
+    result = extract("I moved to Braga", "Now lives in Braga")
+    assert (result["id"], result["event"], result["status"]) == (memory_id, "UPDATE", "claimed")
+
+
+def test_an_id_lasts_through_what_staff_do(mem0, extract, reviewer):
+    mem0.stored("Drives a Volvo")
+    memory_id = extract("I drive a Fiat", "Drives a Fiat")["id"]
+    work_card(reviewer, {UUID(memory_id): Choice.BOTH})
+    corrected = correct_memory(reviewer, memory_id, MemoryInput(text="Drives a red Fiat", subject="car"))
+    listed = mem0.all().json()["results"]
+    assert (len(listed), listed[0]["id"], listed[0]["memory"]) == (2, memory_id, "Drives a red Fiat")
+    undo_operation(reviewer, [corrected.operation])
+    assert mem0.one("GET", memory_id).json()["memory"] == "Drives a Fiat"
+
+
+def test_deleting_one_memory_does_not_lose_an_unrelated_add(mem0, model, settings):
+    settings.READER_LLM = settings.DREAM_LLM
+    model.script = noting(("I keep bees", "Keeps bees"), ("gout is back", "Suffers from gout"))
+    memory_id = mem0.stored("Has gout")
+    mem0.add(user("I keep bees"))
+    mem0.add(user("The gout is back"))
+    mem0.one("DELETE", memory_id)
+    read()
+    assert [row.text for row in Memory.objects.all()] == ["Keeps bees"]

@@ -1,7 +1,7 @@
 """Memories as mem0's clients read them. An id is that of a chain, so it lasts through updates."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -123,22 +123,35 @@ def _give(actor: Actor, owner: Owner, rows: list[Memory], run: str | None) -> li
 
 
 def matching(owner: Owner, rows: Iterable[Memory], wanted: Filter) -> list[Memory]:
-    """A fact that was added again, under another agent_id say, is one memory that matches as either."""
     if not wanted.size:
         return list(rows)
-    created = _first_written(Q(owner=owner))
-    runs = dict(owner.runs.values_list("pk", "name"))
-    repeats = defaultdict(list)
-    for chain, metadata, run_id in Repeat.objects.filter(owner=owner).values_list(
-        "memory__chain", "metadata", "run"
-    ):
-        repeats[chain].append((metadata, run_id))
+    return [row for row, writes in match_writes(owner, rows, wanted).items() if any(writes)]
 
-    def matches(row: Memory, metadata: Mapping[str, Any], run_id: UUID | None) -> bool:
+
+def match_writes(owner: Owner, rows: Iterable[Memory], wanted: Filter) -> dict[Memory, list[bool]]:
+    """Whether each write of each row matches. A fact that was added under two agent_ids is one memory."""
+    created = _first_written(Q(owner=owner))
+    runs: dict[UUID | None, str] = dict(owner.runs.values_list("pk", "name"))
+    repeats = defaultdict(list)
+    columns = ("memory__chain", "memory", "memory__confirmed_at", "metadata", "run")
+    for chain, *repeat in Repeat.objects.filter(owner=owner).values_list(*columns):
+        repeats[chain].append(repeat)
+
+    def writes(row: Memory) -> Iterator[tuple[Mapping[str, Any], Mapping[str, Any]]]:
+        """Its metadata and its ids. An update replaces the metadata of earlier writes, but not their ids."""
+        yield row.metadata, _scope_ids(row.metadata, runs.get(row.run_id))
+        for memory_id, confirmed_at, metadata, run_id in repeats[row.chain]:
+            if memory_id == row.pk or (confirmed_at and row.confirmed_at):
+                yield (
+                    metadata if memory_id == row.pk else row.metadata,
+                    _scope_ids(metadata, runs.get(run_id)),
+                )
+
+    def matches(row: Memory, metadata: Mapping[str, Any], ids: Mapping[str, Any]) -> bool:
         return wanted.matches(
             {
                 **{f"metadata.{name}": value for name, value in metadata.items()},
-                **_scope_ids(metadata, runs.get(run_id) if run_id else None),
+                **ids,
                 "id": str(row.chain),
                 "memory": row.text,
                 "user_id": owner.external_id,
@@ -148,12 +161,7 @@ def matching(owner: Owner, rows: Iterable[Memory], wanted: Filter) -> list[Memor
             }
         )
 
-    return [
-        row
-        for row in rows
-        if matches(row, row.metadata, row.run_id)
-        or any(matches(row, metadata or row.metadata, run_id) for metadata, run_id in repeats[row.chain])
-    ]
+    return {row: [matches(row, *each) for each in writes(row)] for row in rows}
 
 
 def present(rows: Sequence[Memory]) -> list[Shown]:
@@ -207,6 +215,12 @@ def get_history(actor: Actor, memory_id: str) -> list[Shown]:
             change = {"old_memory": old, "new_memory": None, "event": "DELETE"}
             events.append({"id": f"{row.pk}-end", **about, **change, "created_at": ended_at})
             old = None
+    for row in rows:
+        if row.status_as_of(actor.now()) == Status.ACTIVE and events[-1]["id"] != str(row.pk):
+            # What replaced it has been undone, rejected or revoked.
+            last = events.pop() if events[-1]["event"] == "DELETE" else events[-1]
+            change = {"old_memory": old or last["old_memory"], "new_memory": row.text, "event": "UPDATE"}
+            events.append(last | change | {"id": f"{row.pk}-back", "created_at": row.status_at})
     return events
 
 

@@ -22,9 +22,10 @@ from memadmin.core.sources import Source
 from memadmin.models import CARRIED_OUT, ConversationStatus, Erasure, Memory, Owner, Stage, Transition
 from memadmin.privacy.erasure import erase
 from memadmin.store import lifecycle
-from memadmin.store.change import owner_transaction
+from memadmin.store.change import Change, owner_transaction
+from memadmin.store.derived import expiry_for
 from memadmin.store.write.guards import refuse_if_paused
-from memadmin.store.write.pipeline import Write, write
+from memadmin.store.write.pipeline import Write, Written, write
 
 WAITS = "It waits for review, and search and get_all leave it out until it is approved."
 _SOURCES = {CUSTOMER: USER_SOURCE, ASSISTANT: OWN_SOURCE, TOOL: "tool", DOCUMENT: "document"}
@@ -58,6 +59,9 @@ def _results(replies: Sequence[Mapping[str, Any] | Problem]) -> list[Shown]:
     chains = {
         str(pk): str(chain) for pk, chain in Memory.objects.filter(pk__in=ids).values_list("pk", "chain")
     }
+    # A claim has the id of the fact that it would replace.
+    standing = Memory.objects.filter(chain__in=chains.values(), status=Status.ACTIVE)
+    taken = {str(chain) for chain in standing.values_list("chain", flat=True)}
     results = []
     for reply, memory in zip(replies, shown, strict=True):
         text, status = (memory["text"], memory["status"]) if memory else (None, None)
@@ -65,13 +69,9 @@ def _results(replies: Sequence[Mapping[str, Any] | Problem]) -> list[Shown]:
             event, notices = "NONE", [reply.detail]
         else:
             notices = [*reply.get("notices", ()), *([WAITS] if status == Status.CLAIMED else [])]
-            event = (
-                "NONE"
-                if reply["outcome"] == Outcome.REPEATED
-                else "UPDATE"
-                if reply.get("replaced")
-                else "ADD"
-            )
+            rivals = memory and status == Status.CLAIMED and chains.get(memory["id"]) in taken
+            updates = reply.get("replaced") or rivals or (memory and memory["supersedes"])
+            event = "NONE" if reply["outcome"] == Outcome.REPEATED else "UPDATE" if updates else "ADD"
         results.append(
             {
                 "id": chains.get(memory["id"]) if memory else None,
@@ -117,28 +117,40 @@ def update(
         kept_ids = {name: old.metadata[name] for name in SCOPE_IDS if name in old.metadata}
         metadata = {**changes.get("metadata", old.metadata), **kept_ids}
         expires_at = changes.get("expires_at", old.fixed_expiry if old.expires_at else None)
-        # Without new words nobody has stated anything, so the fact gains no backing.
-        source = USER_SOURCE if text is not None or old.person_backed else "system"
         request = Write(
             text=old.text if text is None else text,
-            source=Source(source),
+            source=Source(USER_SOURCE),
             kind=old.kind,
             supersedes=old.pk,
             metadata=metadata,
             expires_at=expires_at,
             observed_at=observed_at,
         )
-        if request.text == old.text and (metadata, expires_at) != (old.metadata, old.fixed_expiry):
+        differs = (metadata, expires_at) != (old.metadata, old.fixed_expiry)
+        if request.text == old.text and differs:
             request = replace(
                 request, is_edit=True, subject=old.subject, evidence=old.evidence, mode=Mode(old.mode)
             )
-        written = write(change, request)
+        if text is not None:
+            written = write(change, request)
+        else:
+            written = _write_details(change, request) if differs else Written(Outcome.REPEATED, old, [])
     new = written.memory
     standing = new if new.status == Status.ACTIVE else old
     readable = standing.status == Status.ACTIVE and Scope.READ in actor.scopes and not standing.restricted
     notices = [*written.notices, *([f"Not updated yet. {WAITS}"] if new.status == Status.CLAIMED else [])]
     shown = reading.present([standing])[0] if readable else {}
     return shown | {"id": memory_id, "status": new.status, "message": " ".join(notices) or "Updated."}
+
+
+def _write_details(change: Change, request: Write) -> Written:
+    """Without words nobody has stated anything, so the fact keeps its source and gains no backing."""
+    written = write(change, replace(request, rewords=True))
+    row, end = written.memory, request.expires_at
+    if row.status == Status.ACTIVE and row.fixed_expiry != end:
+        due = expiry_for(row, change.policy, Status.ACTIVE, change.now, end)
+        change.step(row, fixed_expiry=end, expires_at=None if row.pinned else due)
+    return written
 
 
 def delete(actor: Actor, memory_id: str) -> Shown:
@@ -158,8 +170,21 @@ def delete_all(actor: Actor, wanted: Filter) -> Shown:
     # Erasing its owner would take a bound key with it.
     if Scope.PRIVACY in actor.scopes and not wanted.size and actor.bound_owner is None:
         return _erase_owner(actor, owner.external_id)
-    rows = reading.facts().filter(owner=owner) if wanted.size else owner.memories.all()
-    return _remove(actor, owner, reading.matching(owner, rows, wanted))
+    if not wanted.size:
+        return _remove(actor, owner, list(owner.memories.all()))
+    matches = reading.match_writes(owner, reading.facts().filter(owner=owner), wanted)
+    staying = [row for row, writes in matches.items() if row.status in LIVE_STATUSES and not all(writes)]
+    # Erasing an earlier version would take the present one with it.
+    spared = {row.chain for row in staying}
+    going = [
+        row
+        for row, writes in matches.items()
+        if all(writes) and (row.status in LIVE_STATUSES or not (row.confirmed_at and row.chain in spared))
+    ]
+    reply = _remove(actor, owner, going)
+    if shared := sum(any(matches[row]) for row in staying):
+        reply["message"] += f" Kept: {shared:,}, also added outside this filter. Delete those by id."
+    return reply
 
 
 def delete_user(actor: Actor, name: str) -> Shown:
@@ -185,18 +210,27 @@ def _erase_owner(actor: Actor, owner_id: str) -> Shown:
 
 def _remove(actor: Actor, owner: Owner, rows: Sequence[Memory]) -> Shown:
     if Scope.PRIVACY in actor.scopes:
-        ids, receipt = list({row.chain: row.pk for row in rows}.values()), None
+        ids, receipt = [row.pk for row in rows], None
         for start in range(0, len(ids), limits.LIST_ROWS):
-            # An earlier step may have taken a rival claim with it.
+            # An earlier step may have taken its whole chain.
             left = owner.memories.filter(pk__in=ids[start : start + limits.LIST_ROWS])
             if step := list(left.values_list("pk", flat=True)):
                 receipt = erase.erase_memories(actor, owner.external_id, step)
-        return {"message": f"Erased: {len(ids):,}.", "event_id": receipt and str(receipt.pk)}
-    chains = {row.chain for row in rows}
+        return {
+            "message": f"Erased: {len({row.chain for row in rows}):,}.",
+            "event_id": receipt and str(receipt.pk),
+        }
+    # By chain, since an update may come before the lock does. A claim goes alone.
+    chains = {row.chain for row in rows if row.status == Status.ACTIVE}
     with owner_transaction(actor, owner, Action.MEMORY_RETRACT) as change:
         refuse_if_paused(change)
         live = change.filter(status__in=LIVE_STATUSES, restricted=False)
-        going = [row for row in live if row.chain in chains and not row.is_draft]
+        named = set(rows)
+        going = [
+            row
+            for row in live
+            if (row in named or (row.chain in chains and row.status == Status.ACTIVE)) and not row.is_draft
+        ]
         for row in going:
             lifecycle.retract(change, row)
     message = f"Retracted: {len(going):,}. They stay in the history; a key with 'privacy' would erase them."

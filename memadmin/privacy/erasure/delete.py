@@ -10,6 +10,7 @@ from django.db.models import Case, Q, TextField, Value, When
 
 from memadmin.core import judge
 from memadmin.core.paths import INDEX_PATH
+from memadmin.core.text.terms import text_terms
 from memadmin.models import (
     BlockLabel,
     Conversation,
@@ -23,6 +24,7 @@ from memadmin.models import (
     Refusal,
     Repeat,
     Run,
+    TranscriptEvent,
     Transition,
 )
 from memadmin.models.agents import UNNAMED_RUN
@@ -106,7 +108,7 @@ def ledger_target_for_memories(plan: ErasurePlan, *, everywhere: bool) -> dict[s
 
 def _spared(plan: ErasurePlan) -> set[UUID]:
     """The rows that stay, although in some backup they share a chain with one that goes."""
-    rows = [row for row in plan.rows(Effect.ERASED) if row.chain in plan.chains or row.is_page]
+    rows = [row for row in plan.rows(Effect.ERASED) if row.chain in plan.chains or row.is_page or row.key]
     ids, chains = {row.pk for row in rows}, {row.chain for row in rows}
     moves = Transition.objects.filter(owner=plan.owner, before__has_key="chain")
     former = [(pk, UUID(before["chain"])) for pk, before in moves.values_list("memory", "before")]
@@ -145,7 +147,7 @@ def delete_memories(change: Change, plan: ErasurePlan, erasure_id: UUID) -> dict
     ids = [row.pk for row in rows]
     counts = Counter(evidence=sum(bool(row.evidence) for row in rows))
     _mark_runs(rows)
-    _stop_conversations(change)
+    _stop_conversations(change, rows)
     clear_labels_of_memories(rows)
     for version in Memory.objects.filter(pk__in=list(plan.index_lines)):
         lines = plan.index_lines[version.pk]
@@ -174,10 +176,15 @@ def _mark_runs(rows: Collection[Memory]) -> None:
     Run.objects.filter(pk__in=runs - {None}).update(wrote_erased=True)
 
 
-def _stop_conversations(change: Change) -> None:
+def _stop_conversations(change: Change, rows: Collection[Memory]) -> None:
     """What is unread may say the same in other words, as may a model's discarded facts."""
     own = Conversation.objects.filter(owner=change.owner)
-    own.filter(status__in=(ConversationStatus.WAITING, ConversationStatus.FAILED)).update(
+    unread = own.filter(status__in=(ConversationStatus.WAITING, ConversationStatus.FAILED))
+    if change.actor.is_agent and all(text_terms(row.text) for row in rows):
+        # An agent often deletes one fact just after sending another, which must not be lost.
+        erased = {term for row in rows for term in text_terms(f"{row.subject} {row.text} {row.evidence}")}
+        unread = own.filter(pk__in=[each.pk for each in unread if not erased.isdisjoint(_unread_terms(each))])
+    unread.update(
         status=ConversationStatus.STOPPED,
         detail="One of this owner's memories was erased, so the rest was not read.",
         batches=[],
@@ -185,6 +192,12 @@ def _stop_conversations(change: Change) -> None:
     )
     for pk, discarded in list(own.exclude(discarded=[]).values_list("pk", "discarded")):
         own.filter(pk=pk).update(discarded=[[reason, ""] for reason, _ in discarded])
+
+
+def _unread_terms(conversation: Conversation) -> set[str]:
+    positions = {position for batch in conversation.batches for position, *_ in batch["pieces"]}
+    events = TranscriptEvent.objects.filter(run=conversation.run_id, position__in=positions)
+    return {term for text in events.values_list("text", flat=True) for term in text_terms(text)}
 
 
 def _blank_out(change: Change, mention: Mention) -> bool:

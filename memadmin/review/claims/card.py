@@ -22,7 +22,6 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind, Status
 from memadmin.core.errors import Invalid
 from memadmin.models import Memory, Owner, Repeat, Reservation
-from memadmin.models.base import new_id
 from memadmin.review.claims.decide import apply_approval, apply_rejection
 from memadmin.review.claims.suggestions import (
     Bearing,
@@ -305,7 +304,7 @@ def _set_apart(change: Change, claim: Memory, kept: list[Memory]) -> None:
     if facts := [row for row in kept if row.status == Status.ACTIVE]:
         resolve.set_beside(change, claim, facts)
     else:
-        change.step(claim, mode=resolve.mode_beside(claim, change.policy), chain=new_id(), replaces_id=None)
+        resolve.set_apart(change, claim)
 
 
 def _end(change: Change, claim: Memory, match: Match) -> None:

@@ -127,8 +127,14 @@ def set_beside(change: Change, claim: Memory, facts: list[Memory]) -> None:
         raise Conflict("This claim cannot be kept beside another fact. Approve it or reject it.")
     for fact in facts:
         change.step(fact, mode=mode_beside(fact, change.policy))
-    change.step(claim, mode=mode_beside(claim, change.policy), chain=new_id(), replaces_id=None)
+    set_apart(change, claim)
     change.flush()
+
+
+def set_apart(change: Change, claim: Memory) -> None:
+    """A chain that it has to itself stays, as mem0's clients know the fact by it."""
+    chain = claim.chain if change.filter(chain=claim.chain) == [claim] else new_id()
+    change.step(claim, mode=mode_beside(claim, change.policy), chain=chain, replaces_id=None)
 
 
 def can_keep_beside(claim: Memory, facts: list[Memory], policy: Policy) -> bool:
@@ -146,6 +152,8 @@ def needs_person(*, kept: Memory, ended: Memory) -> bool:
 
 
 def can_stand_together(one: Memory, other: Memory, policy: Policy) -> bool:
+    if one.key and one.key == other.key:
+        return False
     subjects = Subjects.of(policy.subjects)
     return not (
         subjects.is_single(one.subject) and subjects.find(one.subject) == subjects.find(other.subject)
@@ -153,8 +161,9 @@ def can_stand_together(one: Memory, other: Memory, policy: Policy) -> bool:
 
 
 def mode_beside(memory: Memory, policy: Policy) -> str:
-    """The mode of a fact that is kept beside another. The only value of a subject keeps its unique slot."""
-    return memory.mode if memory.slot and Subjects.of(policy.subjects).is_single(memory.subject) else Mode.ADD
+    """The mode of a fact that is kept beside another. The only value of a subject or key keeps its slot."""
+    is_only_value = memory.key or Subjects.of(policy.subjects).is_single(memory.subject)
+    return memory.mode if memory.slot and is_only_value else Mode.ADD
 
 
 def _question(change: Change, older: Memory) -> Question:

@@ -23,7 +23,7 @@ _KEPT_BY_REWORDING = (
 
 def record_repeat(change: Change, row: Memory, duplicate: Memory, cleaned: CleanWrite) -> None:
     # mem0's filters find a memory by the metadata of any of its writes.
-    wording = {} if row.metadata == duplicate.metadata else {"metadata": row.metadata}
+    wording = {} if row.key else {"metadata": row.metadata}
     if (match := cleaned.judgement.repeats) and duplicate.digest != row.digest:
         wording = match.fields | {name: getattr(row, name) for name in PARAPHRASE_FIELDS}
     change.amend(duplicate, repeats=duplicate.repeats + 1)
@@ -167,11 +167,12 @@ def apply_judgement(
 def own_drafts(row: Memory, rivals: list[Memory]) -> list[Memory]:
     """The drafts of this path that came from the same run or, with no run, from the same source.
 
-    For a fact with a key: the claims on that key by the same writer.
+    For a fact with a key: the claims on that key by the same writer, unless they are disputed.
     """
     if row.key:
         claims = [other for other in rivals if other.status == Status.CLAIMED and other.key == row.key]
-        return [other for other in claims if all(getattr(row, n) == getattr(other, n) for n in _WRITER)]
+        own = [other for other in claims if all(getattr(row, n) == getattr(other, n) for n in _WRITER)]
+        return [other for other in own if not other.restricted]
     return [
         other
         for other in rivals
