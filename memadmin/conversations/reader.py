@@ -25,7 +25,7 @@ from memadmin.conversations.extraction import Discard, Fact, Piece, Shown
 from memadmin.conversations.messages import ASSISTANT, CUSTOMER
 from memadmin.core import hashes
 from memadmin.core.actors import Actor
-from memadmin.core.enums import Mode
+from memadmin.core.enums import Mode, Scope
 from memadmin.core.errors import NotFound, Problem, RateLimited
 from memadmin.core.policy import OWN_SOURCE
 from memadmin.core.redaction import redact
@@ -138,7 +138,9 @@ def _lock(
     keys = ApiKey.objects.select_related("owner").filter(revoked_at=None)
     key = keys.filter(pk=conversation.key_id).first() if conversation.key_id else None
     if key and not owner.hidden_from_agents:
-        return conversation, replace(key_actor(key), now=actor.now)
+        agent = key_actor(key)
+        # The key has not seen the model's words, so it vouches for none, whatever sources the policy trusts.
+        return conversation, replace(agent, now=actor.now, scopes=agent.scopes - {Scope.VOUCH})
     cause = "Remembering was paused for this owner" if key else "The key that sent it is no longer in use"
     conversation.finish(ConversationStatus.STOPPED, actor.now(), f"{cause}, so the rest was not read.")
     conversation.save()

@@ -1,6 +1,7 @@
 import io
 import json
 import sys
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -10,6 +11,7 @@ from django.utils import timezone
 from werkzeug import Response
 
 from memadmin.access.actors import system_actor
+from memadmin.access.policy import current_policy
 from memadmin.conversations import reader as job
 from memadmin.conversations.measure import LABELLED, load_cases
 from memadmin.llm.failures import ProviderFailed
@@ -389,3 +391,11 @@ def test_a_subject_is_asked_for_only_from_the_policys_list(api, reader):
     read()
     assert list(Memory.objects.order_by("pk").values_list("subject", flat=True)) == ["", "hobby"]
     assert '"enum": ["hobby"]' in json.dumps(reader.requests[-1]["body"])
+
+
+def test_a_models_reading_is_a_claim_even_if_the_policy_trusts_tools(api, reader):
+    policy = replace(current_policy(), trusted_types=("user", "tool"))
+    PolicyVersion.objects.create(number=1, values=policy.to_json(), created_at=timezone.now())
+    post(api, *tool_use("web", "I keep bees"))
+    read()
+    assert statuses() == [("Keeps bees", "claimed")]
