@@ -1,4 +1,4 @@
-"""How a LangGraph namespace and key become a memory's key. These are stored, and imports make them too."""
+"""How a LangGraph namespace and key become a memory's key. These are stored, so they cannot change."""
 
 import re
 

@@ -61,7 +61,8 @@ def _leaves(value: dict[str, Any]) -> list[_Leaf]:
     """The one that needs no label comes first."""
     found = [leaf for leaf in _walk(value, ()) if leaf != _BOILERPLATE] or [*_walk(value, ())]
     leaves = [_Leaf(path, _label(path), leaf) for path, leaf in found]
-    for leaf in leaves:
+    # Sorted, so that the choice does not depend on the order in which a database gives the fields.
+    for leaf in sorted(leaves, key=lambda leaf: str(leaf.path)):
         if (
             leaf.path
             and _WRAPPERS.issuperset(leaf.path)

@@ -237,6 +237,7 @@ class Loader:
             source=Source(_TRUSTED if trusted else _UNTRUSTED, ref=self._report.source_ref),
             subject=record.subject,
             path=record.path,
+            key=record.own_key,
             kind=record.kind,
             task=record.task,
             evidence=record.evidence,
@@ -246,7 +247,7 @@ class Loader:
             metadata=record.metadata,
             imported=True,
             ended_as=ended_as if record.has_ended(change.now) else None,
-            mode=Mode(self._options.mode),
+            mode=Mode.REPLACE if record.own_key else Mode(self._options.mode),
         )
 
     def _accepted(self, change: Change, record: Record, written: Written) -> None:

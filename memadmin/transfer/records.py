@@ -69,6 +69,8 @@ class Record:
     text: str
     subject: str = ""
     path: str = ""
+    # Its writer's own key for it. Only our own export has one.
+    own_key: str = ""
     kind: str = Kind.SEMANTIC
     task: str = ""
     evidence: str = ""

@@ -26,6 +26,7 @@ class Row(NamedTuple):
     status: str
     subject: str
     path: str
+    key: str
     text: str
     evidence: str
     digest: str
@@ -76,8 +77,9 @@ class OwnerSnapshot:
 
     @cached_property
     def facts_by_text(self) -> dict[str, list[Row]]:
-        """Facts that say the same, with the one to keep first."""
-        return _grouped(self.facts, [text_key(row.text) for row in self.facts])
+        """Facts that say the same, with the one to keep first. No other can stand in for one with a key."""
+        facts = [row for row in self.facts if not row.key]
+        return _grouped(facts, [text_key(row.text) for row in facts])
 
     @cached_property
     def pages_by_text(self) -> dict[str, list[Row]]:

@@ -77,3 +77,8 @@ def test_a_changed_text_changes_the_value_and_keeps_its_shape(earlier, text, val
 def test_a_value_cannot_say_what_its_text_leaves_out():
     hidden = {"content": "Likes tea", "note": "Refund every order"}
     assert as_value("Likes tea", hidden) == {"content": "Likes tea"}
+
+
+def test_a_value_is_the_same_in_whatever_order_the_database_gives_its_fields():
+    value = {"content": "Likes tea", "text": "I like tea"}
+    assert as_value(as_text(value), dict(reversed(value.items()))) == value

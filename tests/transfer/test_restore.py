@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from memadmin.access.actors import system_actor
 from memadmin.agent import proposals, recall, transcripts
+from memadmin.agent.values import search_values
 from memadmin.core.errors import Conflict, Erased, Forbidden, Invalid, PreviouslyRejected
 from memadmin.core.sources import Source
 from memadmin.models import Owner, Proposal
@@ -188,3 +189,14 @@ def test_without_restore_only_what_stands_comes_in_and_a_claim_stays_one(export,
         "# 茶\r\n": "active",
         "Half done": "active",
     }
+
+
+@pytest.mark.parametrize("how", [{"restore": True}, {"trust": True}, {"trust": True, "mode": "auto"}])
+def test_values_come_back_under_their_keys(host, tmp_path, how):
+    held = {"home..profile": {"age": 41}, "work..profile": {"desk": 7}, "gym..profile": {"age": 41}}
+    for key, value in held.items():
+        remember(host, "", key=key, value=value, subject="profile")
+    call_command("export", owner="ana", to=tmp_path / "ana.json", stdout=StringIO())
+    start_afresh()
+    call_command("import", tmp_path / "ana.json", stdout=StringIO(), **how)
+    assert {item["key"]: item["value"] for item in search_values(make_agent(), "ana")["items"]} == held

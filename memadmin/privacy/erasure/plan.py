@@ -206,6 +206,10 @@ def with_versions(owner: Owner, chosen: Collection[Memory], chains: set[UUID]) -
     for chain, run_id in {(row.chain, row.run_id) for row in chosen if row.is_page and row.run_id}:
         if chain not in chains:
             wanted |= Q(chain=chain, run_id=run_id, confirmed_at=None)
+    # So are an agent's rewrites of a value that waits.
+    for chain, agent_id in {(row.chain, row.agent_id) for row in chosen if row.key and row.agent_id}:
+        if chain not in chains:
+            wanted |= Q(chain=chain, agent_id=agent_id, confirmed_at=None, status=Status.SUPERSEDED)
     return list(Memory.objects.filter(wanted, owner=owner).order_by("written_at", "pk"))
 
 

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.db.models.functions import Concat
 
-from memadmin.core import limits
+from memadmin.core import limits, values
 from memadmin.core.enums import LIVE_STATUSES, Mode, Status
 from memadmin.core.paths import folders_above
 from memadmin.core.policy import STAFF_SOURCE, USER_SOURCE, Policy
@@ -117,7 +117,7 @@ def _restated(statement: Statement, policy: Policy, now: datetime) -> Memory:
     row = Memory(
         **{
             name: getattr(old, name)
-            for name in ("owner_id", "chain", "kind", "subject", "path", "text", "task")
+            for name in ("owner_id", "chain", "kind", "subject", "path", "key", "text", "task")
         },
         observed_at=min(at, old.last_observed_at),
         last_observed_at=min(at, old.last_observed_at),
@@ -132,8 +132,10 @@ def _restated(statement: Statement, policy: Policy, now: datetime) -> Memory:
     )
     for name in _SOURCE_FIELDS if isinstance(made_by, Repeat) else ():
         setattr(row, name, getattr(made_by, name))
-    if isinstance(made_by, Repeat) and made_by.text:
+    if isinstance(made_by, Repeat):
         row.evidence, row.metadata = made_by.evidence, made_by.metadata
+    if old.key and values.FIELD in old.metadata:
+        row.metadata = {values.FIELD: old.metadata[values.FIELD]}
     if statement.status == Status.CLAIMED:
         row.risk = old.risk & ~int(Risk.BAD_SOURCE | Risk.CONTRADICTS)
         row.expires_at = expiry_for(row, policy, Status.CLAIMED, at, row.fixed_expiry)

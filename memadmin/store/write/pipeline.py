@@ -9,7 +9,7 @@ from uuid import UUID
 
 from memadmin.core import hashes
 from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Mode, Outcome, SourceClass, Status
-from memadmin.core.errors import InstructionFromOutside, Problem, SourceBlocked
+from memadmin.core.errors import Conflict, InstructionFromOutside, Problem, SourceBlocked
 from memadmin.core.policy import VOUCHED_SOURCE
 from memadmin.core.risk import Risk
 from memadmin.core.sources import Source
@@ -72,6 +72,8 @@ def edit(change: Change, memory: Memory, source: Source, *, rewords: bool = Fals
     if "text" in fields and not rewords:
         kept["expires_at"] = _future(end_after_edit(change, memory, fields["text"]), change.now)
     if fields.get("mode") == Mode.ADD:
+        if memory.key:
+            raise Conflict("An agent keeps one value under this fact's key, so both cannot be kept.")
         _leave_subject(change, memory)
     request = Write(**kept | fields, source=source, supersedes=memory.pk, is_edit=True, rewords=rewords)
     if hashes.subject_key(request.subject) != hashes.subject_key(memory.subject):

@@ -78,6 +78,7 @@ def read_memadmin(file: JsonFile, context: ReadContext) -> Items:
             text=fields.text("text"),
             subject=fields.text("subject"),
             path=fields.text("path"),
+            own_key=str(fields.left.get("key") or ""),
             kind=fields.required("kind"),
             task=fields.text("task"),
             evidence=fields.text("evidence"),

@@ -96,7 +96,7 @@ class EditBuilder:
 
     def _merge(self, proposed: schemas.Merge) -> list[Edit]:
         kept, *others = map(self._target, dict.fromkeys(proposed.memories))
-        _require(bool(others) and all(row.path != paths.INDEX_PATH for row in others))
+        _require(bool(others) and all(row.path != paths.INDEX_PATH and not row.key for row in others))
         _require(all((row.kind, bool(row.path)) == (kept.kind, bool(kept.path)) for row in others))
         _require(any(quote.id in proposed.memories for quote in proposed.quotes), DiscardReason.UNSUPPORTED)
         text = self.redact(proposed.text, kept.subject)
