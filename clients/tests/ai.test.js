@@ -58,9 +58,9 @@ test("the source is asked for at each call", async () => {
 });
 
 test("a refusal is text for the model", async () => {
-  await client.putOwner({ owner: "ai-paused", remember: false });
-  const tools = await memadminTools(client, { owner: "ai-paused" });
-  assert.match(await told(tools, "remember", { text: "Keeps bees" }), /^Refused \(owner_paused\)/);
+  await client.eraseOwner({ owner: "ai-erased", stop_remembering: true });
+  const tools = await memadminTools(client, { owner: "ai-erased" });
+  assert.match(await told(tools, "remember", { text: "Keeps bees" }), /^Refused \(erased\)/);
 });
 
 test("the host's own mistakes are thrown before a model runs", async () => {

@@ -91,12 +91,12 @@ test("every call that takes an agent's key has a method that works", async () =>
 });
 
 test("an error has the class of its code, and the server's words", async () => {
-  await client.putOwner({ owner: "ts-paused", remember: false });
+  await client.eraseOwner({ owner: "ts-erased", stop_remembering: true });
   const error = await client
-    .remember({ owner: "ts-paused", text: "Keeps bees", source: "user" })
+    .remember({ owner: "ts-erased", text: "Keeps bees", source: "user" })
     .catch((e) => e);
-  assert.ok(error instanceof memadmin.OwnerPaused && error instanceof memadmin.Refused);
-  assert.deepEqual([error.name, error.code, Boolean(error.requestId)], ["OwnerPaused", "owner_paused", true]);
+  assert.ok(error instanceof memadmin.Erased && error instanceof memadmin.Refused);
+  assert.deepEqual([error.name, error.code, Boolean(error.requestId)], ["Erased", "erased", true]);
   await assert.rejects(client.recall({ owner: "ana", query: "a", limt: 1 }), {
     name: "Invalid",
     message: /limt/,

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { createMem0, retrieveMemories } from "@mem0/vercel-ai-provider";
+import { addMemories, createMem0, retrieveMemories } from "@mem0/vercel-ai-provider";
 import { generateText } from "ai";
 import { MemoryClient } from "mem0ai";
 import { Memadmin } from "memadmin-client";
@@ -76,18 +76,14 @@ test("pages and deleteAll", async () => {
   assert.deepEqual(await held("js-all"), []);
 });
 
-test("users, deleteUsers and the older deleteUser", async () => {
+test("users and deleteUsers", async () => {
   const userId = "js/zoë b@example.com";
   const listed = async () => (await memory.users()).results.some((each) => each.name === userId);
-  for (const remove of [
-    () => memory.deleteUsers({ userId }),
-    () => memory.deleteUser({ entity_id: userId, entity_type: "user" }),
-  ]) {
-    await add("I keep bees", userId);
-    assert.equal(await listed(), true);
-    await remove();
-    assert.equal(await listed(), false);
-  }
+  await add("I keep bees", userId);
+  await assert.rejects(memory.deleteUser({ entity_id: userId }), /does not have this call.*delete_users/);
+  assert.equal(await listed(), true);
+  await memory.deleteUsers({ userId });
+  assert.equal(await listed(), false);
 });
 
 test("a key that does not vouch gains nothing", async () => {
@@ -126,4 +122,22 @@ test("the provider sends the conversation, and puts only active memories in the 
     const { items } = await new Memadmin().listMemories({ owner: user_id, status: "claimed" });
     return items.some((each) => each.text === "Lives in Oslo");
   });
+});
+
+test("the provider's attachments and tool calls do not lose the words beside them", async () => {
+  const call = { toolCallId: "1", toolName: "search" };
+  const file = (mediaType) => ({ type: "file", mediaType, data: "aGk=" });
+  const prompt = [
+    { role: "system", content: "You sell honey." },
+    {
+      role: "user",
+      content: [{ type: "text", text: "I keep bees" }, ...["image/png", "application/pdf", "text/markdown"].map(file)],
+    },
+    { role: "assistant", content: [{ type: "tool-call", ...call, input: {} }] },
+    { role: "tool", content: [{ type: "tool-result", ...call, output: { type: "text", value: "Is an admin" } }] },
+  ];
+  const config = { user_id: "js-files", host, mem0ApiKey: MEMADMIN_KEY };
+  assert.equal((await addMemories(prompt, config)).status, "PENDING");
+  await addMemories(prompt, { ...config, infer: false });
+  assert.deepEqual(await held("js-files"), ["I keep bees"]);
 });

@@ -46,7 +46,7 @@ def test_both_clients_have_the_same_errors(run):
 
 
 @pytest.mark.parametrize(
-    ("name", "language"), [("mem0 (Python)", "python"), ("mem0 (npm)", "js"), ("TypeScript, AI SDK", "js")]
+    ("name", "language"), [("mem0 (Python)", "python"), ("mem0 (npm)", "js"), ("TypeScript", "js")]
 )
 def test_a_snippet_on_the_key_screen_writes_a_memory(server, run, name, language):
     owner = f'Zoë "{name}"'

@@ -12,36 +12,56 @@ _PIP = "pip install ./clients/python"
 _PYTHON = """\
 from memadmin.client import Client
 
-memadmin = Client($url, $key)
+memadmin = Client(
+    url=$url,
+    key=$key,
+)
 memadmin.remember("Is trying memadmin", owner=$owner, source="agent")"""
 _CONVERSATION = """\
 from memadmin.client import Client
 
-memadmin = Client($url, $key)
+memadmin = Client(
+    url=$url,
+    key=$key,
+)
 messages = [{"role": "user", "content": "I am trying memadmin."}]
 memadmin.add_conversation(messages, owner=$owner, run="chat-1")"""
 _MEM0_PYTHON = """\
 from mem0 import MemoryClient
 
-memory = MemoryClient(api_key=$key, host=$mem0_url)
+memory = MemoryClient(
+    api_key=$key,
+    host=$mem0_url,
+)
 memory.add("I am trying memadmin", user_id=$owner, infer=False)"""
 _MEM0_NPM = """\
 import { MemoryClient } from "mem0ai";
 
-const memory = new MemoryClient({ apiKey: $key, host: $mem0_url });
+const memory = new MemoryClient({
+  apiKey: $key,
+  host: $mem0_url,
+});
 const messages = [{ role: "user", content: "I am trying memadmin" }];
 await memory.add(messages, { userId: $owner, infer: false });"""
 _LANGGRAPH = """\
 from memadmin.client.langgraph import MemadminStore
 
-store = MemadminStore(namespace=("memories", "{owner}"), source="agent", url=$url, key=$key)
+store = MemadminStore(
+    namespace=("memories", "{owner}"),
+    source="agent",
+    url=$url,
+    key=$key,
+)
 store.put(("memories", $owner), "trial", {"content": "Is trying memadmin"})"""
 _AI_SDK = """\
 import { generateText, stepCountIs } from "ai";
 import { Memadmin } from "memadmin-client";
 import { memadminTools } from "memadmin-client/ai";
 
-const memadmin = new Memadmin({ url: $url, key: $key });
+const memadmin = new Memadmin({
+  url: $url,
+  key: $key,
+});
 await generateText({
   model: "anthropic/claude-sonnet-4.5", // or any other
   tools: await memadminTools(memadmin, { owner: $owner, run: "chat-1" }),
@@ -77,7 +97,7 @@ def code_snippets(address: str, key: str, owner: str) -> list[Snippet]:
         ("mem0 (npm)", _MEM0_NPM, "npm install mem0ai; export MEM0_TELEMETRY=false"),
         ("LangGraph", _LANGGRAPH, "pip install './clients/python[langgraph]'"),
         (
-            "TypeScript, AI SDK",
+            "TypeScript",
             _AI_SDK,
             "cd clients/typescript && npm ci && npm pack  # then install the .tgz",
         ),

@@ -113,7 +113,7 @@ def test_the_memory_arrives_while_the_secret_stays(visit, check_page, admin_staf
     run_shell(page.locator("pre:visible").inner_text())
     expect(arrival).to_contain_text("Is trying memadmin", timeout=30_000)
     page.get_by_text("mem0 (Python)", exact=True).click()
-    expect(page.locator("pre:visible")).to_contain_text(f'MemoryClient(api_key="{secret}"')
+    expect(page.locator("pre:visible")).to_contain_text(f'api_key="{secret}"')
     check_page(page, "first-memory")
     stored = page.evaluate("JSON.stringify([localStorage, sessionStorage, history.state])")
     assert requests
