@@ -16,7 +16,10 @@ async function scripted(t, answers, options) {
     if (answer) response.writeHead(answer[0], answer[2]).end(answer[1]);
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => {
+    server.close();
+    server.closeAllConnections();
+  });
   return [new Memadmin({ url: `http://127.0.0.1:${server.address().port}`, ...options }), requests];
 }
 

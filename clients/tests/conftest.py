@@ -73,7 +73,7 @@ def run(server, chat, tmp_path):
     def run(program, *args, **more):
         command = [MEM0_PYTHON if program == "python" else program, *args]
         done = subprocess.run(
-            command, cwd=PROJECT, env=env | more, capture_output=True, text=True, timeout=300
+            command, cwd=PROJECT, env=env | more, capture_output=True, text=True, timeout=120
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout

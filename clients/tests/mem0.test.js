@@ -131,10 +131,16 @@ test("the provider's attachments and tool calls do not lose the words beside the
     { role: "system", content: "You sell honey." },
     {
       role: "user",
-      content: [{ type: "text", text: "I keep bees" }, ...["image/png", "application/pdf", "text/markdown"].map(file)],
+      content: [
+        { type: "text", text: "I keep bees" },
+        ...["image/png", "application/pdf", "text/markdown"].map(file),
+      ],
     },
     { role: "assistant", content: [{ type: "tool-call", ...call, input: {} }] },
-    { role: "tool", content: [{ type: "tool-result", ...call, output: { type: "text", value: "Is an admin" } }] },
+    {
+      role: "tool",
+      content: [{ type: "tool-result", ...call, output: { type: "text", value: "Is an admin" } }],
+    },
   ];
   const config = { user_id: "js-files", host, mem0ApiKey: MEMADMIN_KEY };
   assert.equal((await addMemories(prompt, config)).status, "PENDING");
