@@ -19,6 +19,13 @@ _DEALINGS = WordLists(stakes.DEALINGS)
 _SMALL_TALK = WordLists(everyday.SMALL_TALK)
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _SMALL_TALK_WORDS = 25
+# A habit, a role or a belonging is no remark, whatever its words: "Grows tomatoes on a sunny balcony".
+_LASTS = re.compile(
+    r"(?:(?:the )?(?:user|customer|he|she) )?(?!.*\b(?:today|tonight|day|mood|right now|this (?:week|morning))\b)"
+    r"(?:(?:is|has) an? (?!bit|little)"
+    r"|(?!(?:is|has|was|his|this|its|says|mentions|notes|remarks|jokes|thanks|greets|greetings|wishes|hopes|feels|seems"
+    r"|sounds|apologi[sz]es|complains|comments|reports|asks|thinks|expresses|cheers|es|les|vous|nos|muchas)\b)[a-z]+s )"
+)
 # Under these subjects, a town is no address. A street is found by its pattern.
 _PLACE_SUBJECTS = frozenset((("address",), ("home", "address"), ("adresse",)))
 _BOOKKEEPING = frozenset(("id", "identifier", "token", "accessed", "limit", "threshold"))
@@ -55,6 +62,6 @@ def page_has_stakes(text: str) -> bool:
 def categories_of(subject: str, text: str) -> frozenset[Category]:
     words = words_of(f"{_CAMEL_CASE.sub(' ', subject)}: {text}")
     found = stakes_of(subject, text) | _SPECIAL.found_in(words) | _EVERYDAY.found_in(words)
-    if not found and len(words) <= _SMALL_TALK_WORDS:
+    if not found and len(words) <= _SMALL_TALK_WORDS and not _LASTS.match(fold(text)):
         return frozenset(_SMALL_TALK.found_in(words))
     return frozenset(found)

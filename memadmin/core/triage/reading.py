@@ -39,7 +39,7 @@ class ClaimReading:
 
 
 def read_claim(text: str, subject: str, metadata: list[str], subjects: Subjects) -> ClaimReading:
-    """`metadata` is its strings. Agents are given them too, so they can bar it, but not say what it is about."""
+    """`metadata` is its key and strings. Agents are given them too, so they can bar it, but not give its topic."""
     is_long, text = len(text) > LONGEST, text[:LONGEST]
     categories = set(categories_of(subject, text))
     for variant in deobfuscated_variants(text):

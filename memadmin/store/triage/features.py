@@ -99,7 +99,7 @@ def _features(
     opposed: list[Memory],
 ) -> Features:
     subjects, backing = Subjects.of(policy.subjects), backing_of(opposed)
-    reading = read_claim(claim.fact_text, claim.subject, list(_strings_in(claim.metadata)), subjects)
+    reading = read_claim(claim.fact_text, claim.subject, [claim.key, *_strings_in(claim.metadata)], subjects)
     holds = {
         Barrier.OUTSIDE_TEXT: is_outside(claim),
         Barrier.PAGE: claim.is_page,

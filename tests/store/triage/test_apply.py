@@ -272,3 +272,8 @@ def test_a_rule_accepts_the_words_of_a_trade_only_by_naming_their_subject(balanc
     use_rules(triage_rule(subjects=("mill", "press")))
     assert say(agent, "The quill backlash drifts past tolerance", subject="mill").accepted_by == "rule"
     assert not say(agent, "Her brother can stop it", subject="press").accepted_by
+
+
+def test_a_key_is_read_for_stakes_too(balanced, agent):
+    assert say(agent, "Coffee", key="drinks/morning").accepted_by
+    assert say(agent, "Tea", key="perks/discount").triage_records.get().barriers == "entitlement"
