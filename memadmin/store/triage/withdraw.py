@@ -10,7 +10,7 @@ from memadmin.audit.actions import Action
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.policy import STAFF_SOURCE, USER_SOURCE, VOUCHED_SOURCE
 from memadmin.core.risk import Risk
-from memadmin.models import Memory, Repeat, Transition, TriageRecord
+from memadmin.models import Memory, Repeat, SpotCheck, Transition, TriageRecord
 from memadmin.models.base import new_id
 from memadmin.store.derived import expiry_for
 from memadmin.store.triage.exposure import run_is_exposed
@@ -59,7 +59,8 @@ def bring_back_displaced(change: "Change", fact: Memory) -> None:
     for step in list(_steps_beside(change, fact)):
         row = change.get(step.memory_id)
         if step.to_status == row.status == Status.SUPERSEDED:
-            _bring_back(change, row, step, fact)
+            if not _was_found_wrong(row):
+                _bring_back(change, row, step, fact)
         elif row.outdated_by_id == fact.pk and "outdated_by_id" in step.before:
             change.step(row, **_mark_before(step))
     _activate_late_statement(change, fact)
@@ -111,10 +112,16 @@ def _steps_beside(change: "Change", fact: Memory) -> Iterator[Transition]:
     related = Q(memory__chain=fact.chain, pk__lt=own.order_by("-pk").values("pk")[:1])
     for step in beside.filter(related | Q(memory__outdated_by=fact)).exclude(memory=fact).order_by("-pk"):
         yield step
-        # It has been revoked since, so what it had replaced comes back instead.
+        # It has been revoked or found wrong since, so what it had replaced comes back instead.
         row = change.get(step.memory_id)
-        if step.to_status == Status.SUPERSEDED and row.status == Status.RETRACTED:
+        if step.to_status == Status.SUPERSEDED and (row.status == Status.RETRACTED or _was_found_wrong(row)):
             yield from _steps_beside(change, row)
+
+
+def _was_found_wrong(row: Memory) -> bool:
+    """A spot check leaves a fact that was already replaced as it is."""
+    is_unconfirmed = row.status == Status.SUPERSEDED and bool(row.accepted_by)
+    return is_unconfirmed and SpotCheck.objects.filter(memory=row, wrong=True).exists()
 
 
 def _bring_back(change: "Change", row: Memory, step: Transition, fact: Memory) -> None:

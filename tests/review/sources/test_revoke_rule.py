@@ -39,3 +39,13 @@ def test_the_screens_name_the_rule_even_after_it_is_deleted(host, balanced, clie
         assert "Low-risk facts" in client.get(url).text
     client.post(revoke)
     assert statuses(fact) == ["retracted"]
+
+
+def test_a_revocation_that_the_rule_overtakes_says_how_to_get_through(host, balanced, client, reviewer_staff):
+    fact = say(host, "Likes jazz")
+    client.force_login(reviewer_staff)
+    url = reverse("source_revoke", args=["triage", fact.pk])
+    seen = client.get(url).context["preview"].plan.stamp
+    say(host, "Likes tea", owner="bo")
+    assert "turn it off</a> first" in client.post(url, {"seen": seen}).text
+    assert statuses(fact) == ["active"]

@@ -125,3 +125,10 @@ def test_the_turns_shown_hold_the_evidence(agent, reviewer):
         add_turn(agent, "user", "I love hiking" if number == 9 else f"Turn {number}")
     turns = spot_checks.turns_around(reviewer, say(agent, "Likes hiking", evidence="i love hiking"))
     assert [turn.excerpt for turn in turns][-3:] == ["I love hiking", "Turn 10", "Turn 11"]
+
+
+def test_a_fact_found_wrong_does_not_come_back_when_its_successor_falls(agent, reviewer):
+    facts = [say(agent, f"Lives in {town}", subject="city") for town in ("Leeds", "York", "Hull")]
+    for check in drawn()[1:]:
+        answer_check(reviewer, check, wrong=True)
+    assert statuses(*facts) == ["active", "superseded", "rejected"]
