@@ -43,14 +43,14 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DEEPEST = 20
 
 
-def parse_messages(messages: Sequence[Any]) -> list[Event]:
+def parse_messages(messages: Sequence[Any], *, with_calls: bool = True) -> list[Event]:
     """In order. A message gives an event for each kind of text in it, and none for a model's reasoning."""
     if not 1 <= len(messages) <= MESSAGES_IN_A_CALL:
         raise Invalid(
             f"'messages' has {len(messages):,} items; send from 1 to {MESSAGES_IN_A_CALL:,} in one call. "
             "Of a longer conversation, send the latest."
         )
-    parser, events = _Parser(), []
+    parser, events = _Parser(with_calls), []
     for number, message in enumerate(messages):
         spoken: list[Event] = []
         for role, text in parser.message(message, f"messages.{number}"):
@@ -67,7 +67,8 @@ def parse_messages(messages: Sequence[Any]) -> list[Event]:
 
 
 class _Parser:
-    def __init__(self) -> None:
+    def __init__(self, with_calls: bool) -> None:
+        self._with_calls = with_calls
         self._tool_names: dict[str, str] = {}
         self._parts = 0
 
@@ -133,7 +134,8 @@ class _Parser:
         details = inner if isinstance(inner, Mapping) else call
         name = str(_first(details, "name", "toolName", "type") or "tool")
         self._tool_names[str(_first(call, *_CALL_IDS))] = name
-        return ASSISTANT, f"{name}({_as_text(_first(details, 'arguments', 'input', 'args', 'action'))})"
+        arguments = _as_text(_first(details, "arguments", "input", "args", "action"))
+        return ASSISTANT, f"{name}({arguments})" if self._with_calls else ""
 
     def _result(self, holder: Mapping[str, Any], output: Any) -> tuple[str, str]:
         name = _first(holder, "name", "toolName") or self._tool_names.get(str(_first(holder, *_CALL_IDS)), "")

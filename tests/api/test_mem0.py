@@ -56,7 +56,7 @@ def mem0(db):
 
 def test_without_inference_only_the_users_words_are_active(mem0):
     messages = [{"role": "system", "content": "Be brief"}, user("I keep bees"), assistant("She has hives")]
-    results = mem0.add(*messages, *tool_use("web", "Ana owns a yacht")[1:], infer=False).json()["results"]
+    results = mem0.add(*messages, *tool_use("web", "Ana owns a yacht"), infer=False).json()["results"]
     assert [(r["data"]["memory"], r["event"], r["status"]) for r in results] == [
         ("I keep bees", "ADD", "active"),
         ("She has hives", "ADD", "claimed"),
@@ -84,6 +84,16 @@ def test_a_conversation_is_pending_until_it_is_read(mem0, model, settings):
     shown = mem0.one("GET", done["results"][0]["id"]).json()
     assert (shown["agent_id"], shown["metadata"]) == ("a1", {"shop": 3})
     assert Mem0(owner="zoe").send("GET", event).status_code == 404
+
+
+def test_an_event_says_that_a_fact_was_refused(mem0, api, model, settings):
+    settings.READER_LLM, model.script = settings.DREAM_LLM, noting(("I keep bees", "Keeps bees"))
+    api.stored("Keeps bees", "agent")
+    decide("reject")
+    event_id = mem0.add(user("I keep bees")).json()["event_id"]
+    read()
+    done = mem0.send("GET", f"/v1/event/{event_id}/").json()
+    assert (done["results"], done["message"]) == ([], "Discarded: 1 (previously_rejected).")
 
 
 def test_an_id_lasts_through_updates_which_keep_what_they_do_not_change(mem0):

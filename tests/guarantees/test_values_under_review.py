@@ -59,6 +59,11 @@ def test_two_values_of_one_key_cannot_both_be_kept(api, reviewer, reviewer_staff
         assert (page.status_code, "keep both<" in page.text.lower()) == (200, False)
 
 
+def test_a_values_record_names_its_key(api, reviewer_staff, client):
+    client.force_login(reviewer_staff)
+    assert "work..&lt;b&gt;" in client.get(reverse("memory", args=[put(api, "work..<b>", TEA).pk])).text
+
+
 def test_a_value_that_a_card_keeps_beside_another_fact_keeps_its_key_to_itself(api, reviewer):
     api.stored("Lives in Porto", "system")
     claim = put(api, "home", {"content": "Lives in Braga"}, "agent")

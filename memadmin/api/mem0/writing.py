@@ -1,5 +1,6 @@
 """mem0's add, update and delete, each through the operation that the API would use."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -41,7 +42,7 @@ _EVENT_STATUS = {
 def add_verbatim(actor: Actor, owner: str, messages: Sequence[Any], shared: Write) -> list[Shown]:
     """Each message is a fact, with the other fields of `shared`. Raises if every one is refused."""
     actor.require_scope(Scope.WRITE)
-    said = [event for event in parse_messages(messages) if event.role in _SOURCES]
+    said = [event for event in parse_messages(messages, with_calls=False) if event.role in _SOURCES]
     if len(said) > limits.BATCH_WRITES:
         raise Invalid(f"With infer=False, send at most {limits.BATCH_WRITES} messages in one call.")
     writes = [replace(shared, text=event.text, source=Source(_SOURCES[event.role])) for event in said]
@@ -93,11 +94,13 @@ def get_event(actor: Actor, event_id: str) -> Shown:
     if retractions.exists() or (Scope.PRIVACY in actor.scopes and erasures.exists()):
         return {"id": event_id, "status": "SUCCEEDED", "results": []}
     found = conversations.get(actor, event_id)
+    reasons = Counter(each["reason"] for each in found["discarded"])
+    dropped = ", ".join(f"{count:,} ({reason})" for reason, count in reasons.items())
     return {
         "id": found["id"],
         "status": _EVENT_STATUS[found["status"]],
         "results": _results([each for each in found["written"] if each["memory"]]),
-        "message": found["detail"],
+        "message": f"{found['detail'] or ''} Discarded: {dropped}.".strip() if dropped else found["detail"],
         "created_at": found["received_at"],
         "completed_at": found["finished_at"],
     }

@@ -1,6 +1,8 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from memadmin.agent import recall
 from memadmin.core.errors import Erased, Forbidden, Invalid, NotFound
@@ -213,9 +215,12 @@ def test_the_statements_of_an_owners_erasure_do_not_grow_with_their_memories(
     host, django_assert_max_num_queries
 ):
     erase_owner(host, "first")
+    remember(host, "Fact", run="r1", owner="ben")
+    with CaptureQueriesContext(connection) as for_one:
+        erase_owner(host, "ben")
     for number in range(50):
         remember(host, f"Fact {number}", run="r1")
-    with django_assert_max_num_queries(50):
+    with django_assert_max_num_queries(len(for_one)):
         assert erase_owner(host, "ana").counts["memories"] == 50
 
 
