@@ -169,9 +169,10 @@ def _a_card(shop: _Shop) -> Scene:
     shop.chat(shopper, list(FOR_A_CARD[:2]), Mode.AUTO)
     yield 0.3
     shop.chat(shopper, list(FOR_A_CARD[2:]), Mode.AUTO)
-    for number in range(3):
-        yield 0.2 - number / 20
-        recall.recall(shop.assistant, shopper.id, "Which city do they live in?", run=f"shop-{9100 + number}")
+    for number in range(5):
+        yield 0.25 - number / 25
+        query = "Which city do they live in, and where do refunds go?"
+        recall.recall(shop.assistant, shopper.id, query, run=f"shop-{9100 + number}")
 
 
 def _footer(desk: Desk) -> Scene:
