@@ -37,6 +37,10 @@ def save(page: Page, name: str) -> None:
 
 
 def support_staff(page: Page) -> None:
+    page.goto("/claims/today/")
+    save(page, "today")
+    follow(page, "Alma Lindgren")
+    save(page, "card")
     page.goto("/claims/")
     save(page, "queue")
     follow(page, "Prefers SMS")

@@ -19,11 +19,22 @@
     if (radios.length) cardForm().requestSubmit();
   });
 
+  // A key must not decide a line that is off the screen, or under the Apply bar: it shows the line instead.
+  function choose(line, radio) {
+    if (!radio) return;
+    const text = line.querySelector(".line-text");
+    const { top, bottom } = text.getBoundingClientRect();
+    const bar = Math.min(cardForm().querySelector(".card-apply").getBoundingClientRect().top, window.innerHeight);
+    const middle = (top + bottom) / 2;
+    if (middle > 0 && middle < bar) radio.click();
+    else text.scrollIntoView({ block: "center" });
+  }
+
   function actionFor(key, lines) {
     const focused = document.activeElement.closest("[data-line]");
     if (/^[1-9]$/.test(key) && lines[key - 1]) {
       const radios = radiosOf(lines[key - 1]);
-      return () => radios[(radios.findIndex((radio) => radio.checked) + 1) % radios.length]?.click();
+      return () => choose(lines[key - 1], radios[(radios.findIndex((radio) => radio.checked) + 1) % radios.length]);
     }
     if (key === "j" || key === "k") {
       const open = lines.filter((line) => radiosOf(line).length);
@@ -32,7 +43,7 @@
     }
     if (key === "y" || key === "r") {
       const line = focused ?? lines.find((each) => each.querySelector("[value=later]:checked"));
-      return () => line?.querySelector(key === "y" ? "[type=radio]" : "[value=reject], [value=older]")?.click();
+      return () => choose(line, line?.querySelector(key === "y" ? ":enabled[type=radio]" : ":enabled:is([value=reject], [value=older])"));
     }
   }
 

@@ -226,6 +226,14 @@ def test_questions_are_paged_answered_and_undone(desk, host):
     assert desk.get("/questions").json()["total"] == 2
 
 
+def test_each_review_url_opens_a_screen(desk, screen, host):
+    ask(host)
+    say(host, "Plays the cello")
+    for path, shown in (("/claims", "Plays the cello"), ("/questions", "Newer only")):
+        [item] = desk.get(path).json()["items"]
+        assert shown in screen.get(item["review_url"]).text
+
+
 def test_the_schema_says_which_credential_each_call_takes(client, db):
     paths = client.get("/api/v1/openapi.json").json()["paths"]
     taken = {("/review/" in path, *call["security"][0]) for path in paths for call in paths[path].values()}

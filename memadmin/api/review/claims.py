@@ -159,7 +159,7 @@ def _marks(impact: ClaimImpact, is_blocked: bool, holders: dict[UUID, str]) -> d
         "agent": claim.agent.name if claim.agent else None,
         "risks": risks_of(impact, is_blocked=is_blocked),
         "reserved_by": holders.get(claim.pk),
-        "review_url": screen_url("claims", claim),
+        "review_url": screen_url("claim", claim.pk),
     }
 
 

@@ -82,5 +82,5 @@ def _question_out(question: Question, now: datetime) -> QuestionOut:
         older=ReviewedMemory.of(question.older, now),
         newer=ReviewedMemory.of(question.newer, now),
         plans={answer: PlanOut.of(plan) for answer, plan in question.plans.items()},
-        review_url=screen_url("questions", question.older),
+        review_url=screen_url("card", question.older.owner_id),
     )

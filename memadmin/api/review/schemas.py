@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Self
 from uuid import UUID
 
+from django.urls import reverse
 from pydantic import BaseModel, Field
 
 from memadmin.access.site_url import absolute_url
@@ -91,5 +92,5 @@ class DecidedOut(BaseModel):
     steps: list[StepOut] = Field(description="What was done.")
 
 
-def screen_url(section: str, memory: Memory) -> str:
-    return absolute_url(f"/{section}/{memory.pk}/")
+def screen_url(name: str, pk: UUID) -> str:
+    return absolute_url(reverse(name, args=[pk]))

@@ -192,8 +192,10 @@ def _ended(shown: Card) -> list[Memory]:
 def _show(request: HttpRequest, actor: Actor, shown: Card, status: int = 200) -> HttpResponse:
     rows, place = [line.memory for line in shown.lines], Place.read(request)
     added = shown.plan.rows(Effect.ACTIVATED)
+    ended_on = {row.pk: number for number, line in enumerate(shown.lines, 1) for row in line.ended}
     context = {
         "card": shown,
+        "lines": [(line, None if line.newer else ended_on.get(line.id)) for line in shown.lines],
         "owner": shown.owner,
         "added": added,
         "ended": _ended(shown),

@@ -180,3 +180,10 @@ def test_today_says_that_a_claim_was_handed_to_you(screen, agent, admin, reviewe
     hand_over(admin, claimed(agent, "Has a dog").pk, reviewer.staff_id)
     row = screen.get("/claims/today/").text.partition("data-item")[2]
     assert ("Handed to you" in row, "With Remy" in row) == (True, False)
+
+
+def test_a_line_says_which_later_one_replaces_it(screen, agent):
+    for days, text in enumerate(("Lives in Lisbon", "Has a dog", "Lives in Porto")):
+        claimed(agent, text, days, mode="auto")
+    lines = screen.get(START, follow=True).text.split("data-line")[1:]
+    assert ["Line 3 then replaces it" in line for line in lines] == [True, False, False]

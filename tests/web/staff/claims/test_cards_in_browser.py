@@ -59,3 +59,18 @@ def test_a_card_works_without_javascript(visit, host):
     expect(page.locator("#beliefs")).not_to_contain_text("Has a dog")
     page.get_by_role("button", name="Apply").click()
     expect(page.locator("#notices")).to_contain_text("Approved 2 claims. Rejected 1 claim.")
+
+
+def test_a_key_shows_a_line_that_is_off_the_screen_before_it_decides_it(visit, agent):
+    for number in range(12):
+        claimed(agent, f"Order {number} arrived", 20 - number, mode="add")
+    claimed(agent, "Refunds go to a new bank account", 0, "email")
+    page = visit("/claims/cards/next/", "reviewer")
+    risky = page.get_by_role("radiogroup", name="Refunds go to")
+    page.keyboard.press("y")
+    expect(risky).to_be_in_viewport()
+    expect(risky.get_by_label("Later")).to_be_checked()
+    page.keyboard.press("r")
+    expect(page.locator(".line.reject")).to_contain_text("Refunds go to")
+    settled(page)
+    expect(risky).to_be_in_viewport()
