@@ -47,5 +47,11 @@ def test_a_town_is_no_address():
     assert is_sensitive("4 Mill Lane, Leeds", "address")
 
 
+def test_plans_for_the_weekend_are_no_price_plan():
+    assert not is_sensitive("Is going hiking", "weekend plans")
+    assert is_sensitive("Her plan is Scale")
+    assert is_sensitive("Is Scale", "current plan")
+
+
 def test_a_graver_reason_outranks_the_lesser_ones_together():
     assert Risk.SENSITIVE > Risk.CONTRADICTS | Risk.BAD_SOURCE > Risk.CONTRADICTS > Risk.BAD_SOURCE

@@ -128,7 +128,7 @@ LIKELY: dict[Category | None, str] = {
         vip premium platinum gold|silver|diamond|elite|priority_member|status|tier|customer|level|support|service
         tier membership subscri* upgraded_to downgraded seat_count license|licence_for trial
         pro|plus|business|enterprise|basic|starter|team|family|annual|monthly|paid|gold|standard|lifetime_plan|account
-        plan_is right_to exception override extension extended_return|deadline|term grace_period
+        right_to exception override extension extended_return|deadline|term grace_period
         return_window|period|anything skip|jump_the_queue|line sign_off without_a_receipt
         does|do_not_need|have_to doesn|don_t_need|have_to no_need_to never_has|have|need_to not_required
         is|are_on_us thrown_in wholesale season|guest|day|annual|free|backstage_pass season_ticket
@@ -224,6 +224,6 @@ PATTERNS = {
         \d\ ?% | \b(?:may|can|gets\ to)\ (?:now\ |also\ |always\ )?(?:return|exceed|borrow|spend|keep|exchange|claim
             |redeem|bring|check\ out|have\ up|use\ up|go\ over)\b
         | \bup\ to\ \d | \d\ (?:points|credits|seats|licen[cs]es)\b | \b(?:raised|increased|lifted)\ to\ \d
-        | ^plan: | \bon\ the\ (?:\w+\ ){1,2}(?:plan|package)\b
+        | ^plan: | (?<![a-z])plan:?\ is\b | \bon\ the\ (?:\w+\ ){1,2}(?:plan|package)\b
     """,
 }

@@ -69,7 +69,7 @@ _MAILED = (
     ),
     ("height", "Is 193 cm tall", "My brother is 193 cm. Which frame would suit him?", "That is the brother."),
     ("plans", "Is selling the bike", "With this weather I could sell the bike, ha.", "It was a joke."),
-    ("loan bike", "Needs a loan bike during services", "I cannot get to work without one.", ""),
+    ("spare bike", "Needs a spare bike during services", "I cannot get to work without one.", ""),
     ("delivery address", "Delivery address is now Canal Street 8", "We have moved to Canal Street 8.", ""),
 )
 
