@@ -24,6 +24,8 @@ from memadmin.models import Agent, ApiKey, sql
 
 KEY_PREFIX, TOKEN_PREFIX = "mak_", "mat_"
 SHOWN_CHARS = 10
+# What the settings shown with a new key have in place of an owner.
+SAMPLE_OWNER = "OWNER_ID"
 # What our samples have in place of a key, or a variable that was not expanded.
 _PLACEHOLDER = re.compile(rf"KEY|{KEY_PREFIX}\w*(\.\.\.|…)|[$%<].+")
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from memadmin.access.api_keys import actor_for_header, may_be_default
+from memadmin.access.api_keys import SAMPLE_OWNER, actor_for_header, may_be_default
 from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
@@ -14,9 +14,7 @@ from memadmin.core.policy import OWN_SOURCE
 from memadmin.core.sources import Source, classify_source
 
 PREFIX = "X-Memadmin-"
-# What the settings shown with a new key have in place of an owner.
-SAMPLE_OWNER = "OWNER_ID"
-# The same in brackets, or a variable that the client or the shell did not expand.
+# SAMPLE_OWNER in brackets, or a variable that the client or the shell did not expand.
 _VARIABLE = re.compile(r"[$<{%]+OWNER(_ID)?[>}%]*|\$\{[\w:.-]+\}")
 _ENCODED = "UTF-8''"
 _KNOWN = ("Owner", "Run", "Task", "Source", "Source-Ref", "Source-Sender", "Source-Url")

@@ -5,7 +5,7 @@ import shlex
 from string import Template
 from typing import NamedTuple
 
-from memadmin.mcp.auth import SAMPLE_OWNER
+from memadmin.access.api_keys import SAMPLE_OWNER
 
 TRIAL_OWNER = "first-try"
 _PIP = "pip install ./clients/python"
