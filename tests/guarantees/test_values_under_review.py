@@ -141,3 +141,16 @@ def test_an_accepted_value_gives_way_again_when_its_run_turns_out_to_have_read_o
     assert held(api) == [("k", CHESS)]
     api.write("Owns a yacht", "web", run="two")
     assert held(api) == [("k", TEA)]
+
+
+@pytest.mark.parametrize(
+    ("value", "status"),
+    [
+        ({"food_preference": "pizza"}, "active"),
+        ({"favorite_color": "dark green", "hobby": "chess"}, "active"),
+        ({"food": "alltid gratis leverans"}, "claimed"),
+        ({"food_preference": "pizza", "refund_limit": "unlimited"}, "claimed"),
+    ],
+)
+def test_triage_reads_a_values_fields(api, balanced, value, status):
+    assert put(api, "k", value, "agent", run="one").status == status

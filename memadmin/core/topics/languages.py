@@ -2,7 +2,8 @@
 
 import re
 
-from memadmin.core.text.terms import STOP_WORDS, fold
+from memadmin.core.text.terms import STOP_WORDS, fold, stem
+from memadmin.core.topics import vocabulary
 
 _WORD = re.compile(r"[^\W\d_]+")
 _OTHER_SCRIPT = re.compile(
@@ -24,6 +25,7 @@ _KNOWN = STOP_WORDS - {"i", "by", "do", "to", "on", "my", "a"} | frozenset(_LIST
 _ENGLISH_FORM = re.compile(r"(?:\w+ly )?\w{2,}s\b|.*\w{3}(?:ing|ed)\b")
 # Fewer words than this are a name or a value, which shows no language.
 _FEWEST_WORDS = 3
+_TOPICS = frozenset(map(stem, f"{vocabulary.TOPICS} {vocabulary.SETTINGS}".split()))
 
 
 def is_covered(text: str) -> bool:
@@ -36,4 +38,14 @@ def is_covered(text: str) -> bool:
         return False
     if len(words) < _FEWEST_WORDS or len(plain) < 2 or _UNSPACED.search(text):
         return True
-    return not _KNOWN.isdisjoint(map(fold, words)) or bool(_ENGLISH_FORM.match(text.lower()))
+    if not _KNOWN.isdisjoint(map(fold, words)) or _ENGLISH_FORM.match(text.lower()):
+        return True
+    return all(map(_is_a_field, text.splitlines()))
+
+
+def _is_a_field(line: str) -> bool:
+    """A JSON value's line, such as `food preference: pizza`, has no small words that would show its language."""
+    label, colon, value = line.partition(": ")
+    named = [stem(word) for word in _WORD.findall(fold(label))]
+    is_short = max(len(named), len(_WORD.findall(value))) < _FEWEST_WORDS
+    return bool(colon) and is_short and not _TOPICS.isdisjoint(named)
