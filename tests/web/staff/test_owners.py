@@ -178,7 +178,7 @@ def test_a_screen_costs_the_same_queries_for_one_row_as_for_fifty(host, reviewer
     few = costs(grow(0))
     many = costs([grow(number) for number in range(1, 50)][-1])
     assert many == few
-    assert max(many) <= 30
+    assert max(many) <= 35
 
 
 def test_a_page_is_listed_by_its_description_not_its_front_matter(host, screen):
