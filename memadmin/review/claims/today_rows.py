@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memadmin.core.actors import Actor
 from memadmin.models import Memory, RecallScore
 from memadmin.review.claims.groups import COUNTED, count_claims
-from memadmin.review.claims.queue import reserved_by_others
+from memadmin.review.claims.queue import QueueFilter, QueueTab, filter_queue, reserved_by_others
 from memadmin.review.claims.today import Item
 
 
@@ -19,6 +19,8 @@ class ItemRow:
     runs: int
     # The colleague who has it open.
     holder: str
+    # A colleague or a triage rule has handed it to the viewer.
+    is_mine: bool
     # For a group: its claims, counted up to `COUNTED`.
     claims: int
 
@@ -37,8 +39,13 @@ def describe_items(actor: Actor, items: Sequence[Item]) -> list[ItemRow]:
     rows = Memory.objects.visible_to(actor).select_related("owner").with_excerpts().in_bulk(ids)
     runs = dict(RecallScore.objects.filter(memory__in=ids).values_list("memory", "runs"))
     holders = reserved_by_others(actor, ids)
+    mine = set(
+        filter_queue(actor, QueueFilter(QueueTab.MINE)).filter(pk__in=ids).values_list("pk", flat=True)
+    )
     return [
-        ItemRow(item, rows[pk], runs.get(pk, 0), holders.get(pk, ""), count_claims(actor, item.group))
+        ItemRow(
+            item, rows[pk], runs.get(pk, 0), holders.get(pk, ""), pk in mine, count_claims(actor, item.group)
+        )
         for item, pk in zip(items, ids, strict=True)
         if pk in rows
     ]

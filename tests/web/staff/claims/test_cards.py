@@ -4,7 +4,7 @@ import re
 import pytest
 from django.test import Client
 
-from memadmin.models import Memory, Owner
+from memadmin.models import Memory, Owner, Reservation
 from memadmin.review.claims.assignment import hand_over
 from memadmin.review.claims.card import MOST_LINES
 from memadmin.review.claims.today import set_capacity
@@ -176,8 +176,10 @@ def test_a_group_that_cannot_be_approved_whole_is_walked_a_card_at_a_time(screen
     assert (at(page), [len(believed(name)) for name in "abc"]) == ("/claims/today/", [1, 0, 1])
 
 
-def test_today_says_that_a_claim_was_handed_to_you(screen, agent, admin, reviewer):
+@pytest.mark.parametrize("by_rule", [False, True])
+def test_today_says_that_a_claim_was_handed_to_you(screen, agent, admin, reviewer, by_rule):
     hand_over(admin, claimed(agent, "Has a dog").pk, reviewer.staff_id)
+    Reservation.objects.update(by_rule=by_rule)
     row = screen.get("/claims/today/").text.partition("data-item")[2]
     assert ("Handed to you" in row, "With Remy" in row) == (True, False)
 
