@@ -21,10 +21,10 @@ from memadmin.agent.memories import remember
 from memadmin.agent.recall import load_context, recall
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Mode, Role, Scope, Status
-from memadmin.core.error_rates import error_rate
 from memadmin.core.errors import Problem
 from memadmin.core.policy import Policy
 from memadmin.core.sources import Source
+from memadmin.core.triage.error_rates import error_rate
 from memadmin.core.triage.rules import PRESETS, RuleState
 from memadmin.models import Memory, Owner, SpotCheck
 from memadmin.recall.index import loaded_index

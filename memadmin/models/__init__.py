@@ -14,7 +14,6 @@ from memadmin.models.operations import (
     UploadPart,
     WebhookDelivery,
 )
-from memadmin.models.origins import Origin
 from memadmin.models.owners import Owner, OwnerQuerySet
 from memadmin.models.policy import PolicyVersion
 from memadmin.models.privacy import (
@@ -34,10 +33,9 @@ from memadmin.models.privacy import (
 )
 from memadmin.models.review import NoteKind, QueueSettings, RecallScore, Reservation, ReviewNote
 from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
-from memadmin.models.sources import BlockLabel, Fingerprint, Refusal, Revocation
-from memadmin.models.spot_checks import SpotCheck
+from memadmin.models.sources import BlockLabel, Fingerprint, Origin, Refusal, Revocation
 from memadmin.models.staff import PersonalToken, ReviewTarget, SignInLink, SignInRules, Staff
-from memadmin.models.triage import TriageRecord, TriageVerdict
+from memadmin.models.triage import SpotCheck, TriageRecord, TriageVerdict
 from memadmin.models.upkeep import (
     DREAMT,
     Dream,

@@ -1,4 +1,4 @@
-"""What triage did with each claim, and what people made of it."""
+"""What triage did with each claim, what people made of it, and the spot checks."""
 
 from enum import StrEnum
 from typing import Self
@@ -70,3 +70,28 @@ class TriageRecord(Identified):
     @property
     def reasons(self) -> list[str]:
         return [Barrier(value).reason for value in self.barriers.split()]
+
+
+class SpotCheck(Identified):
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
+    memory = models.OneToOneField("Memory", models.CASCADE, related_name="spot_check")
+    # Copied from the triage record, which changes if the claim is triaged again.
+    rule = models.CharField(max_length=RULE_ID_CHARS)
+    agent = models.ForeignKey(
+        "Agent", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    accepted_at = models.DateTimeField()
+    drawn_at = models.DateTimeField(db_index=True)
+
+    # The rest is empty until somebody answers, and again after an undo.
+    wrong = models.BooleanField(null=True, blank=True)
+    answered_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    answered_by = models.ForeignKey(
+        "Staff", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    operation = models.UUIDField(null=True, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["rule", "accepted_at"], name="spot_check_rule"),
+        ]

@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 
 from memadmin.access.policy import current_policy
-from memadmin.core.error_rates import ErrorRate
+from memadmin.core.triage.error_rates import ErrorRate
 from memadmin.core.triage.rules import PRESETS, TriageRule, preset_of
 from memadmin.models import Memory
 from memadmin.web.components import badge, number

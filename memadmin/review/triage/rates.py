@@ -8,7 +8,7 @@ from django.db.models import Count, Q, QuerySet
 
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
-from memadmin.core.error_rates import ErrorRate, error_rate
+from memadmin.core.triage.error_rates import ErrorRate, error_rate
 from memadmin.core.triage.rules import TriageRule
 from memadmin.models import AuditEvent, SpotCheck, TriageRecord, TriageVerdict
 

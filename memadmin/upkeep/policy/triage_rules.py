@@ -8,9 +8,9 @@ from memadmin.access.actors import acting_at, system_actor
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
-from memadmin.core.error_rates import is_past_limit
 from memadmin.core.errors import Conflict
 from memadmin.core.triage.edits import with_state
+from memadmin.core.triage.error_rates import is_past_limit
 from memadmin.core.triage.rules import RuleState, TriageAction, TriageRule
 from memadmin.review.triage.rates import answers_since_pause
 from memadmin.review.triage.spot_checks import draw

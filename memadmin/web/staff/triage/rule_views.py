@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from memadmin.core.actors import Actor
-from memadmin.core.error_rates import ErrorRate
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.policy import Policy
 from memadmin.core.triage import edits
+from memadmin.core.triage.error_rates import ErrorRate
 from memadmin.core.triage.rules import PRESETS, RuleState, TriageAction, TriageRule
 from memadmin.models import TriageVerdict
 from memadmin.review.sources.queries import GroupBy, example_of

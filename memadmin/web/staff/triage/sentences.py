@@ -7,10 +7,10 @@ from django.utils.text import get_text_list
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from memadmin.core.error_rates import ErrorRate
 from memadmin.core.risk import Risk
 from memadmin.core.topics import Category
 from memadmin.core.triage.edits import Rules
+from memadmin.core.triage.error_rates import ErrorRate
 from memadmin.core.triage.rules import Backing, RuleState, TriageAction, TriageRule
 from memadmin.models import Staff
 from memadmin.web.wording import source_type_name

@@ -4,7 +4,7 @@ from math import comb
 
 import pytest
 
-from memadmin.core.error_rates import CONFIDENCE, FALSE_PAUSE, SLIPS, error_rate, is_past_limit
+from memadmin.core.triage.error_rates import CONFIDENCE, FALSE_PAUSE, SLIPS, error_rate, is_past_limit
 
 
 @pytest.mark.parametrize(
