@@ -4,8 +4,10 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from memadmin.models import Erasure, Stage
 from tests.fixtures.api import Api
 from tests.fixtures.privacy import columns_holding
+from tests.fixtures.processes import wait_for
 
 
 @pytest.fixture
@@ -56,5 +58,7 @@ def test_a_claim_is_approved_a_rule_adopted_and_the_owner_erased(visit, agent_ht
     admin.get_by_role("link", name="Erase everything").click()
     admin.locator("button.danger.primary").click()
     expect(admin.get_by_role("button", name="Print")).to_be_visible()
-    assert not any(columns_holding(marker) for marker in markers)
+    # SQLite's word index is rewritten a moment later, and only then is the erasure complete.
+    wait_for(Erasure.objects.filter(stage=Stage.COMPLETED).exists)
+    assert [columns_holding(marker) for marker in markers] == [set()] * 3
     assert recall() == [[], []]
