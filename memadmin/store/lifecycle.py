@@ -18,7 +18,14 @@ from memadmin.store.conflicts.detect import conflicts_of_claim, mark_conflicts
 from memadmin.store.derived import expiry_for
 from memadmin.store.fingerprints import Reason
 from memadmin.store.page_paths import check_room_for_page
-from memadmin.store.supersede import actives, confirmation_fields, live_rivals, stays_open, supersede_rivals
+from memadmin.store.supersede import (
+    actives,
+    confirmation_fields,
+    copy_verdict,
+    live_rivals,
+    stays_open,
+    supersede_rivals,
+)
 from memadmin.store.write.guards import source_was_rejected
 
 _PROVENANCE_FIELDS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.fields))
@@ -53,9 +60,7 @@ def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> 
     replaced = actives(rivals)
     conflicts = conflicts_of_claim(claim, change.policy, change.now, replaced)
     inherited = supersede_rivals(change, claim, rivals)
-    for row in replaced:
-        if row.pk == claim.replaces_id and claim.judge_reason:
-            change.amend(row, judge_reason=claim.judge_reason, judge_level=claim.judge_level)
+    copy_verdict(change, claim, replaced)
     expires_at = None if inherited["pinned"] else _expiry(change, claim, Status.ACTIVE)
     fields = {**inherited, **confirmation_fields(change, claim), "expires_at": expires_at, "asked_at": None}
     change.step(claim, status=Status.ACTIVE, **fields)

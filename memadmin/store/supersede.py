@@ -108,6 +108,13 @@ def supersede_rivals(change: Change, successor: Memory, rivals: list[Memory]) ->
     }
 
 
+def copy_verdict(change: Change, claim: Memory, replaced: Sequence[Memory]) -> None:
+    """The judge's reason goes to the row that the claim asked to replace, before the claim's own is cleared."""
+    for row in replaced:
+        if row.pk == claim.replaces_id and claim.judge_reason:
+            change.amend(row, judge_reason=claim.judge_reason, judge_level=claim.judge_level)
+
+
 def confirmation_fields(change: Change, memory: Memory, source_type: str | None = None) -> dict[str, Any]:
     """The fields that record who confirmed a row: a trusted source, or else the person deciding."""
     by_staff = change.actor.kind in (ActorKind.STAFF, ActorKind.SYSTEM)

@@ -19,7 +19,7 @@ from memadmin.store.change import Change
 from memadmin.store.conflicts.detect import mark_conflicts
 from memadmin.store.derived import expiry_for
 from memadmin.store.runs import mark_exposed
-from memadmin.store.supersede import supersede_rivals
+from memadmin.store.supersede import copy_verdict, supersede_rivals
 from memadmin.store.triage.features import current_features
 from memadmin.store.triage.standing import Standing, standing_of
 from memadmin.store.triage.support import CUSTOMER_ROLE
@@ -135,9 +135,7 @@ def _record(
 
 def _accept(change: Change, claim: Memory, rule: TriageRule, standing: Standing) -> list[Memory]:
     inherited = supersede_rivals(change, claim, [*standing.replaced, *standing.closed])
-    for row in standing.replaced:
-        if row.pk == claim.replaces_id and claim.judge_reason:
-            change.amend(row, judge_reason=claim.judge_reason, judge_level=claim.judge_level)
+    copy_verdict(change, claim, standing.replaced)
     for row in standing.waiting:
         change.amend(row, risk=int(row.risk | Risk.CONTRADICTS))
     change.step(

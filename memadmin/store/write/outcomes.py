@@ -73,10 +73,14 @@ def renew(change: Change, row: Memory, duplicate: Memory, rivals: list[Memory], 
 
 def prolong_claim(change: Change, row: Memory, claim: Memory) -> None:
     """Its own writer may put a claim's end later. It still waits no longer than the policy allows."""
-    same_writer = all(getattr(row, name) == getattr(claim, name) for name in _WRITER)
+    same_writer = _same_writer(row, claim)
     if same_writer and row.fixed_expiry and claim.fixed_expiry and row.fixed_expiry > claim.fixed_expiry:
         expires_at = expiry_for(claim, change.policy, Status.CLAIMED, claim.status_at, row.fixed_expiry)
         change.step(claim, fixed_expiry=row.fixed_expiry, expires_at=expires_at)
+
+
+def _same_writer(one: Memory, other: Memory) -> bool:
+    return all(getattr(one, name) == getattr(other, name) for name in _WRITER)
 
 
 def end_notices(change: Change, cleaned: CleanWrite, memory: Memory) -> list[str]:
@@ -171,8 +175,7 @@ def own_drafts(row: Memory, rivals: list[Memory]) -> list[Memory]:
     """
     if row.key:
         claims = [other for other in rivals if other.status == Status.CLAIMED and other.key == row.key]
-        own = [other for other in claims if all(getattr(row, n) == getattr(other, n) for n in _WRITER)]
-        return [other for other in own if not other.restricted]
+        return [other for other in claims if _same_writer(row, other) and not other.restricted]
     return [
         other
         for other in rivals
