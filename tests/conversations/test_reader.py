@@ -1,4 +1,3 @@
-import io
 import json
 import sys
 from dataclasses import replace
@@ -6,14 +5,13 @@ from datetime import timedelta
 
 import pytest
 import time_machine
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.utils import timezone
 from werkzeug import Response
 
 from memadmin.access.actors import system_actor
 from memadmin.access.policy import current_policy
 from memadmin.conversations import reader as job
-from memadmin.conversations.measure import LABELLED, load_cases
 from memadmin.llm.failures import ProviderFailed
 from memadmin.models import (
     ApiKey,
@@ -29,20 +27,11 @@ from memadmin.privacy.erasure.erase import erase_memories, erase_owner
 from memadmin.privacy.export import export_owner
 from memadmin.upkeep.runner import run_upkeep
 from tests.fixtures.api import Api
-from tests.fixtures.conversations import assistant, facts, noting, read, tool_use, user
+from tests.fixtures.conversations import ASTHMA, BEES, assistant, command, facts, noting, read, tool_use, user
 from tests.fixtures.memories import remember, statuses
 from tests.fixtures.privacy import columns_holding
 
-BEES = ("I keep bees", "Keeps bees")
-ASTHMA = ("I wheeze a lot", "Has asthma")
 both = pytest.mark.parametrize("model", ["anthropic", "openai"], indirect=True)
-
-
-@pytest.fixture
-def reader(model, settings):
-    settings.READER_LLM = settings.DREAM_LLM
-    model.script = noting(BEES, ASTHMA)
-    return model
 
 
 def post(api, *messages, owner="ana", run="chat", **fields):
@@ -57,12 +46,6 @@ def state(api, sent):
 
 def later(**delta):
     return time_machine.travel(timezone.now() + timedelta(**delta))
-
-
-def command(*arguments):
-    out = io.StringIO()
-    call_command("conversations", *arguments, stdout=out, stderr=io.StringIO())
-    return out.getvalue()
 
 
 def test_with_no_model_the_transcript_is_kept_and_the_reply_says_so(api, model):
@@ -348,28 +331,6 @@ def test_a_key_sees_no_more_than_it_could_elsewhere(api, reader):
     pause(None)
     assert "Keeps" not in str(state(api, sent))
     assert api.post("/conversations", owner="ana", messages=[user("Hi")]).json()["code"] == "owner_paused"
-
-
-def test_the_measure_counts_what_would_be_written_and_stores_nothing(db, reader, tmp_path):
-    known = [{"text": "Keeps bees", "match": ["bees"]}, {"text": "Has asthma", "match": ["asthma"]}]
-    (tmp_path / "set").write_text(
-        json.dumps({"messages": [user("I keep bees. I wheeze a lot")], "facts": known})
-    )
-    reader.script = facts(
-        BEES, ("I keep bees", "Is a bear"), ("I keep bees", "Is a bee"), ("no", "Has asthma")
-    )
-    out = command("measure", str(tmp_path / "set"))
-    assert "found: 1 of 2 (50%)" in out
-    assert "wrong: 2 of 3 (67%)" in out
-    assert not Owner.objects.exists()
-    (tmp_path / "set").write_text('\n{"messages": []}')
-    with pytest.raises(CommandError, match="Line 2: facts"):
-        command("measure", str(tmp_path / "set"))
-
-
-def test_each_label_of_the_shipped_set_matches_its_own_text():
-    labels = [known for case in load_cases(LABELLED) for known in (*case.facts, *case.also_true)]
-    assert [known.text for known in labels if not known.is_in(known.text)] == []
 
 
 @pytest.mark.parametrize(("extra", "status"), [([], "active"), (tool_use("crm", "Nothing"), "claimed")])
