@@ -1,4 +1,4 @@
-"""Recall and context: what a run is given. Both are logged."""
+"""Recall and context: what a run is given. Both are logged, except for an evaluation."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -55,7 +55,13 @@ def task_notes(owner: Owner, task: str, now: datetime) -> list[Memory]:
 
 
 def recall(
-    actor: Actor, owner: str | None, query: str, *, limit: int = DEFAULT_RESULTS, run: str | None = None
+    actor: Actor,
+    owner: str | None,
+    query: str,
+    *,
+    limit: int = DEFAULT_RESULTS,
+    run: str | None = None,
+    logged: bool = True,
 ) -> dict[str, Any]:
     actor.require_scope(Scope.READ)
     limits.check_text("query", query, limits.QUERY_CHARS)
@@ -71,7 +77,7 @@ def recall(
         row.pk: row for row in (*(hit.memory for hit in hits.claimed), *rival_claims(found, memories, now))
     }
     given = memories + sorted(claims.values(), key=lambda claim: claim.asked_at is None)
-    if not record_recall(actor, found, "recall", [row.pk for row in given], run=run):
+    if logged and not record_recall(actor, found, "recall", [row.pk for row in given], run=run):
         return {"memories": [], "claims": [], "paused": False}
     shown = serialize_memories(given, owner_id, now)
     for item, hit in zip(shown, hits.active, strict=False):
@@ -80,7 +86,13 @@ def recall(
 
 
 def load_context(
-    actor: Actor, owner: str | None, *, run: str | None = None, task: str | None = None, dates: bool = False
+    actor: Actor,
+    owner: str | None,
+    *,
+    run: str | None = None,
+    task: str | None = None,
+    dates: bool = False,
+    logged: bool = True,
 ) -> dict[str, Any]:
     actor.require_scope(Scope.READ)
     limits.check_text("run", run or "", limits.NAME_CHARS)
@@ -88,13 +100,13 @@ def load_context(
     owner_id = owner_id_for(actor, owner)
     found = find_owner(owner_id)
     paused = found is not None and found.hidden_from_agents
-    context = _context(actor, None if paused else found, owner_id, run, task or "", dates)
+    context = _context(actor, None if paused else found, owner_id, run, task or "", dates, logged)
     # Erased while it was being read.
-    return (context or _context(actor, None, owner_id, run, "", dates) or {}) | {"paused": paused}
+    return (context or _context(actor, None, owner_id, run, "", dates, logged) or {}) | {"paused": paused}
 
 
 def _context(
-    actor: Actor, owner: Owner | None, owner_id: str, run: str | None, task: str, dates: bool
+    actor: Actor, owner: Owner | None, owner_id: str, run: str | None, task: str, dates: bool, logged: bool
 ) -> dict[str, Any] | None:
     policy, now = current_policy(), actor.now()
     assert actor.agent_id is not None  # Only a key has the read scope.
@@ -102,8 +114,12 @@ def _context(
     index = loaded_index(owner, policy, now)
     notes, claims = _notes_and_claims(owner, task, now)
     given = [*(line.memory_id for line in index.loaded), *(row.pk for row in (*notes, *claims))]
-    if owner and not record_recall(
-        actor, owner, "context", given, run=run, task=task, playbook_version_ids=rules.version_ids
+    if (
+        logged
+        and owner
+        and not record_recall(
+            actor, owner, "context", given, run=run, task=task, playbook_version_ids=rules.version_ids
+        )
     ):
         return None
     shown = serialize_memories([*notes, *claims], owner_id, now)

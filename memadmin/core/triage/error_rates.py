@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import exp, lgamma, log
 
-CONFIDENCE = 0.95
+from memadmin.core.stats.intervals import exact_interval
+
 # The chance that a rule within its limit is ever paused, however long it runs and however often it is tested.
 FALSE_PAUSE = 0.05
 # A reviewer is taken to give the wrong answer in up to this share of checks, in either direction.
@@ -27,7 +27,7 @@ class ErrorRate:
 
 def error_rate(wrong: int, checked: int, slips: float = SLIPS) -> ErrorRate:
     """The exact (Clopper-Pearson) interval, widened to every true rate that reviewers' slips could hide."""
-    low, high = _lower_bound(wrong, checked), 1 - _lower_bound(checked - wrong, checked)
+    low, high = exact_interval(wrong, checked)
     return ErrorRate(wrong, checked, max(0.0, (low - slips) / (1 - slips)), min(1.0, high / (1 - slips)))
 
 
@@ -51,26 +51,3 @@ def is_past_limit(wrongs: Iterable[bool], limit: float, slips: float = SLIPS) ->
             for ratio, rate in zip(ratios, rates, strict=True)
         ]
     return sum(ratios) / len(ratios) >= 1 / FALSE_PAUSE
-
-
-def _lower_bound(count: int, total: int) -> float:
-    """The rate at which `count` or more of `total` is as unlikely as one tail of the interval."""
-    if not count:
-        return 0.0
-    low, high = 0.0, count / total
-    for _ in range(30):
-        middle = (low + high) / 2
-        low, high = (
-            (middle, high) if _at_least(count, total, middle) < (1 - CONFIDENCE) / 2 else (low, middle)
-        )
-    return low
-
-
-def _at_least(count: int, total: int, rate: float) -> float:
-    """The binomial's upper tail. `rate` is under `count / total`, so its terms only shrink."""
-    ways = lgamma(total + 1) - lgamma(count + 1) - lgamma(total - count + 1)
-    tail = term = exp(ways + count * log(rate) + (total - count) * log(1 - rate))
-    while count < total and term > tail * 1e-12:
-        term *= (total - count) / (count + 1) * rate / (1 - rate)
-        tail, count = tail + term, count + 1
-    return tail

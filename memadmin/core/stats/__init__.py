@@ -1,0 +1,1 @@
+"""Confidence intervals for rates, and for the difference between two."""
