@@ -4,7 +4,8 @@ from math import comb
 
 import pytest
 
-from memadmin.core.triage.error_rates import CONFIDENCE, FALSE_PAUSE, SLIPS, error_rate, is_past_limit
+from memadmin.core.stats.intervals import CONFIDENCE
+from memadmin.core.triage.error_rates import FALSE_PAUSE, SLIPS, error_rate, is_past_limit
 
 
 @pytest.mark.parametrize(
