@@ -7,16 +7,23 @@
 
   document.addEventListener("change", ({ target }) => {
     if (!target.form || target.form !== cardForm()) return;
-    if (document.querySelector(".htmx-request")) unsent.set(target.name, target.id);
+    if (document.querySelector(".htmx-request, .htmx-settling")) unsent.set(target.name, target.id);
     else target.form.requestSubmit();
+  });
+
+  // They are put back as soon as the reply is drawn, so that Apply can never leave them out.
+  document.addEventListener("htmx:afterSwap", () => {
+    for (const id of unsent.values()) {
+      const radio = document.getElementById(id);
+      if (radio) radio.checked = true;
+    }
   });
 
   document.addEventListener("htmx:afterSettle", ({ target }) => {
     if (target.id !== "app") return;
-    const radios = [...unsent.values()].map((id) => document.getElementById(id)).filter((radio) => radio && !radio.checked);
+    const differs = [...unsent.values()].some((id) => document.getElementById(id)?.defaultChecked === false);
     unsent.clear();
-    for (const radio of radios) radio.checked = true;
-    if (radios.length) cardForm().requestSubmit();
+    if (differs) cardForm().requestSubmit();
   });
 
   // A key must not decide a line that is off the screen, or under the Apply bar: it shows the line instead.
@@ -49,7 +56,8 @@
 
   document.addEventListener("keydown", (event) => {
     if (!cardForm() || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-    if (event.target.closest?.("dialog, [type=search]") || localStorage.getItem("memadmin.keys") === "off") return;
+    // Not the target's dialog: focus stays in one for a moment after it has closed.
+    if (document.querySelector("dialog[open]") || event.target.matches?.("[type=search]") || localStorage.getItem("memadmin.keys") === "off") return;
     const action = actionFor(event.key, [...cardForm().querySelectorAll("[data-line]")]);
     if (!action) return;
     event.preventDefault();

@@ -39,7 +39,7 @@ def test_a_card_is_flipped_applied_and_undone_from_the_keyboard(visit, check_pag
     page.keyboard.press("Escape")
     # The second flip is made before the first has been answered.
     page.keyboard.type("y4")
-    expect(page.locator("#beliefs")).to_contain_text("Wants the newsletter")
+    expect(page.locator("#beliefs .added", has_text="Wants the newsletter")).to_be_visible()
     expect(page.locator("#beliefs")).not_to_contain_text("Has a dog")
     settled(page)
     page.keyboard.press("a")
@@ -74,3 +74,18 @@ def test_a_key_shows_a_line_that_is_off_the_screen_before_it_decides_it(visit, a
     expect(page.locator(".line.reject")).to_contain_text("Refunds go to")
     settled(page)
     expect(risky).to_be_in_viewport()
+
+
+def test_a_key_straight_after_the_help_closes_is_not_lost(visit, agent):
+    claimed(agent, "Likes jazz", 0, "email")
+    page = visit("/claims/cards/next/", "reviewer")
+    page.evaluate(
+        """() => {
+            document.activeElement.blur();
+            const help = document.getElementById("key-help");
+            help.showModal();
+            help.close();
+            document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "y", bubbles: true }));
+        }"""
+    )
+    expect(page.locator("#beliefs .added")).to_contain_text("Likes jazz")
