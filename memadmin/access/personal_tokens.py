@@ -17,7 +17,7 @@ from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.enums import ActorKind
+from memadmin.core.enums import ActorKind, Role
 from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound, Unauthorized
 from memadmin.models import PersonalToken, Staff
 
@@ -46,6 +46,7 @@ def add_token(actor: Actor, staff_id: int, name: str, days: int = DEFAULT_DAYS) 
     staff = Staff.objects.select_for_update(no_key=True).filter(pk=staff_id, is_active=True).first()
     if staff is None:
         raise Conflict("This member of staff is deactivated. Reactivate them first.")
+    _require_queue_access(staff)
     _require_second_factor(staff.pk)
     if working_tokens(actor).filter(staff=staff).count() >= MOST_TOKENS:
         raise Conflict(f"One person can have {MOST_TOKENS} tokens. Revoke one first.")
@@ -91,8 +92,14 @@ def actor_for_token(authorization: str) -> Actor:
     if token.expires_at <= timezone.now():
         raise Unauthorized(f"This token expired on {token.expires_at:%Y-%m-%d}. {_HOW}")
     check_key_rate_limit(token)
+    _require_queue_access(token.staff)
     _require_second_factor(token.staff_id)
     return replace(staff_actor(token.staff), token=token.prefix)
+
+
+def _require_queue_access(staff: Staff) -> None:
+    if staff.role == Role.PRIVACY:
+        raise Forbidden("A token opens the review queue, which is closed to a privacy officer.")
 
 
 def _require_second_factor(staff_id: int) -> None:

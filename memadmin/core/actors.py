@@ -46,9 +46,36 @@ class Actor:
     def can_audit(self) -> bool:
         return self.is_admin or self.role is Role.AUDITOR
 
+    @property
+    def is_privacy_officer(self) -> bool:
+        return self.role is Role.PRIVACY
+
+    @property
+    def can_handle_requests(self) -> bool:
+        """Hold, withdraw and carry out requests, and erase or merge owners."""
+        return self.is_admin or self.is_privacy_officer
+
+    @property
+    def can_export(self) -> bool:
+        """Export an owner, log their request, and erase single memories."""
+        return self.can_review or self.is_privacy_officer
+
     def require_staff(self) -> None:
         if self.kind not in (ActorKind.STAFF, ActorKind.SYSTEM):
             raise Forbidden("Only staff can see this.")
+
+    def require_whole_dashboard(self) -> None:
+        self.require_staff()
+        if self.is_privacy_officer:
+            raise Forbidden("A privacy officer can open only Customers and Requests.")
+
+    def require_request_handler(self) -> None:
+        if not self.can_handle_requests:
+            raise Forbidden("Only an admin or a privacy officer can do this.")
+
+    def require_exporter(self) -> None:
+        if not self.can_export:
+            raise Forbidden("Only a reviewer, a privacy officer or an admin can do this.")
 
     def require_reviewer(self) -> None:
         if not self.can_review:

@@ -48,6 +48,7 @@ class Role(StrEnum):
     ADMIN = "admin"
     REVIEWER = "reviewer"
     AUDITOR = "auditor"
+    PRIVACY = "privacy"
 
 
 class Scope(StrEnum):

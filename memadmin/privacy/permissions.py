@@ -6,17 +6,17 @@ from memadmin.core.errors import Forbidden
 
 
 def require_custodian(actor: Actor) -> None:
-    """The owner themselves, the host application, or staff who can review."""
+    """The owner themselves, the host application, or staff who can export."""
     if actor.is_agent:
         actor.require_scope(Scope.PRIVACY)
     elif actor.kind is not ActorKind.OWNER:
-        actor.require_reviewer()
+        actor.require_exporter()
 
 
 def require_owner_eraser(actor: Actor) -> None:
     require_custodian(actor)
     if actor.kind is ActorKind.STAFF:
-        actor.require_admin()
+        actor.require_request_handler()
 
 
 def require_the_owner(actor: Actor) -> str:

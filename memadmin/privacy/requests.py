@@ -53,7 +53,7 @@ def log_request(
     stop_remembering: bool = False,
 ) -> Erasure:
     """The month runs from when the person asked, which may be before anyone logged it."""
-    actor.require_reviewer()
+    actor.require_exporter()
     owner = lock_owner(owner_id_for(actor, external_id))
     if owner is None:
         raise NotFound(NO_SUCH_OWNER)
@@ -101,7 +101,7 @@ def withdraw_request(actor: Actor, request_id: UUID | str) -> Erasure:
 
 def lock_open_request(actor: Actor, request_id: UUID | str) -> tuple[Erasure, Owner]:
     """Lock its owner, and read the request again under that lock."""
-    actor.require_admin()
+    actor.require_request_handler()
     request = get_erasure(actor, request_id)
     owner = lock_owner(request.owner) if request.stage in OPEN and request.owner else None
     request.refresh_from_db()

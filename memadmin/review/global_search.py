@@ -123,6 +123,8 @@ def find_exact_matches(actor: Actor, query: str) -> ExactMatches:
         or list(everyone.filter(external_id=name))
         or list(everyone.filter(email__iexact=name)[:FEW] if "@" in name else [])
     )
+    if actor.is_privacy_officer:
+        return ExactMatches(owners, [], [])
     runs = Run.objects.filter(name=name).select_related("owner", "agent").order_by("-pk")[:FEW]
     sources = (source_group_named(actor, by, name) for by in (GroupBy.REF, GroupBy.SENDER, GroupBy.DOMAIN))
     return ExactMatches(owners, list(runs), [source for source in sources if source])
@@ -140,7 +142,7 @@ def global_search(actor: Actor, query: str) -> SearchResults:
     )
     best = [pk for pk, _ in ranked[:MEMORIES_SHOWN]]
     shown = Memory.objects.visible_to(actor).with_excerpts().select_related("owner").in_bulk(best)
-    rules = _rules(query)
+    rules = [] if actor.is_privacy_officer else _rules(query)
     return SearchResults(
         owners=owners[:FEW],
         more_owners=len(owners) > FEW,

@@ -315,7 +315,10 @@ def owner_transaction(
     actor: Actor, owner: Owner | str, action: Action, *, create: bool = False, operation: UUID | None = None
 ) -> Iterator[Change]:
     """Lock an owner, by row or by the host's id, and expire what is due. Work across owners shares an `operation`."""
-    if actor.kind is ActorKind.STAFF and not actor.can_review:
+    if actor.is_privacy_officer:
+        if not (action is Action.MEMORY_ERASE or action.startswith("owner.")):
+            raise Forbidden("A privacy officer can erase and merge, but not change memories.")
+    elif actor.kind is ActorKind.STAFF and not actor.can_review:
         raise Forbidden("An auditor can read, but not change anything.")
     external_id = owner if isinstance(owner, str) else owner.external_id
     actor.require_owner(external_id)

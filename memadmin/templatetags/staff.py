@@ -52,10 +52,14 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
         return NavLink(f"/{section}/" if section else "/", label, icon, section == current, count, tone)
 
     urgency = "bad" if counts.requests_late else "warn" if counts.requests_due_soon else "neutral"
+    requests = link("requests", _("Requests"), "trash", counts.requests, urgency)
+    customers = link("owners", _("Customers"), "users")
+    if actor.is_privacy_officer:
+        return {"groups": [("", [requests, customers])], "sample_data": settings.DEMO}
     decide = [
         link("claims", _("Claims"), "inbox", counts.claims, "info"),
         link("rules", _("Rules"), "scale", counts.proposals, "info"),
-        link("requests", _("Requests"), "trash", counts.requests, urgency),
+        requests,
         *([link("decisions", _("My decisions"), "arrow-uturn-left")] if actor.can_review else []),
     ]
     if counts.questions or current == "questions":
@@ -66,7 +70,7 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
         decide[0] = replace(decide[0], current=decide[0].current and not is_today)
         decide.insert(0, NavLink("/claims/today/", _("Today"), "sun", is_today, 0, "info"))
     memory = [
-        link("owners", _("Customers"), "users"),
+        customers,
         link("budgets", _("Budgets"), "chart-pie", counts.over_budget, "warn"),
         link("sources", _("Sources"), "signal"),
         link("upkeep", _("Upkeep"), "wrench"),

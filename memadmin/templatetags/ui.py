@@ -17,7 +17,12 @@ from memadmin.web.components import visible
 from memadmin.web.responses import as_notice
 
 register = template.Library()
-ROLE_NAMES = {"admin": _("Admin"), "reviewer": _("Reviewer"), "auditor": _("Auditor")}
+ROLE_NAMES = {
+    "admin": _("Admin"),
+    "reviewer": _("Reviewer"),
+    "auditor": _("Auditor"),
+    "privacy": _("Privacy officer"),
+}
 MAX_ROWS = 2_000
 
 

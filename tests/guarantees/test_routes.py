@@ -7,7 +7,7 @@ from django.test import Client
 from django.urls import NoReverseMatch, URLResolver, get_resolver, reverse
 
 from memadmin.api.app import api
-from memadmin.models import AuditEvent
+from memadmin.models import AuditEvent, Staff
 from tests.fixtures.api import Api, ReviewApi
 from tests.fixtures.portal import sign_in_owner
 from tests.fixtures.privacy import ledger_put_back
@@ -70,6 +70,11 @@ def route_names(patterns, prefix=""):
 def client_for(actor, world):
     if actor.startswith("key:"):
         return Client(headers={"Authorization": f"Bearer {Api([actor.removeprefix('key:')]).secret}"})
+    if actor == "token:privacy":
+        # An officer can make no token, but may have one from an earlier role.
+        client = ReviewApi(world.staff["reviewer"]).client
+        Staff.objects.filter(role="reviewer").update(role="privacy")
+        return client
     if actor.startswith("token:"):
         return ReviewApi(world.staff[actor.removeprefix("token:")]).client
     client = Client()

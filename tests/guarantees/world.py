@@ -11,7 +11,8 @@ from tests.fixtures.triage import say, triage_rule, use_rules
 class World:
     def __init__(self):
         self.staff = {
-            role: make_staff(role, f"{role.title()} Person") for role in ("admin", "reviewer", "auditor")
+            role: make_staff(role, f"{role.title()} Person")
+            for role in ("admin", "reviewer", "auditor", "privacy")
         }
         self.admin, self.reviewer = staff_actor(self.staff["admin"]), staff_actor(self.staff["reviewer"])
         self.host = make_agent()

@@ -29,7 +29,7 @@ from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
 from memadmin.store.fingerprints import Reason
 
-HELD = "An admin has held this owner's deletion request, so nothing of theirs can be erased for now."
+HELD = "This owner's deletion request is on hold, so nothing of theirs can be erased for now."
 _DECIDED = "This line has already been kept or erased."
 
 
@@ -61,7 +61,7 @@ def erase_owner(
 def execute_request(
     actor: Actor, request_id: UUID | str, *, stop_remembering: bool = False, seen: str | None = None
 ) -> Erasure:
-    actor.require_admin()
+    actor.require_request_handler()
     with ledger_transaction() as place:
         request, owner = requests.lock_open_request(actor, request_id)
         if request.stage == Stage.HELD:

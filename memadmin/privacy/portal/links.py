@@ -131,7 +131,7 @@ def why_cannot_send(owner: Owner) -> str:
 
 
 def send_link(actor: Actor, owner: Owner) -> None:
-    actor.require_reviewer()
+    actor.require_exporter()
     consume(f"portal-sent:{owner.pk}", ASKS_OF_A_CLIENT, _HOUR)
     _send(actor, owner, STAFF_LINK)
 

@@ -71,7 +71,8 @@ class Identity:
         """The strongest that the groups grant."""
         listed = self.groups if isinstance(self.groups, list) else [self.groups]
         granted = {settings.OIDC_ROLES.get(value) for value in listed if isinstance(value, str)}
-        return next((role for role in (Role.ADMIN, Role.REVIEWER, Role.AUDITOR) if role in granted), None)
+        strongest_first = (Role.ADMIN, Role.REVIEWER, Role.PRIVACY, Role.AUDITOR)
+        return next((role for role in strongest_first if role in granted), None)
 
 
 def _address(value: object) -> str:

@@ -39,7 +39,7 @@ from memadmin.privacy.portal.links import create_link
 from memadmin.web.accounts.adapters import fresh_sign_in
 from memadmin.web.accounts.forms import AddressForm, FirstAdminForm, PasswordForm
 from memadmin.web.responses import problem_response, redirect_back, success_response
-from memadmin.web.staff.decorators import staff_view
+from memadmin.web.staff.decorators import lookup_view
 from memadmin.web.wording import staff_message
 
 _GET_OR_POST = require_http_methods(["GET", "HEAD", "POST"])
@@ -133,7 +133,7 @@ def _portal_path(owner_id: str) -> str:
 
 
 @_GET_OR_POST
-@staff_view
+@lookup_view
 def account(request: HttpRequest, actor: Actor, template: str, then: str) -> HttpResponse:
     staff = request.user
     assert isinstance(staff, Staff)

@@ -35,7 +35,11 @@ def _guard(require: Callable[[Actor], None]) -> Callable[[View], View]:
     return decorate
 
 
-staff_view = _guard(Actor.require_staff)
+# A privacy officer passes only the first three, so a new screen is closed to them unless it says otherwise.
+lookup_view = _guard(Actor.require_staff)
+exporter_view = _guard(Actor.require_exporter)
+privacy_view = _guard(Actor.require_request_handler)
+staff_view = _guard(Actor.require_whole_dashboard)
 reviewer_view = _guard(Actor.require_reviewer)
 admin_view = _guard(Actor.require_admin)
 auditor_view = _guard(Actor.require_auditor)

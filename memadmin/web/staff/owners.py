@@ -23,7 +23,7 @@ from memadmin.review.owners import find_owners, memories_of, status_counts, view
 from memadmin.review.questions import marked_facts
 from memadmin.web.components import STATUSES, avatar, badge, figure, meter, visible, when
 from memadmin.web.pagination import choice_links, paginate
-from memadmin.web.staff.decorators import staff_view
+from memadmin.web.staff.decorators import lookup_view
 from memadmin.web.staff.memories.filters import narrowed
 from memadmin.web.staff.memories.tables import MemoryTable
 from memadmin.web.staff.tables import Column, KeysetTable
@@ -85,7 +85,7 @@ class OwnerTable(KeysetTable):
         return when(record.changed_at)
 
 
-@staff_view
+@lookup_view
 @require_safe
 def owners(request: HttpRequest, actor: Actor) -> HttpResponse:
     words, group = request.GET.get("q", "").strip(), request.GET.get("show", "")
@@ -98,7 +98,7 @@ def owners(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "staff/owners/list.html", context)
 
 
-@staff_view
+@lookup_view
 @require_safe
 def owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner, now = view_owner(actor, owner_id), actor.now()
@@ -124,7 +124,7 @@ def owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     return render(request, "staff/owners/memories.html", context)
 
 
-@staff_view
+@lookup_view
 @require_safe
 def timeline(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner = view_owner(actor, owner_id)

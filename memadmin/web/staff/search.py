@@ -7,10 +7,10 @@ from django.views.decorators.http import require_safe
 from memadmin.core.actors import Actor
 from memadmin.review.global_search import ExactMatches, find_exact_matches, global_search
 from memadmin.review.sources.queries import GroupBy
-from memadmin.web.staff.decorators import staff_view
+from memadmin.web.staff.decorators import lookup_view
 
 
-@staff_view
+@lookup_view
 @require_safe
 def find(request: HttpRequest, actor: Actor) -> HttpResponse:
     query = request.GET.get("q", "")

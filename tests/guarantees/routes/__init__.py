@@ -9,7 +9,10 @@ from dataclasses import dataclass
 
 ADMIN = frozenset({"admin"})
 REVIEWERS = ADMIN | {"reviewer"}
-STAFF = REVIEWERS | {"auditor"}
+STAFF = REVIEWERS | {"auditor"}  # Those who see the whole dashboard.
+HANDLERS = ADMIN | {"privacy"}
+EXPORTERS = REVIEWERS | HANDLERS
+ALL_STAFF = STAFF | HANDLERS
 OWNER = frozenset({"owner"})  # Signed in to the portal as `world.owner`.
 # Keys that have one scope each.
 READ, WRITE, VOUCH, PRIVACY = (frozenset({f"key:{scope}"}) for scope in ("read", "write", "vouch", "privacy"))
@@ -17,7 +20,7 @@ KEYS = READ | WRITE | VOUCH | PRIVACY
 # The personal tokens of each role.
 DECIDING_TOKENS = frozenset(f"token:{role}" for role in REVIEWERS)
 TOKENS = DECIDING_TOKENS | {"token:auditor"}
-ANYONE = STAFF | OWNER | KEYS | TOKENS | {"stranger"}
+ANYONE = ALL_STAFF | OWNER | KEYS | TOKENS | {"token:privacy", "stranger"}
 
 
 @dataclass(frozen=True)

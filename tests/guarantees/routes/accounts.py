@@ -1,7 +1,7 @@
 from allauth.mfa.recovery_codes.internal.auth import RecoveryCodes
 
 from tests.fixtures.sign_in import give_password, give_second_factor
-from tests.guarantees.routes import ANYONE, STAFF, Row
+from tests.guarantees.routes import ALL_STAFF, ANYONE, Row
 
 
 def with_every_factor(world):
@@ -24,13 +24,13 @@ ROWS = [
     Row("account_demo", "POST", ANYONE),
     Row("openid_connect_login", "GET", ANYONE, lambda world: {"provider_id": "sso"}),
     Row("openid_connect_callback", "GET", ANYONE, lambda world: {"provider_id": "sso"}),
-    *form("account_change_password", STAFF),
-    *form("account_set_password", STAFF),
-    *form("mfa_index", STAFF),
-    *form("mfa_activate_totp", STAFF),
-    *form("account_reauthenticate", STAFF, data=with_every_factor),
-    *form("mfa_reauthenticate", STAFF, data=with_every_factor),
-    *form("mfa_deactivate_totp", STAFF, data=with_every_factor),
-    *form("mfa_generate_recovery_codes", STAFF, data=with_every_factor),
-    Row("mfa_view_recovery_codes", "GET", STAFF, data=with_every_factor),
+    *form("account_change_password", ALL_STAFF),
+    *form("account_set_password", ALL_STAFF),
+    *form("mfa_index", ALL_STAFF),
+    *form("mfa_activate_totp", ALL_STAFF),
+    *form("account_reauthenticate", ALL_STAFF, data=with_every_factor),
+    *form("mfa_reauthenticate", ALL_STAFF, data=with_every_factor),
+    *form("mfa_deactivate_totp", ALL_STAFF, data=with_every_factor),
+    *form("mfa_generate_recovery_codes", ALL_STAFF, data=with_every_factor),
+    Row("mfa_view_recovery_codes", "GET", ALL_STAFF, data=with_every_factor),
 ]

@@ -1,5 +1,5 @@
 from memadmin.review.memories.edit import retract_memory
-from tests.guarantees.routes import ANYONE, REVIEWERS, STAFF, Row
+from tests.guarantees.routes import ALL_STAFF, ANYONE, REVIEWERS, STAFF, Row
 
 
 def owner(world):
@@ -25,18 +25,18 @@ def sender(world):
 ROWS = [
     Row("asset_css", "GET", ANYONE),
     Row("asset_js", "GET", ANYONE),
-    Row("overview", "GET", STAFF),
-    Row("find", "GET", STAFF, data=lambda w: {"q": "email"}),
+    Row("overview", "GET", ALL_STAFF),
+    Row("find", "GET", ALL_STAFF, data=lambda w: {"q": "email"}),
     Row("decisions", "GET", REVIEWERS),
     Row("decision", "GET", REVIEWERS, retraction),
     Row("undo", "POST", REVIEWERS, retraction),
-    Row("owners", "GET", STAFF),
-    Row("owner", "GET", STAFF, owner),
-    Row("owner_timeline", "GET", STAFF, owner),
+    Row("owners", "GET", ALL_STAFF),
+    Row("owner", "GET", ALL_STAFF, owner),
+    Row("owner_timeline", "GET", ALL_STAFF, owner),
     Row("owner_runs", "GET", STAFF, owner),
     Row("memory_add", "GET", REVIEWERS, owner),
     Row("memory_add", "POST", REVIEWERS, owner, lambda w: {"text": "Has a dog", "kind": "semantic"}),
-    Row("memory", "GET", STAFF, fact),
+    Row("memory", "GET", ALL_STAFF, fact),
     Row("memory_correct", "GET", REVIEWERS, fact),
     Row("memory_correct", "POST", REVIEWERS, fact, lambda w: {"text": "Prefers post"}),
     Row("memory_pin", "POST", REVIEWERS, fact),

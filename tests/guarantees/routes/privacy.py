@@ -4,7 +4,7 @@ from memadmin.privacy.erasure.erase import erase_owner
 from memadmin.store.claim_impact import get_claim_impact
 from tests.fixtures.memories import remember
 from tests.fixtures.privacy import approve, propose
-from tests.guarantees.routes import ADMIN, ANYONE, OWNER, PRIVACY, REVIEWERS, STAFF, WRITE, Row
+from tests.guarantees.routes import ADMIN, ALL_STAFF, ANYONE, EXPORTERS, HANDLERS, OWNER, PRIVACY, WRITE, Row
 
 
 def named(world):
@@ -57,24 +57,24 @@ ROWS = [
     Row("api:put_owner", "PUT", WRITE, data=lambda w: {"owner": "ana", "name": "Ana"}),
     Row("api:create_portal_link", "POST", PRIVACY, data=named),
     Row("api:export_owner", "GET", PRIVACY, data=named),
-    Row("requests", "GET", STAFF),
-    Row("request", "GET", STAFF, request),
-    Row("request_log", "GET", REVIEWERS),
-    Row("request_log", "POST", REVIEWERS, data=named),
-    Row("request_erase", "GET", ADMIN, request),
-    Row("request_erase", "POST", ADMIN, request),
-    Row("request_hold", "POST", ADMIN, request, lambda w: {"reason": "identity"}),
-    Row("request_release", "POST", ADMIN, held),
-    Row("request_withdraw", "POST", ADMIN, request),
+    Row("requests", "GET", ALL_STAFF),
+    Row("request", "GET", ALL_STAFF, request),
+    Row("request_log", "GET", EXPORTERS),
+    Row("request_log", "POST", EXPORTERS, data=named),
+    Row("request_erase", "GET", HANDLERS, request),
+    Row("request_erase", "POST", HANDLERS, request),
+    Row("request_hold", "POST", HANDLERS, request, lambda w: {"reason": "identity"}),
+    Row("request_release", "POST", HANDLERS, held),
+    Row("request_withdraw", "POST", HANDLERS, request),
     Row("rule_line_keep", "POST", ADMIN, line),
     Row("rule_line_erase", "POST", ADMIN, line),
-    Row("memory_erase", "GET", REVIEWERS, fact),
-    Row("memory_erase", "POST", REVIEWERS, fact),
-    Row("owner_erase", "GET", ADMIN, owner),
-    Row("owner_erase", "POST", ADMIN, owner),
-    Row("owner_export", "GET", REVIEWERS, owner),
-    Row("owner_portal_link", "GET", REVIEWERS, owner),
-    Row("owner_portal_link", "POST", REVIEWERS, owner),
+    Row("memory_erase", "GET", EXPORTERS, fact),
+    Row("memory_erase", "POST", EXPORTERS, fact),
+    Row("owner_erase", "GET", HANDLERS, owner),
+    Row("owner_erase", "POST", HANDLERS, owner),
+    Row("owner_export", "GET", EXPORTERS, owner),
+    Row("owner_portal_link", "GET", EXPORTERS, owner),
+    Row("owner_portal_link", "POST", EXPORTERS, owner),
     Row("settings_portal", "GET", ADMIN),
     Row("settings_portal", "POST", ADMIN, data=lambda w: {"name": "Desk"}),
     Row("portal", "GET", ANYONE),

@@ -39,7 +39,7 @@ from memadmin.review.memories.history import get_memory_history, view_memory
 from memadmin.review.memories.verdicts import get_verdicts, reinstate_memory, unfold_wording
 from memadmin.store.plan import Effect, Plan, PlanChanged
 from memadmin.web.responses import error_response, redirect_back, success_response
-from memadmin.web.staff.decorators import reviewer_view, staff_view
+from memadmin.web.staff.decorators import lookup_view, reviewer_view
 from memadmin.web.wording import staff_message
 
 
@@ -115,7 +115,7 @@ class AdditionForm(CorrectionForm):
     )
 
 
-@staff_view
+@lookup_view
 @require_safe
 def memory(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
     return _show(request, actor, memory_id)

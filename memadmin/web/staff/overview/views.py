@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
@@ -26,7 +26,7 @@ from memadmin.review.overview.workload import Origin, named_subjects
 from memadmin.review.triage import spot_checks
 from memadmin.upkeep.questions import get_judge_status
 from memadmin.web.responses import success_response
-from memadmin.web.staff.decorators import admin_view, staff_view
+from memadmin.web.staff.decorators import admin_view, lookup_view
 from memadmin.web.staff.overview.charts import arrivals_chart, shares_of
 
 CLAIMS_SHOWN = 5
@@ -43,10 +43,10 @@ class TargetForm(forms.Form):
     hours = forms.IntegerField(label=_("Within hours"), min_value=1, max_value=MOST_HOURS)
 
 
-@staff_view
+@lookup_view
 @require_safe
 def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return _show(request, actor)
+    return redirect("requests") if actor.is_privacy_officer else _show(request, actor)
 
 
 @admin_view

@@ -25,12 +25,12 @@ from memadmin.store.plan import PlanChanged
 from memadmin.web.components import number
 from memadmin.web.erasure_forms import erase_or_preview
 from memadmin.web.responses import export_response, success_response
-from memadmin.web.staff.decorators import admin_view, reviewer_view
+from memadmin.web.staff.decorators import admin_view, exporter_view, privacy_view
 from memadmin.web.staff.privacy.forms import BrandingForm
 from memadmin.web.wording import staff_message
 
 
-@reviewer_view
+@exporter_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def erase_memory(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
     memory = get_memory(actor, memory_id)
@@ -41,7 +41,7 @@ def erase_memory(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpRes
     return render(request, "staff/requests/erase_memory.html", context | {"memory": memory}, status=status)
 
 
-@admin_view
+@privacy_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def erase_owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner = get_owner(actor, owner_id)
@@ -50,9 +50,7 @@ def erase_owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpRespo
         with suppress(PlanChanged):
             receipt = erase.erase_owner(actor, owner.external_id, stop_remembering=stop, seen=seen)
             if receipt.stage == Stage.HELD:
-                raise Conflict(
-                    _("An admin has held this customer's request, so nothing can be erased for now.")
-                )
+                raise Conflict(_("This customer's request is on hold, so nothing can be erased for now."))
             return erased_response(request, receipt)
     elif logged := open_request_of(owner):
         return redirect("request", logged.pk)
@@ -83,13 +81,13 @@ def erased_response(request: HttpRequest, receipt: Erasure) -> HttpResponse:
     return success_response(request, words % number(count), to=reverse("request", args=[receipt.pk]))
 
 
-@reviewer_view
+@exporter_view
 @require_safe
 def export_owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponseBase:
     return export_response(actor, get_owner(actor, owner_id).external_id, f"memadmin-{owner_id}.json")
 
 
-@reviewer_view
+@exporter_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def portal_link(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner = get_owner(actor, owner_id)

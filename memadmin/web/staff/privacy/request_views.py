@@ -24,7 +24,7 @@ from memadmin.privacy.receipts import find_erasure, get_erasure
 from memadmin.store.plan import PlanChanged
 from memadmin.web.pagination import paginate
 from memadmin.web.responses import success_response
-from memadmin.web.staff.decorators import admin_view, reviewer_view, staff_view
+from memadmin.web.staff.decorators import admin_view, exporter_view, lookup_view, privacy_view
 from memadmin.web.staff.privacy.forms import HoldForm, LogForm
 from memadmin.web.staff.privacy.owner_views import confirm_owner_erasure, erased_response
 from memadmin.web.staff.privacy.tables import (
@@ -38,7 +38,7 @@ from memadmin.web.staff.privacy.tables import (
 from memadmin.web.wording import staff_message
 
 
-@staff_view
+@lookup_view
 @require_safe
 def request_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     not_found = ""
@@ -59,7 +59,7 @@ def request_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "staff/requests/list.html", context, status=404 if not_found else 200)
 
 
-@staff_view
+@lookup_view
 @require_safe
 def request_detail(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
     return _show_request(request, actor, erasure_id, HoldForm())
@@ -87,7 +87,7 @@ def _show_request(
     return render(request, "staff/requests/detail.html", context, status=status)
 
 
-@reviewer_view
+@exporter_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def log(request: HttpRequest, actor: Actor) -> HttpResponse:
     if request.method != "POST":
@@ -123,7 +123,7 @@ def log(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "staff/requests/log.html", {"form": form}, status=status)
 
 
-@admin_view
+@privacy_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def execute(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
     if request.method == "POST":
@@ -138,7 +138,7 @@ def execute(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpRespons
     return confirm_owner_erasure(request, actor, erasure.owner)
 
 
-@admin_view
+@privacy_view
 @require_POST
 def hold(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
     form, status = HoldForm(request.POST), 422
@@ -155,14 +155,14 @@ def hold(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
     return _show_request(request, actor, erasure_id, form, status)
 
 
-@admin_view
+@privacy_view
 @require_POST
 def release(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
     requests.release_request(actor, erasure_id)
     return success_response(request, _("The hold is lifted."), to=_address(erasure_id))
 
 
-@admin_view
+@privacy_view
 @require_POST
 def withdraw(request: HttpRequest, actor: Actor, erasure_id: UUID) -> HttpResponse:
     requests.withdraw_request(actor, erasure_id)

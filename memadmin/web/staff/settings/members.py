@@ -31,6 +31,10 @@ from memadmin.web.wording import staff_message
 _ROLES = {
     Role.REVIEWER: (_("Reviewer"), _("decides claims, corrects facts and logs deletion requests")),
     Role.AUDITOR: (_("Auditor"), _("reads everything, the audit log too, and changes nothing")),
+    Role.PRIVACY: (
+        _("Privacy officer"),
+        _("looks up, exports, merges and erases customers, and nothing else"),
+    ),
     Role.ADMIN: (_("Admin"), _("also approves rules, erases people, and sets the policy, keys and staff")),
 }
 

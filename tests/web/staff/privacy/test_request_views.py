@@ -131,7 +131,7 @@ def test_a_reviewer_logs_and_an_admin_erases_in_a_browser(
     page.get_by_label("Note").fill("Rang, and gave the postcode of zqxmarkqz.")
     check_page(page, "request-log")
     page.get_by_role("button", name="Log the request").click()
-    expect(page.get_by_text("Only an admin can carry this out.")).to_be_visible()
+    expect(page.get_by_text("Only an admin or a privacy officer can carry this out.")).to_be_visible()
 
     page = visit("/requests/", "admin")
     check_page(page, "requests")
