@@ -15,6 +15,8 @@ CONVERSATIONS, VOLUMES, PRESETS = 3_000, (1, 10), ("strict", "balanced")
 CAPACITY = 2_000
 # These are not scaled, since an interval depends on their number and not on the traffic.
 SPOT_CHECKS = 20
+# More than a day's traffic. A backlog adds work of its own: a waiting outside claim bars each run that it is given to.
+NO_CAPACITY = 10_000
 DAYS = 30
 _WHY = {
     "barred": "… what no rule may accept",
@@ -24,8 +26,9 @@ _WHY = {
 }
 
 
-def simulate(preset: str, volume: int, scale: int, seed: int) -> dict[str, Any]:
-    sizes = (max(1, round(CONVERSATIONS * volume / scale)), max(1, round(CAPACITY / scale)), SPOT_CHECKS)
+def simulate(preset: str, volume: int, scale: int, seed: int, capped: bool = True) -> dict[str, Any]:
+    a_day = max(1, round(CONVERSATIONS * volume / scale))
+    sizes = (a_day, max(1, round(CAPACITY / scale)) if capped else NO_CAPACITY, SPOT_CHECKS)
     command = [sys.executable, "-m", "benchmarks.month", preset, *map(str, (*sizes, seed, DAYS))]
     with tempfile.TemporaryDirectory() as folder:
         environment = Installation(Path(folder), "", 0).environment()
@@ -48,7 +51,7 @@ def column(figures: dict[str, Any], scale: int) -> dict[str, str]:
     }
     return {
         "Writes simulated": f"{counts['writes']:,}",
-        "Writes that reach a person, before capacity": share(sum(figures["for_staff"].values()), "writes"),
+        "Writes that are queued for a person": share(sum(figures["for_staff"].values()), "writes"),
         **{name: share(figures["for_staff"].get(why, 0), "writes") for why, name in _WHY.items()},
         "Decisions a day, scaled up": f"{(figures['decisions'] * scale + figures['checked']) / DAYS:,.0f}",
         "Claims left waiting, scaled up": f"{figures['backlog'] * scale:,}",
@@ -63,6 +66,7 @@ def column(figures: dict[str, Any], scale: int) -> dict[str, str]:
 
 def report(scale: int, seed: int = 1) -> None:
     runs = {f"{p}, {v}×": simulate(p, v, scale, seed) for v in VOLUMES for p in PRESETS}
+    runs |= {f"balanced, {v}×, no capacity": simulate("balanced", v, scale, seed, False) for v in VOLUMES}
     columns = [column(figures, scale) for figures in runs.values()]
     print(f"\nA month of {CONVERSATIONS:,} conversations a day (1×), at a scale of 1 to {scale}\n")
     print(f"| | {' | '.join(runs)} |\n|---|{'--:|' * len(runs)}")
