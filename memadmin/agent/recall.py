@@ -114,17 +114,23 @@ def _context(
     index = loaded_index(owner, policy, now)
     notes, claims = _notes_and_claims(owner, task, now)
     given = [*(line.memory_id for line in index.loaded), *(row.pk for row in (*notes, *claims))]
-    if (
-        logged
-        and owner
-        and not record_recall(
-            actor, owner, "context", given, run=run, task=task, playbook_version_ids=rules.version_ids
+    text = _prompt(rules, index, notes, policy, dates=dates)
+    if logged and owner:
+        is_still_here = record_recall(
+            actor,
+            owner,
+            "context",
+            given,
+            run=run,
+            task=task,
+            playbook_version_ids=rules.version_ids,
+            prompt_bytes=len(text.encode()),
         )
-    ):
-        return None
+        if not is_still_here:
+            return None
     shown = serialize_memories([*notes, *claims], owner_id, now)
     return {
-        "text": _prompt(rules, index, notes, policy, dates=dates),
+        "text": text,
         "rules": {"shared": rules.shared, "owner": rules.owner},
         "index": {
             "text": index.text,

@@ -3,6 +3,7 @@
 from memadmin.models.agents import Agent, ApiKey, Run, TranscriptEvent
 from memadmin.models.audit import AuditEvent, AuditSeal
 from memadmin.models.conversations import Conversation, ConversationStatus, MessageLog
+from memadmin.models.feedback import Cause, Feedback, FeedbackComment, RunOutcome, Suspect
 from memadmin.models.history import Recall, Repeat, Transition
 from memadmin.models.memories import EXCERPT_CHARS, Memory, MemoryQuerySet, Passage, has_status
 from memadmin.models.operations import (
@@ -57,12 +58,15 @@ __all__ = [
     "AuditSeal",
     "BlockLabel",
     "CacheEntry",
+    "Cause",
     "Conversation",
     "ConversationStatus",
     "Dream",
     "DreamOutcome",
     "Erasure",
     "ErasureScope",
+    "Feedback",
+    "FeedbackComment",
     "Finding",
     "FindingKind",
     "FindingStatus",
@@ -102,12 +106,14 @@ __all__ = [
     "Revocation",
     "RuleReview",
     "Run",
+    "RunOutcome",
     "ScheduledJob",
     "SignInLink",
     "SignInRules",
     "SpotCheck",
     "Staff",
     "Stage",
+    "Suspect",
     "TranscriptEvent",
     "Transition",
     "TriageRecord",

@@ -54,6 +54,10 @@ class Run(Identified):
     drafting = models.BooleanField(default=False)
     # Something that it wrote has been erased, so its transcript may repeat erased text.
     wrote_erased = models.BooleanField(default=False)
+    # It has a `Feedback` row, which must follow what the run is given from now on.
+    has_feedback = models.BooleanField(default=False, db_default=False)
+    # Some of the log of what it was given has passed its retention.
+    log_purged = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [

@@ -74,6 +74,8 @@ class Recall(Identified):
     # Hex ids with spaces between. One row, since a context load gives hundreds of memories.
     memory_ids = models.TextField(blank=True)
     playbook_version_ids = models.TextField(blank=True)
+    # The size of a context's text, in UTF-8. Null for other reads.
+    prompt_bytes = models.IntegerField(null=True, blank=True)
 
     class Meta:
         indexes = [models.Index(fields=["owner", "at"], name="recall_owner")]

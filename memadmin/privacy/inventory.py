@@ -80,7 +80,8 @@ ABOUT_AN_OWNER = (
         "Run",
         "runs",
         personal="name task",
-        plain="id agent started_at wrote_outside given_outside has_tool_output drafting wrote_erased",
+        plain="""id agent started_at wrote_outside given_outside has_tool_output drafting wrote_erased
+            has_feedback log_purged""",
     ),
     Table(
         "Memory",
@@ -127,7 +128,23 @@ ABOUT_AN_OWNER = (
         "spot_checks",
         internal="id memory rule agent accepted_at drawn_at wrong answered_at answered_by operation",
     ),
-    Table("Recall", "recalls", plain="id agent run via at memory_ids playbook_version_ids"),
+    Table("Recall", "recalls", plain="id agent run via at memory_ids playbook_version_ids prompt_bytes"),
+    Table(
+        "Feedback",
+        "feedback",
+        plain="""id run outcome reported flagged at agent run_started_at with_memory playbook_version_ids cause
+            decided_at operation""",
+        internal="decided_by",
+    ),
+    Table(
+        "FeedbackComment",
+        "feedback_comments",
+        prose="text",
+        plain="id run memory by_staff at",
+        internal="author",
+        disposable=True,
+    ),
+    Table("Suspect", "suspects", plain="id run memory named blamed_at operation"),
     Table("ReviewNote", "review_notes", prose="text", plain="id memory kind at operation", internal="author"),
     Table("Reservation", "reservations", internal="memory staff until handed_by by_rule"),
     Table("RecallScore", "recall_scores", internal="memory runs last_at harm"),

@@ -1,6 +1,7 @@
 """Finds or starts the run that an operation belongs to, and writes and reads the log of what runs were given."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
@@ -12,7 +13,7 @@ from memadmin.access.lookups import lock_owner
 from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.models import Owner, Recall, Run, sql
+from memadmin.models import Feedback, Owner, Recall, Run, sql
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.triage.exposure import OWN_SOURCES, is_marked
@@ -67,6 +68,7 @@ def record_recall(
     run: str | None,
     task: str = "",
     playbook_version_ids: Iterable[UUID] = (),
+    prompt_bytes: int | None = None,
     gave_outside: bool = False,
 ) -> bool:
     """False if the owner was erased while they were being read: the caller must then give nothing.
@@ -91,8 +93,11 @@ def record_recall(
             at=now,
             memory_ids=_joined(memory_ids),
             playbook_version_ids=_joined(playbook_version_ids),
+            prompt_bytes=prompt_bytes,
         )
         sql.insert([row])
+        if found and found.has_feedback:
+            summarise_log(found)
         if (
             found
             and not is_marked(found)
@@ -129,6 +134,45 @@ def _joined(ids: Iterable[UUID]) -> str:
 
 def ids_in(stored: str) -> list[UUID]:
     return [UUID(part) for part in stored.split()]
+
+
+@dataclass(slots=True)
+class Given:
+    """What one run was given, as far as the log still tells."""
+
+    # Each with the calls that gave it, oldest first.
+    memories: dict[UUID, list[Recall]] = field(default_factory=dict)
+    playbook_versions: dict[UUID, list[Recall]] = field(default_factory=dict)
+    # Of its largest context. None if it loaded none.
+    prompt_bytes: int | None = None
+    calls: int = 0
+
+
+def given_to(run: Run) -> Given:
+    given = Given()
+    for call in run.recalls.order_by("at", "pk"):
+        given.calls += 1
+        for pk in ids_in(call.memory_ids):
+            given.memories.setdefault(pk, []).append(call)
+        for pk in ids_in(call.playbook_version_ids):
+            given.playbook_versions.setdefault(pk, []).append(call)
+        if call.prompt_bytes is not None:
+            given.prompt_bytes = max(given.prompt_bytes or 0, call.prompt_bytes)
+    return given
+
+
+def summarise_log(run: Run) -> None:
+    """Bring up to date what the run's feedback keeps of its log. What is known already stays known."""
+    calls, feedback = run.recalls.order_by(), Feedback.objects.get(run=run)
+    if not feedback.with_memory and calls.exclude(memory_ids="").exists():
+        feedback.with_memory = True
+    elif feedback.with_memory is None and not run.log_purged:
+        feedback.with_memory = False
+    loaded = calls.values_list("playbook_version_ids", flat=True).distinct()
+    feedback.playbook_version_ids = _joined(
+        ids_in(" ".join([feedback.playbook_version_ids, *sorted(loaded)]))
+    )
+    feedback.save(update_fields=["with_memory", "playbook_version_ids"])
 
 
 def recalls_of(owner_id: UUID, memory_ids: Collection[UUID]) -> QuerySet[Recall]:

@@ -61,13 +61,16 @@ def purge(change: Change) -> dict[str, int]:
     old_dreams = owner.findings.filter(kind__in=DREAMT, found_at__lte=transcripts_end)
     old_dreams.filter(status=FindingStatus.DISMISSED).update(detail={}, edits=[])
     applied = owner.findings.filter(status=FindingStatus.APPLIED, decided_at__lt=history_ends)
+    old_recalls = owner.recalls.filter(at__lt=records_end)
+    owner.runs.filter(pk__in=old_recalls.values("run")).update(log_purged=True)
     counts = {
         "findings": delete_rows(old_dreams.exclude(status=FindingStatus.DISMISSED)) + delete_rows(applied),
         "memories": purge_history(change, history_ends),
         "transcript_events": delete_rows(owner.transcript_events.filter(stored_at__lte=transcripts_end)),
         "conversations": delete_rows(owner.conversations.filter(received_at__lte=transcripts_end)),
         "message_logs": delete_rows(owner.message_logs.filter(sent_at__lt=min(records_end, transcripts_end))),
-        "recalls": delete_rows(owner.recalls.filter(at__lt=records_end)),
+        "recalls": delete_rows(old_recalls),
+        "feedback_comments": delete_rows(owner.feedback_comments.filter(at__lt=history_ends)),
         "refusals": delete_rows(owner.refusals.filter(at__lt=records_end)),
     }
     return {name: count for name, count in counts.items() if count}

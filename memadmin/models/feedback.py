@@ -1,0 +1,112 @@
+"""How runs turned out, what was said about them, and which memories were to blame."""
+
+from enum import StrEnum
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+
+from memadmin.models.base import Identified, choices
+
+
+class RunOutcome(StrEnum):
+    GOOD = "good"
+    BAD = "bad"
+
+
+class Cause(StrEnum):
+    """What staff found when they looked into a bad run."""
+
+    MEMORY = "memory"
+    RULES = "rules"
+    OTHER = "other"
+
+
+class FeedbackQuerySet(models.QuerySet["Feedback"]):
+    def bad(self) -> Self:
+        return self.filter(outcome=RunOutcome.BAD)
+
+    def waiting(self) -> Self:
+        """Bad runs that nobody has looked into."""
+        return self.bad().filter(decided_at=None)
+
+
+class Feedback(Identified):
+    """A run's outcome. It holds no text, so it outlasts the comments and the recall log."""
+
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="feedback")
+    run = models.OneToOneField("Run", models.CASCADE, related_name="feedback")
+    # Bad if staff flagged the run, and otherwise what the host last reported.
+    outcome = models.CharField(max_length=8, choices=choices(RunOutcome))
+    reported = models.CharField(max_length=8, choices=choices(RunOutcome), blank=True)
+    flagged = models.BooleanField(default=False)
+    # When it last said something new.
+    at = models.DateTimeField()
+
+    # Copied from the run and its log, by `store.runs.summarise_log`.
+    agent = models.ForeignKey(
+        "Agent", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    run_started_at = models.DateTimeField()
+    # It was given at least one memory. Null if its log had been purged before the feedback came.
+    with_memory = models.BooleanField(null=True, blank=True)
+    playbook_version_ids = models.TextField(blank=True)
+
+    # The rest is empty until staff have looked into it, and again after an undo.
+    cause = models.CharField(max_length=8, choices=choices(Cause), blank=True)
+    decided_at = models.DateTimeField(null=True, blank=True)
+    decided_by = models.ForeignKey(
+        "Staff", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    operation = models.UUIDField(null=True, blank=True)
+
+    objects = FeedbackQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["run_started_at", "agent"], name="feedback_run_started"),
+            models.Index(
+                fields=["at", "id"], name="feedback_waiting", condition=Q(outcome="bad", decided_at=None)
+            ),
+            models.Index(
+                fields=["decided_at", "id"], name="feedback_decided", condition=Q(decided_at__isnull=False)
+            ),
+        ]
+
+
+class FeedbackComment(Identified):
+    """Untrusted words about a run. They are for staff, and never given to a model."""
+
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="feedback_comments")
+    run = models.ForeignKey("Run", models.CASCADE, related_name="comments")
+    # In mem0's protocol, feedback is about one memory.
+    memory = models.ForeignKey("Memory", models.CASCADE, null=True, blank=True, related_name="+")
+    # Staff wrote it as they flagged the run. An export does not say who.
+    by_staff = models.BooleanField(default=False)
+    author = models.ForeignKey(
+        "Staff", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    text = models.TextField()
+    at = models.DateTimeField()
+
+
+class SuspectQuerySet(models.QuerySet["Suspect"]):
+    def culprits(self) -> Self:
+        return self.filter(blamed_at__isnull=False)
+
+
+class Suspect(Identified):
+    """A memory that a run's feedback named, or that staff found to be the culprit."""
+
+    owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
+    run = models.ForeignKey("Run", models.CASCADE, related_name="suspects", db_index=False)
+    memory = models.ForeignKey("Memory", models.CASCADE, related_name="suspicions")
+    named = models.BooleanField(default=False)
+    blamed_at = models.DateTimeField(null=True, blank=True)
+    # The decision that blamed it, for undo.
+    operation = models.UUIDField(null=True, blank=True, db_index=True)
+
+    objects = SuspectQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "memory"], name="suspect_once")]
