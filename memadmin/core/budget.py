@@ -128,3 +128,8 @@ def _without_comments(lines: Iterable[FileLine]) -> list[FileLine]:
             if rest.strip():
                 kept.append(FileLine(line.number, rest))
     return kept + comment
+
+
+def estimate_tokens(size_in_bytes: float) -> int:
+    """Roughly right for English. Every model counts in its own way."""
+    return round(size_in_bytes / 4)

@@ -30,6 +30,7 @@ class Reply:
 
 
 def ask(model: LanguageModel, instructions: str, prompt: str, schema: dict[str, Any]) -> Reply:
+    """An empty schema asks for plain text."""
     if model.provider == "anthropic":
         return _ask_anthropic(model, instructions, prompt, schema)
     return _ask_openai_compatible(model, instructions, prompt, schema)
@@ -84,8 +85,9 @@ def _ask_openai_compatible(
         "model": model.name,
         "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": prompt}],
         "max_tokens": model.reply_tokens,
-        "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}},
     }
+    if schema:
+        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
     response = _post(model, body)
     while response.status_code in failures.BAD_REQUEST_STATUSES and _adapt(body, response.text):
         response = _post(model, body)
