@@ -105,6 +105,11 @@ def load_context(
     return (context or _context(actor, None, owner_id, run, "", dates, logged) or {}) | {"paused": paused}
 
 
+def context_for_stranger(actor: Actor) -> dict[str, Any]:
+    """What the agent loads for an owner of whom nothing is known."""
+    return _context(actor, None, "", None, "", dates=False, logged=False) or {}
+
+
 def _context(
     actor: Actor, owner: Owner | None, owner_id: str, run: str | None, task: str, dates: bool, logged: bool
 ) -> dict[str, Any] | None:
