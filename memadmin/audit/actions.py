@@ -5,6 +5,11 @@ from django.utils.translation import gettext_lazy as _
 
 
 class Action(TextChoices):
+    ACCESS_ANSWER = "access.answer", _("Answered a request for access")
+    ACCESS_HOLD = "access.hold", _("Held a request for access")
+    ACCESS_LOG = "access.log", _("Logged a request for access")
+    ACCESS_RELEASE = "access.release", _("Released a request for access")
+    ACCESS_WITHDRAW = "access.withdraw", _("Withdrew a request for access")
     AGENT_ADD = "agent.add", _("Added an agent")
     AGENT_SET_MODE = "agent.set_mode", _("Set an agent’s write mode")
     AUDIT_EXPORT = "audit.export", _("Exported the audit log")
@@ -119,6 +124,13 @@ class Action(TextChoices):
     STAFF_SIGN_IN = "staff.sign_in", _("Signed in")
     STAFF_SIGN_IN_REFUSED = "staff.sign_in_refused", _("Refused a sign-in")
     SUMMARY_SEND = "summary.send", _("Posted a summary to chat")
+    SYSTEM_ACKNOWLEDGE = "system.acknowledge", _("Confirmed a deletion in another system")
+    SYSTEM_ADD = "system.add", _("Registered a system")
+    SYSTEM_CHANGE = "system.change", _("Changed a system")
+    SYSTEM_NEW_SECRET = "system.new_secret", _("Made a system a new secret")
+    SYSTEM_READ_IDS = "system.read_ids", _("Read an erased customer’s ids")
+    SYSTEM_REMOVE = "system.remove", _("Removed a system")
+    SYSTEM_RESEND = "system.resend", _("Sent an erasure again")
     TASK_END = "task.end", _("Ended a task")
     TOKEN_ADD = "token.add", _("Made a personal token")
     TOKEN_REVOKE = "token.revoke", _("Revoked a personal token")

@@ -30,9 +30,12 @@ class ScheduledJob(models.Model):
 
 
 class WebhookDelivery(Identified):
-    """An audit event that the operator's endpoint has yet to accept."""
+    """An audit event that the operator's endpoint has yet to accept, or a notice that its system has."""
 
-    event_id = models.BigIntegerField()
+    event_id = models.BigIntegerField(null=True, blank=True)
+    notice = models.OneToOneField(
+        "ErasureNotice", models.CASCADE, null=True, blank=True, related_name="delivery"
+    )
     attempts = models.PositiveSmallIntegerField(default=0)
     # Empty once every attempt has failed.
     due_at = models.DateTimeField(null=True, blank=True)

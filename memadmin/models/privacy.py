@@ -1,4 +1,4 @@
-"""Erasure requests and receipts, the database's position in the erasure ledger, and the portal."""
+"""Requests and receipts, the systems that hold copies, the position in the erasure ledger, and the portal."""
 
 from enum import StrEnum
 from uuid import uuid4
@@ -16,17 +16,26 @@ class ErasureScope(StrEnum):
     RULE_LINE = "rule_line"
 
 
+class RequestKind(StrEnum):
+    DELETION = "deletion"
+    ACCESS = "access"
+
+
 class Stage(StrEnum):
     REQUESTED = "requested"
     HELD = "held"
     # The rows are gone, but their bytes may still be in SQLite's files.
     CLEARING = "clearing"
+    # All is gone from here, but another system has yet to acknowledge.
+    WAITING = "waiting"
     COMPLETED = "completed"
+    # The end of a request for access.
+    ANSWERED = "answered"
     WITHDRAWN = "withdrawn"
 
 
 OPEN = (Stage.REQUESTED, Stage.HELD)
-CARRIED_OUT = (Stage.CLEARING, Stage.COMPLETED)
+CARRIED_OUT = (Stage.CLEARING, Stage.WAITING, Stage.COMPLETED)
 
 
 class HoldReason(StrEnum):
@@ -36,11 +45,21 @@ class HoldReason(StrEnum):
     OTHER = "other"
 
 
+class DeletionManager(models.Manager["Erasure"]):
+    """Leaves out requests for access, so that nothing can take one for a wish to be erased."""
+
+    def get_queryset(self) -> models.QuerySet["Erasure"]:
+        return super().get_queryset().filter(kind=RequestKind.DELETION)
+
+
 class Erasure(models.Model):
     """A request and, once it is carried out, its receipt. It outlives its owner, so it holds no text."""
 
     # Random, since whoever has the id can read the receipt.
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    kind = models.CharField(
+        max_length=16, choices=choices(RequestKind), default="deletion", db_default="deletion"
+    )
     scope = models.CharField(max_length=16, choices=choices(ErasureScope))
     stage = models.CharField(max_length=16, choices=choices(Stage))
     owner = models.ForeignKey(
@@ -63,16 +82,76 @@ class Erasure(models.Model):
     # Other places that held the same text, and that were left as they were.
     mentions_left = models.IntegerField(default=0)
 
+    objects = DeletionManager()
+    of_any_kind = models.Manager["Erasure"]()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["owner"], condition=Q(closed_at=None), name="one_open_request_for_an_owner"
+                fields=["owner", "kind"], condition=Q(closed_at=None), name="one_open_request_of_a_kind"
             )
         ]
         indexes = [
             models.Index(fields=["stage", "due_at"], name="erasure_due"),
             models.Index(fields=["closed_at", "id"], name="erasure_closed"),
+            models.Index(fields=["requested_at"], name="erasure_requested"),
         ]
+
+    @property
+    def is_access(self) -> bool:
+        return self.kind == RequestKind.ACCESS
+
+
+class SystemKind(StrEnum):
+    WEBHOOK = "webhook"
+    TASK = "task"
+    FOLDER = "folder"
+
+
+class System(Identified):
+    """Somewhere else that holds copies. A removed one keeps its row, for the receipts that list it."""
+
+    # Receipts show it. Empty for one that a restored backup did not know.
+    name = models.CharField(max_length=80, blank=True)
+    kind = models.CharField(max_length=16, choices=choices(SystemKind))
+    days = models.PositiveSmallIntegerField(default=7)
+    # The imported stores whose ids it needs. Empty for all of them.
+    stores = models.JSONField(default=list, blank=True)
+    url = models.CharField(max_length=500, blank=True)
+    # A webhook's secret is derived from this and the fingerprint key, so that no backup holds it.
+    secret_salt = models.CharField(max_length=32, blank=True)
+    instructions = models.TextField(blank=True)
+    folder = models.CharField(max_length=64, blank=True)
+    # The keyed hash of the id of the owner whom the folder syncs.
+    owner_print = models.CharField(max_length=32, blank=True)
+    removed_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["name"], condition=Q(removed_at=None), name="system_name")
+        ]
+
+
+class ErasureNotice(models.Model):
+    """Asks one system to delete its copies of what an erasure took."""
+
+    # Derived from the two below, so that replaying the ledger gives the same one.
+    id = models.UUIDField(primary_key=True, editable=False)
+    erasure = models.ForeignKey(Erasure, models.CASCADE, related_name="notices")
+    system = models.ForeignKey(System, models.PROTECT, related_name="notices")
+    created_at = models.DateTimeField()
+    due_at = models.DateTimeField()
+    # Encrypted. Emptied on acknowledgement, or when they have been kept for as long as they may be.
+    sealed_ids = models.BinaryField(null=True)
+    # It was made again after a restore, from a backup that lacked some of the ids.
+    ids_incomplete = models.BooleanField(default=False)
+    delivered_at = models.DateTimeField(null=True, blank=True)
+    acknowledged_at = models.DateTimeField(null=True, blank=True)
+    # The member of staff who vouched for it. Empty if the system answered for itself.
+    acknowledged_by_id = models.CharField(max_length=36, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["due_at"], condition=Q(acknowledged_at=None), name="notice_waiting")]
 
 
 class RequestNote(Identified):

@@ -213,9 +213,16 @@ KEPT = (
     _kept("AuditEvent", "id at action actor_kind actor_id owner_id target_type target_id operation detail"),
     _kept(
         "Erasure",
-        """id scope stage owner requested_at requested_by_kind requested_by_id due_at stop_remembering
+        """id kind scope stage owner requested_at requested_by_kind requested_by_id due_at stop_remembering
         hold_reason held_at held_by_id closed_at closed_by_kind closed_by_id completed_at counts
         mentions_left""",
+    ),
+    _kept("System", "id name kind days stores url secret_salt instructions folder owner_print removed_at"),
+    # `sealed_ids` is encrypted, and is emptied on acknowledgement or after `systems.ids.KEPT_FOR`.
+    _kept(
+        "ErasureNotice",
+        """id erasure system created_at due_at sealed_ids ids_incomplete delivered_at acknowledged_at
+        acknowledged_by_id""",
     ),
     _kept("RuleReview", "id erasure playbook number line_digest"),
     _kept("Fingerprint", "digest reason at"),
@@ -231,7 +238,7 @@ KEPT = (
     _kept("RateWindow", "name ends_at used"),
     _kept("CacheEntry", "cache_key value expires"),
     _kept("ScheduledJob", "name due_at holder succeeded_at failures"),
-    _kept("WebhookDelivery", "id event_id attempts due_at last_status"),
+    _kept("WebhookDelivery", "id event_id notice attempts due_at last_status"),
     _kept("PolicyVersion", "number values created_at created_by"),
     _kept("QueueSettings", "id daily_capacity time_zone scored_until"),
     _kept("Revocation", "id digest"),
