@@ -21,9 +21,15 @@ def key_actor(key: ApiKey) -> Actor:
         id=str(key.pk),
         scopes=frozenset(key.scopes),
         agent_id=key.agent_id,
+        agent_name=key.agent_name,
         bound_owner=key.owner.external_id if key.owner else None,
         default_source=key.default_source,
     )
+
+
+def reading_as(agent_name: str) -> Actor:
+    """For showing staff what an agent would be given. It has no scope, so it can do nothing."""
+    return Actor(ActorKind.AGENT, timezone.now, agent_name=agent_name)
 
 
 def owner_actor(owner: Owner) -> Actor:

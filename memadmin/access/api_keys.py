@@ -28,6 +28,7 @@ SHOWN_CHARS = 10
 SAMPLE_OWNER = "OWNER_ID"
 # What our samples have in place of a key, or a variable that was not expanded.
 _PLACEHOLDER = re.compile(rf"KEY|{KEY_PREFIX}\w*(\.\.\.|…)|[$%<].+")
+_AGENT_NAME = "SELECT name FROM memadmin_agent WHERE id = agent_id"
 
 
 def secret_digest(secret: str) -> str:
@@ -113,7 +114,8 @@ def revoke_key(actor: Actor, key_id: UUID) -> ApiKey:
 
 
 def authenticate(secret: str) -> ApiKey:
-    key = sql.first(ApiKey, "WHERE digest = %s AND revoked_at IS NULL", [secret_digest(secret)])
+    tail = "WHERE digest = %s AND revoked_at IS NULL"
+    key = sql.first(ApiKey, tail, [secret_digest(secret)], agent_name=_AGENT_NAME)
     if key is None and _PLACEHOLDER.fullmatch(secret):
         raise Unauthorized(
             "The key is a placeholder. Replace it, or set the variable that it names, "

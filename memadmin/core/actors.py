@@ -18,6 +18,8 @@ class Actor:
     role: Role | None = None
     scopes: frozenset[str] = frozenset()
     agent_id: int | None = None
+    # What audiences call the agent. Without it, a key reads only what has no audience.
+    agent_name: str = ""
     # The host's id of the only owner that this actor may touch: a bound key's, or a portal visitor's own.
     bound_owner: str | None = None
     # A key's source type for MCP calls that name none.

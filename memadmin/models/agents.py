@@ -1,12 +1,13 @@
 """Agents, their keys, their runs and the runs' transcripts."""
 
 import re
+from functools import cached_property
 
 from django.db import models
 from django.db.models import Q
 
 from memadmin.core.enums import Mode
-from memadmin.models.base import Identified, choices
+from memadmin.models.base import Addressed, AudienceField, Identified, choices
 
 # A conversation that is sent with no run name gets one that starts with this.
 UNNAMED_RUN = "unnamed-"
@@ -19,6 +20,8 @@ class Agent(models.Model):
     created_at = models.DateTimeField()
     # For its writes that name no mode.
     mode = models.CharField(max_length=8, choices=choices(Mode), default=Mode.REPLACE.value)
+    # For its writes that name no audience.
+    audience = AudienceField(null=True, blank=True)
 
 
 class ApiKey(Identified):
@@ -33,6 +36,11 @@ class ApiKey(Identified):
     created_at = models.DateTimeField()
     last_used_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
+
+    @cached_property
+    def agent_name(self) -> str:
+        """`authenticate` reads it with the key."""
+        return self.agent.name
 
 
 class Run(Identified):
@@ -73,7 +81,7 @@ class Run(Identified):
         return self.name.startswith(UNNAMED_RUN) or bool(_MCP_DAY.fullmatch(self.name))
 
 
-class TranscriptEvent(Identified):
+class TranscriptEvent(Identified, Addressed):
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="transcript_events", db_index=False)
     run = models.ForeignKey("Run", models.CASCADE, related_name="events", db_index=False)
     # From 1, within the run.

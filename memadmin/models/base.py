@@ -4,10 +4,14 @@ import os
 import threading
 import time
 from enum import StrEnum
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import models
+
+from memadmin.core.actors import Actor
+from memadmin.core.audiences import Audience, clean_audience
+from memadmin.core.enums import ActorKind
 
 M = TypeVar("M", bound=models.Model)
 _lock = threading.Lock()
@@ -50,6 +54,57 @@ class Sourced(models.Model):
 
     class Meta:
         abstract = True
+
+
+def in_audience(column: str, vendor: str) -> str:
+    """The SQL for "this agent may read it". Its one parameter is the agent's name."""
+    if vendor == "postgresql":
+        return f"({column} IS NULL OR jsonb_exists({column}, %s))"
+    return f"({column} IS NULL OR EXISTS (SELECT 1 FROM json_each({column}) WHERE value = %s))"
+
+
+class AudienceField(models.JSONField):
+    """Agents' names. Null is every agent."""
+
+    def to_python(self, value: object) -> Audience:
+        return clean_audience(value)
+
+
+@AudienceField.register_lookup
+class Includes(models.Lookup):  # type: ignore[type-arg]
+    """Django's `contains` does not work on SQLite's JSON."""
+
+    lookup_name = "includes"
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        column, _ = compiler.compile(self.lhs)
+        return in_audience(column, connection.vendor), [self.rhs]
+
+
+class Addressed(models.Model):
+    """Who may read a piece of text, besides staff."""
+
+    audience = AudienceField(null=True, blank=True)
+    # Its owner is not shown it.
+    internal = models.BooleanField(default=False, db_default=False)
+
+    class Meta:
+        abstract = True
+
+
+def visible_to(actor: Actor) -> models.Q:
+    """The `Addressed` rows that an actor may read, of an owner whom they may reach."""
+    if actor.kind is ActorKind.OWNER:
+        return models.Q(internal=False)
+    return models.Q(audience__includes=actor.agent_name) if actor.is_agent else models.Q()
+
+
+def hidden_from(actor: Actor) -> models.Q:
+    """The rest. A plain negation would take a null audience for one that does not match."""
+    if actor.is_agent:
+        return models.Q(audience__isnull=False) & ~visible_to(actor)
+    return ~visible_to(actor) or models.Q(pk__in=())
 
 
 class Judged(models.Model):

@@ -11,7 +11,7 @@ from django.db.models.functions import Left
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Mode, Status
 from memadmin.core.triage.rules import RULE_ID_CHARS
-from memadmin.models.base import Identified, Judged, Sourced, choices
+from memadmin.models.base import Addressed, Identified, Judged, Sourced, choices, hidden_from, visible_to
 from memadmin.models.owners import Owner
 
 
@@ -53,11 +53,18 @@ def _overdue(now: datetime) -> Q:
 
 class MemoryQuerySet(models.QuerySet["Memory"]):
     def visible_to(self, actor: Actor) -> Self:
-        """Staff see every memory, and an owner sees their own. Agents use `readable_by_agents`."""
+        """Staff see every memory, and an owner their own. Agents use `readable_by`."""
         if actor.kind is ActorKind.OWNER:
-            return self.filter(owner_id=UUID(actor.id))
+            return self.filter(visible_to(actor), owner_id=UUID(actor.id))
         actor.require_staff()
         return self.all()
+
+    def addressed_to(self, actor: Actor) -> Self:
+        """By audience and `internal` alone: it checks neither the owner nor the status."""
+        return self.filter(visible_to(actor))
+
+    def hidden_from(self, actor: Actor) -> Self:
+        return self.filter(hidden_from(actor))
 
     def readable_by_agents(self, owner: Owner, now: datetime) -> Self:
         """Active rows and claimed facts. Drafts and working notes reach only their own run or task."""
@@ -92,7 +99,7 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
         return self.defer("text", "evidence", "metadata").annotate(excerpt=Left("text", EXCERPT_CHARS))
 
 
-class Memory(Identified, Sourced, Judged):
+class Memory(Identified, Sourced, Judged, Addressed):
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="memories", db_index=False)
     chain = models.UUIDField()
     kind = models.CharField(max_length=16, choices=choices(Kind))

@@ -18,7 +18,8 @@ from django.db.backends.utils import CursorWrapper
 from django.db.models import AutoField, Field, Model
 from django.db.models.base import ModelState
 
-from memadmin.models.base import M
+from memadmin.core.actors import Actor
+from memadmin.models.base import M, in_audience
 
 # A statement with more parameters than this is one of a kind, and not worth keeping a plan for.
 _PREPARED_PARAMETERS = 64
@@ -40,6 +41,11 @@ def one_of(column: str, values: Collection[object]) -> tuple[str, list[object]]:
     return f"{column} IN ({marks(values)})", list(values)
 
 
+def visible_to(agent: Actor, column: str = "audience") -> tuple[str, list[object]]:
+    """`base.visible_to` for an agent: a condition and its parameters."""
+    return in_audience(column, database().vendor), [agent.agent_name]
+
+
 def rows(statement: str, params: Iterable[object] = (), *, same_plan: bool = True) -> list[tuple[Any, ...]]:
     """Pass `same_plan=False` where the best plan depends on the values, as it does on how rare a word is."""
     db = database()
@@ -49,12 +55,14 @@ def rows(statement: str, params: Iterable[object] = (), *, same_plan: bool = Tru
         return cursor.fetchall()
 
 
-def select(model: type[M], tail: str, params: Iterable[object] = ()) -> list[M]:
-    """Whole instances, for `SELECT ... FROM table` followed by `tail`."""
+def select(model: type[M], tail: str, params: Iterable[object] = (), **extra: str) -> list[M]:
+    """Whole instances, for `SELECT ... FROM table` followed by `tail`. Each of `extra` is a subquery."""
     db = database()
     head, names, converters = _reader(model, db.vendor)
+    if extra:
+        head, names = ", ".join([head, *(f"({query})" for query in extra.values())]), [*names, *extra]
     found = []
-    for row in rows(f"{head} {tail}", params):
+    for row in rows(f"{head} FROM {model._meta.db_table} {tail}", params):
         # Every column is read, so `__init__` has no default to fill in. Nothing listens for `post_init`.
         instance = model.__new__(model)
         values = instance.__dict__
@@ -67,8 +75,8 @@ def select(model: type[M], tail: str, params: Iterable[object] = ()) -> list[M]:
     return found
 
 
-def first(model: type[M], tail: str, params: Iterable[object] = ()) -> M | None:
-    return next(iter(select(model, tail, params)), None)
+def first(model: type[M], tail: str, params: Iterable[object] = (), **extra: str) -> M | None:
+    return next(iter(select(model, tail, params, **extra)), None)
 
 
 def insert(instances: Sequence[Model]) -> None:
@@ -166,7 +174,7 @@ def _reader(
     fields, by_type = model._meta.concrete_fields, _FROM_SQLITE if vendor == "sqlite" else {}
     converters = [(field.attname, by_type[_type_of(field)]) for field in fields if _type_of(field) in by_type]
     listed = ", ".join(f'"{field.column}"' for field in fields)
-    return f"SELECT {listed} FROM {model._meta.db_table}", [field.attname for field in fields], converters
+    return f"SELECT {listed}", [field.attname for field in fields], converters
 
 
 @cache

@@ -92,7 +92,7 @@ ABOUT_AN_OWNER = (
         plain=f"""id chain kind status supersedes replaces agent run observed_at last_observed_at written_at
             status_at confirmed_at confirmed_via person_backed expires_at fixed_expiry repeats pinned
             restricted recall_only queued asked_at risk mode outdated_by judge_reason judge_level
-            accepted_by set_aside triaged {_SOURCE_KIND}""",
+            accepted_by set_aside triaged audience internal {_SOURCE_KIND}""",
         internal="written_by confirmed_by line_bytes line_utf16",
     ),
     Table(
@@ -171,7 +171,7 @@ ABOUT_AN_OWNER = (
         "transcript_events",
         prose="text",
         derived="terms",
-        plain="id run position role at stored_at",
+        plain="id run position role at stored_at audience internal",
         internal="length terms_version",
         disposable=True,
     ),
@@ -179,7 +179,8 @@ ABOUT_AN_OWNER = (
         "Conversation",
         "conversations",
         prose="metadata discarded",
-        plain="id run status detail messages new_messages expires_at written received_at due_at finished_at",
+        plain="""id run status detail messages new_messages expires_at written received_at due_at finished_at
+            audience internal""",
         internal="key_id batches",
         disposable=True,
     ),
@@ -228,7 +229,7 @@ KEPT = (
     _kept("Fingerprint", "digest reason at"),
     _kept("LedgerPlace", "id entries size key_check"),
     _kept("LedgerLine", "number line"),
-    _kept("Agent", "id name created_at mode"),
+    _kept("Agent", "id name created_at mode audience"),
     _kept("Staff", "id password last_login email name role is_active created_at session_epoch"),
     _kept("SignInLink", "id digest staff expires_at"),
     _kept("PersonalToken", "id staff name digest prefix created_at expires_at last_used_at revoked_at"),
