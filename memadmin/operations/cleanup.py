@@ -1,9 +1,10 @@
-"""Deletes sessions, links, counters and kept replies that have run out."""
+"""Deletes sessions, links, counters, kept replies and erased owners' ids that have run out."""
 
 from django.contrib.sessions.models import Session
 
 from memadmin.core.actors import Actor
 from memadmin.models import CacheEntry, KeptReply, PortalLink, PortalSession, RateWindow, SignInLink
+from memadmin.privacy.systems.ids import drop_old_ids
 
 
 def delete_expired_rows(actor: Actor) -> None:
@@ -16,3 +17,4 @@ def delete_expired_rows(actor: Actor) -> None:
     RateWindow.objects.filter(ends_at__lt=now).delete()
     CacheEntry.objects.filter(expires__lt=now).delete()
     KeptReply.objects.filter(expires_at__lt=now).delete()
+    drop_old_ids(now)

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from memadmin.access.lookups import parse_id
 from memadmin.access.rate_limits import consume
@@ -18,6 +19,7 @@ from memadmin.core.errors import NotFound
 from memadmin.models import CARRIED_OUT, Erasure, ErasureScope, Owner, Stage
 from memadmin.privacy.erasure import sqlite_vacuum
 from memadmin.privacy.ledger.file import Entry
+from memadmin.privacy.systems import notices
 
 SHORT_TRIES_OF_A_CLIENT = 10
 SHORT_TRIES_IN_ALL = 60
@@ -25,8 +27,8 @@ _HOUR = 3600
 # Hexadecimal digits in a receipt's number.
 _SHORTEST, _WHOLE = 8, 32
 _MISSING = "There is no request or receipt with this id. Check it for a slip."
-# To a program, both "not begun" and "not yet out of the files" mean: ask again.
-_PUBLIC_STATUS: dict[str, str] = {Stage.REQUESTED: "pending", Stage.CLEARING: "pending"}
+# To a program, "not begun", "not yet out of the files" and "not yet acknowledged" all mean: ask again.
+_PUBLIC_STATUS: dict[str, str] = dict.fromkeys((Stage.REQUESTED, Stage.CLEARING, Stage.WAITING), "pending")
 
 
 def _one_month_after(moment: datetime) -> datetime:
@@ -74,9 +76,10 @@ def issue_receipt(entry: Entry) -> Erasure:
     if entry.scope == ErasureScope.OWNER:
         _close_other_requests(entry)
     on_disk = sqlite_vacuum.vacuum_is_needed()
+    stage = Stage.CLEARING if on_disk else Stage.WAITING if "systems" in entry.target else Stage.COMPLETED
     values = {
         "scope": entry.scope,
-        "stage": Stage.CLEARING if on_disk else Stage.COMPLETED,
+        "stage": stage,
         "owner_id": UUID(entry.owner) if entry.owner else None,
         "requested_at": entry.requested_at,
         "requested_by_kind": entry.requested_by[0],
@@ -86,7 +89,7 @@ def issue_receipt(entry: Entry) -> Erasure:
         "closed_at": entry.at,
         "closed_by_kind": entry.by[0],
         "closed_by_id": entry.by[1],
-        "completed_at": None if on_disk else entry.at,
+        "completed_at": entry.at if stage == Stage.COMPLETED else None,
         "counts": entry.counts,
         "mentions_left": entry.target.get("mentions_left", 0),
     }
@@ -97,17 +100,18 @@ def issue_receipt(entry: Entry) -> Erasure:
 
 
 def _close_other_requests(entry: Entry) -> None:
-    """A restored backup can hold a request that was withdrawn before this one was made."""
-    others = Erasure.objects.filter(owner_id=UUID(entry.owner), closed_at=None).exclude(pk=entry.erasure)
+    """A request for access ends with its data. And a restored backup can hold one that was withdrawn since."""
+    others = Erasure.of_any_kind.filter(owner_id=UUID(entry.owner), closed_at=None).exclude(pk=entry.erasure)
     others.update(stage=Stage.WITHDRAWN, closed_at=entry.at, closed_by_kind="system")
 
 
 def get_erasure(actor: Actor, erasure_id: UUID | str) -> Erasure:
     if actor.is_agent:
         actor.require_scope(Scope.PRIVACY)
+        rows = Erasure.objects.select_related("owner")
     else:
         actor.require_staff()
-    rows = Erasure.objects.select_related("owner")
+        rows = Erasure.of_any_kind.select_related("owner")
     if actor.bound_owner is not None:
         rows = rows.filter(owner__external_id=actor.bound_owner)
     if (erasure := rows.filter(pk=parse_id(erasure_id, _MISSING)).first()) is None:
@@ -126,7 +130,7 @@ def public_receipt(erasure_id: UUID | str) -> Erasure:
 def find_erasure(actor: Actor, number: str) -> Erasure:
     """For staff, by the whole number or by its start."""
     actor.require_staff()
-    return _by_number(Erasure.objects.all(), number)
+    return _by_number(Erasure.of_any_kind.all(), number)
 
 
 def find_public_receipt(number: str, client: str) -> Erasure:
@@ -178,4 +182,13 @@ def serialize_receipt(erasure: Erasure) -> dict[str, Any]:
         "stop_remembering": erasure.stop_remembering,
         "mentions_left": erasure.mentions_left,
         "rules_awaiting_review": erasure.rule_reviews.count(),
+        "systems": [
+            {
+                "name": notice.system.name,
+                "state": notices.state_of(notice, timezone.now()),
+                "due_at": notice.due_at,
+                "acknowledged_at": notice.acknowledged_at,
+            }
+            for notice in notices.notices_of(erasure)
+        ],
     }

@@ -1,4 +1,4 @@
-"""Requests to erase an owner: logged, perhaps held, and then carried out or withdrawn."""
+"""An owner's requests, for deletion or for access: logged, perhaps held, and then carried out or withdrawn."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,22 +16,31 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound
 from memadmin.core.redaction import redact
-from memadmin.models import OPEN, Erasure, ErasureScope, HoldReason, Owner, RequestNote, Stage
+from memadmin.models import OPEN, Erasure, ErasureScope, HoldReason, Owner, RequestKind, RequestNote, Stage
+from memadmin.privacy.erasure.delete import count_rows
+from memadmin.privacy.permissions import require_the_owner
 from memadmin.privacy.receipts import get_erasure, new_request
 
 NOTE_CHARS = 2_000
 _OLDEST = timedelta(days=3650)
 NO_SUCH_OWNER = "There is no owner with exactly this id. They may have been erased already."
+# A webhook's receiver takes any `request.*` event to be about a deletion.
+_FOR_ACCESS = {
+    Action.REQUEST_LOG: Action.ACCESS_LOG,
+    Action.REQUEST_HOLD: Action.ACCESS_HOLD,
+    Action.REQUEST_RELEASE: Action.ACCESS_RELEASE,
+    Action.REQUEST_WITHDRAW: Action.ACCESS_WITHDRAW,
+}
 
 
 def open_requests(actor: Actor) -> QuerySet[Erasure]:
     actor.require_staff()
-    return Erasure.objects.filter(stage__in=OPEN).select_related("owner")
+    return Erasure.of_any_kind.filter(stage__in=OPEN).select_related("owner")
 
 
 def closed_requests(actor: Actor) -> QuerySet[Erasure]:
     actor.require_staff()
-    return Erasure.objects.filter(closed_at__isnull=False)
+    return Erasure.of_any_kind.filter(closed_at__isnull=False)
 
 
 def notes_on(request: Erasure) -> QuerySet[RequestNote]:
@@ -39,8 +48,8 @@ def notes_on(request: Erasure) -> QuerySet[RequestNote]:
     return notes.select_related("author").order_by("at", "pk")
 
 
-def open_request_of(owner: Owner) -> Erasure | None:
-    return Erasure.objects.filter(owner_id=owner.pk, closed_at=None).first()
+def open_request_of(owner: Owner, kind: str = RequestKind.DELETION) -> Erasure | None:
+    return Erasure.of_any_kind.filter(owner_id=owner.pk, kind=kind, closed_at=None).first()
 
 
 @transaction.atomic
@@ -48,6 +57,7 @@ def log_request(
     actor: Actor,
     external_id: str,
     *,
+    kind: str = RequestKind.DELETION,
     received_at: datetime | None = None,
     note: str = "",
     stop_remembering: bool = False,
@@ -57,21 +67,50 @@ def log_request(
     owner = lock_owner(owner_id_for(actor, external_id))
     if owner is None:
         raise NotFound(NO_SUCH_OWNER)
-    if open_request_of(owner):
+    if open_request_of(owner, kind):
         raise Conflict("This owner already has an open request. Find it under Requests.")
     now = actor.now()
     if received_at and not now - _OLDEST <= received_at <= now:
         raise Invalid("The date of the request is in the future, or over ten years ago. Check it.")
     request = new_request(actor, ErasureScope.OWNER, owner, received_at or now)
-    request.stop_remembering = stop_remembering
+    request.kind = RequestKind(kind)
+    request.stop_remembering = stop_remembering and not request.is_access
     request.save(force_insert=True)
     _add_note(actor, owner, request, note)
-    record(actor, Action.REQUEST_LOG, owner=owner, target=request)
+    record(actor, _action(request, Action.REQUEST_LOG), owner=owner, target=request)
+    return request
+
+
+@transaction.atomic
+def ask_for_access(actor: Actor) -> Erasure:
+    """The owner asks in the portal. Asking again does not move the due date."""
+    if (owner := lock_owner(require_the_owner(actor))) is None:
+        raise NotFound(NO_SUCH_OWNER)
+    if earlier := open_request_of(owner, RequestKind.ACCESS):
+        return earlier
+    request = new_request(actor, ErasureScope.OWNER, owner, actor.now())
+    request.kind = RequestKind.ACCESS
+    request.save(force_insert=True)
+    record(actor, Action.ACCESS_LOG, owner=owner, target=request)
+    return request
+
+
+def answer_request(actor: Actor, request_id: UUID | str, note: str = "") -> Erasure:
+    """Staff have given the person their data. The record keeps how much there was."""
+    with _update_request(actor, request_id, Action.ACCESS_ANSWER) as (request, owner):
+        if not request.is_access:
+            raise Conflict("This is a request for deletion. Carry it out, or withdraw it.")
+        if request.stage == Stage.HELD:
+            raise Conflict("This request is on hold. Lift the hold first.")
+        request.counts = count_rows(owner)
+        request.stage, request.closed_at, request.completed_at = Stage.ANSWERED, actor.now(), actor.now()
+        request.closed_by_kind, request.closed_by_id = actor.kind, actor.id
+        _add_note(actor, owner, request, note)
     return request
 
 
 def hold_request(actor: Actor, request_id: UUID | str, reason: str, note: str = "") -> Erasure:
-    """Keep the data for now, and hide it from agents."""
+    """For a deletion, the data is kept for now, and hidden from agents."""
     with _update_request(actor, request_id, Action.REQUEST_HOLD) as (request, owner):
         if reason not in set(HoldReason):
             raise Invalid(f"A hold needs a reason: {', '.join(HoldReason)}.")
@@ -117,9 +156,15 @@ def _update_request(actor: Actor, request_id: UUID | str, action: Action) -> Ite
         yield request, owner
         request.save()
         held = request.stage == Stage.HELD
-        owner.held_at = request.held_at if held else None
-        owner.save(update_fields=["held_at"])
-        record(actor, action, owner=owner, target=request, reason=request.hold_reason if held else None)
+        if not request.is_access:
+            owner.held_at = request.held_at if held else None
+            owner.save(update_fields=["held_at"])
+        reason = request.hold_reason if held else None
+        record(actor, _action(request, action), owner=owner, target=request, reason=reason)
+
+
+def _action(request: Erasure, action: Action) -> Action:
+    return _FOR_ACCESS.get(action, action) if request.is_access else action
 
 
 def _add_note(actor: Actor, owner: Owner, request: Erasure, note: str) -> None:

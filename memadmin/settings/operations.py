@@ -20,6 +20,7 @@ SCHEDULE = {
     "memadmin.audit.sealing.seal": 10,
     "memadmin.operations.digest.send_digests": 900,
     "memadmin.operations.tidying.tidy": 3600,
+    "memadmin.operations.webhooks.deliver_due": 2 if WEBHOOK_URL else 10,
     EMBED_JOB: 600,
     "memadmin.privacy.recovery.start": 30,
     "memadmin.review.claims.harm.score_recalls": 120,
@@ -38,8 +39,6 @@ if JUDGE_LLM:
     SCHEDULE[JUDGE_JOB] = 30
 if SLACK_URL:
     SCHEDULE["memadmin.operations.chat.post_summary_if_due"] = 300
-if WEBHOOK_URL:
-    SCHEDULE["memadmin.operations.webhooks.deliver_due"] = 2
 # A name is a database key and a metric label, so it never changes. It is the function's path unless listed here.
 JOB_FUNCTIONS = {
     "memadmin.audit.sealing.seal": "memadmin.audit.chain.seal",

@@ -53,5 +53,6 @@ def _as_text(receipt: dict[str, Any]) -> str:
     }
     if waiting := receipt["rules_awaiting_review"]:
         lines["Shared rules to review"] = waiting
+    lines |= {f"In {system['name']}": system["state"] for system in receipt["systems"]}
     width = max(map(len, lines))
     return "\n".join(f"{label:<{width}}  {value}" for label, value in lines.items())

@@ -25,11 +25,12 @@ from memadmin.privacy.erasure.preview import check_count
 from memadmin.privacy.ledger.file import append_entry
 from memadmin.privacy.ledger.replay import ledger_transaction
 from memadmin.privacy.permissions import require_custodian, require_owner_eraser
+from memadmin.privacy.systems.notices import notify_systems
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
 from memadmin.store.fingerprints import Reason
 
-HELD = "This owner's deletion request is on hold, so nothing of theirs can be erased for now."
+HELD = "This owner's deletion request is held, so nothing of theirs can be erased for now."
 _DECIDED = "This line has already been kept or erased."
 
 
@@ -64,6 +65,8 @@ def execute_request(
     actor.require_request_handler()
     with ledger_transaction() as place:
         request, owner = requests.lock_open_request(actor, request_id)
+        if request.is_access:
+            raise Conflict("This is a request for access, so nothing is to be erased.")
         if request.stage == Stage.HELD:
             raise Conflict(f"{HELD} Lift the hold first.")
         if seen is not None:
@@ -76,6 +79,7 @@ def _erase_owner(
     actor: Actor, place: LedgerPlace, owner: Owner, request: Erasure, was_known: bool
 ) -> Erasure:
     now, target = actor.now(), ledger_target_for_owner(owner, request.stop_remembering)
+    target |= notify_systems(request.pk, owner, now)
     fingerprint_owner(target, now)
     counts = delete_owner(owner, request.pk)
     entry = receipts.entry_for(actor, request, now, counts if was_known else {}, target)
@@ -110,6 +114,7 @@ def erase_memories(
                 plan.require_seen(seen)
             request = receipts.new_request(actor, ErasureScope.MEMORY, owner, change.now)
             target = ledger_target_for_memories(plan, everywhere=everywhere)
+            target |= notify_systems(request.pk, owner, change.now, plan)
             fingerprints.save_fingerprints(target["fingerprints"], Reason.ERASED, change.now)
             counts = delete_memories(change, plan, request.pk)
             entry = receipts.entry_for(actor, request, change.now, counts, target)

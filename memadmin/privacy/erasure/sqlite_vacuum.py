@@ -11,10 +11,9 @@ import time
 from django.db import DatabaseError, connection, transaction
 
 from memadmin.access.actors import system_actor
-from memadmin.audit.actions import Action
-from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.models import Erasure, Stage
+from memadmin.privacy.systems.notices import complete_unless_waiting
 
 logger = logging.getLogger(__name__)
 
@@ -41,9 +40,7 @@ def vacuum_and_complete(actor: Actor) -> bool:
         return False
     with transaction.atomic():
         for erasure in Erasure.objects.select_for_update().filter(pk__in=waiting, stage=Stage.CLEARING):
-            erasure.stage, erasure.completed_at = Stage.COMPLETED, actor.now()
-            erasure.save(update_fields=["stage", "completed_at"])
-            record(actor, Action.ERASURE_COMPLETE, target=erasure)
+            complete_unless_waiting(actor, erasure, actor.now())
     return True
 
 

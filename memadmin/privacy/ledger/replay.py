@@ -24,7 +24,15 @@ from memadmin.privacy.erasure.delete import (
     plan_from_ledger,
 )
 from memadmin.privacy.keyed_hashes import key_check
-from memadmin.privacy.ledger.file import Entry, ledger_size, lock_position, read_next_entry, verify_position
+from memadmin.privacy.ledger.file import (
+    ACKNOWLEDGEMENT,
+    Entry,
+    ledger_size,
+    lock_position,
+    read_next_entry,
+    verify_position,
+)
+from memadmin.privacy.systems import notices
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
 from memadmin.store.fingerprints import Reason
@@ -47,7 +55,7 @@ def ledger_transaction() -> Iterator[LedgerPlace]:
 
 
 def replay_missing_entries() -> int:
-    """Each in a transaction of its own. Returns how many there were."""
+    """Each in a transaction of its own. Returns how many erasures there were."""
     replayed = 0
     while True:
         with transaction.atomic():
@@ -55,6 +63,9 @@ def replay_missing_entries() -> int:
             verify_position(place)
             if (entry := read_next_entry(place)) is None:
                 return replayed
+            if entry.scope == ACKNOWLEDGEMENT:
+                notices.restore_acknowledgement(system_actor(), entry)
+                continue
             _replay(entry)
         replayed += 1
 
@@ -69,6 +80,7 @@ def _replay(entry: Entry) -> None:
         shared_rules.remove_line(actor, UUID(target["playbook"]), target["line"])
     elif entry.scope == ErasureScope.OWNER:
         fingerprint_owner(target, entry.at)
+        notices.restore_notices(entry, [owner] if owner else [])
         if owner:
             fingerprint_owner(ledger_target_for_owner(owner, target["stop_remembering"]), entry.at)
             delete_owner(owner, erasure_id)
@@ -76,8 +88,12 @@ def _replay(entry: Entry) -> None:
         fingerprints.save_fingerprints(target["fingerprints"], Reason.ERASED, entry.at)
         if owner:
             with owner_transaction(actor, owner, Action.MEMORY_ERASE) as change:
-                delete_memories(change, plan_from_ledger(change, target), erasure_id)
+                plan = plan_from_ledger(change, target)
+                notices.restore_notices(entry, [owner], plan)
+                delete_memories(change, plan, erasure_id)
                 change.note(receipt, replayed=True)
+        else:
+            notices.restore_notices(entry, [])
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,7 +50,7 @@ def erase_owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpRespo
         with suppress(PlanChanged):
             receipt = erase.erase_owner(actor, owner.external_id, stop_remembering=stop, seen=seen)
             if receipt.stage == Stage.HELD:
-                raise Conflict(_("This customer's request is on hold, so nothing can be erased for now."))
+                raise Conflict(_("This customer's request is held, so nothing can be erased for now."))
             return erased_response(request, receipt)
     elif logged := open_request_of(owner):
         return redirect("request", logged.pk)

@@ -1,0 +1,1 @@
+"""Other systems that hold copies: registering them, telling them of an erasure, and waiting for their word."""
