@@ -5,6 +5,7 @@ from memadmin.models.audit import AuditEvent, AuditSeal
 from memadmin.models.conversations import Conversation, ConversationStatus, MessageLog
 from memadmin.models.feedback import Cause, Feedback, FeedbackComment, RunOutcome, Suspect
 from memadmin.models.history import Recall, Repeat, Transition
+from memadmin.models.insights import EditKind, MemoryUse, OwnerEdit, SavedTask, UsageWeek
 from memadmin.models.memories import EXCERPT_CHARS, Memory, MemoryQuerySet, Passage, has_status
 from memadmin.models.operations import (
     CacheEntry,
@@ -67,6 +68,7 @@ __all__ = [
     "ConversationStatus",
     "Dream",
     "DreamOutcome",
+    "EditKind",
     "Erasure",
     "ErasureNotice",
     "ErasureScope",
@@ -83,10 +85,12 @@ __all__ = [
     "LedgerPlace",
     "Memory",
     "MemoryQuerySet",
+    "MemoryUse",
     "MessageLog",
     "NoteKind",
     "Origin",
     "Owner",
+    "OwnerEdit",
     "OwnerQuerySet",
     "Passage",
     "PersonalToken",
@@ -113,6 +117,7 @@ __all__ = [
     "RuleReview",
     "Run",
     "RunOutcome",
+    "SavedTask",
     "ScheduledJob",
     "SignInLink",
     "SignInRules",
@@ -128,6 +133,7 @@ __all__ = [
     "TriageVerdict",
     "UpkeepState",
     "UploadPart",
+    "UsageWeek",
     "VersionOrigin",
     "WebhookDelivery",
     "has_status",

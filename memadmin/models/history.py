@@ -73,6 +73,8 @@ class Recall(Identified):
     at = models.DateTimeField()
     # Hex ids with spaces between. One row, since a context load gives hundreds of memories.
     memory_ids = models.TextField(blank=True)
+    # How many it gave. Erasure takes ids out of the list. Null in the first release's rows.
+    given_count = models.IntegerField(null=True, blank=True)
     playbook_version_ids = models.TextField(blank=True)
     # The size of a context's text, in UTF-8. Null for other reads.
     prompt_bytes = models.IntegerField(null=True, blank=True)

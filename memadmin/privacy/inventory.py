@@ -128,7 +128,11 @@ ABOUT_AN_OWNER = (
         "spot_checks",
         internal="id memory rule agent accepted_at drawn_at wrong answered_at answered_by operation",
     ),
-    Table("Recall", "recalls", plain="id agent run via at memory_ids playbook_version_ids prompt_bytes"),
+    Table(
+        "Recall",
+        "recalls",
+        plain="id agent run via at memory_ids given_count playbook_version_ids prompt_bytes",
+    ),
     Table(
         "Feedback",
         "feedback",
@@ -147,6 +151,15 @@ ABOUT_AN_OWNER = (
     Table("Suspect", "suspects", plain="id run memory named blamed_at operation"),
     Table("ReviewNote", "review_notes", prose="text", plain="id memory kind at operation", internal="author"),
     Table("Reservation", "reservations", internal="memory staff until handed_by by_rule"),
+    Table("MemoryUse", "memory_uses", internal="memory searched"),
+    Table(
+        "SavedTask",
+        "saved_tasks",
+        prose="question must_contain must_not_contain",
+        plain="id run saved_at",
+        internal="saved_by",
+        disposable=True,
+    ),
     Table("RecallScore", "recall_scores", internal="memory runs last_at harm"),
     Table("Refusal", "refusals", personal=_SOURCE_TEXT, plain=f"id agent run code at {_SOURCE_KIND}"),
     Table("Playbook", "playbooks", plain="id agent version"),
@@ -242,6 +255,8 @@ KEPT = (
     _kept("WebhookDelivery", "id event_id notice attempts due_at last_status"),
     _kept("PolicyVersion", "number values created_at created_by"),
     _kept("QueueSettings", "id daily_capacity time_zone scored_until"),
+    _kept("UsageWeek", "id agent week recalls empty_recalls contexts context_bytes counted_to"),
+    _kept("OwnerEdit", "id agent week kind"),
     _kept("Revocation", "id digest"),
     # `erasure.labels` empties a block's `name` and an import's `file_name`.
     _kept("BlockLabel", "digest kind name staff"),

@@ -95,6 +95,7 @@ def record_recall(
             playbook_version_ids=_joined(playbook_version_ids),
             prompt_bytes=prompt_bytes,
         )
+        row.given_count = len(row.memory_ids.split())
         sql.insert([row])
         if found and found.has_feedback:
             summarise_log(found)

@@ -1,6 +1,6 @@
 """The first and last instant of a calendar day in a time zone."""
 
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 
 def start_of(day: date, zone: tzinfo) -> datetime:
@@ -10,6 +10,12 @@ def start_of(day: date, zone: tzinfo) -> datetime:
 def end_of(day: date, zone: tzinfo) -> datetime:
     # Where clocks go back at midnight, the day ends at the second 23:59.
     return datetime.combine(_convertible(day), time.max, zone).replace(fold=1)
+
+
+def week_of(moment: datetime) -> date:
+    """The Monday that starts its week, in UTC."""
+    day = moment.astimezone(UTC).date()
+    return day - timedelta(days=day.weekday())
 
 
 def _convertible(day: date) -> date:

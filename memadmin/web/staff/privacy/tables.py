@@ -61,6 +61,7 @@ _CATEGORIES = {
     "recalls": gettext_lazy("Entries in the recall log"),
     "feedback": gettext_lazy("Outcomes of runs"),
     "feedback_comments": gettext_lazy("Comments on runs"),
+    "saved_tasks": gettext_lazy("Saved tasks"),
     "suspects": gettext_lazy("Links from feedback to memories"),
     "refusals": gettext_lazy("Refused writes"),
     "search_entries": gettext_lazy("Search entries"),
