@@ -38,7 +38,14 @@ from memadmin.models.privacy import (
     SystemKind,
 )
 from memadmin.models.review import NoteKind, QueueSettings, RecallScore, Reservation, ReviewNote
-from memadmin.models.rules import Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
+from memadmin.models.rules import (
+    Playbook,
+    PlaybookVersion,
+    ProcedureFinding,
+    Proposal,
+    ProposalStatus,
+    VersionOrigin,
+)
 from memadmin.models.sources import BlockLabel, Fingerprint, Origin, Refusal, Revocation
 from memadmin.models.staff import PersonalToken, ReviewTarget, SignInLink, SignInRules, Staff
 from memadmin.models.triage import SpotCheck, TriageRecord, TriageVerdict
@@ -100,6 +107,7 @@ __all__ = [
     "PortalBranding",
     "PortalLink",
     "PortalSession",
+    "ProcedureFinding",
     "Proposal",
     "ProposalStatus",
     "QueueSettings",

@@ -1,4 +1,4 @@
-"""Playbooks, their versions, and proposals to change them."""
+"""Playbooks and procedures, their versions, and proposals to change them."""
 
 from enum import StrEnum
 from typing import Self
@@ -22,24 +22,39 @@ class VersionOrigin(StrEnum):
     ROLLBACK = "rollback"
 
 
+class ProcedureFinding(StrEnum):
+    UNUSED = "unused"
+    WORSE = "worse"
+
+
 class Playbook(Identified):
-    """An agent's rules for one owner or, with no owner, for everyone."""
+    """An agent's rules for one owner or, with no owner, for everyone. One with a name is a procedure."""
 
     agent = models.ForeignKey("Agent", models.PROTECT, related_name="playbooks")
     owner = models.ForeignKey("Owner", models.CASCADE, null=True, blank=True, related_name="playbooks")
+    name = models.CharField(max_length=64, blank=True, default="", db_default="")
     # The newest version's number; 0 while there is none.
     version = models.IntegerField(default=0)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["agent", "owner"], name="one_playbook_for_an_owner"),
-            models.UniqueConstraint(fields=["agent"], condition=Q(owner=None), name="one_shared_playbook"),
+            models.UniqueConstraint(fields=["agent", "owner", "name"], name="one_playbook_for_an_owner"),
+            models.UniqueConstraint(
+                fields=["agent", "name"], condition=Q(owner=None), name="one_shared_playbook"
+            ),
         ]
 
 
 class PlaybookVersionQuerySet(models.QuerySet["PlaybookVersion"]):
     def current(self) -> Self:
         return self.filter(number=F("playbook__version"))
+
+    def of_playbooks(self) -> Self:
+        return self.filter(playbook__name="")
+
+    def of_procedures(self) -> Self:
+        """A procedure is removed by an empty version, which is left out."""
+        return self.exclude(playbook__name="").exclude(text="")
 
 
 class PlaybookVersion(Identified):
@@ -52,6 +67,13 @@ class PlaybookVersion(Identified):
     origin = models.CharField(max_length=16, choices=choices(VersionOrigin), default="proposal")
     # For a rollback, the version whose text it brought back.
     restores_number = models.IntegerField(null=True, blank=True)
+    # For a procedure: how often agents loaded this version, what upkeep found, and the kinds that were dismissed.
+    uses = models.BigIntegerField(default=0, db_default=0)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+    finding = models.CharField(
+        max_length=16, choices=choices(ProcedureFinding), blank=True, default="", db_default=""
+    )
+    dismissed = models.CharField(max_length=64, blank=True, default="", db_default="")
 
     objects = PlaybookVersionQuerySet.as_manager()
 
@@ -81,6 +103,10 @@ class Proposal(Identified, Sourced):
     resulting_number = models.IntegerField(null=True, blank=True)
     # The admin reworded it before approving. Their wording is in the resulting version.
     edited = models.BooleanField(default=False)
+    # For a move: the procedure that takes `old` as its body, its description, and the version that it became.
+    moves_to = models.ForeignKey(Playbook, models.CASCADE, null=True, blank=True, related_name="moves")
+    description = models.TextField(blank=True, default="", db_default="")
+    moved_number = models.IntegerField(null=True, blank=True)
 
     class Meta:
         indexes = [models.Index(fields=["status", "created_at", "id"], name="proposal_queue")]

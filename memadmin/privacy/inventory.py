@@ -162,21 +162,21 @@ ABOUT_AN_OWNER = (
     ),
     Table("RecallScore", "recall_scores", internal="memory runs last_at harm"),
     Table("Refusal", "refusals", personal=_SOURCE_TEXT, plain=f"id agent run code at {_SOURCE_KIND}"),
-    Table("Playbook", "playbooks", plain="id agent version"),
+    Table("Playbook", "playbooks", personal="name", plain="id agent version"),
     Table(
         "PlaybookVersion",
         "playbook_versions",
         prose="text",
-        plain="id playbook number created_at origin restores_number",
-        internal="approved_by",
+        plain="id playbook number created_at origin restores_number uses last_used_at",
+        internal="approved_by finding dismissed",
     ),
     Table(
         "Proposal",
         "proposals",
         personal=_SOURCE_TEXT,
-        prose="old new reason decision_note",
+        prose="old new description reason decision_note",
         plain=f"""id playbook run base_number status created_at decided_at resulting_number redacted repeats
-            edited {_SOURCE_KIND}""",
+            edited moves_to moved_number {_SOURCE_KIND}""",
         internal="written_by decided_by",
     ),
     Table(
