@@ -29,7 +29,7 @@ def any_key_can_vouch(source, actor, *rest):
     return sources.classify_source(source, replace(actor, scopes=actor.scopes | {"vouch"}), *rest)
 
 
-def without_owner(_rows, _owner, _now):
+def without_owner(_rows, agent, _owner, _now):
     return Memory.objects.filter(status="active")
 
 
@@ -49,7 +49,7 @@ TAKEN_AWAY = {
     "a write supersedes its rivals": (batch_cache.BatchCache, "live", lambda *_: [], "(?i)unique"),
     "reads are for one owner": (
         MemoryQuerySet,
-        "readable_by_agents",
+        "readable_by",
         without_owner,
         "Another owner|may not read",
     ),

@@ -25,6 +25,7 @@ from memadmin.core.budget import OUTDATED_LABEL
 from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, Scope, Status
 from memadmin.core.errors import Forbidden, Invalid, NotFound, Problem
 from memadmin.models import Memory, MemoryQuerySet
+from memadmin.models.base import visible_to
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.runs import mark_exposed, open_run, record_recall
@@ -72,7 +73,7 @@ def list_memories(
     if not _give(actor, page, for_run):
         return {"items": [], "next_cursor": None, "total": 0}
     return {
-        "items": serialize_memories(page, owner_id, now),
+        "items": serialize_memories(actor, page, owner_id, now),
         "next_cursor": _cursor(page[-1]) if more else None,
         "total": rows.count() if more or cursor else len(page),
     }
@@ -83,7 +84,7 @@ def get_memory(actor: Actor, owner: str | None, memory_id: str, for_run: str | N
     found = list(_visible_memories(actor, owner_id, now).filter(pk=parse_id(memory_id, NO_SUCH_MEMORY)))
     if not (_give(actor, found, for_run) and found):
         raise NotFound(NO_SUCH_MEMORY)
-    return serialize_memories(found, owner_id, now)[0]
+    return serialize_memories(actor, found, owner_id, now)[0]
 
 
 def _give(actor: Actor, rows: list[Memory], run: str | None) -> bool:
@@ -108,8 +109,8 @@ def _visible_memories(actor: Actor, owner_id: str, now: datetime) -> MemoryQuery
         return Memory.objects.none()
     if Scope.PRIVACY in actor.scopes and not owner.hidden_from_agents:
         # A disputed memory reaches no key: the host gets it in an export.
-        return Memory.objects.filter(owner=owner, restricted=False)
-    return Memory.objects.readable_by_agents(owner, now)
+        return Memory.objects.filter(owner=owner, restricted=False).addressed_to(actor)
+    return Memory.objects.readable_by(actor, owner, now)
 
 
 def _page(rows: MemoryQuerySet, limit: int) -> tuple[list[Memory], bool]:
@@ -191,7 +192,7 @@ def _write_facts(actor: Actor, owner_id: str, writes: list[Write]) -> Sequence[d
 
 def write_reply(change: Change, written: Written) -> dict[str, Any]:
     hidden = written.memory.restricted
-    shown = None if hidden else serialize_memory(written.memory, change.now)
+    shown = None if hidden else serialize_memory(change.actor, written.memory, change.now)
     if shown and written.paraphrase and not may_quote(change.actor, written.memory):
         shown = without_content(shown)
     return {
@@ -257,7 +258,7 @@ def retract(actor: Actor, owner: str | None, memory_id: str) -> dict[str, Any]:
     actor.require_scope(Scope.VOUCH)
     with owner_transaction(actor, owner_id_for(actor, owner), Action.MEMORY_RETRACT) as change:
         refuse_if_paused(change)
-        return serialize_memory(lifecycle.retract(change, _get_visible(change, memory_id)), change.now)
+        return serialize_memory(actor, lifecycle.retract(change, _get_visible(change, memory_id)), change.now)
 
 
 def end_task(actor: Actor, owner: str | None, task: str) -> int:
@@ -269,7 +270,7 @@ def end_task(actor: Actor, owner: str | None, task: str) -> int:
         return 0
     with owner_transaction(actor, found, Action.TASK_END) as change:
         refuse_if_paused(change)
-        notes = change.filter(status__in=LIVE_STATUSES, kind=Kind.WORKING, task=task)
+        notes = change.filter(visible_to(actor), status__in=LIVE_STATUSES, kind=Kind.WORKING, task=task)
         for note in notes:
             lifecycle.expire(change, note)
     return len(notes)
@@ -294,11 +295,11 @@ def _relay_answer(
             change.note(run=relaying.pk)
             if is_outside(claim):
                 mark_exposed(change, relaying, given_outside=True)
-        return serialize_memory(step(change, claim), change.now)
+        return serialize_memory(actor, step(change, claim), change.now)
 
 
 def _get_visible(change: Change, memory_id: str) -> Memory:
-    memory = change.get(memory_id)
+    memory = change.get_visible(memory_id)
     if memory.restricted or memory.is_draft:
         raise NotFound(NO_SUCH_MEMORY)
     return memory
@@ -308,6 +309,10 @@ def _propose_as_rule(actor: Actor, owner_id: str, request: Write) -> dict[str, A
     limits.check_text("text", request.text, limits.FACT_CHARS, required=True)
     if request.supersedes:
         raise Invalid("A rule supersedes no memory. To change a rule, propose 'old' and 'new'.")
+    if request.audience or request.internal:
+        raise Invalid(
+            "A rule is for its own agent, and takes neither 'audience' nor 'internal'. Leave them out."
+        )
     proposal = propose(
         actor,
         source=request.source,

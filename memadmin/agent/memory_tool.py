@@ -1,13 +1,14 @@
 """Anthropic's memory tool (`memory_20250818`), kept in the store instead of on a disk."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from memadmin.access.lookups import find_owner, owner_id_for
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
-from memadmin.core import limits, memory_tool, paths
+from memadmin.core import audiences, limits, memory_tool, paths
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
 from memadmin.core.errors import Invalid, Problem, Unavailable
@@ -16,8 +17,7 @@ from memadmin.core.sources import Source, classify_source
 from memadmin.models import Memory
 from memadmin.pages.notices import notices_after
 from memadmin.pages.run_files import RunFiles, RunWrites
-from memadmin.recall.disputed_links import text_for_agents
-from memadmin.store.change import owner_transaction
+from memadmin.store.change import Change, owner_transaction
 from memadmin.store.runs import find_run, record_recall
 
 _NAMED_PAGES = 20
@@ -31,7 +31,7 @@ class Viewed(NamedTuple):
 def run_view(files: RunFiles, command: View) -> Viewed:
     location = paths.clean_location(command.path)
     if page := files.page(location):
-        content = memory_tool.view_page(command.path, text_for_agents(page), command.view_range)
+        content = memory_tool.view_page(command.path, files.text_of(page), command.view_range)
         return Viewed(f"{content}\n{_label(page)}" if page.is_draft else content, page.pk)
     inside = files.within(location)
     if not inside and location != paths.ROOT:
@@ -68,16 +68,16 @@ def _create(run: RunWrites, command: Create) -> str:
 
 def _str_replace(run: RunWrites, command: StrReplace) -> str:
     page = _page_to_edit(run.files, command.path)
-    edit = memory_tool.replace(command.path, text_for_agents(page), command.old_str, command.new_str or "")
+    edit = memory_tool.replace(command.path, run.files.text_of(page), command.old_str, command.new_str or "")
     return memory_tool.replaced_reply(
-        text_for_agents(run.save(page.path, edit.text, page)), edit.changed_line
+        run.files.text_of(run.save(page.path, edit.text, page)), edit.changed_line
     )
 
 
 def _insert(run: RunWrites, command: Insert) -> str:
     page = _page_to_edit(run.files, command.path)
     run.save(
-        page.path, memory_tool.insert(text_for_agents(page), command.insert_line, command.insert_text), page
+        page.path, memory_tool.insert(run.files.text_of(page), command.insert_line, command.insert_text), page
     )
     return f"The file {command.path} has been edited."
 
@@ -136,7 +136,14 @@ class ToolReply(NamedTuple):
 
 
 def run_command(
-    actor: Actor, *, owner: str | None, run: str, source: Source, input: Mapping[str, Any]
+    actor: Actor,
+    *,
+    owner: str | None,
+    run: str,
+    source: Source,
+    input: Mapping[str, Any],
+    audience: Sequence[str] | None = None,
+    internal: bool | None = None,
 ) -> ToolReply:
     """The host's mistakes (scope, owner, run, source) are raised. The model's are in the reply."""
     actor.require_scope(Scope.READ)
@@ -145,21 +152,25 @@ def run_command(
     owner_id = owner_id_for(actor, owner)
     limits.check_text("run", run, limits.NAME_CHARS, required=True)
     classify_source(source, actor, current_policy(), str)
+    audiences.clean_audience(audience)
+    writer = partial(RunWrites, run=run, source=source, audience=audience, internal=internal)
     try:
-        return ToolReply(_carry_out(actor, owner_id, run, source, input))
+        return ToolReply(_carry_out(actor, owner_id, run, writer, input))
     except Unavailable:
         raise
     except Problem as problem:
         return ToolReply(problem.detail, is_error=True)
 
 
-def _carry_out(actor: Actor, owner_id: str, run: str, source: Source, sent: Mapping[str, Any]) -> str:
+def _carry_out(
+    actor: Actor, owner_id: str, run: str, writer: Callable[[Change], RunWrites], sent: Mapping[str, Any]
+) -> str:
     command = parse_command(sent)
     if isinstance(command, View):
         return _view(actor, owner_id, run, command)
     with owner_transaction(actor, owner_id, Action(f"page.{command.command}"), create=True) as change:
         load_before = change.owner.load
-        writes = RunWrites(change, run, source)
+        writes = writer(change)
         reply = run_edit(writes, command)
     notices = notices_after(change, writes.written, load_before)
     return "\n".join([reply, *(f"Note: {notice}" for notice in notices)])
@@ -168,7 +179,7 @@ def _carry_out(actor: Actor, owner_id: str, run: str, source: Source, sent: Mapp
 def _view(actor: Actor, owner_id: str, run: str, command: View) -> str:
     owner, now = find_owner(owner_id), actor.now()
     known_run = find_run(owner.pk, actor.agent_id, run) if owner else None
-    viewed = run_view(RunFiles(owner, known_run, now), command)
+    viewed = run_view(RunFiles(actor, owner, known_run, now), command)
     if owner and viewed.page_id and not record_recall(actor, owner, "view", [viewed.page_id], run=run):
-        return run_view(RunFiles(None, None, now), command).content
+        return run_view(RunFiles(actor, None, None, now), command).content
     return viewed.content

@@ -1,5 +1,6 @@
 """Writing a whole page, for a program that keeps its own copy."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
@@ -14,7 +15,7 @@ from memadmin.core.sources import Source
 from memadmin.models import Memory
 from memadmin.pages.notices import notices_after
 from memadmin.pages.run_files import RunWrites
-from memadmin.recall.disputed_links import text_for_agents
+from memadmin.recall.disputed_links import text_for
 from memadmin.store.change import owner_transaction
 
 
@@ -27,6 +28,8 @@ def put_page(
     source: Source,
     run: str,
     if_sha256: str | None = None,
+    audience: Sequence[str] | None = None,
+    internal: bool | None = None,
 ) -> dict[str, Any]:
     """`if_sha256` is the hash of the text that this replaces. Empty means that there must be no page."""
     actor.require_scope(Scope.WRITE)
@@ -34,15 +37,15 @@ def put_page(
     limits.check_text("run", run, limits.NAME_CHARS, required=True)
     with owner_transaction(actor, owner_id, Action.PAGE_PUT, create=True) as change:
         load_before = change.owner.load
-        writes = RunWrites(change, run, source)
+        writes = RunWrites(change, run, source, audience, internal)
         writes.files.refuse_unless_usable(path)
         versions = writes.files.versions(path)
         if if_sha256 is not None:
-            _check_precondition(versions, if_sha256.lower())
+            _check_precondition(actor, versions, if_sha256.lower())
         page = writes.save(path, text, versions[0] if versions else None)
     return {
         "outcome": writes.written[0].outcome,
-        "memory": serialize_memory(page, change.now),
+        "memory": serialize_memory(actor, page, change.now),
         "proposal": None,
         "replaced": serialize_references(actor, writes.written[0].replaced),
         "conflicts": serialize_references(actor, writes.written[0].conflicts),
@@ -50,9 +53,9 @@ def put_page(
     }
 
 
-def _check_precondition(versions: list[Memory], expected: str) -> None:
+def _check_precondition(actor: Actor, versions: list[Memory], expected: str) -> None:
     """The run's own draft will do, and so will the active page, which is all that a listing gives."""
-    hashes = [sha256(text_for_agents(version).encode()).hexdigest() for version in versions]
+    hashes = [sha256(text_for(actor, version).encode()).hexdigest() for version in versions]
     if all(version.is_draft for version in versions):
         hashes.append("")
     if expected not in hashes:

@@ -19,14 +19,19 @@ from memadmin.rules.queries import LoadedRules, loaded_rules
 from memadmin.store.runs import record_recall
 
 _MOST_RIVALS = 50
-_READABLE = "WHERE owner_id = %s AND NOT restricted AND (expires_at IS NULL OR expires_at > %s)"
-_CLAIMED_FACTS = f"{_READABLE} AND status = 'claimed' AND kind = 'semantic' AND path = ''"
+_CLAIMED_FACTS = "status = 'claimed' AND kind = 'semantic' AND path = ''"
 _ASKED_THEN_NEWEST = "ORDER BY asked_at IS NULL, written_at DESC, id DESC"
 DEFAULT_RESULTS = 10
 CONTEXT_CLAIMS = 50
 
 
-def rival_claims(owner: Owner, memories: Sequence[Memory], now: datetime) -> list[Memory]:
+def _readable(actor: Actor, owner: Owner, now: datetime, tail: str, values: Sequence[object]) -> list[Memory]:
+    visible, names = sql.visible_to(actor)
+    readable = f"owner_id = %s AND NOT restricted AND (expires_at IS NULL OR expires_at > %s) AND {visible}"
+    return sql.select(Memory, f"WHERE {readable} AND {tail}", [owner.pk, now, *names, *values])
+
+
+def rival_claims(actor: Actor, owner: Owner, memories: Sequence[Memory], now: datetime) -> list[Memory]:
     """The claims that would replace one of these."""
     if not memories or not owner.claimed_count:
         return []
@@ -36,20 +41,20 @@ def rival_claims(owner: Owner, memories: Sequence[Memory], now: datetime) -> lis
         f"chain IN ({sql.marks(chains)}) OR replaces_id IN ({sql.marks(ids)}) OR slot IN ({sql.marks(slots)})"
     )
     tail = f"{_CLAIMED_FACTS} AND ({rivalry}) {_ASKED_THEN_NEWEST} LIMIT {_MOST_RIVALS}"
-    return sql.select(Memory, tail, [owner.pk, now, *chains, *ids, *slots])
+    return _readable(actor, owner, now, tail, [*chains, *ids, *slots])
 
 
-def open_claims(owner: Owner, now: datetime, limit: int) -> list[Memory]:
+def open_claims(actor: Actor, owner: Owner, now: datetime, limit: int) -> list[Memory]:
     if not owner.claimed_count:
         return []
-    return sql.select(Memory, f"{_CLAIMED_FACTS} {_ASKED_THEN_NEWEST} LIMIT %s", [owner.pk, now, limit])
+    return _readable(actor, owner, now, f"{_CLAIMED_FACTS} {_ASKED_THEN_NEWEST} LIMIT %s", [limit])
 
 
-def task_notes(owner: Owner, task: str, now: datetime) -> list[Memory]:
+def task_notes(actor: Actor, owner: Owner, task: str, now: datetime) -> list[Memory]:
     """The task's latest notes, oldest first."""
-    tail = f"{_READABLE} AND status IN ('active', 'claimed') AND kind = 'working' AND task = %s"
-    newest = sql.select(
-        Memory, f"{tail} ORDER BY written_at DESC, id DESC LIMIT %s", [owner.pk, now, task, limits.LIST_ROWS]
+    tail = "status IN ('active', 'claimed') AND kind = 'working' AND task = %s"
+    newest = _readable(
+        actor, owner, now, f"{tail} ORDER BY written_at DESC, id DESC LIMIT %s", [task, limits.LIST_ROWS]
     )
     return newest[::-1]
 
@@ -71,15 +76,16 @@ def recall(
     found = find_owner(owner_id)
     if found is None or found.hidden_from_agents:
         return {"memories": [], "claims": [], "paused": found is not None}
-    hits = search(found, query, now, limit)
+    hits = search(actor, found, query, now, limit)
     memories = [hit.memory for hit in hits.active]
     claims = {
-        row.pk: row for row in (*(hit.memory for hit in hits.claimed), *rival_claims(found, memories, now))
+        row.pk: row
+        for row in (*(hit.memory for hit in hits.claimed), *rival_claims(actor, found, memories, now))
     }
     given = memories + sorted(claims.values(), key=lambda claim: claim.asked_at is None)
     if logged and not record_recall(actor, found, "recall", [row.pk for row in given], run=run):
         return {"memories": [], "claims": [], "paused": False}
-    shown = serialize_memories(given, owner_id, now)
+    shown = serialize_memories(actor, given, owner_id, now)
     for item, hit in zip(shown, hits.active, strict=False):
         item |= {"score": round(hit.score, 4), "passage": hit.passage if hit.memory.is_page else None}
     return {"memories": shown[: len(memories)], "claims": shown[len(memories) :], "paused": False}
@@ -116,8 +122,8 @@ def _context(
     policy, now = current_policy(), actor.now()
     assert actor.agent_id is not None  # Only a key has the read scope.
     rules = loaded_rules(actor.agent_id, owner)
-    index = loaded_index(owner, policy, now)
-    notes, claims = _notes_and_claims(owner, task, now)
+    index = loaded_index(owner, policy, now, actor)
+    notes, claims = _notes_and_claims(actor, owner, task, now)
     given = [*(line.memory_id for line in index.loaded), *(row.pk for row in (*notes, *claims))]
     text = _prompt(rules, index, notes, policy, dates=dates)
     if logged and owner:
@@ -133,7 +139,7 @@ def _context(
         )
         if not is_still_here:
             return None
-    shown = serialize_memories([*notes, *claims], owner_id, now)
+    shown = serialize_memories(actor, [*notes, *claims], owner_id, now)
     return {
         "text": text,
         "rules": {"shared": rules.shared, "owner": rules.owner},
@@ -150,10 +156,12 @@ def _context(
     }
 
 
-def _notes_and_claims(owner: Owner | None, task: str, now: datetime) -> tuple[list[Memory], list[Memory]]:
+def _notes_and_claims(
+    actor: Actor, owner: Owner | None, task: str, now: datetime
+) -> tuple[list[Memory], list[Memory]]:
     if owner is None:
         return [], []
-    return task_notes(owner, task, now) if task else [], open_claims(owner, now, CONTEXT_CLAIMS)
+    return task_notes(actor, owner, task, now) if task else [], open_claims(actor, owner, now, CONTEXT_CLAIMS)
 
 
 def _prompt(rules: LoadedRules, index: Index, notes: list[Memory], policy: Policy, *, dates: bool) -> str:

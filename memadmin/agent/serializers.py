@@ -9,7 +9,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.budget import OUTDATED_LABEL
 from memadmin.core.enums import Scope, Status
 from memadmin.models import Memory, sql
-from memadmin.recall.disputed_links import text_for_agents
+from memadmin.recall.disputed_links import text_for
 
 
 def timestamp(moment: datetime | None) -> str | None:
@@ -21,7 +21,9 @@ def get_label(claim: Memory) -> str:
     return f"claimed by {claim.source_type} of {claim.observed_at.astimezone(UTC).date().isoformat()}"
 
 
-def serialize_memories(memories: Sequence[Memory], owner_id: str, now: datetime) -> list[dict[str, Any]]:
+def serialize_memories(
+    actor: Actor, memories: Sequence[Memory], owner_id: str, now: datetime
+) -> list[dict[str, Any]]:
     agents: dict[Any, str] = {
         m.agent_id: m.agent.name for m in memories if Memory.agent.is_cached(m) and m.agent
     }
@@ -40,7 +42,7 @@ def serialize_memories(memories: Sequence[Memory], owner_id: str, now: datetime)
             "subject": memory.subject or None,
             "path": memory.path or None,
             "key": memory.key or None,
-            "text": text_for_agents(memory),
+            "text": text_for(actor, memory),
             "status": (status := memory.status_as_of(now)),
             "label": get_label(memory)
             if status == Status.CLAIMED
@@ -66,6 +68,8 @@ def serialize_memories(memories: Sequence[Memory], owner_id: str, now: datetime)
             "supersedes": str(memory.supersedes_id) if memory.supersedes_id else None,
             "repeats": memory.repeats,
             "pinned": memory.pinned,
+            "audience": memory.audience,
+            "internal": memory.internal,
             "metadata": memory.metadata,
             "review_url": f"{pages}{memory.pk}/",
         }
@@ -73,8 +77,8 @@ def serialize_memories(memories: Sequence[Memory], owner_id: str, now: datetime)
     ]
 
 
-def serialize_memory(memory: Memory, now: datetime) -> dict[str, Any]:
-    return serialize_memories([memory], memory.owner.external_id, now)[0]
+def serialize_memory(actor: Actor, memory: Memory, now: datetime) -> dict[str, Any]:
+    return serialize_memories(actor, [memory], memory.owner.external_id, now)[0]
 
 
 def serialize_references(actor: Actor, memories: Sequence[Memory]) -> list[dict[str, str | None]]:

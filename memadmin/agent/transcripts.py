@@ -15,13 +15,20 @@ from memadmin.agent.serializers import timestamp
 from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.audiences import Audience
 from memadmin.core.enums import Scope
 from memadmin.core.errors import Invalid
 from memadmin.core.policy import Policy
 from memadmin.core.redaction import redact
 from memadmin.core.text.search import Stored, stored_terms
 from memadmin.models import Run, TranscriptEvent, sql
-from memadmin.recall.transcripts import INSIDE_ROLES, events_for_models, search_events, without_orders
+from memadmin.recall.transcripts import (
+    INSIDE_ROLES,
+    events_for_models,
+    events_visible_to,
+    search_events,
+    without_orders,
+)
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.runs import open_run, record_recall
@@ -54,7 +61,14 @@ class CleanEvent(NamedTuple):
 
 
 def append(
-    actor: Actor, owner: str | None, run: str, events: Sequence[Event], task: str = ""
+    actor: Actor,
+    owner: str | None,
+    run: str,
+    events: Sequence[Event],
+    task: str = "",
+    *,
+    audience: Sequence[str] | None = None,
+    internal: bool = False,
 ) -> dict[str, Any]:
     actor.require_scope(Scope.WRITE)
     owner_id = owner_id_for(actor, owner)
@@ -70,7 +84,7 @@ def append(
         guards.refuse_if_erased(change, erasures, run, min(event.at or change.now for event in events))
         opened = open_run(change, run, task)
         assert opened is not None
-        rows = store_events(change, opened, cleaned)
+        rows = store_events(change, opened, cleaned, change.audience_for(audience), internal)
     return {
         "run": run,
         "appended": len(events),
@@ -85,7 +99,9 @@ def clean_event(event: Event, policy: Policy) -> CleanEvent:
     return CleanEvent(replace(event, text=safe.text), stored_terms(safe.text, policy.languages), safe.found)
 
 
-def store_events(change: Change, run: Run, events: Sequence[CleanEvent]) -> list[TranscriptEvent]:
+def store_events(
+    change: Change, run: Run, events: Sequence[CleanEvent], audience: Audience, internal: bool
+) -> list[TranscriptEvent]:
     earlier = run.events.aggregate(last=Max("position"))["last"] or 0
     rows = [
         TranscriptEvent(
@@ -96,6 +112,8 @@ def store_events(change: Change, run: Run, events: Sequence[CleanEvent]) -> list
             text=event.text,
             at=event.at or change.now,
             stored_at=change.now,
+            audience=audience,
+            internal=internal,
             **terms._asdict(),
         )
         for number, (event, terms, _) in enumerate(events, 1)
@@ -129,7 +147,7 @@ def search(
     found = find_owner(owner_id_for(actor, owner))
     if found is None:
         return {"events": [], "notice": NOTICE, "paused": False}
-    events = events_for_models(found, current_policy(), actor.now())
+    events = events_for_models(found, current_policy(), actor.now()).filter(events_visible_to(actor, found))
     hits = search_events(events.filter(run__name=run) if run else events, query, limit)
     gives_outside = for_run and any(event.role not in INSIDE_ROLES for event, _, _ in hits)
     if gives_outside and not record_recall(actor, found, "view", [], run=for_run, gave_outside=True):

@@ -15,6 +15,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Scope, Status
 from memadmin.core.errors import Forbidden, Invalid
 from memadmin.models import Memory, MemoryQuerySet, Owner, Repeat
+from memadmin.models.base import visible_to
 from memadmin.recall.search import search
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
@@ -64,7 +65,7 @@ def search_values(
     )
     scores = {}
     if found and query:
-        hits = search(found, query, actor.now(), found.active_count).active
+        hits = search(actor, found, query, actor.now(), found.active_count).active
         scores = {hit.memory.pk: hit.score for hit in hits}
         matching = iter(sorted(matching, key=lambda row: -scores.get(row.pk, 0)))
     given = {row: scores.get(row.pk) for row in islice(matching, offset, offset + limit)}
@@ -86,7 +87,7 @@ def delete_value(actor: Actor, owner: str | None, key: str) -> int:
         return 0
     with owner_transaction(actor, found, Action.MEMORY_RETRACT) as change:
         refuse_if_paused(change)
-        live = change.filter(key=key, status__in=LIVE_STATUSES, restricted=False)
+        live = change.filter(visible_to(actor), key=key, status__in=LIVE_STATUSES, restricted=False)
         going = [row for row in live if row.status == Status.ACTIVE or row.agent_id == actor.agent_id]
         if Scope.VOUCH not in actor.scopes and any(row.status == Status.ACTIVE for row in going):
             raise Forbidden("This value is active, and removing it needs a key with the 'vouch' scope.")
@@ -99,7 +100,7 @@ def _readable(actor: Actor, owner: str | None, run: str | None) -> tuple[Owner |
     actor.require_scope(Scope.READ)
     limits.check_text("run", run or "", limits.NAME_CHARS)
     found = find_owner(owner_id_for(actor, owner))
-    rows = Memory.objects.readable_by_agents(found, actor.now()) if found else Memory.objects.none()
+    rows = Memory.objects.readable_by(actor, found, actor.now()) if found else Memory.objects.none()
     return found, rows.exclude(key="")
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
 from memadmin.core import limits
 from memadmin.core.enums import Kind, Outcome, Status
@@ -44,6 +44,17 @@ class Input(BaseModel):
 
 class ForOwner(Input):
     owner: OwnerId = None
+
+
+class ForReaders(ForOwner):
+    audience: list[Name] | None = Field(
+        None,
+        description="The names of the only agents that may read it. Empty is all of them. Left out, it is the "
+        "agent's default, and no wider than what it replaces.",
+    )
+    internal: StrictBool | None = Field(
+        None, description="Keep it off the portal's screens. Left out, it is as what it replaces."
+    )
 
 
 class SourceIn(Input):
@@ -93,6 +104,8 @@ class MemoryOut(BaseModel):
     supersedes: str | None
     repeats: int
     pinned: bool
+    audience: list[str] | None = Field(description="The only agents that may read it. Null is all of them.")
+    internal: bool = Field(description="It is kept off the portal's screens. Do not show it to the owner.")
     metadata: dict[str, Any]
     review_url: str
 

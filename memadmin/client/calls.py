@@ -51,6 +51,8 @@ def remember(
     metadata: dict[str, Any] | None = None,
     mode: Literal["replace", "add", "auto"] | None = None,
     key: str | None = None,
+    audience: Sequence[str] | None = None,
+    internal: bool | None = None,
 ) -> Call[shapes.Written]:
     """Write a fact. It is active if its source is trusted and the key may vouch, and a claim otherwise."""
     return _call("POST", "/memories", shapes.Written, locals())
@@ -104,6 +106,8 @@ def put_value(
     subject: str | None = None,
     run: str | None = None,
     expires_at: datetime | None = None,
+    audience: Sequence[str] | None = None,
+    internal: bool | None = None,
 ) -> Call[shapes.Written]:
     """Write a JSON object as the fact with this key."""
     return _call("PUT", "/values", shapes.Written, locals())
@@ -157,7 +161,13 @@ def end_task(task: str, *, owner: str | None = None) -> Call[shapes.TaskEnded]:
 
 
 def run_memory_tool(
-    input: Mapping[str, Any], *, run: str, source: str | Source, owner: str | None = None
+    input: Mapping[str, Any],
+    *,
+    run: str,
+    source: str | Source,
+    owner: str | None = None,
+    audience: Sequence[str] | None = None,
+    internal: bool | None = None,
 ) -> Call[shapes.ToolResult]:
     """Carry out one command of the memory tool, as the model sent it."""
     return _call("POST", "/memory-tool", shapes.ToolResult, locals(), reads=input.get("command") == "view")
@@ -177,6 +187,8 @@ def put_page(
     run: str,
     owner: str | None = None,
     if_sha256: str | None = None,
+    audience: Sequence[str] | None = None,
+    internal: bool | None = None,
 ) -> Call[shapes.Written]:
     """Write a whole page. `if_sha256` is the hash of the text that it replaces, or empty for a new page."""
     return _call("PUT", "/pages", shapes.Written, locals())
@@ -202,7 +214,13 @@ def get_proposal(id: str, *, owner: str | None = None) -> Call[shapes.Proposal]:
 
 
 def append_transcript(
-    events: Sequence[shapes.Event], *, run: str, owner: str | None = None, task: str | None = None
+    events: Sequence[shapes.Event],
+    *,
+    run: str,
+    owner: str | None = None,
+    task: str | None = None,
+    audience: Sequence[str] | None = None,
+    internal: bool | None = None,
 ) -> Call[shapes.Appended]:
     return _call("POST", "/transcripts", shapes.Appended, locals())
 
@@ -228,6 +246,8 @@ def add_conversation(
     observed_at: datetime | None = None,
     expires_at: datetime | None = None,
     metadata: dict[str, Any] | None = None,
+    audience: Sequence[str] | None = None,
+    internal: bool | None = None,
 ) -> Call[shapes.Conversation]:
     """Have OpenAI's or Anthropic's messages read for facts, in the background. Those sent before are skipped."""
     return _call("POST", "/conversations", shapes.Conversation, locals())
@@ -289,6 +309,8 @@ def sync_file(
     modified_at: datetime | None = None,
     allow: bool | None = None,
     dry_run: bool | None = None,
+    audience: Sequence[str] | None = None,
+    internal: bool | None = None,
 ) -> Call[shapes.SyncedFile]:
     """For `sync`: settle one file, and learn what to do with the local copy."""
     return _call("POST", "/sync/file", shapes.SyncedFile, locals(), reads=bool(dry_run))

@@ -43,6 +43,8 @@ class MemadminStore(BaseStore):
         client: Client | None = None,
         run: str | Callable[[], str | None] | None = None,
         on_refusal: Callable[[Refused], None] | None = None,
+        audience: Sequence[str] | None = None,
+        internal: bool | None = None,
         **options: Any,
     ) -> None:
         self._pattern = tuple(namespace)
@@ -50,6 +52,7 @@ class MemadminStore(BaseStore):
             raise ValueError(f"The namespace must have {OWNER!r} once, as in ('memories', {OWNER!r}).")
         self._owner_at = self._pattern.index(OWNER)
         self._source, self._run, self._on_refusal = source, run, on_refusal
+        self._audience, self._internal = audience, internal
         self._client = client or Client(**options)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
@@ -108,6 +111,8 @@ class MemadminStore(BaseStore):
             subject=subject_for(op.key),
             run=run,
             expires_at=datetime.now(UTC) + timedelta(minutes=op.ttl) if op.ttl else None,
+            audience=self._audience,
+            internal=self._internal,
         )
 
     def _namespaces(self, op: ListNamespacesOp) -> list[Namespace]:

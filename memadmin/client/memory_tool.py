@@ -1,7 +1,7 @@
 """Anthropic's memory tool, kept in memadmin. Pass one to `tool_runner`."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,8 +21,10 @@ _REF_CHARS, _SENDER_CHARS, _URL_CHARS = 500, 320, 2_000
 
 
 class _OneRun:
-    def _begin(self, owner: str | None, run: str | None) -> None:
-        self.owner = owner
+    def _begin(
+        self, owner: str | None, run: str | None, audience: Sequence[str] | None, internal: bool | None
+    ) -> None:
+        self.owner, self.audience, self.internal = owner, audience, internal
         self.run = run or f"run-{uuid.uuid4().hex}"
         self.source = Source("agent_vouched")
 
@@ -42,7 +44,14 @@ class _OneRun:
     def _call_for(self, command: Any) -> calls.Call[ToolResult]:
         sent = command.to_dict() if hasattr(command, "to_dict") else command
         sent = sent if isinstance(sent, Mapping) else {}
-        return calls.run_memory_tool(sent, owner=self.owner, run=self.run, source=self.source)
+        return calls.run_memory_tool(
+            sent,
+            owner=self.owner,
+            run=self.run,
+            source=self.source,
+            audience=self.audience,
+            internal=self.internal,
+        )
 
 
 def _fitted(text: str | None, limit: int) -> str | None:
@@ -76,11 +85,13 @@ class MemoryTool(_OneRun, BetaAbstractMemoryTool):
         *,
         owner: str | None = None,
         run: str | None = None,
+        audience: Sequence[str] | None = None,
+        internal: bool | None = None,
         cache_control: BetaCacheControlEphemeralParam | None = None,
     ) -> None:
         super().__init__(cache_control=cache_control)
         self.client = client or Client()
-        self._begin(owner, run)
+        self._begin(owner, run, audience, internal)
 
     def _forward(self, command: object) -> str:
         return _content(self.client.send(self._call_for(command)))
@@ -101,11 +112,13 @@ class AsyncMemoryTool(_OneRun, BetaAsyncAbstractMemoryTool):
         *,
         owner: str | None = None,
         run: str | None = None,
+        audience: Sequence[str] | None = None,
+        internal: bool | None = None,
         cache_control: BetaCacheControlEphemeralParam | None = None,
     ) -> None:
         super().__init__(cache_control=cache_control)
         self.client = client or AsyncClient()
-        self._begin(owner, run)
+        self._begin(owner, run, audience, internal)
 
     async def _forward(self, command: object) -> str:
         return _content(await self.client.send(self._call_for(command)))

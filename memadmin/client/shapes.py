@@ -65,6 +65,8 @@ class Memory(Reply):
     outdated_by: str | None = None
     accepted_by: str | None = None
     key: str | None = None
+    audience: list[str] | None = None
+    internal: bool = False
 
 
 class MemoryList(Reply):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 
@@ -16,13 +17,14 @@ from memadmin.audit.actions import Action
 from memadmin.conversations import extraction, resent
 from memadmin.conversations.messages import DOCUMENT, TOOL, parse_messages
 from memadmin.conversations.resent import Message
-from memadmin.core import limits
+from memadmin.core import audiences, limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
 from memadmin.core.errors import Erased, NotFound
 from memadmin.core.policy import OWN_SOURCE
 from memadmin.core.sources import Source
 from memadmin.models import Conversation, ConversationStatus, Memory, TranscriptEvent
+from memadmin.recall.transcripts import runs_hidden_from
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.write import guards
@@ -46,8 +48,10 @@ def submit(
     metadata: dict[str, Any] | None = None,
     observed_at: datetime | None = None,
     expires_at: datetime | None = None,
+    audience: Sequence[str] | None = None,
+    internal: bool = False,
 ) -> dict[str, Any]:
-    """Store the messages that are new, and queue them to be read. The last three arguments go to each fact."""
+    """Store the messages that are new, and queue them to be read. From `metadata` on, it is for each fact."""
     actor.require_scope(Scope.WRITE)
     owner_id = owner_id_for(actor, owner)
     limits.check_text("run", run or "", limits.NAME_CHARS)
@@ -76,11 +80,14 @@ def submit(
             sent = _without_erased(sent)
         opened, new = resent.take_new(change, run, task, sent, dated=observed_at is not None)
         cleaned = [clean(message) for message in new]
-        rows = transcripts.store_events(change, opened, cleaned)
+        readers = change.audience_for(audience)
+        rows = transcripts.store_events(change, opened, cleaned, readers, internal)
         conversation = Conversation(
             owner=change.owner,
             run=opened,
             key_id=actor.id,
+            audience=readers,
+            internal=internal,
             metadata=checked.write.metadata,
             expires_at=expires_at,
             messages=len(sent),
@@ -130,7 +137,9 @@ def get(actor: Actor, conversation_id: str, owner: str | None = None) -> dict[st
     if owner is not None or actor.bound_owner is not None:
         rows = rows.filter(owner__external_id=owner_id_for(actor, owner))
     conversation = rows.filter(pk=parse_id(conversation_id, _NO_SUCH_CONVERSATION)).first()
-    if conversation is None:
+    if conversation is None or not (
+        conversation.run.agent_id == actor.agent_id or _may_read(actor, conversation)
+    ):
         raise NotFound(_NO_SUCH_CONVERSATION)
     if conversation.status == ConversationStatus.WAITING:
         if not settings.READER_LLM:
@@ -140,12 +149,22 @@ def get(actor: Actor, conversation_id: str, owner: str | None = None) -> dict[st
     return _present(actor, conversation, [])
 
 
+def _may_read(actor: Actor, conversation: Conversation) -> bool:
+    """As its transcript."""
+    hidden = set[UUID]().union(*runs_hidden_from(actor, conversation.owner))
+    return audiences.may_read(actor, conversation) and conversation.run_id not in hidden
+
+
 def _present(actor: Actor, conversation: Conversation, notices: list[str]) -> dict[str, Any]:
     owner, now = conversation.owner, actor.now()
-    may_read = Scope.READ in actor.scopes and not owner.hidden_from_agents
+    may_read = (
+        Scope.READ in actor.scopes
+        and not owner.hidden_from_agents
+        and audiences.may_read(actor, conversation)
+    )
     ids = [memory_id for memory_id, _ in conversation.written] if may_read else []
-    readable = list(Memory.objects.readable_by_agents(owner, now).filter(pk__in=ids)) if ids else []
-    memories = {shown["id"]: shown for shown in serialize_memories(readable, owner.external_id, now)}
+    readable = list(Memory.objects.readable_by(actor, owner, now).filter(pk__in=ids)) if ids else []
+    memories = {shown["id"]: shown for shown in serialize_memories(actor, readable, owner.external_id, now)}
     return {
         "id": str(conversation.pk),
         "owner": owner.external_id,

@@ -23,7 +23,7 @@ from memadmin.audit.actions import Action
 from memadmin.conversations import extraction
 from memadmin.conversations.extraction import Discard, Fact, Piece, Shown
 from memadmin.conversations.messages import ASSISTANT, CUSTOMER
-from memadmin.core import hashes
+from memadmin.core import audiences, hashes
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Mode, Scope
 from memadmin.core.errors import NotFound, Problem, RateLimited
@@ -34,7 +34,15 @@ from memadmin.core.sources import Source
 from memadmin.llm.calls import Call
 from memadmin.llm.config import LanguageModel
 from memadmin.llm.failures import Cause, ProviderFailed
-from memadmin.models import ApiKey, Conversation, ConversationStatus, Dream, DreamOutcome, TranscriptEvent
+from memadmin.models import (
+    Agent,
+    ApiKey,
+    Conversation,
+    ConversationStatus,
+    Dream,
+    DreamOutcome,
+    TranscriptEvent,
+)
 from memadmin.recall.transcripts import INSIDE_ROLES, events_for_models, kept_events
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
@@ -186,9 +194,9 @@ def _questions(
     if first_outside := own.exclude(role__in=INSIDE_ROLES).order_by("position").values("position").first():
         before = before.filter(position__lt=first_outside["position"])
     return {
-        position + 1: extraction.question_before(events[position + 1].text, role, text)
-        for position, role, text in before.values_list("position", "role", "text")
-        if events[position + 1].role == CUSTOMER
+        asked.position + 1: extraction.question_before(answer.text, asked.role, asked.text)
+        for asked in before.defer("terms")
+        if (answer := events[asked.position + 1]).role == CUSTOMER and audiences.covers(asked, conversation)
     }
 
 
@@ -196,6 +204,9 @@ def _write_facts(
     conversation: Conversation, agent: Actor, reading: _Reading, results: list[Fact | Discard]
 ) -> None:
     has_subjects, discarded = bool(current_policy().allowed_subjects), []
+    # Left unsaid if it is the agent's default, so that a fact is no wider than one that it restates.
+    is_default = conversation.audience == Agent.objects.get(pk=agent.agent_id or 0).audience
+    audience = None if is_default else conversation.audience or ()
     for result in results:
         if isinstance(result, Discard):
             discarded.append([result.reason, _safe_to_keep(conversation, result.text)])
@@ -211,6 +222,8 @@ def _write_facts(
             observed_at=next(iter(reading.events.values())).at,
             expires_at=conversation.expires_at,
             metadata=conversation.metadata,
+            audience=audience,
+            internal=conversation.internal or None,
         )
         try:
             with owner_transaction(agent, conversation.owner, Action.MEMORY_WRITE) as change:

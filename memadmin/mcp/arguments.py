@@ -1,5 +1,6 @@
 """Reads a tool's arguments as clients and models send them, where they can mean only one thing."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any, Literal, get_args, get_origin
@@ -9,6 +10,7 @@ from pydantic.fields import FieldInfo
 # An empty one of these is an empty file, or a deletion.
 _MAY_BE_EMPTY = ("file_text", "old_str", "new_str", "insert_text", "new")
 _UNSET = ("", "null", "none", "undefined", "[]")
+_JSON_LIST = re.compile(r'\[ ?"[^"\\\x00-\x1f]*"(?: ?, ?"[^"\\\x00-\x1f]*")* ?\]')
 _TWO_NUMBERS = re.compile(r"""[\[(]? ?["']?(\d{1,9})["']? ?[,:-] ?["']?(-?\d{1,9})["']? ?[\])]?""")
 
 
@@ -39,4 +41,6 @@ def _converted(value: object, types: set[object]) -> object:
         return value
     if list in types and (pair := _TWO_NUMBERS.fullmatch(" ".join(value.split()))):
         return list(pair.groups())
+    if list in types and _JSON_LIST.fullmatch(value.strip()):
+        return json.loads(value.strip())
     return value.strip().lower() if Literal in types else value

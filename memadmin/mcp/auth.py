@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from memadmin.access.api_keys import SAMPLE_OWNER, actor_for_header, may_be_default
 from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
+from memadmin.core.audiences import Audience, clean_audience, split_names
 from memadmin.core.errors import Invalid
 from memadmin.core.policy import OWN_SOURCE
 from memadmin.core.sources import Source, classify_source
@@ -17,7 +18,18 @@ PREFIX = "X-Memadmin-"
 # SAMPLE_OWNER in brackets, or a variable that the client or the shell did not expand.
 _VARIABLE = re.compile(r"[$<{%]+OWNER(_ID)?[>}%]*|\$\{[\w:.-]+\}")
 _ENCODED = "UTF-8''"
-_KNOWN = ("Owner", "Run", "Task", "Source", "Source-Ref", "Source-Sender", "Source-Url")
+_FLAGS = {"": None, "true": True, "false": False}
+_KNOWN = (
+    "Owner",
+    "Run",
+    "Task",
+    "Audience",
+    "Internal",
+    "Source",
+    "Source-Ref",
+    "Source-Sender",
+    "Source-Url",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +39,9 @@ class Caller:
     run: str
     task: str
     source: Source
+    # For what it writes. None is as in a write that names neither.
+    audience: Audience = None
+    internal: bool | None = None
 
     @property
     def owner(self) -> str:
@@ -47,7 +62,7 @@ def caller_for(headers: Mapping[str, str]) -> Caller:
     }
     if given.keys() - set(_KNOWN):
         raise Invalid(f"A header is misspelt. After {PREFIX} comes one of: {', '.join(_KNOWN)}.")
-    owner, run, task, source_type, *details = (
+    owner, run, task, names, internal, source_type, *details = (
         _decoded(name, given[name]) if name in given else "" for name in _KNOWN
     )
     if owner == SAMPLE_OWNER or _VARIABLE.fullmatch(owner):
@@ -64,7 +79,10 @@ def caller_for(headers: Mapping[str, str]) -> Caller:
     classify_source(source, actor, policy, str)
     # Most desktop clients can only send fixed headers, and a draft needs some run to belong to.
     run = run or f"mcp-{actor.id[-8:]}-{actor.now():%Y-%m-%d}"
-    return Caller(actor, owner or None, run, task, source)
+    if internal.lower() not in _FLAGS:
+        raise Invalid(f"The header {PREFIX}Internal must be true or false.")
+    audience = clean_audience(split_names(names))
+    return Caller(actor, owner or None, run, task, source, audience, _FLAGS[internal.lower()])
 
 
 def _decoded(name: str, value: str) -> str:

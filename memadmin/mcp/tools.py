@@ -10,11 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from memadmin.agent import memories, memory_tool, proposals, recall
 from memadmin.agent.memory_tool import ToolReply
 from memadmin.core import limits
+from memadmin.core.audiences import Audience, clean_audience, narrowest
 from memadmin.core.enums import Kind, Mode, Outcome, Scope
 from memadmin.core.errors import Problem
 from memadmin.core.prompt import CLAIMS, MORE_CLAIMS, PAUSED, one_line
 from memadmin.mcp import arguments
 from memadmin.mcp.auth import Caller
+from memadmin.models import Agent
 from memadmin.store.write.pipeline import Write
 
 Shown = Mapping[str, Any]
@@ -25,6 +27,7 @@ _OUTCOMES = {
     Outcome.PROPOSED: "Proposed as a rule.",
 }
 _ACCEPTED = "[accepted automatically, not confirmed by a person] "
+_INTERNAL = "[internal: not for the user] "
 _SHOWN_ERRORS = 5
 
 
@@ -70,6 +73,7 @@ def _entry(memory: Shown) -> str:
     # On one line, so that a claim's own lines cannot pass for a confirmed memory.
     date = "" if memory["path"] else f" ({memory['observed_at'][:10]})"
     label += _ACCEPTED if memory["accepted_by"] else ""
+    label += _INTERNAL if memory["internal"] else ""
     return f"- {label}{one_line(text)}{date} (id {memory['id']})"
 
 
@@ -116,6 +120,11 @@ class Remember(Tool):
         "the subject's only value. auto: the store works out whether it repeats, replaces or joins them.",
     )
 
+    audience: list[str] | None = Field(
+        None, description="Usually left out. The names of the only agents that may read it, with your own."
+    )
+    internal: bool | None = Field(None, description="True for a note that the user must not be shown.")
+
     @field_validator("expires_at", mode="before")
     @classmethod
     def _through_the_day(cls, value: object) -> object:
@@ -139,8 +148,17 @@ class Remember(Tool):
             source=caller.source,
             run=caller.run,
             task=caller.task,
+            audience=self._audience(caller),
+            internal=self.internal or caller.internal,
         )
         return ToolReply(format_written(memories.remember(caller.actor, caller.owner, write)))
+
+    def _audience(self, caller: Caller) -> Audience:
+        """A model can be talked into anything, so it may only narrow what its host or an admin has set."""
+        if not self.audience:
+            return caller.audience
+        most = caller.audience or Agent.objects.get(pk=caller.actor.agent_id or 0).audience
+        return narrowest([most, clean_audience(self.audience)])
 
 
 class Recall(Tool):
@@ -226,7 +244,13 @@ class Memory(Tool):
     def run(self, caller: Caller) -> ToolReply:
         sent = self.model_dump(exclude_none=True)
         return memory_tool.run_command(
-            caller.actor, owner=caller.owner, run=caller.run, source=caller.source, input=sent
+            caller.actor,
+            owner=caller.owner,
+            run=caller.run,
+            source=caller.source,
+            input=sent,
+            audience=caller.audience,
+            internal=caller.internal,
         )
 
 

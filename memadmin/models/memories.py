@@ -66,12 +66,17 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def hidden_from(self, actor: Actor) -> Self:
         return self.filter(hidden_from(actor))
 
-    def readable_by_agents(self, owner: Owner, now: datetime) -> Self:
+    def readable_by(self, agent: Actor, owner: Owner, now: datetime) -> Self:
         """Active rows and claimed facts. Drafts and working notes reach only their own run or task."""
         if owner.hidden_from_agents:
             return self.none()
         live = Q(status=Status.ACTIVE) | Q(status=Status.CLAIMED, path="")
-        return self.filter(live, owner=owner, restricted=False).unexpired(now).exclude(kind=Kind.WORKING)
+        return (
+            self.addressed_to(agent)
+            .filter(live, owner=owner, restricted=False)
+            .unexpired(now)
+            .exclude(kind=Kind.WORKING)
+        )
 
     def live(self) -> Self:
         """Active or claimed, as stored. Outside an owner's transaction, add `unexpired`."""

@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from memadmin.core import audiences
 from memadmin.core.enums import Status
 from memadmin.core.errors import Conflict
 from memadmin.core.policy import STAFF_SOURCE
@@ -56,6 +57,9 @@ def approve_draft(change: Change, draft: Memory, *, edited_text: str | None = No
         evidence=draft.evidence,
         metadata=draft.metadata,
         expires_at=draft.fixed_expiry,
+        # The merged text holds both.
+        audience=audiences.narrowest([draft.audience, current.audience if current else None]),
+        internal=draft.internal or None,
     )
     page = write(change, request).memory
     if current is None or page.pk != current.pk:

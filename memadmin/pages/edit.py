@@ -123,10 +123,14 @@ def restore_version(actor: Actor, version: Memory, seen_current: str) -> Saved:
         return Saved.of(change, write_version(change, current or version, version.text))
 
 
-def write_new_page(change: Change, path: str, text: str) -> Written:
+def write_new_page(change: Change, path: str, text: str, like: Memory | None = None) -> Written:
+    """Text that comes out of another page keeps the readers of that one, `like`."""
     path = paths.clean_path(path)
     _check_path_free(change, path)
-    return write(change, Write(text=text, path=path, source=Source(STAFF_SOURCE)))
+    request = Write(text=text, path=path, source=Source(STAFF_SOURCE))
+    return write(
+        change, replace(request, audience=like.audience, internal=like.internal) if like else request
+    )
 
 
 def write_version(change: Change, page: Memory, text: str, path: str = "") -> Written:

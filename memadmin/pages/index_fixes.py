@@ -16,7 +16,7 @@ from memadmin.core.sources import Source
 from memadmin.core.text.alignment import align
 from memadmin.models import Memory, Owner
 from memadmin.pages.edit import ExpectedVersion, Saved, write_new_page, write_version
-from memadmin.recall.disputed_links import DisputedLinks
+from memadmin.recall.disputed_links import has_withheld_lines
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.plan import Plan
 from memadmin.store.write.pipeline import edit
@@ -74,12 +74,12 @@ def apply_index_edit(actor: Actor, seen: ExpectedVersion, plan: IndexEdit) -> Sa
     with owner_transaction(actor, seen.page.owner, plan.action) as change:
         page = _get_active(change, seen.locked(change))
         for path, text in plan.new_pages.items():
-            if DisputedLinks(page.owner_id).line_numbers(text):
+            if has_withheld_lines(change.owner, text):
                 raise Conflict(
-                    "This section has a line about a disputed page, which agents could read on the new page. "
-                    "Decide the dispute, or remove that line, first."
+                    "This section has a line about a disputed page, or one that not everyone may read, which "
+                    "they could read on the new page. Decide the dispute, or remove that line, first."
                 )
-            write_new_page(change, path, text)
+            write_new_page(change, path, text, like=page)
         return Saved.of(change, write_version(change, page, plan.text))
 
 

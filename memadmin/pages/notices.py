@@ -9,7 +9,7 @@ from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Budget
 from memadmin.models import Memory
 from memadmin.pages import index_preview
-from memadmin.recall.disputed_links import text_for_agents
+from memadmin.recall.disputed_links import text_for
 from memadmin.recall.index import IndexLine, build_index
 from memadmin.store.change import Change
 from memadmin.store.write.pipeline import Written
@@ -40,15 +40,15 @@ def notices_after(
 
 def _folder_warning(change: Change, index_file: Memory) -> list[str]:
     """Claude Code loads the file alone, and does not wait for a review."""
-    lines = index_preview.with_index_file([], text_for_agents(index_file), index_file.pk)
+    lines = index_preview.with_index_file([], text_for(change.actor, index_file), index_file.pk)
     return _warning(change, "In Claude Code, the index is", lines, budget.CLAUDE_CODE, index_file)
 
 
 def _budget_warning(change: Change, index_file: Memory | None) -> list[str]:
-    lines = build_index(change.owner, change.policy, change.now).lines
+    lines = build_index(change.owner, change.policy, change.now, change.actor).lines
     opening = "The index is"
     if index_file and index_file.is_draft:
-        lines = index_preview.with_index_file(lines, text_for_agents(index_file), index_file.pk)
+        lines = index_preview.with_index_file(lines, text_for(change.actor, index_file), index_file.pk)
         opening = "Once this draft is approved, the index is"
     return _warning(change, opening, lines, change.policy.budget, index_file)
 
@@ -58,7 +58,7 @@ def _warning(
 ) -> list[str]:
     load = budget.measure((line.text for line in lines), limit)
     if load.truncated:
-        lost = _name_lost_lines(lines, load, index_file)
+        lost = _name_lost_lines(change, lines, load, index_file)
         if load.is_cut_in_first_line:
             lost = f"Only the first {limit.size:,} units of line 1 will load at the start of a run."
         elif Scope.READ in change.actor.scopes:
@@ -82,14 +82,16 @@ def _figures(load: Load, limit: Budget) -> str:
     )
 
 
-def _name_lost_lines(lines: Sequence[IndexLine], load: Load, index_file: Memory | None) -> str:
+def _name_lost_lines(
+    change: Change, lines: Sequence[IndexLine], load: Load, index_file: Memory | None
+) -> str:
     first, last = load.lines_loaded + 1, load.lines_total
     span = f"Line {first}" if first == last else f"Lines {first} to {last} ({load.lines_lost:,} lines)"
     where = ""
     if index_file and lines[load.lines_loaded].section == "index_file":
         # Front matter, comments and pinned facts make the file's numbers differ from the index's.
         loaded = sum(line.section == "index_file" for line in lines[: load.lines_loaded])
-        file_lines = budget.numbered_index_file_lines(text_for_agents(index_file))[loaded:]
+        file_lines = budget.numbered_index_file_lines(text_for(change.actor, index_file))[loaded:]
         where = f", from line {file_lines[0].number} of {INDEX_PATH}" if file_lines else ""
     return f"{span} of the index will not load at the start of a run{where}."
 

@@ -79,8 +79,8 @@ class Backlinks:
 class LinkMap:
     """Follows links among an owner's active pages."""
 
-    def __init__(self, owner: Owner, now: datetime) -> None:
-        self._pages = active_pages(owner, now)
+    def __init__(self, owner: Owner, now: datetime, reader: Actor | None = None) -> None:
+        self._pages = active_pages(owner, now).addressed_to(reader) if reader else active_pages(owner, now)
         self.targets = link_targets(self._pages)
         self.ids: dict[str, UUID] = dict(self._pages.values_list("path", "pk"))
 

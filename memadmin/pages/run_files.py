@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from memadmin.core import paths
+from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope, Status
 from memadmin.core.errors import Conflict, Invalid, Problem, SourceBlocked
 from memadmin.core.markdown.links import Move
@@ -17,7 +18,7 @@ from memadmin.core.screening import gives_orders
 from memadmin.core.sources import Source, classify_source
 from memadmin.models import Memory, MemoryQuerySet, Owner, Run
 from memadmin.pages.queries import Bytes, LinkMap, active_pages, case_twin, drafts_of
-from memadmin.recall.disputed_links import DisputedLinks, text_for_agents
+from memadmin.recall.disputed_links import DisputedLinks, text_for
 from memadmin.store import fingerprints, lifecycle
 from memadmin.store.change import Change
 from memadmin.store.runs import find_run
@@ -35,16 +36,18 @@ class File(NamedTuple):
 
 
 class RunFiles:
-    def __init__(self, owner: Owner | None, run: Run | None, now: datetime) -> None:
-        self._restricted = self._readable = Memory.objects.none()
+    def __init__(self, agent: Actor, owner: Owner | None, run: Run | None, now: datetime) -> None:
+        self._agent = agent
+        self._hidden = self._restricted = self._readable = Memory.objects.none()
         if owner is None or owner.hidden_from_agents:
             return
-        active = active_pages(owner, now)
+        self._hidden = active_pages(owner, now).hidden_from(agent)
+        active = active_pages(owner, now).addressed_to(agent)
         self._restricted = active.filter(restricted=True)
         self._readable = active.filter(restricted=False)
         if run and run.drafting:
             # A draft repeats the page that it was made from, so it is hidden when that is.
-            drafts = drafts_of(owner, now).filter(run=run, restricted=False)
+            drafts = drafts_of(owner, now).addressed_to(agent).filter(run=run, restricted=False)
             self._readable |= drafts.exclude(chain__in=self._restricted.values("chain"))
 
     def versions(self, path: str) -> list[Memory]:
@@ -53,6 +56,9 @@ class RunFiles:
 
     def page(self, path: str) -> Memory | None:
         return next(iter(self.versions(path)), None)
+
+    def text_of(self, page: Memory) -> str:
+        return text_for(self._agent, page)
 
     def within(self, location: str) -> list[File]:
         """Everything at or beneath a location, in path order. A draft comes after the page that it covers."""
@@ -68,8 +74,12 @@ class RunFiles:
         """Refuse a path beneath a page, or one that would overwrite a disputed page that the run cannot see."""
         for above in self._readable.filter(path__in=paths.folders_above(path)).values_list("path", flat=True):
             raise Invalid(f"{above} is a page, so nothing can lie beneath it. Choose another path.")
-        if _any_within(self._restricted, path):
-            raise Conflict(f"The path {path} is not available while staff review it. Choose another path.")
+        near = Q(path__in=paths.folders_above(path)) | Q(path__startswith=f"{path}/")
+        in_the_way = _within(self._restricted, path) | self._hidden.filter(near)
+        for other, is_disputed in in_the_way.values_list("path", "restricted"):
+            if _is_within(other, path) or paths.is_beneath(path, other):
+                when = " while staff review it" if is_disputed else ""
+                raise Conflict(f"The path {path} is not available{when}. Choose another path.")
 
 
 def _within(rows: MemoryQuerySet, location: str) -> MemoryQuerySet:
@@ -89,17 +99,25 @@ def _is_within(path: str, location: str) -> bool:
 class RunWrites:
     """One run's changes to pages. The write policy decides whether each is a draft."""
 
-    def __init__(self, change: Change, run: str, source: Source) -> None:
+    def __init__(
+        self,
+        change: Change,
+        run: str,
+        source: Source,
+        audience: Sequence[str] | None = None,
+        internal: bool | None = None,
+    ) -> None:
         guards.check_owner_accepts_writes(change, run)
         self._change, self._run_name, self._source = change, run, source
+        self._audience, self._internal = audience, internal
         self._run = find_run(change.owner.pk, change.actor.agent_id, run)
-        self.files = RunFiles(change.owner, self._run, change.now)
+        self.files = RunFiles(change.actor, change.owner, self._run, change.now)
         self.written: list[Written] = []
 
     def save(self, path: str, text: str, over: Memory | None = None) -> Memory:
         """`over` is what the run saw at this path."""
         if over and path == paths.INDEX_PATH:
-            text = DisputedLinks(over.owner_id).restore(over.text, text)
+            text = DisputedLinks(over.owner_id, self._change.actor).restore(over.text, text)
         page = self._record(write(self._change, self._request(path, text, over)), over)
         if over is None:
             self._warn_of_twin(path)
@@ -120,6 +138,8 @@ class RunWrites:
                 if isinstance(result, Problem):
                     raise result
                 moved = self._record(result, page)
+                if moved.is_draft and not page.is_draft:
+                    raise Conflict(f"The path {moved.path} is not available. Choose another path.")
                 if page.is_draft:
                     # The same chain, so that erasing the page reaches its drafts under the old name.
                     self._change.amend(moved, chain=page.chain, replaces_id=page.replaces_id)
@@ -129,7 +149,7 @@ class RunWrites:
 
     def links_broken_by(self, old: str, new: str) -> list[str]:
         """The pages whose links to a page would not follow it to a new path."""
-        links = LinkMap(self._change.owner, self._change.now)
+        links = LinkMap(self._change.owner, self._change.now, self._change.actor)
         if old not in links.ids:
             return []
         move = Move(old, new, links.targets, links.targets.after_move(old, new))
@@ -144,7 +164,7 @@ class RunWrites:
         visible = active_pages(change.owner, change.now)
         if run := self.written[-1].memory.run_id:
             visible |= drafts_of(change.owner, change.now).filter(run=run)
-        if twin := case_twin(visible, path):
+        if twin := case_twin(visible.addressed_to(change.actor), path):
             self.written[-1].notices.append(
                 f"{path} differs only in case from {twin}. They are separate here, but collide on most laptops' "
                 "disks. Rename one, or merge them."
@@ -158,12 +178,21 @@ class RunWrites:
     def _request(self, path: str, text: str, earlier: Memory | None) -> Write:
         # An edit is later than the version that it edits, even if that one's clock ran ahead.
         observed_at = max(self._change.now, earlier.last_observed_at) if earlier else None
-        return Write(text=text, path=path, source=self._source, run=self._run_name, observed_at=observed_at)
+        return Write(
+            text=text,
+            path=path,
+            source=self._source,
+            run=self._run_name,
+            observed_at=observed_at,
+            audience=self._audience,
+            internal=self._internal,
+        )
 
     def _move(self, page: Memory, path: str) -> Write:
-        if text_for_agents(page) != page.text:
+        if self.files.text_of(page) != page.text:
             raise Conflict(f"{page.path} cannot be renamed while staff review a page that it links to.")
         request = self._request(path, page.text, page)
+        request = replace(request, audience=page.audience or (), internal=page.internal)
         return replace(request, supersedes=None if page.is_draft else page.pk, metadata=page.metadata)
 
     def _record(self, written: Written, earlier: Memory | None) -> Memory:

@@ -1,4 +1,4 @@
-"""Hides the lines of MEMORY.md that link to a disputed page, since they summarise what it says."""
+"""Hides the lines of MEMORY.md that link to a page that the reader may not have, since they summarise it."""
 
 from collections import defaultdict
 from datetime import datetime
@@ -8,35 +8,43 @@ from uuid import UUID
 from django.db.models import Q
 from django.db.models.functions import Left
 
-from memadmin.core.enums import Status
+from memadmin.access.actors import owner_actor, reading_as
+from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind, Status
 from memadmin.core.markdown import frontmatter
 from memadmin.core.markdown.index_edits import end_of_entry
 from memadmin.core.markdown.links import PageSet, find_links
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.text.alignment import align
-from memadmin.models import Memory, Transition
+from memadmin.models import Memory, Owner, Transition
+from memadmin.models.base import hidden_from, visible_to
 
 
 class DisputedLinks:
     """A page that staff took away after a dispute keeps its mark, so its line stays hidden."""
 
-    def __init__(self, owner_id: UUID, *, since: datetime | None = None) -> None:
-        """With `since`, disputes that have ended since then count too."""
+    def __init__(self, owner_id: UUID, reader: Actor | None = None, *, since: datetime | None = None) -> None:
+        """With no `reader`, only disputes count. With `since`, so do pages that have been given back since then."""
         self._pages = Memory.objects.filter(owner_id=owner_id).exclude(path__in=("", INDEX_PATH))
-        self._disputed = Q(restricted=True, confirmed_at__isnull=False)
+        self._withheld = hidden_from(reader) if reader else Q()
+        self._given = visible_to(reader) if reader else Q()
+        if reader is None or reader.kind is not ActorKind.OWNER:
+            self._withheld |= Q(restricted=True, confirmed_at__isnull=False)
+            self._given &= Q(restricted=False)
         if since:
-            ended = Transition.objects.filter(owner_id=owner_id, at__gte=since, before__restricted=True)
-            self._disputed |= Q(pk__in=ended.values("memory"))
+            was_withheld = Q(before__restricted=True) | Q(before__has_key="audience")
+            ended = Transition.objects.filter(was_withheld, owner_id=owner_id, at__gte=since)
+            self._withheld |= Q(pk__in=ended.values("memory"))
         self._includes_ended = since is not None
 
     @cached_property
     def _hidden(self) -> dict[str, str]:
         """Front matter by path, since a wikilink may use the name in it."""
-        return self._heads(self._disputed)
+        return self._heads(self._withheld)
 
     @cached_property
     def _readable(self) -> dict[str, str]:
-        active = self._heads(Q(status=Status.ACTIVE, restricted=False))
+        active = self._heads(Q(status=Status.ACTIVE) & self._given)
         return {p: head for p, head in active.items() if not (self._includes_ended and p in self._hidden)}
 
     def _heads(self, condition: Q) -> dict[str, str]:
@@ -79,5 +87,12 @@ class DisputedLinks:
         return "\n".join(lines)
 
 
-def text_for_agents(memory: Memory) -> str:
-    return DisputedLinks(memory.owner_id).hide(memory.text) if memory.path == INDEX_PATH else memory.text
+def text_for(reader: Actor, memory: Memory) -> str:
+    is_index = memory.path == INDEX_PATH
+    return DisputedLinks(memory.owner_id, reader).hide(memory.text) if is_index else memory.text
+
+
+def has_withheld_lines(owner: Owner, index: str) -> bool:
+    """Whether some agent, or the owner, is not given all of this text."""
+    readers = (reading_as(""), owner_actor(owner))
+    return any(DisputedLinks(owner.pk, reader).line_numbers(index) for reader in readers)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 from memadmin.core import budget
+from memadmin.core.actors import Actor
 from memadmin.core.budget import Load
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Policy
@@ -61,14 +62,14 @@ class Index:
         return sum(budget.line_cost(line.text, "bytes") for line in self.loaded)
 
 
-def build_index(owner: Owner | None, policy: Policy, now: datetime) -> Index:
-    """The whole index, with the lines past the cut."""
-    return _index(owner, policy, now, limit=None)
+def build_index(owner: Owner | None, policy: Policy, now: datetime, agent: Actor | None = None) -> Index:
+    """The whole index, with the lines past the cut. With no `agent`, it has every audience's lines."""
+    return _index(owner, policy, now, agent, limit=None)
 
 
-def loaded_index(owner: Owner | None, policy: Policy, now: datetime) -> Index:
+def loaded_index(owner: Owner | None, policy: Policy, now: datetime, agent: Actor | None = None) -> Index:
     """The lines that load, with the true totals. It reads no more rows than can load."""
-    index = _index(owner, policy, now, limit=policy.budget.lines)
+    index = _index(owner, policy, now, agent, limit=policy.budget.lines)
     return Index(_below_newer(index.loaded), index.load, index.bytes_total)
 
 
@@ -93,9 +94,11 @@ def loaded_facts(owner: Owner, policy: Policy, now: datetime) -> tuple[int, int]
     return lines, running[lines]
 
 
-def _index(owner: Owner | None, policy: Policy, now: datetime, limit: int | None) -> Index:
-    file_lines = _index_file(owner, now) if owner and owner.page_count else None
-    rows = _listed_rows(owner, now, limit, with_pages=file_lines is None) if owner else []
+def _index(
+    owner: Owner | None, policy: Policy, now: datetime, agent: Actor | None, limit: int | None
+) -> Index:
+    file_lines = _index_file(owner, now, agent) if owner and owner.page_count else None
+    rows = _listed_rows(owner, now, agent, limit, with_pages=file_lines is None) if owner else []
     lines = [
         IndexLine(
             text,
@@ -119,27 +122,34 @@ def _index(owner: Owner | None, policy: Policy, now: datetime, limit: int | None
     return Index(lines, load, in_bytes)
 
 
-def _index_file(owner: Owner, now: datetime) -> list[IndexLine] | None:
-    for pk, text, any_disputed in sql.rows(
+def _listed(owner: Owner, now: datetime, agent: Actor | None) -> tuple[str, list[object]]:
+    visible, values = sql.visible_to(agent) if agent else ("true", [])
+    return f"{_LISTED} AND {visible}", [owner.pk, now, *values]
+
+
+def _index_file(owner: Owner, now: datetime, agent: Actor | None) -> list[IndexLine] | None:
+    listed, values = _listed(owner, now, agent)
+    for pk, text, any_withheld in sql.rows(
         "SELECT id, text, EXISTS (SELECT 1 FROM memadmin_memory WHERE owner_id = %s AND NOT (path = '') "
-        f"AND restricted) {_LISTED} AND path = %s AND NOT (path = '')",
-        [owner.pk, owner.pk, now, INDEX_PATH],
+        f"AND (restricted OR audience IS NOT NULL)) {listed} AND path = %s AND NOT (path = '')",
+        [owner.pk, *values, INDEX_PATH],
     ):
-        lines = budget.index_file_lines(DisputedLinks(owner.pk).hide(text) if any_disputed else text)
+        lines = budget.index_file_lines(DisputedLinks(owner.pk, agent).hide(text) if any_withheld else text)
         return [IndexLine(line, sql.as_uuid(pk), "index_file") for line in lines]
     return None
 
 
 def _listed_rows(
-    owner: Owner, now: datetime, limit: int | None, *, with_pages: bool
+    owner: Owner, now: datetime, agent: Actor | None, limit: int | None, *, with_pages: bool
 ) -> list[tuple[Any, ...]]:
+    listed, values = _listed(owner, now, agent)
     by_code_point = 'path COLLATE "C"' if sql.database().vendor == "postgresql" else "path"
     return sql.rows(
         "SELECT id, index_line, CASE WHEN path <> '' THEN 1 WHEN pinned THEN 0 ELSE 2 END AS section, "
         "observed_at, outdated_by_id, "
-        f"count(*) OVER (), sum(line_bytes) OVER (), sum(line_utf16) OVER () {_LISTED} "
+        f"count(*) OVER (), sum(line_bytes) OVER (), sum(line_utf16) OVER () {listed} "
         + ("" if with_pages else "AND path = '' ")
         + f"ORDER BY section, pinned DESC, {by_code_point}, confirmed_at DESC, id DESC"
         + ("" if limit is None else f" LIMIT {limit:d}"),
-        [owner.pk, now],
+        values,
     )

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from memadmin.access.policy import current_policy
+from memadmin.core import audiences
+from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.text.search import Languages, Wanted, needles, parse_query, terms_version
@@ -104,11 +106,11 @@ class _Candidate(NamedTuple):
     is_stale: bool
 
 
-def search(owner: Owner, query: str, now: datetime, limit: int = 10) -> Found:
+def search(agent: Actor, owner: Owner, query: str, now: datetime, limit: int = 10) -> Found:
     """The best active memories and claimed facts. Restricted rows, drafts and working notes are left out."""
     languages = current_policy().languages
     terms, model = parse_query(query, languages), embedder() if any(map(str.isalnum, query)) else None
-    candidates = _candidates(owner, terms, languages, model, now) if terms or model else []
+    candidates = _candidates(agent, owner, terms, languages, model, now) if terms or model else []
     embedded = [candidate.vector for candidate in candidates if candidate.vector]
     similarities = iter(model.similarities(query, embedded) if model and embedded else ())
     paired = [(candidate, next(similarities) if candidate.vector else None) for candidate in candidates]
@@ -119,11 +121,11 @@ def search(owner: Owner, query: str, now: datetime, limit: int = 10) -> Found:
     )
     ids = [sql.as_uuid(candidate.memory_id) for _, candidate in (*active, *claimed)]
     rows = {row.pk: row for row in sql.select(Memory, f"WHERE id IN ({sql.marks(ids)})", ids)} if ids else {}
-    facts = _below_newer(_with_newer(owner, _hits(owner, active, rows), now))
-    return Found(facts[:limit], _hits(owner, claimed, rows))
+    facts = _below_newer(_with_newer(agent, owner, _hits(agent, owner, active, rows), now))
+    return Found(facts[:limit], _hits(agent, owner, claimed, rows))
 
 
-def _with_newer(owner: Owner, hits: list[Hit], now: datetime) -> list[Hit]:
+def _with_newer(agent: Actor, owner: Owner, hits: list[Hit], now: datetime) -> list[Hit]:
     """A query that finds a possibly outdated fact gets the newer one too, whatever its words."""
     found = {hit.memory.pk for hit in hits}
     scores = {
@@ -131,25 +133,31 @@ def _with_newer(owner: Owner, hits: list[Hit], now: datetime) -> list[Hit]:
     }
     if not scores:
         return hits
-    newer = Memory.objects.readable_by_agents(owner, now).filter(pk__in=scores)
+    newer = Memory.objects.readable_by(agent, owner, now).filter(pk__in=scores)
     return [*hits, *(Hit(memory, scores[memory.pk], memory.text) for memory in newer)]
 
 
 def _candidates(
-    owner: Owner, terms: list[Wanted], languages: Languages, model: Embedder | None, now: datetime
+    agent: Actor,
+    owner: Owner,
+    terms: list[Wanted],
+    languages: Languages,
+    model: Embedder | None,
+    now: datetime,
 ) -> list[_Candidate]:
     find = "strpos" if sql.database().vendor == "postgresql" else "instr"
     sought = [] if model or len(needles(terms)) > _FILTERED_TERMS else needles(terms)
+    visible, values = sql.visible_to(agent, "m.audience")
     rows = sql.rows(
         'SELECT * FROM (SELECT m.id, m.status, m.last_observed_at, p.start, p."end", p.terms, p.length, '
         "count(*) OVER corpus, sum(p.length) OVER corpus, CASE WHEN p.vector_model = %s THEN p.vector END, "
         "coalesce(p.terms_version, 0) <> %s AS stale "
         "FROM memadmin_passage p JOIN memadmin_memory m ON m.id = p.memory_id "
-        "WHERE p.owner_id = %s AND NOT m.restricted "
+        f"WHERE p.owner_id = %s AND NOT m.restricted AND {visible} "
         "AND (m.status = 'active' OR m.status = 'claimed' AND m.path = '') "
         "AND (m.expires_at IS NULL OR m.expires_at > %s) WINDOW corpus AS (PARTITION BY m.status)) readable "
         f"WHERE stale OR {' OR '.join([f'{find}(terms, %s) > 0'] * len(sought)) or 'true'}",
-        [model.tag if model else "none", terms_version(languages), owner.pk, now, *sought],
+        [model.tag if model else "none", terms_version(languages), owner.pk, *values, now, *sought],
     )
     return _up_to_date([_Candidate._make(row) for row in rows], languages)
 
@@ -191,7 +199,9 @@ def _age_days(moment: datetime, now: datetime) -> float:
     return (now - (moment if moment.tzinfo else moment.replace(tzinfo=UTC))).total_seconds() / 86_400
 
 
-def _hits(owner: Owner, ranked: list[tuple[float, _Candidate]], rows: dict[UUID, Memory]) -> list[Hit]:
+def _hits(
+    agent: Actor, owner: Owner, ranked: list[tuple[float, _Candidate]], rows: dict[UUID, Memory]
+) -> list[Hit]:
     hits = []
     for score, candidate in ranked:
         memory = rows.get(sql.as_uuid(candidate.memory_id))
@@ -201,11 +211,12 @@ def _hits(owner: Owner, ranked: list[tuple[float, _Candidate]], rows: dict[UUID,
             and memory.owner_id == owner.pk
             and memory.status == candidate.status
             and not memory.restricted
+            and audiences.may_read(agent, memory)
         ):
             memory.owner = owner
             passage = memory.text[candidate.start : candidate.end]
             if memory.path == INDEX_PATH:
-                passage = DisputedLinks(owner.pk).hide(memory.text, candidate.start, candidate.end)
+                passage = DisputedLinks(owner.pk, agent).hide(memory.text, candidate.start, candidate.end)
             hits.append(Hit(memory, score, passage))
     return hits
 

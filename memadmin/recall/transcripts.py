@@ -1,15 +1,19 @@
 """Reads and searches the raw events of runs."""
 
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet, Sum
 
 from memadmin.access.policy import current_policy
+from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind
 from memadmin.core.policy import Policy
 from memadmin.core.screening import drop_orders
 from memadmin.core.text import terms
 from memadmin.core.text.search import Languages, Wanted, needles, parse_query, stored_terms, terms_version
-from memadmin.models import Memory, Owner, TranscriptEvent
+from memadmin.models import Memory, Owner, Recall, TranscriptEvent
+from memadmin.models.base import visible_to
 from memadmin.recall import stale_terms
 from memadmin.recall.search import bm25
 
@@ -35,6 +39,28 @@ def events_for_models(owner: Owner, policy: Policy, now: datetime) -> QuerySet[T
     runs = Memory.objects.filter(chain__in=disputed_chains).values_list("run", "repeated_by__run")
     hidden = {run for pair in runs for run in pair if run}
     return kept_events(owner, policy, now).filter(run__wrote_erased=False).exclude(run__in=hidden)
+
+
+def runs_hidden_from(reader: Actor, owner: Owner) -> tuple[set[UUID], set[UUID]]:
+    """The runs that wrote, and those that were given, a memory that the reader may not read."""
+    hidden = Memory.objects.filter(owner=owner).hidden_from(reader)
+    rows = list(hidden.values_list("pk", "run", "repeated_by__run"))
+    if not rows:
+        return set(), set()
+    ids = {pk.hex for pk, *_ in rows}
+    recalls = Recall.objects.filter(owner=owner, run__isnull=False).values_list("run", "memory_ids")
+    given = {run for run, listed in recalls.iterator() if not ids.isdisjoint(listed.split())}
+    return {run for _, *runs in rows for run in runs if run}, given
+
+
+def events_visible_to(reader: Actor, owner: Owner) -> Q:
+    """Besides an event's own readers: a run's transcript may repeat whatever the run wrote or was given."""
+    wrote, given = runs_hidden_from(reader, owner)
+    hidden = Q(run__in=wrote | given)
+    if reader.kind is ActorKind.OWNER:
+        # They have already seen what was said to them.
+        hidden = Q(run__in=wrote) | (Q(run__in=given) & ~Q(role__in=("user", "assistant")))
+    return visible_to(reader) & ~hidden
 
 
 def without_orders(event: TranscriptEvent, text: str) -> str:

@@ -173,6 +173,8 @@ def promote_note(actor: Actor, note_id: UUID, *, text: str = "", subject: str = 
             evidence=note.text[: limits.EVIDENCE_CHARS],
             observed_at=note.observed_at,
             metadata={"promoted_from": str(note.pk)},
+            audience=note.audience,
+            internal=note.internal or None,
         )
         written = write(change, request)
         if written.outcome is not Outcome.REPEATED:

@@ -1,6 +1,6 @@
 """One operation on one owner's memories: a transaction, a lock, its transitions and its audit event."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from datetime import datetime
@@ -10,14 +10,16 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, Model, OuterRef
+from django.db.models import Exists, Model, OuterRef, Q
 
 from memadmin.access.actors import acting_at, system_actor
 from memadmin.access.lookups import NO_SUCH_MEMORY, lock_or_create_owner, lock_owner, parse_id
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
+from memadmin.core import audiences
 from memadmin.core.actors import Actor
+from memadmin.core.audiences import Audience
 from memadmin.core.enums import ActorKind, Kind, Status
 from memadmin.core.errors import Forbidden, NotFound, Problem
 from memadmin.core.policy import Policy
@@ -26,6 +28,7 @@ from memadmin.models import Agent, Memory, Owner, Run, Transition, sql
 from memadmin.models.base import new_id
 from memadmin.store import owner_counters, passages
 from memadmin.store.derived import TEXT_DERIVED_FIELDS, derive_from_text, waits_for_staff
+from memadmin.store.idempotency import clear_saved_replies
 from memadmin.store.plan import Effect, Plan, Step
 from memadmin.store.triage.verdicts import update_verdicts
 from memadmin.store.triage.withdraw import withdraw_acceptances
@@ -54,7 +57,7 @@ class Change:
         self.turned_away = False
         # A long import turns this off for its batches, and ends with `recount`.
         self.measures_index = True
-        self._noted = self._needs_recount = self._check_marks = False
+        self._noted = self._needs_recount = self._check_marks = self._readers_changed = False
         # Vectors that the judge has already made for new facts.
         self.vectors: dict[UUID, bytes] = {}
         self._index = owner_counters.IndexTally(policy, self.now)
@@ -88,9 +91,20 @@ class Change:
             raise NotFound(NO_SUCH_MEMORY)
         return self._known[wanted]
 
-    def filter(self, **lookups: Any) -> list[Memory]:
+    def get_visible(self, memory_id: UUID | str) -> Memory:
+        """For an id that the actor sent. One that they may not read is not found."""
+        memory = self.get(memory_id)
+        if not audiences.may_read(self.actor, memory):
+            raise NotFound(NO_SUCH_MEMORY)
+        return memory
+
+    def audience_for(self, named: Sequence[str] | None) -> Audience:
+        """What a write names, or else its agent's default."""
+        return self.agent.audience if named is None and self.agent else audiences.clean_audience(named)
+
+    def filter(self, *conditions: Q, **lookups: Any) -> list[Memory]:
         self.flush()
-        return self.adopt(Memory.objects.filter(owner=self.owner, **lookups).order_by("pk"))
+        return self.adopt(Memory.objects.filter(*conditions, owner=self.owner, **lookups).order_by("pk"))
 
     def select(self, condition: str, params: Iterable[object] = ()) -> list[Memory]:
         """As `filter`, in plain SQL: for an agent's write."""
@@ -134,6 +148,7 @@ class Change:
             fields["expires_at"] = None
         changed = {name: value for name, value in fields.items() if getattr(memory, name) != value}
         before = {name: _storable(getattr(memory, name)) for name in changed if name != "status"}
+        self._readers_changed |= bool(changed.keys() & {"audience", "internal"})
         self._count(memory, -1)
         self.amend(memory, **changed)
         self.amend(memory, queued=waits_for_staff(memory))
@@ -225,7 +240,9 @@ class Change:
         if self.check_acceptances and self.owner.accepted_count:
             withdraw_acceptances(self)
         update_verdicts(self._decided)
-        if self._check_marks and self.owner.outdated_count:
+        if self._readers_changed:
+            clear_saved_replies(self.owner.external_id)
+        if (self._check_marks or self._readers_changed) and self.owner.outdated_count:
             self.update_marks()
         if self._needs_recount:
             owner_counters.recount(self.owner)
@@ -266,13 +283,19 @@ class Change:
                 )
 
     def update_marks(self) -> None:
-        """A mark names an active fact. When that one ends, it passes to its successor or is taken off."""
+        """A mark names an active fact. When that one ends, it passes to its successor or is taken off.
+
+        It is also taken off if it would tell a reader of a fact that they may not read.
+        """
         own = Memory.objects.filter(owner=self.owner)
         newer_is_active = Exists(own.filter(pk=OuterRef("outdated_by"), status=Status.ACTIVE))
-        for older in self.adopt(own.outdated().filter(~newer_is_active)):
+        newer_is_narrow = Q(outdated_by__audience__isnull=False) | Q(outdated_by__internal=True)
+        for older in self.adopt(own.outdated().filter(~newer_is_active | newer_is_narrow)):
             chain = own.filter(pk=older.outdated_by_id or older.pk).values("chain")
             successor = own.filter(chain__in=chain, status=Status.ACTIVE).exclude(pk=older.pk).first()
-            self.step(older, outdated_by_id=successor.pk if successor else None)
+            mark = successor.pk if successor and audiences.covers(successor, older) else None
+            if mark != older.outdated_by_id:
+                self.step(older, outdated_by_id=mark)
         self.flush()
 
     def _count(self, memory: Memory, sign: int) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from uuid import UUID
 
+from memadmin.core import audiences
 from memadmin.core.enums import Kind, Status
 from memadmin.core.policy import Policy
 from memadmin.core.risk import Risk
@@ -43,7 +44,11 @@ class ClaimImpact:
     @property
     def marked(self) -> list[Memory]:
         """The facts that approving marks as possibly outdated. Against a later one, the claim itself is marked."""
-        return [row for row, _ in self.conflicts if older_first(self.claim, row)[0] is row]
+        return [
+            row
+            for row, _ in self.conflicts
+            if older_first(self.claim, row)[0] is row and audiences.covers(self.claim, row)
+        ]
 
     @property
     def stamp(self) -> str:
@@ -65,8 +70,13 @@ class ClaimImpact:
         return stored | Risk.CONTRADICTS if self.replaced else stored
 
     @property
+    def other_readers(self) -> list[Memory]:
+        """The rows that it would end, whose readers differ from its own."""
+        return [row for row in (*self.replaced, *self.closed) if not audiences.same_readers(row, self.claim)]
+
+    @property
     def is_high_risk(self) -> bool:
-        return bool(self.risk) or self.claim.restricted
+        return bool(self.risk) or self.claim.restricted or bool(self.other_readers)
 
     def covers(self, other: "ClaimImpact") -> bool:
         """Whether a person who saw this has seen all that `other` replaces, closes or marks."""

@@ -64,13 +64,15 @@ class IdempotencyKey:
         if kept.request_digest != self.request_digest:
             raise Invalid("This Idempotency-Key was used for a different request. Use a new one for each.")
         if kept.sealed is None:
-            raise Conflict("This request was carried out, and an erasure has since removed its reply.")
+            raise Conflict(
+                "This request was carried out, and an erasure or a change of readers has since removed its reply."
+            )
         sealed = bytes(kept.sealed)
         return self.cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
 
 
 def clear_saved_replies(owner_id: str | None) -> None:
-    """For an erasure: empty an owner's replies or, when a shared rule is erased, everyone's."""
+    """For an erasure or a change of readers: empty an owner's replies or, when a shared rule is erased, everyone's."""
     rows = KeptReply.objects.exclude(sealed=None)
     if owner_id is not None:
         rows = rows.filter(owner_print__in=map(fingerprints.of_owner, (owner_id, SEVERAL_OWNERS)))

@@ -22,6 +22,7 @@ from memadmin.store.supersede import (
     actives,
     confirmation_fields,
     copy_verdict,
+    is_within_reach,
     live_rivals,
     stays_open,
     supersede_rivals,
@@ -55,6 +56,9 @@ def activate(change: Change, claim: Memory, replacing: Memory | None = None) -> 
         replacing = _require_status(change, replacing, Status.ACTIVE)
         check_replaceable(claim, replacing)
     rivals = [row for row in live_rivals(change, claim, replacing) if not stays_open(row, claim)]
+    if not all(is_within_reach(change.actor, claim, row) for row in actives(rivals)):
+        raise Conflict("This claim waits for staff, and only they can approve it.")
+    rivals = [row for row in rivals if is_within_reach(change.actor, claim, row)]
     if claim.is_page:
         check_room_for_page(change, claim.path, leaving=rivals)
     replaced = actives(rivals)

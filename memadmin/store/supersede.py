@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from memadmin.core import audiences
+from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind, Status
 from memadmin.core.policy import STAFF_SOURCE, USER_SOURCE
 from memadmin.models import Memory, MemoryQuerySet
@@ -21,6 +23,8 @@ RIVAL_FIELDS = (
     "path",
     "digest",
     "observed_at",
+    "audience",
+    "internal",
 )
 
 
@@ -79,6 +83,13 @@ def stays_open(rival: Memory, claim: Memory) -> bool:
     return rival.is_draft or (rival.observed_at, rival.pk) > (claim.observed_at, claim.pk)
 
 
+def is_within_reach(actor: Actor, successor: Memory, other: Memory, *, imported: bool = False) -> bool:
+    """Only staff may end a row that the writer cannot read, or take a fact from agents that cannot read the next."""
+    if actor.kind in (ActorKind.STAFF, ActorKind.SYSTEM) and not imported:
+        return True
+    return audiences.may_read(actor, other) and audiences.contains(successor.audience, other.audience)
+
+
 def actives(rows: list[Memory]) -> list[Memory]:
     return [row for row in rows if row.status == Status.ACTIVE]
 
@@ -100,9 +111,11 @@ def supersede_rivals(change: Change, successor: Memory, rivals: list[Memory]) ->
                 change.step(row, chain=chain)
     # A dispute is of the old text. It does not hide what the customer has said since.
     own_word = successor.source_trusted and successor.source_type == USER_SOURCE and not successor.is_page
+    # Agents are given this link, so it names only a row that they may read.
+    linked = [row for row in replaced if audiences.contains(row.audience, successor.audience)]
     return {
         "chain": chain,
-        "supersedes_id": replaced[0].pk if replaced else successor.supersedes_id,
+        "supersedes_id": linked[0].pk if linked else successor.supersedes_id,
         "pinned": successor.pinned or any(row.pinned for row in replaced),
         "restricted": successor.restricted or (not own_word and any(row.restricted for row in replaced)),
     }

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from memadmin.access.site_url import absolute_url
-from memadmin.core import limits
+from memadmin.core import audiences, limits
 from memadmin.core.enums import LIVE_STATUSES, Outcome, Status
 from memadmin.core.errors import Conflict
 from memadmin.core.fixes import Edit, Op
@@ -49,11 +49,21 @@ def targets_unchanged(edit: Edit, targets: Mapping[str, Memory], now: datetime) 
 
 
 def fix_applies(finding: Finding, targets: Mapping[str, Memory], now: datetime) -> bool:
-    return all(
+    return _keeps_readers(finding, targets) and all(
         targets_unchanged(edit, targets, now)
         for edit in edits_of(finding)
         if edit.memory and not edit.optional
     )
+
+
+def _keeps_readers(finding: Finding, targets: Mapping[str, Memory]) -> bool:
+    """Staff may have changed who reads a memory since it was found."""
+    if finding.kind in DREAMT:
+        named = (targets.get(str(UUID(part))) for part in finding.memory_ids.split())
+        return all(map(audiences.is_open_to_all, filter(None, named)))
+    edits = [(edit.op, targets[edit.memory]) for edit in edits_of(finding) if edit.memory in targets]
+    going = [row for op, row in edits if op in (Op.FOLD, Op.RETRACT)]
+    return all(audiences.covers(kept, row) for op, kept in edits if op == Op.KEEP for row in going)
 
 
 def pending_edits(finding: Finding, targets: Mapping[str, Memory], now: datetime) -> list[Edit]:

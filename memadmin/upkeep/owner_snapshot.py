@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from memadmin.audit.actions import Action
+from memadmin.core.audiences import Audience
 from memadmin.core.enums import Kind, Status
 from memadmin.core.fixes import Edit
 from memadmin.core.hashes import text_key
@@ -39,6 +40,8 @@ class Row(NamedTuple):
     fixed_expiry: datetime | None
     mode: str
     outdated_by_id: UUID | None
+    audience: Audience
+    internal: bool
 
 
 @dataclass(frozen=True, slots=True)

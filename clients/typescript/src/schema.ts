@@ -654,6 +654,16 @@ export interface components {
              */
             owner?: string | null;
             /**
+             * Audience
+             * @description The names of the only agents that may read it. Empty is all of them. Left out, it is the agent's default, and no wider than what it replaces.
+             */
+            audience?: string[] | null;
+            /**
+             * Internal
+             * @description Keep it off the portal's screens. Left out, it is as what it replaces.
+             */
+            internal?: boolean | null;
+            /**
              * Messages
              * @description As they were sent to OpenAI or Anthropic. Those that were sent here before are skipped.
              * @example [
@@ -893,6 +903,16 @@ export interface components {
              */
             owner?: string | null;
             /**
+             * Audience
+             * @description The names of the only agents that may read it. Empty is all of them. Left out, it is the agent's default, and no wider than what it replaces.
+             */
+            audience?: string[] | null;
+            /**
+             * Internal
+             * @description Keep it off the portal's screens. Left out, it is as what it replaces.
+             */
+            internal?: boolean | null;
+            /**
              * Folder
              * @description The folder's id. Its drafts are its own.
              */
@@ -1002,6 +1022,16 @@ export interface components {
              * @description The host's id for the owner. A key that is bound to one may leave it out.
              */
             owner?: string | null;
+            /**
+             * Audience
+             * @description The names of the only agents that may read it. Empty is all of them. Left out, it is the agent's default, and no wider than what it replaces.
+             */
+            audience?: string[] | null;
+            /**
+             * Internal
+             * @description Keep it off the portal's screens. Left out, it is as what it replaces.
+             */
+            internal?: boolean | null;
             /** Text */
             text: string;
             source: components["schemas"]["SourceIn"];
@@ -1117,6 +1147,16 @@ export interface components {
             repeats: number;
             /** Pinned */
             pinned: boolean;
+            /**
+             * Audience
+             * @description The only agents that may read it. Null is all of them.
+             */
+            audience: string[] | null;
+            /**
+             * Internal
+             * @description It is kept off the portal's screens. Do not show it to the owner.
+             */
+            internal: boolean;
             /** Metadata */
             metadata: {
                 [key: string]: unknown;
@@ -1191,6 +1231,16 @@ export interface components {
              * @description The host's id for the owner. A key that is bound to one may leave it out.
              */
             owner?: string | null;
+            /**
+             * Audience
+             * @description The names of the only agents that may read it. Empty is all of them. Left out, it is the agent's default, and no wider than what it replaces.
+             */
+            audience?: string[] | null;
+            /**
+             * Internal
+             * @description Keep it off the portal's screens. Left out, it is as what it replaces.
+             */
+            internal?: boolean | null;
             /**
              * Path
              * @example /memories/preferences.md
@@ -1410,6 +1460,16 @@ export interface components {
             repeats: number;
             /** Pinned */
             pinned: boolean;
+            /**
+             * Audience
+             * @description The only agents that may read it. Null is all of them.
+             */
+            audience: string[] | null;
+            /**
+             * Internal
+             * @description It is kept off the portal's screens. Do not show it to the owner.
+             */
+            internal: boolean;
             /** Metadata */
             metadata: {
                 [key: string]: unknown;
@@ -1553,6 +1613,16 @@ export interface components {
              */
             owner?: string | null;
             /**
+             * Audience
+             * @description The names of the only agents that may read it. Empty is all of them. Left out, it is the agent's default, and no wider than what it replaces.
+             */
+            audience?: string[] | null;
+            /**
+             * Internal
+             * @description Keep it off the portal's screens. Left out, it is as what it replaces.
+             */
+            internal?: boolean | null;
+            /**
              * Run
              * @description The host's name for this conversation or job.
              */
@@ -1584,6 +1654,16 @@ export interface components {
              * @description The host's id for the owner. A key that is bound to one may leave it out.
              */
             owner?: string | null;
+            /**
+             * Audience
+             * @description The names of the only agents that may read it. Empty is all of them. Left out, it is the agent's default, and no wider than what it replaces.
+             */
+            audience?: string[] | null;
+            /**
+             * Internal
+             * @description Keep it off the portal's screens. Left out, it is as what it replaces.
+             */
+            internal?: boolean | null;
             /** Run */
             run: string;
             /** Task */
@@ -1656,6 +1736,16 @@ export interface components {
              * @description The host's id for the owner. A key that is bound to one may leave it out.
              */
             owner?: string | null;
+            /**
+             * Audience
+             * @description The names of the only agents that may read it. Empty is all of them. Left out, it is the agent's default, and no wider than what it replaces.
+             */
+            audience?: string[] | null;
+            /**
+             * Internal
+             * @description Keep it off the portal's screens. Left out, it is as what it replaces.
+             */
+            internal?: boolean | null;
             /** Key */
             key: string;
             /**

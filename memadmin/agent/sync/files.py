@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from memadmin.access.lookups import find_owner, owner_id_for
 from memadmin.access.policy import current_policy
@@ -17,6 +18,7 @@ from memadmin.core.enums import Scope
 from memadmin.core.errors import Forbidden, OwnerPaused
 from memadmin.core.sources import Source, classify_source
 from memadmin.models import Owner
+from memadmin.models.base import hidden_from
 from memadmin.pages.budget_report import SYNC_RUN_PREFIX
 from memadmin.pages.notices import HELD, notices_after
 from memadmin.pages.queries import active_pages, drafts_of, pages_of
@@ -95,12 +97,12 @@ def _revisions(actor: Actor, owner: Owner, run_name: str, path: str | None = Non
     rows = active_pages(owner, now)
     if run := find_run(owner.pk, actor.agent_id, run_name):
         rows |= drafts_of(owner, now).filter(run=run)
-    rows = rows.filter(restricted=False, **({"path": path} if path else {}))
+    rows = rows.addressed_to(actor).filter(restricted=False, **({"path": path} if path else {}))
     versions = defaultdict(list)
     for at, pk, status, digest in rows.values_list("path", "pk", "status", "digest"):
         versions[at].append((pk, status, digest))
     if paths.INDEX_PATH in versions:
-        # A dispute changes which of its lines the folder may hold.
-        disputed = pages_of(owner).filter(restricted=True).values_list("pk", "status", "digest")
-        versions[paths.INDEX_PATH] += disputed
+        # A dispute or an audience changes which of its lines the folder may hold.
+        withheld = pages_of(owner).filter(Q(restricted=True) | hidden_from(actor))
+        versions[paths.INDEX_PATH] += withheld.values_list("pk", "status", "digest")
     return {at: revision_of(found) for at, found in versions.items()}

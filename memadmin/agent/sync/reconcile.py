@@ -1,7 +1,7 @@
 """Reconciles one local file with its page: what to store here, and what the folder does with its copy."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
@@ -15,6 +15,7 @@ from memadmin.core.redaction import redact, restore_secrets
 from memadmin.core.sources import Source
 from memadmin.core.text.merge import merge
 from memadmin.models import Memory, Transition
+from memadmin.models.base import visible_to
 from memadmin.pages import drafts
 from memadmin.pages.queries import pages_of, without_erased_links
 from memadmin.pages.run_files import File, RunFiles, RunWrites
@@ -28,7 +29,7 @@ from memadmin.store.write.pipeline import Written
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 _BASE = re.compile(r"([0-9a-f]{32})\.([0-9a-f]{32})\.([0-9]{1,8})\.([0-9]{1,17})")
-ERASED, REJECTED = "erased", "rejected"
+ERASED, REJECTED, WITHDRAWN = "erased", "rejected", "withdrawn"
 _REJECTIONS_COMPARED = 50
 _ALLOW = "It was not sent. Check it, then send it with --allow."
 _READ_ONLY = "This key lacks the 'write' scope, so the change was not sent."
@@ -69,7 +70,11 @@ class RemovedContent:
 
     def __init__(self, change: Change, path: str) -> None:
         self._path, self._owner = path, change.owner
-        self._owner_id, self._pages = change.owner.external_id, pages_of(change.owner)
+        self._owner_id, self._pages = (
+            change.owner.external_id,
+            pages_of(change.owner).addressed_to(change.actor),
+        )
+        self._hidden = pages_of(change.owner).hidden_from(change.actor)
         wanted = fingerprints.of_path(self._owner_id, path), fingerprints.of_owner(self._owner_id)
         found = fingerprints.look_up(wanted)
         self._path_erased, self._owner_erased = (found.get(digest) for digest in wanted)
@@ -86,6 +91,8 @@ class RemovedContent:
     def verdict_on_base(self, base: BaseRevision, row: Memory | None) -> str | None:
         """Whether the version that the file descends from has since been erased or rejected."""
         erased_since = any(mark and mark.at >= base.at for mark in (self._path_erased, self._owner_erased))
+        if row is None and self._hidden.filter(pk=base.memory_id).exists():
+            return WITHDRAWN
         if row is None:
             return ERASED if erased_since else _verdict(base.text_print)
         was_active = row.confirmed_at is not None
@@ -153,6 +160,9 @@ class LocalFile:
     edited: bool = True
     modified_at: datetime | None = None
     allow: bool = False
+    # As in a write.
+    audience: Sequence[str] | None = None
+    internal: bool | None = None
 
 
 @dataclass(slots=True)
@@ -174,13 +184,15 @@ class Reconciler:
         self.base = self.past.row(file.base)
         own_run = find_run(change.owner.pk, change.actor.agent_id, run)
         # The folder's own draft comes first.
-        self.versions = change.adopt(RunFiles(change.owner, own_run, change.now).versions(file.path))
+        self.versions = change.adopt(
+            RunFiles(change.actor, change.owner, own_run, change.now).versions(file.path)
+        )
         self.current = self.versions[0] if self.versions else None
         self.local = self.past.without_erased_links(file.text or "")
         self.erased_chars = len(file.text or "") - len(self.local)
         if file.path == paths.INDEX_PATH and file.text is not None and (known := self.base or self.current):
             # The folder was not given these lines, so their absence is not an edit.
-            hidden = DisputedLinks(change.owner.pk, since=file.base.at if file.base else None)
+            hidden = DisputedLinks(change.owner.pk, change.actor, since=file.base.at if file.base else None)
             self.local = hidden.restore(known.text, self.local)
         self.redaction = redact(self.local, change.policy.redact)
         # The local text as this server would hold it. Every comparison and merge uses this.
@@ -199,17 +211,18 @@ class Reconciler:
             and self.base not in self.versions
         ):
             # Its draft ran out undecided, or is another run's: the change has yet to arrive.
-            replaced = self.change.select("id = %s", [self.base.replaces_id]) if self.base.replaces_id else []
+            replaced = self.change.filter(visible_to(self.change.actor), pk=self.base.replaces_id)
             return self._merge(replaced[0].text if replaced else "")
         if self.sent == self.base.text and self.current is None:
-            return self._bring_down(None, "withdrawn")
+            return self._bring_down(None, WITHDRAWN)
         return self._merge(self.base.text)
 
     def _overruled(self) -> str | None:
         """Erasure and rejection beat any local edit."""
         file, base = self.file, self.base
         if file.base and (verdict := self.past.verdict_on_base(file.base, base)):
-            return verdict
+            # A page that the agent may no longer read leaves the folder, unless that would lose an edit.
+            return None if verdict == WITHDRAWN and file.edited else verdict
         if file.base and base and self.past.was_cut(file.base, base):
             lost_only_links = file.base.length - len(base.text) == self.erased_chars
             if not file.edited or not lost_only_links:
@@ -293,7 +306,7 @@ class Reconciler:
         restored = restore_secrets(self.local, self.sent, page.text if text is None else text)
         text = restored.text
         if page.path == paths.INDEX_PATH:
-            text = DisputedLinks(page.owner_id).hide(text)
+            text = DisputedLinks(page.owner_id, self.change.actor).hide(text)
         if text == self.file.text:
             return ReconcileResult("keep", page)
         if cause in ("changed", "merged") and not restored.is_whole:
@@ -303,4 +316,4 @@ class Reconciler:
         return ReconcileResult("write", page, text, cause)
 
     def _writes(self) -> RunWrites:
-        return RunWrites(self.change, self.run, self.source)
+        return RunWrites(self.change, self.run, self.source, self.file.audience, self.file.internal)

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Min, Q, QuerySet
+from django.db.models import Count, Min, Q, QuerySet
 
 from memadmin.access.lookups import NO_SUCH_MEMORY, find_owner, owner_id_for, parse_id
 from memadmin.api.mem0.filters import Filter
@@ -38,15 +38,24 @@ def owner_named_by(actor: Actor, wanted: Filter) -> str:
     return owner_id_for(actor, *wanted.owners or ())
 
 
-def facts() -> MemoryQuerySet:
+def facts(actor: Actor) -> MemoryQuerySet:
     """Pages and working notes have no place in the protocol."""
-    return Memory.objects.filter(path="").exclude(kind=Kind.WORKING).select_related("owner", "run")
+    return (
+        Memory.objects.addressed_to(actor)
+        .filter(path="")
+        .exclude(kind=Kind.WORKING)
+        .select_related("owner", "run")
+    )
 
 
 def versions_of(actor: Actor, memory_id: str) -> MemoryQuerySet:
     """A version's own id names its chain too, since approving a claim can join two chains."""
     wanted = parse_id(memory_id, NO_SUCH_MEMORY)
-    rows = facts() if actor.bound_owner is None else facts().filter(owner__external_id=actor.bound_owner)
+    rows = (
+        facts(actor)
+        if actor.bound_owner is None
+        else facts(actor).filter(owner__external_id=actor.bound_owner)
+    )
     own = rows.filter(pk=wanted).values_list("chain", flat=True).first()
     for chain in (wanted, own):
         if chain and rows.filter(chain=chain).exists():
@@ -69,7 +78,7 @@ def get_memory(actor: Actor, memory_id: str) -> Shown:
         raise NotFound(NO_SUCH_MEMORY)
     if row.status != Status.ACTIVE:
         raise NotFound("This memory waits for review. It can be read once it is approved.")
-    return present([row])[0] | {"id": memory_id}
+    return present(actor, [row])[0] | {"id": memory_id}
 
 
 def list_memories(
@@ -78,10 +87,10 @@ def list_memories(
     """How many match, and those in the window, newest first."""
     if (owner := _readable_owner(actor, wanted)) is None:
         return 0, []
-    rows = facts().readable_by_agents(owner, actor.now()).filter(status=Status.ACTIVE).order_by("-chain")
+    rows = facts(actor).readable_by(actor, owner, actor.now()).filter(status=Status.ACTIVE).order_by("-chain")
     if latest_only:
         rows = rows.filter(outdated_by=None)
-    found: Any = matching(owner, rows, wanted) if wanted.size else rows
+    found: Any = matching(actor, owner, rows, wanted) if wanted.size else rows
     return len(found) if wanted.size else rows.count(), _give(actor, owner, list(found[window]), None)
 
 
@@ -104,10 +113,10 @@ def search_memories(
     enough = owner.active_count if wanted.size else top_k + owner.page_count + owner.outdated_count
     scores = {
         hit.memory: min(1.0, round(hit.score, 4))
-        for hit in search(owner, query, actor.now(), enough).active
+        for hit in search(actor, owner, query, actor.now(), enough).active
         if not (hit.memory.is_page or hit.score < threshold or (latest_only and hit.memory.outdated_by_id))
     }
-    best = matching(owner, scores, wanted)[:top_k]
+    best = matching(actor, owner, scores, wanted)[:top_k]
     given = _give(actor, owner, best, run)
     return [shown | {"score": scores[row]} for shown, row in zip(given, best, strict=False)]
 
@@ -119,22 +128,30 @@ def _readable_owner(actor: Actor, wanted: Filter) -> Owner | None:
 
 
 def _give(actor: Actor, owner: Owner, rows: list[Memory], run: str | None) -> list[Shown]:
-    return present(rows) if record_recall(actor, owner, "recall", [row.pk for row in rows], run=run) else []
+    return (
+        present(actor, rows)
+        if record_recall(actor, owner, "recall", [row.pk for row in rows], run=run)
+        else []
+    )
 
 
-def matching(owner: Owner, rows: Iterable[Memory], wanted: Filter) -> list[Memory]:
+def matching(actor: Actor, owner: Owner, rows: Iterable[Memory], wanted: Filter) -> list[Memory]:
     if not wanted.size:
         return list(rows)
-    return [row for row, writes in match_writes(owner, rows, wanted).items() if any(writes)]
+    return [row for row, writes in match_writes(actor, owner, rows, wanted).items() if any(writes)]
 
 
-def match_writes(owner: Owner, rows: Iterable[Memory], wanted: Filter) -> dict[Memory, list[bool]]:
+def match_writes(
+    actor: Actor, owner: Owner, rows: Iterable[Memory], wanted: Filter
+) -> dict[Memory, list[bool]]:
     """Whether each write of each row matches. A fact that was added under two agent_ids is one memory."""
-    created = _first_written(Q(owner=owner))
+    created = _first_written(actor, Q(owner=owner))
     runs: dict[UUID | None, str] = dict(owner.runs.values_list("pk", "name"))
     repeats = defaultdict(list)
     columns = ("memory__chain", "memory", "memory__confirmed_at", "metadata", "run")
-    for chain, *repeat in Repeat.objects.filter(owner=owner).values_list(*columns):
+    for chain, *repeat in Repeat.objects.filter(
+        owner=owner, memory__in=owner.memories.addressed_to(actor)
+    ).values_list(*columns):
         repeats[chain].append(repeat)
 
     def writes(row: Memory) -> Iterator[tuple[Mapping[str, Any], Mapping[str, Any]]]:
@@ -164,8 +181,8 @@ def match_writes(owner: Owner, rows: Iterable[Memory], wanted: Filter) -> dict[M
     return {row: [matches(row, *each) for each in writes(row)] for row in rows}
 
 
-def present(rows: Sequence[Memory]) -> list[Shown]:
-    created = _first_written(Q(chain__in=[row.chain for row in rows]))
+def present(actor: Actor, rows: Sequence[Memory]) -> list[Shown]:
+    created = _first_written(actor, Q(chain__in=[row.chain for row in rows]))
     return [
         {
             "id": str(row.chain),
@@ -192,8 +209,8 @@ def _scope_ids(metadata: Mapping[str, Any], run_name: str | None) -> dict[str, A
     return {name: metadata.get(name, run_name if name == "run_id" else None) for name in SCOPE_IDS}
 
 
-def _first_written(among: Q) -> dict[UUID, datetime]:
-    believed = Memory.objects.filter(among, confirmed_at__isnull=False)
+def _first_written(actor: Actor, among: Q) -> dict[UUID, datetime]:
+    believed = Memory.objects.addressed_to(actor).filter(among, confirmed_at__isnull=False)
     return dict(believed.values_list("chain").annotate(Min("observed_at")))
 
 
@@ -228,3 +245,9 @@ def users(actor: Actor) -> QuerySet[Owner]:
     actor.require_scope(Scope.PRIVACY)
     owners = Owner.objects.order_by("id")
     return owners if actor.bound_owner is None else owners.filter(external_id=actor.bound_owner)
+
+
+def count_facts(actor: Actor, owners: Sequence[Owner]) -> dict[UUID, int]:
+    hidden = Memory.objects.filter(owner__in=owners, status=Status.ACTIVE, path="").hidden_from(actor)
+    unread = dict(hidden.values_list("owner").annotate(Count("pk")))
+    return {owner.pk: owner.active_count - owner.page_count - unread.get(owner.pk, 0) for owner in owners}

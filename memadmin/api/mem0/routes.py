@@ -60,7 +60,17 @@ class ScopeIds(Harmless):
         return self.model_dump(include={"user_id", *SCOPE_IDS}, exclude_none=True)
 
 
-class AddIn(ScopeIds):
+class Readers(BaseModel):
+    """Our own options, which mem0's clients pass on."""
+
+    audience: list[str] | None = None
+    internal: StrictBool | None = None
+
+    def readers(self) -> dict[str, Any]:
+        return self.model_dump(include={"audience", "internal"}, exclude_none=True)
+
+
+class AddIn(ScopeIds, Readers):
     model_config = ConfigDict(extra="allow")
 
     messages: list[Any] | str
@@ -72,7 +82,7 @@ class AddIn(ScopeIds):
     async_mode: Any = None
 
 
-class UpdateIn(Harmless):
+class UpdateIn(Harmless, Readers):
     text: str | None = None
     metadata: dict[str, Any] | None = None
     timestamp: float | str | None = None
@@ -157,6 +167,7 @@ def add(request: ApiRequest, body: AddIn) -> HttpResponse:
         "metadata": (body.metadata or {}) | ids,
         "observed_at": _moment(body.timestamp),
         "expires_at": _expiry(body.expiration_date),
+        **body.readers(),
     }
     ignored = [name[:60].encode(errors="replace").decode() for name in body.model_extra or ()]
     notices = [f"memadmin has no use for: {', '.join(ignored[:20])}."] if ignored else []
@@ -210,6 +221,9 @@ def update(request: ApiRequest, memory_id: str, body: UpdateIn) -> HttpResponse:
         raise Invalid(
             "Give 'text', 'metadata' or 'expiration_date'. A memory's time cannot be changed alone."
         )
+    if body.text is None and body.readers():
+        raise Invalid("'audience' and 'internal' go with a new 'text'. Only staff can change them alone.")
+    changes |= body.readers()
     return json_response(writing.update(request.auth, memory_id, body.text, changes, _moment(body.timestamp)))
 
 
@@ -247,16 +261,18 @@ def history(request: ApiRequest, memory_id: str) -> HttpResponse:
 @api.get("/v1/entities/")
 def users(request: ApiRequest, page: Query[Page]) -> HttpResponse:
     owners = reading.users(request.auth)
+    listed = list(owners[page.window])
+    counts = reading.count_facts(request.auth, listed)
     results = [
         {
             "id": str(owner.pk),
             "name": owner.external_id,
             "type": "user",
-            "total_memories": owner.active_count - owner.page_count,
+            "total_memories": counts[owner.pk],
             "created_at": owner.created_at,
             "updated_at": owner.changed_at,
         }
-        for owner in owners[page.window]
+        for owner in listed
     ]
     return page.response(request, owners.count(), results)
 

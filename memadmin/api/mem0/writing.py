@@ -21,6 +21,7 @@ from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound, Problem
 from memadmin.core.policy import OWN_SOURCE, USER_SOURCE
 from memadmin.core.sources import Source
 from memadmin.models import CARRIED_OUT, ConversationStatus, Erasure, Memory, Owner, Stage, Transition
+from memadmin.models.base import visible_to
 from memadmin.privacy.erasure import erase
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
@@ -50,10 +51,10 @@ def add_verbatim(actor: Actor, owner: str, messages: Sequence[Any], shared: Writ
     refusals = [reply for reply in replies if isinstance(reply, Problem)]
     if refusals and len(refusals) == len(replies):
         raise refusals[0]
-    return _results(replies)
+    return _results(actor, replies)
 
 
-def _results(replies: Sequence[Mapping[str, Any] | Problem]) -> list[Shown]:
+def _results(actor: Actor, replies: Sequence[Mapping[str, Any] | Problem]) -> list[Shown]:
     """One that has no `memory` is not the caller's to read."""
     shown = [None if isinstance(reply, Problem) else reply["memory"] for reply in replies]
     ids = [memory["id"] for memory in shown if memory]
@@ -61,7 +62,7 @@ def _results(replies: Sequence[Mapping[str, Any] | Problem]) -> list[Shown]:
         str(pk): str(chain) for pk, chain in Memory.objects.filter(pk__in=ids).values_list("pk", "chain")
     }
     # A claim has the id of the fact that it would replace.
-    standing = Memory.objects.filter(chain__in=chains.values(), status=Status.ACTIVE)
+    standing = Memory.objects.addressed_to(actor).filter(chain__in=chains.values(), status=Status.ACTIVE)
     taken = {str(chain) for chain in standing.values_list("chain", flat=True)}
     results = []
     for reply, memory in zip(replies, shown, strict=True):
@@ -99,7 +100,7 @@ def get_event(actor: Actor, event_id: str) -> Shown:
     return {
         "id": found["id"],
         "status": _EVENT_STATUS[found["status"]],
-        "results": _results([each for each in found["written"] if each["memory"]]),
+        "results": _results(actor, [each for each in found["written"] if each["memory"]]),
         "message": f"{found['detail'] or ''} Discarded: {dropped}.".strip() if dropped else found["detail"],
         "created_at": found["received_at"],
         "completed_at": found["finished_at"],
@@ -109,7 +110,7 @@ def get_event(actor: Actor, event_id: str) -> Shown:
 def update(
     actor: Actor, memory_id: str, text: str | None, changes: Mapping[str, Any], observed_at: datetime | None
 ) -> Shown:
-    """`changes` may hold `metadata` and `expires_at`. The reply is the memory as agents will now read it."""
+    """`changes` may hold `metadata`, `expires_at` and the readers. The reply is the memory as it now reads."""
     actor.require_scope(Scope.WRITE)
     found = reading.standing_version(actor, memory_id)
     with owner_transaction(actor, found.owner, Action.MEMORY_WRITE) as change:
@@ -128,6 +129,8 @@ def update(
             metadata=metadata,
             expires_at=expires_at,
             observed_at=observed_at,
+            audience=changes.get("audience"),
+            internal=changes.get("internal"),
         )
         differs = (metadata, expires_at) != (old.metadata, old.fixed_expiry)
         if request.text == old.text and differs:
@@ -142,7 +145,7 @@ def update(
     standing = new if new.status == Status.ACTIVE else old
     readable = standing.status == Status.ACTIVE and Scope.READ in actor.scopes and not standing.restricted
     notices = [*written.notices, *([f"Not updated yet. {WAITS}"] if new.status == Status.CLAIMED else [])]
-    shown = reading.present([standing])[0] if readable else {}
+    shown = reading.present(actor, [standing])[0] if readable else {}
     return shown | {"id": memory_id, "status": new.status, "message": " ".join(notices) or "Updated."}
 
 
@@ -174,8 +177,8 @@ def delete_all(actor: Actor, wanted: Filter) -> Shown:
     if Scope.PRIVACY in actor.scopes and not wanted.size and actor.bound_owner is None:
         return _erase_owner(actor, owner.external_id)
     if not wanted.size:
-        return _remove(actor, owner, list(owner.memories.all()))
-    matches = reading.match_writes(owner, reading.facts().filter(owner=owner), wanted)
+        return _remove(actor, owner, list(owner.memories.addressed_to(actor)))
+    matches = reading.match_writes(actor, owner, reading.facts(actor).filter(owner=owner), wanted)
     staying = [row for row, writes in matches.items() if row.status in LIVE_STATUSES and not all(writes)]
     # Erasing an earlier version would take the present one with it.
     spared = {row.chain for row in staying}
@@ -227,7 +230,7 @@ def _remove(actor: Actor, owner: Owner, rows: Sequence[Memory]) -> Shown:
     chains = {row.chain for row in rows if row.status == Status.ACTIVE}
     with owner_transaction(actor, owner, Action.MEMORY_RETRACT) as change:
         refuse_if_paused(change)
-        live = change.filter(status__in=LIVE_STATUSES, restricted=False)
+        live = change.filter(visible_to(actor), status__in=LIVE_STATUSES, restricted=False)
         named = set(rows)
         going = [
             row

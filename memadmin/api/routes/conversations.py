@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from memadmin.api.auth import ApiRequest
 from memadmin.api.responses import json_response
-from memadmin.api.schemas import ForOwner, MemoryOut, Moment, Name
+from memadmin.api.schemas import ForOwner, ForReaders, MemoryOut, Moment, Name
 from memadmin.conversations import operations
 from memadmin.conversations.messages import MESSAGES_IN_A_CALL
 from memadmin.core.enums import Outcome
@@ -16,7 +16,7 @@ from memadmin.models import ConversationStatus
 router = Router()
 
 
-class ConversationIn(ForOwner):
+class ConversationIn(ForReaders):
     messages: list[dict[str, Any]] = Field(
         description="As they were sent to OpenAI or Anthropic. Those that were sent here before are skipped.",
         examples=[[{"role": "user", "content": "I moved to Oslo."}]],
@@ -69,6 +69,8 @@ def add_conversation(request: ApiRequest, body: ConversationIn) -> HttpResponse:
         metadata=body.metadata,
         observed_at=body.observed_at,
         expires_at=body.expires_at,
+        audience=body.audience,
+        internal=bool(body.internal),
     )
     return json_response(reply, 202)
 

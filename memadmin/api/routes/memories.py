@@ -10,6 +10,7 @@ from memadmin.api.parsing import describe_errors
 from memadmin.api.responses import OUTCOME_STATUS, json_response, outcome_response, problem_body
 from memadmin.api.schemas import (
     ForOwner,
+    ForReaders,
     MemoryList,
     MemoryOut,
     Moment,
@@ -29,7 +30,7 @@ from memadmin.store.write.pipeline import Write
 router = Router()
 
 
-class MemoryIn(ForOwner):
+class MemoryIn(ForReaders):
     text: Annotated[str, documented_limit(limits.FACT_CHARS)]
     source: SourceIn
     subject: Name | None = Field(None, description="What the fact is about.")
@@ -66,6 +67,8 @@ class MemoryIn(ForOwner):
             observed_at=self.observed_at,
             expires_at=self.expires_at,
             metadata=self.metadata or {},
+            audience=self.audience,
+            internal=self.internal,
         )
 
 

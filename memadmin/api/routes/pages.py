@@ -9,12 +9,12 @@ from pydantic import BaseModel, Field
 from memadmin.agent import memories, memory_tool, pages
 from memadmin.api.auth import ApiRequest
 from memadmin.api.responses import json_response, outcome_response
-from memadmin.api.schemas import ForOwner, MemoryList, Name, SourceIn, WriteOut
+from memadmin.api.schemas import ForOwner, ForReaders, MemoryList, Name, SourceIn, WriteOut
 
 router = Router(tags=["Pages"])
 
 
-class ToolCall(ForOwner):
+class ToolCall(ForReaders):
     run: Name = Field(description="The host's name for this conversation or job.")
     source: SourceIn
     input: dict[str, Any] = Field(
@@ -32,7 +32,7 @@ class PageQuery(ForOwner):
     cursor: str | None = None
 
 
-class PageIn(ForOwner):
+class PageIn(ForReaders):
     path: str = Field(examples=["/memories/preferences.md"])
     text: str = Field(description="The whole page. It may be empty.")
     source: SourceIn
@@ -48,7 +48,13 @@ class PageIn(ForOwner):
 def run_memory_tool(request: ApiRequest, body: ToolCall) -> HttpResponse:
     """Needs `read`, and `write` for all but `view`. Whatever the model should read comes with status 200."""
     result = memory_tool.run_command(
-        request.auth, owner=body.owner, run=body.run, source=body.source.to_source(), input=body.input
+        request.auth,
+        owner=body.owner,
+        run=body.run,
+        source=body.source.to_source(),
+        input=body.input,
+        audience=body.audience,
+        internal=body.internal,
     )
     return json_response(result._asdict())
 
@@ -73,5 +79,7 @@ def put_page(request: ApiRequest, body: PageIn) -> HttpResponse:
         source=body.source.to_source(),
         run=body.run,
         if_sha256=body.if_sha256,
+        audience=body.audience,
+        internal=body.internal,
     )
     return outcome_response(written)

@@ -8,7 +8,7 @@ from memadmin.agent.sync import files
 from memadmin.agent.sync.reconcile import BaseRevision, LocalFile
 from memadmin.api.auth import ApiRequest
 from memadmin.api.responses import json_response
-from memadmin.api.schemas import ForOwner, Moment, SourceIn
+from memadmin.api.schemas import ForOwner, ForReaders, Moment, SourceIn
 
 router = Router()
 
@@ -23,7 +23,7 @@ class RevisionsOut(BaseModel):
     revisions: dict[str, str] = Field(description="For each path, a mark that changes when its page does.")
 
 
-class FileIn(FolderIn):
+class FileIn(FolderIn, ForReaders):
     path: str = Field(examples=["/memories/MEMORY.md"])
     text: str | None = Field(None, description="Left out if the folder has no such file.")
     base: str | None = Field(None, description="From the last reply about this file.")
@@ -61,6 +61,8 @@ def sync_file(request: ApiRequest, body: FileIn) -> HttpResponse:
         edited=body.edited,
         modified_at=body.modified_at,
         allow=body.allow,
+        audience=body.audience,
+        internal=body.internal,
     )
     source = body.source.to_source()
     return json_response(

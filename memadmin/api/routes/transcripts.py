@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, StrictInt
 from memadmin.agent import transcripts
 from memadmin.api.auth import ApiRequest
 from memadmin.api.responses import json_response
-from memadmin.api.schemas import ForOwner, Input, Moment, Name, documented_limit
+from memadmin.api.schemas import ForOwner, ForReaders, Input, Moment, Name, documented_limit
 from memadmin.core import limits
 
 router = Router()
@@ -20,7 +20,7 @@ class EventIn(Input):
     at: Moment | None = None
 
 
-class TranscriptIn(ForOwner):
+class TranscriptIn(ForReaders):
     run: Name
     task: Name | None = None
     events: list[EventIn] = Field(json_schema_extra={"minItems": 1, "maxItems": transcripts.EVENTS_IN_A_CALL})
@@ -66,7 +66,16 @@ class TranscriptSearchOut(BaseModel):
 def append_transcript(request: ApiRequest, body: TranscriptIn) -> HttpResponse:
     """Append raw events to a run's transcript. They are redacted, and never recalled. Needs `write`."""
     events = [transcripts.Event(event.role, event.text, event.at) for event in body.events]
-    return json_response(transcripts.append(request.auth, body.owner, body.run, events, body.task or ""), 201)
+    stored = transcripts.append(
+        request.auth,
+        body.owner,
+        body.run,
+        events,
+        body.task or "",
+        audience=body.audience,
+        internal=bool(body.internal),
+    )
+    return json_response(stored, 201)
 
 
 @router.post("/transcripts/search", response=TranscriptSearchOut)

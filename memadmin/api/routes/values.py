@@ -8,7 +8,16 @@ from pydantic import BaseModel, Field, StrictInt
 from memadmin.agent import memories, values
 from memadmin.api.auth import ApiRequest
 from memadmin.api.responses import json_response, outcome_response
-from memadmin.api.schemas import ForOwner, Moment, Name, OwnKey, SourceIn, WriteOut, documented_limit
+from memadmin.api.schemas import (
+    ForOwner,
+    ForReaders,
+    Moment,
+    Name,
+    OwnKey,
+    SourceIn,
+    WriteOut,
+    documented_limit,
+)
 from memadmin.core import limits
 from memadmin.store.write.pipeline import Write
 
@@ -19,7 +28,7 @@ class ForKey(ForOwner):
     key: OwnKey
 
 
-class ValueIn(ForKey):
+class ValueIn(ForKey, ForReaders):
     value: dict[str, Any] = Field(description="Staff review it as lines of text. At most 8 KiB.")
     source: SourceIn
     subject: Name | None = Field(None, description="Shown beside it. It replaces nothing.")
@@ -82,6 +91,8 @@ def put_value(request: ApiRequest, body: ValueIn) -> HttpResponse:
         subject=body.subject or "",
         run=body.run,
         expires_at=body.expires_at,
+        audience=body.audience,
+        internal=body.internal,
     )
     return outcome_response(memories.remember(request.auth, body.owner, write))
 

@@ -25,6 +25,7 @@ class Barrier(StrEnum):
     DEALINGS = "dealings"
     CHANGES_PERSONS_WORD = "changes_persons_word"
     PAGE = "page"
+    OTHER_READERS = "other_readers"
     MAY_LOSE_FACT = "may_lose_fact"
     TURNED_DOWN = "turned_down"
     LINK = "link"
@@ -52,6 +53,7 @@ _REASONS = {
     Barrier.DEALINGS: "It may be about the customer’s account, or the terms that they get",
     Barrier.CHANGES_PERSONS_WORD: "It would change what a person stated, approved, pinned or disputed",
     Barrier.PAGE: "It is a page",
+    Barrier.OTHER_READERS: "It clashes with a memory that has other readers",
     Barrier.MAY_LOSE_FACT: "It would end a fact that may still be true",
     Barrier.TURNED_DOWN: "Much the same was rejected or retracted before",
     Barrier.LINK: "It holds a link",
@@ -160,4 +162,4 @@ def _barring(action: TriageAction) -> set[Barrier]:
     if action == TriageAction.ACCEPT:
         return set(Barrier)
     reaches_staff = action in (TriageAction.HAND, TriageAction.QUEUE)
-    return set() if reaches_staff else {Barrier.PAGE, Barrier.SPECIAL_CATEGORY}
+    return set() if reaches_staff else {Barrier.PAGE, Barrier.SPECIAL_CATEGORY, Barrier.OTHER_READERS}

@@ -125,6 +125,8 @@ def _restated(statement: Statement, policy: Policy, now: datetime) -> Memory:
         mode=old.mode,
         recall_only=old.recall_only,
         restricted=old.restricted,
+        audience=old.audience,
+        internal=old.internal,
         pinned=old.pinned and statement.status == Status.ACTIVE,
         fixed_expiry=old.fixed_expiry,
         source_type=USER_SOURCE,

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 
+from memadmin.core import audiences
 from memadmin.core.enums import Mode, Status
 from memadmin.core.hashes import text_key
 from memadmin.core.judge import Fact, Reason, Relation, Subjects, Verdict, compare, fits_model, judge
@@ -95,7 +96,10 @@ def older_first(new: Memory, stored: Memory) -> tuple[Memory, Memory]:
 
 
 def mark_conflicts(change: Change, new: Memory, matches: list[Match]) -> list[Memory]:
-    """Mark the older of each pair as possibly outdated. Returns the other fact of each pair that was marked."""
+    """Mark the older of each pair as possibly outdated. Returns the other fact of each pair that was marked.
+
+    A mark would tell the older fact's readers of the newer, so there is none unless they may read that too.
+    """
     others = []
     for match in matches:
         other = change.get(match.memory.pk)
@@ -104,6 +108,7 @@ def mark_conflicts(change: Change, new: Memory, matches: list[Match]) -> list[Me
             other is not new
             and other.status == new.status == Status.ACTIVE
             and newer.outdated_by_id != older.pk
+            and audiences.covers(newer, older)
         ):
             change.step(older, outdated_by_id=newer.pk, **match.fields)
             others.append(other)

@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from memadmin.audit.actions import Action
+from memadmin.core import audiences
 from memadmin.core.enums import ActorKind, Kind, Mode, Status
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.judge import Subjects, Verdict
@@ -147,6 +148,7 @@ def needs_person(*, kept: Memory, ended: Memory) -> bool:
     """Whether the write policy forbids a model to end one fact in favour of the other."""
     overrules = ended.person_backed and not kept.person_backed and kept.source_type == VOUCHED_SOURCE
     overrules |= bool(kept.accepted_by and not ended.accepted_by)
+    overrules |= not audiences.same_readers(kept, ended)
     ends_sooner = kept.fixed_expiry is not None and ended.fixed_expiry is None
     return ended.pinned or ended.restricted or kept.restricted or overrules or ends_sooner
 

@@ -171,7 +171,7 @@ def unfold(change: Change, memory_id: UUID | str, repeat_id: UUID, seen: str) ->
         digest=hashes.digest(wanted.text, subject=wanted.subject), status__in=LIVE_STATUSES
     ):
         raise Conflict("This wording is already stored on its own.", memory_id=same.pk)
-    row = _write_wording(change, repeat, folded_into.fixed_expiry)
+    row = _write_wording(change, repeat, folded_into)
     kept = {
         "agent_id": repeat.agent_id,
         "run_id": repeat.run_id,
@@ -198,13 +198,16 @@ def refold(change: Change, operation: UUID) -> None:
         change.amend(folded_into, repeats=folded_into.repeats + wording.update(memory=folded_into))
 
 
-def _write_wording(change: Change, repeat: Repeat, expires_at: datetime | None) -> Memory:
+def _write_wording(change: Change, repeat: Repeat, folded_into: Memory) -> Memory:
+    expires_at = folded_into.fixed_expiry
     if expires_at and expires_at <= change.now:
         raise Conflict("It named its own end, which has passed.")
     request = Write(
         source=Source(repeat.source_type, repeat.source_ref, repeat.source_sender, repeat.source_url),
         mode=Mode.ADD,
         expires_at=expires_at,
+        audience=folded_into.audience,
+        internal=folded_into.internal,
         **{
             name: getattr(repeat, name) for name in ("text", "subject", "evidence", "metadata", "observed_at")
         },

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
+from memadmin.core import audiences
 from memadmin.core.enums import Status
 from memadmin.core.judge import Subjects
 from memadmin.core.policy import Policy
@@ -103,6 +104,10 @@ def _features(
     holds = {
         Barrier.OUTSIDE_TEXT: is_outside(claim),
         Barrier.PAGE: claim.is_page,
+        Barrier.OTHER_READERS: any(
+            not audiences.same_readers(claim, row) or not audiences.includes(row.audience, agent)
+            for row in opposed
+        ),
         Barrier.ORDER: claim.risk & Risk.GIVES_ORDERS,
         Barrier.CHANGES_PERSONS_WORD: backing == Backing.PERSON or claim.restricted,
     }

@@ -3,6 +3,7 @@
 from copy import copy
 from dataclasses import dataclass
 
+from memadmin.core import audiences
 from memadmin.core.enums import Kind, Mode, Status
 from memadmin.core.judge import Fact, Reason, Relation, Subjects, compare
 from memadmin.core.risk import Risk
@@ -83,6 +84,7 @@ def surely_ends(claim: Memory, old: Memory, subjects: Subjects) -> bool:
 def _closes(claim: Memory, rival: Memory, subjects: Subjects) -> bool:
     """What staff should see stays in the queue, although it is outdated."""
     is_for_staff = is_outside(rival) or rival.restricted or rival.risk & ~Risk.CONTRADICTS
+    is_for_staff = is_for_staff or not audiences.same_readers(claim, rival)
     return not (is_for_staff or stays_open(rival, claim)) and surely_ends(claim, rival, subjects)
 
 

@@ -1,5 +1,6 @@
 """The stored rows that a batch of writes could repeat or replace, read once and kept current."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from uuid import UUID
@@ -15,7 +16,7 @@ class BatchCache:
     def __init__(self, change: Change, rows: Sequence[Memory], *, with_history: bool) -> None:
         """`with_history` also reads repeats that agents no longer see, which an import must recognise."""
         self._by_key: dict[str | UUID, dict[UUID, Memory]] = defaultdict(dict)
-        self._ended: dict[str, UUID] = {}
+        self._ended: dict[str, tuple[UUID, object]] = {}
         slots = list({row.slot for row in rows if row.slot})
         digests = list({row.digest for row in rows})
         owner = change.owner.pk
@@ -66,7 +67,8 @@ class BatchCache:
 
     def ended_chain(self, row: Memory) -> UUID | None:
         """The chain that last held this subject or text, so that erasing the new version reaches the old ones."""
-        return self._ended.pop(row.slot or row.digest, None)
+        chain, readers = self._ended.pop(row.slot or row.digest, (None, None))
+        return chain if readers == (row.audience, row.internal) else None
 
     def _read_chains(self, change: Change, chains: set[UUID]) -> None:
         tail = f"WHERE chain IN ({sql.marks(chains)}) AND {_IS_LIVE} ORDER BY id"
@@ -78,10 +80,15 @@ class BatchCache:
         if not ended:
             return
         history = sql.rows(
-            f"SELECT chain, slot, digest FROM memadmin_memory "
+            f"SELECT chain, slot, digest, CAST(audience AS text), internal FROM memadmin_memory "
             f"WHERE chain IN ({sql.marks(ended)}) AND kind <> 'episodic' ORDER BY id",
             ended,
         )
         # A chain that was merged across subjects belongs to the subject that it ended on.
-        last_key = {chain: slot or digest for chain, slot, digest in history}
-        self._ended = {key: sql.as_uuid(chain) for chain, key in last_key.items()}
+        last = {
+            chain: (slot or digest, audience, internal) for chain, slot, digest, audience, internal in history
+        }
+        self._ended = {
+            key: (sql.as_uuid(chain), (audience and json.loads(audience), bool(internal)))
+            for chain, (key, audience, internal) in last.items()
+        }

@@ -25,7 +25,7 @@ def asked_mode(change: Change, request: Write) -> Mode:
 
 def build_row(change: Change, cleaned: CleanWrite) -> Memory:
     request = cleaned.write
-    target = change.get(request.supersedes) if request.supersedes else None
+    target = change.get_visible(request.supersedes) if request.supersedes else None
     if target and target.key and not request.key and request.mode != Mode.ADD:
         request = replace(request, key=target.key, metadata=_value_of(target) | request.metadata)
     if request.key and values.FIELD in request.metadata:
@@ -62,6 +62,8 @@ def build_row(change: Change, cleaned: CleanWrite) -> Memory:
         task=request.task,
         replaces_id=target.pk if target else None,
         recall_only=bool(target and target.recall_only),
+        audience=change.audience_for(request.audience),
+        internal=bool(request.internal),
         agent=change.agent,
         written_by_id=change.actor.staff_id,
         observed_at=observed_at,
@@ -98,7 +100,7 @@ def _restated_in_question(change: Change, cleaned: CleanWrite, target: Memory | 
         or request.path
     ):
         return None
-    marked = Memory.objects.filter(owner=change.owner).outdated()
+    marked = Memory.objects.filter(owner=change.owner).addressed_to(change.actor).outdated()
     if target and (cleaned.mode != Mode.REPLACE or not request.subject):
         others = [*marked.filter(outdated_by=target)]
         others += [change.get(target.outdated_by_id)] if target.outdated_by_id else []

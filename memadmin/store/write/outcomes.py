@@ -1,5 +1,6 @@
 """The last steps of the write policy: fold a repeat, store as active, or store as a claim."""
 
+from memadmin.core import audiences
 from memadmin.core.enums import ActorKind, Kind, Mode, Outcome, Status
 from memadmin.core.risk import Risk, is_sensitive
 from memadmin.models import Memory, Repeat
@@ -52,7 +53,7 @@ def renew(change: Change, row: Memory, duplicate: Memory, rivals: list[Memory], 
     if newer and row.observed_at >= newer.last_observed_at:
         inherited["outdated_by_id"] = None
         # Said again, it is now the newer of the two. With `add`, the writer says that both are true.
-        if mode == Mode.AUTO and newer.status == Status.ACTIVE:
+        if mode == Mode.AUTO and newer.status == Status.ACTIVE and audiences.covers(duplicate, newer):
             change.step(
                 newer,
                 outdated_by_id=duplicate.pk,
@@ -135,7 +136,13 @@ def store_claim(change: Change, row: Memory, rivals: list[Memory], *, source_was
     for draft in earlier_drafts:
         change.step(draft, status=Status.SUPERSEDED)
         row.chain, row.replaces_id = draft.chain, draft.replaces_id
-    if row.is_page and contradicted and not earlier_drafts:
+    # A draft was not made from a page that its writer cannot read, so staff must merge the two.
+    if (
+        row.is_page
+        and contradicted
+        and not earlier_drafts
+        and audiences.may_read(change.actor, contradicted[0])
+    ):
         row.replaces_id = row.replaces_id or contradicted[0].pk
     row.status = Status.CLAIMED
     row.expires_at = expiry_for(row, change.policy, Status.CLAIMED, change.now, row.fixed_expiry)

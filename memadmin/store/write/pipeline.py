@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from uuid import UUID
 
-from memadmin.core import hashes
+from memadmin.core import audiences, hashes
 from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Mode, Outcome, SourceClass, Status
 from memadmin.core.errors import Conflict, InstructionFromOutside, Problem, SourceBlocked
 from memadmin.core.policy import VOUCHED_SOURCE
@@ -19,10 +19,10 @@ from memadmin.store import fingerprints
 from memadmin.store.change import Change
 from memadmin.store.revocations import Revocations
 from memadmin.store.runs import mark_exposed, mark_run, open_run
-from memadmin.store.supersede import actives, stays_open
+from memadmin.store.supersede import actives, is_within_reach, stays_open
 from memadmin.store.triage.apply import Triaged, triage, triage_again
 from memadmin.store.triage.exposure import is_outside
-from memadmin.store.write import guards, outcomes
+from memadmin.store.write import guards, outcomes, readers
 from memadmin.store.write.batch_cache import BatchCache
 from memadmin.store.write.build import asked_mode, build_row, end_after_edit
 from memadmin.store.write.validate import CleanWrite, Write, validate_write
@@ -67,6 +67,7 @@ def edit(change: Change, memory: Memory, source: Source, *, rewords: bool = Fals
     memory = change.get(memory.pk)
     kept = {name: getattr(memory, name) for name in ("text", "subject", "path", "kind", "task", "evidence")}
     kept |= {"metadata": memory.metadata, "expires_at": _future(memory.fixed_expiry, change.now)}
+    kept |= {"audience": memory.audience or [], "internal": memory.internal}
     if kept | fields == kept and source.ref in ("", memory.source_ref):
         return Written(Outcome.REPEATED, memory, [])
     if "text" in fields and not rewords:
@@ -144,6 +145,7 @@ class _Batch:
         self.change = change
         self.blocks_of = cache(fingerprints.of_provenance)
         self.source_was_rejected = cache(guards.source_was_rejected)
+        self.audience_notices = cache(readers.audience_notices)
         self.revocations = Revocations()
         self.text_fingerprints = {
             row.pk: fingerprints.matching_memory(change.owner.external_id, row.digest, row.fact_text)
@@ -167,10 +169,21 @@ class _Batch:
         rivals = self._join_chain(row, takes_subject=_takes_subject(change, request))
         if request.is_edit and row.replaces_id and change.get(row.replaces_id).status == Status.CLAIMED:
             rivals = [other for other in rivals if not stays_open(other, change.get(row.replaces_id))]
-        trusted = self._is_trusted(cleaned, row, rivals)
+        repeats = [other for other in self.cache.repeats_of(row) if other.status in LIVE_STATUSES]
+        readers.inherit_readers(change, cleaned, row, [*rivals, *repeats])
+        if request.audience and not request.is_edit:
+            cleaned.notices += self.audience_notices(change.actor.agent_name, tuple(request.audience))
+        rivals, clashes = readers.part_rivals(change, cleaned, row, rivals)
+        trusted = not clashes and self._is_trusted(cleaned, row, rivals)
         duplicate = self._find_repeat(row, rivals, trusted=trusted, dated=known_time is not None)
         # Naming a row to replace makes it a correction, in which case and punctuation count.
         if duplicate and request.supersedes and (request.is_edit or duplicate.text != row.text):
+            duplicate = None
+        if duplicate and not audiences.same_readers(duplicate, row):
+            if actives(rivals) in ([], [duplicate]):
+                # Counting or renewing it would pass this write's details on to the other readers.
+                notices = [*cleaned.notices, readers.ALREADY_WIDER]
+                return Written(Outcome.REPEATED, duplicate, notices, cleaned.redacted)
             duplicate = None
         if duplicate is None and (mark := self._latest_fingerprint(row)):
             observed_since = known_time is not None and known_time >= mark.at
@@ -190,6 +203,8 @@ class _Batch:
             known := self._imported_before(cleaned, row, rivals, duplicate, trusted=trusted)
         ):
             return Written(Outcome.REPEATED, known, cleaned.notices, cleaned.redacted)
+        if clashes and duplicate is None:
+            readers.hold_for_staff(change, cleaned, row, clashes)
         contradicted = actives(rivals)
         outcome, memory = self._store(cleaned, row, rivals, duplicate, trusted=trusted)
         conflicts = outcomes.apply_judgement(change, cleaned, memory, outcome, trusted=trusted)
@@ -212,7 +227,9 @@ class _Batch:
             cleaned.notices,
             cleaned.redacted,
             replaced=[other for other in contradicted if other.status != Status.ACTIVE],
-            conflicts=list(dict.fromkeys(conflicts)),
+            conflicts=[
+                other for other in dict.fromkeys(conflicts) if audiences.may_read(change.actor, other)
+            ],
             paraphrase=duplicate is not None and duplicate.digest != row.digest,
         )
 
@@ -256,7 +273,7 @@ class _Batch:
             reworded = change.get(row.replaces_id) if cleaned.write.rewords and row.replaces_id else None
             cleaned.notices += outcomes.store_trusted(change, row, rivals, reworded)
             for claim in self.cache.repeats_of(row) if row.mode != Mode.REPLACE else ():
-                if claim.status == Status.CLAIMED:
+                if claim.status == Status.CLAIMED and is_within_reach(change.actor, row, claim):
                     change.step(claim, status=Status.SUPERSEDED)
             return Outcome.STORED, row
         was_rejected = self.source_was_rejected(row.source_ref, row.source_address)
@@ -298,11 +315,14 @@ class _Batch:
         elif takes_subject:
             related += cached.sharing(row.slot)
         # A draft can lie in the chain of a page that has since moved to another path.
-        chains: list[UUID] = [m.chain for m in (*actives(related), *related) if not m.is_draft]
+        versions = [m for m in (*actives(related), *related) if not m.is_draft]
+        chains: list[UUID] = [m.chain for m in versions]
         target = self.change.get(row.replaces_id) if row.replaces_id else None
-        if chains:
-            row.chain = chains[0]
-        elif target and (target.slot == row.slot or row.mode == Mode.AUTO):
+        # mem0's clients are given the chain as the id, so it must not be that of a row that they may not read.
+        may_read = partial(audiences.may_read, self.change.actor)
+        if known := next(filter(may_read, versions), None):
+            row.chain = known.chain
+        elif target and may_read(target) and (target.slot == row.slot or row.mode == Mode.AUTO):
             row.chain = target.chain
         elif row.kind != Kind.EPISODIC:
             row.chain = cached.ended_chain(row) or row.chain
@@ -334,9 +354,17 @@ class _Batch:
 
     def _find_repeat(self, row: Memory, rivals: list[Memory], *, trusted: bool, dated: bool) -> Memory | None:
         duplicates = [
-            duplicate for duplicate in self.cache.repeats_of(row) if not dated or _same_event(row, duplicate)
+            duplicate
+            for duplicate in self.cache.repeats_of(row)
+            if (not dated or _same_event(row, duplicate))
+            and audiences.may_read(self.change.actor, duplicate)
+            and audiences.covers(duplicate, row)
         ]
-        claims = [duplicate for duplicate in duplicates if duplicate.status == Status.CLAIMED and not trusted]
+        claims = [
+            duplicate
+            for duplicate in duplicates
+            if duplicate.status == Status.CLAIMED and not trusted and audiences.same_readers(duplicate, row)
+        ]
         if row.is_page:
             claims = [draft for draft in outcomes.own_drafts(row, rivals) if draft in claims]
         return next(iter([*actives(duplicates), *claims]), None)

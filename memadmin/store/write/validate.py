@@ -1,13 +1,13 @@
 """The first steps of the write policy, which need no stored row: validate, redact, screen."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Protocol
 from uuid import UUID
 
-from memadmin.core import hashes, limits, values
+from memadmin.core import audiences, hashes, limits, values
 from memadmin.core.enums import Kind, Mode, Status
 from memadmin.core.errors import Invalid
 from memadmin.core.paths import clean_path
@@ -47,6 +47,10 @@ class Write:
     value: dict[str, Any] | None = None
     # None is the agent's setting or, when it supersedes a row and names no subject, that row's mode.
     mode: Mode | None = None
+    # The agents that may read it; empty is all. None is the agent's default, and no wider than what it replaces.
+    audience: Sequence[str] | None = None
+    # Kept from its owner. None is as what it replaces.
+    internal: bool | None = None
     # From a file: what is already known changes nothing, and no date means "at some time in the past".
     imported: bool = False
     # It had already ended where it came from, so it goes straight to the history and replaces nothing.
@@ -83,6 +87,7 @@ def validate_write(change: Change, write: Write) -> CleanWrite:
     write = replace(
         write,
         path=path,
+        audience=None if write.audience is None else audiences.clean_audience(write.audience) or (),
         text=scrubber.text(write.text, write.subject),
         subject=scrubber.text(write.subject).strip(),
         evidence=scrubber.text(write.evidence),

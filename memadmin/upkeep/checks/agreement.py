@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.conf import settings
 
+from memadmin.core.audiences import covers, same_readers
 from memadmin.core.enums import Mode
 from memadmin.core.fixes import Edit, Op
 from memadmin.core.judge import Fact, Reason, Relation, Subjects, Verdict, compare, fits_model, related_pairs
@@ -22,8 +23,8 @@ _MOST_GROUPS = 10
 
 def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
     for text, rows in stock.pages_by_text.items():
-        if len(rows) > 1:
-            yield _duplicate(("page", text), rows)
+        if len(copies := [row for row in rows if same_readers(row, rows[0])]) > 1:
+            yield _duplicate(("page", text), copies)
     subjects = Subjects.of(stock.policy.subjects)
     distinct = []
     for text, rows in stock.facts_by_text.items():
@@ -42,7 +43,7 @@ def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
         identity, kept_both = tuple(sorted((older.id, newer.id))), _stand_side_by_side(stock, older, newer)
         verdict = compare(facts[first], facts[second], subjects)
         if verdict.relation is Relation.REPEATS:
-            if kept_both and {older.id, newer.id} <= stock.unfolded:
+            if not same_readers(older, newer) or (kept_both and {older.id, newer.id} <= stock.unfolded):
                 continue
             # The one that goes must add nothing to the one that stays.
             if keep_first(older) <= keep_first(newer) and _are_short(older, newer):
@@ -50,7 +51,8 @@ def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
             elif compare(facts[second], facts[first], subjects).relation is Relation.REPEATS:
                 yield _duplicate(identity, sorted((older, newer), key=keep_first))
         elif _is_conflict(verdict, older, newer) and not kept_both:
-            edits = [Edit.of(Op.KEEP, newer), Edit.of(Op.RETRACT, older)]
+            # No fix is offered that would leave some of the older fact's readers with neither.
+            edits = [Edit.of(Op.KEEP, newer), Edit.of(Op.RETRACT, older)] if covers(newer, older) else []
             yield Fault(
                 FindingKind.CONFLICT, identity, [newer, older], {"reason": verdict.reason.value}, edits
             )
@@ -88,7 +90,8 @@ def _copies(rows: list[Row], subjects: Subjects) -> list[list[Row]]:
     for row in rows:
         for group in groups[:_MOST_GROUPS]:
             kept = Fact(group[0].text, group[0].subject)
-            if compare(kept, Fact(row.text, row.subject), subjects).relation is Relation.REPEATS:
+            is_copy = compare(kept, Fact(row.text, row.subject), subjects).relation is Relation.REPEATS
+            if is_copy and same_readers(row, group[0]):
                 group.append(row)
                 break
         else:

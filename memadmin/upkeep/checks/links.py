@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz, process
 
 from memadmin.core import paths
+from memadmin.core.audiences import covers
 from memadmin.core.fixes import Edit, Op
 from memadmin.core.markdown import frontmatter
 from memadmin.core.markdown.index_edits import pointer_line
@@ -29,6 +30,7 @@ def dangling_links(snapshot: OwnerSnapshot) -> Iterator[Fault]:
             starts.append(starts[-1] + len(line) + 1)
         for link in dangling:
             meant = _closest_page(link, page, names)
+            meant = meant if meant and covers(snapshot.pages[meant], page) else None
             edit = _fix_link(
                 page, link, lines[link.line - 1], starts[link.line - 1], seen_on_line[link], meant
             )

@@ -1,4 +1,7 @@
-"""What a model is shown of one owner: active memories and recent events, under short ids, with no names."""
+"""What a model is shown of one owner: active memories and recent events, under short ids, with no names.
+
+It could carry words from one memory into another, so it is shown only what everyone may read.
+"""
 
 import json
 from collections.abc import Iterable
@@ -6,13 +9,17 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from django.db.models import QuerySet
+
+from memadmin.access.actors import owner_actor, reading_as
+from memadmin.core.audiences import is_open_to_all
 from memadmin.core.enums import Status
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.redaction import redact
 from memadmin.core.text.terms import query_terms
 from memadmin.models import Memory, TranscriptEvent
-from memadmin.recall.disputed_links import DisputedLinks
-from memadmin.recall.transcripts import events_for_models, without_orders
+from memadmin.recall.disputed_links import has_withheld_lines
+from memadmin.recall.transcripts import events_for_models, events_visible_to, without_orders
 from memadmin.upkeep.owner_snapshot import OwnerSnapshot, Row
 
 _EVENT_CHARS = 2_000
@@ -39,10 +46,13 @@ class PromptContext:
         """False if anything has been erased or disputed since: the model's words could bring it back."""
         owner = self.snapshot.owner
         owner.refresh_from_db()
-        rows = Memory.objects.filter(pk__in=[row.id for row in self.memories.values()], restricted=False)
-        events = events_for_models(owner, self.snapshot.policy, now).filter(
-            pk__in=[e.pk for e in self.events.values()]
+        rows = Memory.objects.filter(
+            pk__in=[row.id for row in self.memories.values()],
+            restricted=False,
+            audience__isnull=True,
+            internal=False,
         )
+        events = _open_events(self.snapshot, now).filter(pk__in=[e.pk for e in self.events.values()])
         return (
             not owner.hidden_from_agents
             and set(rows.values_list("pk", "digest"))
@@ -56,11 +66,15 @@ def build_prompt_context(snapshot: OwnerSnapshot, room: int) -> PromptContext:
     prompt = PromptContext(snapshot)
     event_lines = _add_events(prompt, room // 2)
     room -= sum(_size(line) for line in event_lines)
-    active = [row for row in snapshot.rows if row.status == Status.ACTIVE and not row.restricted]
+    active = [
+        row
+        for row in snapshot.rows
+        if row.status == Status.ACTIVE and not row.restricted and is_open_to_all(row)
+    ]
     for row in _most_relevant_first(active, prompt.events.values()):
         if len(row.text) + _LEAST_BYTES > room:
             continue
-        if row.path == INDEX_PATH and DisputedLinks(snapshot.owner.pk).line_numbers(row.text):
+        if row.path == INDEX_PATH and has_withheld_lines(snapshot.owner, row.text):
             continue
         # A memory is shown whole or not at all, and never one that today's patterns would redact.
         name = f"m{len(prompt.memories) + 1}"
@@ -76,9 +90,15 @@ def build_prompt_context(snapshot: OwnerSnapshot, room: int) -> PromptContext:
     return prompt
 
 
+def _open_events(snapshot: OwnerSnapshot, now: datetime) -> QuerySet[TranscriptEvent]:
+    owner = snapshot.owner
+    open_to_all = (events_visible_to(reader, owner) for reader in (reading_as(""), owner_actor(owner)))
+    return events_for_models(owner, snapshot.policy, now).filter(*open_to_all)
+
+
 def _add_events(prompt: PromptContext, room: int) -> list[str]:
     snapshot = prompt.snapshot
-    events = events_for_models(snapshot.owner, snapshot.policy, snapshot.now).exclude(text="")
+    events = _open_events(snapshot, snapshot.now).exclude(text="")
     chosen = []
     for event in events.order_by("-stored_at", "-id")[: room // _LEAST_BYTES].iterator(100):
         text = without_orders(event, _shortened(redact(event.text, snapshot.policy.redact).text))

@@ -11,6 +11,7 @@ from django.db import transaction
 
 from memadmin.audit.actions import Action
 from memadmin.core import paths
+from memadmin.core.audiences import is_open_to_all
 from memadmin.core.enums import Kind
 from memadmin.core.errors import Invalid, Problem
 from memadmin.core.fixes import Edit, Op
@@ -91,6 +92,7 @@ class EditBuilder:
         copies = (
             self.snapshot.facts_by_text.get(text_key(target.text), []) if len(target.text.split()) > 1 else []
         )
+        copies = [row for row in copies if is_open_to_all(row)]
         kept, *others = self.rows = list(copies) if target in copies else [target]
         return [Edit.rewriting(kept, text), *(Edit.of(Op.FOLD, row, optional=True) for row in others)]
 
