@@ -28,6 +28,8 @@ from memadmin.transfer.records import NO_COLUMN, LeftOut, NeedsChoice, Options, 
 
 _BATCH_ROWS = 500
 _BATCH_BYTES = 4 * limits.MIB
+# Once so many rows are unreadable, and they outnumber the others, the rest of the file is not read.
+MOST_UNREADABLE = 10_000
 _ODD_OWNERS_SHOWN = 5
 _FORMATTED_NUMBER = re.compile(r"\d+[.,]0+|\d{1,3}(?:[,.\s]\d{3})+")
 _NO_OWNER = "It names no owner. Give one (--owner) for the rows that lack one."
@@ -139,16 +141,22 @@ class RecordSpool:
         self._used_default_owner = False
         # The columns that look like an owner, in rows that name none.
         self._instead_of_owner: dict[str, None] = {}
+        unreadable = 0
         for item in detect.read(content, self.context):
             dates.note_place(item.place)
-            if isinstance(item, LeftOut):
-                self.left_out.append(item)
-            else:
-                try:
-                    self._add(item, self._options)
-                except (Unreadable, Invalid) as problem:
-                    self.left_out.append(LeftOut(item.place, RowOutcome.UNREADABLE, str(problem)))
+            if row := item if isinstance(item, LeftOut) else self._try_to_add(item):
+                self.left_out.append(row)
+                unreadable += row.outcome is RowOutcome.UNREADABLE
+            if unreadable > max(MOST_UNREADABLE, self.count):
+                self._check_whole(self._options, gave_up=True)
             advance()
+
+    def _try_to_add(self, record: Record) -> LeftOut | None:
+        try:
+            self._add(record, self._options)
+        except (Unreadable, Invalid) as problem:
+            return LeftOut(record.place, RowOutcome.UNREADABLE, str(problem))
+        return None
 
     def _add(self, record: Record, options: Options) -> None:
         people = {
@@ -235,7 +243,7 @@ class RecordSpool:
             # It keeps its place under the id as well, or a sync would take that for gone.
             self._scratch.execute("INSERT INTO other_keys VALUES (?, ?)", (record.owner, record.key))
 
-    def _check_whole(self, options: Options) -> None:
+    def _check_whole(self, options: Options, *, gave_up: bool = False) -> None:
         self.context.columns.check_chosen()
         differing = self._scratch.execute(_SEVERAL_PEOPLE).fetchall()
         if not options.owner_column:
@@ -251,9 +259,10 @@ class RecordSpool:
         unreadable = [row for row in self.left_out if row.outcome is RowOutcome.UNREADABLE]
         if not self.count and any(row.cause == _NO_OWNER for row in unreadable):
             raise Invalid("Nothing in this names an owner. Say whose memories they are (--owner ID).")
-        if unreadable and (options.strict or not self.count):
+        if unreadable and (options.strict or gave_up or not self.count):
             first, others = unreadable[0], len(unreadable) - 1
             more = f" {others:,} more cannot be read." if others else ""
+            more += " That is most rows so far, so the rest was not looked at." if gave_up else ""
             raise Invalid(f"Nothing was imported. Cannot read {first.place}: {first.cause}{more}")
         if not self.count and not self.left_out and self.context.format != "memadmin":
             raise Invalid("There is nothing to import: it has no rows or files.")

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memadmin.core.errors import Invalid
+from memadmin.transfer import spool
 from memadmin.transfer.files.dates import Dates
 from memadmin.transfer.records import Unreadable
 from tests.fixtures.imports import held, left_out
@@ -56,6 +57,15 @@ def test_each_row_that_cannot_be_read_is_named_and_the_rest_are_kept(load):
     assert held("text") == [('"Bo" is his nickname',), ("Café",)]
     assert left_out(report) == [(f"line {line}", "unreadable") for line in (2, 3, 6, 7, 8, 9, 10)]
     assert "'last week'" in report.left_out[2].cause
+
+
+def test_reading_stops_once_most_rows_are_unreadable(load, monkeypatch):
+    monkeypatch.setattr(spool, "MOST_UNREADABLE", 5)
+    with pytest.raises(Invalid, match=r"line 3: .* 5 more cannot be read\. That is most rows so far"):
+        load("owner,text\nana,Runs\n" + "ana,\n" * 100)
+    assert held() == []
+    report = load("owner,text\n" + "".join(f"ana,Owns lamp {number}\nana,\n" for number in range(8)))
+    assert (len(held()), len(report.left_out)) == (8, 8)
 
 
 def test_strict_imports_nothing_if_a_row_cannot_be_read(load):
