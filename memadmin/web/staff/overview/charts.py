@@ -36,7 +36,7 @@ class Chart:
     grid: list[tuple[int, str]]
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     """Positions are percentages, so that the chart's text keeps its size at any width."""
     return f"{share * 100:.2f}%"
 
@@ -53,7 +53,7 @@ def arrivals_chart(days: Sequence[Day]) -> Chart:
 
     def bar(series: str, left: float, value: int, base: int = 0) -> Bar:
         shares = (left, 1 - (base + value) / top, width * 0.32, value / top)
-        return Bar(series, *map(_percent, shares))
+        return Bar(series, *map(percent, shares))
 
     def slot(position: int, day: Day) -> Slot:
         left = position * width
@@ -64,11 +64,11 @@ def arrivals_chart(days: Sequence[Day]) -> Chart:
             bar("rejected", left + width * 0.53, day.rejected, base=day.by_rules + day.approved),
         ]
         is_labelled = (len(days) - 1 - position) % LABEL_EVERY == 0
-        return Slot(day, _percent(left), _percent(width), _percent(left + width / 2), is_labelled, bars)
+        return Slot(day, percent(left), percent(width), percent(left + width / 2), is_labelled, bars)
 
     return Chart(
         slots=[slot(position, day) for position, day in enumerate(days)],
-        grid=[(line * step, _percent(1 - line / GRID_LINES)) for line in range(GRID_LINES + 1)],
+        grid=[(line * step, percent(1 - line / GRID_LINES)) for line in range(GRID_LINES + 1)],
     )
 
 
@@ -88,6 +88,6 @@ def shares_of(counts: Sequence[int]) -> list[Share]:
         percents[place] += 1
     starts = accumulate(counts, initial=0)
     return [
-        Share(_percent(start / total), _percent(part / total), percent)
-        for start, part, percent in zip(starts, counts, percents, strict=False)
+        Share(percent(start / total), percent(part / total), whole)
+        for start, part, whole in zip(starts, counts, percents, strict=False)
     ]

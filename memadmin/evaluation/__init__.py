@@ -1,0 +1,1 @@
+"""Runs a team's own tasks with and without memory."""

@@ -1,0 +1,1 @@
+"""The Insights screen, and the tasks that are saved for evaluations."""
