@@ -12,7 +12,7 @@ from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.policy import USER_SOURCE
 from memadmin.core.redaction import redact
 from memadmin.core.sources import Source
-from memadmin.models import Memory, NoteKind, ReviewNote
+from memadmin.models import EditKind, Memory, NoteKind, OwnerEdit, ReviewNote
 from memadmin.privacy.permissions import require_the_owner
 from memadmin.privacy.requests import NOTE_CHARS
 from memadmin.store import lifecycle
@@ -72,6 +72,8 @@ def correct_memory(actor: Actor, memory_id: UUID | str, text: str, seen: str = "
         if (impact := get_claim_impact(old, change.now)).rivals:
             impact.plan.require_seen(seen)
         written = edit(change, old, Source(USER_SOURCE), text=text)
+        if change.touched:
+            OwnerEdit.objects.log(EditKind.CORRECTED, [old.agent_id], change.now)
         if written.outcome == Outcome.STORED and written.memory.status == Status.ACTIVE:
             lifecycle.set_restricted(change, written.memory, False)
         return written
@@ -82,6 +84,8 @@ def dispute_memory(actor: Actor, memory_id: UUID | str, reason: str = "") -> Mem
     limits.check_text("reason", reason, NOTE_CHARS)
     with owner_transaction(actor, require_the_owner(actor), Action.MEMORY_DISPUTE) as change:
         memory = lifecycle.set_restricted(change, change.get(memory_id), True)
+        if change.touched:
+            OwnerEdit.objects.log(EditKind.DISPUTED, [memory.agent_id], change.now)
         if text := redact(reason.strip(), change.policy.redact).text:
             ReviewNote.objects.create(
                 owner=change.owner, memory=memory, kind=NoteKind.DISPUTE, text=text, at=change.now
