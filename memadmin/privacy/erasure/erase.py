@@ -9,8 +9,9 @@ from memadmin.access.lookups import NO_SUCH_MEMORY, lock_or_create_owner, lock_o
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind
 from memadmin.core.errors import Conflict, NotFound
-from memadmin.models import Erasure, ErasureScope, LedgerPlace, Owner, RuleReview, Stage
+from memadmin.models import EditKind, Erasure, ErasureScope, LedgerPlace, Owner, OwnerEdit, RuleReview, Stage
 from memadmin.privacy import receipts, requests
 from memadmin.privacy.erasure import shared_rules
 from memadmin.privacy.erasure.delete import (
@@ -84,6 +85,8 @@ def _erase_owner(
     counts = delete_owner(owner, request.pk)
     entry = receipts.entry_for(actor, request, now, counts if was_known else {}, target)
     receipt = receipts.issue_receipt(entry)
+    if actor.kind is ActorKind.OWNER:
+        OwnerEdit.objects.log(EditKind.DELETED_ALL, [None], now)
     record(actor, Action.OWNER_ERASE, owner=owner, target=receipt, counts=entry.counts)
     append_entry(place, entry)
     return receipt
@@ -119,6 +122,8 @@ def erase_memories(
             counts = delete_memories(change, plan, request.pk)
             entry = receipts.entry_for(actor, request, change.now, counts, target)
             receipt = receipts.issue_receipt(entry)
+            if actor.kind is ActorKind.OWNER:
+                OwnerEdit.objects.log(EditKind.DELETED, [row.agent_id for row in chosen], change.now)
             change.note(receipt, memories=[row.pk for row in chosen], counts=entry.counts)
         append_entry(place, entry)
     return receipt
