@@ -18,6 +18,7 @@ UPKEEP_JOB = "memadmin.upkeep.rounds.run_upkeep"
 # Each job's name, with the seconds from the end of one run to the next. A job is a function that takes an actor.
 SCHEDULE = {
     "memadmin.audit.sealing.seal": 10,
+    "memadmin.insights.figures.update_insights": 300,
     "memadmin.operations.digest.send_digests": 900,
     "memadmin.operations.tidying.tidy": 3600,
     "memadmin.operations.webhooks.deliver_due": 2 if WEBHOOK_URL else 10,
