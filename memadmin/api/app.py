@@ -18,6 +18,7 @@ from memadmin.api.review import claims, decisions, questions
 from memadmin.api.routes import (
     conversations,
     erasures,
+    feedback,
     memories,
     owners,
     pages,
@@ -71,6 +72,7 @@ api.add_decorator(with_strict_query)
 api.add_decorator(idempotency.with_idempotency)
 api.add_router("", conversations.router, tags=["conversations"])
 api.add_router("", erasures.router, tags=["erasures"])
+api.add_router("", feedback.router, tags=["feedback"])
 api.add_router("", memories.router, tags=["memories"])
 api.add_router("", owners.router, tags=["owners"])
 api.add_router("", pages.router, tags=["pages"])

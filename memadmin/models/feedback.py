@@ -73,6 +73,9 @@ class Feedback(Identified):
             ),
         ]
 
+    def reopen(self) -> None:
+        self.cause, self.decided_at, self.decided_by_id, self.operation = "", None, None, None
+
 
 class FeedbackComment(Identified):
     """Untrusted words about a run. They are for staff, and never given to a model."""

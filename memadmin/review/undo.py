@@ -16,7 +16,7 @@ from memadmin.models import AuditEvent, Memory, Owner, Transition
 from memadmin.models.base import new_id
 from memadmin.store import undo as store
 from memadmin.store.change import owner_transaction
-from memadmin.store.delete import reopen_findings, reopen_spot_checks
+from memadmin.store.delete import reopen_feedback, reopen_findings, reopen_spot_checks
 from memadmin.store.plan import Plan, Step
 
 RECENT_DAYS, RECENT_ROWS = 30, 50
@@ -149,6 +149,7 @@ def _undo_for(actor: Actor, owner: Owner, operation: UUID, plan: Plan, reversal:
             store.undo_transitions(change, operation, plan.stamp)
             reopen_findings(change, operation)
             reopen_spot_checks(change, operation)
+            reopen_feedback(change, operation)
     except (Conflict, NotFound) as refusal:
         return refusal
     return change.applied

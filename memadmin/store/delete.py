@@ -13,12 +13,15 @@ from django.db.models.functions import Concat, Replace, Trim
 
 from memadmin.models import (
     DREAMT,
+    Cause,
+    Feedback,
     Finding,
     FindingStatus,
     Memory,
     Owner,
     Recall,
     SpotCheck,
+    Suspect,
     Transition,
 )
 from memadmin.store import passages
@@ -157,3 +160,19 @@ def reopen_spot_checks(change: Change, operation: UUID) -> None:
     SpotCheck.objects.filter(owner=change.owner, operation=operation).update(
         wrong=None, answered_at=None, answered_by=None, operation=None
     )
+
+
+def reopen_feedback(change: Change, operation: UUID) -> None:
+    """The operation that decided a bad run has been undone. The run waits again, unless it has another culprit."""
+    blamed = Suspect.objects.filter(owner=change.owner, operation=operation)
+    runs = set(blamed.values_list("run", flat=True))
+    blamed.filter(named=False).delete()
+    blamed.update(blamed_at=None, operation=None)
+    decided = Feedback.objects.filter(owner=change.owner).exclude(decided_at=None)
+    for feedback in decided.filter(Q(operation=operation) | Q(run__in=runs, cause=Cause.MEMORY)):
+        other = Suspect.objects.culprits().filter(run=feedback.run_id).order_by("blamed_at").last()
+        if other and feedback.run_id in runs:
+            feedback.operation = other.operation
+        else:
+            feedback.reopen()
+        feedback.save()

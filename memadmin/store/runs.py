@@ -13,7 +13,7 @@ from memadmin.access.lookups import lock_owner
 from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.models import Feedback, Owner, Recall, Run, sql
+from memadmin.models import Feedback, Owner, Recall, Run, RunOutcome, sql
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.triage.exposure import OWN_SOURCES, is_marked
@@ -160,6 +160,27 @@ def given_to(run: Run) -> Given:
         if call.prompt_bytes is not None:
             given.prompt_bytes = max(given.prompt_bytes or 0, call.prompt_bytes)
     return given
+
+
+def open_feedback(change: Change, run: Run) -> Feedback:
+    """The run's feedback or, if it has none, a new row for `save_feedback`."""
+    feedback = Feedback.objects.filter(run=run).first() or Feedback(
+        owner=change.owner, agent_id=run.agent_id, run_started_at=run.started_at, at=change.now
+    )
+    feedback.run = run
+    return feedback
+
+
+def save_feedback(feedback: Feedback) -> None:
+    """It goes when nothing is left of it: no report, no flag and no decision."""
+    run, is_kept = feedback.run, bool(feedback.reported or feedback.flagged or feedback.decided_at)
+    mark_run(run, has_feedback=is_kept)
+    if not is_kept:
+        Feedback.objects.filter(run=run).delete()
+        return
+    feedback.outcome = RunOutcome.BAD if feedback.flagged else feedback.reported or feedback.outcome
+    feedback.save()
+    summarise_log(run)
 
 
 def summarise_log(run: Run) -> None:

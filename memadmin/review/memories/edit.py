@@ -60,7 +60,7 @@ class StatusChange:
 def add_memory(actor: Actor, owner_id: UUID, statement: MemoryInput) -> WriteResult:
     actor.require_reviewer()
     with owner_transaction(actor, get_owner(actor, owner_id), Action.MEMORY_ADD) as change:
-        return _save(change, statement, corrected=None)
+        return save_statement(change, statement, corrected=None)
 
 
 def correct_memory(actor: Actor, memory_id: UUID, statement: MemoryInput) -> WriteResult:
@@ -68,7 +68,7 @@ def correct_memory(actor: Actor, memory_id: UUID, statement: MemoryInput) -> Wri
     with owner_transaction(actor, get_memory(actor, memory_id).owner, Action.MEMORY_CORRECT) as change:
         memory = change.get(memory_id)
         check_correctable(memory, memory.status)
-        return _save(change, statement, corrected=memory)
+        return save_statement(change, statement, corrected=memory)
 
 
 def check_correctable(memory: Memory, status: str) -> None:
@@ -92,7 +92,7 @@ def plan_correction(actor: Actor, memory: Memory) -> Plan:
     return Plan.of(Step.between(row, row.status, Status.SUPERSEDED) for row in rivals)
 
 
-def _save(change: Change, statement: MemoryInput, corrected: Memory | None) -> WriteResult:
+def save_statement(change: Change, statement: MemoryInput, corrected: Memory | None) -> WriteResult:
     given = {
         "text": statement.text,
         "subject": KEEP if statement.subject is None else statement.subject,

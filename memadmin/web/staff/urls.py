@@ -18,6 +18,7 @@ from memadmin.web.staff import (
 )
 from memadmin.web.staff.claims import card_views, detail_views, list_views, today_views
 from memadmin.web.staff.decorators import auditor_view
+from memadmin.web.staff.feedback import views as feedback_views
 from memadmin.web.staff.imports import views as import_views
 from memadmin.web.staff.memories import views as memory_views
 from memadmin.web.staff.overview import views as overview
@@ -72,6 +73,14 @@ urlpatterns = [
     path("sources/block/", sources.block, name="source_block"),
     path("sources/<grouping:by>/<uuid:example_id>/", sources.source_detail, name="source"),
     path("sources/<grouping:by>/<uuid:example_id>/revoke/", sources.revoke, name="source_revoke"),
+    # Bad runs
+    path("feedback/", feedback_views.bad_runs, name="bad_runs"),
+    path("runs/<uuid:run_id>/feedback/", feedback_views.feedback, name="feedback"),
+    path("runs/<uuid:run_id>/feedback/flag/", feedback_views.flag, name="feedback_flag"),
+    path("runs/<uuid:run_id>/feedback/unflag/", feedback_views.unflag, name="feedback_unflag"),
+    path("runs/<uuid:run_id>/feedback/blame/<uuid:memory_id>/", feedback_views.blame, name="feedback_blame"),
+    path("runs/<uuid:run_id>/feedback/close/", feedback_views.close, name="feedback_close"),
+    path("runs/<uuid:run_id>/feedback/undo/<uuid:operation_id>/", feedback_views.undo, name="feedback_undo"),
     # Claims
     path("claims/", list_views.claims, name="claims"),
     path("claims/bulk/", list_views.decide_many, name="claims_bulk"),

@@ -1,0 +1,1 @@
+"""From a bad run to the memory behind it."""

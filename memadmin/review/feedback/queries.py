@@ -1,0 +1,76 @@
+"""Lists and counts of feedback, for staff."""
+
+from collections import Counter
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Left
+
+from memadmin.core.actors import Actor
+from memadmin.models import EXCERPT_CHARS, Feedback, FeedbackComment, Memory, Recall, Run, Suspect
+from memadmin.models.feedback import FeedbackQuerySet
+from memadmin.review.memories.history import Use, uses_in
+from memadmin.store.runs import recalls_of
+
+NEWEST_FIRST = ("-at", "-id")
+
+
+def all_feedback(actor: Actor) -> FeedbackQuerySet:
+    """With what a list shows: the run, its owner and agent, and the start of the latest `comment`."""
+    actor.require_staff()
+    latest = FeedbackComment.objects.filter(run=OuterRef("run")).order_by("-pk")
+    comment = Subquery(latest.values_list(Left("text", EXCERPT_CHARS))[:1])
+    return Feedback.objects.select_related("run", "owner", "agent", "decided_by").annotate(comment=comment)
+
+
+def waiting(actor: Actor) -> FeedbackQuerySet:
+    """Newest first: its conversation is still kept, and a wrong memory is still being given out."""
+    return all_feedback(actor).waiting().order_by(*NEWEST_FIRST)
+
+
+def next_waiting(actor: Actor, passed: Collection[UUID]) -> UUID | None:
+    """The id of a run that is not among `passed`."""
+    return waiting(actor).exclude(run__in=passed).values_list("run", flat=True).first()
+
+
+def waiting_after(actor: Actor, run_id: UUID) -> UUID | None:
+    """The run below this one in the list. Past the end, it starts again from the top."""
+    others = waiting(actor).exclude(run=run_id).values_list("run", flat=True)
+    here = Feedback.objects.filter(run=run_id).first()
+    below = here and others.filter(Q(at__lt=here.at) | Q(at=here.at, pk__lt=here.pk)).first()
+    return below or others.first()
+
+
+def comments_on(actor: Actor, run: Run) -> list[FeedbackComment]:
+    actor.require_staff()
+    return list(run.comments.select_related("author").order_by("pk"))
+
+
+def namesakes_of(actor: Actor, run: Run) -> QuerySet[Run]:
+    """Other agents' runs of this name, which are parts of the same conversation."""
+    actor.require_staff()
+    return run.owner.runs.filter(name=run.name).exclude(pk=run.pk).select_related("agent").order_by("pk")
+
+
+def other_runs_given(actor: Actor, memory: Memory, run: Run) -> tuple[list[Use], int]:
+    actor.require_staff()
+    return uses_in(_giving(memory).exclude(run=run))
+
+
+def outcomes_of(actor: Actor, memory: Memory) -> Counter[str]:
+    """Of the runs that were given a memory, or whose feedback names it."""
+    actor.require_staff()
+    runs = {*_giving(memory).filter(run__has_feedback=True).values_list("run", flat=True)}
+    runs.update(memory.suspicions.values_list("run", flat=True))
+    rows = Feedback.objects.filter(owner=memory.owner_id).values_list("run", "outcome") if runs else ()
+    return Counter(outcome for run, outcome in rows if run in runs)
+
+
+def culprits(actor: Actor) -> QuerySet[Suspect]:
+    actor.require_staff()
+    return Suspect.objects.culprits()
+
+
+def _giving(memory: Memory) -> QuerySet[Recall]:
+    return recalls_of(memory.owner_id, [memory.pk]).filter(at__gte=memory.written_at)
