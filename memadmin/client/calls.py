@@ -237,6 +237,18 @@ def search_transcripts(
     return _call("POST", "/transcripts/search", shapes.FoundEvents, locals(), reads=True)
 
 
+def send_feedback(
+    outcome: Literal["good", "bad"],
+    *,
+    run: str,
+    owner: str | None = None,
+    comment: str | None = None,
+    memories: Sequence[str] | None = None,
+) -> Call[shapes.Feedback]:
+    """Say how a run turned out. Staff look into a bad one; no memory changes until they do."""
+    return _call("POST", "/feedback", shapes.Feedback, locals())
+
+
 def add_conversation(
     messages: Sequence[Any],
     *,

@@ -210,6 +210,13 @@ class Appended(Reply):
     notices: list[str]
 
 
+class Feedback(Reply):
+    run: str
+    outcome: str
+    review_url: str
+    notices: list[str]
+
+
 class WrittenFact(Reply):
     id: str
     outcome: str

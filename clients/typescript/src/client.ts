@@ -40,6 +40,8 @@ export class Memadmin {
   appendTranscript = this.#call("post", "/transcripts");
   /** Search raw history, which nobody has reviewed. */
   searchTranscripts = this.#call("post", "/transcripts/search", { reads: true });
+  /** Say how a run turned out. Staff look into a bad one; no memory changes until they do. */
+  sendFeedback = this.#call("post", "/feedback");
 
   /** Write a JSON object as the fact with this key. */
   putValue = this.#call("put", "/values");

@@ -84,6 +84,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/feedback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Send Feedback
+         * @description Say how a run turned out. It replaces an earlier report, and changes no memory. Needs `write`.
+         */
+        post: operations["send_feedback"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/memories": {
         parameters: {
             query?: never;
@@ -895,6 +915,40 @@ export interface components {
              */
             label: string;
         };
+        /** FeedbackIn */
+        FeedbackIn: {
+            /**
+             * Owner
+             * @description The host's id for the owner. A key that is bound to one may leave it out.
+             */
+            owner?: string | null;
+            /** Run */
+            run: string;
+            outcome: components["schemas"]["RunOutcome"];
+            /**
+             * Comment
+             * @description For staff. It is redacted, and never given to a model.
+             */
+            comment?: string | null;
+            /**
+             * Memories
+             * @description The ids of up to 200 memories that the feedback is about.
+             */
+            memories?: string[] | null;
+        };
+        /** FeedbackOut */
+        FeedbackOut: {
+            /** Run */
+            run: string;
+            outcome: components["schemas"]["RunOutcome"];
+            /**
+             * Review Url
+             * @description The page where staff see what the run was given.
+             */
+            review_url: string;
+            /** Notices */
+            notices: string[];
+        };
         /** FileIn */
         FileIn: {
             /**
@@ -1516,6 +1570,11 @@ export interface components {
             /** Owner */
             owner: string;
         };
+        /**
+         * RunOutcome
+         * @enum {string}
+         */
+        RunOutcome: "good" | "bad";
         /** SourceIn */
         SourceIn: {
             /**
@@ -2001,6 +2060,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ErasureOut"];
+                };
+            };
+            /** @description A refusal: match on `code`. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    send_feedback: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A retry with the same key, within an hour, gets the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FeedbackIn"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedbackOut"];
                 };
             };
             /** @description A refusal: match on `code`. */

@@ -3,7 +3,7 @@
 import ast
 import json
 from datetime import datetime, timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Query
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from memadmin.access.api_keys import actor_for_header
 from memadmin.access.lookups import owner_id_for
 from memadmin.access.site_url import absolute_url
+from memadmin.agent.feedback import rate_memory
 from memadmin.api.app import add_exception_handlers
 from memadmin.api.auth import ApiRequest
 from memadmin.api.mem0 import reading, writing
@@ -22,12 +23,15 @@ from memadmin.api.responses import json_response, problem_json
 from memadmin.api.schemas import Input
 from memadmin.conversations import operations as conversations
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Scope
 from memadmin.core.errors import Invalid, NotFound
 from memadmin.core.sources import Source
+from memadmin.models import RunOutcome
 from memadmin.store.write.pipeline import Write
 
 MOST_ROWS = 1_000
 _MOST_FILTER_CHARS = 2_000
+_OUTCOMES = {"POSITIVE": RunOutcome.GOOD, "NEGATIVE": RunOutcome.BAD, "VERY_NEGATIVE": RunOutcome.BAD}
 
 
 def authenticate(request: HttpRequest) -> Actor:
@@ -87,6 +91,12 @@ class UpdateIn(Harmless, Readers):
     metadata: dict[str, Any] | None = None
     timestamp: float | str | None = None
     expiration_date: str | None = None
+
+
+class RatingIn(Harmless):
+    memory_id: str
+    feedback: Literal["POSITIVE", "NEGATIVE", "VERY_NEGATIVE"] | None = None
+    feedback_reason: str | None = None
 
 
 class ListIn(ScopeIds):
@@ -258,6 +268,23 @@ def history(request: ApiRequest, memory_id: str) -> HttpResponse:
     return json_response(reading.get_history(request.auth, memory_id))
 
 
+@api.post("/v1/feedback/")
+def feedback(request: ApiRequest, body: RatingIn) -> HttpResponse:
+    request.auth.require_scope(Scope.WRITE)
+    outcome = None if body.feedback is None else _OUTCOMES[body.feedback]
+    versions = list(reading.versions_of(request.auth, body.memory_id))
+    reply = rate_memory(request.auth, versions, outcome, body.feedback_reason)
+    message = " ".join(["Recorded.", *reply["notices"]]) if reply else "This memory has no feedback now."
+    return json_response(
+        {
+            "id": body.memory_id,
+            "feedback": body.feedback,
+            "message": message,
+            "review_url": reply and reply["review_url"],
+        }
+    )
+
+
 @api.get("/v1/entities/")
 def users(request: ApiRequest, page: Query[Page]) -> HttpResponse:
     owners = reading.users(request.auth)
@@ -287,5 +314,5 @@ def delete_users(request: ApiRequest, kind: str, name: str) -> HttpResponse:
 
 
 def not_covered(_request: HttpRequest, **_path: str) -> HttpResponse:
-    covered = "add, search, get, get_all, update, delete, delete_all, history, users, delete_users and events"
+    covered = "add, search, get, get_all, update, delete, delete_all, history, feedback, users, delete_users and events"
     return problem_json(NotFound(f"memadmin does not have this call of mem0's. It has {covered}."))

@@ -30,6 +30,7 @@ def decided(world):
 
 ROWS = [
     Row("api:send_feedback", "POST", WRITE, data=lambda w: {"owner": "ana", "run": "r", "outcome": "bad"}),
+    Row("mem0:feedback", "POST", WRITE, data=lambda w: {"memory_id": str(with_suspect(w)["memory_id"])}),
     Row("bad_runs", "GET", STAFF),
     Row("feedback", "GET", STAFF, bad_run),
     Row("feedback_flag", "POST", REVIEWERS, bad_run),
