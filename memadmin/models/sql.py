@@ -41,9 +41,9 @@ def one_of(column: str, values: Collection[object]) -> tuple[str, list[object]]:
     return f"{column} IN ({marks(values)})", list(values)
 
 
-def visible_to(agent: Actor, column: str = "audience") -> tuple[str, list[object]]:
-    """`base.visible_to` for an agent: a condition and its parameters."""
-    return in_audience(column, database().vendor), [agent.agent_name]
+def visible_to(actor: Actor, column: str = "audience") -> tuple[str, list[object]]:
+    """`base.visible_to` for an agent or staff: a condition and its parameters."""
+    return (in_audience(column, database().vendor), [actor.agent_name]) if actor.is_agent else ("true", [])
 
 
 def rows(statement: str, params: Iterable[object] = (), *, same_plan: bool = True) -> list[tuple[Any, ...]]:

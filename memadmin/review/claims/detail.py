@@ -144,7 +144,7 @@ def get_claim_detail(
         picked=picked,
         merged=_merged(claim, replaced[0] if replaced else None, typed, base) if claim.is_draft else None,
         rivals=[(row, row in impact.closed) for row in rivals],
-        similar=_similar(claim, replaced, now) if is_claimed_fact else [],
+        similar=_similar(actor, claim, replaced, now) if is_claimed_fact else [],
         record=_track_record(claim, now),
         repeaters=list(repeaters.annotate(times=Count("pk")).order_by("-times")[:SHOWN]),
         notes=list(claim.notes.select_related("author").order_by("at", "pk")),
@@ -158,8 +158,8 @@ def _merged(draft: Memory, page: Memory | None, typed: Rewording | None, base: U
     return drafts.rebase_edit(draft, page, keep_line_endings(merged.text, typed.text), base)
 
 
-def _similar(claim: Memory, shown: list[Memory], now: datetime) -> list[Memory]:
-    hits = search(claim.owner, f"{claim.subject} {claim.text}", now, limit=4 * SHOWN).active
+def _similar(actor: Actor, claim: Memory, shown: list[Memory], now: datetime) -> list[Memory]:
+    hits = search(actor, claim.owner, f"{claim.subject} {claim.text}", now, limit=4 * SHOWN).active
     facts = (hit.memory for hit in hits if hit.memory.kind == Kind.SEMANTIC and not hit.memory.is_page)
     return [fact for fact in facts if fact not in shown][:SHOWN]
 
