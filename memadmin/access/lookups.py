@@ -10,11 +10,12 @@ from django.db.models.lookups import Contains
 
 from memadmin.core import limits
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Invalid, NotFound
+from memadmin.core.errors import Invalid, NotFound, Unavailable
 from memadmin.models import Memory, Owner, sql
 
 NO_SUCH_MEMORY = "There is no such memory. It may have been erased, or belong to another owner."
 MAX_WORDS = 20
+_MOST_LOOKUPS = 5
 
 
 def parse_id(raw: UUID | str, missing: str) -> UUID:
@@ -27,7 +28,9 @@ def parse_id(raw: UUID | str, missing: str) -> UUID:
 
 def get_owner(actor: Actor, owner_id: UUID | str) -> Owner:
     missing = "There is no such owner. They may have been erased."
-    owner = Owner.objects.visible_to(actor).filter(pk=parse_id(owner_id, missing)).first()
+    everyone, pk = Owner.objects.visible_to(actor), parse_id(owner_id, missing)
+    merged_into = Owner.with_merged.filter(pk=pk).values("merged_into")
+    owner = everyone.filter(pk=pk).first() or everyone.filter(pk__in=merged_into).first()
     if owner is None:
         raise NotFound(missing)
     return owner
@@ -55,14 +58,32 @@ def owner_id_for(actor: Actor, named: str | None) -> str:
 
 
 def find_owner(external_id: str) -> Owner | None:
-    return sql.first(Owner, "WHERE external_id = %s", [external_id])
+    """By any of their ids."""
+    return _person("external_id", external_id, "")
 
 
 def lock_owner(owner: Owner | str) -> Owner | None:
-    """Reload the owner and lock their row until the transaction ends. SQLite locks the whole database."""
-    column, value = ("external_id", owner) if isinstance(owner, str) else ("id", owner.pk)
+    """Reload the owner and lock their row until the transaction ends. SQLite locks the whole database.
+
+    It follows the id by which they were found, so after a merge or a split it may give another row.
+    """
     lock = " FOR UPDATE" if sql.database().vendor == "postgresql" else ""
-    return sql.first(Owner, f"WHERE {column} = %s{lock}", [value])
+    if isinstance(owner, str):
+        return _person("external_id", owner, lock)
+    return _person("id", owner.reached_by or owner.pk, lock)
+
+
+def _person(column: str, value: UUID | str, lock: str) -> Owner | None:
+    holder = f"SELECT coalesce(merged_into_id, id) FROM memadmin_owner WHERE {column} = %s"
+    # A second time if a merge or a split committed while this waited for the lock.
+    for _ in range(_MOST_LOOKUPS):
+        owner = sql.first(Owner, f"WHERE id = ({holder}){lock}", [value])
+        if owner is None or (owner.merged_into_id is None and getattr(owner, column) == value):
+            return owner
+        if linked := [pk for name, pk in owner.linked_ids.items() if value in (name, UUID(pk))]:
+            owner.reached_by = UUID(linked[0])
+            return owner
+    raise Unavailable("This owner's ids are being merged or split. Try again.")
 
 
 def lock_or_create_owner(external_id: str, now: datetime) -> Owner:

@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Q
 
 from memadmin.core.enums import Mode
-from memadmin.models.base import Addressed, AudienceField, Identified, choices
+from memadmin.models.base import Addressed, AudienceField, Filed, Identified, choices
 
 # A conversation that is sent with no run name gets one that starts with this.
 UNNAMED_RUN = "unnamed-"
@@ -31,6 +31,8 @@ class ApiKey(Identified):
     digest = models.CharField(max_length=64, unique=True)
     prefix = models.CharField(max_length=16)
     scopes = models.JSONField()
+    # For a bound key: the owners, by primary key, that staff let it reach when they are merged with its own.
+    also_reaches = models.JSONField(default=list, db_default=models.Value([], models.JSONField()), blank=True)
     # The source type of MCP writes that name none. Empty is "agent".
     default_source = models.CharField(max_length=32, blank=True, default="", db_default="")
     created_at = models.DateTimeField()
@@ -43,7 +45,7 @@ class ApiKey(Identified):
         return self.agent.name
 
 
-class Run(Identified):
+class Run(Identified, Filed):
     """One conversation or job. One that came in with an import has no agent."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="runs", db_index=False)
@@ -51,6 +53,8 @@ class Run(Identified):
         Agent, models.PROTECT, null=True, blank=True, related_name="runs", db_index=False
     )
     name = models.CharField(max_length=255)
+    # Its own name, while it has given that up to a run of the same name under a merged id.
+    name_before_merge = models.CharField(max_length=255, blank=True, default="", db_default="")
     task = models.CharField(max_length=255, blank=True)
     started_at = models.DateTimeField()
     wrote_outside = models.BooleanField(default=False)
@@ -81,7 +85,7 @@ class Run(Identified):
         return self.name.startswith(UNNAMED_RUN) or bool(_MCP_DAY.fullmatch(self.name))
 
 
-class TranscriptEvent(Identified, Addressed):
+class TranscriptEvent(Identified, Filed, Addressed):
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="transcript_events", db_index=False)
     run = models.ForeignKey("Run", models.CASCADE, related_name="events", db_index=False)
     # From 1, within the run.

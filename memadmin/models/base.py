@@ -38,6 +38,21 @@ class Identified(models.Model):
         abstract = True
 
 
+class Filed(models.Model):
+    """An owner's row that knows which of their ids it belongs to, so that a split can give it back."""
+
+    # The merged `Owner` row that it came with, or whose id the call named. Empty for the owner's own id.
+    filed_under = models.UUIDField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        if kwargs.get("owner") is not None:
+            kwargs.setdefault("filed_under", kwargs["owner"].reached_by)
+        super().__init__(*args, **kwargs)
+
+
 class Sourced(models.Model):
     """Where a piece of text came from."""
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 from django.db import models
 from django.db.models import Q
 
-from memadmin.models.base import Addressed, Identified, choices
+from memadmin.models.base import Addressed, Filed, Identified, choices
 
 
 class ConversationStatus(StrEnum):
@@ -29,7 +29,7 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
         return self.waiting().filter(due_at__gt=now).exclude(detail="")
 
 
-class Conversation(Identified, Addressed):
+class Conversation(Identified, Filed, Addressed):
     """One call's worth of messages. Their text is in the run's transcript."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="conversations", db_index=False)

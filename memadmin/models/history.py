@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from memadmin.core.enums import ActorKind
-from memadmin.models.base import Identified, Judged, Sourced, choices
+from memadmin.models.base import Filed, Identified, Judged, Sourced, choices
 
 
 class Transition(Identified):
@@ -35,7 +35,7 @@ class Transition(Identified):
         ]
 
 
-class Repeat(Identified, Sourced, Judged):
+class Repeat(Identified, Filed, Sourced, Judged):
     """A source that said again what a memory already says."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")
@@ -60,7 +60,7 @@ class Repeat(Identified, Sourced, Judged):
         ]
 
 
-class Recall(Identified):
+class Recall(Identified, Filed):
     """What one recall or context load gave a run. The query is never kept."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="recalls", db_index=False)

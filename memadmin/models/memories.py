@@ -11,7 +11,16 @@ from django.db.models.functions import Left
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Mode, Status
 from memadmin.core.triage.rules import RULE_ID_CHARS
-from memadmin.models.base import Addressed, Identified, Judged, Sourced, choices, hidden_from, visible_to
+from memadmin.models.base import (
+    Addressed,
+    Filed,
+    Identified,
+    Judged,
+    Sourced,
+    choices,
+    hidden_from,
+    visible_to,
+)
 from memadmin.models.owners import Owner
 
 
@@ -104,7 +113,7 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
         return self.defer("text", "evidence", "metadata").annotate(excerpt=Left("text", EXCERPT_CHARS))
 
 
-class Memory(Identified, Sourced, Judged, Addressed):
+class Memory(Identified, Filed, Sourced, Judged, Addressed):
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="memories", db_index=False)
     chain = models.UUIDField()
     kind = models.CharField(max_length=16, choices=choices(Kind))

@@ -2,9 +2,11 @@
 
 from itertools import chain
 from typing import Any, Self
+from uuid import UUID
 
 from django.db import models
-from django.db.models import Case, Q, Value, When
+from django.db.models import Case, Q, Subquery, Value, When
+from django.db.models.functions import Coalesce
 
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
@@ -45,11 +47,24 @@ class OwnerQuerySet(models.QuerySet["Owner"]):
         return self.filter(pk__in=best) if len(best) < LIST_ROWS else scored.filter(score=top[0][1])
 
 
+class PeopleManager(models.Manager["Owner"]):
+    """Leaves out the rows that only stand for a merged id."""
+
+    def get_queryset(self) -> models.QuerySet["Owner"]:
+        return super().get_queryset().filter(merged_into=None)
+
+
+def owner_known_as(external_id: str) -> Subquery:
+    """For a filter: the primary key of the owner who has this id, as their own or by a merge."""
+    rows = Owner.with_merged.filter(external_id=external_id)
+    return Subquery(rows.values(person=Coalesce("merged_into", "pk", output_field=models.UUIDField())))
+
+
 class SearchTextField(models.TextField):
     """Worked out on each save. A save with `update_fields` must list it."""
 
     def pre_save(self, model_instance: Any, add: bool) -> str:
-        text = names.search_text(model_instance.name, model_instance.external_id, model_instance.email)
+        text = names.search_text(model_instance.name, *model_instance.external_ids, model_instance.email)
         setattr(model_instance, self.attname, text)
         return text
 
@@ -65,6 +80,25 @@ class Owner(Identified):
     paused_at = models.DateTimeField(null=True, blank=True)
     # Set while an erasure request is held: agents see nothing meanwhile.
     held_at = models.DateTimeField(null=True, blank=True)
+
+    # A merged owner's row stays, with its own name, address and pause. It points at the owner who now holds
+    # its data, and remembers whom it was merged with, who may since have been merged in turn.
+    merged_into = models.ForeignKey(
+        "self",
+        models.DO_NOTHING,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_constraint=False,
+        db_index=False,
+    )
+    merged_with = models.UUIDField(null=True, blank=True)
+    # When it was merged. For the owner who holds the data, when their ids last changed.
+    linked_at = models.DateTimeField(null=True, blank=True)
+    # The host's id and the primary key of each row that points here, so that no call needs a query for them.
+    linked_ids = models.JSONField(default=dict, db_default=Value({}, models.JSONField()), blank=True)
+    # While others are merged into it: the name, address and pause that it has by itself.
+    own_details = models.JSONField(default=dict, db_default=Value({}, models.JSONField()), blank=True)
 
     # Counters that the store maintains, so that lists can sort and sum without reading memories.
     active_count = models.IntegerField(default=0)
@@ -88,7 +122,11 @@ class Owner(Identified):
     # No live memory expires before this. It may be early, never late.
     next_expiry_at = models.DateTimeField(null=True, blank=True)
 
-    objects = OwnerQuerySet.as_manager()
+    objects = PeopleManager.from_queryset(OwnerQuerySet)()
+    with_merged = models.Manager["Owner"]()
+
+    # Not stored: the merged row by whose id this instance was looked up, if it was.
+    reached_by: UUID | None = None
 
     class Meta:
         indexes = [
@@ -97,6 +135,25 @@ class Owner(Identified):
             models.Index(fields=["queued_count", "id"], name="owner_queued"),
             models.Index(fields=["email"], name="owner_email", condition=~Q(email="")),
         ]
+
+    @property
+    def external_ids(self) -> list[str]:
+        """Every id that the host has for this person, their own first."""
+        return [self.external_id, *sorted(self.linked_ids, key=self.linked_ids.__getitem__)]
+
+    @property
+    def pks(self) -> list[UUID]:
+        """The primary keys that go with `external_ids`."""
+        return [self.pk, *sorted(map(UUID, self.linked_ids.values()))]
+
+    @property
+    def called(self) -> str:
+        """The id by which the caller named them. A reply gives this one, and so reveals no other."""
+        return self.id_of(self.reached_by)
+
+    def id_of(self, filed_under: UUID | None) -> str:
+        linked = (name for name, pk in self.linked_ids.items() if pk == str(filed_under))
+        return next(linked, self.external_id)
 
     @property
     def display_name(self) -> str:

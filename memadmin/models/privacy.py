@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Q
 
 from memadmin.core.enums import ActorKind
-from memadmin.models.base import Identified, choices
+from memadmin.models.base import Filed, Identified, choices
 
 
 class ErasureScope(StrEnum):
@@ -154,7 +154,7 @@ class ErasureNotice(models.Model):
         indexes = [models.Index(fields=["due_at"], condition=Q(acknowledged_at=None), name="notice_waiting")]
 
 
-class RequestNote(Identified):
+class RequestNote(Identified, Filed):
     """What staff wrote about a request. It goes with the owner."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")

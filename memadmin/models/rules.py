@@ -6,7 +6,7 @@ from typing import Self
 from django.db import models
 from django.db.models import F, Q
 
-from memadmin.models.base import Identified, Sourced, choices
+from memadmin.models.base import Filed, Identified, Sourced, choices
 
 
 class ProposalStatus(StrEnum):
@@ -27,7 +27,7 @@ class ProcedureFinding(StrEnum):
     WORSE = "worse"
 
 
-class Playbook(Identified):
+class Playbook(Identified, Filed):
     """An agent's rules for one owner or, with no owner, for everyone. One with a name is a procedure."""
 
     agent = models.ForeignKey("Agent", models.PROTECT, related_name="playbooks")
@@ -81,7 +81,7 @@ class PlaybookVersion(Identified):
         constraints = [models.UniqueConstraint(fields=["playbook", "number"], name="version_numbered_once")]
 
 
-class Proposal(Identified, Sourced):
+class Proposal(Identified, Filed, Sourced):
     playbook = models.ForeignKey(Playbook, models.CASCADE, related_name="proposals")
     # The owner whose run it came from, also when it is for the shared playbook.
     owner = models.ForeignKey("Owner", models.CASCADE, null=True, blank=True, related_name="proposals")

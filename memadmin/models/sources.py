@@ -3,10 +3,10 @@
 from django.db import models
 from django.db.models import Q
 
-from memadmin.models.base import Identified, Sourced
+from memadmin.models.base import Filed, Identified, Sourced
 
 
-class Refusal(Identified, Sourced):
+class Refusal(Identified, Filed, Sourced):
     """A write that the policy refused. It counts against its source, and holds none of its text."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="refusals")
@@ -50,7 +50,7 @@ class Revocation(Identified):
     digest = models.CharField(max_length=32)
 
 
-class Origin(Identified):
+class Origin(Identified, Filed):
     """A row of another store, and the memory that it became. Of several with one id, the newest is current."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="+", db_index=False)

@@ -5,7 +5,7 @@ from enum import StrEnum
 from django.db import models
 from django.db.models import Q
 
-from memadmin.models.base import Identified, choices
+from memadmin.models.base import Filed, Identified, choices
 
 
 class FindingKind(StrEnum):
@@ -36,7 +36,7 @@ class FindingStatus(StrEnum):
     DISMISSED = "dismissed"
 
 
-class Finding(Identified):
+class Finding(Identified, Filed):
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="findings", db_index=False)
     kind = models.CharField(max_length=16, choices=choices(FindingKind))
     status = models.CharField(max_length=16, choices=choices(FindingStatus))

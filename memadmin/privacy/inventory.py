@@ -11,6 +11,7 @@ from django.apps import apps
 from django.db.models import QuerySet
 
 from memadmin.models import Owner
+from memadmin.models.base import Filed
 
 _SOURCE_TEXT = "source_ref source_sender source_address source_domain source_url"
 _SOURCE_KIND = "source_type source_trusted source_named_type"
@@ -52,26 +53,32 @@ class Table:
 
     @property
     def exported(self) -> list[str]:
-        return f"{self.plain} {self.personal} {self.prose}".split()
+        own = f"{self.plain} {self.personal} {self.prose}".split()
+        return own + self._filing if own else []
+
+    @property
+    def _filing(self) -> list[str]:
+        return ["filed_under"] if issubclass(self.model, Filed) else []
 
     @property
     def classified(self) -> list[str]:
         link = "owner" if self.fate is OnErasure.ERASED and self.model is not Owner else ""
-        return f"{link} {self.personal} {self.prose} {self.derived} {self.plain} {self.internal}".split()
+        own = f"{link} {self.personal} {self.prose} {self.derived} {self.plain} {self.internal}".split()
+        return own + self._filing
 
     def rows_of(self, owner: Owner) -> QuerySet[Any]:
-        return self.model.objects.filter(**{"pk" if self.model is Owner else "owner": owner.pk})
+        return self.model.objects.filter(**{"pk__in" if self.model is Owner else "owner__in": owner.pks})
 
 
 OWNER = Table(
     "Owner",
     "owner",
     personal="external_id name email",
-    derived="search_text",
+    derived="search_text linked_ids own_details",
     plain="id created_at paused_at",
     internal="""changed_at held_at active_count claimed_count superseded_count rejected_count retracted_count
         expired_count queued_count outdated_count page_count lines_total lines_loaded size_total size_loaded load
-        accepted_count next_expiry_at""",
+        accepted_count next_expiry_at merged_into merged_with linked_at""",
 )
 
 # Each row names its owner, and goes with them. Parents come first.
@@ -79,7 +86,7 @@ ABOUT_AN_OWNER = (
     Table(
         "Run",
         "runs",
-        personal="name task",
+        personal="name name_before_merge task",
         plain="""id agent started_at wrote_outside given_outside has_tool_output drafting wrote_erased
             has_feedback log_purged""",
     ),
@@ -211,7 +218,7 @@ ABOUT_AN_OWNER = (
     Table(
         "ApiKey",
         "keys",
-        internal="id agent digest prefix scopes default_source created_at last_used_at revoked_at",
+        internal="id agent digest prefix scopes also_reaches default_source created_at last_used_at revoked_at",
     ),
     Table("PortalLink", "links", internal="id digest emailed expires_at"),
     Table("PortalSession", "sign_ins", internal="id digest expires_at"),
