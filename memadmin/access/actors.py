@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind, Role
+from memadmin.core.errors import Forbidden
 from memadmin.models import ApiKey, Owner, Staff
 
 
@@ -23,6 +24,7 @@ def key_actor(key: ApiKey) -> Actor:
         agent_id=key.agent_id,
         agent_name=key.agent_name,
         bound_owner=key.owner.external_id if key.owner else None,
+        bound_ids=_merged_ids(key),
         default_source=key.default_source,
     )
 
@@ -32,8 +34,27 @@ def reading_as(agent_name: str) -> Actor:
     return Actor(ActorKind.AGENT, timezone.now, agent_name=agent_name)
 
 
+def _merged_ids(key: ApiKey) -> frozenset[str]:
+    """A bound key gains nothing by a merge: it stops working until staff let it reach the whole person."""
+    if key.owner is None or not (key.owner.merged_into_id or key.owner.linked_ids):
+        return frozenset()
+    person = key.owner.merged_into or key.owner
+    if not key.reaches(person):
+        raise Forbidden(
+            "This key's owner has been merged with another, so the key is suspended. An admin or a privacy "
+            "officer can let it reach both, on the customer's Ids tab."
+        )
+    return frozenset(person.external_ids)
+
+
 def owner_actor(owner: Owner) -> Actor:
-    return Actor(ActorKind.OWNER, timezone.now, id=str(owner.pk), bound_owner=owner.external_id)
+    return Actor(
+        ActorKind.OWNER,
+        timezone.now,
+        id=str(owner.pk),
+        bound_owner=owner.external_id,
+        bound_ids=frozenset(owner.external_ids),
+    )
 
 
 def system_actor() -> Actor:

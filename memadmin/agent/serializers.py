@@ -78,7 +78,7 @@ def serialize_memories(
 
 
 def serialize_memory(actor: Actor, memory: Memory, now: datetime) -> dict[str, Any]:
-    return serialize_memories(actor, [memory], memory.owner.external_id, now)[0]
+    return serialize_memories(actor, [memory], memory.owner.called, now)[0]
 
 
 def serialize_references(actor: Actor, memories: Sequence[Memory]) -> list[dict[str, str | None]]:

@@ -35,7 +35,7 @@ def get_value(actor: Actor, owner: str | None, key: str, run: str | None = None)
     if found and run and (own_run := find_run(found.pk, actor.agent_id, run)):
         shown |= Q(run=own_run) | Q(pk__in=Repeat.objects.filter(run=own_run).values("memory"))
     # Claims sort after active rows.
-    latest = rows.filter(shown, key=key).order_by("-status", "-id")[:1]
+    latest = rows.filter(shown, key=key).order_by("-status", "-slot", "-id")[:1]
     return _give(actor, found, dict.fromkeys(latest), run, via="view")
 
 
@@ -58,6 +58,9 @@ def search_values(
     found, rows = _readable(actor, owner, run)
     # A chain is named after its first row, so it keeps a key's place through rewrites.
     ordered = _under(rows, prefix).order_by("chain")
+    if found and found.linked_ids:
+        # A merge can leave two values under one key, until staff choose. The newer holds the slot.
+        ordered = ordered.exclude(slot="", key__in=_under(rows, prefix).exclude(slot="").values("key"))
     matching: Iterator[Memory] = (
         row
         for row in ordered.iterator()

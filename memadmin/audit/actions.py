@@ -83,6 +83,7 @@ class Action(TextChoices):
     OWNER_RESTORE = "owner.restore", _("Restored a customer")
     OWNER_RESUME = "owner.resume", _("Resumed remembering")
     OWNER_SPLIT = "owner.split", _("Split an id off a customer")
+    OWNER_UNTANGLE = "owner.untangle", _("Put memories back after a split")
     OWNER_UPDATE = "owner.update", _("Updated a customer")
     PAGE_CREATE = "page.create", _("Created a page")
     PAGE_DELETE = "page.delete", _("Deleted a page")

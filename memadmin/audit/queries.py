@@ -76,11 +76,12 @@ def _actor_ids(who: str) -> list[str]:
 
 
 def _owner_ids(owner: str) -> list[UUID]:
-    everyone, pasted = Owner.objects.values_list("pk", flat=True), owner.strip()
+    everyone, pasted = Owner.with_merged.select_related("merged_into"), owner.strip()
     loosely = Q(external_id=pasted)
     if "@" in pasted:
         loosely = Q(external_id__iexact=pasted) | Q(email__iexact=pasted)
-    ids = list(everyone.filter(external_id=owner) or everyone.filter(loosely))
+    found = everyone.filter(external_id=owner) or everyone.filter(loosely)
+    ids = [pk for row in found for pk in (row.merged_into or row).pks]
     with suppress(ValueError):
         ids.append(UUID(pasted))
     return ids

@@ -24,6 +24,7 @@ from memadmin.core.errors import Erased, NotFound
 from memadmin.core.policy import OWN_SOURCE
 from memadmin.core.sources import Source
 from memadmin.models import Conversation, ConversationStatus, Memory, TranscriptEvent
+from memadmin.models.owners import owner_known_as
 from memadmin.recall.transcripts import runs_hidden_from
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
@@ -135,7 +136,7 @@ def get(actor: Actor, conversation_id: str, owner: str | None = None) -> dict[st
     actor.require_scope(Scope.WRITE)
     rows = Conversation.objects.select_related("owner", "run")
     if owner is not None or actor.bound_owner is not None:
-        rows = rows.filter(owner__external_id=owner_id_for(actor, owner))
+        rows = rows.filter(owner=owner_known_as(owner_id_for(actor, owner)))
     conversation = rows.filter(pk=parse_id(conversation_id, _NO_SUCH_CONVERSATION)).first()
     if conversation is None or not (
         conversation.run.agent_id == actor.agent_id or _may_read(actor, conversation)
@@ -164,10 +165,11 @@ def _present(actor: Actor, conversation: Conversation, notices: list[str]) -> di
     )
     ids = [memory_id for memory_id, _ in conversation.written] if may_read else []
     readable = list(Memory.objects.readable_by(actor, owner, now).filter(pk__in=ids)) if ids else []
-    memories = {shown["id"]: shown for shown in serialize_memories(actor, readable, owner.external_id, now)}
+    owner_id = owner.id_of(conversation.filed_under)
+    memories = {shown["id"]: shown for shown in serialize_memories(actor, readable, owner_id, now)}
     return {
         "id": str(conversation.pk),
-        "owner": owner.external_id,
+        "owner": owner_id,
         "run": conversation.run.name,
         "status": conversation.status,
         "detail": conversation.detail or None,

@@ -138,6 +138,7 @@ def _lock(
     actor: Actor, stale: Conversation, batch: dict[str, Any] | None = None
 ) -> tuple[Conversation, Actor] | None:
     """The conversation as it is now, and the key's actor. None if it, or this batch, is no longer to be read."""
+    stale.owner.reached_by = stale.filed_under
     owner = lock_owner(stale.owner)
     conversation = Conversation.objects.waiting().select_related("run").filter(pk=stale.pk).first()
     if owner is None or conversation is None or (batch and batch not in conversation.batches):
@@ -146,6 +147,7 @@ def _lock(
     keys = ApiKey.objects.select_related("owner").filter(revoked_at=None)
     key = keys.filter(pk=conversation.key_id).first() if conversation.key_id else None
     if key and not owner.hidden_from_agents:
+        key.owner = None  # What it sent before a merge is still read: that gives it nothing.
         agent = key_actor(key)
         # The key has not seen the model's words, so it vouches for none, whatever sources the policy trusts.
         return conversation, replace(agent, now=actor.now, scopes=agent.scopes - {Scope.VOUCH})
@@ -242,7 +244,8 @@ def _write_facts(
 def _safe_to_keep(conversation: Conversation, text: str) -> str:
     """A discarded fact's text, unless it gives orders or was rejected or erased."""
     text = redact(text, current_policy().redact).text
-    marks = fingerprints.matching_memory(conversation.owner.external_id, hashes.digest(text), text)
+    ids, digest = conversation.owner.external_ids, hashes.digest(text)
+    marks = [mark for each in ids for mark in fingerprints.matching_memory(each, digest, text)]
     return "" if gives_orders(text) or fingerprints.look_up(marks) else text
 
 

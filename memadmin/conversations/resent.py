@@ -11,9 +11,10 @@ from datetime import datetime, timedelta
 from memadmin.agent.transcripts import Event
 from memadmin.conversations.messages import CUSTOMER, SYSTEM
 from memadmin.core.text.alignment import align
-from memadmin.models import MessageLog, Run
+from memadmin.models import MessageLog, Owner, Run
 from memadmin.models.agents import UNNAMED_RUN
 from memadmin.models.base import new_id
+from memadmin.models.owners import owner_known_as
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
 from memadmin.store.runs import open_run
@@ -43,7 +44,7 @@ class Message:
 
 def sent_digests(owner_id: str, agent_id: int | None, run: str | None) -> set[str]:
     """Of the run's log or, with no name, the latest. It needs no lock, and only says what is surely new."""
-    logs = MessageLog.objects.filter(owner__external_id=owner_id, run__agent=agent_id)
+    logs = MessageLog.objects.filter(owner=owner_known_as(owner_id), run__agent=agent_id)
     log = (logs.filter(run__name=run) if run else logs).order_by("-sent_at").first()
     return {*log.digests, *log.system_digests} if log else set()
 
@@ -56,6 +57,8 @@ def take_new(
     logs = MessageLog.objects.filter(owner=change.owner, run__agent=change.actor.agent_id)
     logs = logs.filter(run__name=run) if run else logs.filter(run__name__startswith=UNNAMED_RUN)
     recent = list(logs.select_related("run").order_by("-sent_at")[:_RECENT_UNNAMED_RUNS])
+    if change.owner.linked_ids:
+        _know_under_any_id(change.owner, recent, messages)
     log, known = max(
         ((each, _find_again(each.digests, turns)) for each in recent),
         key=lambda found: len(found[1]),
@@ -81,6 +84,15 @@ def take_new(
     log.sent_at = change.now if new or not log.sent_at else log.sent_at
     log.save()
     return opened, new
+
+
+def _know_under_any_id(owner: Owner, logs: list[MessageLog], messages: Sequence[Message]) -> None:
+    """A visitor who signs in goes on with one conversation, whose hashes were made with their earlier id."""
+    others = [each for each in owner.external_ids if each != owner.called]
+    same = {Message.of(each, message.event).digest: message.digest for each in others for message in messages}
+    for log in logs:
+        log.turns = [[same.get(digest, digest), at] for digest, at in log.turns]
+        log.system_digests = [same.get(digest, digest) for digest in log.system_digests]
 
 
 def _find_again(earlier: list[str], turns: list[Message]) -> dict[Message, int]:

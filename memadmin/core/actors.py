@@ -22,6 +22,8 @@ class Actor:
     agent_name: str = ""
     # The host's id of the only owner that this actor may touch: a bound key's, or a portal visitor's own.
     bound_owner: str | None = None
+    # That owner's ids, if others are merged with theirs.
+    bound_ids: frozenset[str] = frozenset()
     # A key's source type for MCP calls that name none.
     default_source: str = ""
     # The first characters of the personal token that a member of staff calls with, for the audit log.
@@ -95,6 +97,9 @@ class Actor:
         if scope not in self.scopes:
             raise Forbidden(f"This key lacks the '{scope}' scope. Ask an admin for a key that has it.")
 
+    def may_reach(self, external_id: str) -> bool:
+        return self.bound_owner in (None, external_id) or external_id in self.bound_ids
+
     def require_owner(self, external_id: str) -> None:
-        if self.bound_owner is not None and external_id != self.bound_owner:
+        if not self.may_reach(external_id):
             raise Forbidden("This key is bound to another owner. Leave 'owner' out, or use another key.")

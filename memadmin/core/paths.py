@@ -8,7 +8,10 @@ from memadmin.core.errors import Invalid
 
 ROOT = "/memories"
 INDEX_PATH = f"{ROOT}/MEMORY.md"
+# A merge moves a page whose path is taken into a folder with this name and a number.
+MERGED_PREFIX = f"{ROOT}/merged-"
 
+_MERGED_FOLDERS = re.compile(rf"^{ROOT}(/merged-[0-9]+)+(?=/)")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _PERCENT_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 
@@ -40,6 +43,10 @@ def clean_path(raw: str) -> str:
     if path == ROOT:
         raise Invalid(f"{ROOT} is a folder. Name a file in it, such as {ROOT}/notes.md.")
     return path
+
+
+def before_merge(path: str) -> str:
+    return _MERGED_FOLDERS.sub(ROOT, path)
 
 
 def is_beneath(path: str, folder: str) -> bool:

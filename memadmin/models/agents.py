@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from memadmin.core.enums import Mode
 from memadmin.models.base import Addressed, AudienceField, Filed, Identified, choices
+from memadmin.models.owners import Owner
 
 # A conversation that is sent with no run name gets one that starts with this.
 UNNAMED_RUN = "unnamed-"
@@ -38,6 +39,10 @@ class ApiKey(Identified):
     created_at = models.DateTimeField()
     last_used_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
+
+    def reaches(self, owner: Owner) -> bool:
+        """For a bound key: whether it may reach every id of this person."""
+        return all(pk == self.owner_id or str(pk) in self.also_reaches for pk in owner.pks)
 
     @cached_property
     def agent_name(self) -> str:

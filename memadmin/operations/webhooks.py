@@ -117,7 +117,7 @@ def _event_body(delivery: WebhookDelivery) -> bytes | None:
     # Looked up now and never kept in the outbox, so that an erased owner's id is not sent.
     owner = (
         event.owner_id
-        and Owner.objects.filter(pk=event.owner_id).values_list("external_id", flat=True).first()
+        and Owner.with_merged.filter(pk=event.owner_id).values_list("external_id", flat=True).first()
     )
     data = {
         "event": event.pk,

@@ -161,7 +161,7 @@ def _tree_order(page: Memory) -> tuple[bool, list[str], str]:
 
 def erased_paths(owner: Owner, among: Iterable[str]) -> dict[str, datetime]:
     """When each path was erased, leaving out those that a live page or draft uses again."""
-    by_fingerprint = {fingerprints.of_path(owner.external_id, path): path for path in among}
+    by_fingerprint = {fingerprints.of_path(each, path): path for path in among for each in owner.external_ids}
     erased = {
         by_fingerprint[digest]: mark.at for digest, mark in fingerprints.look_up(by_fingerprint).items()
     }

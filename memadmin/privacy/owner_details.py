@@ -24,13 +24,17 @@ EMAIL_CHARS = 320
 def ensure_owner(actor: Actor, external_id: str) -> Owner:
     """Lock the owner, creating them if needed. Call it in a transaction, which the refusal must roll back."""
     owner = lock_or_create_owner(external_id, actor.now())
-    found = fingerprints.look_up([fingerprints.of_owner(external_id)]).values()
+    refuse_if_stopped(owner.external_ids)
+    return owner
+
+
+def refuse_if_stopped(external_ids: list[str]) -> None:
+    found = fingerprints.look_up([*map(fingerprints.of_owner, external_ids)]).values()
     if any(fingerprint.reason == Reason.STOPPED for fingerprint in found):
         raise Erased(
             "This owner was erased and asked not to be remembered. "
             "If they have changed their mind, send 'remember: true' to PUT /owners."
         )
-    return owner
 
 
 @transaction.atomic
@@ -59,9 +63,20 @@ def set_details(
         if address is not None and address != owner.email:
             owner.email = address
             PortalLink.objects.filter(owner=owner, emailed=True).delete()
-        owner.save(update_fields=["name", "email", "search_text"])
+        if owner.linked_ids:
+            given = {"name": name, "email": email}
+            _keep_for_split(owner, {each: getattr(owner, each) for each in given if given[each] is not None})
+        owner.save(update_fields=["name", "email", "search_text", "own_details"])
         change.note(owner, name=name is not None, email=email is not None)
     return owner
+
+
+def _keep_for_split(owner: Owner, details: dict[str, str]) -> None:
+    """An address must leave with the id that it was given for: it opens the portal."""
+    if owner.reached_by:
+        Owner.with_merged.filter(pk=owner.reached_by).update(**details)
+    else:
+        owner.own_details |= details
 
 
 def clean_address(email: str) -> str:
@@ -89,7 +104,7 @@ def _require_scopes(actor: Actor, *, private: bool) -> None:
 
 def _remember_again(actor: Actor, external_id: str) -> None:
     owner = lock_or_create_owner(external_id, actor.now())
-    for fingerprint in fingerprints.look_up([fingerprints.of_owner(external_id)]).values():
+    for fingerprint in fingerprints.look_up([*map(fingerprints.of_owner, owner.external_ids)]).values():
         if fingerprint.reason == Reason.STOPPED:
             # What was observed while they did not want to be remembered stays out.
             fingerprints.save_fingerprints([fingerprint.digest], Reason.ERASED, actor.now())

@@ -13,6 +13,7 @@ from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.text import names
 from memadmin.core.text.search import Languages, Wanted, parse_query, terms_version
 from memadmin.models import Memory, MemoryQuerySet, Owner, Passage, Playbook, PlaybookVersion, Run, sql
+from memadmin.models.owners import owner_known_as
 from memadmin.recall import stale_terms
 from memadmin.review.owners import find_owners
 from memadmin.review.sources.queries import GroupBy, SourceGroup, source_group_named
@@ -119,8 +120,8 @@ def find_exact_matches(actor: Actor, query: str) -> ExactMatches:
     limits.check_text("q", query, limits.QUERY_CHARS)
     name, everyone = query.strip(), Owner.objects.visible_to(actor)
     owners = (
-        list(everyone.filter(external_id=query))
-        or list(everyone.filter(external_id=name))
+        list(everyone.filter(pk=owner_known_as(query)))
+        or list(everyone.filter(pk=owner_known_as(name)))
         or list(everyone.filter(email__iexact=name)[:FEW] if "@" in name else [])
     )
     if actor.is_privacy_officer:

@@ -343,13 +343,15 @@ def owner_transaction(
             raise Forbidden("A privacy officer can erase and merge, but not change memories.")
     elif actor.kind is ActorKind.STAFF and not actor.can_review:
         raise Forbidden("An auditor can read, but not change anything.")
-    external_id = owner if isinstance(owner, str) else owner.external_id
+    external_id = owner if isinstance(owner, str) else owner.called
     actor.require_owner(external_id)
     with transaction.atomic():
         locked = lock_owner(owner)
         if locked is None and not create:
             raise NotFound("There is no such owner. They may have been erased.")
         current, policy = locked or lock_or_create_owner(external_id, actor.now()), current_policy()
+        for each in current.external_ids:  # A merge may have come between.
+            actor.require_owner(each)
         _expire_due(current, policy, actor.now())
         change = Change(actor, current, action, policy, operation or new_id())
         refusal = None

@@ -11,6 +11,8 @@ from uuid import UUID
 from django.db.models import CASCADE, Model, Q, QuerySet, TextField, Value
 from django.db.models.functions import Concat, Replace, Trim
 
+from memadmin.core.enums import Status
+from memadmin.core.judge import Reason
 from memadmin.models import (
     DREAMT,
     Cause,
@@ -40,7 +42,7 @@ def delete_rows(rows: QuerySet[Any]) -> int:
 
 
 def delete_owners_rows(model: type[Model], owner: Owner) -> int:
-    return delete_rows(model._base_manager.filter(**{"pk" if model is Owner else "owner": owner.pk}))
+    return delete_rows(model._base_manager.filter(**{"pk__in" if model is Owner else "owner__in": owner.pks}))
 
 
 def remove_memories(change: Change, memory_ids: Collection[UUID]) -> Counter[type[Model]]:
@@ -101,6 +103,10 @@ def purge_history(change: Change, before: datetime) -> int:
         return 0
     change.flush()
     old = Memory.objects.filter(owner=change.owner, status_at__lt=before).ended()
+    if change.owner.linked_ids:
+        # A split needs the twin that a merge folded away, and its words are held anyway.
+        standing = Memory.objects.filter(owner=change.owner, status=Status.ACTIVE).values("digest")
+        old = old.exclude(judge_reason=Reason.MERGED, digest__in=standing)
     ids = list(old.values_list("pk", flat=True))
     return remove_memories(change, ids)[Memory] if ids else 0
 

@@ -108,6 +108,11 @@ def look_up(digests: Collection[str]) -> dict[str, Fingerprint]:
     return found
 
 
+def latest(found: Iterable[Fingerprint | None]) -> Fingerprint | None:
+    """The strictest of the fingerprints that an owner's ids have of one thing."""
+    return max(filter(None, found), key=lambda mark: (mark.reason == Reason.STOPPED, mark.at), default=None)
+
+
 def save_fingerprints(digests: Iterable[str], reason: Reason, at: datetime) -> None:
     listed = sorted(set(digests))
     each = "json_each" if sql.database().vendor == "sqlite" else "json_array_elements_text"

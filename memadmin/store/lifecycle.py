@@ -190,7 +190,7 @@ def check_replaceable(successor: Memory, target: Memory) -> None:
 def sync_rejection(change: Change, memory: Memory) -> None:
     """Keep the fingerprint and the sender's risk flags in step with a row that has entered or left `rejected`."""
     change.after_commit(update_sender_risk, memory.source_address)
-    owner_id = change.owner.external_id
+    owner_id = change.owner.id_of(memory.filed_under)
     digests = set(fingerprints.of_memory(owner_id, memory.digest, memory.fact_text))
     if memory.status != Status.REJECTED:
         # The same sentence may have been rejected under another subject too.

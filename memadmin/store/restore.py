@@ -32,7 +32,9 @@ def restore_memories(change: Change, memories: Sequence[Memory]) -> None:
     passages.add_passages(memories, change.policy.languages)
     for memory in memories:
         if memory.status == Status.REJECTED:
-            digests = fingerprints.of_memory(change.owner.external_id, memory.digest, memory.fact_text)
+            digests = fingerprints.of_memory(
+                change.owner.id_of(memory.filed_under), memory.digest, memory.fact_text
+            )
             fingerprints.save_fingerprints(digests, Reason.REJECTED, memory.status_at)
     change.recount()
 

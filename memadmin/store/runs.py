@@ -78,10 +78,17 @@ def record_recall(
     with transaction.atomic():
         if (locked := lock_owner(owner)) is None:
             return False
-        now = actor.now()
+        # A split has come between, or a bound key was accepted just before a merge.
+        if not (set(owner.pks) <= set(locked.pks) and all(map(actor.may_reach, locked.external_ids))):
+            return False
+        owner, now = locked, actor.now()
         found = find_run(owner.pk, actor.agent_id, run) if run else None
         # The name of a run from before an erasure must not be stored again.
-        if run and not found and not fingerprints.look_up([fingerprints.of_run(owner.external_id, run)]):
+        if (
+            run
+            and not found
+            and not fingerprints.look_up([fingerprints.of_run(each, run) for each in owner.external_ids])
+        ):
             found = start_run(actor, owner, run, task, now)
         elif found and task and not found.task:
             mark_run(found, task=task)

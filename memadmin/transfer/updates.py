@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from memadmin.audit.actions import Action
 from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, Status
-from memadmin.models import Memory, Origin, Repeat, Transition
+from memadmin.models import Memory, Origin, Owner, Repeat, Transition
 from memadmin.store.change import Change
 from memadmin.store.derived import expiry_for
 from memadmin.store.write.pipeline import Write, Written
@@ -59,7 +60,8 @@ def check_sync(spool: RecordSpool, options: Options, report: Report) -> None:
     owners, absent, held, missing = spool.rows_by_owner(), set[str](), 0, 0
     round_counts = spool.context.round_counts
     origins = Origin.objects.filter(store=spool.store, ended=False, memory__status__in=LIVE_STATUSES)
-    columns = ("owner__external_id", "foreign_id", "digest", "changed_at")
+    merged_id = Owner.with_merged.filter(pk=OuterRef("filed_under")).values("external_id")
+    columns = (Coalesce(Subquery(merged_id), "owner__external_id"), "foreign_id", "digest", "changed_at")
     for owner, foreign_id, digest, changed_at in origins.values_list(*columns).iterator(_BATCH):
         if owner not in owners:
             absent.add(owner)
@@ -106,7 +108,10 @@ class Updates:
         self._replaced: set[UUID] = set()
 
     def _origins(self, change: Change) -> QuerySet[Origin]:
-        return Origin.objects.filter(owner=change.owner, store=self._store)
+        """The store still has a merged owner's ids apart, and a row of one is not missing from the other."""
+        return Origin.objects.filter(
+            owner=change.owner, filed_under=change.owner.reached_by, store=self._store
+        )
 
     def _holders_of(self, memory_ids: Collection[UUID]) -> dict[UUID, set[tuple[str, str]]]:
         holders = defaultdict(set)

@@ -13,7 +13,7 @@ from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound, RateLimited
-from memadmin.core.judge import Fact, Level, Relation, Subjects, Verdict, fits_model, language_model
+from memadmin.core.judge import Fact, Level, Reason, Relation, Subjects, Verdict, fits_model, language_model
 from memadmin.core.policy import Policy
 from memadmin.core.redaction import redact
 from memadmin.llm.calls import Call
@@ -86,6 +86,8 @@ def settle_questions(actor: Actor) -> None:
 
 def _open_to_a_model(now: datetime) -> MemoryQuerySet:
     rows = Memory.objects.filter(owner__paused_at=None, owner__held_at=None, restricted=False)
+    # A merge may be wrong, so what it sets against each other is for staff.
+    rows = rows.exclude(judge_reason=Reason.MERGED)
     return resolve.open_questions(rows, now).filter(outdated_by__restricted=False).select_related("owner")
 
 

@@ -71,13 +71,14 @@ class RemovedContent:
     def __init__(self, change: Change, path: str) -> None:
         self._path, self._owner = path, change.owner
         self._owner_id, self._pages = (
-            change.owner.external_id,
+            change.owner.called,
             pages_of(change.owner).addressed_to(change.actor),
         )
         self._hidden = pages_of(change.owner).hidden_from(change.actor)
-        wanted = fingerprints.of_path(self._owner_id, path), fingerprints.of_owner(self._owner_id)
-        found = fingerprints.look_up(wanted)
-        self._path_erased, self._owner_erased = (found.get(digest) for digest in wanted)
+        ids = change.owner.external_ids
+        wanted = [fingerprints.of_path(each, path) for each in ids], [*map(fingerprints.of_owner, ids)]
+        found = fingerprints.look_up([*wanted[0], *wanted[1]])
+        self._path_erased, self._owner_erased = (fingerprints.latest(map(found.get, each)) for each in wanted)
 
     def row(self, base: BaseRevision | None) -> Memory | None:
         return self._pages.filter(pk=base.memory_id, path=self._path).first() if base else None
@@ -86,7 +87,9 @@ class RemovedContent:
         return self._pages.filter(digest=hashes.digest(text, path=self._path)).order_by("-id").first()
 
     def verdict_on_text(self, text: str) -> str | None:
-        return _verdict(fingerprints.of_text(self._owner_id, hashes.digest(text, path=self._path)))
+        digest = hashes.digest(text, path=self._path)
+        verdicts = (_verdict(fingerprints.of_text(each, digest)) for each in self._owner.external_ids)
+        return next(filter(None, verdicts), None)
 
     def verdict_on_base(self, base: BaseRevision, row: Memory | None) -> str | None:
         """Whether the version that the file descends from has since been erased or rejected."""

@@ -17,6 +17,7 @@ from memadmin.core.enums import LIVE_STATUSES, Kind, Scope, Status
 from memadmin.core.errors import Invalid, NotFound
 from memadmin.core.text.sentences import stands_alone
 from memadmin.models import Memory, MemoryQuerySet, Owner, Repeat
+from memadmin.models.owners import owner_known_as
 from memadmin.recall.search import search
 from memadmin.store.runs import record_recall
 
@@ -54,7 +55,7 @@ def versions_of(actor: Actor, memory_id: str) -> MemoryQuerySet:
     rows = (
         facts(actor)
         if actor.bound_owner is None
-        else facts(actor).filter(owner__external_id=actor.bound_owner)
+        else facts(actor).filter(owner=owner_known_as(actor.bound_owner))
     )
     own = rows.filter(pk=wanted).values_list("chain", flat=True).first()
     for chain in (wanted, own):
@@ -171,7 +172,7 @@ def match_writes(
                 **ids,
                 "id": str(row.chain),
                 "memory": row.text,
-                "user_id": owner.external_id,
+                "user_id": owner.called,
                 "created_at": created.get(row.chain, row.observed_at),
                 "updated_at": row.written_at,
                 "timestamp": row.observed_at,
@@ -187,7 +188,7 @@ def present(actor: Actor, rows: Sequence[Memory]) -> list[Shown]:
         {
             "id": str(row.chain),
             "memory": _text_of(row),
-            "user_id": row.owner.external_id,
+            "user_id": row.owner.id_of(row.filed_under),
             **_scope_ids(row.metadata, None),
             "metadata": {name: value for name, value in row.metadata.items() if name not in SCOPE_IDS},
             "categories": [],
@@ -223,7 +224,7 @@ def get_history(actor: Actor, memory_id: str) -> list[Shown]:
     events: list[Shown] = []
     old = None
     for row in (row for row in rows if row.confirmed_at):
-        about = {"memory_id": memory_id, "user_id": row.owner.external_id, "input": []}
+        about = {"memory_id": memory_id, "user_id": row.owner.id_of(row.filed_under), "input": []}
         change = {"old_memory": old, "new_memory": row.text, "event": "UPDATE" if old else "ADD"}
         events.append({"id": str(row.pk), **about, **change, "created_at": row.confirmed_at})
         old = row.text
@@ -244,7 +245,7 @@ def get_history(actor: Actor, memory_id: str) -> list[Shown]:
 def users(actor: Actor) -> QuerySet[Owner]:
     actor.require_scope(Scope.PRIVACY)
     owners = Owner.objects.order_by("id")
-    return owners if actor.bound_owner is None else owners.filter(external_id=actor.bound_owner)
+    return owners if actor.bound_owner is None else owners.filter(pk=owner_known_as(actor.bound_owner))
 
 
 def count_facts(actor: Actor, owners: Sequence[Owner]) -> dict[UUID, int]:

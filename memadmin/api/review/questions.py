@@ -19,6 +19,7 @@ from memadmin.api.review.schemas import DecidedOut, PlanOut, ReviewedMemory, scr
 from memadmin.api.schemas import Input, Name
 from memadmin.core import limits
 from memadmin.models import Memory
+from memadmin.models.owners import owner_known_as
 from memadmin.review import questions
 from memadmin.store.conflicts.resolve import Answer, Question, question_of
 
@@ -56,7 +57,7 @@ def list_questions(request: ApiRequest, query: Query[QuestionFilter]) -> HttpRes
     rows, policy, now = questions.marked_facts(request.auth), current_policy(), request.auth.now()
     if query.owner is not None:
         limits.check_text("owner", query.owner, limits.NAME_CHARS)
-        rows = rows.filter(owner__external_id=query.owner)
+        rows = rows.filter(owner=owner_known_as(query.owner))
     marked, cursor = page_of(rows, questions.ORDER, _after, query.limit, query.cursor)
     items = [_question_out(question_of(older, policy), now) for older in marked]
     return json_response(QuestionList(items=items, next_cursor=cursor, total=total_of(rows)))

@@ -49,7 +49,7 @@ def put_owner(request: ApiRequest, body: OwnerIn) -> HttpResponse:
     return json_response(
         OwnerOut(
             id=str(owner.pk),
-            owner=owner.external_id,
+            owner=owner.called,
             name=owner.name or None,
             email=(owner.email or None) if Scope.PRIVACY in request.auth.scopes else None,
             paused=owner.hidden_from_agents,

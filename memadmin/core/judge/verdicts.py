@@ -39,6 +39,7 @@ class Reason(_Labelled):
     SEVERAL_MATCH = "several_match", "The newer could replace more than one fact"
     OTHER_THING = "other_thing", "They are about different people or things"
     ADDS_DETAIL = "adds_detail", "The newer adds detail"
+    MERGED = "merged", "They come from two ids that were merged"
     NO_CONFLICT = "no_conflict", "Nothing suggests that they conflict"
 
 

@@ -57,7 +57,7 @@ def ids_of_memories(owner: Owner, memories: Collection[Memory]) -> Ids:
 
 
 def _host_ids(owners: Collection[Owner]) -> list[str]:
-    return sorted(owner.external_id for owner in owners)
+    return sorted(each for owner in owners for each in owner.external_ids)
 
 
 def _by_store(rows: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

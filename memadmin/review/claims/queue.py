@@ -15,6 +15,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.risk import Risk
 from memadmin.models import Memory, MemoryQuerySet, Owner, Reservation
+from memadmin.models.owners import owner_known_as
 from memadmin.review.sources.queries import GroupBy
 
 RESERVED_FOR = timedelta(minutes=5)
@@ -171,8 +172,10 @@ def _source_named(name: str) -> Q:
 
 def _owners_named(actor: Actor, name: str) -> QuerySet[Owner]:
     """An exact id or address means that owner alone."""
-    named, name = Q(external_id=name), name.strip()
-    named |= Q(external_id__iexact=name) | Q(email__iexact=name) if "@" in name else Q(external_id=name)
+    named, name = Q(pk=owner_known_as(name)), name.strip()
+    named |= (
+        Q(external_id__iexact=name) | Q(email__iexact=name) if "@" in name else Q(pk=owner_known_as(name))
+    )
     with suppress(ValueError):
         named |= Q(pk=UUID(name))
     everyone = Owner.objects.visible_to(actor)

@@ -25,6 +25,10 @@ _NEWEST_VECTORS = 1_000
 _CACHED_PASSAGES = 30_000
 
 
+# An owner, a model, and when the owner's ids last changed: a merge or a split moves passages.
+_Key = tuple[UUID, str, datetime | None]
+
+
 class Candidate(NamedTuple):
     id: UUID
     status: str
@@ -65,7 +69,7 @@ class _OwnerIndex:
         return [position for _, position in ranked]
 
 
-_indexes: OrderedDict[tuple[UUID, str], _OwnerIndex] = OrderedDict()
+_indexes: OrderedDict[_Key, _OwnerIndex] = OrderedDict()
 _lock = threading.Lock()
 _cached_passages = 0
 
@@ -74,8 +78,8 @@ def find_candidates(
     row: Memory, fact: Fact, subjects: Subjects, model: Embedder | None, now: datetime
 ) -> list[Candidate]:
     """The owner's live facts that are nearest to `row`, newest first. Pending changes must be flushed."""
-    key = row.owner_id, model.tag if model else "none"
-    index = _update(_check_out(key), *key)
+    key = row.owner_id, model.tag if model else "none", row.owner.linked_at
+    index = _update(_check_out(key), *key[:2])
     rankings = [index.by_terms(candidate_terms(fact, subjects))]
     if model and fact.vector:
         rankings.append(index.by_meaning(fact.vector, model))
@@ -126,7 +130,7 @@ def _update(index: _OwnerIndex, owner_id: UUID, tag: str) -> _OwnerIndex:
     return index
 
 
-def _check_out(key: tuple[UUID, str]) -> _OwnerIndex:
+def _check_out(key: _Key) -> _OwnerIndex:
     """An index leaves the cache while it is in use, so no two threads share one."""
     global _cached_passages
     with _lock:
@@ -135,7 +139,7 @@ def _check_out(key: tuple[UUID, str]) -> _OwnerIndex:
     return index
 
 
-def _check_in(key: tuple[UUID, str], index: _OwnerIndex) -> None:
+def _check_in(key: _Key, index: _OwnerIndex) -> None:
     global _cached_passages
     with _lock:
         if index.memory_ids and key not in _indexes:

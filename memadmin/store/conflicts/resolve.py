@@ -163,8 +163,8 @@ def can_stand_together(one: Memory, other: Memory, policy: Policy) -> bool:
 
 
 def mode_beside(memory: Memory, policy: Policy) -> str:
-    """The mode of a fact that is kept beside another. The only value of a subject or key keeps its slot."""
-    is_only_value = memory.key or Subjects.of(policy.subjects).is_single(memory.subject)
+    """The mode of a fact that is kept beside another. The only value of a subject, key or path keeps its slot."""
+    is_only_value = memory.key or memory.is_page or Subjects.of(policy.subjects).is_single(memory.subject)
     return memory.mode if memory.slot and is_only_value else Mode.ADD
 
 

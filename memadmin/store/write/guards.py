@@ -33,8 +33,9 @@ def refuse_if_paused(change: Change) -> None:
 
 
 def owner_fingerprints(change: Change, run: str) -> list[str]:
-    owner_id = change.owner.external_id
-    return [fingerprints.of_owner(owner_id), *([fingerprints.of_run(owner_id, run)] if run else [])]
+    """Under each of their ids: first those of the owner, then those of the run."""
+    ids = change.owner.external_ids
+    return [*map(fingerprints.of_owner, ids), *(fingerprints.of_run(each, run) for each in ids if run)]
 
 
 def refuse_if_erased(
@@ -43,7 +44,8 @@ def refuse_if_erased(
     """`observed_at` is None for an undated import, which may be as old as anything."""
     if not found:
         return
-    erasure, *earlier_run = (found.get(digest) for digest in owner_fingerprints(change, run))
+    marks, ids = [found.get(digest) for digest in owner_fingerprints(change, run)], len(change.owner.pks)
+    erasure, earlier_run = fingerprints.latest(marks[:ids]), marks[ids:]
     if erasure and erasure.reason == Reason.STOPPED:
         cause = "This owner was erased and asked not to be remembered. Carry on without storing anything."
     elif any(earlier_run):

@@ -148,7 +148,11 @@ class _Batch:
         self.audience_notices = cache(readers.audience_notices)
         self.revocations = Revocations()
         self.text_fingerprints = {
-            row.pk: fingerprints.matching_memory(change.owner.external_id, row.digest, row.fact_text)
+            row.pk: [
+                digest
+                for owner_id in change.owner.external_ids
+                for digest in fingerprints.matching_memory(owner_id, row.digest, row.fact_text)
+            ]
             for _, row in prepared
         }
         wanted = {digest for digests in self.text_fingerprints.values() for digest in digests}
@@ -167,6 +171,10 @@ class _Batch:
         row.run = open_run(change, request.run, request.task)
         self._screen(cleaned, row)
         rivals = self._join_chain(row, takes_subject=_takes_subject(change, request))
+        if rivals and change.owner.linked_ids and not (change.actor.is_agent or request.imported):
+            # Staff and the portal name no id, so their version belongs where the one before it did.
+            earlier = change.get(row.replaces_id) if row.replaces_id else (actives(rivals) or rivals)[0]
+            row.filed_under = earlier.filed_under
         if request.is_edit and row.replaces_id and change.get(row.replaces_id).status == Status.CLAIMED:
             rivals = [other for other in rivals if not stays_open(other, change.get(row.replaces_id))]
         repeats = [other for other in self.cache.repeats_of(row) if other.status in LIVE_STATUSES]

@@ -84,7 +84,7 @@ class AuditTable(KeysetTable):
 
     @cached_property
     def _owners(self) -> dict[UUID, Owner]:
-        return Owner.objects.in_bulk({event.owner_id for event in self.records} - {None})
+        return Owner.with_merged.in_bulk({event.owner_id for event in self.records} - {None})
 
     @cached_property
     def _targets(self) -> dict[int, Target]:

@@ -88,7 +88,7 @@ _TYPES: dict[str, _Type] = {
         "imports",
         by_id=False,
     ),
-    "owner": _named(_("Customer"), Owner.objects.all(), lambda row: row.display_name, "owner"),
+    "owner": _named(_("Customer"), Owner.with_merged.all(), lambda row: row.display_name, "owner"),
     "playbook": _named(
         _("Playbook"), Playbook.objects.select_related("agent", "owner"), _playbook_name, "playbook"
     ),
