@@ -43,6 +43,8 @@ class Action(TextChoices):
     FEEDBACK_FLAG = "feedback.flag", _("Flagged a run as bad")
     FEEDBACK_REPORT = "feedback.report", _("Gave feedback on a run")
     FEEDBACK_UNFLAG = "feedback.unflag", _("Took a run’s flag back")
+    EVALUATION_DELETE_TASK = "evaluation.delete_task", _("Deleted a saved task")
+    EVALUATION_SAVE_TASK = "evaluation.save_task", _("Saved a run as a task")
     FINDING_APPLY = "finding.apply", _("Applied a fix")
     FINDING_DISMISS = "finding.dismiss", _("Dismissed a finding")
     IMPORT_FINISH = "import.finish", _("Finished an import")
