@@ -3,7 +3,7 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -17,6 +17,7 @@ from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.audiences import clean_audience
 from memadmin.core.enums import Mode, Scope, SourceClass
 from memadmin.core.errors import Forbidden, Invalid, NotFound, Unauthorized
 from memadmin.core.policy import SOURCE_TYPE, VOUCHED_SOURCE, Policy
@@ -57,6 +58,7 @@ def add_key(
     owner: str | None = None,
     mode: Mode | None = None,
     default_source: str = "",
+    audience: Sequence[str] | None = None,
 ) -> tuple[ApiKey, str]:
     """Create a key, and its agent if that is new. The secret is returned only here."""
     actor.require_admin()
@@ -85,6 +87,8 @@ def add_key(
     )
     if mode:
         set_agent_mode(actor, key.agent, mode)
+    if audience is not None:
+        set_agent_audience(actor, key.agent, audience)
     source: dict[str, Any] = {"source": default_source} if default_source else {}
     record(actor, Action.KEY_ADD, owner=bound, target=key, scopes=key.scopes, **source)
     return key, secret
@@ -98,6 +102,16 @@ def set_agent_mode(actor: Actor, agent: Agent, mode: Mode) -> None:
         agent.mode = mode
         agent.save(update_fields=["mode"])
         record(actor, Action.AGENT_SET_MODE, target=agent, mode=mode)
+
+
+@transaction.atomic
+def set_agent_audience(actor: Actor, agent: Agent, names: Sequence[str]) -> None:
+    """It applies to all of the agent's keys, for writes that name no audience. No names is every agent."""
+    actor.require_admin()
+    if (audience := clean_audience(names)) != agent.audience:
+        agent.audience = audience
+        agent.save(update_fields=["audience"])
+        record(actor, Action.AGENT_SET_AUDIENCE, target=agent, agents=len(audience or ()))
 
 
 @transaction.atomic

@@ -86,7 +86,7 @@ class AudienceField(models.JSONField):
 
 
 @AudienceField.register_lookup
-class Includes(models.Lookup):  # type: ignore[type-arg]
+class Includes(models.Lookup):
     """Django's `contains` does not work on SQLite's JSON."""
 
     lookup_name = "includes"

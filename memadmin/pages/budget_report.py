@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.db.models import Count, Q, Sum
 
+from memadmin.access.actors import reading_as, system_actor
 from memadmin.access.lookups import get_owner
 from memadmin.access.policy import current_policy
 from memadmin.core import budget
@@ -21,7 +22,7 @@ from memadmin.core.markdown.links import Link
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Budget
 from memadmin.core.text.diffs import split_lines
-from memadmin.models import Memory, MemoryQuerySet, Owner, Playbook, PlaybookVersion
+from memadmin.models import Agent, Memory, MemoryQuerySet, Owner, Playbook, PlaybookVersion
 from memadmin.pages import index_preview
 from memadmin.pages.queries import Bytes, LinkMap, active_pages
 from memadmin.recall.disputed_links import DisputedLinks
@@ -100,14 +101,21 @@ class BudgetReport:
     """An owner's index, measured. Each property is computed on first use.
 
     A MEMORY.md that a folder syncs is measured as Claude Code loads it, unless `through_api` is set.
+    With an `agent`, it is the index that this one loads, and otherwise it has every audience's lines.
     """
 
-    def __init__(self, owner: Owner, now: datetime, *, through_api: bool = False) -> None:
-        self.owner, self._now = owner, now
+    def __init__(self, owner: Owner, now: datetime, *, through_api: bool = False, agent: str = "") -> None:
+        self.owner, self._now, self.agent = owner, now, agent
+        self._reader = reading_as(agent) if agent else system_actor()
         policy = current_policy()
-        self.index = build_index(owner, policy, now).lines
-        self.index_file = active_pages(owner, now).filter(path=INDEX_PATH, restricted=False).first()
-        self._disputed = DisputedLinks(owner.pk)
+        self.index = build_index(owner, policy, now, self._reader if agent else None).lines
+        self.index_file = (
+            active_pages(owner, now)
+            .addressed_to(self._reader)
+            .filter(path=INDEX_PATH, restricted=False)
+            .first()
+        )
+        self._disputed = DisputedLinks(owner.pk, self._reader if agent else None)
         self._text = self._disputed.hide(self.index_file.text) if self.index_file else ""
         if self.index_file:
             # Measure the version that was just read, should an agent have written between the two queries.
@@ -121,8 +129,15 @@ class BudgetReport:
         self.index, self.limit = self.measured.lines, self.measured.limit
 
     @cached_property
+    def agents(self) -> list[str]:
+        """Those to choose from. Empty if they all load the same."""
+        narrow = self.owner.memories.live().filter(kind=Kind.SEMANTIC, audience__isnull=False)
+        names = Agent.objects.order_by("name").values_list("name", flat=True)
+        return list(names) if self.agent or narrow.exists() else []
+
+    @cached_property
     def hidden_lines(self) -> set[int]:
-        """The numbers of the lines of MEMORY.md that a dispute keeps from agents."""
+        """The numbers of the lines of MEMORY.md that a dispute, or an audience, keeps from the agent."""
         return self._disputed.line_numbers(self.index_file.text) if self.index_file else set()
 
     @cached_property
@@ -171,7 +186,7 @@ class BudgetReport:
 
     @cached_property
     def pending(self) -> PendingIndex:
-        waiting, lines = index_preview.with_pending(self.index, self.owner, self._now)
+        waiting, lines = index_preview.with_pending(self.index, self.owner, self._now, self._reader)
         return PendingIndex(waiting, Measured(lines, self.limit))
 
     @cached_property
@@ -212,8 +227,10 @@ class BudgetReport:
         return index_edits.sections(self.index_file.text) if self.index_file else []
 
 
-def budget_report(actor: Actor, owner_id: UUID | str, *, through_api: bool = False) -> BudgetReport:
-    return BudgetReport(get_owner(actor, owner_id), actor.now(), through_api=through_api)
+def budget_report(
+    actor: Actor, owner_id: UUID | str, *, through_api: bool = False, agent: str = ""
+) -> BudgetReport:
+    return BudgetReport(get_owner(actor, owner_id), actor.now(), through_api=through_api, agent=agent)
 
 
 class Amount(NamedTuple):

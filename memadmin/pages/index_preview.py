@@ -6,6 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from memadmin.core import budget
+from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind, Status
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.text.merge import merge
@@ -29,16 +30,20 @@ def with_fact(lines: Sequence[IndexLine], fact: Memory, text: str) -> list[Index
     return [replace(line, text=wording) if line.memory_id == fact.pk else line for line in lines]
 
 
-def with_pending(lines: Sequence[IndexLine], owner: Owner, now: datetime) -> tuple[int, list[IndexLine]]:
+def with_pending(
+    lines: Sequence[IndexLine], owner: Owner, now: datetime, reader: Actor
+) -> tuple[int, list[IndexLine]]:
     """How many claims and drafts wait, and the index if all were approved. Of rivals, the newest wins."""
-    semantic = Memory.objects.filter(owner=owner, kind=Kind.SEMANTIC)
+    semantic = Memory.objects.addressed_to(reader).filter(owner=owner, kind=Kind.SEMANTIC)
     claims = list(
         semantic.with_status(Status.CLAIMED, now).filter(restricted=False).defer("text", "evidence")
     )
     if not claims:
         return 0, list(lines)
     claims.sort(key=lambda claim: claim.pk)
-    index_file = active_pages(owner, now).filter(path=INDEX_PATH, restricted=False).first()
+    index_file = (
+        active_pages(owner, now).addressed_to(reader).filter(path=INDEX_PATH, restricted=False).first()
+    )
     active = semantic.filter(status=Status.ACTIVE).values_list("pk", "slot", "chain")
     # For each subject, path, chain and row, the newest memory that has it.
     latest: dict[object, UUID] = {key: row[0] for row in active for key in row if key}
@@ -58,7 +63,7 @@ def with_pending(lines: Sequence[IndexLine], owner: Owner, now: datetime) -> tup
     file_lines = _in_section(lines, "index_file")
     projected = _in_order([*reversed(approved.values()), *file_lines, *listed.values()])
     if index_drafts := [claim.pk for claim in claims if claim.path == INDEX_PATH][-_MAX_DRAFTS:]:
-        text = DisputedLinks(owner.pk).hide(_after_drafts(index_file, index_drafts))
+        text = DisputedLinks(owner.pk, reader).hide(_after_drafts(index_file, index_drafts))
         projected = with_index_file(projected, text, index_drafts[-1])
     return len(claims), projected
 

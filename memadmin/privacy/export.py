@@ -1,4 +1,7 @@
-"""Everything that is held about an owner, as versioned JSON. The same data always gives the same bytes."""
+"""Everything that is held about an owner, as versioned JSON. The same data always gives the same bytes.
+
+Staff get all of it. A key and the owner get what they may read.
+"""
 
 import json
 from collections.abc import Iterator
@@ -15,15 +18,18 @@ from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind
 from memadmin.models import Owner, Proposal
 from memadmin.privacy import inventory
 from memadmin.privacy.inventory import Table
 from memadmin.privacy.permissions import require_custodian
+from memadmin.privacy.withheld import Withheld
 
 FORMAT = "memadmin-export"
 VERSION = 1
 IN_MEMORY_BYTES = 16 * limits.MIB
 _BATCH = 200
+_INTERNAL_NOTES = "Internal notes about you are left out. Ask for a full copy under Your choices."
 
 
 def export_owner(actor: Actor, external_id: str | None) -> dict[str, Any]:
@@ -47,13 +53,16 @@ def write_export(actor: Actor, external_id: str | None, file: IO[bytes]) -> dict
     require_custodian(actor)
     external_id = owner_id_for(actor, external_id)
     owner = lock_owner(external_id)
-    head = next(_rows(inventory.OWNER, owner), {"external_id": external_id})
+    withheld = Withheld(actor, owner) if owner else None
+    head = next(_rows(inventory.OWNER, owner, withheld), {"external_id": external_id})
     file.write(f'{{"format": "{FORMAT}", "version": {VERSION},\n"owner": '.encode() + _encode(head))
+    if withheld and actor.kind is ActorKind.OWNER and withheld.exists():
+        file.write(f',\n"notice": "{_INTERNAL_NOTES}"'.encode())
     counts = {}
     for table in inventory.exported_tables():
         file.write(f',\n"{table.category}": ['.encode())
         count = 0
-        for count, row in enumerate(_rows(table, owner), start=1):
+        for count, row in enumerate(_rows(table, owner, withheld), start=1):
             file.write((b",\n  " if count > 1 else b"\n  ") + _encode(row))
         file.write(b"\n]" if count else b"]")
         counts[table.category] = count
@@ -63,24 +72,28 @@ def write_export(actor: Actor, external_id: str | None, file: IO[bytes]) -> dict
     return counts
 
 
-def export_tables(owner: Owner) -> dict[str, list[dict[str, Any]]]:
+def export_tables(actor: Actor, owner: Owner) -> dict[str, list[dict[str, Any]]]:
     """The same rows with the same values, for the copy that a person reads."""
     tables = (inventory.OWNER, *inventory.exported_tables())
-    return {table.category: [json.loads(_encode(row)) for row in _rows(table, owner)] for table in tables}
+    withheld = Withheld(actor, owner)
+    return {
+        table.category: [json.loads(_encode(row)) for row in _rows(table, owner, withheld)]
+        for table in tables
+    }
 
 
-def _rows(table: Table, owner: Owner | None) -> Iterator[dict[str, Any]]:
-    if owner is None:
+def _rows(table: Table, owner: Owner | None, withheld: Withheld | None) -> Iterator[dict[str, Any]]:
+    if owner is None or withheld is None:
         return
     # Ids of agents mean nothing in another installation; their names do.
     columns = {name: "agent__name" if name == "agent" else name for name in table.exported}
     if table.model is Proposal:
         columns |= {"agent": "playbook__agent__name", "for_owner": "playbook__owner"}
-    for values in table.rows_of(owner).order_by("pk").values_list(*columns.values()).iterator(_BATCH):
+    for values in withheld.given_rows(table).order_by("pk").values_list(*columns.values()).iterator(_BATCH):
         row = dict(zip(columns, values, strict=True))
         if table.model is Proposal and row.pop("for_owner") is None:
             row["playbook"] = None
-        yield row
+        yield withheld.without_traces(table, row)
 
 
 def _encode(row: dict[str, Any]) -> bytes:

@@ -23,12 +23,19 @@ from memadmin.models.base import hidden_from, visible_to
 class DisputedLinks:
     """A page that staff took away after a dispute keeps its mark, so its line stays hidden."""
 
-    def __init__(self, owner_id: UUID, reader: Actor | None = None, *, since: datetime | None = None) -> None:
+    def __init__(
+        self,
+        owner_id: UUID,
+        reader: Actor | None = None,
+        *,
+        since: datetime | None = None,
+        disputes: bool = True,
+    ) -> None:
         """With no `reader`, only disputes count. With `since`, so do pages that have been given back since then."""
         self._pages = Memory.objects.filter(owner_id=owner_id).exclude(path__in=("", INDEX_PATH))
         self._withheld = hidden_from(reader) if reader else Q()
         self._given = visible_to(reader) if reader else Q()
-        if reader is None or reader.kind is not ActorKind.OWNER:
+        if disputes and (reader is None or reader.kind is not ActorKind.OWNER):
             self._withheld |= Q(restricted=True, confirmed_at__isnull=False)
             self._given &= Q(restricted=False)
         if since:

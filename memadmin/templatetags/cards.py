@@ -28,6 +28,7 @@ _CAUTIONS = {
     Caution.REJECTED_SOURCE: (_("Rejected source"), "warn", "hand-thumb-down"),
     Caution.OVERRULES: (_("Contradicts a stated or pinned fact"), "warn", "arrows-right-left"),
     Caution.CLOSES: (_("Would close another waiting claim"), "warn", "arrows-right-left"),
+    Caution.OTHER_READERS: (_("Other readers"), "warn", "users"),
     Caution.UNSURE: (_("Could be either"), "neutral", "question-mark-circle"),
     Caution.HANDED: (_("Handed to a colleague"), "info", "user"),
 }

@@ -104,6 +104,13 @@ def _triage_verb(step: Transition) -> object:
 
 def _mark_verb(before: dict[str, object]) -> str:
     """For a step that kept the status, going by what it changed."""
+    if "audience" in before:
+        was = before["audience"]
+        return gettext("Audience changed from %s") % (
+            ", ".join(was) if isinstance(was, list) else gettext("all agents")
+        )
+    if "internal" in before:
+        return gettext("No longer internal") if before["internal"] else gettext("Made internal")
     if before.get("accepted_by"):
         return gettext("Confirmed")
     if "confirmed_at" in before:
@@ -162,6 +169,8 @@ def reach(history: MemoryHistory) -> str:
         return gettext("Agents see it only labelled as a claim.")
     if memory.outdated_by_id:
         return gettext("Agents read this labelled as possibly outdated.")
+    if memory.audience and not memory.accepted_by:
+        return gettext("The agents in its audience believe this. No other is given it.")
     if memory.accepted_by:
         return gettext("Agents believe this. No person has confirmed it.")
     return gettext("Agents believe this.")

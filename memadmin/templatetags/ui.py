@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memadmin.core.text import diffs
 from memadmin.web import assets, components, wording
-from memadmin.web.components import visible
+from memadmin.web.components import reader_badges, visible
 from memadmin.web.responses import as_notice
 
 register = template.Library()
@@ -146,3 +146,6 @@ def _row(row: diffs.Row) -> str:
         f'<td class="diff-number">{row.new_number or ""}</td><td class="diff-sign">{sign}</td>'
         f'<td class="diff-text">{text}</td></tr>'
     )
+
+
+register.simple_tag(reader_badges)

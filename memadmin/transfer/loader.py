@@ -14,6 +14,7 @@ from memadmin.access.lookups import lock_or_create_owner
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
+from memadmin.core.audiences import clean_audience, is_open_to_all, narrowest, split_names
 from memadmin.core.enums import LIVE_STATUSES, Kind, Mode, Outcome, SourceClass, Status
 from memadmin.core.errors import Erased, InstructionFromOutside, Invalid, NotFound, Problem
 from memadmin.core.markdown import frontmatter
@@ -27,6 +28,7 @@ from memadmin.rules.propose import ProposalInput, create_proposal
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.restore import link_versions
 from memadmin.store.write.pipeline import Write, Written, write_many
+from memadmin.store.write.readers import ALREADY_WIDER, audience_notices
 from memadmin.transfer.formats.columns import listed
 from memadmin.transfer.records import LeftOut, Options, Record, Report, RowOutcome
 from memadmin.transfer.spool import RecordSpool
@@ -74,6 +76,9 @@ class Loader:
         # What an import ends is an operation of its own: revoking the import would not bring that back.
         self._ending = new_id()
         self._notes = Counter[str]()
+        self._audience = clean_audience(split_names(options.audience))
+        for notice in audience_notices("", tuple(self._audience)) if self._audience else ():
+            report.warn(notice)
         self._updates = Updates(spool, options, self._notes)
         self._policy, self._throttle = current_policy(), WriteThrottle()
         # Within the owner at hand: each version's row, and the version that replaced it, by original id.
@@ -245,6 +250,8 @@ class Loader:
             observed_at=record.observed_at,
             expires_at=record.expires_at,
             metadata=record.metadata,
+            audience=narrowest([record.audience, self._audience]),
+            internal=record.internal or self._options.internal or None,
             imported=True,
             ended_as=ended_as if record.has_ended(change.now) else None,
             mode=Mode.REPLACE if record.own_key else Mode(self._options.mode),
@@ -263,6 +270,17 @@ class Loader:
             self._note_overwrite(record, written)
         if record.replaced_by or record.original_id in self._replacements:
             self._versions[record.original_id or str(memory.pk)] = memory.pk, record.replaced_by
+        if ALREADY_WIDER in written.notices:
+            self._report.warn(
+                "Some rows are already stored for more readers, and stay so. Staff can change that."
+            )
+        if is_open_to_all(memory) and (
+            record.metadata.get("audience") or record.metadata.get("internal") is True
+        ):
+            self._report.warn(
+                "A row's 'audience' or 'internal' is only kept as metadata, and hides nothing. "
+                "Import such rows by themselves, and say who may read them (--audience, --internal)."
+            )
         named = record.metadata.get("source")
         if (
             outcome is RowOutcome.STORED

@@ -39,6 +39,9 @@ class Options:
     trust: bool = False
     mode: str = Mode.REPLACE
     agent: str = ""
+    # The only agents that may read its rows, with commas between, and whether the rows are internal.
+    audience: str = ""
+    internal: bool = False
     strict: bool = False
     # Counted from 0, or from the end if negative. None is the last, unless the file speaks against that.
     owner_segment: int | None = None
@@ -78,6 +81,9 @@ class Record:
     observed_at: datetime | None = None
     expires_at: datetime | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    # Only our own export has these.
+    audience: list[str] | None = None
+    internal: bool = False
     # Its status where it came from. A claim stays one, even in a trusted import.
     status: Status = Status.ACTIVE
     original_id: str = ""

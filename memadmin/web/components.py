@@ -8,12 +8,13 @@ from html import escape
 from typing import Any
 
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.translation import get_language, gettext_lazy, ngettext
+from django.utils.translation import get_language, gettext, gettext_lazy, ngettext
 from django.utils.translation import gettext as _
 from heroicons.templatetags.heroicons import heroicon_micro
 
+from memadmin.core.audiences import Addressed
 from memadmin.core.text.invisible import UNSEEN
 from memadmin.web.wording import source_type_name
 
@@ -163,3 +164,16 @@ def figure(value: int, tone: str = "") -> SafeString:
     """A count in a table: muted when it is zero, and in its tone otherwise."""
     css = "muted" if not value else f"toned strong {tone}" if tone else ""
     return format_html('<span class="{}">{}</span>', css, number(value))
+
+
+def reader_badges(row: Addressed, always: bool = False) -> SafeString:
+    """Who may read it. Without `always`, nothing for a row that everyone may read."""
+    names = row.audience or ()
+    listed = ", ".join(names) if len(names) <= 2 else gettext("%d agents") % len(names)
+    badges = (
+        badge(gettext("Only %s") % listed, "info", "users")
+        if names
+        else always and badge(gettext("All agents")),
+        row.internal and badge(gettext("Internal"), "info", "eye-slash"),
+    )
+    return format_html_join("", " {}", ((each,) for each in badges if each))

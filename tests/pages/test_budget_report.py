@@ -1,6 +1,7 @@
 import pytest
 from django.utils import timezone
 
+from memadmin.access.actors import system_actor
 from memadmin.core.enums import Status
 from memadmin.models import Memory, Owner
 from memadmin.pages import drafts
@@ -98,7 +99,7 @@ def test_a_new_version_of_a_fact_that_was_left_out_stays_out(host, reviewer):
     fact = correct_memory(reviewer, fact.pk, MemoryInput(text="Bath, UK", subject="town")).written.memory
     fact = remember(host, "Bath, England", supersedes=fact.pk).memory
     claim = remember(host, "Bath, Somerset", "email", supersedes=fact.pk).memory
-    assert with_pending([], fact.owner, timezone.now()) == (1, [])
+    assert with_pending([], fact.owner, timezone.now(), system_actor()) == (1, [])
     take_step(reviewer, lifecycle.activate, claim)
     assert (claim.status, report().lines) == ("active", [])
 

@@ -149,7 +149,11 @@ def preview_claim(request: ApiRequest, memory_id: str, body: Edit) -> HttpRespon
 
 
 def risks_of(impact: ClaimImpact, *, is_blocked: bool) -> list[str]:
-    others = {"disputed": impact.claim.restricted, "blocked_source": is_blocked}
+    others = {
+        "disputed": impact.claim.restricted,
+        "blocked_source": is_blocked,
+        "other_readers": bool(impact.other_readers),
+    }
     return [*(str(flag.name).lower() for flag in impact.risk), *(name for name in others if others[name])]
 
 

@@ -28,6 +28,8 @@ class ReviewedMemory(BaseModel):
     accepted_by: str | None = Field(
         description="The triage rule that accepted it, if nobody has confirmed it."
     )
+    audience: list[str] | None = Field(description="The only agents that may read it. Null is all of them.")
+    internal: bool
     observed_at: datetime
     written_at: datetime
     expires_at: datetime | None
@@ -56,6 +58,8 @@ class ReviewedMemory(BaseModel):
             status=Status(memory.status_as_of(now)),
             source=source,
             accepted_by=memory.accepted_by or None,
+            audience=memory.audience,
+            internal=memory.internal,
             observed_at=memory.observed_at,
             written_at=memory.written_at,
             expires_at=memory.expires_at,

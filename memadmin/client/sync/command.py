@@ -32,6 +32,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--url", help="the server (default: MEMADMIN_URL, or http://127.0.0.1:8000)")
     add("--trust", action="store_true", help="make local changes active at once; needs the vouch scope")
     add("--allow", metavar="FILE", action="append", default=[], help="send a file that is held as stale")
+    add(
+        "--audience", metavar="AGENTS", help="the only agents that may read what is sent, with commas between"
+    )
+    add("--internal", action="store_true", help="keep what is sent off the portal")
     add("--dry-run", action="store_true", help="say what would happen, and change nothing")
     add("--watch", action="store_true", help="keep going until interrupted")
     add("--interval", metavar="SECONDS", type=float, default=5, help="between passes of --watch (default: 5)")
@@ -51,7 +55,8 @@ def main(argv: Sequence[str]) -> int:
 def run(args: Namespace) -> int:
     if not 0 < args.interval <= 86_400:
         raise SyncError("--interval must be above 0 and at most 86400.")
-    options = Options(args.owner, args.trust, args.dry_run, args.allow)
+    audience = args.audience.split(",") if args.audience else None
+    options = Options(args.owner, args.trust, args.dry_run, args.allow, audience, args.internal or None)
     try:
         with Client(args.url) as client:
             if args.watch:

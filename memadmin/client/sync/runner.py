@@ -64,6 +64,8 @@ class Options:
     dry_run: bool = False
     # Files to send although they may be stale copies.
     allow: Collection[str] = ()
+    audience: list[str] | None = None
+    internal: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -214,6 +216,8 @@ class _Pass:
             modified_at=datetime.fromtimestamp(max(0, content.modified_at), UTC) if content else None,
             allow=name in self.options.allow,
             dry_run=self.options.dry_run,
+            audience=self.options.audience,
+            internal=self.options.internal,
         )
         notices = list(reply.notices)
         copy = (

@@ -50,6 +50,13 @@ class Command(base.Command):
         )
         add("--dry-run", action="store_true", help="report what would happen, and change nothing")
         add("--agent", default="", metavar="NAME", help="the agent that rules in the file are proposed for")
+        add(
+            "--audience",
+            default="",
+            metavar="AGENTS",
+            help="the only agents that may read it, with commas between",
+        )
+        add("--internal", action="store_true", help="keep it off the portal")
         add("--restore", action="store_true", help="keep the ids, statuses and history of a memadmin export")
         add("--strict", action="store_true", help="import nothing if any row cannot be read")
         add(
@@ -75,6 +82,10 @@ class Command(base.Command):
             if options["sync"]:
                 raise Invalid(
                     "--restore brings in a new owner, so there is nothing to --sync. Leave one out."
+                )
+            if options["audience"] or options["internal"]:
+                raise Invalid(
+                    "--restore keeps each memory's own readers. Leave --audience and --internal out."
                 )
             if options["owner"]:
                 self.note("An export is restored under its own owner, so --owner is not used.")

@@ -99,7 +99,8 @@ def ledger_target_for_memories(plan: ErasurePlan, *, everywhere: bool) -> dict[s
         "matches": [str(row.pk) for row in matched],
         "spared": sorted(map(str, _spared(plan))),
         "index_lines": {str(pk): sorted(map(line_digest, lines)) for pk, lines in plan.index_lines.items()},
-        "everywhere": everywhere,
+        # A replay has no reader, and would take what was withheld.
+        "everywhere": everywhere and not plan.withheld,
         "mentions": mentions.to_ledger(taken),
         "mentions_left": len(plan.left),
         "fingerprints": sorted(digests),

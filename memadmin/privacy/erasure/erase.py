@@ -109,14 +109,16 @@ def erase_memories(
         if (owner := lock_owner(external_id)) is None:
             raise NotFound(NO_SUCH_MEMORY)
         with owner_transaction(actor, owner, Action.MEMORY_ERASE) as change:
-            chosen = [change.get(memory_id) for memory_id in memory_ids]
+            chosen = [change.get_visible(memory_id) for memory_id in memory_ids]
             if change.owner.held_at:
                 raise Conflict(HELD)
-            plan = plan_erasure(change.owner, chosen, also=also, everywhere=everywhere)
+            plan = plan_erasure(actor, change.owner, chosen, also=also, everywhere=everywhere)
             if seen is not None:
                 plan.require_seen(seen)
             request = receipts.new_request(actor, ErasureScope.MEMORY, owner, change.now)
             target = ledger_target_for_memories(plan, everywhere=everywhere)
+            # An owner knows that there are internal notes, and is owed a true receipt. A key learns nothing.
+            target["mentions_left"] += 0 if actor.is_agent else len(plan.withheld)
             target |= notify_systems(request.pk, owner, change.now, plan)
             fingerprints.save_fingerprints(target["fingerprints"], Reason.ERASED, change.now)
             counts = delete_memories(change, plan, request.pk)

@@ -1,7 +1,7 @@
 """Works out what goes when memories are erased, so that a person can see it before they agree."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
@@ -9,7 +9,8 @@ from uuid import UUID
 from django.db.models import Min, Q
 from django.db.models.functions import Left
 
-from memadmin.core import limits
+from memadmin.core import audiences, limits
+from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.markdown import frontmatter
 from memadmin.core.markdown.links import PageSet
@@ -18,6 +19,7 @@ from memadmin.models import Finding, Memory, Owner, Proposal, TranscriptEvent
 from memadmin.privacy import inventory
 from memadmin.privacy.erasure import mentions
 from memadmin.privacy.erasure.mentions import Mention, find_mentions
+from memadmin.privacy.withheld import Withheld
 from memadmin.store import delete
 from memadmin.store.plan import Effect, Plan, Step
 
@@ -61,6 +63,10 @@ class ErasurePlan(Plan):
     matches: list[Match]
     # Transcript events and findings that quote the words, which always go.
     quotes: list[Mention]
+    # The keys of the quotes that whoever erases may not read.
+    unshown: frozenset[str] = frozenset()
+    # Matches that they may not read, which stay.
+    withheld: Sequence[Mention] = ()
 
     @property
     def versions(self) -> list[Memory]:
@@ -81,7 +87,11 @@ class ErasurePlan(Plan):
 
     @property
     def messages(self) -> list[Mention]:
-        return [quote for quote in self.quotes if quote.table.model is TranscriptEvent]
+        return [
+            quote
+            for quote in self.quotes
+            if quote.table.model is TranscriptEvent and quote.key not in self.unshown
+        ]
 
     @property
     def matched_rows(self) -> list[Memory]:
@@ -132,12 +142,22 @@ class ErasurePlan(Plan):
 
 
 def plan_erasure(
-    owner: Owner, chosen: Collection[Memory], *, also: Collection[str] = (), everywhere: bool = False
+    actor: Actor,
+    owner: Owner,
+    chosen: Collection[Memory],
+    *,
+    also: Collection[str] = (),
+    everywhere: bool = False,
 ) -> ErasurePlan:
-    """`also` has the keys of the matches that are ticked, and `everywhere` ticks them all."""
+    """`also` has the keys of the matches that are ticked, and `everywhere` ticks them all.
+
+    A key or an owner erases no memory that they may not read.
+    """
     chains = chains_of(chosen)
-    rows = with_versions(owner, chosen, chains)
-    return plan_for_rows(owner, chosen, rows, chains, phrases_of(rows), also=also, everywhere=everywhere)
+    rows = [row for row in with_versions(owner, chosen, chains) if audiences.may_read(actor, row)]
+    return plan_for_rows(
+        owner, chosen, rows, chains, phrases_of(rows), also=also, everywhere=everywhere, reader=actor
+    )
 
 
 def plan_for_rows(
@@ -149,11 +169,15 @@ def plan_for_rows(
     *,
     also: Collection[str],
     everywhere: bool,
+    reader: Actor | None = None,
 ) -> ErasurePlan:
     lines, ticked = linking_lines(owner, rows), set(also)
     found = find_mentions(owner, phrases, {row.pk for row in rows}, lines)
     listed = {mention.row_id for mention in found}
     found += [each for each in mentions.source_messages(owner, rows, ticked) if each.row_id not in listed]
+    hidden = _hidden_among(Withheld(reader, owner), found) if reader else frozenset()
+    withheld = [each for each in found if each.key in hidden and not each.table.disposable]
+    found = [each for each in found if each.key not in hidden or each.table.disposable]
     memories = Memory.objects.in_bulk([mention.row_id for mention in found if mention.table.model is Memory])
     matches = [
         Match(mention, memories.get(mention.row_id), everywhere or mention.key in ticked)
@@ -175,7 +199,17 @@ def plan_for_rows(
         phrases=phrases,
         matches=matches,
         quotes=[mention for mention in found if mention.table.disposable],
+        unshown=hidden,
+        withheld=withheld,
     )
+
+
+def _hidden_among(withheld: Withheld, found: list[Mention]) -> frozenset[str]:
+    if not (found and withheld.exists()):
+        return frozenset()
+    tables = {mention.table for mention in found}
+    given = {pk for table in tables for pk in withheld.given_rows(table).values_list("pk", flat=True)}
+    return frozenset(mention.key for mention in found if mention.row_id not in given)
 
 
 def plan_owner_erasure(owner: Owner) -> Plan:

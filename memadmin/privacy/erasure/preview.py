@@ -1,6 +1,7 @@
 """What an erasure would take, for the screen that asks first."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from uuid import UUID
 
 from memadmin.access.actors import acting_at, system_actor
@@ -8,11 +9,14 @@ from memadmin.access.lookups import NO_SUCH_MEMORY, parse_id
 from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind
 from memadmin.core.errors import Invalid, NotFound
 from memadmin.models import Memory, Owner
 from memadmin.privacy.erasure.delete import count_rows
+from memadmin.privacy.erasure.mentions import excerpt
 from memadmin.privacy.erasure.plan import ErasurePlan, plan_erasure
 from memadmin.privacy.permissions import require_custodian
+from memadmin.recall.disputed_links import text_for
 from memadmin.store.change import owner_transaction
 
 
@@ -35,7 +39,20 @@ def preview_memories(
     chosen = list(rows.select_related("owner").order_by("-pk"))
     if len(chosen) != len(ids) or len({row.owner_id for row in chosen}) != 1:
         raise NotFound(NO_SUCH_MEMORY)
-    return plan_erasure(chosen[0].owner, chosen, also=also, everywhere=everywhere)
+    plan = plan_erasure(actor, chosen[0].owner, chosen, also=also, everywhere=everywhere)
+    return _as_shown_to_owner(actor, plan) if actor.kind is ActorKind.OWNER else plan
+
+
+def _as_shown_to_owner(actor: Actor, plan: ErasurePlan) -> ErasurePlan:
+    """MEMORY.md is shown without its lines about internal pages."""
+    for row in plan.versions:
+        row.text = text_for(actor, row)
+    for number, match in enumerate(plan.matches):
+        if match.memory and (text := text_for(actor, match.memory)) != match.memory.text:
+            match.memory.text = text
+            mention = replace(match.mention, excerpt=excerpt(text, match.mention.phrases))
+            plan.matches[number] = replace(match, mention=mention)
+    return plan
 
 
 def preview_owner(actor: Actor, owner: Owner) -> dict[str, int]:

@@ -35,7 +35,7 @@ def can_correct(memory: Memory) -> bool:
 def confirm_memory(actor: Actor, claim_id: UUID | str, seen: str) -> Memory:
     """`seen` is the stamp of the plan that the person was shown."""
     with owner_transaction(actor, require_the_owner(actor), Action.CLAIM_CONFIRM) as change:
-        claim = change.get(claim_id)
+        claim = change.get_visible(claim_id)
         if not can_confirm(claim):
             raise Conflict("This no longer waits to be confirmed. Look at it again.")
         with_conflicts(get_claim_impact(claim, change.now), change.policy, change.now).plan.require_seen(seen)
@@ -44,7 +44,7 @@ def confirm_memory(actor: Actor, claim_id: UUID | str, seen: str) -> Memory:
 
 def deny_claim(actor: Actor, claim_id: UUID | str) -> Memory:
     with owner_transaction(actor, require_the_owner(actor), Action.CLAIM_DENY) as change:
-        claim = change.get(claim_id)
+        claim = change.get_visible(claim_id)
         if claim.status != Status.CLAIMED:
             raise Conflict("This no longer waits to be confirmed. Look at it again.")
         return lifecycle.reject(change, claim)
@@ -52,7 +52,7 @@ def deny_claim(actor: Actor, claim_id: UUID | str) -> Memory:
 
 def answer(actor: Actor, older_id: UUID | str, choice: Answer, seen: str) -> Plan:
     with owner_transaction(actor, require_the_owner(actor), choice.action) as change:
-        return answer_question(change, older_id, choice, seen)
+        return answer_question(change, change.get_visible(older_id).pk, choice, seen)
 
 
 def correct_memory(actor: Actor, memory_id: UUID | str, text: str, seen: str = "") -> Written:
@@ -61,7 +61,7 @@ def correct_memory(actor: Actor, memory_id: UUID | str, text: str, seen: str = "
     It also closes the rival claims, so `seen` must be the stamp that names them, if there are any.
     """
     with owner_transaction(actor, require_the_owner(actor), Action.MEMORY_CORRECT) as change:
-        old = change.get(memory_id)
+        old = change.get_visible(memory_id)
         if old.is_page or old.kind != Kind.SEMANTIC:
             raise Invalid("Only a fact can be corrected. Dispute or delete anything else.")
         if not can_correct(old):
@@ -69,7 +69,8 @@ def correct_memory(actor: Actor, memory_id: UUID | str, text: str, seen: str = "
         # A form trims its text and changes its line endings, which is no correction.
         if text.strip().splitlines() == old.text.strip().splitlines():
             return Written(Outcome.REPEATED, old, [])
-        if (impact := get_claim_impact(old, change.now)).rivals:
+        impact = get_claim_impact(old, change.now)
+        if any(not rival.internal for rival in impact.rivals):
             impact.plan.require_seen(seen)
         written = edit(change, old, Source(USER_SOURCE), text=text)
         if change.touched:
@@ -83,7 +84,7 @@ def dispute_memory(actor: Actor, memory_id: UUID | str, reason: str = "") -> Mem
     """Hidden from agents at once, and queued for staff."""
     limits.check_text("reason", reason, NOTE_CHARS)
     with owner_transaction(actor, require_the_owner(actor), Action.MEMORY_DISPUTE) as change:
-        memory = lifecycle.set_restricted(change, change.get(memory_id), True)
+        memory = lifecycle.set_restricted(change, change.get_visible(memory_id), True)
         if change.touched:
             OwnerEdit.objects.log(EditKind.DISPUTED, [memory.agent_id], change.now)
         if text := redact(reason.strip(), change.policy.redact).text:
@@ -97,7 +98,7 @@ def dispute_memory(actor: Actor, memory_id: UUID | str, reason: str = "") -> Mem
 
 def withdraw_dispute(actor: Actor, memory_id: UUID | str) -> Memory:
     with owner_transaction(actor, require_the_owner(actor), Action.MEMORY_UNDISPUTE) as change:
-        return lifecycle.set_restricted(change, change.get(memory_id), False)
+        return lifecycle.set_restricted(change, change.get_visible(memory_id), False)
 
 
 def set_paused(actor: Actor, paused: bool) -> None:

@@ -36,7 +36,9 @@ def rejected_disputes(owner: Owner, now: datetime) -> dict[UUID, TurnedDown]:
     """The live memories whose last dispute staff ended. Undoing the decision takes one out."""
     steps = Transition.objects.filter(owner=owner, cancelled=False, before__has_key="restricted")
     disputed = dict(steps.filter(action=Action.MEMORY_DISPUTE).values_list("memory", "memory__chain"))
-    versions = Memory.objects.filter(owner=owner, chain__in=disputed.values(), restricted=False)
+    versions = Memory.objects.filter(
+        owner=owner, chain__in=disputed.values(), restricted=False, internal=False
+    )
     ordered = steps.filter(memory__in=versions.live().unexpired(now)).order_by("pk")
     last = {step.memory_id: step for step in ordered}
     return {

@@ -25,6 +25,8 @@ from memadmin.models import (
     has_status,
 )
 from memadmin.privacy.permissions import require_the_owner
+from memadmin.privacy.withheld import Withheld
+from memadmin.recall.transcripts import events_visible_to
 from memadmin.store.conflicts.resolve import Question, open_questions, question_of
 
 _QUESTIONS = 3
@@ -42,7 +44,7 @@ class OwnerMemories:
     conversations: QuerySet[TranscriptEvent]
 
 
-def get_owner_memories(actor: Actor, query: str = "") -> OwnerMemories:
+def get_owner_memories(actor: Actor, owner: Owner, query: str = "") -> OwnerMemories:
     """Everything, or what has every word of the query."""
     require_the_owner(actor)
     now, own = actor.now(), Q(owner_id=UUID(actor.id))
@@ -56,12 +58,18 @@ def get_owner_memories(actor: Actor, query: str = "") -> OwnerMemories:
         earlier=memories.exclude(claimed | active),
         rules=PlaybookVersion.objects.filter(own, _has_words(query, "text")).select_related("playbook"),
         suggested_rules=Proposal.objects.filter(own, _has_words(query, "new", "reason")),
-        conversations=TranscriptEvent.objects.filter(own, _has_words(query, "text")),
+        conversations=TranscriptEvent.objects.filter(
+            own, events_visible_to(actor, owner), _has_words(query, "text")
+        ),
     )
 
 
+def has_internal_notes(actor: Actor, owner: Owner) -> bool:
+    return Withheld(actor, owner).exists()
+
+
 def get_downloadable_memories(actor: Actor, owner: Owner) -> OwnerMemories:
-    memories = get_owner_memories(actor)
+    memories = get_owner_memories(actor, owner)
     record(actor, Action.OWNER_EXPORT, owner=owner, target=owner, format="html")
     return memories
 

@@ -4,6 +4,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 
+from memadmin.core.audiences import same_readers
 from memadmin.core.enums import Mode, Status
 from memadmin.core.judge import Fact, Reason, Relation, Subjects, Verdict, compare
 from memadmin.core.policy import Policy
@@ -34,6 +35,7 @@ class Caution(StrEnum):
     REJECTED_SOURCE = "rejected_source"
     OVERRULES = "overrules"
     CLOSES = "closes"
+    OTHER_READERS = "other_readers"
     UNSURE = "unsure"
     HANDED = "handed"
 
@@ -109,6 +111,10 @@ def claim_cautions(claim: Memory, bearing: Bearing) -> list[Caution]:
         Caution.OUTSIDE_RUN: not is_outside(claim) and _may_repeat_outside_text(claim),
         Caution.REJECTED_SOURCE: Risk.BAD_SOURCE in risk,
         Caution.OVERRULES: any(_overrules(claim, row) for row in questioned),
+        Caution.OTHER_READERS: any(
+            not same_readers(claim, row)
+            for row in (*questioned, *(match.memory for match in bearing.ended_by))
+        ),
         Caution.CLOSES: any(row.queued and row.digest != claim.digest for row in questioned),
     }
     return [caution for caution, applies in found.items() if applies]
@@ -119,6 +125,7 @@ def question_cautions(question: Question, leaning: Leaning) -> list[Caution]:
     found = {
         Caution.SENSITIVE: any(is_sensitive(row.text, row.subject) for row in (older, newer)),
         Caution.OVERRULES: leaning is Leaning.NEWER and (newer.restricted or _overrules(newer, older)),
+        Caution.OTHER_READERS: not same_readers(older, newer),
         Caution.UNSURE: leaning is Leaning.UNSURE,
     }
     return [caution for caution, applies in found.items() if applies]

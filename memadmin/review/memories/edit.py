@@ -1,6 +1,6 @@
 """Staff add, correct, pin, retract and restore a memory."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from types import EllipsisType
@@ -40,6 +40,9 @@ class MemoryInput:
     replaces: Collection[UUID] = ()
     # It stands beside the subject's other facts, and ends none.
     keep_both: bool = False
+    # Left out, they are those of what it replaces.
+    audience: Sequence[str] = ()
+    internal: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,8 @@ def save_statement(change: Change, statement: MemoryInput, corrected: Memory | N
         "evidence": statement.evidence or KEEP,
         "expires_at": statement.expires_at,
         "mode": Mode.ADD if statement.keep_both else KEEP,
+        "audience": statement.audience or KEEP,
+        "internal": statement.internal or KEEP,
     }
     fields: dict[str, Any] = {name: value for name, value in given.items() if value is not KEEP}
     source = Source(STAFF_SOURCE, ref=statement.ref)

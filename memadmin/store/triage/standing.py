@@ -84,7 +84,8 @@ def surely_ends(claim: Memory, old: Memory, subjects: Subjects) -> bool:
 def _closes(claim: Memory, rival: Memory, subjects: Subjects) -> bool:
     """What staff should see stays in the queue, although it is outdated."""
     is_for_staff = is_outside(rival) or rival.restricted or rival.risk & ~Risk.CONTRADICTS
-    is_for_staff = is_for_staff or not audiences.same_readers(claim, rival)
+    if not audiences.same_readers(claim, rival):
+        return False
     return not (is_for_staff or stays_open(rival, claim)) and surely_ends(claim, rival, subjects)
 
 

@@ -82,5 +82,5 @@ def audience_notices(agent_name: str, audience: tuple[str, ...]) -> list[str]:
     unknown = ", ".join(repr(name) for name in audience if name not in known)
     notices = [f"No agent has this name yet: {unknown}. Check 'audience'."] if unknown else []
     if agent_name and agent_name not in audience:
-        notices.append("This agent is not in the audience, so it cannot read this back.")
+        notices.append("This agent is not in the audience, so it cannot read back what it writes.")
     return notices

@@ -2,12 +2,14 @@
 
 from collections import Counter
 
+from memadmin.core.audiences import Audience, clean_audience
 from memadmin.core.enums import LIVE_STATUSES, Status
+from memadmin.core.errors import Invalid
 from memadmin.transfer.files.json_rows import JsonFile
 from memadmin.transfer.formats.columns import key_of
 from memadmin.transfer.formats.fields import Fields, Items, ReadContext, convert_each
 from memadmin.transfer.formats.plain_rows import finish, read_fact
-from memadmin.transfer.records import Record, Skip, check_version
+from memadmin.transfer.records import Record, Skip, Unreadable, check_version
 
 _MEM0_CUT_OFFS = (20, 100, 1_000)
 _EXPORT_MORE = "If there are more, export again with a higher top_k, limit or page_size."
@@ -56,6 +58,13 @@ def read_openmemory(file: JsonFile, context: ReadContext) -> Items:
     return convert_each((row for row in file.rows() if row.list_name == "memories"), context, convert)
 
 
+def _audience_of(fields: Fields) -> Audience:
+    try:
+        return clean_audience(fields.left.get("audience"))
+    except Invalid as problem:
+        raise Unreadable(problem.detail) from None
+
+
 def read_memadmin(file: JsonFile, context: ReadContext) -> Items:
     owner = check_version(file.whole_head())["external_id"]
     context.warn(
@@ -82,6 +91,8 @@ def read_memadmin(file: JsonFile, context: ReadContext) -> Items:
             kind=fields.required("kind"),
             task=fields.text("task"),
             evidence=fields.text("evidence"),
+            audience=_audience_of(fields),
+            internal=bool(fields.left.get("internal")),
         )
 
     return convert_each((row for row in file.rows() if row.list_name == "memories"), context, convert)

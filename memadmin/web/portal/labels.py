@@ -10,6 +10,7 @@ from django.utils.timezone import template_localtime  # type: ignore[attr-define
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from memadmin.access.actors import owner_actor
 from memadmin.access.policy import current_policy
 from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.errors import Problem
@@ -18,9 +19,11 @@ from memadmin.models import Memory, Owner, ProposalStatus
 from memadmin.privacy.erasure.plan import Match
 from memadmin.privacy.portal.actions import can_confirm, can_correct
 from memadmin.privacy.portal.queries import last_uses
+from memadmin.recall.disputed_links import text_for
 from memadmin.store.claim_impact import ClaimImpact, get_claim_impacts, with_conflicts
 from memadmin.store.conflicts.resolve import Answer, Question
 from memadmin.store.plan import Effect, Plan
+from memadmin.store.supersede import is_within_reach
 
 _SOURCES = {
     "user": gettext_lazy("You told us on %(date)s"),
@@ -204,16 +207,27 @@ class Item:
 def items_of(
     owner: Owner, memories: Sequence[Memory], now: datetime, *, with_buttons: bool = True
 ) -> list[Item]:
-    used = last_uses(owner, memories)
+    used, reader = last_uses(owner, memories), owner_actor(owner)
+    for memory in memories:
+        memory.text = text_for(reader, memory)
     impacts = get_claim_impacts([memory for memory in memories if with_buttons and can_confirm(memory)], now)
     if impacts:
         policy = current_policy()
         impacts = {pk: with_conflicts(impact, policy, now) for pk, impact in impacts.items()}
+    # A claim that would end an internal note, or take a fact from some agent, is for staff.
+    for_staff = {
+        pk
+        for pk, each in impacts.items()
+        if not all(is_within_reach(reader, each.claim, row) for row in each.replaced)
+    }
     shown = [row for impact in impacts.values() for row in (*impact.replaced, *impact.closed)]
     texts = dict(Memory.objects.filter(pk__in=[row.pk for row in shown]).values_list("pk", "text"))
     for row in shown:
         row.text = texts.get(row.pk, "")
-    return [_item(memory, now, used.get(memory.pk), impacts.get(memory.pk)) for memory in memories]
+    return [
+        _item(memory, now, used.get(memory.pk), impacts.get(memory.pk), memory.pk in for_staff)
+        for memory in memories
+    ]
 
 
 def _first_lines(page: str) -> str:
@@ -222,7 +236,9 @@ def _first_lines(page: str) -> str:
     return " · ".join(filter(None, (line.lstrip("#*- ").strip() for line in lines)))
 
 
-def _item(memory: Memory, now: datetime, last_used: datetime | None, impact: ClaimImpact | None) -> Item:
+def _item(
+    memory: Memory, now: datetime, last_used: datetime | None, impact: ClaimImpact | None, is_for_staff: bool
+) -> Item:
     status = memory.status_as_of(now)
     is_live = status in LIVE_STATUSES
     return Item(
@@ -235,7 +251,7 @@ def _item(memory: Memory, now: datetime, last_used: datetime | None, impact: Cla
         ending=ending(status),
         is_live=is_live,
         is_claim=status == Status.CLAIMED,
-        can_confirm=is_live and can_confirm(memory),
+        can_confirm=is_live and can_confirm(memory) and not is_for_staff,
         can_correct=is_live and can_correct(memory),
         impact=impact,
     )

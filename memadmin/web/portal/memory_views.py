@@ -26,7 +26,9 @@ from memadmin.privacy.portal.queries import (
     get_downloadable_memories,
     get_owner_memories,
     get_questions,
+    has_internal_notes,
 )
+from memadmin.recall.disputed_links import text_for
 from memadmin.store.claim_impact import get_claim_impact
 from memadmin.store.conflicts.resolve import Answer
 from memadmin.web.pagination import paginate
@@ -77,7 +79,7 @@ def _list(
         wanted = QueryDict(request.GET["go"].partition("?")[2], mutable=True)
         wanted.setlist("id", ticked)
         return redirect(f"{request.path}?{wanted.urlencode()}")
-    memories, sections = get_owner_memories(actor, query), {}
+    memories, sections = get_owner_memories(actor, owner, query), {}
     for name in names:
         rows = getattr(memories, name)
         page = paginate(
@@ -98,6 +100,7 @@ def _list(
         "can_delete": not owner.held_at,
         "has_boxes": bool(with_boxes),
         "ticked": ticked,
+        "has_internal": has_internal_notes(actor, owner),
         "questions": get_questions(actor, owner) if tab == "home" and not query else [],
         "ticked_elsewhere": [pk for pk in ticked if pk not in on_this_page],
         "turned_down": _recently_turned_down(actor, owner) if tab == "home" and not query else [],
@@ -105,10 +108,11 @@ def _list(
     return show(request, "list", context)
 
 
-def _recently_turned_down(actor: Actor, owner: Owner) -> list[tuple[Memory, disputes.TurnedDown]]:
+def _recently_turned_down(actor: Actor, owner: Owner) -> list[tuple[UUID, str, disputes.TurnedDown]]:
     decided = disputes.rejected_disputes(owner, actor.now())
     recent = [pk for pk, decision in decided.items() if decision.at > actor.now() - disputes.NEWS_FOR]
-    return [(row, decided[row.pk]) for row in Memory.objects.filter(pk__in=recent).with_excerpts()]
+    rows = Memory.objects.filter(pk__in=recent)
+    return [(row.pk, text_for(actor, row), decided[row.pk]) for row in rows]
 
 
 @owner_view
@@ -136,9 +140,10 @@ def download_page(request: HttpRequest, actor: Actor, owner: Owner) -> HttpRespo
         "owner": owner,
         "sections": sections,
         "on_paper": True,
+        "has_internal": has_internal_notes(actor, owner),
         "now": actor.now(),
         "request_notes": RequestNote.objects.filter(owner=owner).order_by("pk"),
-        "records": export_tables(owner),
+        "records": export_tables(actor, owner),
     }
     response = show(request, "copy", context)
     response["Content-Disposition"] = content_disposition_header(True, "my-data.html") or ""
@@ -204,7 +209,9 @@ def _show_memory(
         "owner": owner,
         "item": item,
         "stamp": impact.stamp,
-        "rivals": Memory.objects.filter(pk__in=[rival.pk for rival in impact.rivals]).order_by("pk"),
+        "rivals": Memory.objects.visible_to(actor)
+        .filter(pk__in=[rival.pk for rival in impact.rivals])
+        .order_by("pk"),
         "questions": get_questions(actor, owner, row),
         "versions": versions[:_VERSIONS_SHOWN],
         "has_older": len(versions) > _VERSIONS_SHOWN,

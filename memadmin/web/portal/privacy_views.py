@@ -19,6 +19,7 @@ from memadmin.privacy.erasure.plan import plan_owner_erasure
 from memadmin.privacy.erasure.preview import preview_owner
 from memadmin.privacy.portal.actions import set_paused
 from memadmin.privacy.portal.links import SESSION_LIFETIME
+from memadmin.privacy.portal.queries import has_internal_notes
 from memadmin.privacy.receipts import find_public_receipt, public_receipt, receipt_of_erased
 from memadmin.privacy.requests import open_request_of
 from memadmin.store.plan import PlanChanged
@@ -32,7 +33,16 @@ _TICKET = "portal-erasure-plan"
 @owner_view
 @require_safe
 def your_choices(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
-    return show(request, "choices", {"owner": owner, "tab": "choices", "asked": open_request_of(owner)})
+    return show(
+        request,
+        "choices",
+        {
+            "owner": owner,
+            "tab": "choices",
+            "has_internal": has_internal_notes(actor, owner),
+            "asked": open_request_of(owner),
+        },
+    )
 
 
 @owner_view

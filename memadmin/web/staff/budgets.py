@@ -16,6 +16,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from memadmin.access.lookups import NO_SUCH_MEMORY, parse_id
 from memadmin.access.policy import current_policy
+from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.budget import WARNING_SHARE
 from memadmin.core.errors import Conflict, Invalid
@@ -116,7 +117,9 @@ def _count(owners: QuerySet[Owner]) -> str:
 @staff_view
 @require_safe
 def owner_budget(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
-    report = budget_report(actor, owner_id, through_api="api" in request.GET)
+    agent = request.GET.get("agent", "")
+    limits.check_text("agent", agent, limits.NAME_CHARS)
+    report = budget_report(actor, owner_id, through_api="api" in request.GET, agent=agent)
     record_owner_view(actor, report.owner)
     load = report.measured.load
     start = _start_of_window(request.GET.get("line", ""), load.lines_total)

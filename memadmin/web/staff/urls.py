@@ -20,6 +20,7 @@ from memadmin.web.staff.claims import card_views, detail_views, list_views, toda
 from memadmin.web.staff.decorators import auditor_view
 from memadmin.web.staff.feedback import views as feedback_views
 from memadmin.web.staff.imports import views as import_views
+from memadmin.web.staff.memories import readers
 from memadmin.web.staff.memories import views as memory_views
 from memadmin.web.staff.overview import views as overview
 from memadmin.web.staff.pages import views as page_views
@@ -62,6 +63,7 @@ urlpatterns = [
     path("owners/<uuid:owner_id>/add/", memory_views.add, name="memory_add"),
     path("memories/<uuid:memory_id>/", memory_views.memory, name="memory"),
     path("memories/<uuid:memory_id>/correct/", memory_views.correct, name="memory_correct"),
+    path("memories/<uuid:memory_id>/readers/", readers.change, name="memory_readers"),
     path("memories/<uuid:memory_id>/pin/", memory_views.pin, name="memory_pin"),
     path("memories/<uuid:memory_id>/retract/", memory_views.retract, name="memory_retract"),
     path("memories/<uuid:memory_id>/decide/", memory_views.decide_accepted, name="memory_decide"),
@@ -193,6 +195,7 @@ urlpatterns = [
     path("audit/export.jsonl", audit.export, {"format_name": "jsonl"}, name="audit_jsonl"),
     path("settings/", settings_home, name="settings"),
     path("settings/agents/", api_keys.keys, name="settings_agents"),
+    path("settings/agents/<int:agent_id>/audience/", api_keys.audience, name="settings_agent_audience"),
     path("settings/agents/<int:agent_id>/mode/", api_keys.mode, name="settings_agent_mode"),
     path("settings/agents/keys/<uuid:key_id>/arrival/", api_keys.arrival, name="settings_key_arrival"),
     path("settings/agents/keys/<uuid:key_id>/revoke/", api_keys.revoke, name="settings_key_revoke"),

@@ -27,6 +27,8 @@ ROWS = [
     *(Row(route, "GET", LOG_READERS) for route in ("audit", "audit_csv", "audit_jsonl")),
     *(Row(route, "GET", LOG_READERS) for route in ("settings", "settings_agents", "settings_staff")),
     Row("settings_agents", "POST", ADMIN, data=lambda world: {"agent": "new", "scopes": "read"}),
+    Row("settings_agent_audience", "GET", ADMIN, agent),
+    Row("settings_agent_audience", "POST", ADMIN, agent),
     Row("settings_agent_mode", "GET", ADMIN, agent),
     Row("settings_agent_mode", "POST", ADMIN, agent, lambda world: {"mode": "add"}),
     Row("settings_key_arrival", "GET", ADMIN, key),

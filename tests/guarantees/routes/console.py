@@ -39,6 +39,8 @@ ROWS = [
     Row("memory", "GET", ALL_STAFF, fact),
     Row("memory_correct", "GET", REVIEWERS, fact),
     Row("memory_correct", "POST", REVIEWERS, fact, lambda w: {"text": "Prefers post"}),
+    Row("memory_readers", "GET", REVIEWERS, fact),
+    Row("memory_readers", "POST", REVIEWERS, fact),
     Row("memory_pin", "POST", REVIEWERS, fact),
     Row("memory_decide", "POST", REVIEWERS, lambda world: {"memory_id": world.accepted.pk}),
     Row("memory_retract", "POST", REVIEWERS, fact),

@@ -49,6 +49,14 @@ DISPUTED = Reason(
 CHANGES_PAGE = Reason(
     _("Changes a page"), _("It changes a page that agents rely on."), "warn", "document-text"
 )
+OTHER_READERS = Reason(
+    _("Other readers"),
+    _(
+        "It would end a memory that has other readers. Approved, it keeps its own: some may gain or lose the fact."
+    ),
+    "warn",
+    "users",
+)
 FOR_RISK = {
     Risk.GIVES_ORDERS: Reason(
         _("Gives orders"), _("It came from outside, and gives the agent orders."), "bad", "megaphone"
@@ -70,7 +78,7 @@ STOCK_REJECTIONS = [_("Not true"), _("Out of date"), _("Not worth keeping"), _("
 
 
 def reasons_for(impact: ClaimImpact) -> list[Reason]:
-    return _reasons(impact.claim, impact.risk)
+    return [*_reasons(impact.claim, impact.risk), *([OTHER_READERS] if impact.other_readers else [])]
 
 
 def stored_reasons(row: Memory) -> list[Reason]:
@@ -160,7 +168,7 @@ class ClaimTable(KeysetTable):
 
     def render_risk(self, record: Memory) -> str:
         impact = self.impact[record.pk]
-        alike = (impact.risk, record.is_page, record.restricted)
+        alike = (impact.risk, record.is_page, record.restricted, bool(impact.other_readers))
         if alike not in self.reason_badges:
             self.reason_badges[alike] = [badge(why.label, why.tone, why.icon) for why in reasons_for(impact)]
         marks = self.reason_badges[alike].copy()

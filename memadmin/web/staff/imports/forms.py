@@ -77,6 +77,14 @@ class ChoicesForm(forms.Form):
         max_length=limits.NAME_CHARS,
         required=False,
     )
+    audience = forms.CharField(
+        label=_("Only for these agents"),
+        help_text=_("Their names, with commas between. Left empty, every agent may read it."),
+        required=False,
+    )
+    internal = forms.BooleanField(
+        label=_("Internal"), help_text=_("Keep it off the customers’ portal."), required=False
+    )
     owner_segment = forms.IntegerField(
         label=_("Customer segment"),
         help_text=_("Which part of a LangGraph namespace is the customer: 0 is the first. Usually the last."),

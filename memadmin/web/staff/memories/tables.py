@@ -17,6 +17,7 @@ from memadmin.web.components import (
     badge,
     link,
     memory_text,
+    reader_badges,
     source_badge,
     status_badge,
     visible,
@@ -26,6 +27,7 @@ from memadmin.web.staff.tables import Column, KeysetTable
 
 EXCERPT = 240
 SHOWN_FIELDS = (
+    *("audience", "internal"),
     *("kind", "subject", "path", "status", "expires_at", "pinned", "restricted", "outdated_by", "written_at"),
     *(
         "source_type",
@@ -66,7 +68,7 @@ def flags(memory: Memory) -> SafeString:
         memory.outdated_by_id and badge(gettext("Possibly outdated"), "warn", "clock"),
         memory.restricted and badge(gettext("Disputed"), "bad", "lock-closed"),
     )
-    return format_html_join("", " {}", ((each,) for each in badges if each))
+    return format_html_join("", " {}", ((each,) for each in badges if each)) + reader_badges(memory)
 
 
 class MemoryTable(KeysetTable):
@@ -103,9 +105,7 @@ class MemoryTable(KeysetTable):
 
     def render_status(self, record: Memory) -> SafeString:
         # Only the status is worked out for a past day, so today's marks would mislead there.
-        is_marked = (record.pinned or record.outdated_by_id or record.restricted) and not hasattr(
-            record, "status_then"
-        )
+        is_marked = not hasattr(record, "status_then")
         status = status_badge(self._status(record))
         return status + flags(record) if is_marked else status
 

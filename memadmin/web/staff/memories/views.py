@@ -40,6 +40,7 @@ from memadmin.review.memories.verdicts import get_verdicts, reinstate_memory, un
 from memadmin.store.plan import Effect, Plan, PlanChanged
 from memadmin.web.responses import error_response, redirect_back, success_response
 from memadmin.web.staff.decorators import lookup_view, reviewer_view
+from memadmin.web.staff.memories.readers import AudienceField, internal_field
 from memadmin.web.wording import staff_message
 
 
@@ -113,6 +114,10 @@ class AdditionForm(CorrectionForm):
         ],
         widget=forms.RadioSelect,
     )
+    audience = AudienceField(
+        help_text=_("Tick none for every agent, or for those that read the fact that it replaces.")
+    )
+    internal = internal_field()
 
 
 @lookup_view

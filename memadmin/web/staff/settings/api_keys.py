@@ -13,7 +13,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_safe
 
-from memadmin.access.api_keys import add_key, revoke_key, set_agent_mode
+from memadmin.access.api_keys import add_key, revoke_key, set_agent_audience, set_agent_mode
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Mode, Scope
@@ -23,6 +23,7 @@ from memadmin.review.key_arrival import get_arrival
 from memadmin.web.components import badge, link, visible, when
 from memadmin.web.responses import success_response
 from memadmin.web.staff.decorators import admin_view, auditor_view
+from memadmin.web.staff.memories.readers import AudienceField
 from memadmin.web.staff.settings.snippets import TRIAL_OWNER, code_snippets, mcp_snippets
 from memadmin.web.staff.tables import Column, KeysetTable
 from memadmin.web.wording import staff_message
@@ -54,6 +55,14 @@ def _mode_field(label: Any, **options: Any) -> forms.TypedChoiceField:
 
 class ModeForm(forms.Form):
     mode = _mode_field(_("A fact that it writes"))
+
+
+class AudienceForm(forms.Form):
+    audience = AudienceField(
+        help_text=_(
+            "Tick none for every agent. Tick the agent itself, or it cannot read back what it writes."
+        )
+    )
 
 
 class KeyForm(forms.Form):
@@ -97,6 +106,7 @@ class KeyTable(KeysetTable):
     agent = Column(_("Agent and key"), css="primary")
     scopes = Column(_("Scopes"))
     mode = Column(_("Mode"), css="fit labelled")
+    audience = Column(_("Writes for"), css="fit labelled")
     used = Column(_("Last used"), css="fit labelled")
     state = Column(_("Revoke"), css="fit", hide_label=True)
 
@@ -132,6 +142,19 @@ class KeyTable(KeysetTable):
             visible(agent.name),
         )
         return link(reverse("settings_agent_mode", args=[agent.pk]), label, "button small")
+
+    def render_audience(self, record: ApiKey) -> str:
+        agent, names = record.agent, record.agent.audience or []
+        words = visible(names[0]) if len(names) == 1 else _("%d agents") % len(names) if names else _("all")
+        if not self.can_change:
+            return str(words)
+        label = format_html(
+            '{} <span class="visually-hidden">{} {}</span>',
+            words,
+            _("Change the audience of"),
+            visible(agent.name),
+        )
+        return link(reverse("settings_agent_audience", args=[agent.pk]), label, "button small")
 
     def render_used(self, record: ApiKey) -> str:
         if record.last_used_at is None:
@@ -213,6 +236,24 @@ def mode(request: HttpRequest, actor: Actor, agent_id: int) -> HttpResponse:
         return success_response(request, message, to=reverse("settings_agents"))
     context = {"agent": agent, "form": form, "tab": "agents"}
     return render(request, "staff/settings/agent_mode.html", context, status=422 if form.errors else 200)
+
+
+@admin_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def audience(request: HttpRequest, actor: Actor, agent_id: int) -> HttpResponse:
+    agent = get_object_or_404(Agent, pk=agent_id)
+    form = AudienceForm(
+        request.POST if request.method == "POST" else None, initial={"audience": agent.audience}
+    )
+    form.fields["audience"].choices = AudienceField.choices_with(agent.audience)  # type: ignore[attr-defined]
+    if form.is_valid():
+        set_agent_audience(actor, agent, form.cleaned_data["audience"])
+        message = _("What it writes from now on is for %s.") % ", ".join(
+            agent.audience or [str(_("every agent"))]
+        )
+        return success_response(request, message, to=reverse("settings_agents"))
+    context = {"agent": agent, "form": form, "tab": "agents"}
+    return render(request, "staff/settings/agent_audience.html", context, status=422 if form.errors else 200)
 
 
 @admin_view
