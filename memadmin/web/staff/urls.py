@@ -20,6 +20,8 @@ from memadmin.web.staff.claims import card_views, detail_views, list_views, toda
 from memadmin.web.staff.decorators import auditor_view
 from memadmin.web.staff.feedback import views as feedback_views
 from memadmin.web.staff.imports import views as import_views
+from memadmin.web.staff.insights import task_views
+from memadmin.web.staff.insights import views as insight_views
 from memadmin.web.staff.memories import readers
 from memadmin.web.staff.memories import views as memory_views
 from memadmin.web.staff.overview import views as overview
@@ -169,6 +171,11 @@ urlpatterns = [
     path("claims/spot-checks/<uuid:check_id>/", spot_check_views.check, name="spot_check"),
     path("claims/spot-checks/<uuid:check_id>/answer/", spot_check_views.answer, name="spot_check_answer"),
     path("claims/spot-checks/<uuid:check_id>/undo/", spot_check_views.undo, name="spot_check_undo"),
+    # Insights
+    path("insights/", insight_views.insights, name="insights"),
+    path("insights/tasks/", task_views.task_list, name="saved_tasks"),
+    path("insights/tasks/<uuid:run_id>/", task_views.edit, name="saved_task"),
+    path("insights/tasks/<uuid:run_id>/delete/", task_views.delete, name="saved_task_delete"),
     # Imports
     path("imports/", import_views.imports, name="imports"),
     path("imports/preview/", import_views.preview, name="import_preview"),
