@@ -11,6 +11,7 @@ from memadmin.models import OPEN, ProposalStatus, sql
 DUE_SOON = timedelta(days=7)
 # Counting a question reads both of its facts, since either may have expired.
 QUESTIONS_COUNTED = 500
+BAD_RUNS_COUNTED = 500
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class NavCounts:
     requests_late: int
     over_budget: int
     questions: int
+    bad_runs: int
+    # 1 once staff have looked into one. Until then, and while none waits, no link leads to them.
+    had_bad_runs: int
     daily_capacity: int | None
     paused_triage_rules: int
 
@@ -53,6 +57,9 @@ _COUNTS = f"""
             WHERE outdated_by_id IS NOT NULL AND NOT coalesce(expires_at <= %s, FALSE) AND NOT coalesce(
                 (SELECT expires_at FROM memadmin_memory WHERE id = older.outdated_by_id) <= %s, FALSE)
             LIMIT {QUESTIONS_COUNTED}) AS questions),
+        (SELECT count(*) FROM (SELECT 1 FROM memadmin_feedback WHERE outcome = 'bad' AND decided_at IS NULL
+            LIMIT {BAD_RUNS_COUNTED}) AS bad_runs),
+        (SELECT count(*) FROM (SELECT 1 FROM memadmin_feedback WHERE decided_at IS NOT NULL LIMIT 1) AS decided),
         (SELECT max(daily_capacity) FROM memadmin_queuesettings),
         (SELECT CAST("values" AS text) FROM memadmin_policyversion ORDER BY number DESC LIMIT 1)
 """

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from memadmin.access.actors import staff_actor
 from memadmin.models import Dream
-from memadmin.review.nav_counts import get_nav_counts
+from memadmin.review.nav_counts import BAD_RUNS_COUNTED, get_nav_counts
 from memadmin.web.components import badge
 from memadmin.web.staff.settings import policy_forms
 from memadmin.web.staff.upkeep import labels
@@ -46,7 +46,7 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
     actor = staff_actor(request.user)
     counts = context.get("waiting_for_staff") or get_nav_counts(actor)
     first_segment = request.path.split("/")[1]
-    current = SECTION_OF.get(first_segment, first_segment)
+    current = "feedback" if "/feedback/" in request.path else SECTION_OF.get(first_segment, first_segment)
 
     def link(section: str, label: str, icon: str, count: int = 0, tone: str = "neutral") -> NavLink:
         return NavLink(f"/{section}/" if section else "/", label, icon, section == current, count, tone)
@@ -62,6 +62,9 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
         requests,
         *([link("decisions", _("My decisions"), "arrow-uturn-left")] if actor.can_review else []),
     ]
+    if counts.bad_runs or counts.had_bad_runs or current == "feedback":
+        bad_runs = link("feedback", _("Bad runs"), "hand-thumb-down", counts.bad_runs, "info")
+        decide.insert(1, replace(bad_runs, has_more=counts.bad_runs >= BAD_RUNS_COUNTED))
     if counts.questions or current == "questions":
         questions = link("questions", _("Questions"), "arrows-right-left", counts.questions, "info")
         decide.insert(1, replace(questions, has_more=counts.has_more_questions))

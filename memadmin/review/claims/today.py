@@ -23,6 +23,7 @@ from memadmin.core.enums import ActorKind
 from memadmin.core.errors import Invalid
 from memadmin.models import (
     AuditEvent,
+    Feedback,
     Memory,
     MemoryQuerySet,
     QueueSettings,
@@ -33,6 +34,7 @@ from memadmin.models import (
 from memadmin.review.claims.groups import Alike, Group, groups_to_decide
 from memadmin.review.claims.harm import WAITS, harm_of
 from memadmin.review.claims.queue import QueueFilter, QueueTab, filter_queue, reserve_all
+from memadmin.review.nav_counts import get_nav_counts
 from memadmin.review.triage import spot_checks
 from memadmin.store.conflicts.resolve import Answer, open_questions
 
@@ -40,6 +42,8 @@ MOST_CAPACITY = 100_000
 # One place in this many goes to the risky claim or the question that has waited longest, past OVERDUE.
 OVERDUE_EVERY, OVERDUE = 5, timedelta(days=2)
 SPOT_CHECK_SHARE = 0.25
+# Bad runs also get the places that nothing else can fill.
+BAD_RUN_SHARE = 0.5
 DECISIONS = (
     *(Action.CARD_DECIDE, Action.CLAIM_APPROVE, Action.CLAIM_REJECT, Action.CLAIM_ASK),
     *(answer.action for answer in Answer),
@@ -105,14 +109,25 @@ class Today:
 def get_today(actor: Actor) -> Today:
     actor.require_staff()
     settings, checks = QueueSettings.objects.first(), spot_checks.waiting(actor).count()
+    bad_runs = Feedback.objects.waiting().count()
     if settings is None or (capacity := settings.daily_capacity) is None:
-        return Today(None, kept={"spot_checks": checks})
+        return Today(None, kept=_kept(checks, bad_runs))
     local = actor.now().astimezone(ZoneInfo(settings.time_zone))
     midnight = local.replace(hour=0, minute=0, second=0, microsecond=0)
     checked = SpotCheck.objects.filter(answered_at__gte=midnight).count()
-    made = _count_decisions(midnight) + checked
-    room = min(capacity - made, math.ceil(capacity * SPOT_CHECK_SHARE) - checked)
-    return Today(capacity, made, {"spot_checks": max(0, min(checks, room))})
+    looked_into = Feedback.objects.filter(decided_at__gte=midnight).count()
+    made = _count_decisions(midnight) + checked + looked_into
+    left = max(0, capacity - made)
+    checks = max(0, min(checks, math.ceil(capacity * SPOT_CHECK_SHARE) - checked))
+    if bad_runs > (share := max(0, math.ceil(capacity * BAD_RUN_SHARE) - looked_into)):
+        counts = get_nav_counts(actor)
+        bad_runs = min(bad_runs, max(share, left - checks - counts.claims - counts.questions))
+    bad_runs = min(bad_runs, left)
+    return Today(capacity, made, _kept(min(checks, left - bad_runs), bad_runs))
+
+
+def _kept(checks: int, bad_runs: int) -> dict[str, int]:
+    return {"spot_checks": checks} | ({"bad_runs": bad_runs} if bad_runs else {})
 
 
 @transaction.atomic

@@ -1,19 +1,27 @@
 """Lists and counts of feedback, for staff."""
 
-from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left
 
 from memadmin.core.actors import Actor
-from memadmin.models import EXCERPT_CHARS, Feedback, FeedbackComment, Memory, Recall, Run, Suspect
+from memadmin.models import EXCERPT_CHARS, Feedback, FeedbackComment, Memory, Recall, Run, RunOutcome, Suspect
 from memadmin.models.feedback import FeedbackQuerySet
 from memadmin.review.memories.history import Use, uses_in
 from memadmin.store.runs import recalls_of
 
 NEWEST_FIRST = ("-at", "-id")
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    good: int
+    bad: int
+    # The runs of which staff found it to be the culprit.
+    caused: list[Run]
 
 
 def all_feedback(actor: Actor) -> FeedbackQuerySet:
@@ -58,18 +66,15 @@ def other_runs_given(actor: Actor, memory: Memory, run: Run) -> tuple[list[Use],
     return uses_in(_giving(memory).exclude(run=run))
 
 
-def outcomes_of(actor: Actor, memory: Memory) -> Counter[str]:
+def outcomes_of(actor: Actor, memory: Memory) -> Outcomes:
     """Of the runs that were given a memory, or whose feedback names it."""
     actor.require_staff()
-    runs = {*_giving(memory).filter(run__has_feedback=True).values_list("run", flat=True)}
-    runs.update(memory.suspicions.values_list("run", flat=True))
-    rows = Feedback.objects.filter(owner=memory.owner_id).values_list("run", "outcome") if runs else ()
-    return Counter(outcome for run, outcome in rows if run in runs)
-
-
-def culprits(actor: Actor) -> QuerySet[Suspect]:
-    actor.require_staff()
-    return Suspect.objects.culprits()
+    had_it = Q(run__in=_giving(memory).values("run")) | Q(run__in=memory.suspicions.values("run"))
+    rows = Feedback.objects.filter(had_it, owner=memory.owner_id).select_related("run")
+    caused = Exists(Suspect.objects.culprits().filter(memory=memory, run=OuterRef("run")))
+    found = list(rows.annotate(caused=caused).order_by(*NEWEST_FIRST))
+    bad = sum(row.outcome == RunOutcome.BAD for row in found)
+    return Outcomes(len(found) - bad, bad, [row.run for row in found if row.caused])
 
 
 def _giving(memory: Memory) -> QuerySet[Recall]:

@@ -194,5 +194,7 @@ def uses_in(recalls: QuerySet[Recall], limit: int = ROWS_SHOWN) -> tuple[list[Us
     """The latest runs among these recalls, and how many there are in all."""
     by_run = list(recalls.values_list("run").annotate(Count("pk"), last=Max("at")).order_by("-last"))
     latest = by_run[:limit]
-    runs = Run.objects.select_related("agent", "owner").in_bulk([run_id for run_id, _, _ in latest if run_id])
+    runs = Run.objects.select_related("agent", "owner", "feedback").in_bulk(
+        [run_id for run_id, _, _ in latest if run_id]
+    )
     return [Use(runs.get(run_id), times, last_at) for run_id, times, last_at in latest], len(by_run)

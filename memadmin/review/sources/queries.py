@@ -13,7 +13,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import NotFound
 from memadmin.core.sources import bare_address
-from memadmin.models import Memory, MemoryQuerySet, Proposal, Refusal, Repeat, Run, TriageRecord
+from memadmin.models import Memory, MemoryQuerySet, Proposal, Refusal, Repeat, Run, Suspect, TriageRecord
 from memadmin.models.memories import status_as_of
 
 # Superseded rows go too, or revoking the source that replaced them would bring them back.
@@ -75,6 +75,8 @@ class SourceGroup:
 class SourceRecord:
     statuses: Counter[str] = field(default_factory=Counter)
     refusals: Counter[str] = field(default_factory=Counter)
+    # The bad runs that its memories were found to have caused.
+    bad_runs: int = 0
     owners: int = 0
     first_at: datetime | None = None
     last_at: datetime | None = None
@@ -129,7 +131,9 @@ def written_by(actor: Actor, source: SourceGroup) -> MemoryQuerySet:
 def get_source_record(actor: Actor, source: SourceGroup) -> SourceRecord:
     written = written_by(actor, source).order_by()
     refused = Refusal.objects.filter(source.sent).order_by()
+    blamed = Suspect.objects.culprits().filter(memory__in=written.values("pk"))
     return SourceRecord(
+        bad_runs=blamed.values("run").distinct().count(),
         statuses=Counter(dict(written.values_list(status_as_of(actor.now())).annotate(Count("pk")))),
         refusals=Counter(dict(refused.values_list("code").annotate(Count("pk")))),
         **written.aggregate(

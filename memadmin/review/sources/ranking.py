@@ -17,14 +17,14 @@ from memadmin.access.lookups import containing
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.sources import bare_address
-from memadmin.models import Memory, Proposal, Refusal, Repeat, Run
+from memadmin.models import Memory, Proposal, Refusal, Repeat, Run, Suspect
 from memadmin.models.memories import status_as_of
 from memadmin.review.sources.queries import GroupBy
 
 # Grouping every memory would take seconds on a large store, so the list is drawn from the latest writes.
 WINDOW = 5_000
 SHOWN = 100
-_REFUSED, _PROPOSED, _REPEATED = "refused", "proposed", "repeated"
+_REFUSED, _PROPOSED, _REPEATED, _BLAMED = "refused", "proposed", "repeated", "blamed"
 
 
 class _Row(NamedTuple):
@@ -50,6 +50,8 @@ class SourceCounts:
     refused: int
     proposed: int
     repeated: int
+    # Its memories that caused a bad run.
+    blamed: int
     owners: int
     run: Run | None = None
 
@@ -67,18 +69,20 @@ class SourceList:
 
 # What one row adds to its source's place in each order. Ties go to the source that wrote last.
 WEIGHTS: dict[str, dict[str, float]] = {
-    "trouble": {Status.REJECTED: 1, _REFUSED: 1, Status.CLAIMED: 1 / WINDOW},
+    "trouble": {Status.REJECTED: 1, _REFUSED: 1, _BLAMED: 2, Status.CLAIMED: 1 / WINDOW},
     "writes": dict.fromkeys(Status, 1),
     "latest": {},
 }
 
 
 def list_sources(actor: Actor, by: GroupBy, words: str = "", order: str = "trouble") -> SourceList:
+    culprits = Suspect.objects.culprits().values("memory")
     kinds = (
         _latest(Memory.objects.visible_to(actor), by, words, "written_at", status_as_of(actor.now())),
         _latest(Refusal.objects.all(), by, words, "at", Value(_REFUSED)),
         _latest(Proposal.objects.all(), by, words, "created_at", Value(_PROPOSED)),
         _latest(Repeat.objects.all(), by, words, "at", Value(_REPEATED)),
+        _latest(Memory.objects.filter(pk__in=culprits), by, words, "written_at", Value(_BLAMED)),
     )
     weight = WEIGHTS.get(order, WEIGHTS["trouble"])
     groups: dict[str, list[_Row]] = defaultdict(list)
@@ -107,6 +111,7 @@ def _counts(by: GroupBy, name: str, rows: list[_Row]) -> SourceCounts:
         refused=statuses.pop(_REFUSED, 0),
         proposed=statuses.pop(_PROPOSED, 0),
         repeated=statuses.pop(_REPEATED, 0),
+        blamed=statuses.pop(_BLAMED, 0),
         statuses=statuses,
         owners=len({row.owner_id for row in rows if row.owner_id}),
     )

@@ -10,7 +10,7 @@ from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.triage.error_rates import ErrorRate, error_rate
 from memadmin.core.triage.rules import TriageRule
-from memadmin.models import AuditEvent, SpotCheck, TriageRecord, TriageVerdict
+from memadmin.models import AuditEvent, SpotCheck, Suspect, TriageRecord, TriageVerdict
 
 DAYS = 30
 
@@ -69,6 +69,17 @@ def activity(actor: Actor, rules: tuple[TriageRule, ...]) -> dict[tuple[str, boo
             if verdict in tuple(TriageVerdict):
                 of_rule[verdict] += total - barred
     return {key: Activity(**figures) for key, figures in counts.items()}
+
+
+def culprits_accepted(actor: Actor) -> QuerySet[TriageRecord]:
+    """The acceptances whose memories were lately found to have caused a bad run."""
+    actor.require_staff()
+    blamed = Suspect.objects.filter(blamed_at__gte=_since(actor)).values("memory")
+    return TriageRecord.objects.acceptances().filter(memory__in=blamed, withdrawn_at=None)
+
+
+def culprits_by_rule(actor: Actor) -> dict[str, int]:
+    return dict(culprits_accepted(actor).values_list("rule").annotate(Count("memory", distinct=True)))
 
 
 def last_pause(rule_id: str) -> AuditEvent | None:

@@ -24,6 +24,7 @@ from memadmin.web.components import badge, figure, link, visible, when
 from memadmin.web.pagination import paginate
 from memadmin.web.responses import redirect_back, success_response
 from memadmin.web.staff.decorators import reviewer_view, staff_view
+from memadmin.web.staff.feedback.labels import outcome_badge
 from memadmin.web.staff.memories.tables import MemoryTable
 from memadmin.web.staff.rules.tables import proposal_rows
 from memadmin.web.staff.tables import Column, KeysetTable
@@ -41,8 +42,9 @@ class RunTable(KeysetTable):
 
     def render_run(self, record: Any) -> SafeString:
         label = format_html(
-            '{} {}<span class="subject">{}</span>',
+            '{} {} {}<span class="subject">{}</span>',
             visible(record.name),
+            outcome_badge(getattr(record, "feedback", None)),
             badge(gettext("Outside content"), "warn") if is_marked(record) else "",
             visible(record.task),
         )
@@ -69,7 +71,7 @@ class GivenTable(MemoryTable):
 @require_safe
 def owner_runs(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner = view_owner(actor, owner_id)
-    table = RunTable(request, runs.runs_of(actor, owner), total=owner.runs.count())
+    table = RunTable(request, runs.runs_of(actor, owner).select_related("feedback"), total=owner.runs.count())
     return render(request, "staff/runs/list.html", {"owner": owner, "tab": "runs", "table": table})
 
 

@@ -18,6 +18,7 @@ from memadmin.core.limits import LIST_ROWS
 from memadmin.review.claims import today as work
 from memadmin.review.claims.today import Item, ItemKind
 from memadmin.review.claims.today_rows import describe_items
+from memadmin.review.feedback import queries as feedback
 from memadmin.web.pagination import PER_PAGE
 from memadmin.web.responses import success_response
 from memadmin.web.staff.claims.filters import IN_WALK
@@ -27,13 +28,15 @@ from memadmin.web.staff.decorators import admin_view, staff_view
 
 # The session keeps the items that the reviewer has left behind since they started.
 _PASSED, _MOST_PASSED = "passed_items", 500
+_BAD_RUNS_SHOWN = 5
 
 
 class CapacityForm(forms.Form):
     capacity = forms.IntegerField(
         label=gettext_lazy("Decisions a day"),
         help_text=gettext_lazy(
-            "For the whole team. A customer’s card, a group or a spot check is one. Leave it empty for no limit."
+            "For the whole team. A customer’s card, a group, a bad run or a spot check is one. "
+            "Leave it empty for no limit."
         ),
         min_value=1,
         max_value=work.MOST_CAPACITY,
@@ -61,8 +64,14 @@ def next_item(request: HttpRequest, actor: Actor) -> HttpResponse:
         passed = [*request.session.get(_PASSED, []), str(parse_id(after, NO_SUCH_MEMORY))][-_MOST_PASSED:]
     request.session[_PASSED] = passed
     day = work.get_today(actor)
-    if item := work.reserve_next_item(actor, day, set(map(UUID, passed))):
+    passed_ids = list(map(UUID, passed))
+    bad_run = feedback.next_waiting(actor, passed_ids) if "bad_runs" in day.kept else None
+    # Bad runs and the rest take turns, so that neither can bury the other.
+    is_its_turn = bad_run and not feedback.all_feedback(actor).filter(run__in=passed_ids[-1:]).exists()
+    if not is_its_turn and (item := work.reserve_next_item(actor, day, set(passed_ids))):
         return HttpResponseRedirect(item_url(item))
+    if bad_run:
+        return HttpResponseRedirect(reverse("feedback", args=[bad_run], query={IN_WALK: 1}))
     if day.kept["spot_checks"]:
         return HttpResponseRedirect(reverse("spot_check_next"))
     if after:
@@ -87,8 +96,13 @@ def _show(request: HttpRequest, actor: Actor, refused: CapacityForm | None = Non
     shown = LIST_ROWS if request.GET.get("per_page") else PER_PAGE
     items = list(islice(work.todays_items(actor, day), shown + 1))
     rows = describe_items(actor, items[:shown])
+    places = day.kept.get("bad_runs", 0)
+    bad_runs = list(feedback.waiting(actor)[: min(places, _BAD_RUNS_SHOWN)])
     context = {
         **tabs_context(actor, "today"),
+        "bad_runs": bad_runs,
+        "more_bad_runs": places - len(bad_runs),
+        "in_walk": f"?{IN_WALK}=1",
         "day": day,
         "rows": [(row, item_url(row.item), stored_reasons(row.memory)) for row in rows],
         "has_more": len(items) > shown,

@@ -35,6 +35,7 @@ class Row:
     live: rates.Activity
     shadow: rates.Activity
     rate: ErrorRate | None
+    culprits: int
     # The counts that paused it.
     pause: dict[str, int] | None
     # A memory that it accepted. The screen that revokes them all is addressed by one.
@@ -70,10 +71,12 @@ def rule_detail(request: HttpRequest, actor: Actor, rule_id: str) -> HttpRespons
         rule=rule.id, action=rule.action, shadow=True, verdict=TriageVerdict.REVERSED
     )
     wrong = rates.recent_checks(actor).filter(rule=rule.id, wrong=True)
+    culprits = rates.culprits_accepted(actor).filter(rule=rule.id)
     context = {
         "current": current,
         "row": _rows(actor, (rule,))[0],
         "found_wrong": [c.memory for c in wrong.select_related("memory__owner").order_by("-pk")[:EXAMPLES]],
+        "culprits": [r.memory for r in culprits.select_related("memory__owner").order_by("-pk")[:EXAMPLES]],
         "rejected": [r.memory for r in in_shadow.select_related("memory__owner").order_by("-pk")[:EXAMPLES]],
         "days": rates.DAYS,
     }
@@ -199,6 +202,7 @@ def _overtaken(request: HttpRequest, current: versions.Version, proposed: Policy
 
 def _rows(actor: Actor, rules: tuple[TriageRule, ...]) -> list[Row]:
     done, measured = rates.activity(actor, rules), rates.rates_by_rule(actor)
+    culprits = rates.culprits_by_rule(actor)
     pauses = {rule.id: rates.last_pause(rule.id) for rule in rules if rule.state == RuleState.PAUSED}
     return [
         Row(
@@ -206,6 +210,7 @@ def _rows(actor: Actor, rules: tuple[TriageRule, ...]) -> list[Row]:
             live=done.get((rule.id, False), rates.Activity()),
             shadow=done.get((rule.id, True), rates.Activity()),
             rate=measured.get(rule.id),
+            culprits=culprits.get(rule.id, 0),
             accepted=example_of(GroupBy.RULE, rule.id),
             pause=pause.detail if (pause := pauses.get(rule.id)) else None,
         )
