@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from memadmin.core.enums import Role
 from memadmin.demo.desk import FEATURED, Desk, Scene
-from memadmin.demo.scenes import claims, everyday, judge, pages, privacy, rules, triage, upkeep
+from memadmin.demo.scenes import claims, everyday, feedback, judge, pages, privacy, rules, triage, upkeep
 from memadmin.models import ApiKey, Owner, Staff
 
 
@@ -30,6 +30,7 @@ def build_demo() -> Demo:
         *privacy.scenes(desk),
         *rules.scenes(desk),
         *claims.correction_scenes(desk),
+        *feedback.scenes(desk),
         *judge.scenes(desk),
         *triage.scenes(desk),
         *upkeep.scenes(desk),

@@ -56,6 +56,7 @@ def test_the_demo_holds_every_story(transactional_db, client):
     reviewer = staff_actor(demo.staff["reviewer"])
     today = get_today(reviewer)
     assert today.kept["spot_checks"]
+    assert today.kept["bad_runs"] == 2
     assert {item.kind for item in todays_items(reviewer, today)} == {"card", "group", "alone"}
     assert all(each.count for each in trend(reviewer).settled)
     client.force_login(demo.staff["admin"])
