@@ -21,6 +21,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, Status
 from memadmin.core.errors import Conflict, Problem
 from memadmin.models import Memory
+from memadmin.review.feedback.queries import outcomes_of
 from memadmin.review.memories.accepted import confirm_accepted, reject_accepted
 from memadmin.review.memories.edit import (
     MemoryInput,
@@ -128,7 +129,12 @@ def memory(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpResponse:
 
 def _show(request: HttpRequest, actor: Actor, memory_id: UUID, status: int = 200) -> HttpResponse:
     story = get_memory_history(actor, memory_id)
-    context = {"story": story, "memory": story.memory, "verdicts": get_verdicts(actor, story)}
+    context = {
+        "story": story,
+        "memory": story.memory,
+        "verdicts": get_verdicts(actor, story),
+        "outcomes": outcomes_of(actor, story.memory),
+    }
     return render(request, "staff/memories/memory.html", context, status=status)
 
 
