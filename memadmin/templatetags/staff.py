@@ -84,7 +84,7 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
         manage.append(link("audit", _("Audit"), "clipboard-document-list"))
         manage.append(link("settings", _("Settings"), "cog-6-tooth"))
     groups = [
-        ("", [link("", _("Overview"), "squares-2x2")]),
+        ("", [link("", _("Overview"), "squares-2x2"), link("insights", _("Insights"), "chart-bar")]),
         (_("Decide"), decide),
         (_("Memory"), memory),
         (_("Manage"), manage),
