@@ -1,5 +1,6 @@
 """Finds and blanks out a memory's text in an owner's other rows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Any
 from memadmin.core import limits
 from memadmin.core.markdown import frontmatter
 from memadmin.core.text.quotes import find_quote
-from memadmin.models import Memory, Owner, Repeat, TranscriptEvent
+from memadmin.models import Memory, Owner, Repeat, SavedTask, TranscriptEvent
 from memadmin.privacy import inventory
 from memadmin.privacy.inventory import Table
 from memadmin.privacy.keyed_hashes import keyed_digest
@@ -156,6 +157,17 @@ def source_messages(owner: Owner, rows: Collection[Memory], recorded: Collection
         for pk, run_id, text in events.order_by("pk").values_list("pk", "run", "text").iterator(200)
         if (held := [quote for quote in quotes[run_id] if find_quote(text, quote)]) or str(pk) in recorded
     ]
+
+
+def tasks_checking(owner: Owner, phrases: Collection[str]) -> list[Mention]:
+    """The saved tasks that check an answer for a part of one of these texts, such as the street of an address."""
+    table = next(table for table in inventory.ABOUT_AN_OWNER if table.model is SavedTask)
+    found = []
+    for pk, *checks in table.rows_of(owner).values_list("pk", "must_contain", "must_not_contain"):
+        wordings = {phrase_of(each, is_page=False) for each in re.split(r"[|\n]", "\n".join(checks))} - {""}
+        if held := next((each for each in sorted(wordings) if excerpt(list(phrases), [each])), None):
+            found.append(Mention(table, pk, pk, ("must_contain", "must_not_contain"), held, frozenset()))
+    return found
 
 
 def to_ledger(mentions: Collection[Mention]) -> dict[str, Any]:
