@@ -174,7 +174,8 @@ def plan_for_rows(
     lines, ticked = linking_lines(owner, rows), set(also)
     found = find_mentions(owner, phrases, {row.pk for row in rows}, lines)
     listed = {mention.row_id for mention in found}
-    found += [each for each in mentions.source_messages(owner, rows, ticked) if each.row_id not in listed]
+    derived = (*mentions.source_messages(owner, rows, ticked), *mentions.tasks_checking(owner, phrases))
+    found += [each for each in derived if each.row_id not in listed]
     hidden = _hidden_among(Withheld(reader, owner), found) if reader else frozenset()
     withheld = [each for each in found if each.key in hidden and not each.table.disposable]
     found = [each for each in found if each.key not in hidden or each.table.disposable]
