@@ -28,7 +28,7 @@ test("every call that takes an agent's key has a method that works", async () =>
   const api = new Memadmin({
     url: `${MEMADMIN_URL}/api/v1/`,
     fetch(url, init) {
-      sent.push(`${init.method} ${new URL(url).pathname.replace(/[\da-f-]{36}/, "{}")}`);
+      sent.push(`${init.method} ${new URL(url).pathname.replace(/[\da-f-]{36}|refunds$/, "{}")}`);
       return fetch(url, init);
     },
   });
@@ -74,6 +74,10 @@ test("every call that takes an agent's key has a method that works", async () =>
   assert.match(JSON.stringify(await api.searchTranscripts({ owner, query: "parcel" })), /my parcel/);
   await api.endTask({ owner, task: "refund" });
   const { proposal } = await api.proposeRule({ ...user, reason: "They asked", append: "Be brief." });
+  const steps = { procedure: "refunds", description: "For a refund.", body: "Pay." };
+  assert.equal((await api.proposeRule({ ...user, reason: "Asked", ...steps })).proposal.procedure, "refunds");
+  assert.deepEqual((await api.listProcedures({ owner: user.owner, query: "refund" })).items, []);
+  await assert.rejects(api.getProcedure({ name: "refunds", owner: user.owner }), /no approved procedure/);
   assert.equal((await api.getProposal({ owner, id: proposal.id })).id, proposal.id);
 
   assert.equal((await api.putOwner({ owner, name: "Zoë" })).name, "Zoë");

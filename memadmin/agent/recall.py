@@ -15,7 +15,7 @@ from memadmin.core.policy import Policy
 from memadmin.models import Memory, Owner, sql
 from memadmin.recall.index import Index, loaded_index
 from memadmin.recall.search import search
-from memadmin.rules.queries import LoadedRules, loaded_rules
+from memadmin.rules.queries import LoadedRules, list_procedures_within, loaded_rules
 from memadmin.store.runs import record_recall
 
 _MOST_RIVALS = 50
@@ -125,7 +125,8 @@ def _context(
     index = loaded_index(owner, policy, now, actor)
     notes, claims = _notes_and_claims(actor, owner, task, now)
     given = [*(line.memory_id for line in index.loaded), *(row.pk for row in (*notes, *claims))]
-    text = _prompt(rules, index, notes, policy, dates=dates)
+    procedures = list_procedures_within(rules.procedures, policy.budget)
+    text = _prompt(rules, procedures.text, index, notes, policy, dates=dates)
     if logged and owner:
         is_still_here = record_recall(
             actor,
@@ -140,6 +141,7 @@ def _context(
         if not is_still_here:
             return None
     shown = serialize_memories(actor, [*notes, *claims], owner_id, now)
+    listed = [each.as_json() for each in rules.procedures[: procedures.listed]]
     return {
         "text": text,
         "rules": {"shared": rules.shared, "owner": rules.owner},
@@ -153,6 +155,7 @@ def _context(
         },
         "notes": shown[: len(notes)],
         "claims": shown[len(notes) :],
+        **({"procedures": listed} if rules.procedures else {}),
     }
 
 
@@ -164,7 +167,9 @@ def _notes_and_claims(
     return task_notes(actor, owner, task, now) if task else [], open_claims(actor, owner, now, CONTEXT_CLAIMS)
 
 
-def _prompt(rules: LoadedRules, index: Index, notes: list[Memory], policy: Policy, *, dates: bool) -> str:
+def _prompt(
+    rules: LoadedRules, procedures: str, index: Index, notes: list[Memory], policy: Policy, *, dates: bool
+) -> str:
     inside = [
         note
         for note in notes
@@ -172,7 +177,9 @@ def _prompt(rules: LoadedRules, index: Index, notes: list[Memory], policy: Polic
     ]
     text = index.dated_text if dates else index.text
     outdated = {number for number, line in enumerate(index.loaded) if line.outdated_by}
-    return prompt.context_text(rules.shared, rules.owner, text, map(_note_entry, inside), outdated)
+    return prompt.context_text(
+        rules.shared, rules.owner, text, map(_note_entry, inside), outdated, procedures
+    )
 
 
 def _note_entry(note: Memory) -> str:

@@ -22,6 +22,7 @@ from memadmin.api.routes import (
     memories,
     owners,
     pages,
+    procedures,
     proposals,
     reading,
     sync,
@@ -77,6 +78,7 @@ api.add_router("", memories.router, tags=["memories"])
 api.add_router("", owners.router, tags=["owners"])
 api.add_router("", pages.router, tags=["pages"])
 api.add_router("", proposals.router, tags=["proposals"])
+api.add_router("", procedures.router, tags=["procedures"])
 api.add_router("", reading.router, tags=["reading"])
 api.add_router("", sync.router, tags=["sync"])
 api.add_router("", transcripts.router, tags=["transcripts"])

@@ -1,5 +1,6 @@
 """Each call of the API, as a request and the shape of its reply. The two clients only send them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -27,9 +28,9 @@ def _call(
 ) -> Call[T]:
     """`given` is the caller's `locals()`: its parameters are named as the API's fields are."""
     fields = {name: value for name, value in given.items() if value is not None}
-    if "id" in fields:
+    for name in re.findall(r"{(\w+)}", path):
         # An id of dots would otherwise climb the path.
-        path = path.format(id=quote(str(fields.pop("id")), safe="").replace(".", "%2E"))
+        path = path.format_map({name: quote(str(fields.pop(name)), safe="").replace(".", "%2E")})
     if isinstance(source := fields.get("source"), str | Source):
         fields["source"] = asdict(Source(source) if isinstance(source, str) else source)
     return Call(method, path, gives, fields, reads or method == "GET")
@@ -204,13 +205,31 @@ def propose_rule(
     append: str | None = None,
     old: str | None = None,
     new: str | None = None,
+    procedure: str | None = None,
+    description: str | None = None,
+    body: str | None = None,
 ) -> Call[shapes.Proposed]:
-    """Ask an admin to change a playbook. Give `append`, or `old` with `new`."""
+    """Ask an admin to change a playbook. Give `append`, or `old` with `new`.
+
+    `procedure` names one to change instead. A new one takes `description` and `body`.
+    """
     return _call("POST", "/proposals", shapes.Proposed, locals())
 
 
 def get_proposal(id: str, *, owner: str | None = None) -> Call[shapes.Proposal]:
     return _call("GET", "/proposals/{id}", shapes.Proposal, locals())
+
+
+def list_procedures(
+    *, owner: str | None = None, query: str | None = None, limit: int | None = None
+) -> Call[shapes.ProcedureList]:
+    """Names and descriptions. With `query`, the best match comes first."""
+    return _call("GET", "/procedures", shapes.ProcedureList, locals())
+
+
+def get_procedure(name: str, *, owner: str | None = None, run: str | None = None) -> Call[shapes.Procedure]:
+    """One procedure with its body. The use is recorded, and the outcome of `run` counts for it."""
+    return _call("GET", "/procedures/{name}", shapes.Procedure, locals())
 
 
 def append_transcript(

@@ -95,6 +95,7 @@ class Proposal(Reply):
     created_at: datetime
     decision: Decision | None
     review_url: str
+    procedure: str | None = None
 
 
 class Proposed(Reply):
@@ -184,9 +185,30 @@ class Index(Reply):
     truncated: bool
 
 
+class ProcedureSummary(Reply):
+    name: str
+    description: str
+    shared: bool
+    version: int
+
+
+class Procedure(ProcedureSummary):
+    body: str
+
+
+class RankedProcedure(ProcedureSummary):
+    score: float | None
+
+
+class ProcedureList(Reply):
+    items: list[RankedProcedure]
+    paused: bool
+
+
 class Context(Reply):
     text: str
     rules: Rules
+    procedures: list[ProcedureSummary] = []
     index: Index
     notes: list[Memory]
     claims: list[Memory]

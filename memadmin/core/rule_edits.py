@@ -24,7 +24,7 @@ class Edit:
             return _joined([*split_lines(text), *split_lines(self.new)])
         start = text.find(self.old)
         if start < 0:
-            raise Conflict("'old' is not in the playbook. Load the rules again, and quote them exactly.")
+            raise Conflict("'old' is not in the playbook or procedure. Load it again, and quote it exactly.")
         if text.find(self.old, start + 1) >= 0:
             raise Invalid("'old' occurs more than once in the playbook. Quote more of the text around it.")
         return text[:start] + self.new + text[start + len(self.old) :]

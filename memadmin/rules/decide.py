@@ -15,12 +15,20 @@ from memadmin.core.enums import Role
 from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound
 from memadmin.core.redaction import redact
 from memadmin.core.rule_edits import Edit, is_touch_up, with_lf
-from memadmin.models import PlaybookVersion, Proposal, ProposalStatus, Staff, VersionOrigin
+from memadmin.models import Playbook, PlaybookVersion, Proposal, ProposalStatus, Staff, VersionOrigin
 from memadmin.models.base import Sourced
-from memadmin.rules.playbooks import PLAYBOOK_BYTES, add_version, check_size, get_version, lock_again
+from memadmin.rules.moves import moved_text
+from memadmin.rules.playbooks import (
+    PLAYBOOK_BYTES,
+    add_version,
+    check_result,
+    get_version,
+    lock_again,
+    lock_playbook,
+)
 from memadmin.rules.preview import ProposalPreview, preview_proposal
 from memadmin.rules.propose import REASON_CHARS, check_effect
-from memadmin.rules.queries import text_of
+from memadmin.rules.queries import carried_over, kind_of, text_of
 
 NO_SUCH_PROPOSAL = "There is no such proposal. Its customer may have been erased."
 _INHERITED = ("playbook", "owner", "run", "reason", *(f.name for f in Sourced._meta.fields))
@@ -29,7 +37,7 @@ _INHERITED = ("playbook", "owner", "run", "reason", *(f.name for f in Sourced._m
 def proposals_for(actor: Actor) -> QuerySet[Proposal]:
     actor.require_staff()
     return Proposal.objects.select_related(
-        "playbook__agent", "playbook__owner", "owner", "run", "written_by", "decided_by"
+        "playbook__agent", "playbook__owner", "owner", "run__feedback", "written_by", "decided_by", "moves_to"
     )
 
 
@@ -76,7 +84,11 @@ def approve_proposal(
         raise Conflict("Nothing is approved yet. The diff now shows your wording: check it, then approve.")
     proposal.edited = text != shown.after
     proposal.resulting_number = playbook.version + 1
+    moves_to = proposal.moves_to and _lock_new_procedure(proposal, proposal.moves_to.name)
+    proposal.moved_number = moves_to.version + 1 if moves_to else None
     _close(actor, proposal, ProposalStatus.APPROVED)
+    if moves_to:
+        add_version(actor, moves_to, moved_text(proposal), VersionOrigin.PROPOSAL)
     version = add_version(actor, playbook, text, VersionOrigin.PROPOSAL)
     record(
         actor,
@@ -88,6 +100,14 @@ def approve_proposal(
         edited=proposal.edited,
     )
     return version
+
+
+def _lock_new_procedure(move: Proposal, name: str) -> Playbook:
+    procedure = lock_playbook(move.playbook.agent_id, move.playbook.owner, name)
+    if text_of(procedure):
+        raise Conflict(f"There is now a procedure called {name}. Move the section again, under another name.")
+    check_result(procedure, moved_text(move))
+    return procedure
 
 
 @transaction.atomic
@@ -104,6 +124,7 @@ def send_to_second_admin(actor: Actor, proposal_id: UUID | str, *, seen: str, wo
 def reword_stale(actor: Actor, proposal_id: UUID | str, *, seen: str, base: int, text: str) -> Proposal:
     """Propose it again as the admin's own change. `text` is the whole playbook, edited from version `base`."""
     proposal, _ = _lock_proposal(actor, proposal_id, seen, allow_stale=True)
+    _refuse_move(proposal)
     limits.check_text("playbook", text, PLAYBOOK_BYTES)
     old = get_version(proposal.playbook, base).text if base else ""
     edit = Edit(old, redact(with_lf(text), current_policy().redact).text)
@@ -150,16 +171,26 @@ def _lock_proposal(
     lock_again(proposal.playbook)
     proposal = get_proposal(actor, proposal_id)
     if proposal.status == ProposalStatus.STALE and not allow_stale:
-        raise Conflict("This proposal is stale: the playbook has changed, and it no longer applies.")
+        raise Conflict(
+            f"This proposal is stale: the {kind_of(proposal.playbook)} has changed, and it no longer applies."
+        )
     if proposal.status not in (ProposalStatus.PENDING, ProposalStatus.STALE):
         raise Conflict(f"{proposal.decided_by or 'An operator'} has already {proposal.status} this proposal.")
     shown = preview_proposal(proposal)
     if shown.stamp != seen:
-        raise Conflict("The playbook has changed since you opened this. Read the fresh diff, then decide.")
+        raise Conflict(
+            f"The {kind_of(proposal.playbook)} has changed since you opened this. Read the fresh diff, then decide."
+        )
     return proposal, shown
 
 
+def _refuse_move(proposal: Proposal) -> None:
+    if proposal.moves_to_id:
+        raise Invalid("A move keeps the section's wording. Approve it as it is, or reject it and move again.")
+
+
 def _reworded(proposal: Proposal, wording: str) -> str:
+    _refuse_move(proposal)
     limits.check_text("wording", wording, PLAYBOOK_BYTES)
     if not (proposal.old or wording.strip()):
         raise Invalid("The new text is empty. Write the rule, or reject the proposal.")
@@ -170,10 +201,14 @@ def _reworded(proposal: Proposal, wording: str) -> str:
 
 def _result(proposal: Proposal, new: str) -> str:
     playbook = proposal.playbook
-    text = Edit(proposal.old, new).carry_over(text_of(playbook, proposal.base_number), text_of(playbook))
+    text = carried_over(
+        playbook, Edit(proposal.old, new), text_of(playbook, proposal.base_number), text_of(playbook)
+    )
     if text is None:
-        raise Invalid("With this wording the playbook would not change, or the change no longer fits it.")
-    check_size(text)
+        raise Invalid(
+            f"With this wording the {kind_of(playbook)} would not change, or the change no longer fits it."
+        )
+    check_result(playbook, text)
     return text
 
 

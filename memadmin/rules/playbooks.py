@@ -1,4 +1,4 @@
-"""Finding and locking a playbook, and writing its next version."""
+"""Finding and locking a playbook or a procedure, and writing its next version."""
 
 from dataclasses import dataclass
 from functools import cache, partial
@@ -12,13 +12,14 @@ from memadmin.access.lookups import lock_owner, parse_id
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
-from memadmin.core import limits
+from memadmin.core import limits, procedures
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound
 from memadmin.core.redaction import redact
 from memadmin.core.rule_edits import Edit, with_lf
 from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
-from memadmin.rules.queries import text_of
+from memadmin.rules.moves import FollowOn, follow_ons
+from memadmin.rules.queries import carried_over, kind_of, text_of
 
 PLAYBOOK_BYTES = limits.PAGE_BYTES
 NO_SUCH_PLAYBOOK = "There is no such playbook. Its customer may have been erased."
@@ -32,18 +33,34 @@ class Imported:
     redacted: tuple[str, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class RollbackPlan:
+    playbook: Playbook
+    to: int
+    follow_ons: list[FollowOn]
+
+    @property
+    def stamp(self) -> str:
+        """Empty unless something else changes too, so a form that showed no more can change no more."""
+        return " ".join(f"{step.playbook.pk.hex}:{step.playbook.version}" for step in self.follow_ons)
+
+
 def playbooks_for(actor: Actor) -> QuerySet[Playbook]:
     actor.require_staff()
     return Playbook.objects.select_related("agent", "owner")
 
 
 def written_playbooks(actor: Actor) -> QuerySet[Playbook]:
-    """Those that have a version, each with the newest one's `text` and `changed_at`."""
+    """Those that have a version, each with the newest one's `text`, `finding` and `changed_at`."""
     newest = PlaybookVersion.objects.filter(playbook=OuterRef("pk"), number=OuterRef("version"))
     return (
         playbooks_for(actor)
         .filter(version__gt=0)
-        .annotate(text=Subquery(newest.values("text")), changed_at=Subquery(newest.values("created_at")))
+        .annotate(
+            text=Subquery(newest.values("text")),
+            finding=Subquery(newest.values("finding")),
+            changed_at=Subquery(newest.values("created_at")),
+        )
     )
 
 
@@ -56,21 +73,32 @@ def get_playbook(actor: Actor, playbook_id: UUID | str) -> Playbook:
 
 def get_version(playbook: Playbook, number: int) -> PlaybookVersion:
     if not 1 <= number <= playbook.version:
-        raise NotFound(f"This playbook has no version {number}.")
+        raise NotFound(f"This {kind_of(playbook)} has no version {number}.")
     return playbook.versions.select_related("approved_by").get(number=number)
 
 
-def lock_playbook(agent_id: int, owner: Owner | None) -> Playbook:
+def lock_playbook(agent_id: int, owner: Owner | None, name: str = "") -> Playbook:
     """Get or create the playbook, and lock its row. Lock its owner first."""
-    Playbook.objects.bulk_create([Playbook(agent_id=agent_id, owner=owner)], ignore_conflicts=True)
-    return Playbook.objects.select_for_update(no_key=True).get(agent_id=agent_id, owner=owner)
+    Playbook.objects.bulk_create([Playbook(agent_id=agent_id, owner=owner, name=name)], ignore_conflicts=True)
+    return Playbook.objects.select_for_update(no_key=True).get(agent_id=agent_id, owner=owner, name=name)
 
 
 def lock_again(playbook: Playbook) -> Playbook:
     """Lock a playbook's owner and the playbook, and reload it."""
     if playbook.owner is not None and lock_owner(playbook.owner) is None:
         raise NotFound(NO_SUCH_PLAYBOOK)
-    return lock_playbook(playbook.agent_id, playbook.owner)
+    if playbook.name:
+        # A move changes both, so the playbook's lock always comes before a procedure's.
+        unnamed = Playbook.objects.filter(agent=playbook.agent_id, owner=playbook.owner, name="")
+        unnamed.select_for_update(no_key=True).first()
+    return lock_playbook(playbook.agent_id, playbook.owner, playbook.name)
+
+
+def check_result(playbook: Playbook, text: str) -> None:
+    """Refuse a text that a proposal must not lead to."""
+    check_size(text)
+    if playbook.name and text:
+        procedures.check_text(text)
 
 
 def check_size(text: str) -> None:
@@ -104,28 +132,53 @@ def add_version(
 def mark_stale(actor: Actor, playbook: Playbook) -> None:
     """Close the waiting proposals that no longer apply. The rest are shown against the newest version."""
     text = cache(partial(text_of, playbook))
-    for proposal in playbook.proposals.filter(status=ProposalStatus.PENDING).select_related("owner"):
-        edit = Edit(proposal.old, proposal.new)
-        if edit.carry_over(text(proposal.base_number), text(playbook.version)) is None:
-            Proposal.objects.filter(pk=proposal.pk).update(
-                status=ProposalStatus.STALE, decided_at=actor.now()
-            )
-            record(actor, Action.RULE_STALE, owner=proposal.owner, target=proposal, version=playbook.version)
+    waiting = Proposal.objects.filter(status=ProposalStatus.PENDING).select_related("owner")
+    stale = [
+        each
+        for each in waiting.filter(playbook=playbook)
+        if carried_over(playbook, Edit(each.old, each.new), text(each.base_number), text(playbook.version))
+        is None
+    ]
+    if playbook.name and text(playbook.version):
+        stale += waiting.filter(moves_to=playbook)
+    for proposal in stale:
+        Proposal.objects.filter(pk=proposal.pk).update(status=ProposalStatus.STALE, decided_at=actor.now())
+        record(actor, Action.RULE_STALE, owner=proposal.owner, target=proposal, version=playbook.version)
+
+
+def plan_rollback(playbook: Playbook, to: int) -> RollbackPlan:
+    return RollbackPlan(playbook, to, follow_ons(playbook, to))
 
 
 @transaction.atomic
-def roll_back(actor: Actor, playbook_id: UUID | str, *, to: int, seen_version: int) -> PlaybookVersion:
+def roll_back(
+    actor: Actor, playbook_id: UUID | str, *, to: int, seen_version: int, seen_plan: str = ""
+) -> PlaybookVersion:
     """Write an earlier version's text as a new version. It was approved once, so one admin is enough.
 
-    Version 0 is the empty playbook.
+    Version 0 is the empty playbook. `seen_plan` is the stamp of `plan_rollback`.
     """
     actor.require_admin()
     playbook = lock_again(get_playbook(actor, playbook_id))
     if playbook.version != seen_version:
-        raise Conflict(f"The playbook has moved on to version {playbook.version}. Compare again first.")
+        raise Conflict(
+            f"The {kind_of(playbook)} has moved on to version {playbook.version}. Compare again first."
+        )
     text = get_version(playbook, to).text if to else ""
     if text == text_of(playbook):
-        raise Invalid(f"The playbook already reads as version {to} does.")
+        raise Invalid(f"The {kind_of(playbook)} already reads as version {to} does.")
+    plan = plan_rollback(playbook, to)
+    if plan.stamp != seen_plan:
+        raise Conflict(
+            "Nothing is rolled back yet. A section was moved: read what else changes, then confirm."
+        )
+    for step in plan.follow_ons:
+        other = lock_playbook(step.playbook.agent_id, step.playbook.owner, step.playbook.name)
+        _restore(actor, other, step.text, step.restores_number)
+    return _restore(actor, playbook, text, to)
+
+
+def _restore(actor: Actor, playbook: Playbook, text: str, to: int | None) -> PlaybookVersion:
     version = add_version(actor, playbook, text, VersionOrigin.ROLLBACK, restores_number=to)
     record(
         actor,

@@ -15,8 +15,8 @@ from memadmin.core.rule_edits import Edit
 from memadmin.core.text.alignment import align
 from memadmin.core.text.diffs import split_lines
 from memadmin.core.text.invisible import UNSEEN
-from memadmin.models import PlaybookVersion, Proposal, ProposalStatus
-from memadmin.rules.queries import text_of
+from memadmin.models import PlaybookVersion, Proposal, ProposalStatus, RunOutcome
+from memadmin.rules.queries import carried_over, text_of
 
 LARGE_REMOVAL_LINES = 10
 _LINK = re.compile(r"[a-z]://|\bwww\.|\]\(|\bmailto:|\b[a-z0-9-]{1,63}\.[a-z]{2,24}/\w", re.IGNORECASE)
@@ -34,6 +34,7 @@ class ProposalWarning(StrEnum):
     LINK = "link"
     OUTSIDE_RUN = "outside_run"
     OVER_BUDGET = "over_budget"
+    BAD_RUN = "bad_run"
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,15 +58,23 @@ class ProposalPreview:
 
 def preview_proposal(proposal: Proposal) -> ProposalPreview:
     """A pending proposal is compared with the newest version. An approved one shows as applied, any other as sent."""
-    playbook, edit = proposal.playbook, Edit(proposal.old, proposal.new)
+    playbook = proposal.playbook
     if (number := proposal.resulting_number) is not None:
         return ProposalPreview(number - 1, text_of(playbook, number - 1), text_of(playbook, number))
     base = text_of(playbook, proposal.base_number)
     if proposal.status == ProposalStatus.PENDING:
         current = base if playbook.version == proposal.base_number else text_of(playbook)
-        if (after := edit.carry_over(base, current)) is not None:
-            return ProposalPreview(playbook.version, current, after)
+        return _as_pending(proposal, base, current)
     return as_proposed(proposal, base)
+
+
+def _as_pending(proposal: Proposal, base: str, current: str) -> ProposalPreview:
+    after = carried_over(proposal.playbook, Edit(proposal.old, proposal.new), base, current)
+    return (
+        as_proposed(proposal, base)
+        if after is None
+        else ProposalPreview(proposal.playbook.version, current, after)
+    )
 
 
 def as_proposed(proposal: Proposal, base: str) -> ProposalPreview:
@@ -77,12 +86,25 @@ def as_proposed(proposal: Proposal, base: str) -> ProposalPreview:
         return ProposalPreview(proposal.base_number, proposal.old, proposal.new)
 
 
-def preview_proposals(proposals: Sequence[Proposal]) -> dict[Proposal, ProposalPreview]:
-    """An approved proposal as it went in, any other as it came. One query, however many there are."""
+def preview_proposals(
+    proposals: Sequence[Proposal], *, fresh: bool = False
+) -> dict[Proposal, ProposalPreview]:
+    """An approved proposal as it went in, any other as it came. One query, however many there are.
+
+    With `fresh`, a pending one is compared with the newest version, as on its own page.
+    """
     results = {each.resulting_number for each in proposals if each.resulting_number}
+    newest = {
+        each: each.playbook.version for each in proposals if fresh and each.status == ProposalStatus.PENDING
+    }
     versions = PlaybookVersion.objects.filter(
         playbook__in={each.playbook_id for each in proposals},
-        number__in={each.base_number for each in proposals} | results | {number - 1 for number in results},
+        number__in={
+            *(each.base_number for each in proposals),
+            *results,
+            *(n - 1 for n in results),
+            *newest.values(),
+        },
     )
     texts = defaultdict(str, {row[:2]: row[2] for row in versions.values_list("playbook", "number", "text")})
 
@@ -90,7 +112,10 @@ def preview_proposals(proposals: Sequence[Proposal]) -> dict[Proposal, ProposalP
         playbook = proposal.playbook_id
         if number := proposal.resulting_number:
             return ProposalPreview(number - 1, texts[playbook, number - 1], texts[playbook, number])
-        return as_proposed(proposal, texts[playbook, proposal.base_number])
+        base = texts[playbook, proposal.base_number]
+        if proposal in newest:
+            return _as_pending(proposal, base, texts[playbook, newest[proposal]])
+        return as_proposed(proposal, base)
 
     return {each: preview(each) for each in proposals}
 
@@ -101,7 +126,7 @@ def rivals_of(proposal: Proposal, shown: ProposalPreview) -> dict[Proposal, Prop
     return {
         other: made
         for other, made in preview_proposals(list(waiting.order_by("pk"))).items()
-        if Edit(other.old, other.new).carry_over(made.before, shown.after) is None
+        if carried_over(proposal.playbook, Edit(other.old, other.new), made.before, shown.after) is None
     }
 
 
@@ -109,8 +134,16 @@ def load_of(text: str, limits: Budget) -> budget.Load:
     return budget.measure(split_lines(text), limits)
 
 
+def outcome_of(proposal: Proposal) -> str:
+    """What was reported of the run that it came from. Empty if nothing was."""
+    feedback = getattr(proposal.run, "feedback", None)
+    return feedback.outcome if feedback else ""
+
+
 def get_warnings(proposal: Proposal, shown: ProposalPreview, limits: Budget) -> list[ProposalWarning]:
     removed, added = shown.changed_lines()
+    if proposal.moves_to_id:
+        removed, added = [], [proposal.description]  # The lines stay, in the procedure.
     added_text = "\n".join(added)
     lost = len(removed) - len(added)
     found = {
@@ -121,6 +154,8 @@ def get_warnings(proposal: Proposal, shown: ProposalPreview, limits: Budget) -> 
         ProposalWarning.LINK: _LINK.search(added_text),
         ProposalWarning.OUTSIDE_RUN: proposal.run and proposal.run.wrote_outside,
         ProposalWarning.OVER_BUDGET: proposal.playbook.owner_id is None
+        and not proposal.playbook.name
         and load_of(shown.after, limits).truncated,
+        ProposalWarning.BAD_RUN: outcome_of(proposal) == RunOutcome.BAD,
     }
     return [warning for warning, applies in found.items() if applies]

@@ -11,7 +11,7 @@ from memadmin.access.lookups import owner_id_for
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
-from memadmin.core import limits
+from memadmin.core import limits, procedures
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope, SourceClass
 from memadmin.core.errors import (
@@ -25,12 +25,13 @@ from memadmin.core.errors import (
     SourceBlocked,
 )
 from memadmin.core.policy import STAFF_SOURCE, Policy
-from memadmin.core.redaction import FieldRedactor
+from memadmin.core.redaction import FieldRedactor, redact
 from memadmin.core.rule_edits import Edit, lines_changed, with_lf
 from memadmin.core.sources import Provenance, Source, classify_source
+from memadmin.core.text.diffs import split_lines
 from memadmin.models import Agent, Owner, Playbook, Proposal, ProposalStatus, Run
-from memadmin.rules.playbooks import PLAYBOOK_BYTES, check_size, get_playbook, get_version, lock_playbook
-from memadmin.rules.queries import text_of
+from memadmin.rules.playbooks import PLAYBOOK_BYTES, check_result, get_playbook, get_version, lock_playbook
+from memadmin.rules.queries import carried_over, kind_of, text_of
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
 from memadmin.store.runs import mark_exposed, open_run
@@ -40,6 +41,8 @@ from memadmin.store.write.guards import record_refusal
 REASON_CHARS = 8_000
 AGENT_EDIT_CHARS = 100_000
 WAITING_PROPOSALS = 1_000
+# A procedure is proposed whole, and this is the length that the Agent Skills format advises.
+PROCEDURE_LINES = 500
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,6 +59,11 @@ class ProposalInput:
     # From a file: a rule that is already known changes nothing, and no date means "some time ago".
     imported: bool = False
     observed_at: datetime | None = None
+    # The name of the procedure to change, instead of the playbook.
+    procedure: str = ""
+    # For a move: the name and the description of the procedure that takes `edit.old`.
+    moves_to: str = ""
+    description: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +133,12 @@ def _clean(actor: Actor, request: ProposalInput, policy: Policy) -> _Cleaned:
     limits.check_text("reason", request.reason, REASON_CHARS, required=True)
     limits.check_text("run", request.run or "", limits.NAME_CHARS)
     limits.check_text("old", edit.old, longest)
-    field = "rules" if actor.staff_id else "new" if edit.old else "append"
+    for name in filter(None, (request.procedure, request.moves_to)):
+        procedures.check_name(name)
+        if redact(name, policy.redact).found:
+            raise Invalid("The procedure's name looks like a secret. Choose another.")
+    limits.check_text("description", request.description, procedures.DESCRIPTION_CHARS)
+    field = "body" if request.procedure else "rules" if actor.staff_id else "new" if edit.old else "append"
     if actor.staff_id and not (edit.old or edit.new.strip()):
         raise Invalid("Write at least one rule.")
     limits.check_text(field, edit.new, longest, required=not edit.old)
@@ -134,7 +147,9 @@ def _clean(actor: Actor, request: ProposalInput, policy: Policy) -> _Cleaned:
     # `old` is stored only if it is part of the playbook, so it is not redacted.
     edit = Edit(with_lf(edit.old), scrub.text(with_lf(edit.new)))
     reason = scrub.text(with_lf(request.reason)).strip()
-    return _Cleaned(replace(request, reason=reason, edit=edit), provenance, list(scrub.found))
+    description = scrub.text(" ".join(request.description.split()))
+    cleaned = replace(request, reason=reason, edit=edit, description=description)
+    return _Cleaned(cleaned, provenance, list(scrub.found))
 
 
 def _source_refusal(provenance: Provenance) -> Problem | None:
@@ -152,8 +167,9 @@ def _store(
     actor: Actor, agent_id: int, cleaned: _Cleaned, owner: Owner | None, run: Run | None
 ) -> ProposalResult:
     request, edit = cleaned.request, cleaned.request.edit
-    playbook = lock_playbook(agent_id, None if request.shared else owner)
-    if existing := _find_repeat(playbook, cleaned, owner):
+    playbook = lock_playbook(agent_id, None if request.shared else owner, request.procedure)
+    moves_to = _lock_destination(playbook, request) if request.moves_to else None
+    if existing := _find_repeat(playbook, cleaned, owner, moves_to):
         return ProposalResult(existing, False)
     base_number = playbook.version if request.base is None else request.base
     check_effect(actor, playbook, edit, base_number)
@@ -165,6 +181,8 @@ def _store(
         base_number=base_number,
         old=edit.old,
         new=edit.new,
+        moves_to=moves_to,
+        description=request.description,
         reason=request.reason,
         redacted=cleaned.redacted,
         status=ProposalStatus.PENDING,
@@ -174,10 +192,26 @@ def _store(
     return ProposalResult(proposal, True)
 
 
-def _find_repeat(playbook: Playbook, cleaned: _Cleaned, owner: Owner | None) -> Proposal | None:
+def _lock_destination(playbook: Playbook, request: ProposalInput) -> Playbook:
+    procedure = lock_playbook(playbook.agent_id, playbook.owner, request.moves_to)
+    if text_of(procedure):
+        raise Conflict(f"There is already a procedure called {procedure.name}. Choose another name.")
+    check_result(procedure, procedures.Procedure(request.description, request.edit.old).text)
+    return procedure
+
+
+def _find_repeat(
+    playbook: Playbook, cleaned: _Cleaned, owner: Owner | None, moves_to: Playbook | None
+) -> Proposal | None:
     """The proposal that this one repeats. Another owner's never counts: its reason is about them."""
     request = cleaned.request
-    same = playbook.proposals.filter(owner=owner, old=request.edit.old, new=request.edit.new)
+    same = playbook.proposals.filter(
+        owner=owner,
+        old=request.edit.old,
+        new=request.edit.new,
+        moves_to=moves_to,
+        description=request.description,
+    )
     last = same.order_by("-pk").first()
     if last is None:
         return None
@@ -200,28 +234,35 @@ def check_effect(actor: Actor, playbook: Playbook, edit: Edit, base_number: int)
     changed = lines_changed(base, edit.apply(base))
     if not changed:
         raise Invalid("This would change nothing: the new text is the same as the old.")
-    if actor.is_agent and changed > limits.PROPOSAL_LINES:
-        raise Invalid(
-            f"This changes {changed:,} lines; the limit is {limits.PROPOSAL_LINES}. Propose less at once."
+    most = PROCEDURE_LINES if playbook.name else limits.PROPOSAL_LINES
+    if actor.is_agent and changed > most:
+        raise Invalid(f"This changes {changed:,} lines; the limit is {most}. Propose less at once.")
+    result = carried_over(playbook, edit, base, current)
+    if result is None and playbook.name and current and not base:
+        raise Conflict(
+            f"There is already a procedure called {playbook.name}. Edit it, or choose another name."
         )
-    result = edit.carry_over(base, current)
-    if result is None and edit.old:
+    if result is None and (edit.old or (playbook.name and not current)):
         raise Conflict(f"The same lines have changed in version {playbook.version}. Start again from it.")
     if result is None:
-        raise Conflict("The playbook already has these lines, so there is nothing to propose.")
-    check_size(result)
-    if (
-        actor.is_agent
-        and playbook.proposals.filter(status=ProposalStatus.PENDING).count() >= WAITING_PROPOSALS
-    ):
+        raise Conflict(f"The {kind_of(playbook)} already has these lines, so there is nothing to propose.")
+    check_result(playbook, result)
+    # Counted with its procedures, or each new name would bring a new allowance.
+    theirs = Proposal.objects.filter(playbook__agent=playbook.agent_id, playbook__owner=playbook.owner_id)
+    if actor.is_agent and theirs.filter(status=ProposalStatus.PENDING).count() >= WAITING_PROPOSALS:
         raise QueueFull(
-            f"This playbook has {WAITING_PROPOSALS:,} proposals waiting, which is the limit. "
+            f"This playbook has {WAITING_PROPOSALS:,} proposals waiting, with its procedures, which is the limit. "
             "An admin must decide some first."
         )
 
 
-def add_rules(actor: Actor, *, agent: Agent, owner: str = "", text: str, reason: str) -> Proposal:
-    """Propose lines for the end of an owner's playbook or, with no owner, of the shared one."""
+def add_rules(
+    actor: Actor, *, agent: Agent, owner: str = "", text: str, reason: str, procedure: str = ""
+) -> Proposal:
+    """Propose lines for the end of an owner's playbook or, with no owner, of the shared one.
+
+    With a name for `procedure`, the text is that of a new procedure.
+    """
     actor.require_admin()
     if owner and not Owner.objects.filter(external_id=owner).exists():
         raise NotFound("No customer has that id. It must match exactly, and is shown on the customer's page.")
@@ -230,6 +271,8 @@ def add_rules(actor: Actor, *, agent: Agent, owner: str = "", text: str, reason:
         reason=reason,
         edit=Edit("", text),
         owner=owner_id_for(actor, owner) if owner else None,
+        procedure=procedure,
+        base=0 if procedure else None,
     )
     return create_proposal(actor, agent.pk, request).proposal
 
@@ -244,5 +287,48 @@ def rewrite(actor: Actor, playbook_id: UUID | str, *, base: int, text: str, reas
         edit=Edit(get_version(playbook, base).text if base else "", text),
         owner=playbook.owner.external_id if playbook.owner else None,
         base=base,
+        procedure=playbook.name,
     )
     return create_proposal(actor, playbook.agent_id, request).proposal
+
+
+def move_section(
+    actor: Actor,
+    playbook_id: UUID | str,
+    *,
+    base: int,
+    first: int,
+    last: int,
+    name: str,
+    description: str,
+    reason: str,
+) -> Proposal:
+    """Propose that lines `first` to `last` of version `base` leave the playbook, to be a new procedure."""
+    actor.require_admin()
+    playbook = get_playbook(actor, playbook_id)
+    procedures.check_name(name)
+    request = ProposalInput(
+        source=Source(STAFF_SOURCE),
+        reason=reason,
+        edit=Edit(section_of(playbook, base, first, last), ""),
+        owner=playbook.owner.external_id if playbook.owner else None,
+        base=base,
+        moves_to=name,
+        description=description,
+    )
+    return create_proposal(actor, playbook.agent_id, request).proposal
+
+
+def section_of(playbook: Playbook, number: int, first: int, last: int) -> str:
+    if playbook.name:
+        raise Invalid("This is a procedure already. Only a playbook's lines can be moved.")
+    text = get_version(playbook, number).text
+    lines = split_lines(text)
+    if not 1 <= first <= last <= len(lines):
+        raise Invalid(f"Choose lines between 1 and {len(lines):,}, the first before the last.")
+    section = "\n".join(lines[first - 1 : last]) + ("\n" if last < len(lines) or text.endswith("\n") else "")
+    if not section.strip():
+        raise Invalid("These lines are blank. Choose others.")
+    if text.find(section) != text.rfind(section):
+        raise Invalid("The playbook has these lines twice. Choose more lines, or remove the copy first.")
+    return section

@@ -3,37 +3,98 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, TextField, When
+from django.db.models.functions import Left
 
+from memadmin.core import procedures, prompt
+from memadmin.core.policy import Budget
+from memadmin.core.rule_edits import Edit
 from memadmin.core.text.alignment import align
 from memadmin.core.text.diffs import split_lines
 from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal
+from memadmin.models.rules import PlaybookVersionQuerySet
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A procedure as an agent sees it before loading it."""
+
+    name: str
+    # The start of its text.
+    head: str
+    shared: bool
+    version: int
+
+    @property
+    def description(self) -> str:
+        return procedures.parse(self.head.partition("\n")[0]).description
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "description": self.description,
+            "shared": self.shared,
+            "version": self.version,
+        }
 
 
 @dataclass(frozen=True, slots=True)
 class LoadedRules:
     shared: str
     owner: str
+    # Of the two playbooks. A procedure's is logged when its body is loaded.
     version_ids: list[UUID]
+    # The owner's own, then the shared ones that they do not replace, each by name.
+    procedures: list[Listed]
 
 
-def loaded_rules(agent_id: int | None, owner: Owner | None) -> LoadedRules:
-    """The whole text of the agent's shared playbook and, unless they are paused or held, the owner's."""
+def in_force(agent_id: int | None, owner: Owner | None) -> PlaybookVersionQuerySet:
+    """The agent's shared playbook and procedures and, unless they are paused or held, the owner's."""
     wanted = Q(playbook__agent_id=agent_id, playbook__owner=None)
     if owner is not None and not owner.hidden_from_agents:
         wanted |= Q(playbook__agent_id=agent_id, playbook__owner=owner)
-    versions = list(PlaybookVersion.objects.current().filter(wanted).values_list("pk", "owner_id", "text"))
-    texts = {owner_id is None: text for _, owner_id, text in versions}
-    return LoadedRules(texts.get(True, ""), texts.get(False, ""), [pk for pk, _, _ in versions])
+    return PlaybookVersion.objects.current().filter(wanted)
+
+
+def loaded_rules(
+    agent_id: int | None, owner: Owner | None, head_chars: int = procedures.HEAD_CHARS
+) -> LoadedRules:
+    """The playbooks whole, and the start of each procedure, in one statement."""
+    start = Case(
+        When(playbook__name="", then="text"), default=Left("text", head_chars), output_field=TextField()
+    )
+    rows = list(in_force(agent_id, owner).values_list("playbook__name", "owner_id", "pk", "number", start))
+    whole = {owner_id is None: (pk, text) for name, owner_id, pk, _, text in rows if not name}
+    listed: dict[str, Listed] = {}
+    for name, owner_id, _, number, text in sorted(rows, key=lambda row: (row[1] is None, row[0])):
+        if name and text:
+            listed.setdefault(name, Listed(name, text, owner_id is None, number))
+    shared, own = (whole[is_shared][1] if is_shared in whole else "" for is_shared in (True, False))
+    return LoadedRules(shared, own, [pk for pk, _ in whole.values()], list(listed.values()))
+
+
+def list_procedures_within(listed: Sequence[Listed], budget: Budget) -> prompt.ProcedureList:
+    return prompt.procedure_list([(each.name, each.description) for each in listed], budget)
+
+
+def kind_of(playbook: Playbook) -> str:
+    return "procedure" if playbook.name else "playbook"
 
 
 def text_of(playbook: Playbook, number: int | None = None) -> str:
     """One version's text, by default the newest. Version 0 is the empty playbook."""
     wanted = playbook.version if number is None else number
     return playbook.versions.filter(number=wanted).values_list("text", flat=True).first() or ""
+
+
+def carried_over(playbook: Playbook, edit: Edit, base: str, current: str) -> str | None:
+    """As `Edit.carry_over`. Nothing written for a procedure applies once it has been begun or removed."""
+    if playbook.name and bool(base) != bool(current):
+        return None
+    return edit.carry_over(base, current)
 
 
 def rollbacks() -> QuerySet[PlaybookVersion]:
@@ -67,7 +128,10 @@ class Line(NamedTuple):
 
 def versions_of(playbook: Playbook) -> QuerySet[PlaybookVersion]:
     """Without their text, and with the `proposal_id` and `reason` of the proposal behind each, if any."""
-    proposal = Proposal.objects.filter(playbook=playbook, resulting_number=OuterRef("number"))
+    proposal = Proposal.objects.filter(
+        Q(playbook=playbook, resulting_number=OuterRef("number"))
+        | Q(moves_to=playbook, moved_number=OuterRef("number"))
+    )
     return (
         playbook.versions.select_related("approved_by")
         .defer("text")

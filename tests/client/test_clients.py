@@ -15,6 +15,7 @@ from memadmin.core.errors import MethodNotAllowed, Problem
 from memadmin.models import Memory
 from tests.fixtures.clients import new_key, run_async
 from tests.fixtures.listeners import http_server
+from tests.fixtures.review import start_procedure
 from tests.fixtures.schema import fields_given, fields_taken, operations
 
 BUILDERS = {
@@ -107,6 +108,15 @@ def test_the_other_calls(memadmin):
     with pytest.raises(public.PreviouslyRejected) as refusal:
         memadmin.remember("Lives in Porto", source="email", **ana)
     assert (refusal.value.status, refusal.value.code) == (422, "previously_rejected")
+
+
+def test_procedures(memadmin):
+    start_procedure("refunds")
+    assert [each.name for each in memadmin.list_procedures(owner="ana", query="refund").items] == ["refunds"]
+    assert memadmin.get_context(owner="ana").procedures[0].description == "Use it for a refund."
+    assert memadmin.get_procedure("refunds", owner="ana", run="r").body == "1. Check.\n2. Pay.\n"
+    made = memadmin.propose_rule(procedure="refunds", body="Pay.", reason="Shorter", source="agent")
+    assert made.proposal.procedure == "refunds"
 
 
 @pytest.mark.parametrize("id", ["..", "../export", "a?owner=ben", "", "#"])

@@ -17,8 +17,9 @@ from memadmin.models import Memory, Proposal
 from memadmin.upkeep.policy import versions
 from memadmin.web.staff.settings.snippets import mcp_snippets
 from tests.fixtures.clients import new_key, run_async
+from tests.fixtures.review import adopt
 
-TOOLS = ["remember", "recall", "get_context", "propose_rule", "memory"]
+TOOLS = ["remember", "recall", "get_context", "propose_rule", "memory", "list_procedures", "get_procedure"]
 
 
 class Host:
@@ -125,6 +126,8 @@ def test_a_key_is_offered_and_allowed_only_its_scopes(db):
         "recall",
         "get_context",
         "memory",
+        "list_procedures",
+        "get_procedure",
     ]
     assert "'write' scope" in reader.call("remember", text="A", fails=True)
     assert "'write' scope" in reader.call(
@@ -300,3 +303,16 @@ def test_a_triage_rule_accepts_only_from_a_run_that_the_host_named(balanced):
     unnamed, named = Memory.objects.order_by("owner__external_id")
     assert (unnamed.status, unnamed.triage_records.get().barriers) == ("claimed", "run_unnamed")
     assert named.accepted_by == "low-risk-facts"
+
+
+@pytest.mark.django_db
+def test_a_procedure_is_proposed_listed_and_loaded(admin):
+    host = Host(Owner="ana", Run="r1")
+    assert host.call("list_procedures") == "There are no procedures."
+    steps = {"procedure": "refunds", "description": "For a refund.", "body": "Pay."}
+    host.call("propose_rule", reason="Asked", append="", old="", new="", **steps)
+    adopt(admin, Proposal.objects.get())
+    assert "- refunds: For a refund." in host.call("list_procedures", query="refund")
+    assert "- refunds: For a refund." in host.call("get_context")
+    assert host.call("get_procedure", name="refunds") == "Pay.\n"
+    assert "not_found" in host.call("get_procedure", name="other", fails=True)

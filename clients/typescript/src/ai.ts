@@ -20,7 +20,7 @@ export interface ToolOptions {
   source?: Source | (() => Source);
 }
 
-/** `remember`, `recall`, `get_context`, `propose_rule` and `memory`: those that the key's scopes allow. */
+/** The MCP tools, such as `remember`, `recall` and `get_procedure`: those that the key's scopes allow. */
 export type MemadminTools = Record<string, Tool<Record<string, unknown>, string>>;
 
 interface Described {

@@ -59,9 +59,13 @@ export class Memadmin {
   listRevisions = this.#call("post", "/sync/revisions", { reads: true });
   syncFile = this.#call("post", "/sync/file");
 
-  /** Ask an admin to change a playbook. Give `append`, or `old` with `new`. */
+  /** Ask an admin to change a playbook. Give `append`, or `old` with `new`; or `procedure`, `description` and `body`. */
   proposeRule = this.#call("post", "/proposals");
   getProposal = this.#call("get", "/proposals/{proposal_id}");
+  /** Names and descriptions. With `query`, the best match comes first. */
+  listProcedures = this.#call("get", "/procedures");
+  /** One procedure with its body. The use is recorded, and the outcome of `run` counts for it. */
+  getProcedure = this.#call("get", "/procedures/{name}");
 
   putOwner = this.#call("put", "/owners");
   /** A single-use link that signs the owner in to see their own memories. */
@@ -88,7 +92,7 @@ export class Memadmin {
 
   #call<P extends Path, M extends Method<P>>(method: M, template: P, { reads = method === "get" } = {}) {
     const call = async (given: Given = {}, { signal, idempotencyKey }: CallOptions = {}) => {
-      const { id, ...rest } = given;
+      const { [template.endsWith("{name}") ? "name" : "id"]: id, ...rest } = given;
       const path = `/api/v1${template.replace(/{\w+}/, () => pathSegment(id))}`;
       const fields = withFullSources(template.includes("{") ? rest : given);
       const inQuery = method === "get" || method === "delete";
@@ -107,7 +111,7 @@ export class Memadmin {
 
 function pathSegment(id: unknown): string {
   // A URL resolves dots however they are encoded, so they would name another call.
-  if (typeof id !== "string" || /^\.{0,2}$/.test(id)) throw new TypeError("This call needs an id.");
+  if (typeof id !== "string" || /^\.{0,2}$/.test(id)) throw new TypeError("This call needs an id or a name.");
   return encodeURIComponent(id);
 }
 

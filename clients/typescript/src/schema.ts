@@ -347,7 +347,7 @@ export interface paths {
         put?: never;
         /**
          * Propose Rule
-         * @description Ask for a change to the owner's playbook or, with no owner, to the shared one. Needs `write`.
+         * @description Ask for a change to the owner's playbook or procedure or, with no owner, to a shared one. Needs `write`.
          */
         post: operations["propose_rule"];
         delete?: never;
@@ -368,6 +368,46 @@ export interface paths {
          * @description A proposal of this agent, with its decision. Name its owner, if it had one. Needs `read`.
          */
         get: operations["get_proposal"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/procedures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Procedures
+         * @description The agent's shared procedures and the owner's, without their bodies. Needs `read`.
+         */
+        get: operations["list_procedures"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/procedures/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Procedure
+         * @description One procedure with its body. The use is recorded. Needs `read`.
+         */
+        get: operations["get_procedure"];
         put?: never;
         post?: never;
         delete?: never;
@@ -656,6 +696,11 @@ export interface components {
             text: string;
             rules: components["schemas"]["Rules"];
             index: components["schemas"]["IndexOut"];
+            /**
+             * Procedures
+             * @description Those that `text` lists. Absent if the agent has none.
+             */
+            procedures?: components["schemas"]["ProcedureSummary"][];
             /** Notes */
             notes: components["schemas"]["MemoryOut"][];
             /** Claims */
@@ -1340,6 +1385,52 @@ export interface components {
             /** Detail */
             detail: string;
         };
+        /** ProcedureOut */
+        ProcedureOut: {
+            /** Name */
+            name: string;
+            /**
+             * Description
+             * @description When to use it.
+             */
+            description: string;
+            /**
+             * Shared
+             * @description False if it is this owner's own.
+             */
+            shared: boolean;
+            /** Version */
+            version: number;
+            /** Body */
+            body: string;
+        };
+        /** ProcedureSummary */
+        ProcedureSummary: {
+            /** Name */
+            name: string;
+            /**
+             * Description
+             * @description When to use it.
+             */
+            description: string;
+            /**
+             * Shared
+             * @description False if it is this owner's own.
+             */
+            shared: boolean;
+            /** Version */
+            version: number;
+        };
+        /** ProceduresOut */
+        ProceduresOut: {
+            /** Items */
+            items: components["schemas"]["RankedProcedure"][];
+            /**
+             * Paused
+             * @description Remembering is paused for this owner, so their own are left out.
+             */
+            paused: boolean;
+        };
         /** ProposalIn */
         ProposalIn: {
             /**
@@ -1372,6 +1463,21 @@ export interface components {
              * @description What replaces `old`. Empty removes it.
              */
             new?: string | null;
+            /**
+             * Procedure
+             * @description The name of a procedure to propose or change, instead of the playbook.
+             */
+            procedure?: string | null;
+            /**
+             * Description
+             * @description One line on when to use the procedure.
+             */
+            description?: string | null;
+            /**
+             * Body
+             * @description The procedure's whole body. A new one needs `description` too.
+             */
+            body?: string | null;
         };
         /** ProposalOut */
         ProposalOut: {
@@ -1387,6 +1493,11 @@ export interface components {
             owner: string | null;
             /** Shared */
             shared: boolean;
+            /**
+             * Procedure
+             * @description Null if it is for the playbook.
+             */
+            procedure: string | null;
             /** Run */
             run: string | null;
             /** Reason */
@@ -1415,6 +1526,28 @@ export interface components {
             proposal: components["schemas"]["ProposalOut"];
             /** Notices */
             notices: string[];
+        };
+        /** RankedProcedure */
+        RankedProcedure: {
+            /** Name */
+            name: string;
+            /**
+             * Description
+             * @description When to use it.
+             */
+            description: string;
+            /**
+             * Shared
+             * @description False if it is this owner's own.
+             */
+            shared: boolean;
+            /** Version */
+            version: number;
+            /**
+             * Score
+             * @description Null without a query. Comparable within one reply only.
+             */
+            score: number | null;
         };
         /** RecallIn */
         RecallIn: {
@@ -2705,6 +2838,78 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ProposalOut"];
+                };
+            };
+            /** @description A refusal: match on `code`. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_procedures: {
+        parameters: {
+            query?: {
+                /** @description The host's id for the owner. A key that is bound to one may leave it out. */
+                owner?: string | null;
+                /** @description The task at hand. With it, the best match comes first. */
+                query?: string | null;
+                /** @description All of them by default. */
+                limit?: number | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProceduresOut"];
+                };
+            };
+            /** @description A refusal: match on `code`. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_procedure: {
+        parameters: {
+            query?: {
+                /** @description The host's id for the owner. A key that is bound to one may leave it out. */
+                owner?: string | null;
+                /** @description Name it, so that its outcome counts for the procedure. */
+                run?: string | null;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProcedureOut"];
                 };
             };
             /** @description A refusal: match on `code`. */

@@ -5,6 +5,7 @@ import type { components, paths } from "./schema.js";
 export type Schemas = components["schemas"];
 export type Memory = Schemas["MemoryOut"];
 export type Conversation = Schemas["ConversationOut"];
+export type Procedure = Schemas["ProcedureOut"];
 export type Written = Schemas["WriteOut"];
 /** A type, such as "user", or a type with where the text came from. */
 export type Source = string | Schemas["SourceIn"];
@@ -41,7 +42,11 @@ type Lenient<T> = {
 };
 
 export type Fields<P extends Path, M extends Method<P>> = Lenient<Sent<paths[P][M]>> &
-  (P extends `${string}{${string}` ? { id: string } : unknown);
+  (P extends `${string}{name}`
+    ? { name: string }
+    : P extends `${string}{${string}`
+      ? { id: string }
+      : unknown);
 
 export type Reply<P extends Path, M extends Method<P>> = paths[P][M] extends { responses: infer Replies }
   ? Json<Replies[keyof Replies]>

@@ -26,6 +26,13 @@ class ProposalIn(ForOwner):
     append: str | None = Field(None, description="Lines for the end of the playbook.")
     old: str | None = Field(None, description="Text that occurs exactly once in the playbook.")
     new: str | None = Field(None, description="What replaces `old`. Empty removes it.")
+    procedure: str | None = Field(
+        None, description="The name of a procedure to propose or change, instead of the playbook."
+    )
+    description: str | None = Field(None, description="One line on when to use the procedure.")
+    body: str | None = Field(
+        None, description="The procedure's whole body. A new one needs `description` too."
+    )
 
 
 class Decision(BaseModel):
@@ -41,6 +48,7 @@ class ProposalOut(BaseModel):
     diff: str = Field(description="A unified diff against `base_version`.")
     owner: str | None
     shared: bool
+    procedure: str | None = Field(description="Null if it is for the playbook.")
     run: str | None
     reason: str
     base_version: int
@@ -58,7 +66,7 @@ class ProposedOut(BaseModel):
 
 @router.post("/proposals", response={202: ProposedOut})
 def propose_rule(request: ApiRequest, body: ProposalIn) -> HttpResponse:
-    """Ask for a change to the owner's playbook or, with no owner, to the shared one. Needs `write`."""
+    """Ask for a change to the owner's playbook or procedure or, with no owner, to a shared one. Needs `write`."""
     proposal = proposals.propose(
         request.auth,
         source=body.source.to_source(),
@@ -69,6 +77,9 @@ def propose_rule(request: ApiRequest, body: ProposalIn) -> HttpResponse:
         append=body.append,
         old=body.old,
         new=body.new,
+        procedure=body.procedure,
+        description=body.description,
+        body=body.body,
     )
     return outcome_response(proposals.proposed_reply(proposal))
 

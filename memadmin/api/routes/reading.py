@@ -8,6 +8,7 @@ from memadmin.agent import memories
 from memadmin.agent import recall as agent_recall
 from memadmin.api.auth import ApiRequest
 from memadmin.api.responses import json_response
+from memadmin.api.routes.procedures import ProcedureSummary
 from memadmin.api.schemas import ForOwner, MemoryOut, Name, documented_limit
 from memadmin.core import limits
 
@@ -58,6 +59,9 @@ class ContextOut(BaseModel):
     text: str = Field(description="Ready for a system prompt. It holds no claim and no note from outside.")
     rules: Rules
     index: IndexOut
+    procedures: list[ProcedureSummary] = Field(
+        default_factory=list, description="Those that `text` lists. Absent if the agent has none."
+    )
     notes: list[MemoryOut]
     claims: list[MemoryOut]
     paused: Paused

@@ -1,5 +1,5 @@
 from memadmin.models import Playbook
-from tests.fixtures.review import proposed, seen_of, start_playbook
+from tests.fixtures.review import proposed, seen_of, start_playbook, start_procedure
 from tests.guarantees.routes import ADMIN, READ, STAFF, WRITE, Row
 
 
@@ -22,6 +22,11 @@ def playbook(world):
     return {"playbook_id": Playbook.objects.get().pk}
 
 
+def procedure(world):
+    start_procedure("refunds")
+    return {"name": "refunds"}
+
+
 def new_rule(world):
     return {"agent": world.host.agent_id, "text": "- Be brief.", "reason": "Shorter."}
 
@@ -34,6 +39,8 @@ ROWS = [
         data=lambda w: {"source": {"type": "agent"}, "reason": "Shorter.", "append": "- Be brief."},
     ),
     Row("api:get_proposal", "GET", READ, proposal),
+    Row("api:list_procedures", "GET", READ, data=lambda w: {"owner": "ana"}),
+    Row("api:get_procedure", "GET", READ, procedure, lambda w: {"owner": "ana"}),
     Row("rules", "GET", STAFF),
     Row("rules_decided", "GET", STAFF),
     Row("playbooks", "GET", STAFF),

@@ -1,0 +1,114 @@
+"""Reading procedures: those that an agent has, their order for a query, and their uses and outcomes."""
+
+import hashlib
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Case, Count, F, Max, Q, Sum, Value, When
+
+from memadmin.core import procedures
+from memadmin.core.text.search import Languages, parse_query, stored_terms
+from memadmin.models import Feedback, Owner, Playbook, PlaybookVersion, ProcedureFinding, RunOutcome
+from memadmin.recall.embeddings import Embedder, embedder
+from memadmin.recall.search import blend, bm25
+from memadmin.rules.queries import Listed, in_force
+
+# How much of a text a query is compared with, and what a word of the body counts beside one of the description.
+RANKED_CHARS = 3_000
+_BODY_WEIGHT = 0.3
+_SIMILARITY_FLOOR = 0.1
+_VECTORS_KEPT = 4_096
+_vectors: OrderedDict[bytes, bytes] = OrderedDict()
+
+
+def find_procedure(agent_id: int | None, owner: Owner | None, name: str) -> PlaybookVersion | None:
+    """The owner's own comes before the shared one of the same name."""
+    named = in_force(agent_id, owner).of_procedures().filter(playbook__name=name)
+    return min(named, key=lambda version: version.owner_id is None, default=None)
+
+
+def count_use(version: PlaybookVersion, now: datetime) -> None:
+    """The count names no owner, so it outlasts the recall log and erasure."""
+    PlaybookVersion.objects.filter(pk=version.pk).update(
+        uses=F("uses") + 1,
+        last_used_at=now,
+        finding=Case(When(finding=ProcedureFinding.UNUSED, then=Value("")), default=F("finding")),
+    )
+
+
+def rank(listed: Sequence[Listed], query: str, languages: Languages) -> list[tuple[Listed, float]]:
+    """Best first, scored as memories are. One that does not match scores 0."""
+    if not listed:
+        return []
+    wanted, model = parse_query(query, languages), embedder()
+
+    def by_words(texts: Sequence[str]) -> list[float]:
+        passages = [stored_terms(text, languages)[:2] for text in texts]
+        return bm25(wanted, passages, len(passages), sum(length for _, length in passages))
+
+    heads = [f"{each.name.replace('-', ' ')}. {each.description}" for each in listed]
+    bodies = by_words([procedures.parse(each.head).body for each in listed])
+    words = [head + _BODY_WEIGHT * body for head, body in zip(by_words(heads), bodies, strict=True)]
+    meaning: Sequence[float | None] = [None] * len(listed)
+    if model:
+        vectors = [_vector(model, head, keep=each.shared) for head, each in zip(heads, listed, strict=True)]
+        meaning = model.similarities(query, vectors)
+    scored = zip(listed, blend(words, meaning, _SIMILARITY_FLOOR), strict=True)
+    return sorted(scored, key=lambda pair: -pair[1])
+
+
+def _vector(model: Embedder, text: str, *, keep: bool) -> bytes:
+    """An owner's own is not kept, since it would outlive their erasure."""
+    key = hashlib.sha256(f"{model.tag} {text}".encode()).digest()
+    vector = _vectors.get(key) or model.embed([text])[0]
+    if keep:
+        _vectors[key] = vector
+        if len(_vectors) > _VECTORS_KEPT:
+            _vectors.popitem(last=False)
+    return vector
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    uses: int = 0
+    last_used_at: datetime | None = None
+    # Runs that loaded it, and were reported on.
+    good: int = 0
+    bad: int = 0
+
+    @property
+    def reported(self) -> int:
+        return self.good + self.bad
+
+
+def usage_of(playbooks: Collection[Playbook]) -> dict[UUID, Usage]:
+    """By the id of each procedure, and of each of its versions. A run that loaded two versions counts once."""
+    versions = PlaybookVersion.objects.filter(playbook__in=playbooks)
+    rows = list(versions.values_list("pk", "playbook", "uses", "last_used_at"))
+    outcomes = _outcomes(playbooks, {pk.hex: (pk, playbook) for pk, playbook, uses, _ in rows if uses})
+    totals = versions.values_list("playbook").annotate(Sum("uses"), Max("last_used_at"))
+    return {
+        pk: Usage(uses, last, outcomes[pk][RunOutcome.GOOD], outcomes[pk][RunOutcome.BAD])
+        for pk, *_, uses, last in (*rows, *totals)
+    }
+
+
+def _outcomes(
+    playbooks: Collection[Playbook], used: dict[str, tuple[UUID, UUID]]
+) -> dict[UUID, Counter[str]]:
+    counts: dict[UUID, Counter[str]] = defaultdict(Counter)
+    if not used:
+        return counts
+    theirs = Q(agent__in={each.agent_id for each in playbooks if each.owner_id is None})
+    theirs |= Q(owner__in={each.owner_id for each in playbooks if each.owner_id})
+    # Most runs load one of a few sets of rules, so there are far fewer groups than runs.
+    groups = (
+        Feedback.objects.filter(theirs).values_list("playbook_version_ids", "outcome").annotate(Count("pk"))
+    )
+    for loaded, outcome, runs in groups:
+        for pk in {pk for version in loaded.split() for pk in used.get(version, ())}:
+            counts[pk][outcome] += runs
+    return counts
