@@ -15,7 +15,7 @@ from memadmin.core.enums import Status
 from memadmin.core.markdown import frontmatter
 from memadmin.core.markdown.links import PageSet
 from memadmin.core.paths import INDEX_PATH
-from memadmin.models import Finding, Memory, Owner, Proposal, TranscriptEvent
+from memadmin.models import FeedbackComment, Finding, Memory, Owner, Proposal, TranscriptEvent
 from memadmin.privacy import inventory
 from memadmin.privacy.erasure import mentions
 from memadmin.privacy.erasure.mentions import Mention, find_mentions
@@ -61,7 +61,7 @@ class ErasurePlan(Plan):
     index_lines: dict[UUID, set[str]]
     phrases: set[str]
     matches: list[Match]
-    # Transcript events and findings that quote the words, which always go.
+    # Transcript events, comments on runs and findings that quote the words, which always go.
     quotes: list[Mention]
     # The keys of the quotes that whoever erases may not read.
     unshown: frozenset[str] = frozenset()
@@ -90,7 +90,7 @@ class ErasurePlan(Plan):
         return [
             quote
             for quote in self.quotes
-            if quote.table.model is TranscriptEvent and quote.key not in self.unshown
+            if quote.table.model in (TranscriptEvent, FeedbackComment) and quote.key not in self.unshown
         ]
 
     @property
