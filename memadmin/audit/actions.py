@@ -105,6 +105,7 @@ class Action(TextChoices):
     QUEUE_SET_TARGET = "queue.set_target", _("Set the team’s target")
     REQUEST_HOLD = "request.hold", _("Held a request")
     REQUEST_LOG = "request.log", _("Logged a request")
+    REQUEST_REGISTER = "request.register", _("Opened the register of requests")
     REQUEST_RELEASE = "request.release", _("Released a request")
     REQUEST_REPEAT = "request.repeat", _("Asked again for erasure")
     REQUEST_WITHDRAW = "request.withdraw", _("Withdrew a request")

@@ -101,6 +101,14 @@ class Erasure(models.Model):
     def is_access(self) -> bool:
         return self.kind == RequestKind.ACCESS
 
+    @property
+    def ended_by_erasure(self) -> bool:
+        return self.is_access and self.stage == Stage.WITHDRAWN and self.closed_by_kind == ActorKind.SYSTEM
+
+    @property
+    def awaits_systems(self) -> bool:
+        return self.notices.filter(acknowledged_at=None).exists()
+
 
 class SystemKind(StrEnum):
     WEBHOOK = "webhook"

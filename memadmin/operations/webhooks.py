@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 import httpx
 from django.conf import settings
 from django.db import transaction
+from django.urls import reverse
 
 from memadmin.access.site_url import absolute_url
 from memadmin.audit.actions import Action
@@ -103,8 +104,7 @@ def _notice_body(delivery: WebhookDelivery, now: datetime) -> bytes | None:
         "foreign_ids": ids.foreign,
         "stop_remembering": notice.erasure.stop_remembering,
         "due_at": notice.due_at.isoformat(),
-        "acknowledge_url": absolute_url("/api/v1/acknowledgements"),
-        "token": token_for(notice.pk),
+        "acknowledge_url": absolute_url(reverse("acknowledge", query={"token": token_for(notice.pk)})),
     }
     # Two types, so that a receiver cannot take a few memories for the whole person.
     kind = "copies.erase_owner" if notice.erasure.scope == ErasureScope.OWNER else "copies.erase_rows"

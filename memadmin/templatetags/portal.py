@@ -4,13 +4,16 @@ import json
 from collections.abc import Mapping, Sequence
 
 from django import template
-from django.utils.html import format_html_join
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from memadmin.web.components import visible
+from memadmin.models import Erasure
+from memadmin.privacy.systems.notices import notices_of
+from memadmin.web.components import link, visible, when
 from memadmin.web.portal import labels
-from memadmin.web.staff.privacy.tables import staff_tally
+from memadmin.web.staff.privacy.tables import notice_badge, notice_progress, staff_tally
 
 register = template.Library()
 register.filter(labels.day)
@@ -42,3 +45,20 @@ def record(row: Mapping[str, object]) -> SafeString:
 def tally(context: template.Context, counts: Mapping[str, int]) -> Sequence[tuple[object, int]]:
     """Staff and owners read the same receipt, each in their own words."""
     return staff_tally(counts) if hasattr(context["request"], "actor") else labels.tally(counts)
+
+
+@register.simple_tag(takes_context=True)
+def system_states(context: template.Context, receipt: Erasure) -> list[tuple[str, SafeString, object]]:
+    """A name, a state and a detail for each. Anyone can open a receipt, so only staff are told who and why."""
+    actor, lines = getattr(context["request"], "actor", None), []
+    for notice in notices_of(receipt):
+        if actor is None:
+            lines.append((notice.system.name, *labels.system_state(notice)))
+            continue
+        detail: object = notice_progress(notice)
+        if notice.acknowledged_at:
+            detail = format_html("{}, {}", detail, when(notice.acknowledged_at))
+        elif actor.can_handle_requests:
+            detail = link(reverse("notice", args=[notice.pk]), detail, "")
+        lines.append((notice.system.name, notice_badge(notice), detail))
+    return lines

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
+from memadmin.core.enums import ActorKind
 from memadmin.models import Erasure, ErasureNotice, Owner, Run, Stage, System, SystemKind, WebhookDelivery
 from memadmin.pages.budget_report import SYNC_RUN_PREFIX
 from memadmin.privacy.erasure.plan import ErasurePlan
@@ -27,7 +28,8 @@ def waiting() -> QuerySet[ErasureNotice]:
 
 
 def notices_of(erasure: Erasure) -> list[ErasureNotice]:
-    return list(erasure.notices.select_related("system").defer("sealed_ids").order_by("system__name", "pk"))
+    rows = erasure.notices.select_related("system", "delivery").defer("sealed_ids")
+    return list(rows.order_by("system__name", "pk"))
 
 
 def notice_id(erasure_id: UUID, system_id: UUID) -> UUID:
@@ -126,7 +128,7 @@ def mark_acknowledged(actor: Actor, notice: ErasureNotice, at: datetime, staff_i
 def restore_acknowledgement(actor: Actor, entry: Entry) -> None:
     notice = waiting().filter(erasure=UUID(entry.erasure), system=UUID(entry.target["system"])).first()
     if notice:
-        mark_acknowledged(actor, notice, entry.at, entry.by[1])
+        mark_acknowledged(actor, notice, entry.at, entry.by[1] if entry.by[0] == ActorKind.STAFF else "")
 
 
 def complete_unless_waiting(actor: Actor, erasure: Erasure, at: datetime) -> None:

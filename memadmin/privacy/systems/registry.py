@@ -16,7 +16,7 @@ from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound
-from memadmin.models import System, SystemKind, WebhookDelivery
+from memadmin.models import Origin, System, SystemKind, WebhookDelivery
 from memadmin.privacy.ledger.file import lock_position
 from memadmin.privacy.systems.notices import registered, runs_of_folder
 from memadmin.store import fingerprints
@@ -29,6 +29,10 @@ def list_systems(actor: Actor) -> QuerySet[System]:
     actor.require_admin()
     unanswered = Q(notices__acknowledged_at=None)
     return registered().annotate(waiting=Count("notices", filter=unanswered))
+
+
+def imported_stores() -> list[str]:
+    return list(Origin.objects.exclude(foreign_id="").values_list("store", flat=True).distinct())
 
 
 def get_system(actor: Actor, system_id: UUID) -> System:

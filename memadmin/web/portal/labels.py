@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.utils import dateformat
+from django.utils import dateformat, timezone
+from django.utils.safestring import SafeString
 from django.utils.timezone import template_localtime  # type: ignore[attr-defined]
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -15,7 +16,7 @@ from memadmin.access.policy import current_policy
 from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.errors import Problem
 from memadmin.core.markdown import frontmatter
-from memadmin.models import Memory, Owner, ProposalStatus
+from memadmin.models import ErasureNotice, Memory, Owner, ProposalStatus
 from memadmin.privacy.erasure.plan import Match
 from memadmin.privacy.portal.actions import can_confirm, can_correct
 from memadmin.privacy.portal.queries import last_uses
@@ -24,6 +25,7 @@ from memadmin.store.claim_impact import ClaimImpact, get_claim_impacts, with_con
 from memadmin.store.conflicts.resolve import Answer, Question
 from memadmin.store.plan import Effect, Plan
 from memadmin.store.supersede import is_within_reach
+from memadmin.web.components import badge
 
 _SOURCES = {
     "user": gettext_lazy("You told us on %(date)s"),
@@ -255,3 +257,12 @@ def _item(
         can_correct=is_live and can_correct(memory),
         impact=impact,
     )
+
+
+def system_state(notice: ErasureNotice) -> tuple[SafeString, str]:
+    if notice.acknowledged_at:
+        return badge(_("Deleted"), "good", "check-circle"), day(notice.acknowledged_at)
+    due = _("Due by %(date)s") % {"date": day(notice.due_at)}
+    if notice.due_at <= timezone.now():
+        return badge(_("Overdue"), "bad", "exclamation-triangle"), due
+    return badge(_("Not yet confirmed"), "warn", "clock"), due

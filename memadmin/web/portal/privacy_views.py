@@ -13,7 +13,7 @@ from memadmin.access.lookups import NO_SUCH_MEMORY, parse_id
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound, RateLimited
-from memadmin.models import Erasure, Memory, Owner, Stage
+from memadmin.models import Erasure, Memory, Owner, RequestKind, Stage
 from memadmin.privacy.erasure.erase import erase_owner
 from memadmin.privacy.erasure.plan import plan_owner_erasure
 from memadmin.privacy.erasure.preview import preview_owner
@@ -21,7 +21,7 @@ from memadmin.privacy.portal.actions import set_paused
 from memadmin.privacy.portal.links import SESSION_LIFETIME
 from memadmin.privacy.portal.queries import has_internal_notes
 from memadmin.privacy.receipts import find_public_receipt, public_receipt, receipt_of_erased
-from memadmin.privacy.requests import open_request_of
+from memadmin.privacy.requests import ask_for_access, open_request_of
 from memadmin.store.plan import PlanChanged
 from memadmin.web.erasure_forms import erase_or_preview
 from memadmin.web.portal.decorators import forget_visitor, open_view, owner_view, show, visitor
@@ -41,8 +41,17 @@ def your_choices(request: HttpRequest, actor: Actor, owner: Owner) -> HttpRespon
             "tab": "choices",
             "has_internal": has_internal_notes(actor, owner),
             "asked": open_request_of(owner),
+            "asked_for_access": open_request_of(owner, RequestKind.ACCESS),
         },
     )
+
+
+@owner_view
+@require_POST
+def request_access(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
+    ask_for_access(actor)
+    messages.success(request, _("We have your request."))
+    return redirect("portal_choices")
 
 
 @owner_view

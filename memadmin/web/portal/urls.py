@@ -19,6 +19,7 @@ urlpatterns = [
     path("me/memories/<uuid:memory_id>/dispute/", memory_views.dispute, name="portal_dispute"),
     path("me/memories/<uuid:memory_id>/undispute/", memory_views.withdraw_dispute, name="portal_undispute"),
     path("me/choices/", privacy_views.your_choices, name="portal_choices"),
+    path("me/request-access/", privacy_views.request_access, name="portal_request_access"),
     path("me/pause/", privacy_views.pause, name="portal_pause"),
     path("me/delete/", privacy_views.delete_some, name="portal_delete"),
     path("me/delete-everything/", privacy_views.delete_everything, name="portal_erase"),

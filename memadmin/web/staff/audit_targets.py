@@ -26,6 +26,7 @@ from memadmin.models import (
     Proposal,
     Run,
     Staff,
+    System,
 )
 from memadmin.review.sources.queries import GroupBy
 from memadmin.web.staff.memories.tables import kind_name
@@ -80,7 +81,7 @@ _TYPES: dict[str, _Type] = {
         ),
     ),
     "agent": _named(_("Agent"), Agent.objects.all(), lambda row: row.name, "settings_agents", by_id=False),
-    "erasure": _named(_("Request"), Erasure.objects.only("pk"), lambda row: str(row.pk)[:8], "request"),
+    "erasure": _named(_("Request"), Erasure.of_any_kind.only("pk"), lambda row: str(row.pk)[:8], "request"),
     "import": _named(
         _("Import"),
         Import.objects.only("file_name", "ref"),
@@ -100,6 +101,7 @@ _TYPES: dict[str, _Type] = {
     ),
     "run": _named(_("Run"), Run.objects.all(), lambda row: row.name, "run"),
     "staff": _named(_("Staff"), Staff.objects.all(), str, "settings_member"),
+    "system": (_("System"), System.objects.all(), lambda row: Target(_("System"), row.name)),
 }
 _UNLINKED = {"portallink": _("Portal link"), "portalsession": _("Portal visit")}
 _OPEN_FINDINGS: tuple[object, str, dict[str, str]] = (_("Finding"), "upkeep", {})

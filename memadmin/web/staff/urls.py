@@ -26,9 +26,9 @@ from memadmin.web.staff.memories import readers
 from memadmin.web.staff.memories import views as memory_views
 from memadmin.web.staff.overview import views as overview
 from memadmin.web.staff.pages import views as page_views
-from memadmin.web.staff.privacy import owner_views, request_views
+from memadmin.web.staff.privacy import notice_views, owner_views, register_views, request_views
 from memadmin.web.staff.rules import playbook_views, proposal_views
-from memadmin.web.staff.settings import api_keys, members, policy
+from memadmin.web.staff.settings import api_keys, members, policy, systems
 from memadmin.web.staff.triage import rule_views, spot_check_views
 from memadmin.web.staff.upkeep import views as upkeep_views
 
@@ -189,6 +189,11 @@ urlpatterns = [
     path("requests/<uuid:erasure_id>/hold/", request_views.hold, name="request_hold"),
     path("requests/<uuid:erasure_id>/release/", request_views.release, name="request_release"),
     path("requests/<uuid:erasure_id>/withdraw/", request_views.withdraw, name="request_withdraw"),
+    path("requests/<uuid:erasure_id>/answer/", request_views.answer, name="request_answer"),
+    path("requests/register/", register_views.register, name="request_register"),
+    path("requests/systems/<uuid:notice_id>/", notice_views.detail, name="notice"),
+    path("requests/systems/<uuid:notice_id>/confirm/", notice_views.confirm, name="notice_confirm"),
+    path("requests/systems/<uuid:notice_id>/send/", notice_views.send_again, name="notice_send"),
     path("requests/lines/<uuid:review_id>/keep/", request_views.keep_line, name="rule_line_keep"),
     path("requests/lines/<uuid:review_id>/erase/", request_views.erase_line, name="rule_line_erase"),
     path("memories/<uuid:memory_id>/erase/", owner_views.erase_memory, name="memory_erase"),
@@ -196,6 +201,11 @@ urlpatterns = [
     path("owners/<uuid:owner_id>/export/", owner_views.export_owner, name="owner_export"),
     path("owners/<uuid:owner_id>/portal-link/", owner_views.portal_link, name="owner_portal_link"),
     path("settings/portal/", owner_views.portal_settings, name="settings_portal"),
+    path("settings/systems/", systems.systems, name="settings_systems"),
+    path("settings/systems/new/<slug:kind>/", systems.add, name="settings_system_add"),
+    path("settings/systems/<uuid:system_id>/", systems.edit, name="settings_system"),
+    path("settings/systems/<uuid:system_id>/secret/", systems.renew_secret, name="settings_system_secret"),
+    path("settings/systems/<uuid:system_id>/remove/", systems.remove, name="settings_system_remove"),
     # Audit and settings
     path("audit/", audit.log, name="audit"),
     path("audit/export.csv", audit.export, {"format_name": "csv"}, name="audit_csv"),

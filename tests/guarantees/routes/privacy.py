@@ -1,6 +1,7 @@
 from memadmin.privacy import requests
 from memadmin.privacy.erasure import shared_rules
 from memadmin.privacy.erasure.erase import erase_owner
+from memadmin.privacy.systems.registry import add_system
 from memadmin.store.claim_impact import get_claim_impact
 from tests.fixtures.memories import remember
 from tests.fixtures.privacy import approve, propose
@@ -50,6 +51,23 @@ def line(world):
     return {"review_id": shared_rules.waiting_reviews(world.admin).get().pk}
 
 
+def access(world):
+    return {"erasure_id": requests.log_request(world.reviewer, "ana", kind="access").pk}
+
+
+def system(world):
+    return {"system_id": add_system(world.admin, "webhook", "CRM", url="http://127.0.0.1:9/").pk}
+
+
+def notice(world):
+    system(world)
+    return {"notice_id": erase_owner(world.admin, "ben").notices.get().pk}
+
+
+def task(world):
+    return {"kind": "task"}
+
+
 ROWS = [
     Row("api:erase_owner", "POST", PRIVACY, data=named),
     Row("api:get_erasure", "GET", PRIVACY, receipt),
@@ -66,6 +84,19 @@ ROWS = [
     Row("request_hold", "POST", HANDLERS, request, lambda w: {"reason": "identity"}),
     Row("request_release", "POST", HANDLERS, held),
     Row("request_withdraw", "POST", HANDLERS, request),
+    Row("request_answer", "POST", HANDLERS, access),
+    Row("request_register", "GET", ALL_STAFF),
+    Row("notice", "GET", HANDLERS, notice),
+    Row("notice_confirm", "POST", HANDLERS, notice),
+    Row("notice_send", "POST", HANDLERS, notice),
+    Row("acknowledge", "POST", ANYONE),
+    Row("settings_systems", "GET", ADMIN),
+    Row("settings_system_add", "GET", ADMIN, task),
+    Row("settings_system_add", "POST", ADMIN, task, lambda w: {"name": "CRM", "days": 7}),
+    Row("settings_system", "GET", ADMIN, system),
+    Row("settings_system", "POST", ADMIN, system),
+    Row("settings_system_secret", "POST", ADMIN, system),
+    Row("settings_system_remove", "POST", ADMIN, system),
     Row("rule_line_keep", "POST", ADMIN, line),
     Row("rule_line_erase", "POST", ADMIN, line),
     Row("memory_erase", "GET", EXPORTERS, fact),
@@ -95,6 +126,7 @@ ROWS = [
     Row("portal_dispute", "POST", OWNER, fact),
     Row("portal_undispute", "POST", OWNER, fact),
     Row("portal_choices", "GET", OWNER),
+    Row("portal_request_access", "POST", OWNER),
     Row("portal_pause", "POST", OWNER, data=lambda w: {"paused": "yes"}),
     Row("portal_delete", "GET", OWNER, data=chosen),
     Row("portal_delete", "POST", OWNER, data=chosen),

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memadmin.core import limits
 from memadmin.core.text.days import start_of
+from memadmin.models import RequestKind
 from memadmin.privacy.portal import branding
 from memadmin.privacy.requests import NOTE_CHARS
 from memadmin.web.staff.privacy.tables import HOLD_REASONS
@@ -23,7 +24,24 @@ def _note(help_text: object) -> forms.CharField:
     )
 
 
+def _day(label: object) -> forms.DateField:
+    return forms.DateField(
+        label=label,  # type: ignore[arg-type]
+        input_formats=["%Y-%m-%d"],
+        widget=forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"}),
+    )
+
+
 class LogForm(forms.Form):
+    kind = forms.ChoiceField(
+        label=_("They ask"),
+        choices=[
+            (RequestKind.DELETION, _("To be erased")),
+            (RequestKind.ACCESS, _("For a copy of their data")),
+        ],
+        required=False,
+        widget=forms.RadioSelect,
+    )
     owner = forms.CharField(
         label=_("Customer id"),
         help_text=_("Exactly as the host application gives it."),
@@ -44,6 +62,9 @@ class LogForm(forms.Form):
     )
     stop_remembering = forms.BooleanField(label=_("They do not want to be remembered again"), required=False)
 
+    def clean_kind(self) -> str:
+        return str(self.cleaned_data["kind"] or RequestKind.DELETION)
+
     def clean_received(self) -> datetime | None:
         day: date | None = self.cleaned_data["received"]
         today = timezone.localdate()
@@ -57,6 +78,16 @@ class LogForm(forms.Form):
 class HoldForm(forms.Form):
     reason = forms.ChoiceField(label=_("Reason"), choices=list(HOLD_REASONS.items()))
     note = _note(_("It is in the customer's export."))
+
+
+class AnswerForm(forms.Form):
+    note = _note(_("How it was sent, and anything that you left out. It is in their later exports."))
+
+
+class PeriodForm(forms.Form):
+    first = _day(_("From"))
+    last = _day(_("To"))
+    with_partial = forms.BooleanField(label=_("Include erasures of single memories"), required=False)
 
 
 class BrandingForm(forms.Form):

@@ -14,13 +14,14 @@ from django.views.decorators.http import require_http_methods, require_safe
 from memadmin.access.lookups import get_memory, get_owner
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
-from memadmin.models import Erasure, ErasureScope, Owner, Stage
+from memadmin.models import Erasure, ErasureScope, Owner, RequestKind, Stage
 from memadmin.privacy.erasure import erase
 from memadmin.privacy.erasure.plan import plan_owner_erasure
 from memadmin.privacy.erasure.preview import preview_owner
 from memadmin.privacy.portal import links
 from memadmin.privacy.portal.branding import current_branding, set_branding
 from memadmin.privacy.requests import open_request_of
+from memadmin.privacy.systems.notices import systems_to_tell
 from memadmin.store.plan import PlanChanged
 from memadmin.web.components import number
 from memadmin.web.erasure_forms import erase_or_preview
@@ -65,6 +66,8 @@ def confirm_owner_erasure(request: HttpRequest, actor: Actor, owner: Owner) -> H
         "stamp": plan_owner_erasure(owner).stamp,
         "counts": preview_owner(actor, owner),
         "asked": open_request_of(owner),
+        "asked_for_access": open_request_of(owner, RequestKind.ACCESS),
+        "systems": [system for system, _ids in systems_to_tell(owner)],
         "changed": changed,
     }
     return render(request, "staff/requests/erase_owner.html", context, status=409 if changed else 200)
@@ -78,7 +81,10 @@ def erased_response(request: HttpRequest, receipt: Erasure) -> HttpResponse:
         )
     else:
         words = ngettext("Erased %s memory.", "Erased %s memories.", count)
-    return success_response(request, words % number(count), to=reverse("request", args=[receipt.pk]))
+    message = words % number(count)
+    if receipt.awaits_systems:
+        message = _("%s Copies in other systems are still to be deleted.") % message
+    return success_response(request, message, to=reverse("request", args=[receipt.pk]))
 
 
 @exporter_view

@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memadmin.core.enums import ActorKind
-from memadmin.models import OPEN, Erasure, ErasureScope, HoldReason, Staff, Stage
+from memadmin.models import OPEN, Erasure, ErasureNotice, ErasureScope, HoldReason, Staff, Stage, SystemKind
+from memadmin.privacy.systems.notices import state_of
 from memadmin.review.nav_counts import DUE_SOON
 from memadmin.web.components import badge, link, number, visible, when
 from memadmin.web.staff.tables import Column, KeysetTable
@@ -31,8 +32,20 @@ _STAGES: dict[str, tuple[object, str, str]] = {
     Stage.REQUESTED: (gettext_lazy("Open"), "info", "inbox"),
     Stage.HELD: (gettext_lazy("Held"), "neutral", "lock-closed"),
     Stage.CLEARING: (gettext_lazy("Clearing the disk"), "warn", "clock"),
+    Stage.WAITING: (gettext_lazy("Waiting for other systems"), "warn", "clock"),
+    Stage.ANSWERED: (gettext_lazy("Answered"), "good", "check-circle"),
     Stage.COMPLETED: (gettext_lazy("Completed"), "good", "check-circle"),
     Stage.WITHDRAWN: (gettext_lazy("Withdrawn"), "neutral", "minus-circle"),
+}
+SYSTEM_KINDS: dict[str, object] = {
+    SystemKind.WEBHOOK: gettext_lazy("Webhook"),
+    SystemKind.TASK: gettext_lazy("Task for a person"),
+    SystemKind.FOLDER: gettext_lazy("Synced folder"),
+}
+_NOTICE_STATES: dict[str, tuple[object, str, str]] = {
+    "waiting": (gettext_lazy("Waiting"), "warn", "clock"),
+    "late": (gettext_lazy("Late"), "bad", "exclamation-triangle"),
+    "acknowledged": (gettext_lazy("Deleted"), "good", "check-circle"),
 }
 _ACTORS: dict[str, object] = {
     ActorKind.OWNER: gettext_lazy("The customer, in the portal"),
@@ -92,6 +105,41 @@ def stage_badges(erasure: Erasure) -> SafeString:
     return format_html("{} {}", urgency, stage) if erasure.stage == Stage.HELD else urgency
 
 
+def subject_of(erasure: Erasure) -> object:
+    if erasure.is_access:
+        return _("Access")
+    return _("Deletion") if erasure.scope == ErasureScope.OWNER else SCOPES[erasure.scope]
+
+
+def outcome_of(erasure: Erasure) -> object:
+    return _("Erased before it was answered") if erasure.ended_by_erasure else _STAGES[erasure.stage][0]
+
+
+def notice_badge(notice: ErasureNotice) -> SafeString:
+    return badge(*_NOTICE_STATES[state_of(notice, timezone.now())])
+
+
+def notice_progress(notice: ErasureNotice) -> str:
+    """Why it still waits, or who said that it is done."""
+    system, delivery = notice.system, getattr(notice, "delivery", None)
+    if notice.acknowledged_at:
+        if not notice.acknowledged_by_id:
+            return _("The system acknowledged it")
+        return _("Confirmed by %s") % (
+            Staff.objects.filter(pk=notice.acknowledged_by_id).first() or _("staff")
+        )
+    if delivery and delivery.attempts:
+        cause = _("It answered HTTP %d") % delivery.last_status if delivery.last_status else _("No answer")
+        return _("%s; trying again") % cause
+    if delivery:
+        return _("About to be sent")
+    if system.kind == SystemKind.FOLDER:
+        return _("Waits for the folder’s next sync")
+    if notice.delivered_at and not system.removed_at:
+        return _("Received, but not acknowledged")
+    return _("To be done by hand")
+
+
 class Names:
     """The names of the staff on some requests, read in one query."""
 
@@ -103,6 +151,9 @@ class Names:
 
     def of(self, kind: str, actor_id: str) -> object:
         return self._staff.get(actor_id, _("Staff")) if kind == ActorKind.STAFF else _ACTORS.get(kind, "")
+
+    def closer_of(self, erasure: Erasure) -> object:
+        return "" if erasure.ended_by_erasure else self.of(erasure.closed_by_kind, erasure.closed_by_id)
 
 
 class _ErasureTable(KeysetTable):
@@ -117,6 +168,7 @@ class _ErasureTable(KeysetTable):
 class OpenTable(_ErasureTable):
     fixed_order = ("due_at",)
     owner = Column(gettext_lazy("Customer"), css="primary")
+    what = Column(gettext_lazy("For"))
     state = Column(gettext_lazy("State"))
     due = Column(gettext_lazy("Due"), css="labelled")
     asked = Column(gettext_lazy("Asked"), css="labelled")
@@ -124,6 +176,9 @@ class OpenTable(_ErasureTable):
 
     def render_owner(self, record: Erasure) -> SafeString:
         return link(reverse("request", args=[record.pk]), visible(record.owner and record.owner.display_name))
+
+    def render_what(self, record: Erasure) -> object:
+        return subject_of(record)
 
     def render_due(self, record: Erasure) -> SafeString:
         return when(record.due_at)
@@ -145,14 +200,40 @@ class ClosedTable(_ErasureTable):
     memories = Column(gettext_lazy("Memories"), css="num")
 
     def render_what(self, record: Erasure) -> SafeString:
-        label = format_html('{} <span class="mono muted">{}</span>', SCOPES[record.scope], str(record.pk)[:8])
+        what = _("A request for access") if record.is_access else SCOPES[record.scope]
+        label = format_html('{} <span class="mono muted">{}</span>', what, str(record.pk)[:8])
         return link(reverse("request", args=[record.pk]), label)
 
     def render_closed(self, record: Erasure) -> SafeString:
         return when(record.closed_at)
 
     def render_by(self, record: Erasure) -> object:
-        return self.names.of(record.closed_by_kind, record.closed_by_id)
+        return self.names.closer_of(record)
 
     def render_memories(self, record: Erasure) -> str:
-        return number(record.counts.get("memories", 0))
+        return "" if record.is_access else number(record.counts.get("memories", 0))
+
+
+class NoticeTable(KeysetTable):
+    fixed_order = ("due_at",)
+    per_page = 20
+    system = Column(gettext_lazy("System"), css="primary")
+    state = Column(gettext_lazy("State"))
+    due = Column(gettext_lazy("Due"), css="labelled")
+    progress = Column(gettext_lazy("So far"))
+
+    def render_system(self, record: ErasureNotice) -> SafeString:
+        name = visible(record.system.name or _("Another system"))
+        label = format_html('{} <span class="mono muted">{}</span>', name, str(record.erasure_id)[:8])
+        if self.request.actor.can_handle_requests:  # type: ignore[attr-defined]
+            return link(reverse("notice", args=[record.pk]), label)
+        return link(reverse("request", args=[record.erasure_id]), label)
+
+    def render_state(self, record: ErasureNotice) -> SafeString:
+        return notice_badge(record)
+
+    def render_due(self, record: ErasureNotice) -> SafeString:
+        return when(record.due_at)
+
+    def render_progress(self, record: ErasureNotice) -> str:
+        return notice_progress(record)
