@@ -8,7 +8,16 @@ from django.db.models import QuerySet
 
 from memadmin.core.actors import Actor
 from memadmin.core.paths import INDEX_PATH
-from memadmin.models import Conversation, Finding, Memory, Owner, Recall, TranscriptEvent, Transition
+from memadmin.models import (
+    Conversation,
+    Finding,
+    Memory,
+    Owner,
+    Recall,
+    SavedTask,
+    TranscriptEvent,
+    Transition,
+)
 from memadmin.models.base import hidden_from, visible_to
 from memadmin.privacy.inventory import Table
 from memadmin.recall.disputed_links import DisputedLinks
@@ -49,6 +58,8 @@ class Withheld:
             return rows
         if table.model is TranscriptEvent:
             return rows.filter(events_visible_to(self._reader, self._owner))
+        if table.model is SavedTask:
+            return rows.none()  # Staff wrote it, and may have named what an answer must not give away.
         if table.model is Finding:
             return rows.exclude(pk__in=findings_naming(self._owner, self._ids) if self._ids else ())
         if "memory" in table.classified:
