@@ -1,6 +1,6 @@
 """Who may read a memory: the agents in its audience and, unless it is internal, its owner. Staff read all."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from memadmin.core import limits
@@ -16,7 +16,7 @@ Audience = list[str] | None
 
 class Addressed(Protocol):
     @property
-    def audience(self) -> Audience: ...
+    def audience(self) -> Sequence[str] | None: ...
     @property
     def internal(self) -> bool: ...
 
@@ -41,7 +41,7 @@ def split_names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def includes(audience: Audience, agent_name: str) -> bool:
+def includes(audience: Sequence[str] | None, agent_name: str) -> bool:
     return audience is None or agent_name in audience
 
 
@@ -52,7 +52,7 @@ def may_read(actor: Actor, row: Addressed) -> bool:
     return not actor.is_agent or includes(row.audience, actor.agent_name)
 
 
-def contains(wider: Audience, narrower: Audience) -> bool:
+def contains(wider: Sequence[str] | None, narrower: Sequence[str] | None) -> bool:
     return wider is None or (narrower is not None and set(narrower) <= set(wider))
 
 

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid5
 
 from django.db.models import QuerySet
 
@@ -73,10 +73,13 @@ class Withheld:
             return row
         if table.model is Memory:
             row |= {link: None for link in _LINKS if row[link] in self._ids}
+            row["chain"] = self._chain(row["chain"])
             row["text"] = self._links.hide(row["text"]) if row["path"] == INDEX_PATH else row["text"]
         elif table.model is Transition:
             links = {f"{link}_id": row["before"].get(f"{link}_id") for link in _LINKS}
             row["before"] |= {name: None for name, pk in links.items() if pk and UUID(pk) in self._ids}
+            if "chain" in row["before"]:
+                row["before"]["chain"] = self._chain(UUID(row["before"]["chain"]))
         elif table.model is Recall:
             given = [pk for pk in row["memory_ids"].split() if UUID(pk) not in self._ids]
             if len(given) < len(row["memory_ids"].split()):
@@ -84,3 +87,7 @@ class Withheld:
         elif table.model is Conversation:
             row["written"] = [pair for pair in row["written"] if UUID(pair[0]) not in self._ids]
         return row
+
+    def _chain(self, chain: UUID) -> UUID:
+        """A chain is named after its first row."""
+        return uuid5(chain, "withheld") if chain in self._ids else chain

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from memadmin.audit.actions import Action
-from memadmin.core.audiences import Audience
 from memadmin.core.enums import Kind, Status
 from memadmin.core.fixes import Edit
 from memadmin.core.hashes import text_key
@@ -40,8 +39,9 @@ class Row(NamedTuple):
     fixed_expiry: datetime | None
     mode: str
     outdated_by_id: UUID | None
-    audience: Audience
     internal: bool
+    # A tuple, since rows go in sets.
+    audience: tuple[str, ...] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +60,8 @@ class OwnerSnapshot:
     def __init__(self, owner: Owner, policy: Policy, now: datetime) -> None:
         self.owner, self.policy, self.now = owner, policy, now
         live = Memory.objects.unexpired(now).filter(owner=owner).live()
-        self.rows = sorted(map(Row._make, live.values_list(*Row._fields)))
+        values = live.values_list(*Row._fields)
+        self.rows = sorted(Row._make((*row, audience and tuple(audience))) for *row, audience in values)
         active = [row for row in self.rows if row.status == Status.ACTIVE and row.kind == Kind.SEMANTIC]
         # A disputed memory already waits for staff, and is left alone. Links to it still lead somewhere.
         self.all_pages = {row.path: row for row in active if row.path}
