@@ -1,6 +1,6 @@
 """The work that waits for staff, as e-mail and chat report it: counts, ages and links, and nothing personal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.conf import settings
@@ -14,8 +14,9 @@ from memadmin.access.policy import current_policy
 from memadmin.access.site_url import absolute_url
 from memadmin.core.actors import Actor
 from memadmin.core.triage.rules import RuleState
-from memadmin.models import Proposal, ProposalStatus
-from memadmin.review.nav_counts import NavCounts, get_nav_counts
+from memadmin.models import OPEN, Erasure, Proposal, ProposalStatus, RequestKind, SystemKind
+from memadmin.privacy.systems import notices
+from memadmin.review.nav_counts import DUE_SOON, get_nav_counts
 from memadmin.review.triage import spot_checks
 
 
@@ -27,6 +28,7 @@ class DigestItem:
     for_reviewers: bool
     # Only these are worth an e-mail. The chat summary has every item.
     is_overdue: bool = True
+    for_privacy_officers: bool = False
 
 
 def oldest_proposal_at() -> datetime | None:
@@ -42,7 +44,9 @@ def waiting_work(actor: Actor) -> list[DigestItem]:
         urgency = _("Spot checks found too many errors, so more claims wait for staff.")
         items.append(DigestItem(summary % paused, urgency, absolute_url("/settings/triage/"), False))
     if counts.requests_due_soon:
-        items.append(_requests(counts))
+        items += _requests(now)
+    if counts.notices:
+        items += _copies_elsewhere(now)
     if waiting := counts.claims:
         summary = ngettext("%d claim waits", "%d claims wait", waiting) % waiting
         items.append(_queue(summary, counts.oldest_claim_at, now, "/claims/", for_reviewers=True))
@@ -59,11 +63,39 @@ def waiting_work(actor: Actor) -> list[DigestItem]:
     return items
 
 
-def _requests(counts: NavCounts) -> DigestItem:
-    due, late = counts.requests_due_soon, counts.requests_late
-    summary = ngettext("%d deletion request is due", "%d deletion requests are due", due) % due
-    urgency = _("Late already: %d.") % late if late else _("Less than a week is left.")
-    return DigestItem(summary, urgency, absolute_url("/requests/"), for_reviewers=False)
+def _requests(now: datetime) -> list[DigestItem]:
+    items = []
+    for kind in RequestKind:
+        rows = Erasure.of_any_kind.filter(kind=kind, stage__in=OPEN, due_at__lte=now + DUE_SOON)
+        if not (due := rows.count()):
+            continue
+        if kind == RequestKind.ACCESS:
+            summary = ngettext("%d request for access is due", "%d requests for access are due", due)
+        else:
+            summary = ngettext("%d deletion request is due", "%d deletion requests are due", due)
+        late = rows.filter(due_at__lte=now).count()
+        urgency = _("Late already: %d.") % late if late else _("Less than a week is left.")
+        url = absolute_url("/requests/")
+        items.append(DigestItem(summary % due, urgency, url, False, for_privacy_officers=True))
+    return items
+
+
+def _copies_elsewhere(now: datetime) -> list[DigestItem]:
+    items, path, late = [], "/requests/#systems", notices.waiting().filter(due_at__lte=now)
+    if count := late.count():
+        summary = ngettext(
+            "%d deletion in another system is late", "%d deletions in other systems are late", count
+        )
+        urgency = _("Until each is acknowledged, its receipt is not complete.")
+        items.append(DigestItem(summary % count, urgency, absolute_url(path), False))
+    tasks = notices.waiting().filter(due_at__gt=now, system__kind=SystemKind.TASK)
+    if count := tasks.count():
+        summary = ngettext(
+            "%d deletion waits to be done by hand", "%d deletions wait to be done by hand", count
+        )
+        oldest = tasks.aggregate(at=Min("created_at"))["at"]
+        items.append(_queue(summary % count, oldest, now, path, for_reviewers=False))
+    return [replace(item, for_privacy_officers=True) for item in items]
 
 
 def _queue(

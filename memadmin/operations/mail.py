@@ -15,7 +15,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Role
 from memadmin.core.errors import Unavailable
 from memadmin.models import AuditEvent, Staff
-from memadmin.operations.digest import waiting_work
+from memadmin.operations.digest import DigestItem, waiting_work
 
 logger = logging.getLogger(__name__)
 _EVERY = timedelta(hours=24)
@@ -47,7 +47,7 @@ def send_digests(actor: Actor) -> int:
         return 0
     overdue, sent, failed = [item for item in waiting_work(actor) if item.is_overdue], 0, 0
     for staff in _staff_due_a_digest(actor.now()):
-        items = [item for item in overdue if item.for_reviewers or staff.role == Role.ADMIN]
+        items = [item for item in overdue if _concerns(item, staff)]
         if not items:
             continue
         context = {"items": items, "summaries": [item.summary for item in items]}
@@ -61,12 +61,18 @@ def send_digests(actor: Actor) -> int:
     return sent
 
 
+def _concerns(item: DigestItem, staff: Staff) -> bool:
+    if staff.role == Role.PRIVACY:
+        return item.for_privacy_officers
+    return item.for_reviewers or staff.role == Role.ADMIN
+
+
 def _staff_due_a_digest(now: datetime) -> list[Staff]:
     """A triage rule that has paused itself does not wait for the admins' next turn."""
     recent = AuditEvent.objects.filter(at__gt=now - _EVERY).order_by("pk")
     told = dict(recent.filter(action=Action.DIGEST_SEND).values_list("target_id", "pk"))
     pause = recent.filter(action=Action.TRIAGE_PAUSE).values_list("pk", flat=True).last() or 0
-    deciders = Staff.objects.filter(is_active=True, role__in=[Role.ADMIN, Role.REVIEWER]).order_by("pk")
+    deciders = Staff.objects.filter(is_active=True).exclude(role=Role.AUDITOR).order_by("pk")
     return [
         staff
         for staff in deciders

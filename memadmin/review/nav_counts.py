@@ -25,6 +25,9 @@ class NavCounts:
     requests: int
     requests_due_soon: int
     requests_late: int
+    # Copies in other systems that wait for a person: tasks, and whatever is late.
+    notices: int
+    notices_late: int
     over_budget: int
     questions: int
     bad_runs: int
@@ -41,6 +44,7 @@ class NavCounts:
 # Raw SQL: through the ORM, the claims queue takes 12% more CPU time, and a list of memories 20% more.
 # An owner's counter still counts a claim that has expired since their last write, so those are taken off.
 _OPEN_REQUESTS = f"SELECT count(*) FROM memadmin_erasure WHERE stage IN ({sql.marks(OPEN)})"
+_NOTICES = "SELECT count(*) FROM memadmin_erasurenotice WHERE acknowledged_at IS NULL"
 _COUNTS = f"""
     SELECT
         (SELECT written_at FROM memadmin_memory
@@ -52,6 +56,8 @@ _COUNTS = f"""
             WHERE NOT (path = '') ORDER BY owner_id, path LIMIT 1) AS pages),
         (SELECT count(*) FROM memadmin_proposal WHERE status = %s),
         ({_OPEN_REQUESTS}), ({_OPEN_REQUESTS} AND due_at <= %s), ({_OPEN_REQUESTS} AND due_at <= %s),
+        ({_NOTICES} AND (due_at <= %s OR system_id IN (SELECT id FROM memadmin_system WHERE kind = 'task'))),
+        ({_NOTICES} AND due_at <= %s),
         (SELECT count(*) FROM memadmin_owner WHERE load > 1),
         (SELECT count(*) FROM (SELECT 1 FROM memadmin_memory older
             WHERE outdated_by_id IS NOT NULL AND NOT coalesce(expires_at <= %s, FALSE) AND NOT coalesce(
@@ -69,7 +75,7 @@ def get_nav_counts(actor: Actor) -> NavCounts:
     actor.require_staff()
     now, stages = actor.now(), [stage.value for stage in OPEN]
     parameters = [now, now, ProposalStatus.PENDING.value, *stages, *stages, now + DUE_SOON, *stages, now]
-    [(oldest, *counts, policy)] = sql.rows(_COUNTS, [*parameters, now, now])
+    [(oldest, *counts, policy)] = sql.rows(_COUNTS, [*parameters, now, now, now, now])
     if oldest is not None:
         # SQLite gives a naive time in UTC, perhaps as text.
         oldest = datetime.fromisoformat(str(oldest))

@@ -51,8 +51,9 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
     def link(section: str, label: str, icon: str, count: int = 0, tone: str = "neutral") -> NavLink:
         return NavLink(f"/{section}/" if section else "/", label, icon, section == current, count, tone)
 
-    urgency = "bad" if counts.requests_late else "warn" if counts.requests_due_soon else "neutral"
-    requests = link("requests", _("Requests"), "trash", counts.requests, urgency)
+    is_late = counts.requests_late or counts.notices_late
+    urgency = "bad" if is_late else "warn" if counts.requests_due_soon else "neutral"
+    requests = link("requests", _("Requests"), "trash", counts.requests + counts.notices, urgency)
     customers = link("owners", _("Customers"), "users")
     if actor.is_privacy_officer:
         return {"groups": [("", [requests, customers])], "sample_data": settings.DEMO}
