@@ -7,7 +7,18 @@ from django.utils import timezone
 
 from memadmin.core.enums import Role
 from memadmin.demo.desk import FEATURED, Desk, Scene
-from memadmin.demo.scenes import claims, everyday, feedback, judge, pages, privacy, rules, triage, upkeep
+from memadmin.demo.scenes import (
+    audiences,
+    claims,
+    everyday,
+    feedback,
+    judge,
+    pages,
+    privacy,
+    rules,
+    triage,
+    upkeep,
+)
 from memadmin.models import ApiKey, Owner, Staff
 
 
@@ -23,6 +34,7 @@ def build_demo() -> Demo:
     scenes: list[Scene] = [
         *claims.bad_sender_scenes(desk),
         *claims.changed_channel_scenes(desk),
+        *audiences.scenes(desk),
         *everyday.scenes(desk),
         *everyday.import_scenes(desk),
         *pages.notebook_scenes(desk),
