@@ -69,6 +69,11 @@ class Wanted:
     # A stop word that is written as a name. Rows from before such names were stored cannot show it.
     is_name: bool = False
 
+    @property
+    def whole_identifier(self) -> str:
+        """Without its separators. Empty for an ordinary word."""
+        return next((term[1:] for term in self.exact if term.startswith(_WHOLE)), "")
+
     def holders(self, texts: Sequence[str]) -> set[int]:
         """The positions of the spaced terms that have it."""
         found: set[int] = set()
