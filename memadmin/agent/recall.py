@@ -13,8 +13,9 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope, SourceClass, Status
 from memadmin.core.policy import Policy
 from memadmin.models import Memory, Owner, sql
+from memadmin.recall.filters import NO_FILTERS, Filters, check_relevance
 from memadmin.recall.index import Index, loaded_index
-from memadmin.recall.search import search
+from memadmin.recall.search import Hit, search
 from memadmin.rules.queries import LoadedRules, list_procedures_within, loaded_rules
 from memadmin.store.runs import record_recall
 
@@ -65,6 +66,8 @@ def recall(
     query: str,
     *,
     limit: int = DEFAULT_RESULTS,
+    min_relevance: float = 0,
+    only: Filters = NO_FILTERS,
     run: str | None = None,
     logged: bool = True,
 ) -> dict[str, Any]:
@@ -72,11 +75,13 @@ def recall(
     limits.check_text("query", query, limits.QUERY_CHARS)
     limits.check_text("run", run or "", limits.NAME_CHARS)
     check_limit(limit)
+    check_relevance(min_relevance)
+    only.check()
     owner_id, now = owner_id_for(actor, owner), actor.now()
     found = find_owner(owner_id)
     if found is None or found.hidden_from_agents:
         return {"memories": [], "claims": [], "paused": found is not None}
-    hits = search(actor, found, query, now, limit)
+    hits = search(actor, found, query, now, limit, min_relevance=min_relevance, only=only)
     memories = [hit.memory for hit in hits.active]
     claims = {
         row.pk: row
@@ -88,7 +93,24 @@ def recall(
     shown = serialize_memories(actor, given, owner_id, now)
     for item, hit in zip(shown, hits.active, strict=False):
         item |= {"score": round(hit.score, 4), "passage": hit.passage if hit.memory.is_page else None}
+    own = {hit.memory.pk: hit.relevance for hit in (*hits.active, *hits.claimed)}
+    for item, row in zip(shown, given, strict=True):
+        item["relevance"] = max(own.get(row.pk, 0.0), _relevance_as_rival(row, hits.active))
     return {"memories": shown[: len(memories)], "claims": shown[len(memories) :], "paused": False}
+
+
+def _relevance_as_rival(row: Memory, hits: Sequence[Hit]) -> float:
+    """A claim is as relevant as what it would replace, whatever its words."""
+    if row.status != Status.CLAIMED:
+        return 0.0
+    rivals = (
+        hit.relevance
+        for hit in hits
+        if hit.memory.chain == row.chain
+        or hit.memory.pk == row.replaces_id
+        or "" != row.slot == hit.memory.slot
+    )
+    return max(rivals, default=0.0)
 
 
 def load_context(

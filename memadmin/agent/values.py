@@ -1,6 +1,5 @@
 """Reads and removes the memories that a caller keeps under keys of its own, as JSON values."""
 
-import operator
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -16,15 +15,14 @@ from memadmin.core.enums import LIVE_STATUSES, Scope, Status
 from memadmin.core.errors import Forbidden, Invalid
 from memadmin.models import Memory, MemoryQuerySet, Owner, Repeat
 from memadmin.models.base import visible_to
-from memadmin.recall.search import search
+from memadmin.recall.filters import check_fields, check_relevance, has_fields
+from memadmin.recall.search import Hit, search
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
 from memadmin.store.runs import find_run, record_recall
 from memadmin.store.write.guards import refuse_if_paused
 
 MOST_RESULTS = 1_000
-_EQUALITY = {"$eq": operator.eq, "$ne": operator.ne}
-_ORDER = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 
 
 def get_value(actor: Actor, owner: str | None, key: str, run: str | None = None) -> dict[str, Any]:
@@ -46,15 +44,17 @@ def search_values(
     prefix: str = "",
     query: str = "",
     where: Mapping[str, Any] | None = None,
+    min_relevance: float = 0,
     limit: int = 10,
     offset: int = 0,
     run: str | None = None,
 ) -> dict[str, Any]:
-    """Active values: those that match the query, best first, and then the rest, oldest key first."""
+    """Active values: those that match the query, best first, and without `min_relevance` the rest, oldest key first."""
     limits.check_text("query", query, limits.QUERY_CHARS)
     if not 0 <= limit <= MOST_RESULTS or not 0 <= offset < 2**31:
         raise Invalid(f"'limit' must be from 0 to {MOST_RESULTS:,}, and 'offset' cannot be negative.")
-    _check_filter(where)
+    check_fields("filter", where)
+    check_relevance(min_relevance)
     found, rows = _readable(actor, owner, run)
     # A chain is named after its first row, so it keeps a key's place through rewrites.
     ordered = _under(rows, prefix).order_by("chain")
@@ -64,14 +64,15 @@ def search_values(
     matching: Iterator[Memory] = (
         row
         for row in ordered.iterator()
-        if row.key.startswith(prefix) and (not where or _matches(_value_of(row), where))
+        if row.key.startswith(prefix) and (not where or has_fields(_value_of(row), where))
     )
-    scores = {}
+    hits = {}
     if found and query:
-        hits = search(actor, found, query, actor.now(), found.active_count).active
-        scores = {hit.memory.pk: hit.score for hit in hits}
-        matching = iter(sorted(matching, key=lambda row: -scores.get(row.pk, 0)))
-    given = {row: scores.get(row.pk) for row in islice(matching, offset, offset + limit)}
+        best = search(actor, found, query, actor.now(), found.active_count, min_relevance=min_relevance)
+        hits = {hit.memory.pk: hit for hit in best.active}
+        kept = (row for row in matching if row.pk in hits or not min_relevance)
+        matching = iter(sorted(kept, key=lambda row: -hits[row.pk].score if row.pk in hits else 0))
+    given = {row: hits.get(row.pk) for row in islice(matching, offset, offset + limit)}
     return _give(actor, found, given, run, via="recall")
 
 
@@ -114,7 +115,7 @@ def _under(rows: MemoryQuerySet, prefix: str) -> MemoryQuerySet:
 
 
 def _give(
-    actor: Actor, owner: Owner | None, scored: Mapping[Memory, float | None], run: str | None, *, via: str
+    actor: Actor, owner: Owner | None, scored: Mapping[Memory, Hit | None], run: str | None, *, via: str
 ) -> dict[str, Any]:
     paused = owner is not None and owner.hidden_from_agents
     if owner is None or paused or not record_recall(actor, owner, via, [row.pk for row in scored], run=run):
@@ -126,49 +127,13 @@ def _give(
             "value": _value_of(row),
             "status": row.status,
             "written_at": timestamp(row.written_at),
-            "score": score,
+            "score": hit and hit.score,
+            "relevance": hit and hit.relevance,
         }
-        for row, score in scored.items()
+        for row, hit in scored.items()
     ]
     return {"items": items, "paused": False}
 
 
 def _value_of(row: Memory) -> dict[str, Any]:
     return values.as_value(row.text, row.metadata.get(values.FIELD))
-
-
-def _check_filter(wanted: Any, depth: int = 1) -> None:
-    if depth > limits.METADATA_DEPTH + 1:
-        raise Invalid(f"'filter' is nested too deeply; the limit is {limits.METADATA_DEPTH} levels.")
-    if _has_operators(wanted):
-        if not wanted.keys() <= _EQUALITY.keys() | _ORDER.keys():
-            raise Invalid(f"'filter' takes only these operators: {' '.join([*_EQUALITY, *_ORDER])}.")
-    elif isinstance(wanted, dict | list):
-        for item in wanted.values() if isinstance(wanted, dict) else wanted:
-            _check_filter(item, depth + 1)
-
-
-def _has_operators(wanted: Any) -> bool:
-    return isinstance(wanted, dict) and any(name.startswith("$") for name in wanted)
-
-
-def _matches(value: Any, wanted: Any) -> bool:
-    if _has_operators(wanted):
-        return all(_compare(value, name, bound) for name, bound in wanted.items())
-    if isinstance(wanted, dict):
-        return isinstance(value, dict) and all(
-            _matches(value.get(name), item) for name, item in wanted.items()
-        )
-    if isinstance(wanted, list):
-        return isinstance(value, list) and len(value) == len(wanted) and all(map(_matches, value, wanted))
-    return bool(value == wanted)
-
-
-def _compare(value: Any, name: str, bound: Any) -> bool:
-    """Numbers are ordered as numbers, and other strings, such as dates, as text. Nothing else has an order."""
-    if name in _EQUALITY:
-        return bool(_EQUALITY[name](value, bound))
-    try:
-        return bool(_ORDER[name](float(value), float(bound)))
-    except (TypeError, ValueError, OverflowError):
-        return isinstance(value, str) and isinstance(bound, str) and bool(_ORDER[name](value, bound))

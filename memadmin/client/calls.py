@@ -125,6 +125,7 @@ def search_values(
     prefix: str | None = None,
     query: str | None = None,
     filter: Mapping[str, Any] | None = None,
+    min_relevance: float | None = None,
     limit: int | None = None,
     offset: int | None = None,
     run: str | None = None,
@@ -143,9 +144,19 @@ def delete_value(key: str, *, owner: str | None = None) -> Call[shapes.ValueDele
 
 
 def recall(
-    query: str, *, owner: str | None = None, limit: int | None = None, run: str | None = None
+    query: str,
+    *,
+    owner: str | None = None,
+    limit: int | None = None,
+    run: str | None = None,
+    min_relevance: float | None = None,
+    kind: Literal["semantic", "episodic"] | None = None,
+    subject: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    metadata: Mapping[str, Any] | None = None,
 ) -> Call[shapes.Recalled]:
-    """The best active memories for a query, with labelled claims beside them."""
+    """The best active memories for a query, with labelled claims beside them. Filters apply before `limit`."""
     return _call("POST", "/recall", shapes.Recalled, locals(), reads=True)
 
 

@@ -30,7 +30,8 @@ class MemadminStore(BaseStore):
     """`namespace` is the prefix of every namespace that is used, with "{owner}" in the owner's place.
 
     `run` is the graph's `thread_id` by default. A put that the write policy refuses raises `Refused`, unless
-    `on_refusal` takes it. Without a `client`, further options make one.
+    `on_refusal` takes it. With `min_relevance`, a search with a query gives only what is that relevant.
+    Without a `client`, further options make one.
     """
 
     supports_ttl = True
@@ -45,6 +46,7 @@ class MemadminStore(BaseStore):
         on_refusal: Callable[[Refused], None] | None = None,
         audience: Sequence[str] | None = None,
         internal: bool | None = None,
+        min_relevance: float | None = None,
         **options: Any,
     ) -> None:
         self._pattern = tuple(namespace)
@@ -53,6 +55,7 @@ class MemadminStore(BaseStore):
         self._owner_at = self._pattern.index(OWNER)
         self._source, self._run, self._on_refusal = source, run, on_refusal
         self._audience, self._internal = audience, internal
+        self._min_relevance = min_relevance
         self._client = client or Client(**options)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
@@ -92,6 +95,7 @@ class MemadminStore(BaseStore):
                 prefix=key_prefix(labels),
                 query=op.query,
                 filter=op.filter,
+                min_relevance=self._min_relevance,
                 limit=op.limit,
                 offset=op.offset,
                 run=run,

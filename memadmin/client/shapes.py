@@ -145,6 +145,7 @@ class Value(Reply):
     status: Literal["active", "claimed"]
     written_at: datetime
     score: float | None
+    relevance: float | None = None
 
 
 class ValueList(Reply):
@@ -160,14 +161,19 @@ class ValueDeleted(Reply):
     retracted: int
 
 
-class Hit(Memory):
+class RelevantMemory(Memory):
+    # None from a server that is older than this client.
+    relevance: float | None = None
+
+
+class Hit(RelevantMemory):
     score: float
     passage: str | None
 
 
 class Recalled(Reply):
     memories: list[Hit]
-    claims: list[Memory]
+    claims: list[RelevantMemory]
     paused: bool
 
 

@@ -44,6 +44,10 @@ class Embedder:
         [asked] = self.model.query_embed(self.prefixes.query + query)
         return asked
 
+    def similarities(self, query: str, vectors: Sequence[bytes]) -> list[float]:
+        """Cosines on one scale, whatever the model."""
+        return [self.range.standardised(cosine) for cosine in self.cosines(self.embed_query(query), vectors)]
+
     def cosines(self, asked: Any, vectors: Sequence[bytes]) -> list[float]:
         """`asked` is an array, or a vector as it is stored."""
         import numpy
@@ -157,7 +161,7 @@ def _load(name: str) -> Embedder:
     loaded = Embedder(identity.hexdigest()[:16], model, prefixes)
     # A model that loads but cannot run fails here too, and not in a write.
     statements = loaded.embed(list(PROBES.values()))
-    cosines = [loaded.cosines(loaded.embed_query(question), statements) for question in PROBES]
+    cosines = [loaded.similarities(question, statements) for question in PROBES]
     return replace(loaded, range=CosineRange.of(cosines))
 
 

@@ -28,6 +28,7 @@ _LIFTS = {1: 0.4, 2: 0.32, 3: 0.26}
 _ONE_SITTING = timedelta(hours=1)
 # What is left of a score outside the period that a query names. People tell of a thing some days after it.
 _OTHER_TIME, _SOON_AFTER, _SOON_DAYS = 0.7, 0.9, 7
+# The most that a passage with ORD-9999 scores, as a share of the best with the ORD-1234 that was asked for.
 _OTHER_CODE = 0.5
 
 
@@ -89,15 +90,14 @@ def rank(query: Query, corpus: Corpus) -> Iterator[Ranked]:
     holders = [word.holders(texts) for word in query.words]
     passages = [(candidate.terms, candidate.length) for candidate in candidates]
     by_words = bm25(query.words, passages, corpus.count, corpus.total_length, holders)
-    by_meaning, near = _similarities(query, corpus)
+    by_meaning, cosines = _similarities(query, corpus)
     if all(word.exact for word in query.words):
-        scores = blend(by_words, _words_decide(by_words, by_meaning), near)
+        scores = blend(by_words, _words_decide(by_words, by_meaning), corpus.floor, cosines)
     else:
-        scores = _lift_neighbours(blend(by_words, by_meaning, near), corpus)
+        scores = _lift_neighbours(blend(by_words, by_meaning, corpus.floor, cosines), corpus)
     codes = Codes([word for word in query.words if word not in query.period_words], texts)
     weights = word_weights(query.words, holders, corpus.count)
-    for n in codes.mistaken:
-        scores[n] *= _OTHER_CODE
+    _demote_other_codes(scores, codes)
     for n, score in _best_first(query, candidates, scores):
         dated = query.period_words if _timeliness(query.period, candidates[n]) > _OTHER_TIME else ()
         coverage = sum(
@@ -136,28 +136,29 @@ def bm25(
     return scores
 
 
-def _similarities(query: Query, corpus: Corpus) -> tuple[list[float | None], set[int]]:
-    """Each passage's similarity, if it has a vector, and the positions of those that reach the floor."""
+def _similarities(query: Query, corpus: Corpus) -> tuple[list[float | None], list[float]]:
+    """Each passage's own part of its cosine, if it has a vector, and the whole."""
     by_meaning: list[float | None] = [None] * len(corpus.candidates)
-    near = set()
+    cosines = [0.0] * len(corpus.candidates)
     if corpus.vectors is not None and query.vector is not None:
-        for n, plain, distinctive in corpus.vectors.compare(query.vector):
-            by_meaning[n] = distinctive
-            if plain >= corpus.floor:
-                near.add(n)
-    return by_meaning, near
+        for n, cosine, own in corpus.vectors.compare(query.vector):
+            by_meaning[n], cosines[n] = own, cosine
+    return by_meaning, cosines
 
 
-def blend(by_words: Sequence[float], by_meaning: Sequence[float | None], near: set[int]) -> list[float]:
+def blend(
+    by_words: Sequence[float], by_meaning: Sequence[float | None], floor: float, cosines: Sequence[float] = ()
+) -> list[float]:
     """Scale both from 0 to 1, and weight them. A passage with no vector stands on its words alone.
 
-    Something is always nearest, so a passage with no word in common scores only if it is `near`.
+    Something is always nearest, so a passage with no word in common scores only from the similarity `floor`.
+    That applies to `cosines`, if `by_meaning` was derived from them.
     """
     known = [similarity for similarity in by_meaning if similarity is not None]
     best_words, low, high = max(by_words) or 1, min(known, default=0), max(known, default=0)
     scores = []
     for n, (words, similarity) in enumerate(zip(by_words, by_meaning, strict=True)):
-        if similarity is None or (not words and n not in near):
+        if similarity is None or (not words and (cosines[n] if cosines else similarity) < floor):
             scores.append(words / best_words)
         else:
             meaning = (similarity - low) / (high - low) if high > low else 1
@@ -191,6 +192,13 @@ def _said_together(one: Candidate, other: Candidate) -> bool:
     if one.is_page or other.is_page or one.run_id != other.run_id:
         return False
     return one.run_id is not None or abs(one.observed_at - other.observed_at) <= _ONE_SITTING
+
+
+def _demote_other_codes(scores: list[float], codes: Codes) -> None:
+    right, wrong = (max((scores[n] for n in among), default=0) for among in (codes.holders, codes.mistaken))
+    if right and wrong:
+        for n in codes.mistaken:
+            scores[n] *= min(1, _OTHER_CODE * right / wrong)
 
 
 def _best_first(

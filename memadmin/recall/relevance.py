@@ -14,7 +14,9 @@ _WORDS_AS_COSINE, _MIDPOINT, _STEEPNESS = 0.3, 0.4, 9
 _NO_CODE, _OTHER_CODE = 0.7, 0.15
 # Each is a scan of every passage.
 _MOST_SHAPES = 8
-_CODE = re.compile(r"(?!(?:19|20)\d\d$)\d{3,}$|.*(?:[a-z]\d\d|\d{5})")
+_YEAR = r"(?:19|20)\d\d\b"
+# A round number is an amount.
+_CODE = re.compile(rf"(?!{_YEAR}|\d{{1,5}}00$)(?:\d{{3,}}$|.*(?:[a-z]\d\d|\d{{5}}))")
 
 
 class Codes:
@@ -26,7 +28,7 @@ class Codes:
         for word, shape in zip(words, shapes, strict=True):
             if shape:
                 by_shape.setdefault(shape, set()).update(word.holders(texts))
-        self._holders = set().union(*by_shape.values())
+        self.holders = set().union(*by_shape.values())
         self._without = 1.0 if not by_shape else 0.0 if all(shapes) else _NO_CODE
         # The passages that have ORD-9999 where the query has ORD-1234.
         self.mistaken: set[int] = set()
@@ -35,10 +37,10 @@ class Codes:
             self.mistaken.update(n for n, text in enumerate(texts) if n not in holders and alike(text))
         if len(by_shape) > 1:
             # One that has the order asked for may well give another amount.
-            self.mistaken -= self._holders
+            self.mistaken -= self.holders
 
     def factor(self, position: int) -> float:
-        if position in self._holders:
+        if position in self.holders:
             return 1.0
         return min(self._without, _OTHER_CODE) if position in self.mistaken else self._without
 
@@ -50,7 +52,7 @@ def _shape(word: Wanted) -> str:
     whole = word.whole_identifier
     if not _CODE.match(whole):
         return ""
-    return rf" \d{{{len(whole)}}} " if whole.isdigit() else f" {_any_digits(whole)} "
+    return rf" (?!{_YEAR})\d{{{len(whole)}}} " if whole.isdigit() else f" {_any_digits(whole)} "
 
 
 def _any_digits(code: str) -> str:

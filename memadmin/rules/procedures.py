@@ -13,7 +13,7 @@ from memadmin.core import procedures
 from memadmin.core.text.search import Languages, parse_query, stored_terms
 from memadmin.models import Feedback, Owner, Playbook, PlaybookVersion, ProcedureFinding, RunOutcome
 from memadmin.recall.embeddings import Embedder, embedder
-from memadmin.recall.search import blend, bm25
+from memadmin.recall.ranking import blend, bm25
 from memadmin.rules.queries import Listed, in_force
 
 # How much of a text a query is compared with, and what a word of the body counts beside one of the description.

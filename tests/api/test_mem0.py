@@ -339,3 +339,10 @@ def test_deleting_one_memory_does_not_lose_an_unrelated_add(mem0, model, setting
     mem0.one("DELETE", memory_id)
     read()
     assert [row.text for row in Memory.objects.all()] == ["Keeps bees"]
+
+
+def test_the_threshold_is_on_an_absolute_score(mem0):
+    mem0.stored("Green tea")
+    assert [hit["score"] for hit in mem0.search("green tea", threshold=0.5)] == [1]
+    [poor] = mem0.search("Is the green bicycle insured?")
+    assert (poor["score"] < 0.5, mem0.search("Is the green bicycle insured?", threshold=0.5)) == (True, [])

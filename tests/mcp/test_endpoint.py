@@ -316,3 +316,20 @@ def test_a_procedure_is_proposed_listed_and_loaded(admin):
     assert "- refunds: For a refund." in host.call("get_context")
     assert host.call("get_procedure", name="refunds") == "Pay.\n"
     assert "not_found" in host.call("get_procedure", name="other", fails=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "found"),
+    [
+        ({"min_relevance": "0.9"}, ["Green tea"]),
+        ({"kind": "Episodic", "subject": "", "since": "null"}, ["Spilt tea"]),
+        ({"since": "2026-03-02", "until": "2026-03-02"}, ["Spilt tea"]),
+        ({"metadata": '{"shop": "Leeds"}'}, ["Green tea"]),
+    ],
+)
+def test_recall_takes_filters_as_models_send_them(api, arguments, found):
+    api.stored("Green tea", metadata={"shop": "Leeds"})
+    api.stored("Spilt tea", kind="episodic", observed_at="2026-03-02T18:00:00Z")
+    _title, *lines = Host(Owner="ana").call("recall", query="green tea", **arguments).split("\n")
+    assert [line[2:11] for line in lines] == found
+    assert ("(relevance 1.00)" in lines[0]) == (found == ["Green tea"])

@@ -1565,13 +1565,45 @@ export interface components {
             limit?: number | null;
             /** Run */
             run?: string | null;
+            /**
+             * Min Relevance
+             * @description From 0 to 1. Leave out what is less relevant.
+             */
+            min_relevance?: number | null;
+            /**
+             * Kind
+             * @description Only memories of this kind.
+             */
+            kind?: ("semantic" | "episodic") | null;
+            /**
+             * Subject
+             * @description Only those with this subject, in any case.
+             */
+            subject?: string | null;
+            /**
+             * Since
+             * @description Only those that were observed at or after this time.
+             */
+            since?: string | null;
+            /**
+             * Until
+             * @description Only those that were observed at or before this time.
+             */
+            until?: string | null;
+            /**
+             * Metadata
+             * @description Fields that their metadata must have. Takes `$eq`, `$ne`, `$gt`, `$gte`, `$lt` and `$lte`.
+             */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** RecallOut */
         RecallOut: {
             /** Memories */
             memories: components["schemas"]["Recalled"][];
             /** Claims */
-            claims: components["schemas"]["MemoryOut"][];
+            claims: components["schemas"]["RelevantMemory"][];
             /**
              * Paused
              * @description Remembering is paused for this owner, so nothing of theirs is given.
@@ -1664,6 +1696,11 @@ export interface components {
             /** Review Url */
             review_url: string;
             /**
+             * Relevance
+             * @description How well it answers the query, from 0 to 1. Comparable between queries.
+             */
+            relevance: number;
+            /**
              * Score
              * @description Comparable within one reply only.
              */
@@ -1683,6 +1720,97 @@ export interface components {
              * @description Only for a key with `read`, and never of a disputed memory or a page.
              */
             text: string | null;
+        };
+        /** RelevantMemory */
+        RelevantMemory: {
+            /** Id */
+            id: string;
+            /** Owner */
+            owner: string;
+            kind: components["schemas"]["Kind"];
+            /** Subject */
+            subject: string | null;
+            /** Path */
+            path: string | null;
+            /**
+             * Key
+             * @description The writer's own name for it.
+             */
+            key: string | null;
+            /** Text */
+            text: string;
+            status: components["schemas"]["Status"];
+            /**
+             * Label
+             * @description On a claim or a possibly outdated fact: show it wherever the text goes.
+             */
+            label: string | null;
+            /**
+             * Outdated By
+             * @description A newer fact that may have ended this one. Both are kept.
+             */
+            outdated_by: string | null;
+            /**
+             * Ask Owner
+             * @description Staff want this claim put to the owner.
+             */
+            ask_owner: boolean;
+            source: components["schemas"]["SourceOut"];
+            /** Agent */
+            agent: string | null;
+            /** Run */
+            run: string | null;
+            /** Task */
+            task: string | null;
+            /**
+             * Observed At
+             * Format: date-time
+             */
+            observed_at: string;
+            /**
+             * Written At
+             * Format: date-time
+             */
+            written_at: string;
+            /**
+             * Confirmed At
+             * @description When it last became active, or was said again.
+             */
+            confirmed_at: string | null;
+            /**
+             * Accepted By
+             * @description The id of the triage rule that accepted it. No person or trusted source has confirmed it.
+             */
+            accepted_by: string | null;
+            /** Expires At */
+            expires_at: string | null;
+            /** Supersedes */
+            supersedes: string | null;
+            /** Repeats */
+            repeats: number;
+            /** Pinned */
+            pinned: boolean;
+            /**
+             * Audience
+             * @description The only agents that may read it. Null is all of them.
+             */
+            audience: string[] | null;
+            /**
+             * Internal
+             * @description It is kept off the portal's screens. Do not show it to the owner.
+             */
+            internal: boolean;
+            /** Metadata */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** Review Url */
+            review_url: string;
+            /**
+             * Relevance
+             * @description How well it answers the query, from 0 to 1. Comparable between queries.
+             */
+            relevance: number;
         };
         /** RevisionsOut */
         RevisionsOut: {
@@ -1993,6 +2121,11 @@ export interface components {
              * @description Set if it matches the query.
              */
             score: number | null;
+            /**
+             * Relevance
+             * @description From 0 to 1, as in a recall. Set if it matches the query.
+             */
+            relevance: number | null;
         };
         /** ValueSearchIn */
         ValueSearchIn: {
@@ -2015,6 +2148,11 @@ export interface components {
             filter?: {
                 [key: string]: unknown;
             } | null;
+            /**
+             * Min Relevance
+             * @description From 0 to 1. With a query, leave out what is less relevant or does not match.
+             */
+            min_relevance?: number | null;
             /**
              * Limit
              * @default 10

@@ -113,11 +113,12 @@ def search_memories(
         return []
     enough = owner.active_count if wanted.size else top_k + owner.page_count + owner.outdated_count
     scores = {
-        hit.memory: min(1.0, round(hit.score, 4))
-        for hit in search(actor, owner, query, actor.now(), enough).active
-        if not (hit.memory.is_page or hit.score < threshold or (latest_only and hit.memory.outdated_by_id))
+        hit.memory: hit.relevance
+        for hit in search(actor, owner, query, actor.now(), enough, min_relevance=threshold).active
+        if not (hit.memory.is_page or (latest_only and hit.memory.outdated_by_id))
     }
-    best = matching(actor, owner, scores, wanted)[:top_k]
+    # mem0's score is absolute, and its callers expect the highest first.
+    best = sorted(matching(actor, owner, scores, wanted)[:top_k], key=lambda row: -scores[row])
     given = _give(actor, owner, best, run)
     return [shown | {"score": scores[row]} for shown, row in zip(given, best, strict=False)]
 

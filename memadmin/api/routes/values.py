@@ -3,7 +3,7 @@ from typing import Annotated, Any, Literal
 
 from django.http import HttpResponse
 from ninja import Query, Router
-from pydantic import BaseModel, Field, StrictInt
+from pydantic import BaseModel, Field, StrictFloat, StrictInt
 
 from memadmin.agent import memories, values
 from memadmin.api.auth import ApiRequest
@@ -52,6 +52,9 @@ class ValueSearchIn(ForPrefix):
         None,
         description="Fields that the value must have. Takes `$eq`, `$ne`, `$gt`, `$gte`, `$lt` and `$lte`.",
     )
+    min_relevance: StrictFloat | None = Field(
+        None, description="From 0 to 1. With a query, leave out what is less relevant or does not match."
+    )
     limit: StrictInt = 10
     offset: StrictInt = 0
     run: Name | None = None
@@ -64,6 +67,7 @@ class ValueOut(BaseModel):
     status: Literal["active", "claimed"]
     written_at: datetime
     score: float | None = Field(description="Set if it matches the query.")
+    relevance: float | None = Field(description="From 0 to 1, as in a recall. Set if it matches the query.")
 
 
 class ValueList(BaseModel):
@@ -119,6 +123,7 @@ def search_values(request: ApiRequest, body: ValueSearchIn) -> HttpResponse:
             prefix=body.prefix or "",
             query=body.query or "",
             where=body.filter,
+            min_relevance=body.min_relevance or 0,
             limit=body.limit,
             offset=body.offset,
             run=body.run,
