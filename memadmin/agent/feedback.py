@@ -69,9 +69,9 @@ def rate_memory(
     said = _cleaned("feedback_reason", reason)
     with owner_transaction(actor, versions[0].owner, Action.FEEDBACK_REPORT) as change:
         check_owner_accepts_writes(change)
-        run, memory = _last_given(change, versions, is_taken_back=outcome is None)
-        if outcome is None and not run.has_feedback:
+        if (rated := _last_given(change, versions, is_taken_back=outcome is None)) is None:
             return None
+        run, memory = rated
         feedback = open_feedback(change, run)
         was_bad = feedback.reported == RunOutcome.BAD
         named = _named(run) if was_bad else set()
@@ -112,8 +112,11 @@ def _run_named(change: Change, name: str) -> Run:
     return run
 
 
-def _last_given(change: Change, versions: Sequence[Memory], *, is_taken_back: bool) -> tuple[Run, Memory]:
-    """The run and the version. A search that named no run becomes a run of its own."""
+def _last_given(change: Change, versions: Sequence[Memory], *, is_taken_back: bool) -> tuple[Run, Memory] | None:
+    """The run and the version, or None if there is no rating to take back.
+
+    A search that named no run becomes a run of its own, and so does a memory that no search gave.
+    """
     by_id = {row.pk.hex: row for row in change.filter(pk__in=[row.pk for row in versions])}
     if not by_id:
         raise NotFound("There is no such memory.")
@@ -121,10 +124,14 @@ def _last_given(change: Change, versions: Sequence[Memory], *, is_taken_back: bo
     if is_taken_back and (latest := rated.last()):
         return latest.run, latest.memory
     calls = recalls_of(change.owner.pk, [row.pk for row in by_id.values()])
+    calls = calls.filter(run__has_feedback=True) if is_taken_back else calls
     call = calls.filter(agent=change.actor.agent_id).first() or calls.first()
     if call is None:
         memory = max(by_id.values(), key=lambda row: (row.confirmed_at is not None, row.pk))
-        return _run_named(change, UNNAMED_RUN + memory.chain.hex[-12:]), memory
+        name = UNNAMED_RUN + memory.chain.hex[-12:]
+        if is_taken_back and not change.owner.runs.filter(name=name, has_feedback=True).exists():
+            return None
+        return _run_named(change, name), memory
     if call.run is None:
         name = UNNAMED_RUN + call.pk.hex[-12:]
         call.run = change.owner.runs.create(agent_id=call.agent_id, name=name, started_at=call.at)

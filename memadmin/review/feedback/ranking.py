@@ -51,7 +51,7 @@ _WEIGHTS = {
     Clue.IN_COMMENT: 8,
     Clue.IN_ANSWER: 6,
     Clue.NEAR_COMMENT: 4,
-    Clue.IN_QUESTION: 2,
+    Clue.IN_QUESTION: 3,
     Clue.WITHDRAWN: 2,
     Clue.DISPUTED: 2,
     Clue.BLAMED_BEFORE: 2,
