@@ -72,6 +72,8 @@ test("every call that takes an agent's key has a method that works", async () =>
   assert.equal((await api.getConversation({ owner, id })).messages, 1);
   await api.appendTranscript({ owner, run, events: [{ role: "user", text: "Where is my parcel?" }] });
   assert.match(JSON.stringify(await api.searchTranscripts({ owner, query: "parcel" })), /my parcel/);
+  const feedback = await api.sendFeedback({ owner, run, outcome: "bad", comment: "Too slow" });
+  assert.match(feedback.review_url, /\/feedback\/$/);
   await api.endTask({ owner, task: "refund" });
   const { proposal } = await api.proposeRule({ ...user, reason: "They asked", append: "Be brief." });
   const steps = { procedure: "refunds", description: "For a refund.", body: "Pay." };

@@ -76,6 +76,14 @@ test("pages and deleteAll", async () => {
   assert.deepEqual(await held("js-all"), []);
 });
 
+test("feedback", async () => {
+  const { id } = await add("I keep bees", "js-rate");
+  await memory.search("bees", { filters: { user_id: "js-rate" } });
+  const reply = await memory.feedback({ memoryId: id, feedback: "NEGATIVE", feedbackReason: "I sold them" });
+  assert.match(reply.reviewUrl, /\/feedback\/$/);
+  assert.deepEqual(await held("js-rate"), ["I keep bees"]);
+});
+
 test("users and deleteUsers", async () => {
   const userId = "js/zoë b@example.com";
   const listed = async () => (await memory.users()).results.some((each) => each.name === userId);

@@ -67,6 +67,14 @@ class Calls(unittest.TestCase):
         assert finished(memory.delete_all(filters={"user_id": "py-all"})["event_id"])["status"] == "SUCCEEDED"
         assert held("py-all") == []
 
+    def test_feedback(self):
+        id = add("I keep bees", "py-rate")["id"]
+        memory.search("bees", filters={"user_id": "py-rate"})
+        bad = memory.feedback(id, "negative", "I sold them")
+        assert bad["review_url"] == memory.feedback(id, "POSITIVE")["review_url"]
+        assert bad["review_url"].endswith("/feedback/")
+        assert (memory.feedback(id)["review_url"], held("py-rate")) == (None, ["I keep bees"])
+
     def test_users(self):
         user = "py/zoë b@example.com"
         add("I keep bees", user)

@@ -91,7 +91,7 @@ def test_the_opening_request_gets_the_reply_that_is_shown(server, name):
     assert_shows(json.loads(shown), json.loads(run_shell(script, MEMADMIN_KEY=new_key()).stdout))
 
 
-@pytest.mark.parametrize("name", ["langgraph.md", "python.md", "screening.md"])
+@pytest.mark.parametrize("name", ["feedback.md", "langgraph.md", "python.md", "screening.md"])
 def test_the_assertions_of_the_opening_example_hold(server, name):
     _, code = blocks((REFERENCE / name).read_text())[0]
     assert "assert " in code
