@@ -95,15 +95,15 @@ def test_taking_back_a_flag_leaves_no_outcome(host, reviewer):
 def test_a_culprit_counts_against_its_triage_rule_and_gives_way_to_what_it_replaced(
     agent, reviewer, balanced
 ):
-    say(agent, "Likes tea", subject="drink")
-    fact = say(agent, "Likes coffee", subject="drink", run="r2")
+    say(agent, "Lives in Porto", subject="city")
+    fact = say(agent, "Lives in Lisbon", subject="city", run="r2")
     run = bad_run(agent)
     decided = decide.retract_culprit(reviewer, run.pk, fact.pk)
-    assert statuses() == [("Likes tea", "active"), ("Likes coffee", "retracted")]
+    assert statuses() == [("Lives in Porto", "active"), ("Lives in Lisbon", "retracted")]
     assert culprits_by_rule(reviewer) == {"low-risk-facts": 1}
     assert TriageRecord.objects.get(memory=fact).verdict == "reversed"
     decide.undo_decision(reviewer, run.pk, decided.operation)
-    assert (culprits_by_rule(reviewer), statuses()[1]) == ({}, ("Likes coffee", "active"))
+    assert (culprits_by_rule(reviewer), statuses()[1]) == ({}, ("Lives in Lisbon", "active"))
 
 
 def test_a_culprit_counts_against_its_source(host, reviewer):
