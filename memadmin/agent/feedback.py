@@ -112,7 +112,9 @@ def _run_named(change: Change, name: str) -> Run:
     return run
 
 
-def _last_given(change: Change, versions: Sequence[Memory], *, is_taken_back: bool) -> tuple[Run, Memory] | None:
+def _last_given(
+    change: Change, versions: Sequence[Memory], *, is_taken_back: bool
+) -> tuple[Run, Memory] | None:
     """The run and the version, or None if there is no rating to take back.
 
     A search that named no run becomes a run of its own, and so does a memory that no search gave.

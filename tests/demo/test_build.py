@@ -20,6 +20,7 @@ from memadmin.models import (
 )
 from memadmin.review.claims.today import get_today, todays_items
 from memadmin.review.overview import trend
+from memadmin.review.triage.rates import culprits_by_rule
 
 
 def test_the_demo_holds_every_story(transactional_db, client):
@@ -57,6 +58,7 @@ def test_the_demo_holds_every_story(transactional_db, client):
     today = get_today(reviewer)
     assert today.kept["spot_checks"]
     assert today.kept["bad_runs"] == 2
+    assert culprits_by_rule(reviewer) == {"own-words": 1}
     assert {item.kind for item in todays_items(reviewer, today)} == {"card", "group", "alone"}
     assert all(each.count for each in trend(reviewer).settled)
     client.force_login(demo.staff["admin"])

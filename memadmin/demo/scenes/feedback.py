@@ -66,23 +66,25 @@ def _misheard(desk: Desk) -> Scene:
     yield 30
     _arrive(desk, _BEA, ("riding", "Rides on towpaths at weekends"), ("fit", "Wants an upright position"))
     yield 0.9
-    said = "My sister races cyclocross."
-    _chat(desk, _BEA, "chat-3395", f"{said} Do you sell gift cards?", "We do, from 20 euros.")
+    said = "I sold the tandem years ago."
+    _chat(desk, _BEA, "chat-3395", f"{said} Do you sell gift cards?", "We do.")
     fact = desk.write(
-        desk.chat, _BEA.id, "Races cyclocross", "agent", subject="racing", evidence=said, run="chat-3395"
+        desk.chat, _BEA.id, "Owns a tandem", "agent", subject="other bikes", evidence=said, run="chat-3395"
     )
     yield 0.7
-    _chat(desk, _BEA, "chat-3401", "Which saddle would suit me?", "For racing, the narrow carbon one.")
+    _chat(desk, _BEA, "chat-3401", "Which car rack would suit me?", "The extra long one.")
     yield 0.6
     _chat(
         desk,
         _BEA,
         "chat-3404",
-        "I need new tyres. What do you suggest?",
-        "Since you race cyclocross, I would take the 33 mm mud tubulars.",
-        "I have never raced in my life.",
+        "I need new gear cables. What do you suggest?",
+        "For your tandem, take the 3.5 m set.",
+        "That is twice the length that I need.",
     )
-    feedback.report(desk.chat, _BEA.id, "chat-3404", RunOutcome.BAD, comment="It thinks I am my sister.")
+    feedback.report(
+        desk.chat, _BEA.id, "chat-3404", RunOutcome.BAD, comment="It tried to sell me the wrong cables."
+    )
     yield 0.5
     retract_culprit(desk.colleague, desk.owner(_BEA.id).runs.get(name="chat-3404").pk, fact.pk)
 
