@@ -261,7 +261,7 @@ def get_other_content(owner: Owner, now: datetime) -> OtherContent:
     )
     notes = readable.live().unexpired(now).filter(kind=Kind.WORKING).values_list("task")
     tasks = list(notes.annotate(items=Count("pk"), size=Sum(Bytes("text"))).order_by("-size", "task"))
-    rules = PlaybookVersion.objects.current().filter(playbook__owner=owner)
+    rules = PlaybookVersion.objects.current().of_playbooks().filter(playbook__owner=owner)
     return OtherContent(
         own_rules=Amount(**rules.aggregate(items=Count("pk"), size=Sum(Bytes("text"), default=0))),
         notes_by_task=[(task, Amount(count, size)) for task, count, size in tasks[:_LISTED_TASKS]],
@@ -279,7 +279,10 @@ def recall_only_facts(owner: Owner, now: datetime) -> MemoryQuerySet:
 def shared_playbook_loads(limit: Budget) -> list[tuple[Playbook, Load]]:
     """Each is measured against the index's limits, on its own."""
     versions = (
-        PlaybookVersion.objects.current().filter(playbook__owner=None).select_related("playbook__agent")
+        PlaybookVersion.objects.current()
+        .of_playbooks()
+        .filter(playbook__owner=None)
+        .select_related("playbook__agent")
     )
     newest = versions.order_by("playbook__agent__name")[:_LISTED_PLAYBOOKS]
     return [(version.playbook, measure(split_lines(version.text), limit)) for version in newest]

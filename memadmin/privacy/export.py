@@ -88,7 +88,11 @@ def _rows(table: Table, owner: Owner | None, withheld: Withheld | None) -> Itera
     # Ids of agents mean nothing in another installation; their names do.
     columns = {name: "agent__name" if name == "agent" else name for name in table.exported}
     if table.model is Proposal:
-        columns |= {"agent": "playbook__agent__name", "for_owner": "playbook__owner"}
+        columns |= {
+            "agent": "playbook__agent__name",
+            "procedure": "playbook__name",
+            "for_owner": "playbook__owner",
+        }
     for values in withheld.given_rows(table).order_by("pk").values_list(*columns.values()).iterator(_BATCH):
         row = dict(zip(columns, values, strict=True))
         if table.model is Proposal and row.pop("for_owner") is None:

@@ -99,18 +99,33 @@ def get_run_reads(actor: Actor, run: Run) -> RunReads:
         recalled=memories([call for call in calls if call.via != "context"]),
         calls=count,
         is_capped=count > CALLS_READ,
-        rules=_rules_since(run, first_load) if first_load else [],
+        rules=(_rules_since(run, first_load) if first_load else []) + _procedures_since(calls),
     )
 
 
 def _rules_since(run: Run, load: Recall) -> list[RulesSince]:
     versions = PlaybookVersion.objects.filter(pk__in=ids_in(load.playbook_version_ids))
     loaded = {version.playbook_id: version for version in versions}
-    theirs = PlaybookVersion.objects.current().filter(playbook__agent=run.agent_id).select_related("playbook")
+    theirs = (
+        PlaybookVersion.objects.current()
+        .of_playbooks()
+        .filter(playbook__agent=run.agent_id)
+        .select_related("playbook")
+    )
     current = (theirs.filter(playbook__owner=None) | theirs.filter(playbook__owner=run.owner)).order_by(
         "playbook"
     )
     return [RulesSince(version.playbook, loaded.get(version.playbook_id), version) for version in current]
+
+
+def _procedures_since(calls: list[Recall]) -> list[RulesSince]:
+    ids = {pk for call in calls if call.via != "context" for pk in ids_in(call.playbook_version_ids)}
+    loaded = list(PlaybookVersion.objects.filter(pk__in=ids).select_related("playbook").order_by("pk"))
+    newest = PlaybookVersion.objects.current().filter(
+        playbook__in=[version.playbook_id for version in loaded]
+    )
+    current = {version.playbook_id: version for version in newest}
+    return [RulesSince(version.playbook, version, current[version.playbook_id]) for version in loaded]
 
 
 def transcript_of(actor: Actor, run: Run) -> QuerySet[TranscriptEvent]:

@@ -125,7 +125,9 @@ def rivals_of(proposal: Proposal, shown: ProposalPreview) -> dict[Proposal, Prop
     waiting = proposal.playbook.proposals.filter(status=ProposalStatus.PENDING).exclude(pk=proposal.pk)
     return {
         other: made
-        for other, made in preview_proposals(list(waiting.order_by("pk"))).items()
+        for other, made in preview_proposals(
+            list(waiting.select_related("playbook", "moves_to").order_by("pk"))
+        ).items()
         if carried_over(proposal.playbook, Edit(other.old, other.new), made.before, shown.after) is None
     }
 

@@ -10,11 +10,13 @@ from uuid import UUID
 from django.db.models import Case, Count, F, Max, Q, Sum, Value, When
 
 from memadmin.core import procedures
+from memadmin.core.policy import Budget
+from memadmin.core.prompt import ProcedureList
 from memadmin.core.text.search import Languages, parse_query, stored_terms
 from memadmin.models import Feedback, Owner, Playbook, PlaybookVersion, ProcedureFinding, RunOutcome
 from memadmin.recall.embeddings import Embedder, embedder
 from memadmin.recall.ranking import blend, bm25
-from memadmin.rules.queries import Listed, in_force
+from memadmin.rules.queries import Listed, in_force, list_procedures_within, loaded_rules
 
 # How much of a text a query is compared with, and what a word of the body counts beside one of the description.
 RANKED_CHARS = 3_000
@@ -28,6 +30,23 @@ def find_procedure(agent_id: int | None, owner: Owner | None, name: str) -> Play
     """The owner's own comes before the shared one of the same name."""
     named = in_force(agent_id, owner).of_procedures().filter(playbook__name=name)
     return min(named, key=lambda version: version.owner_id is None, default=None)
+
+
+def lists_by_agent(owner: Owner | None, budget: Budget) -> list[tuple[str, int, ProcedureList]]:
+    """Each agent that has procedures, how many, and the list that its context holds for this owner."""
+    theirs = PlaybookVersion.objects.current().of_procedures().filter(Q(owner=None) | Q(owner=owner))
+    agents = theirs.order_by("playbook__agent__name").values_list("playbook__agent__name", "playbook__agent")
+    loaded = [(name, loaded_rules(pk, owner).procedures) for name, pk in agents.distinct()]
+    return [(name, len(listed), list_procedures_within(listed, budget)) for name, listed in loaded if listed]
+
+
+def lists_around(procedure: Playbook, text: str, budget: Budget) -> tuple[ProcedureList, ProcedureList]:
+    """The context's list as it is, and as it would be if the procedure had this text."""
+    listed = loaded_rules(procedure.agent_id, procedure.owner).procedures
+    after = [each for each in listed if each.name != procedure.name]
+    after += [Listed(procedure.name, text, procedure.owner_id is None, 0)] if text else []
+    after.sort(key=lambda each: (each.shared, each.name))
+    return list_procedures_within(listed, budget), list_procedures_within(after, budget)
 
 
 def count_use(version: PlaybookVersion, now: datetime) -> None:

@@ -13,7 +13,7 @@ from django.db.models import Field, Model
 from memadmin.access.api_keys import ensure_agent
 from memadmin.access.lookups import find_owner
 from memadmin.audit.actions import Action
-from memadmin.core import limits
+from memadmin.core import limits, procedures
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import Conflict, Forbidden, Invalid
@@ -108,7 +108,7 @@ class _ExportLoader:
                 field = table.model._meta.get_field(name)
                 value = row.value.get(name, getattr(instance, field.attname))
                 if table.model is Proposal and name == "playbook" and value is None:
-                    value = lock_playbook(self._agent_id(row.value.get("agent")), None).pk
+                    value = self._shared_playbook_id(row.value)
                 elif field.related_model is Agent:
                     value = None if value is None else self._agent_id(value)
                 elif (value := _value(field, value)) and field.related_model:
@@ -122,6 +122,11 @@ class _ExportLoader:
             stored = stored_terms(instance.text, self._change.policy.languages)
             instance.terms, instance.length, instance.terms_version = stored
         return instance
+
+    def _shared_playbook_id(self, proposal: dict[str, Any]) -> UUID:
+        if name := str(proposal.get("procedure") or ""):
+            procedures.check_name(name)
+        return lock_playbook(self._agent_id(proposal.get("agent")), None, name).pk
 
     def _agent_id(self, name: object) -> int:
         if not isinstance(name, str):

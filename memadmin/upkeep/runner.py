@@ -26,7 +26,7 @@ from memadmin.models import DREAMT, Finding, FindingStatus, Owner, TranscriptEve
 from memadmin.recall.transcripts import kept_since
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.delete import delete_rows, purge_history
-from memadmin.upkeep import checks, create_findings
+from memadmin.upkeep import checks, create_findings, procedures
 from memadmin.upkeep.checks import agreement, content, links, usage
 from memadmin.upkeep.checks.usage import UNUSED
 from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row
@@ -159,6 +159,7 @@ def due_owners(actor: Actor) -> list[UUID]:
 def run_upkeep(actor: Actor) -> UpkeepSummary:
     """The scheduled job."""
     summary = check_owners(actor, due_owners(actor))
+    check_procedures(actor, summary)
     if summary.failed:
         raise Unavailable(f"Upkeep failed for {summary.failed:,} owners. The log names them.")
     return summary
@@ -175,7 +176,15 @@ def run_upkeep_now(actor: Actor) -> tuple[UpkeepSummary, int]:
         while due and monotonic() < deadline:
             yield due.popleft()
 
-    return check_owners(system, in_time()), len(due)
+    summary = check_owners(system, in_time())
+    check_procedures(system, summary)
+    return summary, len(due)
+
+
+def check_procedures(actor: Actor, summary: UpkeepSummary, owner: Owner | None = None) -> None:
+    opened, closed = procedures.update_findings(actor, owner)
+    summary.opened += opened
+    summary.closed += closed
 
 
 def check_owners(
@@ -205,7 +214,9 @@ def check_owners(
 def open_counts(actor: Actor, owner: Owner | None = None) -> dict[str, int]:
     actor.require_staff()
     findings = (owner.findings if owner else Finding.objects).filter(status=FindingStatus.OPEN)
-    return dict(findings.values_list("kind").annotate(Count("pk")).order_by("kind"))
+    counts = dict(findings.values_list("kind").annotate(Count("pk")).order_by("kind"))
+    kinds = procedures.procedure_findings(actor, owner).values_list("finding", flat=True)
+    return counts | Counter(f"procedure_{kind}" for kind in kinds)
 
 
 def recheck(actor: Actor, owner_id: UUID) -> None:

@@ -8,7 +8,7 @@ from memadmin.access.lookups import find_owner
 from memadmin.management import base
 from memadmin.models import Owner
 from memadmin.store.update_terms import update_terms
-from memadmin.upkeep.runner import check_owners, due_owners, open_counts
+from memadmin.upkeep.runner import check_owners, check_procedures, due_owners, open_counts
 
 
 class Command(base.Command):
@@ -30,6 +30,7 @@ class Command(base.Command):
             owners = list(Owner.objects.values_list("pk", flat=True)) if options["all"] else due_owners(actor)
         with self.progress("Looking at owners", len(owners)) as advance:
             done = check_owners(actor, owners, afresh=options["all"], advance=advance)
+        check_procedures(actor, done, only)
         if not only:
             update_terms(actor)
         counts = open_counts(actor, only)

@@ -254,4 +254,7 @@ def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
     clear_saved_replies(owner.external_id)
     judge.clear_caches()
     clear_labels_of_owner(owner)
-    return {table.category: delete_owners_rows(table.model, owner) for table in _CHILDREN_FIRST}
+    named = shared_rules.unapproved_procedures_of(owner)
+    counts = {table.category: delete_owners_rows(table.model, owner) for table in _CHILDREN_FIRST}
+    shared_rules.delete_unproposed(named)
+    return counts

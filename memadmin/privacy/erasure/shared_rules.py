@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from memadmin.core.actors import Actor
 from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal, ProposalStatus, RuleReview
@@ -35,6 +35,17 @@ def lines_from(owner: Owner) -> list[SharedLine]:
     return found
 
 
+def unapproved_procedures_of(owner: Owner) -> list[Playbook]:
+    """Locked. They are shared, but their names came from this owner's runs, and no admin has approved them."""
+    theirs = Playbook.objects.filter(pk__in=Proposal.objects.filter(owner=owner).values("playbook"))
+    return list(theirs.filter(owner=None, version=0).exclude(name="").select_for_update().order_by("name"))
+
+
+def delete_unproposed(procedures: Sequence[Playbook]) -> None:
+    if procedures:
+        Playbook.objects.filter(pk__in=[each.pk for each in procedures], proposals=None, moves=None).delete()
+
+
 def create_rule_reviews(lines: Iterable[SharedLine], erasure_id: UUID) -> None:
     once = {(line.playbook_id, line_digest(line.text)): line.number for line in lines}
     RuleReview.objects.bulk_create(
@@ -60,28 +71,41 @@ def with_lines(reviews: Sequence[RuleReview]) -> list[tuple[RuleReview, str]]:
 
 
 def remove_line(actor: Actor, playbook_id: UUID, digest: str) -> dict[str, int]:
-    """Take a line out of every version of a playbook, and of every proposal for it."""
-    playbook = Playbook.objects.select_for_update().filter(pk=playbook_id).first()
-    if playbook is None:
-        return {}
+    """Take a line out of every version of a playbook, and of every proposal for it.
+
+    A move may have taken it into a procedure, or back out of one, so it goes from both sides of each.
+    """
+    moves = Proposal.objects.filter(
+        Q(playbook=playbook_id) | Q(moves_to=playbook_id), moved_number__isnull=False
+    )
+    sides = {playbook_id, *(pk for pair in moves.values_list("playbook", "moves_to") for pk in pair)}
+    counts = Counter[str]()
+    for playbook in Playbook.objects.select_for_update().filter(pk__in=sides).order_by("name"):
+        counts.update(_remove_from_playbook(actor, playbook, digest))
+    clear_saved_replies(None)
+    return counts
+
+
+def _remove_from_playbook(actor: Actor, playbook: Playbook, digest: str) -> Counter[str]:
     counts, phrases = Counter[str](), set()
     for version in playbook.versions.all():
         if held := [line for line in _lines(version.text) if line_digest(line) == digest]:
             phrases.add(mentions.phrase_of(held[0].lstrip("-*+ "), is_page=False))
             version.text = without_lines(version.text, {digest})
+            if playbook.name and not version.text.strip():
+                version.text = ""
             version.save(update_fields=["text"])
             counts["playbook_versions"] += 1
     for proposal in playbook.proposals.all():
         counts["proposals"] += _remove_from_proposal(proposal, digest, phrases - {""})
     RuleReview.objects.filter(playbook=playbook, line_digest=digest).delete()
     mark_stale(actor, playbook)
-    clear_saved_replies(None)
     return counts
 
 
 def _remove_from_proposal(proposal: Proposal, digest: str, phrases: set[str]) -> bool:
     cleaned = {name: without_lines(getattr(proposal, name), {digest}) for name in ("old", "new")}
-    cleaned |= {name: getattr(proposal, name) for name in ("reason", "decision_note")}
+    cleaned |= {name: getattr(proposal, name) for name in ("description", "reason", "decision_note")}
     cleaned = {name: mentions.blank_out(text, phrases) for name, text in cleaned.items()}
     changed = {name: text for name, text in cleaned.items() if text != getattr(proposal, name)}
     if proposal.status == ProposalStatus.PENDING and changed.keys() & {"old", "new"}:

@@ -1,7 +1,7 @@
 """Revoking a source: the preview, the action, and the proposals and runs that the source reached."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -66,17 +66,21 @@ def proposed_by(actor: Actor, source: SourceGroup) -> Proposed:
     )
 
 
-def was_revoked(proposal: Proposal) -> bool:
-    """Whether its own source, or something that its run wrote, has been revoked."""
+def from_revoked(proposals: Sequence[Proposal]) -> set[UUID]:
+    """The ids of those whose own source, or something that their run wrote, has been revoked."""
     revocations = Revocations()
-    if revocations.cover(proposal):
-        return True
-    if not proposal.run_id:
-        return False
+    in_runs = Q(run__in={each.run_id for each in proposals if each.run_id})
     columns = ("source_address", "source_domain", "source_ref", "run")
-    written = Memory.objects.filter(run=proposal.run_id).only("status", *columns)
-    refused = Refusal.objects.filter(run=proposal.run_id).only(*columns)
-    return any(map(revocations.cover_source_of, written)) or any(map(revocations.cover_source_of, refused))
+    rows: list[Memory | Refusal] = [
+        *Memory.objects.filter(in_runs).only("status", *columns),
+        *Refusal.objects.filter(in_runs).only(*columns),
+    ]
+    runs = {row.run_id for row in rows if revocations.cover_source_of(row)}
+    return {each.pk for each in proposals if each.run_id in runs or revocations.cover(each)}
+
+
+def was_revoked(proposal: Proposal) -> bool:
+    return bool(from_revoked([proposal]))
 
 
 @dataclass(frozen=True)

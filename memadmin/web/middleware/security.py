@@ -19,7 +19,7 @@ _DEFAULTS = {
     "Permissions-Policy": "camera=(), geolocation=(), microphone=()",
     "X-Robots-Tag": "noindex, nofollow",
 }
-_UPLOADS = "/imports/"
+_UPLOADS = ("/imports/", "/rules/procedures/import/")
 
 
 def forwarded_headers(get_response: Handler) -> Handler:

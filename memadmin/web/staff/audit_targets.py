@@ -54,7 +54,8 @@ def _source(by: GroupBy, row: Memory) -> Target:
 
 
 def _playbook_name(playbook: Playbook) -> str:
-    return f"{playbook.agent.name} · {playbook.owner.display_name}" if playbook.owner else playbook.agent.name
+    owner = playbook.owner.display_name if playbook.owner else ""
+    return " · ".join(filter(None, (playbook.agent.name, playbook.name, owner)))
 
 
 def _key(row: ApiKey) -> Target:

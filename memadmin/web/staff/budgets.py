@@ -34,6 +34,7 @@ from memadmin.pages.budget_report import (
 from memadmin.pages.edit import ExpectedVersion
 from memadmin.pages.queries import LinkMap, pages_of
 from memadmin.review.owners import record_owner_view
+from memadmin.rules.procedures import lists_by_agent
 from memadmin.web.components import badge, link, meter, number, visible
 from memadmin.web.pagination import capped_count, paginate
 from memadmin.web.responses import redirect_back, success_response
@@ -105,6 +106,7 @@ def owners_by_load(request: HttpRequest, actor: Actor) -> HttpResponse:
         "counts": {name: _count(owners.filter(only)) for name, only in _FILTERS.items()},
         "limit": limit,
         "playbooks": shared_playbook_loads(limit),
+        "procedure_lists": lists_by_agent(None, limit),
     }
     return render(request, "staff/budgets/list.html", context)
 
@@ -130,6 +132,9 @@ def owner_budget(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResp
         "report": report,
         "measured": report.measured,
         "loading": get_other_content(report.owner, actor.now()),
+        "procedure_lists": [
+            each for each in lists_by_agent(report.owner, current_policy().budget) if agent in ("", each[0])
+        ],
         "shown": report.lines[start:end],
         "first_lost": load.lines_loaded + 1 if load.truncated else None,
         "left_out": paginate(request, recall_only_facts(report.owner, actor.now()), ["-id"], per_page=25),

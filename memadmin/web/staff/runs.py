@@ -91,7 +91,9 @@ def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
         "writes": with_previous(actor, written.rows),
         "write_count": run.memories.count(),
         "refusals": run.refusals.values_list("code").annotate(Count("pk")).order_by("code"),
-        "proposals": proposal_rows(list(run.proposals.order_by("created_at")[:20])),
+        "proposals": proposal_rows(
+            list(run.proposals.select_related("playbook", "moves_to").order_by("created_at")[:20])
+        ),
         "given": given,
         "calls_read": runs.CALLS_READ,
         **tables,

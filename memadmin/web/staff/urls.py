@@ -27,7 +27,7 @@ from memadmin.web.staff.memories import views as memory_views
 from memadmin.web.staff.overview import views as overview
 from memadmin.web.staff.pages import views as page_views
 from memadmin.web.staff.privacy import notice_views, owner_views, register_views, request_views
-from memadmin.web.staff.rules import playbook_views, proposal_views
+from memadmin.web.staff.rules import playbook_views, procedure_views, proposal_views, skill_views
 from memadmin.web.staff.settings import api_keys, members, policy, systems
 from memadmin.web.staff.triage import rule_views, spot_check_views
 from memadmin.web.staff.upkeep import views as upkeep_views
@@ -143,12 +143,19 @@ urlpatterns = [
     path("rules/decided/", proposal_views.decided, name="rules_decided"),
     path("rules/playbooks/", playbook_views.index, name="playbooks"),
     path("rules/write/", playbook_views.write, name="rule_write"),
+    path("rules/procedures/", procedure_views.index, name="procedures"),
+    path("rules/procedures/write/", procedure_views.write, name="procedure_write"),
+    path("rules/procedures/import/", skill_views.upload, name="procedures_import"),
+    path("rules/procedures/propose/", skill_views.confirm, name="procedures_import_confirm"),
+    path("rules/procedures/export/", skill_views.export, name="procedures_export"),
     path("proposals/<uuid:proposal_id>/", proposal_views.detail, name="proposal"),
     path("proposals/<uuid:proposal_id>/approve/", proposal_views.approve, name="proposal_approve"),
     path("proposals/<uuid:proposal_id>/reject/", proposal_views.reject, name="proposal_reject"),
     path("playbooks/<uuid:playbook_id>/", playbook_views.detail, name="playbook"),
     path("playbooks/<uuid:playbook_id>/compare/", playbook_views.compare, name="playbook_compare"),
     path("playbooks/<uuid:playbook_id>/edit/", playbook_views.edit, name="playbook_edit"),
+    path("playbooks/<uuid:playbook_id>/move/", procedure_views.move, name="playbook_move"),
+    path("playbooks/<uuid:playbook_id>/dismiss/", procedure_views.dismiss, name="procedure_dismiss"),
     path("playbooks/<uuid:playbook_id>/roll-back/", playbook_views.roll_back, name="playbook_roll_back"),
     # Upkeep and the policy
     path("upkeep/", upkeep_views.upkeep, name="upkeep"),

@@ -1,6 +1,15 @@
+from dataclasses import astuple
+
+from django.core import signing
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from memadmin.access.actors import system_actor
 from memadmin.models import Playbook
+from memadmin.transfer.skills import Skill, plan_import
 from tests.fixtures.review import proposed, seen_of, start_playbook, start_procedure
-from tests.guarantees.routes import ADMIN, READ, STAFF, WRITE, Row
+from tests.guarantees.routes import ADMIN, READ, REVIEWERS, STAFF, WRITE, Row
+
+NAMED = {"name": "refunds", "description": "For a refund.", "reason": "New."}
 
 
 def proposal(world):
@@ -27,6 +36,23 @@ def procedure(world):
     return {"name": "refunds"}
 
 
+def unused(world):
+    made = start_procedure("refunds")
+    made.versions.update(finding="unused")
+    return {"playbook_id": made.pk}
+
+
+def skill_file(world):
+    content = b"---\nname: refunds\ndescription: For a refund.\n---\nPay.\n"
+    return {"agent": world.host.agent_id, "file": SimpleUploadedFile("SKILL.md", content)}
+
+
+def previewed_skill(world):
+    skill = Skill("SKILL.md", "refunds", "description: For a refund.\n\nPay.\n")
+    carried = signing.dumps(["support", astuple(skill)], salt="skills")
+    return {"skills": carried, "seen": plan_import(system_actor(), "support", [skill]).stamp}
+
+
 def new_rule(world):
     return {"agent": world.host.agent_id, "text": "- Be brief.", "reason": "Shorter."}
 
@@ -46,6 +72,16 @@ ROWS = [
     Row("playbooks", "GET", STAFF),
     Row("rule_write", "GET", ADMIN),
     Row("rule_write", "POST", ADMIN, data=new_rule),
+    Row("procedures", "GET", STAFF),
+    Row("procedure_write", "GET", ADMIN),
+    Row("procedure_write", "POST", ADMIN, data=lambda w: {**new_rule(w), **NAMED, "body": "Pay."}),
+    Row("procedures_import", "GET", ADMIN),
+    Row("procedures_import", "POST", ADMIN, data=skill_file),
+    Row("procedures_import_confirm", "POST", ADMIN, data=previewed_skill),
+    Row("procedures_export", "GET", STAFF, data=lambda w: {**procedure(w), "agent": "support"}),
+    Row("procedure_dismiss", "POST", REVIEWERS, unused, lambda w: {"number": 1, "kind": "unused"}),
+    Row("playbook_move", "GET", ADMIN, playbook),
+    Row("playbook_move", "POST", ADMIN, playbook, lambda w: {**NAMED, "base": 2, "first": 1, "last": 1}),
     Row("proposal", "GET", STAFF, proposal),
     Row("proposal_approve", "POST", ADMIN, proposal, seen),
     Row("proposal_reject", "POST", ADMIN, proposal, seen),

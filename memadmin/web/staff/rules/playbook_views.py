@@ -1,71 +1,39 @@
-"""Playbooks: their lines, their versions, and an admin's own changes."""
+"""Playbooks and procedures: their lines, their versions, and an admin's own changes."""
 
 from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from memadmin.access.policy import current_policy
+from memadmin.core import procedures
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, Problem
-from memadmin.models import Agent, Proposal, ProposalStatus
+from memadmin.models import Playbook, Proposal, ProposalStatus
 from memadmin.rules import playbooks, propose
 from memadmin.rules.preview import load_of
+from memadmin.rules.procedures import Usage, usage_of
 from memadmin.rules.queries import attributed_lines, text_of, versions_of
 from memadmin.web.pagination import paginate
 from memadmin.web.responses import error_response, success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
-from memadmin.web.staff.rules.tables import PlaybookTable, playbook_name
+from memadmin.web.staff.rules.forms import EditForm, EditProcedureForm, NewRuleForm
+from memadmin.web.staff.rules.tables import FINDING_LOOKS, PlaybookTable, playbook_name
 from memadmin.web.wording import staff_message
 
 VERSIONS_A_PAGE = 12
 
 
-def _rules_box(rows: int) -> forms.Textarea:
-    return forms.Textarea({"rows": rows, "class": "mono", "spellcheck": "false"})
-
-
-def _reason_field() -> forms.CharField:
-    return forms.CharField(
-        label=_("Reason"), help_text=_("Kept with the change, for whoever reads it later.")
-    )
-
-
-class AgentField(forms.ModelChoiceField):
-    def label_from_instance(self, obj: Any) -> str:
-        return obj.name
-
-
-class NewRuleForm(forms.Form):
-    agent = AgentField(Agent.objects.order_by("name"), label=_("Agent"), empty_label=None)
-    owner = forms.CharField(
-        label=_("Customer id"),
-        required=False,
-        strip=False,
-        help_text=_("Leave it empty for the playbook that the agent loads for everyone."),
-    )
-    text = forms.CharField(label=_("Rules to add"), widget=_rules_box(6), strip=False)
-    reason = _reason_field()
-
-
-class EditForm(forms.Form):
-    base = forms.IntegerField(min_value=0, widget=forms.HiddenInput)
-    text = forms.CharField(label=_("Playbook"), widget=_rules_box(22), strip=False, required=False)
-    reason = _reason_field()
-
-
 @staff_view
 @require_safe
 def index(request: HttpRequest, actor: Actor) -> HttpResponse:
-    rows, budget = playbooks.written_playbooks(actor), current_policy().budget
+    rows, budget = playbooks.written_playbooks(actor).filter(name=""), current_policy().budget
     context = {
         "tab": "playbooks",
         "shared": PlaybookTable(request, rows.filter(owner=None), budget=budget, prefix="shared_"),
@@ -80,16 +48,25 @@ def detail(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpRespons
     playbook, budget = playbooks.get_playbook(actor, playbook_id), current_policy().budget
     number = version_number(request.GET, "version", playbook.version)
     version = playbooks.get_version(playbook, number) if number else None
-    context = {
+    history = paginate(request, versions_of(playbook), ["-number"], per_page=VERSIONS_A_PAGE)
+    context: dict[str, Any] = {
         "playbook": playbook,
         "name": playbook_name(playbook),
         "version": version,
         "lines": attributed_lines(version) if version else [],
         "budget": budget,
         "load": load_of(version.text if version else "", budget),
-        "history": paginate(request, versions_of(playbook), ["-number"], per_page=VERSIONS_A_PAGE),
+        "history": history,
         "waiting": playbook.proposals.filter(status=ProposalStatus.PENDING).count(),
     }
+    if playbook.name:
+        usage = usage_of([playbook])
+        context |= {
+            "usage": usage.get(playbook.pk, Usage()),
+            "finding": FINDING_LOOKS.get(version.finding) if version and number == playbook.version else None,
+        }
+        for each in history.rows:
+            each.usage = usage.get(each.pk)
     return render(request, "staff/rules/playbook.html", context)
 
 
@@ -104,14 +81,17 @@ def compare(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpRespon
 @require_POST
 def roll_back(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResponse:
     to, seen = version_number(request.POST, "to"), version_number(request.POST, "seen")
+    plan = request.POST.get("plan", "")
     try:
-        version = playbooks.roll_back(actor, playbook_id, to=to, seen_version=seen)
+        version = playbooks.roll_back(actor, playbook_id, to=to, seen_version=seen, seen_plan=plan)
     except (Conflict, Invalid) as conflict:
         error_response(request, conflict)
         return _comparison(request, actor, playbook_id, to, conflict.status)
     message = gettext("Rolled back: version %(new)d has the text of version %(old)d.")
     if not to:
         message = gettext("Rolled back: version %(new)d is empty.")
+    if plan:
+        message += " " + gettext("The other side of the move changed with it.")
     return success_response(
         request, message % {"new": version.number, "old": to}, to=reverse("playbook", args=[playbook_id])
     )
@@ -120,8 +100,11 @@ def roll_back(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResp
 @admin_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def write(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return _proposal_form(
-        request, NewRuleForm(request.POST or None), lambda typed: propose.add_rules(actor, **typed)
+    return proposal_form(
+        request,
+        NewRuleForm(request.POST or None),
+        lambda typed: propose.add_rules(actor, **typed),
+        heading=gettext("Write a rule"),
     )
 
 
@@ -129,18 +112,50 @@ def write(request: HttpRequest, actor: Actor) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def edit(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpResponse:
     playbook = playbooks.get_playbook(actor, playbook_id)
+    if playbook.name:
+        return _edit_procedure(request, actor, playbook)
     form = EditForm(request.POST or None, initial={"base": playbook.version, "text": text_of(playbook)})
-    return _proposal_form(
+    return proposal_form(
         request,
         form,
         lambda typed: propose.rewrite(actor, playbook_id, **typed),
         playbook=playbook,
         name=playbook_name(playbook),
+        heading=gettext("Edit the playbook"),
     )
 
 
-def _proposal_form(
-    request: HttpRequest, form: Form, propose: Callable[[dict], Proposal], **context: object
+def _edit_procedure(request: HttpRequest, actor: Actor, playbook: Playbook) -> HttpResponse:
+    def send(typed: dict[str, Any]) -> Proposal:
+        fields = procedures.parse(text_of(playbook, typed["base"])).fields
+        text = "" if removes else procedures.Procedure(typed["description"], typed["body"], fields).text
+        return propose.rewrite(actor, playbook.pk, base=typed["base"], text=text, reason=typed["reason"])
+
+    now, removes = procedures.parse(text_of(playbook)), "remove" in request.POST
+    form = EditProcedureForm(
+        request.POST or None,
+        initial={"base": playbook.version, "description": now.description, "body": now.body},
+    )
+    form.fields["description"].required = form.fields["body"].required = not removes
+    heading = gettext("Edit the procedure")
+    return proposal_form(
+        request,
+        form,
+        send,
+        playbook=playbook,
+        name=playbook_name(playbook),
+        heading=heading,
+        can_remove=bool(now.body),
+    )
+
+
+def proposal_form(
+    request: HttpRequest,
+    form: Form,
+    propose: Callable[[dict], Proposal],
+    template: str = "staff/rules/write.html",
+    /,
+    **context: object,
 ) -> HttpResponse:
     if form.is_valid():
         try:
@@ -151,7 +166,7 @@ def _proposal_form(
             message = gettext("Proposed. Nothing changes until it is approved.")
             return success_response(request, message, to=reverse("proposal", args=[proposal.pk]))
     status = Invalid.status if form.is_bound else 200
-    return render(request, "staff/rules/write.html", {"form": form, **context}, status=status)
+    return render(request, template, {"form": form, **context}, status=status)
 
 
 def _comparison(
@@ -160,13 +175,17 @@ def _comparison(
     playbook = playbooks.get_playbook(actor, playbook_id)
     new = playbooks.get_version(playbook, version_number(request.GET, "to", playbook.version))
     old = new.number - 1 if old is None else old
+    can_roll_back = actor.is_admin and old < new.number == playbook.version
+    plan = playbooks.plan_rollback(playbook, old) if can_roll_back else None
     context = {
         "playbook": playbook,
         "name": playbook_name(playbook),
+        "plan": plan,
+        "follow_ons": [(step, text_of(step.playbook)) for step in plan.follow_ons] if plan else [],
         "old_number": old,
         "old_text": playbooks.get_version(playbook, old).text if old else "",
         "new": new,
-        "can_roll_back": actor.is_admin and old < new.number == playbook.version,
+        "can_roll_back": can_roll_back,
     }
     return render(request, "staff/rules/compare.html", context, status=status)
 

@@ -1,6 +1,7 @@
 """Proposals: the lists, the diff, and the decision."""
 
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -27,39 +28,18 @@ from memadmin.rules.decide import (
     reword_stale,
     send_to_second_admin,
 )
-from memadmin.rules.preview import ProposalWarning, get_warnings, load_of, preview_proposal, rivals_of
+from memadmin.rules.moves import moved_text
+from memadmin.rules.preview import get_warnings, load_of, preview_proposal, rivals_of
+from memadmin.rules.procedures import lists_around
 from memadmin.rules.queries import rollbacks, rolled_back, text_of
 from memadmin.web.pagination import paginate
 from memadmin.web.responses import error_response, success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
 from memadmin.web.staff.rules.playbook_views import version_number
-from memadmin.web.staff.rules.tables import ProposalTable, gist, look_of, playbook_name
+from memadmin.web.staff.rules.tables import WARNINGS, ProposalTable, gist_of, look_of, playbook_name
 from memadmin.web.staff.upkeep.labels import secret_names
 
 _ROLLBACKS_SHOWN = 5
-WARNINGS = {
-    ProposalWarning.LARGE_REMOVAL: (_("Large removal."), _("Check that each rule that goes is meant to go.")),
-    ProposalWarning.PLACEHOLDER: (
-        _("Looks like a placeholder."),
-        _("Words such as “rest unchanged” keep nothing: the lines that they stand for are removed."),
-    ),
-    ProposalWarning.INVISIBLE: (
-        _("Invisible characters."),
-        _("The agent reads them. The diff shows each as its code point."),
-    ),
-    ProposalWarning.LINK: (
-        _("Holds a link."),
-        _("Whoever controls that address can change what the agent finds there."),
-    ),
-    ProposalWarning.OUTSIDE_RUN: (
-        _("Its run read outside content."),
-        _("The same run wrote from an e-mail, a web page or the like, which may have suggested this rule."),
-    ),
-    ProposalWarning.OVER_BUDGET: (
-        _("Over budget."),
-        _("The playbook would be longer than an agent is sure to load."),
-    ),
-}
 
 
 @staff_view
@@ -113,6 +93,8 @@ def approve(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpRespon
         error_response(request, problem)
         return _show(request, actor, proposal_id, problem.status)
     message = _("Approved. The agent loads version %d from its next run.") % version.number
+    if version.playbook.name:
+        message = _("Approved. The procedure is now at version %d.") % version.number
     return success_response(request, message, to=reverse("rules"))
 
 
@@ -125,7 +107,7 @@ def reject(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpRespons
     except (Conflict, Invalid) as problem:
         error_response(request, problem)
         return _show(request, actor, proposal_id, problem.status)
-    return success_response(request, str(_("Rejected. The playbook is as it was.")), to=reverse("rules"))
+    return success_response(request, str(_("Rejected. The rules are as they were.")), to=reverse("rules"))
 
 
 def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 200) -> HttpResponse:
@@ -140,8 +122,9 @@ def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 2
             shown = preview_wording(proposal, wording)
     newest = text_of(proposal.playbook) if is_stale else ""
     rivals, undone = rivals_of(proposal, shown) if is_pending else {}, rolled_back([proposal])
-    context = {
+    context: dict[str, Any] = {
         "proposal": proposal,
+        "moved_text": moved_text(proposal) if proposal.moves_to else "",
         "name": playbook_name(proposal.playbook),
         "look": look_of(proposal, undone),
         "rollback": undone.get(proposal),
@@ -160,7 +143,7 @@ def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 2
         "cautions": [WARNINGS[each] for each in get_warnings(proposal, shown, budget)] if is_pending else [],
         "source_revoked": is_pending and was_revoked(proposal),
         "source_blocked": is_pending and blocks.is_from_blocked(proposal),
-        "rivals": [(each, gist(*made.changed_lines())) for each, made in rivals.items()],
+        "rivals": [(each, gist_of(each, made)) for each, made in rivals.items()],
         "needs_another_admin": needs_another_admin(actor, proposal),
         "has_another_admin": has_another_admin(actor),
         "budget": budget,
@@ -168,4 +151,8 @@ def _show(request: HttpRequest, actor: Actor, proposal_id: UUID, status: int = 2
         "load_after": load_of(shown.after, budget),
         "typed": request.POST,
     }
+    procedure = proposal.moves_to or proposal.playbook
+    if procedure.name and is_pending:
+        before, after = lists_around(procedure, context["moved_text"] or shown.after, budget)
+        context |= {"list_before": before, "list_after": after}
     return render(request, "staff/rules/proposal.html", context, status=status)

@@ -18,19 +18,22 @@ from memadmin.access.lookups import get_owner
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, NotFound
 from memadmin.llm.calls import tokens_used
-from memadmin.models import DREAMT, Finding, FindingKind, FindingStatus
+from memadmin.models import DREAMT, Finding, FindingKind, FindingStatus, PlaybookVersion, ProcedureFinding
 from memadmin.store.plan import PlanChanged
 from memadmin.upkeep import runner
 from memadmin.upkeep.decide import apply_finding, dismiss_finding, undo_finding
+from memadmin.upkeep.procedures import compare_with_earlier, procedure_findings, unused_after
 from memadmin.upkeep.queries import cards_of, findings_for, get_upkeep_job, latest_dreams
 from memadmin.web.components import number
 from memadmin.web.pagination import capped_count, choice_links, paginate, url_with
 from memadmin.web.responses import error_response, redirect_back, success_response
 from memadmin.web.staff.decorators import reviewer_view, staff_view
+from memadmin.web.staff.rules.tables import FINDING_LOOKS, playbook_name
 from memadmin.web.staff.upkeep.labels import KINDS, summary_of
 
 _PER_PAGE = 20
 _DREAMS_SHOWN = 10
+_PROCEDURES_SHOWN = 10
 # No database index sorts by severity, so a longer list is sorted by kind.
 _MOST_SORTED = 2_000
 _SEVERITY = Case(*(When(kind=kind, then=place) for place, kind in enumerate(FindingKind)))
@@ -68,11 +71,12 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
         page = paginate(request, rows, ["-kind", "-id"], per_page=_PER_PAGE)
     labels = {kind.value: KINDS[kind][0] for kind in kinds if counts[kind][0] or kind in chosen}
     exact = {kind: count for kind, (count, capped) in counts.items() if not capped}
+    open_procedures = procedure_findings(actor, owner).count()
     context: dict[str, Any] = {
         "owner": owner,
         "view": view,
         "back": request.get_full_path(),
-        "tabs": [_tab(request, name, view, counts) for name in _views_in_use(view, counts)],
+        "tabs": [_tab(request, name, view, counts, open_procedures) for name in _views_in_use(view, counts)],
         "kinds": choice_links(request, "kind", {"": _("All"), **labels}, exact)
         if view == "faults" and labels
         else [],
@@ -81,6 +85,10 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
         "job": get_upkeep_job(actor),
         "all_owners_url": url_with(request, owner=None, after=None, before=None),
     }
+    if not (chosen or page.previous_url) and (view == "dismissed" or (view == "faults" and open_procedures)):
+        found = procedure_findings(actor, owner, dismissed=view == "dismissed").defer("text")
+        context["procedures"] = [_procedure_card(version) for version in found[:_PROCEDURES_SHOWN]]
+        context["more_procedures"] = view == "faults" and max(0, open_procedures - _PROCEDURES_SHOWN)
     if view == "dreams":
         context["dreaming"] = {
             "model": settings.DREAM_LLM.name if settings.DREAM_LLM else "",
@@ -89,6 +97,16 @@ def upkeep(request: HttpRequest, actor: Actor) -> HttpResponse:
             "latest": latest_dreams(actor, owner.pk if owner else None, _DREAMS_SHOWN),
         }
     return render(request, "staff/upkeep/findings.html", context)
+
+
+def _procedure_card(version: PlaybookVersion) -> dict[str, Any]:
+    return {
+        "version": version,
+        "name": playbook_name(version.playbook),
+        "look": FINDING_LOOKS[version.finding],
+        "days": unused_after(version).days,
+        "comparison": compare_with_earlier(version) if version.finding == ProcedureFinding.WORSE else None,
+    }
 
 
 def _views_in_use(current: str, counts: dict[str, tuple[int, bool]]) -> list[str]:
@@ -100,10 +118,12 @@ def _open_counts(findings: QuerySet[Finding]) -> dict[str, tuple[int, bool]]:
     return {kind: capped_count(findings.filter(status=FindingStatus.OPEN, kind=kind)) for kind in FindingKind}
 
 
-def _tab(request: HttpRequest, name: str, view: str, counts: dict[str, tuple[int, bool]]) -> dict[str, Any]:
+def _tab(
+    request: HttpRequest, name: str, view: str, counts: dict[str, tuple[int, bool]], procedures: int
+) -> dict[str, Any]:
     label, status, kinds = _VIEWS[name]
     counted = [counts[kind] for kind in kinds if status == FindingStatus.OPEN]
-    total = sum(count for count, _capped in counted)
+    total = sum(count for count, _capped in counted) + (procedures if name == "faults" else 0)
     return {
         "url": url_with(request, view=name, kind=None, after=None, before=None),
         "label": label,
