@@ -85,10 +85,12 @@ class Desk:
             Role.ADMIN: add_staff(self.system, "imani@fernway.example", Role.ADMIN, "Imani Okafor"),
             Role.REVIEWER: add_staff(self.system, "jonas@fernway.example", Role.REVIEWER, "Jonas Lindqvist"),
             Role.AUDITOR: add_staff(self.system, "wei@fernway.example", Role.AUDITOR, "Wei Tan"),
+            Role.PRIVACY: add_staff(self.system, "nadia@fernway.example", Role.PRIVACY, "Nadia Rahman"),
         }
         colleague = add_staff(self.system, "carmen@fernway.example", Role.REVIEWER, "Carmen Ruiz")
         self.admin = self.with_clock(staff_actor(self.staff[Role.ADMIN]))
         self.reviewer = self.with_clock(staff_actor(self.staff[Role.REVIEWER]))
+        self.officer = self.with_clock(staff_actor(self.staff[Role.PRIVACY]))
         self.colleague = self.with_clock(staff_actor(colleague))
         chat_key, self.key = add_key(self.admin, "support-chat", Scope, mode=Mode.AUTO)
         # The chat assistant's host, with every scope; and a mail reader, which can only make claims.

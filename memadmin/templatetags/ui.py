@@ -6,6 +6,7 @@ from typing import Any
 
 from django import template
 from django.forms import BaseForm, BoundField
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext, ngettext
@@ -24,6 +25,14 @@ ROLE_NAMES = {
     "privacy": _("Privacy officer"),
 }
 MAX_ROWS = 2_000
+
+
+@register.simple_tag(takes_context=True)
+def dashboard_href(context: template.Context, route: str, *args: object) -> str:
+    """The `href` of a link to a screen that is closed to a privacy officer, who gets only its words."""
+    if context["request"].actor.is_privacy_officer:
+        return ""
+    return format_html('href="{}"', reverse(route, args=args))
 
 
 register.simple_tag(assets.asset_url)

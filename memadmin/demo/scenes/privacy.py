@@ -1,24 +1,34 @@
-"""People ask to be erased: one has been, one is coming due, one is held. Another disputes a fact."""
+"""People ask to be erased: one has been, one is coming due, one is held. Others dispute a fact, or want a copy."""
 
 from memadmin.access.actors import owner_actor
 from memadmin.agent.recall import load_context
 from memadmin.core.sources import Source
 from memadmin.demo.desk import CUSTOMERS, Customer, Desk, Scene
-from memadmin.models import HoldReason
+from memadmin.models import HoldReason, RequestKind, SystemKind
 from memadmin.privacy import requests
 from memadmin.privacy.erasure.erase import execute_request
 from memadmin.privacy.owner_details import set_details
 from memadmin.privacy.portal.actions import dispute_memory
 from memadmin.privacy.portal.branding import set_branding
+from memadmin.privacy.systems.acknowledgements import confirm
+from memadmin.privacy.systems.registry import add_system, remove_system
 
 # Customers of their own, so that no other scene writes about someone who is hidden or gone.
 _GONE = Customer("cus_0961", "Greta Lindholm", "Uppsala", "Wren city bike, size S")
 _DUE = Customer("cus_0974", "Bruno Teixeira", "Braga", "Swift road bike, 54 cm")
+_COPIED = Customer("cus_0979", "Anton Keller", "Basel", "Finch folding bike")
 _HELD = Customer("cus_0988", "Ilse Vermeer", "Leiden", "Heron cargo e-bike")
 
 
 def scenes(desk: Desk) -> list[Scene]:
-    return [_erased(desk), _coming_due(desk), _held(desk), _disputed(desk)]
+    return [
+        _erased(desk),
+        _wants_a_copy(desk),
+        _copied_elsewhere(desk),
+        _coming_due(desk),
+        _held(desk),
+        _disputed(desk),
+    ]
 
 
 def _meet(desk: Desk, customer: Customer) -> None:
@@ -42,6 +52,30 @@ def _erased(desk: Desk) -> Scene:
     logged = requests.log_request(desk.reviewer, _GONE.id, note="By letter, signed.")
     yield 19.2
     execute_request(desk.admin, logged.pk)
+
+
+def _wants_a_copy(desk: Desk) -> Scene:
+    yield 6
+    note = "Asked by e-mail for everything that we hold about him."
+    requests.log_request(desk.officer, CUSTOMERS[22].id, kind=RequestKind.ACCESS, note=note)
+
+
+def _copied_elsewhere(desk: Desk) -> Scene:
+    yield 40
+    _meet(desk, _COPIED)
+    yield 3.5
+    steps = {
+        "Help desk": "Search for the customer's id, and choose Forget user.",
+        "Workshop bookings": "Ask the workshop to delete the customer's bookings and notes.",
+    }
+    systems = [add_system(desk.admin, SystemKind.TASK, name, instructions=how) for name, how in steps.items()]
+    logged = requests.log_request(desk.officer, _COPIED.id, note="In the shop, with his ID card.")
+    receipt = execute_request(desk.officer, logged.pk)
+    # Removed again, so that the erasures that a visitor tries do not wait for them.
+    for system in systems:
+        remove_system(desk.admin, system.pk)
+    yield 3.1
+    confirm(desk.officer, receipt.notices.get(system=systems[0]).pk)
 
 
 def _coming_due(desk: Desk) -> Scene:

@@ -90,7 +90,7 @@ def _greeting(sample: dict[str, Any]) -> str:
         "source": {"type": "email", "ref": "message-1"},
     }
     return f"""The demo is at {settings.PUBLIC_URL}/
-Open it and choose who to be: an admin, a reviewer, an auditor or a customer.
+Open it and choose who to be: an admin, a reviewer, an auditor, a privacy officer or a customer.
 
 An agent's key: {sample["key"]}
 Write a claim with it, then find it under Claims:

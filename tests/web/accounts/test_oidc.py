@@ -89,6 +89,12 @@ def test_a_new_person_gets_the_role_of_their_group(client, provider):
     ]
 
 
+def test_a_group_makes_a_privacy_officer_who_lands_on_requests(client, provider):
+    provider.token_claims["groups"] = ["memadmin-auditor", "memadmin-privacy"]
+    sign_in(client)
+    assert (Staff.objects.get().role, client.get("/")["Location"]) == ("privacy", "/requests/")
+
+
 def test_the_role_follows_the_claim_and_losing_it_ends_access(client, provider):
     sign_in(client)
     provider.token_claims["groups"] = ["memadmin-auditor", "memadmin-admin"]
