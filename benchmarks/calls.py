@@ -1,9 +1,12 @@
-"""The API over HTTP: against mem0 in process, for a large owner, and over many requests."""
+"""The API over HTTP: against mem0, in a batch, for a large owner, and over many requests."""
 
 import json
 import random
 import secrets
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from itertools import cycle
 
@@ -13,10 +16,18 @@ from benchmarks.installation import Server
 from benchmarks.timing import faster, heading, medians, no_longer
 
 OWNERS, MEMORIES_EACH = 7, 200
+CLIENTS, CALLS_EACH = 16, 10
+TEXTS = {"recall": sentences.question, "write": sentences.fact}
+TARGETS = {
+    ("recall", "words only"): 3,
+    ("write", "words only"): 2.5,
+    ("recall", "with meaning"): 1.2,
+    ("write", "with meaning"): 1.2,
+}
 dice = random.Random(0)
 
 
-def ours(server: Server, name: str, owner: str, text: str) -> float:
+def over_http(server: Server, name: str, owner: str, text: str) -> float:
     if name == "write":
         return server.call("POST", "/memories", owner=owner, text=text, source={"type": "user"}, run="run-1")
     if name == "recall":
@@ -35,38 +46,84 @@ class Store:
                 call("write", owner, sentences.fact(dice))
         self.turn = cycle(self.owners)
 
-    def work(
-        self, name: str, text: Callable[[random.Random], str] = sentences.question
-    ) -> Callable[[], float]:
-        return lambda: self.call(name, next(self.turn), text(dice))
+    def work(self, name: str, call: Mem0 | None = None) -> Callable[[], float]:
+        text = TEXTS.get(name, sentences.question)
+        return lambda: (call or self.call)(name, next(self.turn), text(dice))
 
 
-def against_mem0(by_words: Server, by_meaning: Server, mem0: Mem0, title: str) -> None:
-    theirs, words, meaning = Store(mem0), Store(partial(ours, by_words)), Store(partial(ours, by_meaning))
-    heading(f"{title}: against mem0", "Ours, ms", "mem0, ms")
-    for name, text in (("recall", sentences.question), ("write", sentences.fact)):
-        for store, how, target in ((words, "words only", 2), (meaning, "with meaning", 1)):
-            times = medians(store.work(name, text), theirs.work(name, text), rounds=4, each=25)
-            faster(f"{name.title()}, {how}", times, target)
-            if name == "recall" and store is words and not json.loads(by_words.last_body)["memories"]:
+def crowd(server: Server, store: Store, name: str) -> float:
+    """Milliseconds a call, when 16 clients each send the next as soon as they have their answer."""
+
+    def client(calls: list[tuple[str, str]]) -> None:
+        own = Server(server.port, server.pid, server.facts)
+        with closing(own.connection):
+            for owner, text in calls:
+                over_http(own, name, owner, text)
+
+    shares = [[(next(store.turn), TEXTS[name](dice)) for _ in range(CALLS_EACH)] for _ in range(CLIENTS)]
+    started = time.perf_counter()
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        list(pool.map(client, shares))
+    return (time.perf_counter() - started) * 1000 / (CLIENTS * CALLS_EACH)
+
+
+def against_mem0(by_words: Server, by_meaning: Server, mem0: Mem0, mem0_server: Server, title: str) -> None:
+    words, meaning = (Store(partial(over_http, server)) for server in (by_words, by_meaning))
+    theirs = Store(mem0)
+    sides = (("words only", by_words, words), ("with meaning", by_meaning, meaning))
+    for name in TEXTS:
+        heading(f"{title}: {name} against mem0", "Ours, ms", "mem0, ms")
+        for how, server, store in sides:
+            ours = store.work(name)
+            faster(
+                f"{how}, in process", medians(ours, theirs.work(name), rounds=4, each=25), TARGETS[name, how]
+            )
+            if name == "recall" and not json.loads(server.last_body)["memories"]:
                 raise SystemExit("Recall found nothing, so its time means nothing.")
+            served = theirs.work(name, partial(over_http, mem0_server))
+            faster(f"{how}, over HTTP", medians(ours, served, rounds=4, each=25), 1)
+            crowds = partial(crowd, server, store, name), partial(crowd, mem0_server, theirs, name)
+            faster(f"{how}, {CLIENTS} clients", medians(*crowds, rounds=3, each=1), 1)
+    heading(f"{title}: erasure against mem0", "Ours, ms", "mem0, ms")
     for store in (words, meaning, theirs):
         for _ in range(OWNERS):
             store.work("erase")()
     # Afresh, since the writes above were not shared out evenly.
-    erasures = (Store(call).work("erase") for call in (partial(ours, by_words), mem0))
+    erasures = (Store(call).work("erase") for call in (partial(over_http, by_words), mem0))
     faster("Erase an owner", medians(*erasures, rounds=OWNERS, each=1), 10)
+
+
+def batch(server: Server, title: str) -> None:
+    def writes() -> tuple[str, list[dict[str, object]]]:
+        facts = [sentences.fact(dice) for _ in range(MEMORIES_EACH)]
+        return f"bench-{secrets.token_hex(4)}", [
+            {"text": text, "source": {"type": "user"}, "run": "run-1"} for text in facts
+        ]
+
+    def together() -> float:
+        owner, bodies = writes()
+        elapsed = server.call("POST", "/memories/batch", owner=owner, writes=bodies)
+        if any(result["outcome"] == "refused" for result in json.loads(server.last_body)["results"]):
+            raise SystemExit("The batch refused a write, so its time means nothing.")
+        return elapsed
+
+    def one_by_one() -> float:
+        owner, bodies = writes()
+        return sum(server.call("POST", "/memories", owner=owner, **body) for body in bodies)
+
+    heading(f"{title}: {MEMORIES_EACH} writes", "One batch, ms", "One by one, ms")
+    faster("Write", medians(together, one_by_one, rounds=3, each=1), 10)
 
 
 def large_owner(server: Server, title: str) -> None:
     heading(f"{title}: a large owner", "20,000, ms", "2,000, ms")
     recalls = (
-        lambda owner=owner: ours(server, "recall", owner, sentences.question(dice))
+        lambda owner=owner: over_http(server, "recall", owner, sentences.question(dice))
         for owner in ("large", "medium")
     )
-    no_longer("Recall", medians(*recalls, rounds=5, each=5), 10)
+    no_longer("Recall", medians(*recalls, rounds=5, each=5), 2)
     contexts = (partial(server.call, "GET", f"/context?owner={owner}") for owner in ("large", "medium"))
-    no_longer("Context", medians(*contexts, rounds=5, each=5), 10)
+    no_longer("Context", medians(*contexts, rounds=5, each=5), 2)
 
 
 def memory_over_time(server: Server, requests: int, title: str) -> None:
@@ -75,13 +132,13 @@ def memory_over_time(server: Server, requests: int, title: str) -> None:
     for number in range(1, requests + 1):
         owner, turn = dice.choice(owners), number % 20
         if turn < 2:
-            ours(server, "write", owner, sentences.fact(dice))
+            over_http(server, "write", owner, sentences.fact(dice))
         elif turn == 2:
             server.call("GET", f"/context?owner={owner}")
         elif turn == 3:
             server.page("/owners/{owner}/".format(**server.facts))
         else:
-            ours(server, "recall", owner, sentences.question(dice))
+            over_http(server, "recall", owner, sentences.question(dice))
         if number % max(1, requests // 5) == 0:
             sizes.append(f"{server.worker_megabytes():.0f} MB after {number:,}")
     print(

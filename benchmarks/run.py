@@ -18,7 +18,7 @@ from benchmarks.judge import served
 from benchmarks.month import report as month
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-PARTS = ("judge", "month", "auto", "admin", "scale", "queue", "mem0", "large-owner", "memory")
+PARTS = ("judge", "month", "auto", "admin", "scale", "queue", "mem0", "large-owner", "batch", "memory")
 # A copy is 9,800 memories of 100 owners. The two large owners add 22,000.
 SMALL_COPIES, LARGE_COPIES = 8, 100
 
@@ -77,13 +77,15 @@ def measure(
                 screens.against_a_tenth(server, small, title)
         if "large-owner" in options.only:
             calls.large_owner(server, title)
+        if "batch" in options.only:
+            calls.batch(server, title)
         if "mem0" in options.only and options.postgres:
             theirs = database(options.postgres, "memadmin_bench_mem0", reuse=False)
             with (
                 installation.serving(MEMADMIN_EMBEDDING_MODEL=MODEL) as by_meaning,
-                mem0_process.running(options.folder / "mem0", theirs, MODEL) as mem0,
+                mem0_process.running(options.folder / "mem0", theirs, MODEL) as (mem0, mem0_server),
             ):
-                calls.against_mem0(server, by_meaning, mem0, title)
+                calls.against_mem0(server, by_meaning, mem0, mem0_server, title)
     for level, model in (("by words", ""), ("with the model", MODEL)) if "auto" in options.only else ():
         with installation.serving(MEMADMIN_EMBEDDING_MODEL=model) as server:
             served.write_times(server, f"{name}, {level}")

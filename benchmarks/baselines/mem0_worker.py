@@ -1,13 +1,40 @@
 """mem0 in process on pgvector, without telemetry or an LLM. Reads a call from each line, and prints its time.
 
-It runs in an environment of its own, since mem0's dependencies conflict with ours.
+It first prints the port on which it answers the same calls over HTTP, at our paths. It runs in an environment
+of its own, since mem0's dependencies conflict with ours.
 """
 
 import json
 import os
 import sys
 import tempfile
+import threading
 import time
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+PATHS = {"/api/v1/memories": "write", "/api/v1/recall": "recall", "/api/v1/erasures": "erase"}
+
+
+def serve(calls: dict[str, Callable[[str, str], object]]) -> int:
+    """The thinnest server that a team could put around it: no keys, validation or log."""
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version, disable_nagle_algorithm, wbufsize = "HTTP/1.1", True, -1
+
+        def do_POST(self) -> None:
+            sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            result = calls[PATHS[self.path]](sent["owner"], sent.get("text") or sent.get("query", ""))
+            reply = json.dumps(result).encode()
+            self.send_response_only(200)
+            self.send_header("Content-Length", str(len(reply)))
+            self.end_headers()
+            self.wfile.write(reply)
+
+    ThreadingHTTPServer.request_queue_size = 64
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return server.server_port
 
 
 def main(database_url: str, model: str, folder: str) -> None:
@@ -35,6 +62,7 @@ def main(database_url: str, model: str, folder: str) -> None:
         "recall": lambda owner, text: memory.search(text, filters={"user_id": owner}, top_k=10),
         "erase": lambda owner, _text: memory.delete_all(user_id=owner),
     }
+    print(serve(calls), flush=True)
     for line in sys.stdin:
         name, owner, text = json.loads(line)
         started = time.perf_counter()
