@@ -5,7 +5,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memadmin.audit.actions import Action
-from memadmin.core import paths
+from memadmin.core import audiences, paths
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Outcome, Status
 from memadmin.core.errors import Conflict, Invalid
@@ -120,6 +120,11 @@ def restore_version(actor: Actor, version: Memory, seen_current: str) -> Saved:
             raise Conflict("This page has changed since you looked. Check its history, then restore again.")
         if current is None:
             _check_path_free(change, version.path)
+        elif not audiences.covers(version, current):
+            raise Conflict(
+                "That version has fewer readers than the page has now, so restoring it would show its text to "
+                "more. Change who may read one of them first."
+            )
         return Saved.of(change, write_version(change, current or version, version.text))
 
 

@@ -53,7 +53,7 @@ def judge_write(change: Change, row: Memory, *, trusted: bool) -> Judgement:
     fact = Fact(row.text, row.subject, change.vectors.get(row.pk))
     candidates, judgement = find_candidates(row, fact, subjects, model, change.now), Judgement()
     # Facts and claims are judged apart, so that untrusted text has no say in what happens to a fact.
-    for pk, verdict in _verdicts(fact, candidates, Status.ACTIVE, subjects):
+    for pk, verdict in _verdicts_for_writer(change, fact, candidates, subjects):
         match = Match(change.get(pk), verdict)
         if verdict.relation is Relation.REPEATS:
             judgement.repeats = match if _may_fold(row, match.memory) else None
@@ -135,6 +135,22 @@ def _verdicts(
                 return [(among[position].id, verdict)]
         found.append((among[position].id, verdict))
     return found
+
+
+def _verdicts_for_writer(
+    change: Change, fact: Fact, candidates: list[Candidate], subjects: Subjects
+) -> list[tuple[UUID, Verdict]]:
+    """On active facts. Those that the writer cannot read have no say in what becomes of the others."""
+    verdicts = _verdicts(fact, candidates, Status.ACTIVE, subjects)
+    if all(audiences.may_read(change.actor, change.get(pk)) for pk, _ in verdicts):
+        return verdicts
+    rows = Memory.objects.filter(pk__in=[candidate.id for candidate in candidates])
+    hidden = set(rows.hidden_from(change.actor).values_list("pk", flat=True))
+    known, unknown = (
+        _verdicts(fact, [c for c in candidates if (c.id in hidden) == is_hidden], Status.ACTIVE, subjects)
+        for is_hidden in (False, True)
+    )
+    return known if any(verdict.relation is Relation.REPEATS for _, verdict in known) else known + unknown
 
 
 def _was_kept_beside(stored: Memory, candidates: list[Candidate], subjects: Subjects) -> bool:

@@ -26,6 +26,9 @@ def inherit_readers(change: Change, cleaned: CleanWrite, row: Memory, related: l
     sources += [match.memory for match in (judged.repeats, judged.confirms) if match]
     sources += [change.get(row.replaces_id)] if row.replaces_id else []
     sources = [other for other in sources if audiences.may_read(change.actor, other)]
+    if same := [other for other in actives(readable) if other.digest == row.digest]:
+        # These very words are as widely known as their widest copy.
+        sources = [other for other in same if all(audiences.covers(other, each) for each in same)] or same
     if request.audience is None:
         row.audience = audiences.narrowest([row.audience, *(other.audience for other in sources)])
     if request.internal is None:
@@ -56,6 +59,8 @@ def part_rivals(
     judged.confirms = without_claims_out_of_reach(judged.confirms)
     own = [draft for draft in own_drafts(row, rivals) if audiences.may_read(change.actor, draft)]
     clashes = [] if row.kind == Kind.EPISODIC else [*filter(is_out_of_reach, actives(rivals))]
+    if not row.slot and any(other.digest == row.digest and other not in clashes for other in actives(rivals)):
+        clashes = []  # It only says again what stands beside them.
     kept = [other for other in rivals if other in clashes or other in own or not is_out_of_reach(other)]
     if match := judged.repeats:
         is_hidden = not audiences.may_read(change.actor, match.memory)

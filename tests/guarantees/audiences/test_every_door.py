@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -45,7 +46,8 @@ def plant(api, reader, **readers):
     api.stored(fact["text"], {"type": "user", "ref": MARK}, subject="floor", **said)
     api.stored("Asked for a discount", subject="history", **said)
     api.stored(f"Asked for a discount {MARK}", mode="add", **said)
-    claim = api.stored(f"Has another offer {MARK}", "agent", subject="history", **said)
+    claim = api.stored(f"Has another offer {MARK}", "agent", **said)
+    api.stored(f"Asked for more {MARK}", "agent", subject="history", **said)
     api.stored(f"Haggled over the price {MARK}", kind="episodic", **said)
     api.stored(f"Deal notes {MARK}", kind="working", task="deal", subject="state", **said)
     api.stored("Lives in Oslo", mode="auto", **said)
@@ -208,10 +210,12 @@ def test_no_call_gives_another_key_the_secret_or_changes_it(sales, chat, reader)
     gives_the_secret = set()
     for name, listed in calls.items():
         for call in listed:
-            status, text, is_kept = attempt(secret, lambda: send(chat, name, call))  # noqa: B023
+            status, text, is_kept = attempt(secret, partial(send, chat, name, call))
             assert status in (200, 201, 202, 404, 409), (name, call, text)
             assert (traces(secret, text, str(call)), is_kept) == ([], True), (name, call, text)
-            if traces(secret, attempt(secret, lambda: send(sales, name, call))[1], str(call)):  # noqa: B023
+            if name not in gives_the_secret and traces(
+                secret, attempt(secret, partial(send, sales, name, call))[1], str(call)
+            ):
                 gives_the_secret.add(name)
     # The sweep can fail: these are all that give nothing of it to its own audience either.
     assert set(calls) - gives_the_secret == {
@@ -263,8 +267,8 @@ def test_no_page_of_the_portal_shows_an_internal_note_or_changes_it(sales, reade
         page = browser.get(re.sub(r"(?<=/memories/.{37}).+", "", url))
         form = {} if page.streaming else hidden_fields(page)
         form |= {"text": "Something else", "answer": "newer", "everywhere": "on"}
-        acts = [lambda: browser.get(url)]  # noqa: B023
-        acts += [] if url == reverse("portal_erase") else [lambda: browser.post(url, form, follow=True)]  # noqa: B023
+        acts = [partial(browser.get, url)]
+        acts += [] if url == reverse("portal_erase") else [partial(browser.post, url, form, follow=True)]
         for act in acts:
             status, text, is_kept = attempt(secret, act)
             assert (traces(secret, text, url), is_kept, status < 500) == ([], True, True), url

@@ -2,8 +2,10 @@ import pytest
 from django.test import Client
 
 from memadmin.access.api_keys import set_agent_audience
+from memadmin.core.errors import Conflict
 from memadmin.core.triage.rules import TriageAction
 from memadmin.models import Finding, Memory, Repeat, TriageRecord
+from memadmin.pages.edit import restore_version
 from memadmin.review.claims.bulk import bulk_approve
 from memadmin.review.claims.decide import approve_claim
 from memadmin.review.runs import promote_note
@@ -78,6 +80,24 @@ def test_a_narrower_write_leaves_nothing_on_a_wider_row(sales, chat):
     assert "more readers" in same["notices"][0]
     assert sales.stored(PARAPHRASE, mode="auto", **SALES)["audience"] == ["sales"]
     assert not Repeat.objects.exists()
+
+
+@pytest.mark.parametrize("mode", ["auto", "add"])
+def test_a_hidden_copy_does_not_keep_a_fact_from_being_confirmed_again(sales, chat, mode):
+    fact = chat.stored(ALLERGY, mode="add")
+    sales.stored(PARAPHRASE, mode="add", **SALES)
+    assert believed(sales) == [ALLERGY, PARAPHRASE]
+    for api in (chat, sales):
+        again = api.stored(ALLERGY, mode=mode)
+        assert (again["id"], again["confirmed_at"] > fact["confirmed_at"]) == (fact["id"], True)
+        fact = again
+
+
+def test_restoring_a_version_shows_its_text_to_nobody_new(sales, admin):
+    old = row_of(put_page(sales, "deal.md", "15%", **SALES).json()["memory"])
+    new = put_page(sales, "deal.md", "Agreed", audience=[]).json()["memory"]
+    with pytest.raises(Conflict, match="fewer readers"):
+        restore_version(admin, old, new["id"])
 
 
 def test_a_new_version_keeps_the_readers_unless_it_names_others(sales, chat, admin):
