@@ -78,7 +78,9 @@ def add_key(
     secret = KEY_PREFIX + secrets.token_hex(24)
     key = ApiKey.objects.create(
         agent=ensure_agent(actor, agent_name),
-        owner=bound,
+        # On the row of the id that was named, with which it leaves in a split.
+        owner_id=bound and (bound.reached_by or bound.pk),
+        also_reaches=[str(pk) for pk in bound.pks] if bound else [],
         digest=secret_digest(secret),
         prefix=secret[:SHOWN_CHARS],
         scopes=[scope.value for scope in Scope if scope in wanted],

@@ -14,6 +14,7 @@ from memadmin.core.rule_edits import Edit
 from memadmin.core.sources import Source
 from memadmin.core.text.diffs import unified
 from memadmin.models import Proposal
+from memadmin.models.owners import owner_known_as
 from memadmin.rules.preview import preview_proposal
 from memadmin.rules.procedures import find_procedure
 from memadmin.rules.propose import ProposalInput, create_proposal, notices_of
@@ -72,7 +73,7 @@ def get_proposal(actor: Actor, owner: str | None, proposal_id: str) -> dict[str,
     rows = Proposal.objects.filter(playbook__agent_id=actor.agent_id or 0).select_related(
         "playbook", "owner", "run"
     )
-    rows = rows.filter(owner=None) if owner_id is None else rows.filter(owner__external_id=owner_id)
+    rows = rows.filter(owner=None) if owner_id is None else rows.filter(owner=owner_known_as(owner_id))
     proposal = rows.filter(pk=parse_id(proposal_id, _NOT_FOUND)).first()
     if proposal is None or (proposal.owner and proposal.owner.hidden_from_agents):
         raise NotFound(_NOT_FOUND)
@@ -85,7 +86,7 @@ def serialize_proposal(proposal: Proposal) -> dict[str, Any]:
         "id": str(proposal.pk),
         "status": proposal.status,
         "diff": unified(shown.before, shown.after, old_name=f"version {shown.number}", new_name="proposed"),
-        "owner": proposal.owner.external_id if proposal.owner else None,
+        "owner": proposal.owner.id_of(proposal.filed_under) if proposal.owner else None,
         "shared": proposal.playbook.owner_id is None,
         "procedure": proposal.playbook.name or None,
         "run": proposal.run.name if proposal.run else None,

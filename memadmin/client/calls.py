@@ -309,6 +309,11 @@ def put_owner(
     return _call("PUT", "/owners", shapes.Owner, locals())
 
 
+def merge_owners(owner: str, *, into: str) -> Call[shapes.Merged]:
+    """Make two owners one person, as when a visitor signs in. Only staff can split them again."""
+    return _call("POST", "/owners/merge", shapes.Merged, locals())
+
+
 def create_portal_link(*, owner: str | None = None) -> Call[shapes.PortalLink]:
     """A single-use link that signs the owner in to see their own memories."""
     return _call("POST", "/portal-links", shapes.PortalLink, locals())

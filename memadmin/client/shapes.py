@@ -301,6 +301,18 @@ class Owner(Reply):
     review_url: str
 
 
+class Merged(Reply):
+    id: str
+    owner: str
+    ids: list[str]
+    merged: bool
+    memories: int
+    questions: int
+    keys_suspended: int
+    paused: bool
+    review_url: str
+
+
 class PortalLink(Reply):
     url: str
     expires_at: datetime
@@ -320,6 +332,7 @@ class Erasure(Reply):
     completed_at: datetime | None
     stop_remembering: bool
     mentions_left: int
+    owners_left: int = 0
     rules_awaiting_review: int
     receipt_url: str | None
 

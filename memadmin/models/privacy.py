@@ -81,6 +81,10 @@ class Erasure(models.Model):
     counts = models.JSONField(default=dict, blank=True)
     # Other places that held the same text, and that were left as they were.
     mentions_left = models.IntegerField(default=0)
+    # Other owners with the same e-mail address, who were left as they were.
+    owners_left = models.IntegerField(default=0, db_default=0)
+    # Two merged owners can each have asked. One request gets the receipt, and the other names it here.
+    settled_by = models.UUIDField(null=True, blank=True)
 
     objects = DeletionManager()
     of_any_kind = models.Manager["Erasure"]()

@@ -22,6 +22,7 @@ from memadmin.core.enums import ActorKind
 from memadmin.models import Owner, Proposal
 from memadmin.privacy import inventory
 from memadmin.privacy.inventory import Table
+from memadmin.privacy.merging.suggestions import refuse_address_as_id
 from memadmin.privacy.permissions import require_custodian
 from memadmin.privacy.withheld import Withheld
 
@@ -52,9 +53,15 @@ def write_export(actor: Actor, external_id: str | None, file: IO[bytes]) -> dict
     """Write it a row at a time, under the owner's lock, and return the counts. An unknown owner is empty."""
     require_custodian(actor)
     external_id = owner_id_for(actor, external_id)
-    owner = lock_owner(external_id)
+    if (owner := lock_owner(external_id)) is None:
+        refuse_address_as_id(actor, external_id)
+    for each in owner.external_ids if owner else ():  # A merge may have come between.
+        actor.require_owner(each)
     withheld = Withheld(actor, owner) if owner else None
     head = next(_rows(inventory.OWNER, owner, withheld), {"external_id": external_id})
+    if owner and owner.linked_ids:
+        merged = Owner.with_merged.filter(pk__in=owner.pks[1:]).order_by("pk").values(*inventory.MERGED_ID)
+        head |= {"merged": list(merged), "own_details": owner.own_details}
     file.write(f'{{"format": "{FORMAT}", "version": {VERSION},\n"owner": '.encode() + _encode(head))
     if withheld and actor.kind is ActorKind.OWNER and withheld.exists():
         file.write(f',\n"notice": "{_INTERNAL_NOTES}"'.encode())

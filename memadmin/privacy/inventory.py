@@ -80,6 +80,8 @@ OWNER = Table(
         expired_count queued_count outdated_count page_count lines_total lines_loaded size_total size_loaded load
         accepted_count next_expiry_at merged_into merged_with linked_at""",
 )
+# What an export has of each id that is merged with the owner.
+MERGED_ID = (*OWNER.exported, "merged_with", "linked_at")
 
 # Each row names its owner, and goes with them. Parents come first.
 ABOUT_AN_OWNER = (
@@ -236,7 +238,7 @@ KEPT = (
         "Erasure",
         """id kind scope stage owner requested_at requested_by_kind requested_by_id due_at stop_remembering
         hold_reason held_at held_by_id closed_at closed_by_kind closed_by_id completed_at counts
-        mentions_left""",
+        mentions_left owners_left settled_by""",
     ),
     _kept("System", "id name kind days stores url secret_salt instructions folder owner_print removed_at"),
     # `sealed_ids` is encrypted, and is emptied on acknowledgement or after `systems.ids.KEPT_FOR`.

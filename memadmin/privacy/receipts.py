@@ -47,7 +47,8 @@ def new_request(actor: Actor, scope: ErasureScope, owner: Owner | None, at: date
     return Erasure(
         scope=scope,
         stage=Stage.REQUESTED,
-        owner_id=owner.pk if owner else None,
+        # On the row of the id that was named, with which it leaves in a split.
+        owner_id=(owner.reached_by or owner.pk) if owner else None,
         requested_at=at,
         requested_by_kind=actor.kind,
         requested_by_id=actor.id,
@@ -92,6 +93,7 @@ def issue_receipt(entry: Entry) -> Erasure:
         "completed_at": entry.at if stage == Stage.COMPLETED else None,
         "counts": entry.counts,
         "mentions_left": entry.target.get("mentions_left", 0),
+        "owners_left": entry.target.get("owners_left", 0),
     }
     receipt, _created = Erasure.objects.update_or_create(pk=UUID(entry.erasure), defaults=values)
     if on_disk:
@@ -101,7 +103,10 @@ def issue_receipt(entry: Entry) -> Erasure:
 
 def _close_other_requests(entry: Entry) -> None:
     """A request for access ends with its data. And a restored backup can hold one that was withdrawn since."""
-    others = Erasure.of_any_kind.filter(owner_id=UUID(entry.owner), closed_at=None).exclude(pk=entry.erasure)
+    others = Erasure.of_any_kind.filter(owner__in=entry.owner_pks, closed_at=None).exclude(pk=entry.erasure)
+    closed = {"closed_at": entry.at, "closed_by_kind": entry.by[0], "closed_by_id": entry.by[1]}
+    settled = others.filter(pk__in=entry.target.get("requests", []))
+    settled.update(stage=Stage.COMPLETED, completed_at=entry.at, settled_by=entry.erasure, **closed)
     others.update(stage=Stage.WITHDRAWN, closed_at=entry.at, closed_by_kind="system")
 
 
@@ -113,10 +118,16 @@ def get_erasure(actor: Actor, erasure_id: UUID | str) -> Erasure:
         actor.require_staff()
         rows = Erasure.of_any_kind.select_related("owner")
     if actor.bound_owner is not None:
-        rows = rows.filter(owner__external_id=actor.bound_owner)
+        rows = rows.filter(owner__external_id__in=[actor.bound_owner, *actor.bound_ids])
     if (erasure := rows.filter(pk=parse_id(erasure_id, _MISSING)).first()) is None:
         raise NotFound(_MISSING)
-    return erasure
+    return _with_receipt(erasure)
+
+
+def _with_receipt(request: Erasure) -> Erasure:
+    return (
+        Erasure.objects.select_related("owner").get(pk=request.settled_by) if request.settled_by else request
+    )
 
 
 def public_receipt(erasure_id: UUID | str) -> Erasure:
@@ -124,7 +135,7 @@ def public_receipt(erasure_id: UUID | str) -> Erasure:
     rows = Erasure.objects.filter(pk=parse_id(erasure_id, _MISSING), stage__in=CARRIED_OUT)
     if (receipt := rows.first()) is None:
         raise NotFound(_MISSING)
-    return receipt
+    return _with_receipt(receipt)
 
 
 def find_erasure(actor: Actor, number: str) -> Erasure:
@@ -156,13 +167,13 @@ def _by_number(rows: QuerySet[Erasure], number: str) -> Erasure:
         raise NotFound("More than one number starts like this. Give more of it.")
     if not found:
         raise NotFound(_MISSING)
-    return found[0]
+    return _with_receipt(found[0])
 
 
 def receipt_of_erased(owner_id: UUID | str) -> Erasure | None:
     """The caller has shown that they were this owner."""
     erased = Erasure.objects.filter(owner_id=owner_id, scope=ErasureScope.OWNER, stage__in=CARRIED_OUT)
-    return erased.first()
+    return erased.filter(settled_by=None).first()
 
 
 def serialize_receipt(erasure: Erasure) -> dict[str, Any]:
@@ -181,6 +192,7 @@ def serialize_receipt(erasure: Erasure) -> dict[str, Any]:
         "completed_at": erasure.completed_at,
         "stop_remembering": erasure.stop_remembering,
         "mentions_left": erasure.mentions_left,
+        "owners_left": erasure.owners_left,
         "rules_awaiting_review": erasure.rule_reviews.count(),
         "systems": [
             {

@@ -44,12 +44,19 @@ def closed_requests(actor: Actor) -> QuerySet[Erasure]:
 
 
 def notes_on(request: Erasure) -> QuerySet[RequestNote]:
-    notes = RequestNote.objects.filter(owner=request.owner_id, request=request.pk)
+    notes = RequestNote.objects.filter(request=request.pk)
     return notes.select_related("author").order_by("at", "pk")
 
 
 def open_request_of(owner: Owner, kind: str = RequestKind.DELETION) -> Erasure | None:
-    return Erasure.of_any_kind.filter(owner_id=owner.pk, kind=kind, closed_at=None).first()
+    """Each of a merged owner's ids may have one. A held one counts first, and then the oldest."""
+    rows = Erasure.of_any_kind.filter(owner__in=owner.pks, kind=kind, closed_at=None)
+    return min(rows, key=lambda row: (row.stage != Stage.HELD, row.requested_at), default=None)
+
+
+def held_since(owner: Owner) -> datetime | None:
+    request = open_request_of(owner)
+    return request.held_at if request and request.stage == Stage.HELD else None
 
 
 @transaction.atomic
@@ -157,7 +164,7 @@ def _update_request(actor: Actor, request_id: UUID | str, action: Action) -> Ite
         request.save()
         held = request.stage == Stage.HELD
         if not request.is_access:
-            owner.held_at = request.held_at if held else None
+            owner.held_at = held_since(owner)
             owner.save(update_fields=["held_at"])
         reason = request.hold_reason if held else None
         record(actor, _action(request, action), owner=owner, target=request, reason=reason)

@@ -161,6 +161,8 @@ def _check_allowed(actor: Actor, operation: UUID) -> Transition:
     step = Transition.objects.filter(operation=operation).first()
     if step is None:
         raise NotFound(store.NOTHING_TO_UNDO)
+    if step.action == Action.OWNER_MERGE:
+        raise Forbidden("To take a merge back, split the id off on the customer's Ids tab.")
     if step.actor_kind == ActorKind.SYSTEM and step.action in MODEL_ANSWERS:
         return step
     if step.action == Action.MEMORY_IMPORT and actor.is_admin:  # Also one from the command line.

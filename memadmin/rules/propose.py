@@ -264,7 +264,7 @@ def add_rules(
     With a name for `procedure`, the text is that of a new procedure.
     """
     actor.require_admin()
-    if owner and not Owner.objects.filter(external_id=owner).exists():
+    if owner and not Owner.with_merged.filter(external_id=owner).exists():
         raise NotFound("No customer has that id. It must match exactly, and is shown on the customer's page.")
     request = ProposalInput(
         source=Source(STAFF_SOURCE),

@@ -23,6 +23,7 @@ from memadmin.core.rule_edits import Edit
 from memadmin.core.sources import Source
 from memadmin.models import Memory
 from memadmin.models.base import new_id
+from memadmin.models.owners import owner_known_as
 from memadmin.pages.queries import erased_paths, without_erased_links
 from memadmin.rules.propose import ProposalInput, create_proposal
 from memadmin.store.change import Change, owner_transaction
@@ -142,7 +143,7 @@ class Loader:
     def _warn_of_case(self, owner: str) -> None:
         if not self._paths:
             return
-        pages = Memory.objects.filter(owner__external_id=owner).live().exclude(path="")
+        pages = Memory.objects.filter(owner=owner_known_as(owner)).live().exclude(path="")
         spellings: dict[str, set[str]] = defaultdict(set)
         for path in pages.values_list("path", flat=True):
             for name in (*folders_above(path), path):

@@ -1,6 +1,7 @@
 """Restores our own export: the same ids, statuses and history, in one transaction."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import groupby, islice
 from typing import Any
@@ -19,7 +20,7 @@ from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import Conflict, Forbidden, Invalid
 from memadmin.core.redaction import redact
 from memadmin.core.text.search import stored_terms
-from memadmin.models import Agent, Memory, Owner, Proposal, TranscriptEvent, sql
+from memadmin.models import Agent, Memory, Owner, Playbook, PlaybookVersion, Proposal, TranscriptEvent, sql
 from memadmin.privacy import inventory
 from memadmin.privacy.inventory import Table
 from memadmin.rules.playbooks import lock_playbook
@@ -55,12 +56,31 @@ def restore_export(actor: Actor, location: detect.Location, *, dry_run: bool = F
 
 
 def _new_owner(actor: Actor, head: dict[str, Any]) -> Owner:
-    refuse_erased_owner(head["external_id"])
-    if find_owner(head["external_id"]):
-        raise Conflict("This owner is already here. Leave --restore out to add what they lack.")
+    owner, merged = _owner_row(actor, head, inventory.OWNER.exported), head.get("merged", [])
+    if not isinstance(merged, list) or not all(
+        isinstance(row, dict) and row.keys() >= {*inventory.MERGED_ID} for row in merged
+    ):
+        raise Invalid("The owner's 'merged' is not a list of their other ids.")
+    for each in merged:
+        row = _owner_row(actor, each, inventory.MERGED_ID)
+        row.merged_into_id, row.linked_at = owner.pk, row.linked_at or actor.now()
+        row.save(force_insert=True)
+        owner.linked_ids[row.external_id] = str(row.pk)
+    if merged:
+        given = head["own_details"] if isinstance(head.get("own_details"), dict) else {}
+        own = {name: str(given.get(name, getattr(owner, name))) for name in ("name", "email")}
+        owner.own_details = own | {"paused": bool(given.get("paused"))}
+    owner.save(force_insert=True)
+    return owner
+
+
+def _owner_row(actor: Actor, given: dict[str, Any], names: Sequence[str]) -> Owner:
     fields: dict[str, Any] = {field.name: field for field in Owner._meta.concrete_fields}
-    values = {name: _value(fields[name], head[name]) for name in inventory.OWNER.exported if name in head}
-    return Owner.objects.create(**{"created_at": actor.now(), **values}, changed_at=actor.now())
+    values = {name: _value(fields[name], given[name]) for name in names if name in given}
+    refuse_erased_owner(values["external_id"])
+    if find_owner(values["external_id"]):
+        raise Conflict("This owner is already here. Leave --restore out to add what they lack.")
+    return Owner(**{"created_at": actor.now(), **values}, changed_at=actor.now())
 
 
 class _ExportLoader:
@@ -68,6 +88,8 @@ class _ExportLoader:
         self._change, self._report = change, report
         self._tables = {table.category: table for table in inventory.exported_tables()}
         self._agents: dict[str, int] = {}
+        self._loaded: set[tuple[int, str]] = set()
+        self._holders: dict[UUID, UUID] = {}
         self._ids: dict[type[Model], set[UUID]] = defaultdict(set)
         self._wanted: dict[type[Model], set[UUID]] = defaultdict(set)
 
@@ -88,6 +110,8 @@ class _ExportLoader:
     def _insert(self, table: Table, rows: list[Row]) -> None:
         instances = [self._instance(table, row) for row in rows]
         self._ids[table.model].update(instance.pk for instance in instances)
+        if table.model in (Playbook, PlaybookVersion):
+            self._set_aside(instances)
         if table.model is not Memory:
             sql.insert(instances)
             return
@@ -96,6 +120,16 @@ class _ExportLoader:
             live = RowOutcome.STORED if memory.status == Status.ACTIVE else RowOutcome.CLAIMED
             outcome = live if memory.status in LIVE_STATUSES else RowOutcome.HISTORY
             self._report.count(self._change.owner.external_id, outcome)
+
+    def _set_aside(self, rows: list[Any]) -> None:
+        """Of two playbooks that a merge brought together, one waits on the row of its own id."""
+        for row in sorted(rows, key=lambda row: getattr(row, "filed_under", None) is not None):
+            if isinstance(row, PlaybookVersion):
+                row.owner_id = self._holders.get(row.playbook_id, row.owner_id)
+                continue
+            if (row.agent_id, row.name) in self._loaded and row.filed_under in self._change.owner.pks:
+                row.owner_id = self._holders[row.pk] = row.filed_under
+            self._loaded.add((row.agent_id, row.name))
 
     def _instance(self, table: Table, row: Row) -> Any:
         if not isinstance(row.value, dict):

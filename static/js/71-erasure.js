@@ -50,7 +50,7 @@
       ids[target.checked ? "add" : "delete"](target.value);
       save(form.dataset.ticksOf, ids);
     } else if (form?.matches("[data-erasure]")) {
-      for (const box of target.name === "everywhere" ? form.querySelectorAll("[name=also]") : []) {
+      for (const box of target.name === "everywhere" ? form.querySelectorAll("[name=also]:not([data-paraphrase])") : []) {
         if (target.checked) box.dataset.was = box.checked;
         Object.assign(box, { checked: target.checked || box.dataset.was === "true", disabled: target.checked });
       }

@@ -68,6 +68,8 @@ export class Memadmin {
   getProcedure = this.#call("get", "/procedures/{name}");
 
   putOwner = this.#call("put", "/owners");
+  /** Make two owners one person, as when a visitor signs in. Only staff can split them again. */
+  mergeOwners = this.#call("post", "/owners/merge");
   /** A single-use link that signs the owner in to see their own memories. */
   createPortalLink = this.#call("post", "/portal-links");
   exportOwner = this.#call("get", "/export");

@@ -252,6 +252,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/owners/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Merge Owners
+         * @description Make two owners one person, whom either id then reaches. Needs `privacy`, and a key that is not bound.
+         */
+        post: operations["merge_owners"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/portal-links": {
         parameters: {
             query?: never;
@@ -900,6 +920,11 @@ export interface components {
              */
             mentions_left: number;
             /**
+             * Owners Left
+             * @description Other owners with the same e-mail address, who were not erased.
+             */
+            owners_left: number;
+            /**
              * Rules Awaiting Review
              * @description Shared rules from their runs that an admin has yet to read.
              */
@@ -1260,6 +1285,61 @@ export interface components {
             metadata: {
                 [key: string]: unknown;
             };
+            /** Review Url */
+            review_url: string;
+        };
+        /** MergeIn */
+        MergeIn: {
+            /**
+             * Owner
+             * @description The id to merge, such as a visitor's. It must be known.
+             */
+            owner: string;
+            /**
+             * Into
+             * @description The id that stays the main one. It is made if it is new.
+             */
+            into: string;
+        };
+        /** MergeOut */
+        MergeOut: {
+            /**
+             * Id
+             * @description memadmin's own id of the person.
+             */
+            id: string;
+            /**
+             * Owner
+             * @description Their main id.
+             */
+            owner: string;
+            /**
+             * Ids
+             * @description All of their ids, the main one first.
+             */
+            ids: string[];
+            /**
+             * Merged
+             * @description False if the two were one person already.
+             */
+            merged: boolean;
+            /**
+             * Memories
+             * @description How many moved, history included.
+             */
+            memories: number;
+            /**
+             * Questions
+             * @description Clashes that wait for staff. Both sides of each are kept.
+             */
+            questions: number;
+            /**
+             * Keys Suspended
+             * @description Bound keys that get 403 until staff let them reach both.
+             */
+            keys_suspended: number;
+            /** Paused */
+            paused: boolean;
             /** Review Url */
             review_url: string;
         };
@@ -2721,6 +2801,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["OwnerOut"];
+                };
+            };
+            /** @description A refusal: match on `code`. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    merge_owners: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A retry with the same key, within an hour, gets the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MergeIn"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MergeOut"];
                 };
             };
             /** @description A refusal: match on `code`. */

@@ -92,7 +92,9 @@ def list_memories(
     if latest_only:
         rows = rows.filter(outdated_by=None)
     found: Any = matching(actor, owner, rows, wanted) if wanted.size else rows
-    return len(found) if wanted.size else rows.count(), _give(actor, owner, list(found[window]), None)
+    return len(found) if wanted.size else rows.count(), _give(
+        actor, owner, list(found[window]), None, owner.called
+    )
 
 
 def search_memories(
@@ -119,7 +121,7 @@ def search_memories(
     }
     # mem0's score is absolute, and its callers expect the highest first.
     best = sorted(matching(actor, owner, scores, wanted)[:top_k], key=lambda row: -scores[row])
-    given = _give(actor, owner, best, run)
+    given = _give(actor, owner, best, run, owner.called)
     return [shown | {"score": scores[row]} for shown, row in zip(given, best, strict=False)]
 
 
@@ -129,9 +131,9 @@ def _readable_owner(actor: Actor, wanted: Filter) -> Owner | None:
     return None if owner is None or owner.hidden_from_agents else owner
 
 
-def _give(actor: Actor, owner: Owner, rows: list[Memory], run: str | None) -> list[Shown]:
+def _give(actor: Actor, owner: Owner, rows: list[Memory], run: str | None, user_id: str = "") -> list[Shown]:
     return (
-        present(actor, rows)
+        present(actor, rows, user_id)
         if record_recall(actor, owner, "recall", [row.pk for row in rows], run=run)
         else []
     )
@@ -183,13 +185,14 @@ def match_writes(
     return {row: [matches(row, *each) for each in writes(row)] for row in rows}
 
 
-def present(actor: Actor, rows: Sequence[Memory]) -> list[Shown]:
+def present(actor: Actor, rows: Sequence[Memory], user_id: str = "") -> list[Shown]:
+    """`user_id` is the one of a merged owner's ids that the call named."""
     created = _first_written(actor, Q(chain__in=[row.chain for row in rows]))
     return [
         {
             "id": str(row.chain),
             "memory": _text_of(row),
-            "user_id": row.owner.id_of(row.filed_under),
+            "user_id": user_id or row.owner.id_of(row.filed_under),
             **_scope_ids(row.metadata, None),
             "metadata": {name: value for name, value in row.metadata.items() if name not in SCOPE_IDS},
             "categories": [],

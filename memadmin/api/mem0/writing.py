@@ -23,6 +23,7 @@ from memadmin.core.sources import Source
 from memadmin.models import CARRIED_OUT, ConversationStatus, Erasure, Memory, Owner, Stage, Transition
 from memadmin.models.base import visible_to
 from memadmin.privacy.erasure import erase
+from memadmin.privacy.merging.suggestions import refuse_address_as_id
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.derived import expiry_for
@@ -113,6 +114,7 @@ def update(
     """`changes` may hold `metadata`, `expires_at` and the readers. The reply is the memory as it now reads."""
     actor.require_scope(Scope.WRITE)
     found = reading.standing_version(actor, memory_id)
+    found.owner.reached_by = found.filed_under  # The call names no user.
     with owner_transaction(actor, found.owner, Action.MEMORY_WRITE) as change:
         refuse_if_paused(change)
         old = change.get(reading.standing_version(actor, memory_id).pk)
@@ -172,6 +174,8 @@ def delete_all(actor: Actor, wanted: Filter) -> Shown:
     _require_deleter(actor)
     owner = find_owner(reading.owner_named_by(actor, wanted))
     if owner is None:
+        if Scope.PRIVACY in actor.scopes:
+            refuse_address_as_id(actor, reading.owner_named_by(actor, wanted))
         return {"message": "There was nothing to delete.", "event_id": None}
     # Erasing its owner would take a bound key with it.
     if Scope.PRIVACY in actor.scopes and not wanted.size and actor.bound_owner is None:

@@ -20,6 +20,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.errors import Invalid
 from memadmin.models import Memory, NoteKind
+from memadmin.models.owners import owner_known_as
 from memadmin.review.claims import queue
 from memadmin.review.claims.assignment import can_be_asked
 from memadmin.review.claims.bulk import why_review_alone
@@ -108,7 +109,7 @@ def list_claims(request: ApiRequest, query: Query[ClaimFilter]) -> HttpResponse:
     selection = queue.QueueFilter(
         show=query.show, source=query.source or "", risk=query.risk or "", by_age=query.order == "age"
     )
-    exact = {"owner__external_id": query.owner, "agent__name": query.agent}
+    exact = {"owner": query.owner and owner_known_as(query.owner), "agent__name": query.agent}
     rows = queue.filter_queue(actor, selection).filter(**{k: v for k, v in exact.items() if v is not None})
     claims, cursor = page_of(
         rows.select_related("owner", "agent").with_excerpts(),

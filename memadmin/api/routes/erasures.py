@@ -44,6 +44,7 @@ class ErasureOut(BaseModel):
     completed_at: datetime | None = Field(description="On SQLite, when the text had left the files too.")
     stop_remembering: bool
     mentions_left: int = Field(description="Other rows of the owner that still hold the same text.")
+    owners_left: int = Field(description="Other owners with the same e-mail address, who were not erased.")
     rules_awaiting_review: int = Field(
         description="Shared rules from their runs that an admin has yet to read."
     )

@@ -8,10 +8,11 @@ from pydantic import BaseModel, Field, StrictBool
 from memadmin.access.site_url import absolute_url
 from memadmin.api.auth import ApiRequest
 from memadmin.api.responses import json_response
-from memadmin.api.schemas import ForOwner, Name
+from memadmin.api.schemas import ForOwner, Input, Name
 from memadmin.core.enums import Scope
 from memadmin.privacy import owner_details
 from memadmin.privacy.export import spooled_export
+from memadmin.privacy.merging.merge import merge_owners as merge
 from memadmin.privacy.portal import links
 
 router = Router()
@@ -35,6 +36,23 @@ class OwnerOut(BaseModel):
     review_url: str
 
 
+class MergeIn(Input):
+    owner: Name = Field(description="The id to merge, such as a visitor's. It must be known.")
+    into: Name = Field(description="The id that stays the main one. It is made if it is new.")
+
+
+class MergeOut(BaseModel):
+    id: str = Field(description="memadmin's own id of the person.")
+    owner: str = Field(description="Their main id.")
+    ids: list[str] = Field(description="All of their ids, the main one first.")
+    merged: bool = Field(description="False if the two were one person already.")
+    memories: int = Field(description="How many moved, history included.")
+    questions: int = Field(description="Clashes that wait for staff. Both sides of each are kept.")
+    keys_suspended: int = Field(description="Bound keys that get 403 until staff let them reach both.")
+    paused: bool
+    review_url: str
+
+
 class LinkOut(BaseModel):
     url: str
     expires_at: datetime
@@ -55,6 +73,25 @@ def put_owner(request: ApiRequest, body: OwnerIn) -> HttpResponse:
             paused=owner.hidden_from_agents,
             created_at=owner.created_at,
             review_url=absolute_url(f"/owners/{owner.pk}/"),
+        )
+    )
+
+
+@router.post("/owners/merge", response=MergeOut)
+def merge_owners(request: ApiRequest, body: MergeIn) -> HttpResponse:
+    """Make two owners one person, whom either id then reaches. Needs `privacy`, and a key that is not bound."""
+    done = merge(request.auth, body.owner, body.into)
+    return json_response(
+        MergeOut(
+            id=str(done.owner.pk),
+            owner=done.owner.external_id,
+            ids=done.owner.external_ids,
+            merged=done.plan is not None,
+            memories=done.plan.memories if done.plan else 0,
+            questions=len(done.plan.clashes.questions) if done.plan else 0,
+            keys_suspended=done.keys_suspended,
+            paused=done.owner.hidden_from_agents,
+            review_url=absolute_url(f"/owners/{done.owner.pk}/ids/"),
         )
     )
 

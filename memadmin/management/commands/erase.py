@@ -10,6 +10,7 @@ from memadmin.models import Stage
 from memadmin.privacy.erasure import sqlite_vacuum
 from memadmin.privacy.erasure.erase import HELD, erase_owner
 from memadmin.privacy.erasure.preview import preview_owner
+from memadmin.privacy.merging.suggestions import refuse_address_as_id
 from memadmin.privacy.receipts import serialize_receipt
 from memadmin.privacy.requests import NO_SUCH_OWNER
 
@@ -29,6 +30,7 @@ class Command(base.Command):
         actor = system_actor()
         # A receipt for a mistyped id would look like success.
         if (found := find_owner(owner_id_for(actor, owner))) is None:
+            refuse_address_as_id(actor, owner)
             raise NotFound(NO_SUCH_OWNER)
         memories = preview_owner(actor, found).get("memories", 0)
         confirm(

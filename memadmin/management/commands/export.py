@@ -10,6 +10,7 @@ from memadmin.access.lookups import find_owner, owner_id_for
 from memadmin.core.errors import NotFound
 from memadmin.management import base
 from memadmin.privacy.export import spooled_export, write_export
+from memadmin.privacy.merging.suggestions import refuse_address_as_id
 from memadmin.privacy.private_files import new_private_file
 from memadmin.privacy.requests import NO_SUCH_OWNER
 from memadmin.transfer.folder_export import export_folder
@@ -29,6 +30,7 @@ class Command(base.Command):
     def handle(self, *args: Any, owner: str, to: Path, **options: Any) -> None:
         actor = system_actor()
         if (found := find_owner(owner_id_for(actor, owner))) is None:
+            refuse_address_as_id(actor, owner)
             raise NotFound(NO_SUCH_OWNER)
         if options["format"] == "folder":
             written = export_folder(actor, found, to)

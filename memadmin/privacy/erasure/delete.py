@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Case, Q, TextField, Value, When
 
-from memadmin.core import judge
-from memadmin.core.paths import INDEX_PATH
+from memadmin.core import hashes, judge
+from memadmin.core.paths import INDEX_PATH, before_merge
 from memadmin.core.text.terms import text_terms
 from memadmin.models import (
     BlockLabel,
@@ -44,15 +45,18 @@ _COLUMNS = {"sender": "source_address", "domain": "source_domain", "ref": "sourc
 _SOURCED = (Memory, Refusal, Repeat, Proposal)
 # A shorter id or name turns up by chance.
 _SHORTEST = 3
+# An erasure ends the link between ids, so each text is fingerprinted under its own and this many of the oldest.
+_CROSS_PRINTED = 8
 _CHILDREN_FIRST = (*reversed(inventory.ABOUT_AN_OWNER), inventory.OWNER)
 
 
 def clear_labels_of_owner(owner: Owner) -> None:
     """Call before the owner's rows are deleted. A block goes on holding without its label."""
-    imports = Q(owner_prints__contains=fingerprints.short_of_owner(owner.external_id))
-    names = {
-        name.casefold() for name in (owner.external_id, owner.email, owner.name) if len(name) >= _SHORTEST
-    }
+    prints = map(fingerprints.short_of_owner, owner.external_ids)
+    imports = Q(*(("owner_prints__contains", each) for each in prints), _connector=Q.OR)
+    details = Owner.with_merged.filter(pk__in=owner.pks).values_list("external_id", "email", "name")
+    own_details = [owner.own_details.get(name, "") for name in ("email", "name")]
+    names = {name.casefold() for name in chain(own_details, *details) if len(name) >= _SHORTEST}
     for name in names:
         imports |= Q(file_name__icontains=name)
     Import.objects.filter(imports).update(file_name="", owner_prints="")
@@ -88,9 +92,13 @@ def _clear_blocks_named_only_by(going: dict[type, Q], labels: list[BlockLabel]) 
 
 
 def ledger_target_for_memories(plan: ErasurePlan, *, everywhere: bool) -> dict[str, Any]:
-    name, rows, matched = plan.owner.external_id, plan.erased, plan.matched_rows
-    digests = {each for row in rows for each in fingerprints.of_memory(name, row.digest, row.fact_text)}
-    digests |= {fingerprints.of_path(name, row.path) for row in rows if row.path}
+    rows, matched, digests = plan.erased, plan.matched_rows, set()
+    for row in rows:
+        # Under its own id alone: a write is checked under all, and after a split the other never knew it.
+        name = plan.owner.id_of(row.filed_under)
+        digests.update(_prints_of(name, row.digest, row.path, row.fact_text))
+        if (path := before_merge(row.path)) != row.path:
+            digests.update(_prints_of(name, hashes.digest(row.text, path=path), path, ""))
     taken = [*plan.quotes, *(match.mention for match in plan.matches if match.ticked)]
     return {
         "memories": [str(row.pk) for row in rows],
@@ -104,7 +112,18 @@ def ledger_target_for_memories(plan: ErasurePlan, *, everywhere: bool) -> dict[s
         "mentions": mentions.to_ledger(taken),
         "mentions_left": len(plan.left),
         "fingerprints": sorted(digests),
+        **_merged_ids(plan.owner),
     }
+
+
+def _prints_of(owner_id: str, digest: str, path: str, fact_text: str) -> list[str]:
+    of_path = [fingerprints.of_path(owner_id, each) for each in {path, before_merge(path)} if each]
+    return [*fingerprints.of_memory(owner_id, digest, fact_text), *of_path]
+
+
+def _merged_ids(owner: Owner) -> dict[str, Any]:
+    """A backup may have them as separate owners."""
+    return {"ids": [str(pk) for pk in owner.pks]} if owner.linked_ids else {}
 
 
 def _spared(plan: ErasurePlan) -> set[UUID]:
@@ -222,29 +241,35 @@ def count_rows(owner: Owner) -> dict[str, int]:
 
 def ledger_target_for_owner(owner: Owner, stop_remembering: bool) -> dict[str, Any]:
     """What the ledger keeps of an owner: the fingerprints of their id, runs, texts and paths."""
-    name = owner.external_id
-    runs = Run.objects.filter(owner=owner).values_list("name", flat=True)
-    digests = {fingerprints.of_run(name, run) for run in runs}
+    ids = owner.external_ids
+
+    def names(filed_under: UUID | None) -> set[str]:
+        return {owner.id_of(filed_under), *ids[:_CROSS_PRINTED]}
+
+    runs = Run.objects.filter(owner=owner).values_list("filed_under", "name", "name_before_merge")
+    digests = {fingerprints.of_run(name, first or run) for under, run, first in runs for name in names(under)}
     # A host that names no run goes on sending these messages, and no run's fingerprint stops them.
     for log in MessageLog.objects.filter(owner=owner, run__name__startswith=UNNAMED_RUN).iterator():
         digests.update(log.digests)
     fact_text = Case(When(path="", then="text"), default=Value(""), output_field=TextField())
-    for digest, path, text in Memory.objects.filter(owner=owner).values_list("digest", "path", fact_text):
-        digests.update(fingerprints.of_memory(name, digest, text))
-        if path:
-            digests.add(fingerprints.of_path(name, path))
+    for under, *row in Memory.objects.filter(owner=owner).values_list(
+        "filed_under", "digest", "path", fact_text
+    ):
+        digests.update(each for name in names(under) for each in _prints_of(name, *row))
     return {
-        "owner_print": fingerprints.of_owner(name),
+        "owner_print": fingerprints.of_owner(ids[0]),
+        **({"merged_prints": [*map(fingerprints.of_owner, ids[1:])]} if ids[1:] else {}),
+        **_merged_ids(owner),
         "fingerprints": sorted(digests),
         "stop_remembering": stop_remembering,
     }
 
 
 def fingerprint_owner(target: Mapping[str, Any], at: datetime) -> None:
-    own = target["owner_print"]
-    earlier = fingerprints.look_up([own]).get(own)
+    own = [target["owner_print"], *target.get("merged_prints", ())]
+    earlier = fingerprints.latest(fingerprints.look_up(own).values())
     stopped = target["stop_remembering"] or (earlier is not None and earlier.reason == Reason.STOPPED)
-    fingerprints.save_fingerprints([own], Reason.STOPPED if stopped else Reason.ERASED, at)
+    fingerprints.save_fingerprints(own, Reason.STOPPED if stopped else Reason.ERASED, at)
     fingerprints.save_fingerprints(target["fingerprints"], Reason.ERASED, at)
 
 
@@ -257,4 +282,4 @@ def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
     named = shared_rules.unapproved_procedures_of(owner)
     counts = {table.category: delete_owners_rows(table.model, owner) for table in _CHILDREN_FIRST}
     shared_rules.delete_unproposed(named)
-    return counts
+    return counts | {inventory.OWNER.category: 1}  # One person, however many ids.

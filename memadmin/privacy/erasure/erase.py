@@ -21,10 +21,12 @@ from memadmin.privacy.erasure.delete import (
     ledger_target_for_memories,
     ledger_target_for_owner,
 )
+from memadmin.privacy.erasure.paraphrases import with_paraphrases
 from memadmin.privacy.erasure.plan import plan_erasure, plan_owner_erasure
 from memadmin.privacy.erasure.preview import check_count
 from memadmin.privacy.ledger.file import append_entry
 from memadmin.privacy.ledger.replay import ledger_transaction
+from memadmin.privacy.merging.suggestions import refuse_address_as_id, same_address
 from memadmin.privacy.permissions import require_custodian, require_owner_eraser
 from memadmin.privacy.systems.notices import notify_systems
 from memadmin.store import fingerprints
@@ -46,6 +48,10 @@ def erase_owner(
     external_id = owner_id_for(actor, external_id)
     with ledger_transaction() as place:
         known = lock_owner(external_id)
+        if known is None:
+            refuse_address_as_id(actor, external_id)
+        for each in known.external_ids if known else ():  # A merge may have come between.
+            actor.require_owner(each)
         owner = known or lock_or_create_owner(external_id, actor.now())
         request = requests.open_request_of(owner) or receipts.new_request(
             actor, ErasureScope.OWNER, owner, actor.now()
@@ -68,7 +74,7 @@ def execute_request(
         request, owner = requests.lock_open_request(actor, request_id)
         if request.is_access:
             raise Conflict("This is a request for access, so nothing is to be erased.")
-        if request.stage == Stage.HELD:
+        if request.stage == Stage.HELD or owner.held_at:
             raise Conflict(f"{HELD} Lift the hold first.")
         if seen is not None:
             plan_owner_erasure(owner).require_seen(seen)
@@ -79,7 +85,14 @@ def execute_request(
 def _erase_owner(
     actor: Actor, place: LedgerPlace, owner: Owner, request: Erasure, was_known: bool
 ) -> Erasure:
+    others = list(Erasure.objects.filter(owner__in=owner.pks, closed_at=None).exclude(pk=request.pk))
+    request.stop_remembering |= any(other.stop_remembering for other in others)
+    request.owner_id = owner.pk
     now, target = actor.now(), ledger_target_for_owner(owner, request.stop_remembering)
+    if others:
+        target["requests"] = [str(other.pk) for other in others]
+    if left := same_address(owner).count():
+        target["owners_left"] = left
     target |= notify_systems(request.pk, owner, now)
     fingerprint_owner(target, now)
     counts = delete_owner(owner, request.pk)
@@ -115,6 +128,7 @@ def erase_memories(
             plan = plan_erasure(actor, change.owner, chosen, also=also, everywhere=everywhere)
             if seen is not None:
                 plan.require_seen(seen)
+            plan = with_paraphrases(actor, plan, also, offer=False)
             request = receipts.new_request(actor, ErasureScope.MEMORY, owner, change.now)
             target = ledger_target_for_memories(plan, everywhere=everywhere)
             # An owner knows that there are internal notes, and is owed a true receipt. A key learns nothing.

@@ -67,6 +67,8 @@ class ErasurePlan(Plan):
     unshown: frozenset[str] = frozenset()
     # Matches that they may not read, which stay.
     withheld: Sequence[Mention] = ()
+    # Facts that say the same in other words. They are no part of the stamp, and only their own tick takes one.
+    paraphrases: Sequence[Match] = ()
 
     @property
     def versions(self) -> list[Memory]:
@@ -95,7 +97,8 @@ class ErasurePlan(Plan):
 
     @property
     def matched_rows(self) -> list[Memory]:
-        return [match.memory for match in self.matches if match.ticked and match.erases_row and match.memory]
+        offered = (*self.matches, *self.paraphrases)
+        return [match.memory for match in offered if match.ticked and match.erases_row and match.memory]
 
     @property
     def erased(self) -> list[Memory]:
@@ -219,7 +222,7 @@ def plan_owner_erasure(owner: Owner) -> Plan:
         model.objects.filter(owner=owner).order_by("-pk").values_list("pk", flat=True)
         for model in (Memory, TranscriptEvent, Proposal)
     ]
-    return Plan.of((), owner.pk, owner.paused_at is None, *((ids.count(), ids.first()) for ids in held))
+    return Plan.of((), owner.pks, owner.paused_at is None, *((ids.count(), ids.first()) for ids in held))
 
 
 def _is_rival(row: Memory) -> bool:

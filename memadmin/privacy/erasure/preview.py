@@ -14,6 +14,7 @@ from memadmin.core.errors import Invalid, NotFound
 from memadmin.models import Memory, Owner
 from memadmin.privacy.erasure.delete import count_rows
 from memadmin.privacy.erasure.mentions import excerpt
+from memadmin.privacy.erasure.paraphrases import with_paraphrases
 from memadmin.privacy.erasure.plan import ErasurePlan, plan_erasure
 from memadmin.privacy.permissions import require_custodian
 from memadmin.recall.disputed_links import text_for
@@ -40,6 +41,7 @@ def preview_memories(
     if len(chosen) != len(ids) or len({row.owner_id for row in chosen}) != 1:
         raise NotFound(NO_SUCH_MEMORY)
     plan = plan_erasure(actor, chosen[0].owner, chosen, also=also, everywhere=everywhere)
+    plan = with_paraphrases(actor, plan, also, offer=True)
     return _as_shown_to_owner(actor, plan) if actor.kind is ActorKind.OWNER else plan
 
 
@@ -59,4 +61,4 @@ def preview_owner(actor: Actor, owner: Owner) -> dict[str, int]:
     if actor.bound_owner is None:
         actor.require_staff()
     actor.require_owner(owner.external_id)
-    return count_rows(owner)
+    return count_rows(owner.merged_into or owner)

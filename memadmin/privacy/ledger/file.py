@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
+from uuid import UUID
 
 from django.conf import settings
 
@@ -52,6 +53,11 @@ class Entry:
     counts: dict[str, int]
     # Ids and keyed hashes. Each scope has its own keys.
     target: dict[str, Any]
+
+    @property
+    def owner_pks(self) -> list[UUID]:
+        """Of every id that the owner had at the time."""
+        return [UUID(pk) for pk in self.target.get("ids") or filter(None, [self.owner])]
 
     def to_line(self, previous: str) -> str:
         """Each line names the one before it, so that a missing or altered line shows."""

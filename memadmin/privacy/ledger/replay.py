@@ -9,11 +9,10 @@ from uuid import UUID
 from django.db import connection, transaction
 
 from memadmin.access.actors import system_actor
-from memadmin.access.lookups import lock_owner
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
-from memadmin.models import ErasureScope, LedgerPlace, Owner
+from memadmin.models import ErasureScope, LedgerPlace, Memory
 from memadmin.privacy import receipts
 from memadmin.privacy.erasure import shared_rules, sqlite_vacuum
 from memadmin.privacy.erasure.delete import (
@@ -32,6 +31,7 @@ from memadmin.privacy.ledger.file import (
     read_next_entry,
     verify_position,
 )
+from memadmin.privacy.merging.split import split_to_match
 from memadmin.privacy.systems import notices
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
@@ -73,26 +73,31 @@ def replay_missing_entries() -> int:
 def _replay(entry: Entry) -> None:
     """A hold is ignored: this was erased once, so any hold in a backup has been lifted since."""
     actor, erasure_id, target = system_actor(), UUID(entry.erasure), entry.target
-    owner = lock_owner(Owner(pk=UUID(entry.owner))) if entry.owner else None
+    owners = split_to_match(entry.owner_pks)
     receipt = receipts.issue_receipt(entry)
-    record(actor, Action.ERASURE_REPLAY, owner=owner, target=receipt, scope=entry.scope)
+    record(actor, Action.ERASURE_REPLAY, owner=next(iter(owners), None), target=receipt, scope=entry.scope)
     if entry.scope == ErasureScope.RULE_LINE:
         shared_rules.remove_line(actor, UUID(target["playbook"]), target["line"])
     elif entry.scope == ErasureScope.OWNER:
         fingerprint_owner(target, entry.at)
-        notices.restore_notices(entry, [owner] if owner else [])
-        if owner:
+        notices.restore_notices(entry, owners)
+        for owner in owners:
             fingerprint_owner(ledger_target_for_owner(owner, target["stop_remembering"]), entry.at)
             delete_owner(owner, erasure_id)
     else:
         fingerprints.save_fingerprints(target["fingerprints"], Reason.ERASED, entry.at)
-        if owner:
+        # In a backup from before a merge, what one id said may be quoted under the other.
+        erased = Memory.objects.filter(owner__in=owners, pk__in=target["memories"]).values_list(
+            "owner", flat=True
+        )
+        for owner in sorted(owners, key=lambda each: each.pk not in erased):
             with owner_transaction(actor, owner, Action.MEMORY_ERASE) as change:
                 plan = plan_from_ledger(change, target)
-                notices.restore_notices(entry, [owner], plan)
+                if not receipt.notices.exists():
+                    notices.restore_notices(entry, owners, plan)
                 delete_memories(change, plan, erasure_id)
                 change.note(receipt, replayed=True)
-        else:
+        if not owners:
             notices.restore_notices(entry, [])
 
 

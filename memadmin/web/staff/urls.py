@@ -26,7 +26,7 @@ from memadmin.web.staff.memories import readers
 from memadmin.web.staff.memories import views as memory_views
 from memadmin.web.staff.overview import views as overview
 from memadmin.web.staff.pages import views as page_views
-from memadmin.web.staff.privacy import notice_views, owner_views, register_views, request_views
+from memadmin.web.staff.privacy import merge_views, notice_views, owner_views, register_views, request_views
 from memadmin.web.staff.rules import playbook_views, procedure_views, proposal_views, skill_views
 from memadmin.web.staff.settings import api_keys, members, policy, systems
 from memadmin.web.staff.triage import rule_views, spot_check_views
@@ -204,6 +204,12 @@ urlpatterns = [
     path("requests/lines/<uuid:review_id>/keep/", request_views.keep_line, name="rule_line_keep"),
     path("requests/lines/<uuid:review_id>/erase/", request_views.erase_line, name="rule_line_erase"),
     path("memories/<uuid:memory_id>/erase/", owner_views.erase_memory, name="memory_erase"),
+    path("owners/<uuid:owner_id>/ids/", merge_views.ids, name="owner_ids"),
+    path("owners/<uuid:owner_id>/merge/<uuid:other_id>/", merge_views.merge, name="owner_merge"),
+    path("owners/<uuid:owner_id>/split/<uuid:merged_id>/", merge_views.split, name="owner_split"),
+    path(
+        "owners/<uuid:owner_id>/keys/<uuid:key_id>/extend/", merge_views.extend_key, name="owner_extend_key"
+    ),
     path("owners/<uuid:owner_id>/erase/", owner_views.erase_owner, name="owner_erase"),
     path("owners/<uuid:owner_id>/export/", owner_views.export_owner, name="owner_export"),
     path("owners/<uuid:owner_id>/portal-link/", owner_views.portal_link, name="owner_portal_link"),

@@ -60,7 +60,7 @@ def erase_owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpRespo
 
 def confirm_owner_erasure(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
     """A POST comes here when what it would erase is not what it was shown."""
-    changed = request.method == "POST"
+    owner, changed = owner.merged_into or owner, request.method == "POST"
     context = {
         "owner": owner,
         "stamp": plan_owner_erasure(owner).stamp,

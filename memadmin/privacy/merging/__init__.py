@@ -1,0 +1,1 @@
+"""Makes two owners one person, and parts them again."""
