@@ -1,13 +1,17 @@
-from uuid import uuid4
+import io
+from functools import partial
+from uuid import UUID, uuid4
 
 import pytest
 
 from memadmin.access.actors import system_actor
 from memadmin.models import AuditEvent, Feedback, FeedbackComment, Memory, Owner, Run, Suspect, Transition
+from memadmin.privacy.erasure.delete import delete_owner
 from memadmin.privacy.erasure.erase import erase_owner
 from memadmin.privacy.portal.actions import set_paused
-from memadmin.review.feedback.decide import close_run, flag_run, unflag_run
+from memadmin.review.feedback.decide import close_run, flag_run, retract_culprit, unflag_run
 from memadmin.store.runs import given_to
+from memadmin.transfer.restore import restore_export
 from tests.api.test_mem0 import Mem0
 from tests.fixtures.api import Api
 from tests.fixtures.privacy import as_owner, columns_holding
@@ -156,6 +160,17 @@ def test_a_comment_goes_with_a_memory_that_it_quotes(api):
     api.delete(f"/memories/{fact['id']}", owner="ana")
     assert comments() == ["Too slow"]
     assert Feedback.objects.bad().count() == 2
+
+
+def test_an_export_restores_the_feedback_and_its_culprit(api, reviewer):
+    fact = api.stored("Keeps bees")
+    send(api, comment="No bees", memories=[fact["id"]])
+    retract_culprit(reviewer, Run.objects.get().pk, UUID(fact["id"]))
+    exported = b"".join(api.get("/export", owner="ana"))
+    delete_owner(Owner.objects.get(), uuid4())
+    restore_export(system_actor(), partial(io.BytesIO, exported))
+    assert (Feedback.objects.get().cause, comments()) == ("memory", ["No bees"])
+    assert Suspect.objects.culprits().get().run.has_feedback
 
 
 class TestMem0:

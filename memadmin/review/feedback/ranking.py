@@ -22,6 +22,15 @@ _TURNS_READ, _TURN_CHARS = 12, 4_000
 _WORDS_SHOWN = 5
 # In a script without spaces, a "word" is a whole sentence.
 _LONGEST_WORD = 20
+# Search keeps these, but any conversation has them.
+_FILLER = frozenset(
+    terms.text_terms(
+        """about after again all already also always any anything ask asked back before can cannot could customer
+        don't even get give go got hello help here hi just know let like make may more much must need never no
+        nobody not nothing now okay only please really right said say see shall should something sorry still sure
+        take tell thank thanks thing think told too try use user very want went will would wrong yes yet"""
+    )
+)
 # The model always finds something nearest, so only a similarity from here on counts.
 _NEAR = 0.35
 
@@ -97,13 +106,10 @@ def rank_suspects(actor: Actor, run: Run, given: RunInput, comments: Sequence[st
     """Of equals, memories come before rules, each in the order in which the run was given them."""
     pieces = {each.id: [f"{each.memory.subject} {each.text}"] for each in given.memories}
     pieces |= {each.id: each.version.text.splitlines() for each in given.rules}
-    matcher, comment = _Matcher(pieces), "\n".join(comments)
+    comment = "\n".join(comments)
     asked, answered = _first_said(actor, run)
     said = {Clue.IN_COMMENT: _words(comment), Clue.IN_ANSWER: answered, Clue.IN_QUESTION: asked}
-    found: dict[UUID, list[Reason]] = {pk: [] for pk in pieces}
-    for clue, words in said.items():
-        for pk, reason in matcher.matches(clue, words):
-            found[pk].append(reason)
+    found = _shared_words(pieces, said)
     for pk, reason in _near(comment, [each.id for each in given.memories]):
         found[pk].append(reason)
     blamed = set(
@@ -113,7 +119,7 @@ def rank_suspects(actor: Actor, run: Run, given: RunInput, comments: Sequence[st
         found[each.id] += [Reason(clue) for clue in _clues_in_record(each, each.id in blamed)]
     entries: list[GivenMemory | GivenRules] = [*given.memories, *given.rules]
     ranked = [Ranked(each, sorted(found[each.id], key=lambda reason: -reason.weight)) for each in entries]
-    return sorted(ranked, key=lambda entry: -sum(reason.weight for reason in entry.reasons))
+    return sorted(ranked, key=lambda entry: -_total(entry.reasons))
 
 
 def _clues_in_record(given: GivenMemory, was_blamed: bool) -> list[Clue]:
@@ -153,31 +159,37 @@ def _words(text: str) -> dict[str, str]:
     """Each search term, with the word that it was first written as."""
     found: dict[str, str] = {}
     for word in dict.fromkeys(match[0] for match in terms.TOKEN.finditer(terms.as_written(text))):
-        for term in terms.text_terms(word):
+        for term in (term for term in terms.text_terms(word) if term not in _FILLER):
             found.setdefault(term, word if word.isascii() or len(word) <= _LONGEST_WORD else term)
     return found
 
 
-class _Matcher:
-    """A word counts for more the fewer of the run's memories and rules have it."""
+def _shared_words(
+    pieces: dict[UUID, list[str]], said: dict[Clue, dict[str, str]]
+) -> dict[UUID, list[Reason]]:
+    """For each memory or playbook, the reasons of the one piece that matches best."""
+    held = {text: set(terms.text_terms(text)) for texts in pieces.values() for text in texts}
+    having = Counter(term for each in held.values() for term in each)
 
-    def __init__(self, pieces: dict[UUID, list[str]]) -> None:
-        self.pieces = [
-            (pk, text, set(terms.text_terms(text))) for pk, texts in pieces.items() for text in texts
-        ]
-        self.having = Counter(term for _, _, held in self.pieces for term in held)
+    def reasons(text: str, chances: int) -> list[Reason]:
+        found = []
+        for clue, words in said.items():
+            if shared := sorted(held[text] & words.keys(), key=lambda term: (having[term], term)):
+                # A word counts for less if many texts have it, or if a long text or many lines could have.
+                score = sum(having[term] ** -0.5 for term in shared) / max(len(held[text]), 3) ** 0.5
+                strength = (1 - math.exp(-score)) / (1 + math.log10(chances))
+                shown = [word for term, word in words.items() if term in shared[:_WORDS_SHOWN]]
+                found.append(Reason(clue, strength, tuple(dict.fromkeys(shown)), text))
+        return found
 
-    def matches(self, clue: Clue, words: dict[str, str]) -> Iterator[tuple[UUID, Reason]]:
-        best: dict[UUID, Reason] = {}
-        for pk, text, held in self.pieces:
-            shared = [term for term in words if term in held]
-            # A long text shares some word with anything.
-            score = sum(1 / math.sqrt(self.having[term]) for term in shared) / max(len(held), 3) ** 0.5
-            if (strength := 1 - math.exp(-score)) > (best[pk].strength if pk in best else 0):
-                rarest = sorted(shared, key=self.having.__getitem__)[:_WORDS_SHOWN]
-                shown = dict.fromkeys(words[term] for term in shared if term in rarest)
-                best[pk] = Reason(clue, strength, tuple(shown), text)
-        return iter(best.items())
+    return {
+        pk: max((reasons(text, len(texts)) for text in texts), key=_total, default=[])
+        for pk, texts in pieces.items()
+    }
+
+
+def _total(reasons: list[Reason]) -> float:
+    return sum(reason.weight for reason in reasons)
 
 
 def _near(comment: str, memory_ids: list[UUID]) -> Iterator[tuple[UUID, Reason]]:

@@ -90,6 +90,15 @@ def test_a_rule_can_be_the_likeliest(host, reviewer, facts):
     assert (top.is_rules, top.line) == (True, "- Never offer a voucher")
 
 
+def test_a_long_playbook_does_not_win_by_chance(host, reviewer, facts):
+    filler = (f"- Check shelf {number} of the store" for number in range(40))
+    approve(
+        propose(host, "\n".join([*filler, "- Ask before you say no", "- Weigh a parcel", "- Quote Fridays"]))
+    )
+    run = bad_run(host, "Nobody asked me before my parcel left", "When?", "It will come on Friday.")
+    assert suspects(reviewer, run)[0].given.memory == facts[1]
+
+
 def test_meaning_finds_what_shares_no_word(host, reviewer, settings, tmp_path):
     settings.EMBEDDING_MODEL = build_model(tmp_path / "model", [("vegetarian", "meat"), ("email", "letter")])
     fact, _ = (remember(host, text).memory for text in ("Is vegetarian", "Prefers email"))
