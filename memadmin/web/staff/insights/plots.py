@@ -55,11 +55,12 @@ def line_plot(weeks: Sequence[date], series: Mapping[str, Sequence[Reading | Non
     """A week without a reading is a gap, not a zero."""
     readings = [each for line in series.values() for each in line if each]
     top, grid = _scale(max((each.high or each.value for each in readings), default=0), unit)
+    # So that one interval does not hide another.
+    gap = 0.12 if any(each.high for each in readings) else 0
     points: list[Point] = []
     joins: list[tuple[Point, Point]] = []
     for number, (name, line) in enumerate(series.items()):
-        # Side by side, so that one interval does not hide another.
-        shift = 0.5 + 0.2 * (number - (len(series) - 1) / 2)
+        shift = 0.5 + gap * (number - (len(series) - 1) / 2)
         placed = [
             each and _point(name, (place + shift) / len(weeks), each, top) for place, each in enumerate(line)
         ]
