@@ -63,6 +63,9 @@ def test_the_demo_holds_every_story(transactional_db, client):
     assert all(each.count for each in trend(reviewer).settled)
     client.force_login(demo.staff["admin"])
     assert "Handed to you" in client.get("/").text
+    listed = client.get("/rules/procedures/").text
+    assert all(words in listed for words in ("Unused", "Worse since its edit", "9 of 9"))
+    assert "Its run was reported good" in client.get("/rules/").text
 
     question = {"owner": demo.owner.external_id, "query": "contact channel"}
     key = {"Authorization": f"Bearer {demo.key}"}
