@@ -23,7 +23,7 @@ PERIODS, DEFAULT_WEEKS = (4, 12, 26, 52), 12
 BUSY = 20_000
 FRESH_FOR, KEPT_FOR = timedelta(hours=1), timedelta(hours=2)
 CHANGES_SHOWN = 5
-_STEPS_IN_ONE_RUN = 25
+_STEPS_IN_ONE_RUN = 10
 
 
 @dataclass(frozen=True, slots=True)
