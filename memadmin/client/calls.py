@@ -344,6 +344,11 @@ def list_revisions(*, folder: str, source: str | Source, owner: str | None = Non
     return _call("POST", "/sync/revisions", shapes.Revisions, locals(), reads=True)
 
 
+def acknowledge_erasures(erasures: Sequence[str], *, folder: str) -> Call[shapes.Acknowledged]:
+    """For `sync`: the folder has no file left that these erasures could concern."""
+    return _call("POST", "/sync/acknowledgements", shapes.Acknowledged, locals())
+
+
 def sync_file(
     path: str,
     *,

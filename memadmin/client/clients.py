@@ -185,6 +185,7 @@ class Client:
     erase_owner = _blocking(calls.erase_owner)
     get_erasure = _blocking(calls.get_erasure)
     list_revisions = _blocking(calls.list_revisions)
+    acknowledge_erasures = _blocking(calls.acknowledge_erasures)
     sync_file = _blocking(calls.sync_file)
 
     def iter_memories(
@@ -294,6 +295,7 @@ class AsyncClient:
     erase_owner = _awaiting(calls.erase_owner)
     get_erasure = _awaiting(calls.get_erasure)
     list_revisions = _awaiting(calls.list_revisions)
+    acknowledge_erasures = _awaiting(calls.acknowledge_erasures)
     sync_file = _awaiting(calls.sync_file)
 
     async def iter_memories(

@@ -318,6 +318,13 @@ class PortalLink(Reply):
     expires_at: datetime
 
 
+class SystemState(Reply):
+    name: str
+    state: str
+    due_at: datetime
+    acknowledged_at: datetime | None
+
+
 class Erasure(Reply):
     id: str
     scope: str
@@ -334,12 +341,18 @@ class Erasure(Reply):
     mentions_left: int
     owners_left: int = 0
     rules_awaiting_review: int
+    systems: list[SystemState] = []
     receipt_url: str | None
 
 
 class Revisions(Reply):
     owner: str
     revisions: dict[str, str]
+    erasures: list[str] = []
+
+
+class Acknowledged(Reply):
+    acknowledged: int
 
 
 class SyncedFile(Reply):

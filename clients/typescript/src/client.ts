@@ -57,6 +57,7 @@ export class Memadmin {
   listPages = this.#call("get", "/pages");
   putPage = this.#call("put", "/pages");
   listRevisions = this.#call("post", "/sync/revisions", { reads: true });
+  acknowledgeErasures = this.#call("post", "/sync/acknowledgements");
   syncFile = this.#call("post", "/sync/file");
 
   /** Ask an admin to change a playbook. Give `append`, or `old` with `new`; or `procedure`, `description` and `body`. */

@@ -516,6 +516,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sync/acknowledgements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Acknowledge Erasures
+         * @description Say that a whole pass has left no file that these erasures could concern. Needs `read`.
+         */
+        post: operations["acknowledge_erasures"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sync/file": {
         parameters: {
             query?: never;
@@ -648,6 +668,18 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** AcknowledgementIn */
+        AcknowledgementIn: {
+            /** Folder */
+            folder: string;
+            /** Erasures */
+            erasures: string[];
+        };
+        /** AcknowledgementOut */
+        AcknowledgementOut: {
+            /** Acknowledged */
+            acknowledged: number;
+        };
         /**
          * ActorKind
          * @enum {string}
@@ -909,7 +941,7 @@ export interface components {
             erased_by: components["schemas"]["ActorKind"] | null;
             /**
              * Completed At
-             * @description On SQLite, when the text had left the files too.
+             * @description When every system had acknowledged and, on SQLite, the text had left the files.
              */
             completed_at: string | null;
             /** Stop Remembering */
@@ -929,6 +961,11 @@ export interface components {
              * @description Shared rules from their runs that an admin has yet to read.
              */
             rules_awaiting_review: number;
+            /**
+             * Systems
+             * @description The registered systems that were told of it.
+             */
+            systems: components["schemas"]["SystemStateOut"][];
             /**
              * Receipt Url
              * @description A page for the person. It needs no sign-in.
@@ -1903,6 +1940,11 @@ export interface components {
             revisions: {
                 [key: string]: string;
             };
+            /**
+             * Erasures
+             * @description For a registered folder, those that it has yet to acknowledge.
+             */
+            erasures: string[];
         };
         /** Rules */
         Rules: {
@@ -1989,6 +2031,23 @@ export interface components {
             revision: string | null;
             /** Notices */
             notices: string[];
+        };
+        /** SystemStateOut */
+        SystemStateOut: {
+            /** Name */
+            name: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "waiting" | "late" | "acknowledged";
+            /**
+             * Due At
+             * Format: date-time
+             */
+            due_at: string;
+            /** Acknowledged At */
+            acknowledged_at: string | null;
         };
         /** TaskIn */
         TaskIn: {
@@ -3302,6 +3361,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RevisionsOut"];
+                };
+            };
+            /** @description A refusal: match on `code`. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    acknowledge_erasures: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A retry with the same key, within an hour, gets the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AcknowledgementIn"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AcknowledgementOut"];
                 };
             };
             /** @description A refusal: match on `code`. */

@@ -30,6 +30,13 @@ class EraseMemoryQuery(ForOwner):
     )
 
 
+class SystemStateOut(BaseModel):
+    name: str
+    state: Literal["waiting", "late", "acknowledged"]
+    due_at: datetime
+    acknowledged_at: datetime | None
+
+
 class ErasureOut(BaseModel):
     id: str
     scope: ErasureScope
@@ -41,13 +48,16 @@ class ErasureOut(BaseModel):
     hold_reason: HoldReason | None
     erased_at: datetime | None = Field(description="From this time no query finds the rows.")
     erased_by: ActorKind | None
-    completed_at: datetime | None = Field(description="On SQLite, when the text had left the files too.")
+    completed_at: datetime | None = Field(
+        description="When every system had acknowledged and, on SQLite, the text had left the files."
+    )
     stop_remembering: bool
     mentions_left: int = Field(description="Other rows of the owner that still hold the same text.")
     owners_left: int = Field(description="Other owners with the same e-mail address, who were not erased.")
     rules_awaiting_review: int = Field(
         description="Shared rules from their runs that an admin has yet to read."
     )
+    systems: list[SystemStateOut] = Field(description="The registered systems that were told of it.")
     receipt_url: str | None = Field(description="A page for the person. It needs no sign-in.")
 
 

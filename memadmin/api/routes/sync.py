@@ -1,4 +1,5 @@
 from typing import Literal
+from uuid import UUID
 
 from django.http import HttpResponse
 from ninja import Router
@@ -8,19 +9,32 @@ from memadmin.agent.sync import files
 from memadmin.agent.sync.reconcile import BaseRevision, LocalFile
 from memadmin.api.auth import ApiRequest
 from memadmin.api.responses import json_response
-from memadmin.api.schemas import ForOwner, ForReaders, Moment, SourceIn
+from memadmin.api.schemas import ForOwner, ForReaders, Input, Moment, SourceIn
+from memadmin.core import limits
+from memadmin.privacy.systems import acknowledgements
 
 router = Router()
+_FOLDER_ID = r"^[0-9a-z]{1,64}$"
 
 
 class FolderIn(ForOwner):
-    folder: str = Field(pattern=r"^[0-9a-z]{1,64}$", description="The folder's id. Its drafts are its own.")
+    folder: str = Field(pattern=_FOLDER_ID, description="The folder's id. Its drafts are its own.")
     source: SourceIn
 
 
 class RevisionsOut(BaseModel):
     owner: str
     revisions: dict[str, str] = Field(description="For each path, a mark that changes when its page does.")
+    erasures: list[str] = Field(description="For a registered folder, those that it has yet to acknowledge.")
+
+
+class AcknowledgementIn(Input):
+    folder: str = Field(pattern=_FOLDER_ID)
+    erasures: list[UUID] = Field(max_length=limits.LIST_ROWS)
+
+
+class AcknowledgementOut(BaseModel):
+    acknowledged: int
 
 
 class FileIn(FolderIn, ForReaders):
@@ -48,7 +62,17 @@ class SyncedFileOut(BaseModel):
 @router.post("/sync/revisions", response=RevisionsOut)
 def list_revisions(request: ApiRequest, body: FolderIn) -> HttpResponse:
     """The active pages and the folder's own drafts, without their text. Needs `read`."""
-    return json_response(files.list_revisions(request.auth, body.owner, body.folder, body.source.to_source()))
+    # These first, so that the pages are listed as they stand after each of them.
+    erasures = [str(pk) for pk in acknowledgements.notices_for_folder(request.auth, body.folder)]
+    listed = files.list_revisions(request.auth, body.owner, body.folder, body.source.to_source())
+    return json_response({**listed, "erasures": erasures})
+
+
+@router.post("/sync/acknowledgements", response=AcknowledgementOut)
+def acknowledge_erasures(request: ApiRequest, body: AcknowledgementIn) -> HttpResponse:
+    """Say that a whole pass has left no file that these erasures could concern. Needs `read`."""
+    count = acknowledgements.acknowledge_for_folder(request.auth, body.folder, body.erasures)
+    return json_response({"acknowledged": count})
 
 
 @router.post("/sync/file", response=SyncedFileOut)

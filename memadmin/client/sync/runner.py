@@ -129,13 +129,27 @@ class _Pass:
             yield Result(name, "failed", ["--allow names it, but the folder has no such file."])
         # Deletions first: a new file may need the place of an old one.
         names = sorted({*self.on_disk, *state.files, *revisions}, key=lambda name: (self._order(name), name))
+        unsettled = set(self.skipped)
         try:
             for name in names:
                 if result := self._try(name, revisions.get(name)):
+                    if result.outcome.startswith(("held", "skipped", "failed")):
+                        unsettled.add(name)
                     yield result
         finally:
             if state != saved and not self.options.dry_run:
                 state.save(self.folder)
+        if listed.erasures and not self.options.dry_run:
+            yield from self._acknowledge(listed.erasures, unsettled)
+
+    def _acknowledge(self, erasures: list[str], unsettled: set[str]) -> Iterator[Result]:
+        """A file that the server has not settled may be a copy of what was erased."""
+        copies = {name for name in self.folder.listing().files if _CONFLICT_COPY.fullmatch(name)}
+        if left := sorted(unsettled | copies):
+            why = f"An erasure is not acknowledged while these may hold a copy: {', '.join(left)}."
+            yield Result(".", "held", [why, "Check them, and delete them or move them out."])
+        else:
+            self.client.acknowledge_erasures(erasures, folder=self.state.folder)
 
     def _list_revisions(self) -> Revisions:
         try:

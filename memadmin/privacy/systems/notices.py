@@ -40,14 +40,14 @@ def systems_to_tell(owner: Owner, plan: ErasurePlan | None = None) -> list[tuple
     """With a plan, only some memories go, and only a system that is known to hold one of them is told."""
     if not (systems := list(registered())):
         return []
-    ids = ids_of_memories(owner, plan.erased) if plan else ids_of_owners([owner])
+    ids = ids_of_memories(owner, plan.erased) if plan is not None else ids_of_owners([owner])
     told = []
     for system in systems:
         needed = ids.for_stores(system.stores)
         if system.kind == SystemKind.FOLDER:
-            if (not plan or _takes_page_text(plan)) and _syncs(system, owner, ids):
+            if (plan is None or _takes_page_text(plan)) and _syncs(system, owner, ids):
                 told.append((system, needed))
-        elif not plan or needed.foreign:
+        elif plan is None or needed.foreign:
             told.append((system, needed))
     return told
 
@@ -86,7 +86,7 @@ def restore_notices(entry: Entry, owners: Collection[Owner], plan: ErasurePlan |
     lines: list[Mapping[str, Any]] = entry.target.get("systems", [])
     if not lines:
         return
-    found = ids_of_memories(plan.owner, plan.erased) if plan else ids_of_owners(owners)
+    found = ids_of_memories(plan.owner, plan.erased) if plan is not None else ids_of_owners(owners)
     for line in lines:
         unknown = {"kind": line["kind"], "removed_at": entry.at}
         system, _created = System.objects.get_or_create(pk=UUID(line["id"]), defaults=unknown)

@@ -11,6 +11,7 @@ ROWS = [
     Row("api:search_values", "POST", READ, data=lambda w: {"owner": "ana"}),
     Row("api:list_keys", "GET", READ, data=lambda w: {"owner": "ana"}),
     Row("api:list_revisions", "POST", READ, data=lambda w: FOLDER),
+    Row("api:acknowledge_erasures", "POST", READ, data=lambda w: {"folder": "f1", "erasures": []}),
     Row("api:sync_file", "POST", READ, data=lambda w: {**FOLDER, "path": w.page.path}),
     # Any key may connect. Each tool checks its own scope.
     Row("mcp", "POST", KEYS, data=lambda w: {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
