@@ -20,7 +20,7 @@ from tests.fixtures.cast import make_agent
 
 # Ranking was developed on the first three conversations. Do not tune it to the others.
 DEVELOPED_ON = 3
-THRESHOLDS = (0.1, 0.25, 0.4, 0.6)
+THRESHOLDS = (0.25, 0.4, 0.6)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from uuid import UUID
 from memadmin.core.text.periods import Period, period_named_by
 from memadmin.core.text.search import Languages, Wanted, parse_query
 from memadmin.recall.embeddings import Vectors
-from memadmin.recall.relevance import Codes, relevance, word_weights
+from memadmin.recall.relevance import Codes, head_start, relevance, word_weights
 
 _K1 = 1.2
 _B = 0.75
@@ -96,7 +96,7 @@ def rank(query: Query, corpus: Corpus) -> Iterator[Ranked]:
     else:
         scores = _lift_neighbours(blend(by_words, by_meaning, corpus.floor, cosines), corpus)
     codes = Codes([word for word in query.words if word not in query.period_words], texts)
-    weights = word_weights(query.words, holders, corpus.count)
+    weights, unearned = word_weights(query.words, holders, corpus.count), head_start(holders, corpus.count)
     _demote_other_codes(scores, codes)
     for n, score in _best_first(query, candidates, scores):
         dated = query.period_words if _timeliness(query.period, candidates[n]) > _OTHER_TIME else ()
@@ -105,7 +105,8 @@ def rank(query: Query, corpus: Corpus) -> Iterator[Ranked]:
             for word, weight, holding in zip(query.words, weights, holders, strict=True)
             if n in holding or word in dated
         )
-        yield Ranked(candidates[n], score, round(codes.factor(n) * relevance(coverage, by_meaning[n]), 4))
+        found = codes.factor(n) * relevance(coverage, by_meaning[n], unearned)
+        yield Ranked(candidates[n], score, round(found, 4))
 
 
 def bm25(

@@ -10,6 +10,8 @@ from memadmin.core.text.search import Wanted
 _PRIOR_PASSAGES = 30
 # What holding every word is worth as a cosine, the sum that gives 0.5, and how steeply it rises there.
 _WORDS_AS_COSINE, _MIDPOINT, _STEEPNESS = 0.3, 0.4, 9
+# A word that many passages have, such as the person's name, raises all their cosines by up to this much.
+_SHARED_WORD_COSINE, _MOST_SHARED = 0.12, 0.4
 # What is left of a passage's relevance if it has none of the query's codes, and if it has another like them.
 _NO_CODE, _OTHER_CODE = 0.7, 0.15
 # Each is a scan of every passage.
@@ -69,9 +71,15 @@ def word_weights(words: Sequence[Wanted], holders: Sequence[set[int]], count: in
     return [weight / total for weight in weights]
 
 
-def relevance(coverage: float, similarity: float | None) -> float:
+def head_start(holders: Sequence[set[int]], count: int) -> float:
+    """The part of a similarity that comes of the query's commonest word, and says nothing of an answer."""
+    share = max(map(len, holders), default=0) / (count + _PRIOR_PASSAGES)
+    return _SHARED_WORD_COSINE * min(1, share / _MOST_SHARED)
+
+
+def relevance(coverage: float, similarity: float | None, unearned: float) -> float:
     """`coverage` is the share of the query's words that the passage has. A model can only add to it."""
     if similarity is None:
         return coverage
-    evidence = similarity + _WORDS_AS_COSINE * coverage - _MIDPOINT
+    evidence = similarity - unearned + _WORDS_AS_COSINE * coverage - _MIDPOINT
     return max(coverage, 0.5 + math.tanh(_STEEPNESS * evidence / 2) / 2)

@@ -3,6 +3,7 @@ import pytest
 from memadmin.client.langgraph import MemadminStore
 from tests.fixtures.conflicts import ask
 from tests.fixtures.embeddings import build_model
+from tests.fixtures.memories import remember
 
 
 @pytest.fixture(params=["words", "meaning"])
@@ -78,3 +79,14 @@ def test_the_langgraph_store_can_leave_out_poor_matches(memadmin):
 def test_an_amount_or_a_year_is_no_identifier(api, query):
     api.stored("The bike repair invoice was 820, number 7731")
     assert len(relevances(api, query, min_relevance=0.5)) == 1
+
+
+def test_a_name_that_every_fact_has_makes_none_relevant(api, host, settings, tmp_path):
+    hobbies = [f"hobby{letter}" for letter in "abcdefghijklmnopqrst"]
+    settings.EMBEDDING_MODEL = build_model(
+        tmp_path / "model", [[word] for word in ("ana", "shoes", *hobbies)]
+    )
+    for hobby in hobbies:
+        remember(host, f"Ana {hobby}")
+    assert 0 < max(relevances(api, "Ana shoes").values()) < 0.25
+    assert list(relevances(api, "Ana hobbyc", min_relevance=0.25)) == ["Ana hobbyc"]
