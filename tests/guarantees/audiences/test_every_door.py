@@ -32,7 +32,7 @@ WITHOUT_MEMORIES = {
     *("api:list_procedures", "api:get_procedure", "list_procedures", "get_procedure"),
 }
 # They act on the whole person, whoever may read what, and give only a receipt.
-FOR_THE_WHOLE_OWNER = {"api:erase_owner", "mem0:delete_users"}
+FOR_THE_WHOLE_OWNER = {"api:erase_owner", "api:merge_owners", "mem0:delete_users"}
 
 
 def plant(api, reader, **readers):
