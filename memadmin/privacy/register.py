@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
-from django.db.models import Count, Q
+from django.db.models import Count
 
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
@@ -56,12 +56,14 @@ def get_register(actor: Actor, first: date, last: date, *, with_partial: bool = 
         rows = rows.filter(scope=ErasureScope.OWNER)
     if (count := rows.count()) > MOST_ROWS:
         raise Invalid(f"That period has {count:,} requests, and a register holds {MOST_ROWS:,}. Shorten it.")
-    counted = rows.annotate(
-        told=Count("notices"), done=Count("notices", filter=Q(notices__acknowledged_at__isnull=False))
-    )
+    systems = {"told": Count("notices"), "done": Count("notices__acknowledged_at")}
+    # A request for one of a person's other ids stands as the receipt that settled it does.
+    settling = Erasure.objects.filter(pk__in=rows.values("settled_by")).annotate(**systems).in_bulk()
     now, lines = actor.now(), []
-    for row in counted.prefetch_related("owner").order_by("requested_at", "pk"):
+    for row in rows.annotate(**systems).prefetch_related("owner").order_by("requested_at", "pk"):
+        receipt = settling[row.settled_by] if row.settled_by else row
+        row.stage, row.completed_at = receipt.stage, receipt.completed_at
         ended_at = row.closed_at if row.stage == Stage.WITHDRAWN else row.completed_at
-        lines.append(Line(row, row.told, row.done, ended_at, (ended_at or now) > row.due_at))
+        lines.append(Line(row, receipt.told, receipt.done, ended_at, (ended_at or now) > row.due_at))
     record(actor, Action.REQUEST_REGISTER, first=first.isoformat(), last=last.isoformat(), rows=len(lines))
     return Register(lines, now)

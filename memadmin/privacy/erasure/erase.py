@@ -28,7 +28,7 @@ from memadmin.privacy.ledger.file import append_entry
 from memadmin.privacy.ledger.replay import ledger_transaction
 from memadmin.privacy.merging.suggestions import refuse_address_as_id, same_address
 from memadmin.privacy.permissions import require_custodian, require_owner_eraser
-from memadmin.privacy.systems.notices import notify_systems
+from memadmin.privacy.systems.notices import notify_systems, receipt_still_waiting
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
 from memadmin.store.fingerprints import Reason
@@ -50,6 +50,10 @@ def erase_owner(
         known = lock_owner(external_id)
         if known is None:
             refuse_address_as_id(actor, external_id)
+            # A second receipt would lack their other ids, and could complete while the first still waits.
+            earlier = receipt_still_waiting(external_id, actor.now())
+            if earlier and (earlier.stop_remembering or not stop_remembering):
+                return earlier
         for each in known.external_ids if known else ():  # A merge may have come between.
             actor.require_owner(each)
         owner = known or lock_or_create_owner(external_id, actor.now())

@@ -11,11 +11,21 @@ from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
-from memadmin.models import Erasure, ErasureNotice, Owner, Run, Stage, System, SystemKind, WebhookDelivery
+from memadmin.models import (
+    Erasure,
+    ErasureNotice,
+    ErasureScope,
+    Owner,
+    Run,
+    Stage,
+    System,
+    SystemKind,
+    WebhookDelivery,
+)
 from memadmin.pages.budget_report import SYNC_RUN_PREFIX
 from memadmin.privacy.erasure.plan import ErasurePlan
 from memadmin.privacy.ledger.file import Entry
-from memadmin.privacy.systems.ids import Ids, ids_of_memories, ids_of_owners
+from memadmin.privacy.systems.ids import Ids, ids_of_memories, ids_of_owners, read_ids
 from memadmin.store import fingerprints
 
 
@@ -30,6 +40,15 @@ def waiting() -> QuerySet[ErasureNotice]:
 def notices_of(erasure: Erasure) -> list[ErasureNotice]:
     rows = erasure.notices.select_related("system", "delivery").defer("sealed_ids")
     return list(rows.order_by("system__name", "pk"))
+
+
+def receipt_still_waiting(external_id: str, now: datetime) -> Erasure | None:
+    """Nothing links an id to its receipt, but its fingerprint has the same time, and a notice has the id."""
+    for erased in fingerprints.look_up([fingerprints.of_owner(external_id)]).values():
+        for notice in waiting().filter(erasure__closed_at=erased.at, erasure__scope=ErasureScope.OWNER):
+            if (ids := read_ids(notice, now)) and external_id in ids.owners:
+                return notice.erasure
+    return None
 
 
 def notice_id(erasure_id: UUID, system_id: UUID) -> UUID:
