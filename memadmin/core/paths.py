@@ -82,3 +82,8 @@ def stem(path: str) -> str:
 def relative_path(path: str) -> str:
     """A page's path from the root, as it lies in a memory folder."""
     return path.removeprefix(f"{ROOT}/")
+
+
+def is_index_file(path: str) -> bool:
+    """MEMORY.md, also one that a merge has moved aside."""
+    return path == INDEX_PATH or (path.startswith(MERGED_PREFIX) and file_name(path) == file_name(INDEX_PATH))

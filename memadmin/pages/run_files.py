@@ -116,7 +116,7 @@ class RunWrites:
 
     def save(self, path: str, text: str, over: Memory | None = None) -> Memory:
         """`over` is what the run saw at this path."""
-        if over and path == paths.INDEX_PATH:
+        if over and paths.is_index_file(path):
             text = DisputedLinks(over.owner_id, self._change.actor).restore(over.text, text)
         page = self._record(write(self._change, self._request(path, text, over)), over)
         if over is None:

@@ -7,7 +7,7 @@ from uuid import UUID, uuid5
 from django.db.models import QuerySet
 
 from memadmin.core.actors import Actor
-from memadmin.core.paths import INDEX_PATH
+from memadmin.core.paths import is_index_file
 from memadmin.models import (
     Conversation,
     Finding,
@@ -74,7 +74,7 @@ class Withheld:
         if table.model is Memory:
             row |= {link: None for link in _LINKS if row[link] in self._ids}
             row["chain"] = self._chain(row["chain"])
-            row["text"] = self._links.hide(row["text"]) if row["path"] == INDEX_PATH else row["text"]
+            row["text"] = self._links.hide(row["text"]) if is_index_file(row["path"]) else row["text"]
         elif table.model is Transition:
             links = {f"{link}_id": row["before"].get(f"{link}_id") for link in _LINKS}
             row["before"] |= {name: None for name, pk in links.items() if pk and UUID(pk) in self._ids}

@@ -14,7 +14,7 @@ from memadmin.core.enums import ActorKind, Status
 from memadmin.core.markdown import frontmatter
 from memadmin.core.markdown.index_edits import end_of_entry
 from memadmin.core.markdown.links import PageSet, find_links
-from memadmin.core.paths import INDEX_PATH
+from memadmin.core.paths import INDEX_PATH, is_index_file
 from memadmin.core.text.alignment import align
 from memadmin.models import Memory, Owner, Transition
 from memadmin.models.base import hidden_from, visible_to
@@ -95,7 +95,7 @@ class DisputedLinks:
 
 
 def text_for(reader: Actor, memory: Memory) -> str:
-    is_index = memory.path == INDEX_PATH
+    is_index = is_index_file(memory.path)
     return DisputedLinks(memory.owner_id, reader).hide(memory.text) if is_index else memory.text
 
 

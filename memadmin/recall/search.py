@@ -12,7 +12,7 @@ from memadmin.access.policy import current_policy
 from memadmin.core import audiences
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
-from memadmin.core.paths import INDEX_PATH
+from memadmin.core.paths import is_index_file
 from memadmin.core.text.search import Languages, Wanted, needles, terms_version
 from memadmin.models import Memory, Owner, sql
 from memadmin.recall import stale_terms
@@ -168,7 +168,7 @@ def _hits(
         ):
             memory.owner = owner
             passage = memory.text[candidate.start : candidate.end]
-            if memory.path == INDEX_PATH:
+            if is_index_file(memory.path):
                 passage = DisputedLinks(owner.pk, agent).hide(memory.text, candidate.start, candidate.end)
             hits.append(Hit(memory, score, relevance, passage))
     return hits

@@ -193,7 +193,7 @@ class Reconciler:
         self.current = self.versions[0] if self.versions else None
         self.local = self.past.without_erased_links(file.text or "")
         self.erased_chars = len(file.text or "") - len(self.local)
-        if file.path == paths.INDEX_PATH and file.text is not None and (known := self.base or self.current):
+        if paths.is_index_file(file.path) and file.text is not None and (known := self.base or self.current):
             # The folder was not given these lines, so their absence is not an edit.
             hidden = DisputedLinks(change.owner.pk, change.actor, since=file.base.at if file.base else None)
             self.local = hidden.restore(known.text, self.local)
@@ -308,7 +308,7 @@ class Reconciler:
             return ReconcileResult("remove", cause=cause)
         restored = restore_secrets(self.local, self.sent, page.text if text is None else text)
         text = restored.text
-        if page.path == paths.INDEX_PATH:
+        if paths.is_index_file(page.path):
             text = DisputedLinks(page.owner_id, self.change.actor).hide(text)
         if text == self.file.text:
             return ReconcileResult("keep", page)

@@ -109,7 +109,8 @@ def list_claims(request: ApiRequest, query: Query[ClaimFilter]) -> HttpResponse:
     selection = queue.QueueFilter(
         show=query.show, source=query.source or "", risk=query.risk or "", by_age=query.order == "age"
     )
-    exact = {"owner": query.owner and owner_known_as(query.owner), "agent__name": query.agent}
+    owner = None if query.owner is None else owner_known_as(query.owner)
+    exact = {"owner": owner, "agent__name": query.agent}
     rows = queue.filter_queue(actor, selection).filter(**{k: v for k, v in exact.items() if v is not None})
     claims, cursor = page_of(
         rows.select_related("owner", "agent").with_excerpts(),
@@ -172,7 +173,7 @@ def _claim_out(actor: Actor, detail: ClaimDetail) -> ClaimOut:
     claim, now, impact = detail.claim, actor.now(), detail.impact
     plans = _plans(detail) if detail.is_open else _plans_for_accepted(actor, claim)
     others = {
-        "unask" if claim.asked_at else "ask": detail.is_open and can_be_asked(claim),
+        "unask" if claim.asked_at else "ask": detail.is_open and can_be_asked(impact),
         "hand_over": detail.is_open and claim.queued,
     }
     shown = {row.pk for row in (*impact.replaced, *impact.rivals, *(row for row, _ in impact.conflicts))}

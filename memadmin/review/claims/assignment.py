@@ -9,9 +9,10 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Role, Status
 from memadmin.core.errors import Invalid
 from memadmin.core.limits import HANDED_FOR
-from memadmin.models import Memory, NoteKind, Reservation, Staff
+from memadmin.models import NoteKind, Reservation, Staff
 from memadmin.review.claims.decide import attach_note, check_open, decision_transaction
 from memadmin.store import lifecycle
+from memadmin.store.claim_impact import ClaimImpact, get_claim_impact
 
 
 def colleagues(actor: Actor) -> QuerySet[Staff]:
@@ -20,9 +21,13 @@ def colleagues(actor: Actor) -> QuerySet[Staff]:
     return deciders.exclude(pk=actor.staff_id or 0).order_by("name", "email")
 
 
-def can_be_asked(memory: Memory) -> bool:
-    """Agents are given neither drafts nor disputed rows, so they could not ask about them."""
-    return memory.status == Status.CLAIMED and not memory.is_page and not memory.restricted
+def can_be_asked(impact: ClaimImpact) -> bool:
+    """Agents are given neither drafts nor disputed rows. An internal note, or a change of readers, is for staff."""
+    claim = impact.claim
+    is_for_staff = claim.internal or any(row in impact.replaced for row in impact.other_readers)
+    is_given = claim.status == Status.CLAIMED and not claim.is_page and not claim.restricted
+    # One that is already with the customer can always be taken back.
+    return is_given and (claim.asked_at is not None or not is_for_staff)
 
 
 def add_note(actor: Actor, memory_id: UUID | str, text: str) -> None:
@@ -52,7 +57,10 @@ def ask_customer(actor: Actor, memory_id: UUID | str, asked: bool = True, note: 
     action = Action.CLAIM_ASK if asked else Action.CLAIM_UNASK
     with decision_transaction(actor, memory_id, action, note) as (change, claim):
         check_open(claim)
-        if not can_be_asked(claim):
-            raise Invalid("Only a claimed fact that is not disputed can be put to the customer.")
+        if not can_be_asked(get_claim_impact(claim, change.now)):
+            raise Invalid(
+                "Only a claimed fact that is not disputed can be put to the customer, "
+                "and not one that is internal or would change who reads a fact."
+            )
         lifecycle.set_asked(change, claim, asked)
     return change.operation

@@ -95,8 +95,11 @@ def _triage(change: Change, claim: Memory, rules: list[TriageRule], earlier: lis
     decision = decide(rules, features, subjects)
     rule, action = decision.rule, decision.action
     has_left = rule and action == TriageAction.HAND and not _can_review(rule.assignee)
-    # Its writer will look it up by its key, which an episode does not keep.
-    if has_left or (action == TriageAction.EPISODE and claim.key):
+    # Its writer will look it up by its key, which an episode does not keep. An internal note is not for the owner.
+    is_misplaced = (action == TriageAction.EPISODE and claim.key) or (
+        action == TriageAction.ASK and claim.internal
+    )
+    if has_left or is_misplaced:
         decision, action = Decision(rule), TriageAction.QUEUE
     if not _record(change, claim, decision, earlier, shadow=False):
         return Triaged()

@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from memadmin.access.actors import owner_actor, reading_as
 from memadmin.core.audiences import is_open_to_all
 from memadmin.core.enums import Status
-from memadmin.core.paths import INDEX_PATH
+from memadmin.core.paths import INDEX_PATH, is_index_file
 from memadmin.core.redaction import redact
 from memadmin.core.text.terms import query_terms
 from memadmin.models import Memory, TranscriptEvent
@@ -74,7 +74,7 @@ def build_prompt_context(snapshot: OwnerSnapshot, room: int) -> PromptContext:
     for row in _most_relevant_first(active, prompt.events.values()):
         if len(row.text) + _LEAST_BYTES > room:
             continue
-        if row.path == INDEX_PATH and has_withheld_lines(snapshot.owner, row.text):
+        if is_index_file(row.path) and has_withheld_lines(snapshot.owner, row.text):
             continue
         # A memory is shown whole or not at all, and never one that today's patterns would redact.
         name = f"m{len(prompt.memories) + 1}"

@@ -30,6 +30,7 @@ WITHOUT_MEMORIES = {
     *("api:openapi-json", "api:openapi-view", "api:api-root", "mem0:api-root", "mem0:ping"),
     *("api:propose_rule", "api:get_proposal", "api:put_owner", "api:create_portal_link", "api:get_erasure"),
     *("api:list_procedures", "api:get_procedure", "list_procedures", "get_procedure"),
+    "api:acknowledge_erasures",
 }
 # They act on the whole person, whoever may read what, and give only a receipt.
 FOR_THE_WHOLE_OWNER = {"api:erase_owner", "api:merge_owners", "mem0:delete_users"}

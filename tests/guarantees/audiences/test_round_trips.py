@@ -11,7 +11,7 @@ from memadmin.models import Agent, Memory, Owner, TranscriptEvent
 from memadmin.privacy.erasure.delete import delete_owner
 from memadmin.privacy.export import export_owner
 from memadmin.transfer.restore import restore_export
-from tests.fixtures.audiences import believed
+from tests.fixtures.audiences import USER, believed, put_page
 from tests.fixtures.imports import held
 
 HELD = [("Is rude", None, True), ("Likes tea", None, False), ("Wants 15% off", ["sales"], False)]
@@ -67,6 +67,14 @@ def test_an_import_names_its_readers_and_takes_no_fact_from_the_others(chat, sal
     assert (believed(chat), believed(sales)) == (["Lives in Oslo"], ["15%", "Lives in Oslo"])
     assert Memory.objects.filter(internal=True).count() == 2
     assert "hides nothing" in load("owner,text,audience\nana,Has a dog,sales\n").warnings[0]
+
+
+def test_an_index_that_a_merge_moves_aside_still_hides_its_lines(sales, chat):
+    put_page(sales, "deal.md", "15%", audience=["sales"])
+    put_page(sales, "MEMORY.md", "# Notes\n- [Deal](deal.md) 15%\n")
+    chat.put("/pages", owner="ben", path="/memories/MEMORY.md", text="# Ben\n", run="r", source=USER)
+    chat.post("/owners/merge", owner="ana", into="ben")
+    assert believed(chat) == ["# Ben\n", "# Notes\n"]
 
 
 @pytest.mark.django_db(transaction=True)

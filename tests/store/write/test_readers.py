@@ -2,10 +2,11 @@ import pytest
 from django.test import Client
 
 from memadmin.access.api_keys import set_agent_audience
-from memadmin.core.errors import Conflict
+from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.triage.rules import TriageAction
 from memadmin.models import Finding, Memory, Repeat, TriageRecord
 from memadmin.pages.edit import restore_version
+from memadmin.review.claims.assignment import ask_customer
 from memadmin.review.claims.bulk import bulk_approve
 from memadmin.review.claims.decide import approve_claim
 from memadmin.review.runs import promote_note
@@ -210,6 +211,14 @@ def test_a_synced_folder_loses_a_page_that_is_narrowed_and_keeps_its_index_line_
     assert index["text"] == "# Notes\n"
     sync("MEMORY.md", text="# All notes\n", base=index["base"])
     assert believed(sales) == ["# All notes\n- [Deal](deal.md) 15%\n", "15%\n"]
+
+
+def test_an_internal_claim_is_never_put_to_the_customer(sales, admin):
+    use_rules(triage_rule("ask"))
+    claim = row_of(sales.stored("Likes tea", "agent", run="r", internal=True))
+    assert claim.queued
+    with pytest.raises(Invalid, match="internal"):
+        ask_customer(admin, claim.pk)
 
 
 def test_a_customer_cannot_confirm_away_an_internal_note(sales):

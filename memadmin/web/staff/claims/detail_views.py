@@ -248,7 +248,7 @@ def _show(
         "reasons": [each for each in reasons if not (each is CHANGES_PAGE and detail.leaves_page)],
         "source_blocked": detail.is_open and blocks.is_from_blocked(detail.claim),
         "can_decide": can_decide,
-        "can_ask": assignment.can_be_asked(detail.claim),
+        "can_ask": assignment.can_be_asked(detail.impact),
         "reservation": queue.reserve(actor, detail.claim) if can_decide else None,
         "colleagues": assignment.colleagues(actor),
         "stock_rejections": STOCK_REJECTIONS,
