@@ -6,6 +6,8 @@ from django.utils import timezone
 from memadmin.access.actors import staff_actor
 from memadmin.access.policy import current_policy
 from memadmin.demo.build import build_demo
+from memadmin.insights.figures import get_insights
+from memadmin.insights.weeks import ALL_AGENTS
 from memadmin.models import (
     ApiKey,
     AuditEvent,
@@ -61,6 +63,9 @@ def test_the_demo_holds_every_story(transactional_db, client):
     assert culprits_by_rule(reviewer) == {"own-words": 1}
     assert {item.kind for item in todays_items(reviewer, today)} == {"card", "group", "alone"}
     assert all(each.count for each in trend(reviewer).settled)
+    insights = get_insights(reviewer)
+    assert insights.of(ALL_AGENTS).outcomes.verdict == "better"
+    assert {"worse", "better"} <= {comparison.verdict for comparison in insights.changes.values()}
     client.force_login(demo.staff["admin"])
     assert "Handed to you" in client.get("/").text
     listed = client.get("/rules/procedures/").text
