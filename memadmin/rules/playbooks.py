@@ -5,7 +5,7 @@ from functools import cache, partial
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from memadmin.access.api_keys import ensure_agent
 from memadmin.access.lookups import lock_owner, parse_id
@@ -51,14 +51,14 @@ def playbooks_for(actor: Actor) -> QuerySet[Playbook]:
 
 
 def written_playbooks(actor: Actor) -> QuerySet[Playbook]:
-    """Those that have a version, each with the newest one's `text`, `finding` and `changed_at`."""
+    """Those that have a version, each with the newest one's `text`, open `finding` and `changed_at`."""
     newest = PlaybookVersion.objects.filter(playbook=OuterRef("pk"), number=OuterRef("version"))
     return (
         playbooks_for(actor)
         .filter(version__gt=0)
         .annotate(
             text=Subquery(newest.values("text")),
-            finding=Subquery(newest.values("finding")),
+            finding=Subquery(newest.exclude(dismissed__contains=F("finding")).values("finding")),
             changed_at=Subquery(newest.values("created_at")),
         )
     )

@@ -10,7 +10,7 @@ from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict
-from memadmin.core.stats.rates import LEAST_TRIALS, Comparison, Verdict
+from memadmin.core.stats.rates import LEAST_TRIALS, Verdict
 from memadmin.insights.outcomes import around_version
 from memadmin.models import Owner, PlaybookVersion, ProcedureFinding
 from memadmin.models.rules import PlaybookVersionQuerySet
@@ -25,10 +25,6 @@ _CONFIDENCE = 0.99
 def unused_after(version: PlaybookVersion) -> timedelta:
     """One customer may well stay away for a month."""
     return UNUSED if version.owner_id else SHARED_UNUSED
-
-
-def compare_with_earlier(version: PlaybookVersion) -> Comparison:
-    return around_version(version, _CONFIDENCE)
 
 
 def update_findings(actor: Actor, owner: Owner | None = None) -> tuple[int, int]:
@@ -54,7 +50,7 @@ def _finding(version: PlaybookVersion, now: datetime) -> str:
     if (
         can_compare
         and ProcedureFinding.WORSE not in version.dismissed
-        and compare_with_earlier(version).verdict is Verdict.WORSE
+        and around_version(version, _CONFIDENCE).verdict is Verdict.WORSE
     ):
         return ProcedureFinding.WORSE
     if now - (version.last_used_at or version.created_at) >= unused_after(version):

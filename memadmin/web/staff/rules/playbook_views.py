@@ -63,7 +63,9 @@ def detail(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpRespons
         usage = usage_of([playbook])
         context |= {
             "usage": usage.get(playbook.pk, Usage()),
-            "finding": FINDING_LOOKS.get(version.finding) if version and number == playbook.version else None,
+            "finding": FINDING_LOOKS.get(version.finding)
+            if version and number == playbook.version and version.finding not in version.dismissed
+            else None,
         }
         for each in history.rows:
             each.usage = usage.get(each.pk)

@@ -117,7 +117,7 @@ class ProposalTable(KeysetTable):
 
     change = Column(_("Change"), css="primary")
     lines = Column(_("Lines"), css="fit labelled")
-    playbook = Column(_("Rules of"))
+    playbook = Column(_("For"))
     source = Column(_("Source"), css="fit")
     status = Column(_("Decision"), css="fit")
     proposed = Column(_("Proposed"), css="fit")

@@ -17,12 +17,13 @@ from django.views.decorators.http import require_GET, require_POST
 from memadmin.access.lookups import get_owner
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, NotFound
+from memadmin.insights.outcomes import around_version
 from memadmin.llm.calls import tokens_used
 from memadmin.models import DREAMT, Finding, FindingKind, FindingStatus, PlaybookVersion, ProcedureFinding
 from memadmin.store.plan import PlanChanged
 from memadmin.upkeep import runner
 from memadmin.upkeep.decide import apply_finding, dismiss_finding, undo_finding
-from memadmin.upkeep.procedures import compare_with_earlier, procedure_findings, unused_after
+from memadmin.upkeep.procedures import procedure_findings, unused_after
 from memadmin.upkeep.queries import cards_of, findings_for, get_upkeep_job, latest_dreams
 from memadmin.web.components import number
 from memadmin.web.pagination import capped_count, choice_links, paginate, url_with
@@ -105,7 +106,7 @@ def _procedure_card(version: PlaybookVersion) -> dict[str, Any]:
         "name": playbook_name(version.playbook),
         "look": FINDING_LOOKS[version.finding],
         "days": unused_after(version).days,
-        "comparison": compare_with_earlier(version) if version.finding == ProcedureFinding.WORSE else None,
+        "comparison": around_version(version) if version.finding == ProcedureFinding.WORSE else None,
     }
 
 
