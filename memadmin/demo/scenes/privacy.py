@@ -7,6 +7,7 @@ from memadmin.demo.desk import CUSTOMERS, Customer, Desk, Scene
 from memadmin.models import HoldReason, RequestKind, SystemKind
 from memadmin.privacy import requests
 from memadmin.privacy.erasure.erase import execute_request
+from memadmin.privacy.merging.merge import merge_owners
 from memadmin.privacy.owner_details import set_details
 from memadmin.privacy.portal.actions import dispute_memory
 from memadmin.privacy.portal.branding import set_branding
@@ -17,6 +18,7 @@ from memadmin.privacy.systems.registry import add_system, remove_system
 _GONE = Customer("cus_0961", "Greta Lindholm", "Uppsala", "Wren city bike, size S")
 _DUE = Customer("cus_0974", "Bruno Teixeira", "Braga", "Swift road bike, 54 cm")
 _COPIED = Customer("cus_0979", "Anton Keller", "Basel", "Finch folding bike")
+_TWICE = Customer("cus_0983", "Mirela Dobre", "Cluj", "Plover gravel bike, 52 cm")
 _HELD = Customer("cus_0988", "Ilse Vermeer", "Leiden", "Heron cargo e-bike")
 
 
@@ -27,6 +29,7 @@ def scenes(desk: Desk) -> list[Scene]:
         _copied_elsewhere(desk),
         _coming_due(desk),
         _held(desk),
+        _several_ids(desk),
         _disputed(desk),
     ]
 
@@ -40,6 +43,18 @@ def _meet(desk: Desk, customer: Customer) -> None:
         desk.chat, customer.id, "Likes a reminder the day before a delivery", subject="reminders", run=run
     )
     load_context(desk.chat, customer.id, run=run)
+
+
+def _several_ids(desk: Desk) -> Scene:
+    """She browsed before she signed in, and the helpdesk has a third id for her."""
+    yield 9
+    _meet(desk, _TWICE)
+    desk.write(desk.chat, "visitor_81f2", "Is looking for a child seat", subject="interests", run="chat-81f2")
+    merge_owners(desk.chat, "visitor_81f2", _TWICE.id)
+    yield 4
+    set_details(desk.chat, "zd_4411", name="M. Dobre", email=_TWICE.email)
+    desk.write(desk.chat, "zd_4411", "Lives in Sibiu", subject="home", run="ticket-4411")
+    desk.write(desk.chat, "zd_4411", f"Rides a {_TWICE.bike}", subject="bike", run="ticket-4411")
 
 
 def _erased(desk: Desk) -> Scene:

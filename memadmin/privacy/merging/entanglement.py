@@ -9,7 +9,7 @@ from memadmin.audit.actions import Action
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.models import Memory, Owner, Transition
 
-_FIELDS = "owner filed_under chain status slot digest path source_trusted written_at"
+_FIELDS = "owner filed_under chain status slot digest path source_trusted written_at last_observed_at"
 
 
 class Entanglement:
@@ -68,8 +68,10 @@ class Entanglement:
         endings = filter(
             None, (self._ending(row) for row in self.rows.values() if row.status not in LIVE_STATUSES)
         )
-        # The latest first: of two that want one place, it is the one that was believed last.
-        for step in sorted(endings, key=lambda step: step.pk, reverse=True):
+        # The latest first: of two that want one place, it is the one that was said last.
+        for step in sorted(
+            endings, key=lambda step: (self.rows[step.memory_id].last_observed_at, step.pk), reverse=True
+        ):
             row = self.rows[step.memory_id]
             if not self._is_others_doing(row, step) or self._has_successor(row, step):
                 continue
@@ -103,18 +105,17 @@ class Entanglement:
             return str(row.pk) in marks
         if row.status != Status.SUPERSEDED:
             return False
+        side, versions = self.leaves[row.pk], self._chains[row.chain]
+        is_shared = any(self.leaves[each.pk] != side for each in versions)
         if ending.action == Action.OWNER_MERGE or not ending.from_status:
-            # Folded into its twin, or it arrived after a newer fact. Either is in its chain.
-            side, versions = self.leaves[row.pk], self._chains[row.chain]
+            # Folded into its twin, or it arrived after a newer fact. An import's own history stays history.
             own_is_active = any(
                 self.leaves[each.pk] == side and each.status == Status.ACTIVE for each in versions
             )
-            is_shared = any(self.leaves[each.pk] != side for each in versions)
-            return is_shared and not own_is_active and self._was_not_imported_as_history(ending)
-        return any(step.to_status in LIVE_STATUSES for step in self._of_other_side(ending))
-
-    def _was_not_imported_as_history(self, ending: Transition) -> bool:
-        return bool(ending.from_status) or ending.action != Action.MEMORY_IMPORT
+            return is_shared and not own_is_active and ending.action != Action.MEMORY_IMPORT
+        # What replaced it may have left with a third id, in an earlier split.
+        was_replaced = is_shared and ending.from_status == Status.ACTIVE
+        return was_replaced or any(step.to_status in LIVE_STATUSES for step in self._of_other_side(ending))
 
     def _has_successor(self, row: Memory, ending: Transition) -> bool:
         """Whether a row of its own side took its place, in the same operation or later."""

@@ -28,6 +28,9 @@ def join(source: Owner, into: Owner, now: datetime) -> None:
         playbook.filed_under = playbook.filed_under or source.pk
     for playbook in _place([*ours, *theirs], into):
         loaded = Playbook.objects.get(owner=into, agent=playbook.agent_id, name=playbook.name)
+        additions = Proposal.objects.filter(playbook=playbook, status=ProposalStatus.PENDING, old="")
+        if not playbook.name:
+            additions.update(playbook=loaded, base_number=loaded.version)
         ours_says, theirs_says = text_of(loaded), text_of(playbook)
         new = "\n".join(line for line in theirs_says.split("\n") if line not in ours_says.split("\n")).strip()
         if new:

@@ -1,6 +1,6 @@
 """After a split has moved the rows: takes back what each side's memories did to the other's."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -45,11 +45,15 @@ def untangle(tangle: Entanglement, sides: Sides) -> None:
 
 
 def _part_chains(tangle: Entanglement, sides: Sides) -> None:
-    """A fact that comes back does so in the chain that it had, with its earlier versions."""
+    """A side's versions stay together, unless several of them stand: each then has the chain that it had."""
     returning = {row.pk for row, _ in tangle.returning}
     used = {row.chain for row in tangle.rows.values()}
     for rows in tangle.shared_chains:
-        apart = {(tangle.leaves[row.pk], tangle.former_chain(row)) for row in rows if row.pk in returning}
+        standing = Counter(
+            tangle.leaves[row.pk] for row in rows if row.pk in returning or row.status == Status.ACTIVE
+        )
+        back = (row for row in rows if row.pk in returning and standing[tangle.leaves[row.pk]] > 1)
+        apart = {(tangle.leaves[row.pk], tangle.former_chain(row)) for row in back}
         groups: dict[tuple[bool, UUID | None], list[Memory]] = defaultdict(list)
         for row in rows:
             side, former = tangle.leaves[row.pk], tangle.former_chain(row)
@@ -212,7 +216,11 @@ def restate(change: Change, repeats: Sequence[Repeat]) -> None:
         change.owner.reached_by = repeat.filed_under
         with suppress(Problem), change.savepoint():
             written = write(change, request)
+            writer = {"agent_id": repeat.agent_id, "run_id": repeat.run_id}
             if written.outcome != Outcome.REPEATED:
-                change.amend(written.memory, agent_id=repeat.agent_id, run_id=repeat.run_id)
+                change.amend(written.memory, **writer)
+            else:
+                counted = Repeat.objects.filter(memory=written.memory).latest("pk")
+                Repeat.objects.filter(pk=counted.pk).update(**writer, at=repeat.at)
             Origin.objects.filter(owner=change.owner, memory=said).update(memory=written.memory)
     change.owner.reached_by = None

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 from uuid import UUID
 
+from memadmin.audit.actions import Action
 from memadmin.core import audiences, hashes
 from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Mode, Outcome, SourceClass, Status
 from memadmin.core.errors import Conflict, InstructionFromOutside, Problem, SourceBlocked
@@ -171,7 +172,8 @@ class _Batch:
         row.run = open_run(change, request.run, request.task)
         self._screen(cleaned, row)
         rivals = self._join_chain(row, takes_subject=_takes_subject(change, request))
-        if rivals and change.owner.linked_ids and not (change.actor.is_agent or request.imported):
+        names_an_id = change.actor.is_agent or request.imported or change.action == Action.OWNER_UNTANGLE
+        if rivals and change.owner.linked_ids and not names_an_id:
             # Staff and the portal name no id, so their version belongs where the one before it did.
             earlier = change.get(row.replaces_id) if row.replaces_id else (actives(rivals) or rivals)[0]
             row.filed_under = earlier.filed_under
