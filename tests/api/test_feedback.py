@@ -14,6 +14,7 @@ from memadmin.store.runs import given_to
 from memadmin.transfer.restore import restore_export
 from tests.api.test_mem0 import Mem0
 from tests.fixtures.api import Api
+from tests.fixtures.merging import merge, split
 from tests.fixtures.privacy import as_owner, columns_holding
 
 
@@ -171,6 +172,18 @@ def test_an_export_restores_the_feedback_and_its_culprit(api, reviewer):
     restore_export(system_actor(), partial(io.BytesIO, exported))
     assert (Feedback.objects.get().cause, comments()) == ("memory", ["No bees"])
     assert Suspect.objects.culprits().get().run.has_feedback
+
+
+def test_feedback_stays_with_its_run_through_a_merge_and_a_split(api):
+    facts = {owner: api.stored(f"Likes {owner}", owner=owner)["id"] for owner in ("zd", "cus")}
+    send(api, owner="zd", comment="Before")
+    merge("zd", "cus")
+    send(api, owner="zd", run="r2", comment="After", memories=list(facts.values()))
+    send(api, owner="cus", comment="Again")
+    assert Feedback.objects.filter(owner__external_id="cus").count() == 2
+    split("zd")
+    assert set(Feedback.objects.values_list("owner__external_id", flat=True)) == {"zd"}
+    assert [str(row.memory_id) for row in Suspect.objects.all()] == [facts["zd"]]
 
 
 class TestMem0:

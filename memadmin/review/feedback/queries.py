@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left
 
 from memadmin.core.actors import Actor
@@ -71,10 +71,11 @@ def outcomes_of(actor: Actor, memory: Memory) -> Outcomes:
     actor.require_staff()
     had_it = Q(run__in=_giving(memory).values("run")) | Q(run__in=memory.suspicions.values("run"))
     rows = Feedback.objects.filter(had_it, owner=memory.owner_id).select_related("run")
-    caused = Exists(Suspect.objects.culprits().filter(memory=memory, run=OuterRef("run")))
-    found = list(rows.annotate(caused=caused).order_by(*NEWEST_FIRST))
+    found = list(rows.order_by(*NEWEST_FIRST))
+    blamed = Suspect.objects.culprits().filter(memory=memory).values_list("run", flat=True)
+    caused = set(blamed if found else ())
     bad = sum(row.outcome == RunOutcome.BAD for row in found)
-    return Outcomes(len(found) - bad, bad, [row.run for row in found if row.caused])
+    return Outcomes(len(found) - bad, bad, [row.run for row in found if row.run_id in caused])
 
 
 def _giving(memory: Memory) -> QuerySet[Recall]:
