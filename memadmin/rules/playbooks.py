@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -50,7 +51,7 @@ def playbooks_for(actor: Actor) -> QuerySet[Playbook]:
     return Playbook.objects.select_related("agent", "owner")
 
 
-def written_playbooks(actor: Actor) -> QuerySet[Playbook]:
+def written_playbooks(actor: Actor) -> QuerySet[Any]:
     """Those that have a version, each with the newest one's `text`, open `finding` and `changed_at`."""
     newest = PlaybookVersion.objects.filter(playbook=OuterRef("pk"), number=OuterRef("version"))
     return (

@@ -98,7 +98,9 @@ def attempt(actor, world, method, url, data):
             response = client.post(url, data)
         else:
             accept = {"Accept": "application/json, text/event-stream"}
-            response = client.generic(method, url, json.dumps(data), "application/json", headers=accept)
+            response = client.generic(
+                method, url, json.dumps(data, default=str), "application/json", headers=accept
+            )
         changed = AuditEvent.objects.count() != events
         transaction.set_rollback(True)
     return response, changed
