@@ -16,9 +16,8 @@ def build_report(results: Sequence[Result], answerer: Answerer | None) -> Report
     """Both scores are over the tasks that got both answers."""
     rows = [_row(result) for result in results]
     scored = [row for row in rows if not row["error"]]
-    comparison = compare(
-        *([(row[side]["passed"], 1) for row in scored] for side in ("without_memory", "with_memory"))
-    )
+    aided, alone = ([(row[side]["passed"], 1) for row in scored] for side in _SIDES)
+    comparison = compare(alone, aided)
     return {
         "mode": answerer.kind if answerer else "facts",
         "answered_by": answerer.name if answerer else None,

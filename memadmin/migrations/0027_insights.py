@@ -1,4 +1,5 @@
 from datetime import UTC, timedelta
+from typing import Any
 
 import django.db.models.deletion
 from django.conf import settings
@@ -14,7 +15,7 @@ KINDS = {
 }
 
 
-def count_earlier_edits(apps, schema_editor):
+def count_earlier_edits(apps: Any, schema_editor: Any) -> None:
     """From the audit log. Who wrote a memory is known only while the memory is held."""
     events, steps, edits = (
         apps.get_model("memadmin", name).objects.using(schema_editor.connection.alias)

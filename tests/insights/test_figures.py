@@ -1,6 +1,10 @@
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
+from django.db import connection
 from django.utils import timezone
 
 from memadmin.access.actors import acting_at, system_actor
@@ -10,7 +14,7 @@ from memadmin.core.text.days import week_of
 from memadmin.insights import figures, usage
 from memadmin.insights.figures import get_insights, update_insights
 from memadmin.insights.weeks import ALL_AGENTS
-from memadmin.models import Feedback, Recall
+from memadmin.models import Feedback, OwnerEdit, Recall
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
 from memadmin.privacy.portal.actions import correct_memory, dispute_memory
 from memadmin.store.change import owner_transaction
@@ -111,6 +115,19 @@ def test_customers_edits_count_against_the_agent_that_wrote_the_memory(host):
     erase_owner(system_actor(), "ana")
     assert whole(agent=host).counts == {"corrected": 1}
     assert whole(agent=sales).counts == {"disputed": 1, "deleted": 1}
+
+
+def test_an_upgrade_counts_earlier_edits_from_the_audit_log(host):
+    wrong, unwanted = remember(host, "Lives in Faro").memory, remember(host, "Owns a van").memory
+    correct_memory(as_owner(), wrong.pk, "Lives in Porto")
+    erase_memories(as_owner(), None, [unwanted.pk])
+    OwnerEdit.objects.all().delete()
+    upgrade = import_module("memadmin.migrations.0027_insights")
+    upgrade.count_earlier_edits(apps, SimpleNamespace(connection=connection))
+    assert set(OwnerEdit.objects.values_list("kind", "agent")) == {
+        ("corrected", host.agent_id),
+        ("deleted", None),
+    }
 
 
 def test_the_job_leaves_an_entry_whose_neighbours_may_not_have_committed(used, host):

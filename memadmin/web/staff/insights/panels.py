@@ -53,8 +53,9 @@ def _panel(
 
 def _outcomes(weeks: Weeks) -> Panel:
     def reading(rate: Rate) -> Reading | None:
-        bounds = (100 * rate.low, 100 * rate.high) if rate.is_enough else (None, None)
-        return Reading(100 * rate.share, *bounds, is_thin=not rate.is_enough) if rate.total else None
+        if not rate.is_enough:
+            return Reading(100 * rate.share, is_thin=True) if rate.total else None
+        return Reading(100 * rate.share, 100 * rate.low, 100 * rate.high)
 
     def cell(rate: Rate) -> str:
         return _of(rate.good, rate.total)

@@ -62,7 +62,8 @@ def line_plot(weeks: Sequence[date], series: Mapping[str, Sequence[Reading | Non
     for number, (name, line) in enumerate(series.items()):
         shift = 0.5 + gap * (number - (len(series) - 1) / 2)
         placed = [
-            each and _point(name, (place + shift) / len(weeks), each, top) for place, each in enumerate(line)
+            _point(name, (place + shift) / len(weeks), each, top) if each else None
+            for place, each in enumerate(line)
         ]
         points += filter(None, placed)
         joins += [(first, second) for first, second in pairwise(placed) if first and second]
@@ -104,6 +105,12 @@ def _scale(highest: float, unit: str) -> tuple[int, list[tuple[str, str]]]:
 def _slots(weeks: Sequence[date]) -> list[Slot]:
     width, every = 1 / len(weeks), ceil(len(weeks) / _LABELS)
     return [
-        Slot(week, *map(percent, (place * width, width, (place + 0.5) * width)), place % every == every // 2)
+        Slot(
+            week,
+            percent(place * width),
+            percent(width),
+            percent((place + 0.5) * width),
+            place % every == every // 2,
+        )
         for place, week in enumerate(weeks)
     ]

@@ -1,5 +1,6 @@
 """Saving a run as a task for `memadmin evaluate`, and the list of those tasks."""
 
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -25,11 +26,11 @@ _FIELD_NAMES = {
 }
 
 
-def _box(label: object, help_text: object, *, required: bool = False) -> forms.CharField:
+def _box(label: Any, help_text: Any, *, required: bool = False) -> forms.CharField:
     widget = forms.Textarea({"rows": 3, "dir": "auto"})
     return forms.CharField(
         label=label, help_text=help_text, required=required, max_length=limits.QUERY_CHARS, widget=widget
-    )  # type: ignore[arg-type]
+    )
 
 
 class TaskForm(forms.Form):

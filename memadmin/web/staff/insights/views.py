@@ -22,7 +22,7 @@ from memadmin.web.staff.rules.tables import playbook_name
 
 class Filters(forms.Form):
     agent = forms.ChoiceField(label=_("Agent"), required=False)
-    weeks = forms.TypedChoiceField(label=_("Period"), coerce=int, required=False, empty_value=DEFAULT_WEEKS)
+    weeks = forms.TypedChoiceField(label=_("Period"), coerce=int)
 
     def __init__(self, data: Any, agents: list[str]) -> None:
         super().__init__({"agent": data.get("agent", ""), "weeks": data.get("weeks") or DEFAULT_WEEKS})
