@@ -66,9 +66,6 @@ def test_the_demo_holds_every_story(transactional_db, client):
     insights = get_insights(reviewer)
     assert insights.of(ALL_AGENTS).outcomes.verdict == "better"
     assert {"worse", "better"} <= {comparison.verdict for comparison in insights.changes.values()}
-    insights = get_insights(reviewer)
-    assert insights.of(ALL_AGENTS).outcomes.verdict == "better"
-    assert {"worse", "better"} <= {comparison.verdict for comparison in insights.changes.values()}
     client.force_login(demo.staff["admin"])
     assert "Handed to you" in client.get("/").text
     listed = client.get("/rules/procedures/").text
