@@ -83,6 +83,7 @@ test("every call that takes an agent's key has a method that works", async () =>
   assert.equal((await api.getProposal({ owner, id: proposal.id })).id, proposal.id);
 
   assert.equal((await api.putOwner({ owner, name: "Zoë" })).name, "Zoë");
+  assert.deepEqual((await api.mergeOwners({ owner, into: `${owner}-in` })).ids, [`${owner}-in`, owner]);
   assert.match((await api.createPortalLink({ owner })).url, /^http/);
   await api.eraseMemory({ owner, id: memory.id });
   const exported = JSON.stringify(await api.exportOwner({ owner }));

@@ -79,7 +79,7 @@ def add_key(
     key = ApiKey.objects.create(
         agent=ensure_agent(actor, agent_name),
         # On the row of the id that was named, with which it leaves in a split.
-        owner_id=bound and (bound.reached_by or bound.pk),
+        owner_id=(bound.reached_by or bound.pk) if bound else None,
         also_reaches=[str(pk) for pk in bound.pks] if bound else [],
         digest=secret_digest(secret),
         prefix=secret[:SHOWN_CHARS],

@@ -56,7 +56,7 @@ def written_playbooks(actor: Actor) -> QuerySet[Any]:
     newest = PlaybookVersion.objects.filter(playbook=OuterRef("pk"), number=OuterRef("version"))
     return (
         playbooks_for(actor)
-        .filter(version__gt=0)
+        .filter(version__gt=0, owner__merged_into=None)
         .annotate(
             text=Subquery(newest.values("text")),
             finding=Subquery(newest.exclude(dismissed__contains=F("finding")).values("finding")),
@@ -113,6 +113,8 @@ def add_version(
 ) -> PlaybookVersion:
     """The only way that a rule changes. The caller holds the playbook's lock and records why."""
     actor.require_admin()
+    if playbook.owner and playbook.owner.merged_into_id:
+        raise Conflict("A merge has set this playbook aside, so no agent loads it. Change the one in force.")
     check_size(text)
     playbook.version += 1
     playbook.save(update_fields=["version"])

@@ -89,6 +89,7 @@ def test_facts_from_writing_to_erasure(memadmin):
 def test_the_other_calls(memadmin):
     ana = {"owner": "ana"}
     assert memadmin.put_owner(name="Ana", **ana).name == "Ana"
+    assert memadmin.merge_owners(ana["owner"], into="ana-signed-in").ids == ["ana-signed-in", ana["owner"]]
     assert memadmin.create_portal_link(**ana).url.startswith("http")
     page = memadmin.put_page("/memories/a.md", "é\r\n", source="user", run="r", if_sha256="", **ana).memory
     assert memadmin.list_pages(**ana).items == [page]

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, ForeignKey, UUIDField, Value
+from django.db.models import F, UUIDField, Value
 from django.db.models.functions import Coalesce
 
 from memadmin.models import ApiKey, Owner, Playbook, PortalLink, PortalSession, UpkeepState
@@ -42,7 +42,7 @@ def owner_models() -> list[Any]:
     return [table.model for table in inventory.ABOUT_AN_OWNER]
 
 
-def links_of(model: Any) -> list["ForeignKey[Any, Any]"]:
+def links_of(model: Any) -> list[Any]:
     """Its foreign keys to the owner's other tables."""
     own = owner_models()
     return [field for field in model._meta.concrete_fields if field.related_model in own]
@@ -109,5 +109,5 @@ def cut_links(one: Owner, other: Owner) -> None:
             rows.delete()
 
 
-def _all_links() -> Iterator[tuple[Any, "ForeignKey[Any, Any]"]]:
+def _all_links() -> Iterator[tuple[Any, Any]]:
     return ((model, link) for model in owner_models() for link in links_of(model))
