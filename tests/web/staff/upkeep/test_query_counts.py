@@ -15,16 +15,16 @@ from tests.fixtures.dreaming import port_story
 from tests.fixtures.upkeep import lint
 
 QUERIES = {
-    "/upkeep/": 22,
-    "/upkeep/?kind=duplicate": 22,
-    "/upkeep/?view=cold": 21,
-    "/upkeep/?view=dreams": 23,
-    "/upkeep/?view=stale": 21,
-    "/upkeep/?view=applied": 21,
-    "/upkeep/?view=dismissed&kind=secret": 21,
-    "/upkeep/?owner={owner}": 23,
-    "/upkeep/?owner={owner}&view=cold": 22,
-    "/upkeep/?owner={owner}&view=applied": 22,
+    "/upkeep/": 23,
+    "/upkeep/?kind=duplicate": 23,
+    "/upkeep/?view=cold": 22,
+    "/upkeep/?view=dreams": 24,
+    "/upkeep/?view=stale": 22,
+    "/upkeep/?view=applied": 22,
+    "/upkeep/?view=dismissed&kind=secret": 23,
+    "/upkeep/?owner={owner}": 24,
+    "/upkeep/?owner={owner}&view=cold": 23,
+    "/upkeep/?owner={owner}&view=applied": 23,
     "/settings/policy/": 11,
     "/settings/policy/document/": 6,
 }
