@@ -1,15 +1,16 @@
 """The register: every request that was made in a period, and what became of it."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
-from django.db.models import Count
+from django.db.models import Q
 
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
-from memadmin.models import Erasure, ErasureScope, Stage
+from memadmin.models import Erasure, ErasureNotice, ErasureScope, Stage
 
 MOST_ROWS = 5_000
 
@@ -56,14 +57,17 @@ def get_register(actor: Actor, first: date, last: date, *, with_partial: bool = 
         rows = rows.filter(scope=ErasureScope.OWNER)
     if (count := rows.count()) > MOST_ROWS:
         raise Invalid(f"That period has {count:,} requests, and a register holds {MOST_ROWS:,}. Shorten it.")
-    systems = {"told": Count("notices"), "done": Count("notices__acknowledged_at")}
     # A request for one of a person's other ids stands as the receipt that settled it does.
-    settling = Erasure.objects.filter(pk__in=rows.values("settled_by")).annotate(**systems).in_bulk()
+    settling = Erasure.objects.filter(pk__in=rows.values("settled_by")).in_bulk()
+    notices = ErasureNotice.objects.filter(Q(erasure__in=rows) | Q(erasure__in=list(settling)))
+    told = Counter(notices.values_list("erasure", flat=True))
+    done = Counter(notices.exclude(acknowledged_at=None).values_list("erasure", flat=True))
     now, lines = actor.now(), []
-    for row in rows.annotate(**systems).prefetch_related("owner").order_by("requested_at", "pk"):
+    for row in rows.prefetch_related("owner").order_by("requested_at", "pk"):
         receipt = settling[row.settled_by] if row.settled_by else row
         row.stage, row.completed_at = receipt.stage, receipt.completed_at
         ended_at = row.closed_at if row.stage == Stage.WITHDRAWN else row.completed_at
-        lines.append(Line(row, receipt.told, receipt.done, ended_at, (ended_at or now) > row.due_at))
+        is_late = (ended_at or now) > row.due_at
+        lines.append(Line(row, told[receipt.pk], done[receipt.pk], ended_at, is_late))
     record(actor, Action.REQUEST_REGISTER, first=first.isoformat(), last=last.isoformat(), rows=len(lines))
     return Register(lines, now)
