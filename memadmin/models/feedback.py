@@ -60,6 +60,12 @@ class Feedback(Identified):
     )
     operation = models.UUIDField(null=True, blank=True)
 
+    # The reviewer who has it open. It steers colleagues past it, and blocks no decision.
+    reserved_by = models.ForeignKey(
+        "Staff", models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
+    )
+    reserved_until = models.DateTimeField(null=True, blank=True)
+
     objects = FeedbackQuerySet.as_manager()
 
     class Meta:

@@ -78,6 +78,8 @@ class Recall(Identified, Filed):
     playbook_version_ids = models.TextField(blank=True)
     # The size of a context's text, in UTF-8. Null for other reads.
     prompt_bytes = models.IntegerField(null=True, blank=True)
+    # The lines of MEMORY.md that a context had, such as "1-40 43-200". Empty if it had none, or is older.
+    index_lines = models.TextField(blank=True, default="", db_default="")
 
     class Meta:
         indexes = [models.Index(fields=["owner", "at"], name="recall_owner")]

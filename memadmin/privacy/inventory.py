@@ -140,14 +140,14 @@ ABOUT_AN_OWNER = (
     Table(
         "Recall",
         "recalls",
-        plain="id agent run via at memory_ids given_count playbook_version_ids prompt_bytes",
+        plain="id agent run via at memory_ids given_count playbook_version_ids prompt_bytes index_lines",
     ),
     Table(
         "Feedback",
         "feedback",
         plain="""id run outcome reported flagged at agent run_started_at with_memory playbook_version_ids cause
             decided_at operation""",
-        internal="decided_by",
+        internal="decided_by reserved_by reserved_until",
     ),
     Table(
         "FeedbackComment",
