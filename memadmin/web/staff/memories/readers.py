@@ -34,6 +34,9 @@ class AudienceField(forms.MultipleChoiceField):
         }
         super().__init__(choices=self.choices_with, required=False, **labels | options)
 
+    def to_python(self, value: Any) -> list[str]:
+        return [name for name in super().to_python(value) or () if name]
+
     @staticmethod
     def choices_with(current: Audience = None) -> list[tuple[str, str]]:
         """An audience may name an agent that has no key yet."""
