@@ -4,7 +4,7 @@ import csv
 import json
 import random
 from collections.abc import Iterator
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from memadmin.core.judge import Fact
 
 TRAIN, HELD_OUT = Path(__file__).with_name("train"), Path(__file__).with_name("heldout")
 # Each folder was written apart from the others, so a fit on some can be tested on another.
-AUTHORS = sorted(folder for folder in TRAIN.iterdir() if folder.is_dir())
+AUTHORS = sorted(file.parent for file in TRAIN.glob("*/pairs.tsv"))
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
@@ -21,7 +21,7 @@ class Example(NamedTuple):
     old: Fact
     new: Fact
     author: str
-    source: str  # pair, family or history
+    source: str  # pair, family, history or restated
     number: int
 
     @property
@@ -84,3 +84,17 @@ def family_pairs(folder: Path, chance: random.Random) -> Iterator[Example]:
         for label, *texts in chance.sample(others, min(len(others), 6 if kind == "one" else 24)) + repeats:
             old, new = (Fact(text, chance.choice([*names.split(), ""])) for text in texts)
             yield Example(label, old, new, folder.name, "family", n)
+
+
+def restated_pairs(chance: random.Random) -> Iterator[Example]:
+    """A line has subjects, the wordings of one fact, and facts that look like it. A "!" marks a change."""
+    for file in sorted((TRAIN / "restated").glob("*.txt")):
+        for n, line in enumerate(_lines(file)):
+            names, same, *others = line.split("|")
+            wordings = same.split(" ~ ")
+            found = [("repeat", *two) for two in permutations(wordings, 2)]
+            for old, new in product(wordings, others):
+                found.append(("change" if new.startswith("!") else "compatible", old, new.lstrip("!")))
+            for label, *texts in found:
+                old, new = (Fact(text, chance.choice([*names.split(), ""])) for text in texts)
+                yield Example(label, old, new, file.stem, "restated", n)

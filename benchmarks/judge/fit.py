@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy
 
-from benchmarks.judge import data
+from benchmarks.judge import data, network
 from benchmarks.judge.data import Example
 from benchmarks.judge.vectors import embed, embedded
 from memadmin.core.judge import STARTER, Level, Relation, Verdict, classifier, meaning
@@ -29,6 +29,8 @@ _OPENS_WITH_A_VERB = re.compile(r"(?:Is|Has|Was|Had|Does|Doesn't|[A-Z][a-z]+(?:s
 STEPS = 120
 # A family gives many pairs from few sentences.
 FAMILY_WEIGHT = 0.4
+# A change that is folded is lost, and leaves the outdated fact unmarked too.
+CHANGE_WEIGHT = 2
 # A cue is one word, so it must be seen in several groups, and is held closer to zero than a feature.
 CUE_GROUPS, CUE_SCALE, PENALTY = 3, 0.7, 3.0
 # The share of compatible pairs that may be marked, retired and folded, by a fit that never saw their author's.
@@ -40,7 +42,9 @@ def examples() -> tuple[list[Example], int]:
     chance = random.Random(0)
     written = [e for a in data.AUTHORS for e in (*data.pairs(a), *data.family_pairs(a, chance))]
     refiled = [_named(_refiled(example, chance), chance) for example in written]
-    return [*written, *refiled, *(e for a in data.AUTHORS for e in data.history_pairs(a))], len(written)
+    histories = [e for a in data.AUTHORS for e in data.history_pairs(a)]
+    restated = [_named(example, chance) for example in data.restated_pairs(chance)]
+    return [*written, *refiled, *histories, *restated], len(written)
 
 
 def _refiled(example: Example, chance: random.Random) -> Example:
@@ -116,7 +120,7 @@ def _thresholds(judged: list[Judged], level: Level) -> Thresholds:
         _threshold(scores(judged, Relation.UNSURE, Thresholds(0, 2, 2, 2)), MAY_MARK * compatible, 0.3),
         _threshold(scores(judged, Relation.REPLACES, Thresholds(0, 0, 2, 2)), MAY_RETIRE * compatible, 0.8),
         _threshold(scores(unlooked, Relation.REPEATS, Thresholds(2, 2, 0, 2)), MAY_FOLD * compatible, 0.8),
-        _threshold(scores(judged, Relation.REPEATS, Thresholds(2, 2, 2, 0)), MAY_FOLD * compatible, 0.7),
+        _threshold(scores(judged, Relation.REPEATS, Thresholds(2, 2, 2, 0)), MAY_FOLD * compatible, 0.4),
     )
 
 
@@ -126,29 +130,44 @@ def _cross_fit(
     """The weights from all the rows, and each row's chances by a fit that saw nothing of its author's."""
 
     def fitted_without(author: str | None) -> numpy.ndarray:
-        kept = [n for n in rows if every[n].author != author]
+        # Restatements are nearly all look-alikes, and would teach the regression that few facts change.
+        kept = [n for n in rows if every[n].author != author and every[n].source != "restated"]
         labels = numpy.array([LABELS.index(every[n].label) for n in kept])
         counts = numpy.array([FAMILY_WEIGHT if every[n].source == "family" else 1 for n in kept])
         return regression([rows[n] for n in kept], labels, counts, width)
 
     without = {folder.name: fitted_without(folder.name) for folder in data.AUTHORS}
-    return fitted_without(None), {n: _chances(row, without[every[n].author]) for n, row in rows.items()}
+    return fitted_without(None), {n: _chances(row, without[_fold(every[n])]) for n, row in rows.items()}
 
 
-def _fit_closer(
-    every: list[Example], pairs: list[Pair], first: dict[int, Chances]
-) -> tuple[dict[str, object], dict[int, float]]:
+def _fold(example: Example) -> str:
+    """The restatements are shared out among the authors, a fact's wordings together."""
+    is_shared = example.source == "restated"
+    return data.AUTHORS[example.number % len(data.AUTHORS)].name if is_shared else example.author
+
+
+def _fit_closer(every: list[Example], pairs: list[Pair], first: dict[int, Chances]) -> dict[int, float]:
+    """Writes the network's weights. Gives each close pair's chance by a fit that saw nothing of its author's."""
     close = [n for n in first if meaning.is_worth_a_look(pairs[n], first[n])]
-    # In one call, the model takes them in batches.
-    embed([text for n in close for text in (every[n].old.text, every[n].new.text)])
-    embed([word for n in close for _, word in (*pairs[n].old.written, *pairs[n].new.written)])
-    values = {n: meaning.features(every[n].old, every[n].new, pairs[n], first[n], embed) for n in close}
-    names = list(values[close[0]])
-    rows = {n: dict(enumerate(map(float, [1, *values[n].values()]))) for n in close}
-    final, unseen = _cross_fit(rows, every, len(names) + 1)
-    bias, *weights = final.round(3).tolist()
-    fitted = {"closer bias": bias, "closer features": dict(zip(names, weights, strict=True))}
-    return fitted, {n: chances.repeat for n, chances in unseen.items()}
+    facts = [fact for n in close for fact in (every[n].old, every[n].new)]
+    vectors = meaning.vectors_for(facts, [pairs[n] for n in close], embed)
+    looks = {
+        n: meaning.look(e.old, e.new, pairs[n], classifier.similarity(e.old, e.new) or 0, vectors)
+        for n in close
+        for e in [every[n]]
+    }
+
+    def fitted_without(author: str | None) -> dict[str, numpy.ndarray]:
+        kept = {n: every[n] for n in close if _fold(every[n]) != author}
+        counts = [
+            (CHANGE_WEIGHT if e.label == "change" else 1) * (1 if e.source == "pair" else FAMILY_WEIGHT)
+            for e in kept.values()
+        ]
+        return network.fit([looks[n] for n in kept], [e.label == "repeat" for e in kept.values()], counts)
+
+    numpy.savez_compressed(Path(meaning.__file__).with_name(meaning.WEIGHTS), **fitted_without(None))
+    without = {folder.name: fitted_without(folder.name) for folder in data.AUTHORS}
+    return {n: meaning.chance_of_repeat(looks[n], without[_fold(every[n])]) for n in close}
 
 
 def fit(level: Level, every: list[Example], written: int) -> dict[str, object]:
@@ -157,7 +176,8 @@ def fit(level: Level, every: list[Example], written: int) -> dict[str, object]:
     related = [n for n, pair in enumerate(pairs) if pair.related(cosines[n])]
     features = {n: classifier.inputs(pairs[n], cosines[n]) for n in related}
     words = {n: cues(pairs[n]) for n in related}
-    seen = Counter(cue for cue, _ in {(cue, every[n].group) for n in related for cue in words[n]})
+    learnt = [n for n in related if every[n].source != "restated"]
+    seen = Counter(cue for cue, _ in {(cue, every[n].group) for n in learnt for cue in words[n]})
     names, common = (
         list(features[related[0]]),
         sorted(c for c, groups in seen.items() if groups >= CUE_GROUPS),
@@ -170,16 +190,15 @@ def fit(level: Level, every: list[Example], written: int) -> dict[str, object]:
         for n in related
     }
     final, unseen = _cross_fit(rows, every, len(place))
-    fitted, closer = _fit_closer(every, pairs, unseen) if level is Level.EMBEDDINGS else ({}, {})
+    closer = _fit_closer(every, pairs, unseen) if level is Level.EMBEDDINGS else {}
     judged = [Judged(e, pairs[n], unseen.get(n, Chances(0, 0)), closer.get(n)) for n, e in enumerate(every)]
     # Families are easier than real facts, and the third author's pairs were all chosen to mislead.
     usual = [e for e in judged[:written] if e.example.source == "pair" and e.example.author != "third"]
     thresholds = _thresholds(usual, level)
-    histories = [entry for entry in judged if entry.example.source == "history"]
-    _report(level, judged[:written] + histories, thresholds)
+    others = [entry for entry in judged if entry.example.source in ("history", "restated")]
+    _report(level, judged[:written] + others, thresholds)
     return {
         "thresholds": thresholds,
-        **fitted,
         "bias": final[0].round(3).tolist(),
         "features": {name: final[place[name]].round(3).tolist() for name in names},
         "cues": {cue: (final[place[cue]] * CUE_SCALE).round(2).tolist() for cue in common},
@@ -199,7 +218,7 @@ def _report(level: Level, judged: list[Judged], thresholds: Thresholds) -> None:
             print(level, example.author, example.source, example.label, verdict.relation, scores, texts)
     for (author, source, label), found in sorted(counts.items()):
         shares = "  ".join(f"{relation} {found[relation] / found.total():6.1%}" for relation in Relation)
-        print(f"  {author:<7}{source:<8}{label:<11}{found.total():>5}  {shares}")
+        print(f"  {author:<9}{source:<9}{label:<11}{found.total():>5}  {shares}")
 
 
 def main() -> None:

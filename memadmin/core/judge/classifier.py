@@ -83,18 +83,9 @@ def inputs(pair: Pair, similarity: float | None) -> dict[str, float]:
 
 def chances(values: dict[str, float], cues: dict[str, float], level: Level) -> Chances:
     fitted = weights(level)
-    return _predict(fitted["bias"], (fitted["features"], values), (fitted["cues"], cues))
-
-
-def closer_chances(values: dict[str, float]) -> Chances:
-    fitted = weights(Level.EMBEDDINGS)
-    return _predict(fitted["closer bias"], (fitted["closer features"], values))
-
-
-def _predict(bias: list[float], *parts: tuple[dict[str, list[float]], dict[str, float]]) -> Chances:
-    change, repeat = bias
-    for table, values in parts:
-        for name, value in values.items():
+    change, repeat = fitted["bias"]
+    for table, found in ((fitted["features"], values), (fitted["cues"], cues)):
+        for name, value in found.items():
             if value and name in table:
                 change += table[name][0] * value
                 repeat += table[name][1] * value

@@ -9,7 +9,7 @@ from memadmin.core.judge.facts import Fact
 from memadmin.core.judge.features import cues
 from memadmin.core.judge.meaning import Embed
 from memadmin.core.judge.pairs import Pair
-from memadmin.core.judge.repeats import adds_little, identical, may_repeat
+from memadmin.core.judge.repeats import adds_little, identical, is_beyond_doubt
 from memadmin.core.judge.subjects import STARTER, Subjects
 from memadmin.core.judge.verdicts import Level, Reason, Relation, Verdict
 
@@ -19,6 +19,8 @@ _MARGIN = 0.15
 _EVIDENT = 0.9
 _VAGUE = 0.8
 _MOST_LOOKS = 2
+# What a fold needs of the closer look, where the words speak against it.
+_DESPITE_DOUBT = 0.75
 
 
 def compare(old: Fact, new: Fact, subjects: Subjects = STARTER, embed: Embed | None = None) -> Verdict:
@@ -37,13 +39,16 @@ def _verdicts(new: Fact, olds: Sequence[Fact], subjects: Subjects, embed: Embed 
             continue
         chances = classifier.chances(classifier.inputs(pair, similarity), cues(pair), level)
         verdicts.append(decide(pair, chances, classifier.thresholds(level), level))
-        if level is Level.EMBEDDINGS and meaning.is_worth_a_look(pair, chances):
-            close.append((chances.repeat, n, pair, chances))
-    if embed and not any(verdict.reason is Reason.SAME_WORDS for verdict in verdicts):
-        level = Level.EMBEDDINGS
-        for _, n, pair, first in sorted(close, reverse=True)[:_MOST_LOOKS]:
-            chances = classifier.closer_chances(meaning.features(olds[n], new, pair, first, embed))
-            verdicts[n] = decide(pair, first, classifier.thresholds(level), level, chances.repeat)
+        if embed and similarity is not None and meaning.is_worth_a_look(pair, chances):
+            close.append((n, pair, similarity, chances))
+    if embed and close and not any(verdict.reason is Reason.SAME_WORDS for verdict in verdicts):
+        level, close = Level.EMBEDDINGS, sorted(close, key=lambda entry: -entry[3].repeat)[:_MOST_LOOKS]
+        vectors = meaning.vectors_for([new, *(olds[n] for n, *_ in close)], [c[1] for c in close], embed)
+        for n, pair, similarity, first in close:
+            closer = meaning.chance_of_repeat(
+                meaning.look(olds[n], new, pair, similarity, vectors), meaning.weights()
+            )
+            verdicts[n] = decide(pair, first, classifier.thresholds(level), level, closer)
     return verdicts
 
 
@@ -53,9 +58,9 @@ def decide(
     """`closer` is the chance of a repeat after a closer look, if there was one."""
     if identical(pair):
         return Verdict(Relation.REPEATS, 1.0, Reason.SAME_WORDS, level)
-    if closer is not None and closer >= at_least.fold_closely:
+    if closer is not None and closer >= _needed_closely(pair, at_least):
         return Verdict(Relation.REPEATS, closer, Reason.SAME_MEANING, level)
-    if closer is None and chances.repeat >= at_least.fold and may_repeat(pair) and adds_little(pair):
+    if closer is None and chances.repeat >= at_least.fold and is_beyond_doubt(pair) and adds_little(pair):
         return Verdict(Relation.REPEATS, chances.repeat, Reason.SAME_MEANING, level)
     if pair.single:
         return Verdict(Relation.REPLACES, 1.0, Reason.ONE_VALUE, level)
@@ -78,6 +83,10 @@ def decide(
     likely = is_evident or (score >= at_least.replace and reason is not Reason.MAYBE_SAME and not is_vague)
     sure = likely and may_replace(pair) and not (may_nest(pair) and "address" in pair.topics[0])
     return Verdict(Relation.REPLACES if sure else Relation.UNSURE, score, reason, level)
+
+
+def _needed_closely(pair: Pair, at_least: Thresholds) -> float:
+    return max(at_least.fold_closely, 0 if is_beyond_doubt(pair) else _DESPITE_DOUBT)
 
 
 def _why_compatible(pair: Pair) -> Reason:

@@ -38,6 +38,7 @@ def _lines(lines: tuple[str, ...]) -> Phrases[tuple[int, str]]:
 _FILLER = frozenset(map(fold, lexicon.FILLER.split()))
 _SIGNS = Phrases(
     (
+        (lexicon.IDIOMS, "idiom"),
         (lexicon.ENDINGS, "ending"),
         (lexicon.NEGATIONS, "negation"),
         (lexicon.ADDITIONS, "addition"),
@@ -55,7 +56,7 @@ _SIGNS = Phrases(
 _ATTITUDES = Phrases(((lexicon.REFUSALS, "refusal"), (lexicon.PLANS, "plan")))
 _STANCES = Phrases((words, name) for name, words in lexicon.STANCES.items())
 _SYNONYMS = Phrases(_named(lexicon.SYNONYMS))
-_PEOPLE = Phrases(_named(lexicon.PEOPLE))
+_PEOPLE = Phrases([(lexicon.IDIOMS, ""), *_named(lexicon.PEOPLE)])
 _QUALIFIERS, _OPTIONS = _lines(lexicon.QUALIFIERS), _lines(lexicon.OPTIONS)
 _DATES = Phrases(_named(lexicon.DATES), stemmed=False)
 _BOUNDS = Phrases(_named(lexicon.BOUNDS), stemmed=False)
@@ -73,9 +74,13 @@ _COMMON = frozenset(
     )
 )
 _REGIONS = Phrases(((names, size) for size, names in enumerate(lexicon.REGIONS)), stemmed=False)
+_ACRONYMS = frozenset(lexicon.ACRONYMS.split())
 _HAPPENED = frozenset(lexicon.HAPPENED.split())
 _AMOUNT = re.compile(r"(?:[1-9]\d{0,11}|0)(?:\.\d{1,2})?")
 _THE_USER = re.compile("^(?:ユーザー|お客様|用户|客户|사용자)")
+_ISO_DATE = re.compile(r"(?<![\w-])((?:19|20)\d\d)-(0[1-9]|1[0-2])-([0-3]\d)(?![\w-])")
+_MONTHS = [group.split()[0].title() for group in lexicon.DATES.split("|")[:12]]
+_DETERMINERS = frozenset(lexicon.DETERMINERS.split())
 _FREE_OF = re.compile(r"\b(\w+)-free\b")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _AFTER_A_NUMBER = frozenset(("st", "nd", "rd", "th", "times", "x"))
@@ -113,18 +118,23 @@ class Reading:
     dates: frozenset[str]
     bounds: frozenset[str]
     names: frozenset[str]
+    # Those of them that may be German nouns.
+    nouns: frozenset[str]
     # Each name's stem and spelling, since William and Williams share a stem.
     spellings: frozenset[tuple[str, str]]
     # What the sentence is about, where it opens with that: "Marta" in "Marta is the CFO".
     head: frozenset[str]
     # A capital shows nothing at the start of a sentence, so a lone word there may be a name.
     opens_with_name: bool
+    # Its first word, if what follows may be a verb or its adverb.
+    actor: str
     # The codes in "order 1001" and "ticket A-7".
     codes: frozenset[str]
     people: frozenset[str]
     # Those of them that the sentence opens with, and so is about.
     speaks_of: frozenset[str]
     qualifiers: frozenset[tuple[int, str]]
+    subject_qualifiers: frozenset[tuple[int, str]]
     options: frozenset[tuple[int, str]]
     option_words: frozenset[str]
     topics: frozenset[str]
@@ -133,6 +143,8 @@ class Reading:
     markers: frozenset[str]
     stances: frozenset[str]
     negative: bool
+    # As in "doesn't dislike olives" and "hasn't quit".
+    denies_a_denial: bool
     # What it turns down or leaves behind: "spaces" in "tabs over spaces".
     rejected: frozenset[str]
     subject: frozenset[str]
@@ -140,10 +152,15 @@ class Reading:
 
 @lru_cache(maxsize=2048)
 def read(text: str, subject: str) -> Reading:
-    written = written_words(_THE_USER.sub("", text[:LONGEST]))
+    written = written_words(_ISO_DATE.sub(_spelt_out, _THE_USER.sub("", text[:LONGEST])))
     folded, stemmed = tuple(map(fold, written)), tuple(map(stem, written))
     title = subject_words(subject)
-    signs = [*_SIGNS.spans(folded), *_ATTITUDES.spans(stemmed)]
+    signs = [
+        (start, stop, sign)
+        for start, stop, sign in (*_SIGNS.spans(folded), *_ATTITUDES.spans(stemmed))
+        # "Too" adds something only at the end.
+        if sign != "idiom" and (folded[start] != "too" or stop == len(folded))
+    ]
     # "Gluten-free" denies gluten, as "no gluten" does.
     free_of = {stem(word) for word in _FREE_OF.findall(text[:LONGEST])}
     if free_of:
@@ -156,6 +173,7 @@ def read(text: str, subject: str) -> Reading:
     words = list(stemmed)
     for start, stop, name in (*_SYNONYMS.spans(stemmed), *dates):
         words[start:stop] = [name] + [""] * (stop - start - 1)
+        numbers.pop(start, None)  # "k8s" is no number.
     for at, number in numbers.items():
         words[at] = number
     idle = {
@@ -209,6 +227,7 @@ def read(text: str, subject: str) -> Reading:
         names=frozenset(
             word for at, word in meant.items() if at not in numbers and _is_name(written[at], at)
         ),
+        nouns=frozenset(word for at, word in meant.items() if at and folded[at - 1] in _DETERMINERS),
         spellings=frozenset(
             (w, folded[at])
             for at, w in meant.items()
@@ -216,10 +235,12 @@ def read(text: str, subject: str) -> Reading:
         ),
         head=head,
         opens_with_name=len(head) == 1 and 0 in meant and meant[0] not in _COMMON,
+        actor=meant.get(0, "") if any(map(_may_be_a_verb, folded[1:2])) else "",
         codes=frozenset(_codes(stemmed)),
-        people=_PEOPLE.found(stemmed) | _PEOPLE.found(title),
-        speaks_of=_PEOPLE.found(_opening(folded, stemmed)),
+        people=(_PEOPLE.found(stemmed) | _PEOPLE.found(title)) - {""},
+        speaks_of=_PEOPLE.found(_opening(folded, stemmed)) - {""},
         qualifiers=_QUALIFIERS.found(stemmed) | _QUALIFIERS.found(title),
+        subject_qualifiers=_QUALIFIERS.found(title),
         options=frozenset(option for at, _, option in options if at in meant),
         option_words=frozenset(words[at] for start, stop, _ in options for at in range(start, stop)),
         topics=topics,
@@ -227,6 +248,11 @@ def read(text: str, subject: str) -> Reading:
         markers=frozenset(words[at] for start, stop, _ in signs for at in range(start, stop)),
         stances=frozenset(name for _, _, name in stances),
         negative=bool(denials),
+        denies_a_denial=any(
+            sign in ("refusal", "ending")
+            and any(0 < start - at <= 2 for at, _, s in signs if s == "negation")
+            for start, _, sign in signs
+        ),
         rejected=frozenset(word for turn in turns for word in _phrase_at(turn, folded, meant)) | free_of,
         subject=_subject_content(title),
     )
@@ -236,6 +262,11 @@ def clear_caches() -> None:
     """They hold the texts, subjects and words of the facts that this process judged last."""
     for cached in (read, subject_words, stem):
         cached.cache_clear()
+
+
+def _spelt_out(date: re.Match[str]) -> str:
+    year, month, day = map(int, date.groups())
+    return f"{day} {_MONTHS[month - 1]} {year}"
 
 
 def _is_filler(word: str, written: str, at: int) -> bool:
@@ -252,7 +283,7 @@ def _is_bare(folded: tuple[str, ...]) -> bool:
 
 
 def _is_imperative(folded: tuple[str, ...]) -> bool:
-    inflected = any(word.endswith(("s", "ed", "ing")) for word in folded[:1])
+    inflected = any(word.endswith(("s", "ed", "ing")) for word in folded[:1] if word != "always")
     return len(folded) > 2 and not inflected and (_COPULAS | _PRONOUNS).isdisjoint(folded[:4])
 
 
@@ -260,12 +291,16 @@ def _is_past(word: str) -> bool:
     return word in _HAPPENED or (len(word) > 4 and word.endswith("ed") and not word.endswith("eed"))
 
 
+def _may_be_a_verb(word: str) -> bool:
+    return word in _COPULAS or word in _HAPPENED or word.endswith(("s", "ed", "ly"))
+
+
 def _is_hiragana(word: str) -> bool:
     return "\u3041" <= word[:1] <= "\u3096"
 
 
 def _is_name(written: str, at: int) -> bool:
-    if is_unspaced(written):
+    if is_unspaced(written) or written.lower() in _ACRONYMS:
         return False
     return not written.isalpha() or not (written if at else written[1:] + "a").islower()
 

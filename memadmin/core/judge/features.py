@@ -4,7 +4,7 @@ from math import log1p
 
 from memadmin.core.judge.changes import ends_another, evident, plain_change
 from memadmin.core.judge.pairs import LIGHT, ONE_VALUE, Pair, differences
-from memadmin.core.judge.repeats import adds_little, may_repeat, swapped
+from memadmin.core.judge.repeats import adds_little, is_beyond_doubt, swapped
 
 
 def features(pair: Pair) -> dict[str, float]:
@@ -14,7 +14,7 @@ def features(pair: Pair) -> dict[str, float]:
     overlap = _share(a.content, b.content)
     wide = _share(a.content | a.subject, b.content | b.subject)
     related = max(wide, 0.5 * pair.same_question, 0.3 * bool(topics), 0.3 * pair.same_subject)
-    may_fold = may_repeat(pair)
+    may_fold = is_beyond_doubt(pair)
     liking = [bool(r.stances & {"like", "prefer", "want"} or "refusal" in r.signs) for r in (a, b)]
     return {
         "overlap": overlap,

@@ -19,7 +19,11 @@ aux en à il elle se sa ses leur je j qu que qui par été être cliente utilisa
 está están y con para por del al su sus lo ha han como tiene usuario usuaria mi gli uno è sono di da della
 dei delle nel nella alla e che si suo sua ed utente o os um uma é são tem com em na ao dos seu foi het een
 ze hebben zijn heeft van voor met op te bij naar aan hij zij klant wordt haar 的 了 是 在 有 和 我 他 她 们
-很 户"""
+很 户 nutzerin benutzer benutzerin patientin dass utilisatrice patiente paciente paziente usuário usuária
+gebruiker gebruikster пользователь пользователя пользователю клиент в на у prospect guest mention mentions indicated
+noted"""
+# Capitals that name a kind of thing, and no one thing.
+ACRONYMS = "crm erp ui ide api ci os hq id tv pc db gp fy po url cli orm"
 
 # They frame a statement without adding to it: "follows a vegan diet" says no more than "is vegan".
 LIGHT = """take follow own hold keep make report company team people work suffer diagnose experience history
@@ -51,7 +55,8 @@ CHANGES = """now nowadays these_days switched changed moved migrated replaced up
 renamed relocated transferred became become turned promoted rescheduled postponed pushed delayed extended
 increased raised reduced lowered cut decreased bumped swapped traded converted instead new again back
 from_now going_forward down_to up_to rebranded took_over taken_over brought_forward slipped grown grew
-shrunk revised corrected actually correction as_of recently finally no_more reverted went_over doubled
+shrunk revised corrected clarified resumed regained actually correction as_of recently finally no_more reverted
+went_over doubled
 halved rewritten rewrote ported jetzt nun inzwischen mittlerweile gewechselt umgestellt umgezogen gezogen
 geändert verschoben erhöht neue neuer neu wieder maintenant désormais dorénavant changé passé passée
 déménagé reporté reportée nouveau nouvelle migré ahora cambió cambiado mudó pasó pasado nuevo nueva ya ora
@@ -76,19 +81,25 @@ awaiting scheduled trying_to saving_for"""
 PASSING = """temporarily for_now this_week this_weekend this_month today tonight until while staying
 visiting sometimes occasionally if when unless vorübergehend temporairement temporalmente"""
 CONJUNCTIONS = "and but plus und aber et mais y pero ed maar 和"
+# They hold a word from another list, and do not mean it.
+IDIOMS = "left_with be_left dropped_off drop_off mother_tongue a_parent"
+# In German, a word with a capital after one of these is most likely a common noun.
+DETERMINERS = """der die das den dem des ein eine einen einem einer eines kein keine keinen sein seine seinen seinem
+seiner ihr ihre ihren ihrem ihrer zum zur vom"""
 # What follows one of these is what the fact turns down.
 COMPARISONS = "over than instead_of statt anstatt plutôt en_vez piuttosto"
 
 # Stances that are not the same: to want a dog is not to have one, or to like dogs.
 STANCES = {
-    "like": "like love enjoy fond fan adore keen is_into mag liebt aime gusta encanta piace ama gosta adora houdt "
-    "好き 喜欢 爱",
-    "prefer": "prefer preference would_sooner favor favour would_rather bevorzugt "
+    "like": "like love enjoy fond fan adore keen is_into mag liebt gusta encanta piace ama gosta adora houdt "
+    # Alone, "aime" would match "aims".
+    "aime_le aime_la aime_les aime_l aime_bien aime_beaucoup 好き 喜欢 爱",
+    "prefer": "prefer preference would_sooner favor favour would_rather goes_by bevorzugt "
     "lieber préfère prefiere preferisce prefere "
     "liever voorkeur 偏好 好む",
     "want": "want should wish would_like asked_for asks_for request desire expects möchte wünscht veut souhaite quiere "
     "vuole quer wil 希望 想",
-    "need": "need require must must-have has_to essential braucht benötigt besoin necesita serve precisa nodig "
+    "need": "need require must must-have has_to essential braucht benötigt besoin necesita gli_serve precisa nodig "
     "必要 需要",
     "use": "use uses runs_on nutzt benutzt verwendet utilise usa utiliza gebruikt 使 用",
 }
@@ -177,6 +188,18 @@ OPTIONS = (
     "salesforce | hubspot | pipedrive | dynamics | zoho",
     "jira | linear | asana | trello",
     "bike bicycle cycles | bus | train | tram | drives car | walks",
+)
+
+# To an embedding model, opposites look as alike as synonyms do. A "/" parts the two sides.
+OPPOSITES = """positive / negative | upper top / lower bottom | fast quick quickly / slow slowly | strong / weak
+| good great healthy better best / bad poor low worse worst | big / small | early / late | hot warm / cold cool
+| cheap / expensive | easy / hard | quiet / noisy | public / private | inside indoor indoors / outside outdoor outdoors
+| front / back rear | more most / less least | gain increase rise grow / lose decrease fall shrink | buy / sell rent
+| win / lose | start / end | import / export | send give / receive | lend / borrow | read / write | teach / learn
+| manual / automatic | optional / mandatory | north / south | east / west | male / female | dry / wet oily"""
+# Two words that differ only in these are opposites too. "-" stands for no prefix.
+OPPOSITE_PREFIXES = (
+    "-/un -/in -/im -/non -/dis -/de -/des -/a -/nie under/over hypo/hyper pre/post intro/extro in/ex"
 )
 
 SYNONYMS = """sms text_message texts texting text | email e-mail emails | phone telephone | mobile cell
@@ -269,7 +292,7 @@ BOUNDS = (
 )
 
 UNITS = """mg g kg lb oz ml litre km mile metre cm foot inch seconds minute hour day week month quarter year
-mb gb tb"""
+mb gb tb usd eur gbp yen franc rupee peso"""
 DIRECTIONS = (
     "to from for by with in on at into about and or all some any always usually can will could should"
 )

@@ -27,6 +27,8 @@ def relation(old, new, vector=None, subjects=STARTER):
         ("Allergic to sesame", "health|The customer has a sesame allergy"),
         ("Has three kids", "family|Has 3 children"),
         ("Budget is $15,000", "budget|Has a budget of $15k"),
+        ("Renews on 2027-04-01", "Renews on April 1, 2027"),
+        ("Runs on Kubernetes", "The user runs on k8s"),
         ("Doesn't eat beef", "diet|User does not eat beef"),
     ],
 )
@@ -67,7 +69,6 @@ def test_a_paraphrase_repeats(old, new):
         ("Ana reports to Ben", "Ben reports to Ana"),
         ("Ana is grateful for Ben's support", "Ben appreciates the support and is grateful to Ana"),
         ("Flies to Oslo", "Flies from Oslo"),
-        ("Is from Porto", "Lives in Porto"),
         ("Wants a dog", "Has a dog"),
         ("Wants a dog", "Likes dogs"),
         ("Was a smoker", "Is a smoker"),
@@ -78,9 +79,18 @@ def test_a_paraphrase_repeats(old, new):
         ("Allergic to peanuts", "Has a walnut allergy"),
         ("Is allergic to cats", "Loves cats"),
         ("Likes Thai food", "Is fond of Italian cuisine"),
-        ("Likes horror films", "Is a fan of comedy movies"),
-        ("Sleeps 8 hours", "Works 8 hours a day"),
-        ("Uses Salesforce", "Their Salesforce data is a mess"),
+        ("Dislikes olives", "Doesn't dislike olives"),
+        ("Quit smoking", "Hasn't quit smoking"),
+        ("Has an underactive thyroid", "The thyroid is overactive"),
+        ("Has lower back pain", "Her upper back hurts"),
+        ("The hooks are synchronous", "Uses asynchronous hooks"),
+        ("Renews on 2027-04-01", "Renews on 4 January 2027"),
+        ("Fährt einen Golf", "Der Kunde fährt einen Polo"),
+        ("Tim advised Ana to keep training", "Ana agrees to keep training"),
+        ("allergies|Has an allergy to amoxicillin", "allergies|Is taking amoxicillin"),
+        ("Prefers rebasing over merging", "Prefers merge commits to rebasing"),
+        ("Invoiced in dollars", "Invoices are issued in euros"),
+        ("Ana finds peace and comfort in her garden", "Ana protects her garden and waters it with care"),
         ("Is renovating the kitchen", "The kitchen renovation is done"),
         ("Blood pressure is controlled", "Has uncontrolled blood pressure"),
         ("Speaks English", "Speaks only English"),
@@ -196,8 +206,11 @@ def test_only_the_two_likeliest_repeats_are_embedded_again():
     new = fact("Has an allergy to sesame", ALIKE)
     judge(new, [fact("Lives in Porto", ALIKE), fact("Allergic to kiwi", ALIKE)], embed=embed)
     assert asked == []
-    judge(new, [fact("Allergic to sesame", ALIKE)] * 5, embed=embed)
-    assert asked.count(new.text) == 2
+    known = [fact(f"health|{who} allergic to sesame", ALIKE) for who in ("Is", "He is", "She is", "User is")]
+    judge(new, known, embed=embed)
+    assert sum(old.text in asked for old in known) == 2
+    # Without a subject, the stored vector is the text's own.
+    assert new.text not in asked
 
 
 def test_vectors_count_only_when_both_facts_have_one_of_the_fitted_size():
