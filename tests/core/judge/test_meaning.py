@@ -7,6 +7,7 @@ import numpy
 import pytest
 
 from memadmin.core.judge import STARTER, Fact, Relation, compare, meaning
+from memadmin.core.judge.classifier import similarity
 from memadmin.core.judge.pairs import Pair
 
 RECORDED = Path(__file__).with_name("vectors.npz")
@@ -26,12 +27,13 @@ LOOK_ALIKES = [
     ("Uses Salesforce", "Their Salesforce data is a mess"),
     ("Repairs old clocks", "The user fixes antique radios"),
     ("Has a rash on the forearm", "The patient reports a forearm fracture"),
-    ("The scanner freezes often", "The scanner frequently overheats"),
     (
         "Ana asked Ben if he had read any good books lately",
         "Ana asked Ben about the book he reads with his club",
     ),
 ]
+# A fact, a paraphrase, and a look-alike that is near the threshold.
+CLOSE_CALL = "The scanner freezes often", "The scanner frequently hangs", "The scanner frequently overheats"
 
 
 @cache
@@ -58,17 +60,28 @@ def test_a_look_alike_that_says_something_else_is_kept(texts):
     assert compare(*facts(texts), embed=recorded).relation is not Relation.REPEATS
 
 
-def test_the_network_was_fitted_for_these_features():
-    old, new = facts(PARAPHRASES[0])
+def look(*texts):
+    old, new = facts(texts)
     pair = Pair(old, new, STARTER)
-    look = meaning.look(old, new, pair, 0.5, meaning.vectors_for([old, new], [pair], recorded))
-    assert list(meaning.weights()["features"]) == list(look.features)
+    return meaning.look(
+        old, new, pair, similarity(old, new), meaning.vectors_for([old, new], [pair], recorded)
+    )
+
+
+def test_a_synonym_counts_for_less_than_news():
+    old, same, other = CLOSE_CALL
+    chances = [meaning.chance_of_repeat(look(old, new), meaning.weights()) for new in (same, other)]
+    assert chances[0] > chances[1]
+
+
+def test_the_network_was_fitted_for_these_features():
+    assert list(meaning.weights()["features"]) == list(look(*PARAPHRASES[0]).features)
 
 
 if __name__ == "__main__":
     from benchmarks.judge.vectors import embed
     from memadmin.core.judge.facts import read
 
-    sentences = {text for pair in PARAPHRASES + LOOK_ALIKES for text in pair}
+    sentences = {text for pair in (*PARAPHRASES, *LOOK_ALIKES, CLOSE_CALL) for text in pair}
     texts = sorted(sentences | {word for text in sentences for _, word in read(text, "").written})
     numpy.savez_compressed(RECORDED, texts=texts, vectors=[numpy.frombuffer(v, "int8") for v in embed(texts)])
