@@ -67,6 +67,7 @@ test("every call that takes an agent's key has a method that works", async () =>
   assert.match((await api.runMemoryTool({ ...user, run, input: { command: "view", path } })).content, /pnpm/);
   assert.ok((await api.listRevisions({ ...user, folder: "a" })).revisions[path]);
   assert.equal((await api.syncFile({ ...user, folder: "a", path })).text, "Uses pnpm");
+  assert.equal((await api.acknowledgeErasures({ folder: "a", erasures: [] })).acknowledged, 0);
 
   const { id } = await api.addConversation({ owner, run, messages: [{ role: "user", content: "Hello" }] });
   assert.equal((await api.getConversation({ owner, id })).messages, 1);

@@ -50,7 +50,8 @@ def tally(context: template.Context, counts: Mapping[str, int]) -> Sequence[tupl
 @register.simple_tag(takes_context=True)
 def system_states(context: template.Context, receipt: Erasure) -> list[tuple[str, SafeString, object]]:
     """A name, a state and a detail for each. Anyone can open a receipt, so only staff are told who and why."""
-    actor, lines = getattr(context["request"], "actor", None), []
+    actor = getattr(context["request"], "actor", None)
+    lines: list[tuple[str, SafeString, object]] = []
     for notice in notices_of(receipt):
         if actor is None:
             lines.append((notice.system.name, *labels.system_state(notice)))

@@ -5,7 +5,8 @@ from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from memadmin.core import audiences, paths
 from memadmin.core.enums import Kind, Mode, Status
@@ -18,7 +19,7 @@ from memadmin.store.derived import TEXT_DERIVED_FIELDS, derive_from_text
 
 # The judge reads this many of the smaller owner's facts, newest first. Upkeep finds the conflicts of the rest.
 JUDGED_FACTS = 300
-_BY_MERGE = {"judge_reason": Reason.MERGED, "judge_level": Level.WORDS}
+_BY_MERGE: dict[str, Any] = {"judge_reason": Reason.MERGED, "judge_level": Level.WORDS}
 
 
 class Pair(NamedTuple):
@@ -107,7 +108,7 @@ def settle(change: Change, clashes: Clashes) -> None:
         move_page(change, row, clashes.folder + page.path.removeprefix(paths.ROOT))
         change.step(row, **({"outdated_by_id": holder.pk, **_BY_MERGE} if _may_mark(page, holder) else {}))
     for older, newer in clashes.facts:
-        beside = {"mode": Mode.ADD} if older.slot and older.slot == newer.slot else {}
+        beside: dict[str, Any] = {"mode": Mode.ADD} if older.slot and older.slot == newer.slot else {}
         change.step(change.get(older.pk), outdated_by_id=newer.pk, **beside, **_BY_MERGE)
     for older, _ in clashes.beside:
         change.step(change.get(older.pk), mode=Mode.ADD)
@@ -153,9 +154,10 @@ def _standing(row: Memory) -> tuple[object, ...]:
     return row.pinned, not row.accepted_by, row.person_backed, *lasts, row.last_observed_at, row.pk
 
 
-def _pages_in_the_way(theirs: MemoryQuerySet, ours: MemoryQuerySet, folded: set[object]) -> Iterator[Pair]:
+def _pages_in_the_way(theirs: MemoryQuerySet, ours: MemoryQuerySet, folded: set[UUID]) -> Iterator[Pair]:
     """At the same path, or where the other has a folder, or beneath one of the other's pages."""
-    files, folders = {}, {}
+    files: dict[str, UUID] = {}
+    folders: dict[str, UUID] = {}
     for pk, path in ours.exclude(path="").values_list("pk", "path"):
         if pk not in folded:
             files[path] = pk

@@ -26,7 +26,7 @@ from memadmin.store.supersede import confirmation_fields
 from memadmin.store.write.pipeline import Write, write
 
 _LINKS = ("supersedes_id", "replaces_id", "outdated_by_id")
-_NO_VERDICT = {"judge_reason": "", "judge_level": ""}
+_NO_VERDICT: dict[str, Any] = {"judge_reason": "", "judge_level": ""}
 # A side's change, by whether it is the side that leaves.
 Sides = Mapping[bool, Change]
 
