@@ -1,6 +1,7 @@
 """Posts a summary of the waiting work to an incoming webhook of Slack, or of a tool that takes its format."""
 
 import html
+import json
 from datetime import UTC, datetime, time, timedelta
 
 import httpx
@@ -14,9 +15,8 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, Unavailable
 from memadmin.models import AuditEvent
 from memadmin.operations.digest import DigestItem, waiting_work
+from memadmin.operations.posting import post_json
 from memadmin.review.overview.target import get_target, pace_against
-
-_TIMEOUT_SECONDS = 15
 
 
 def post_summary_if_due(actor: Actor) -> bool:
@@ -41,8 +41,8 @@ def post_summary(actor: Actor, items: list[DigestItem]) -> None:
     }
     # The address is a secret and the errors of httpx may quote it, so only their kind is reported.
     try:
-        with httpx.stream("POST", settings.SLACK_URL, json=message, timeout=_TIMEOUT_SECONDS) as response:
-            failure = "" if response.is_success else f"HTTP {response.status_code}"
+        status = post_json(settings.SLACK_URL, json.dumps(message).encode())
+        failure = "" if httpx.codes.is_success(status) else f"HTTP {status}"
     except httpx.HTTPError as error:
         failure = type(error).__name__
     if failure:

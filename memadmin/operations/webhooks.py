@@ -4,7 +4,8 @@ import base64
 import hmac
 import json
 import logging
-from dataclasses import dataclass
+import time
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import datetime, timedelta
 
 import httpx
@@ -18,6 +19,7 @@ from memadmin.audit.log import record
 from memadmin.audit.queries import timestamp
 from memadmin.core.actors import Actor
 from memadmin.models import AuditEvent, ErasureNotice, ErasureScope, Owner, System, WebhookDelivery
+from memadmin.operations.posting import post_json
 from memadmin.privacy.systems.acknowledgements import token_for
 from memadmin.privacy.systems.ids import read_ids
 from memadmin.privacy.systems.registry import signing_key
@@ -26,72 +28,79 @@ logger = logging.getLogger(__name__)
 
 # The wait after each failed attempt: about three days in all.
 RETRY_SECONDS = (5, 60, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 14 * 3600, 20 * 3600, 24 * 3600)
-_TIMEOUT_SECONDS = 15
-_BATCH = 500
-
-
-@dataclass(frozen=True)
-class _Endpoint:
-    url: str
-    keys: list[bytes]
-    # None for the operator's endpoint, which gets audit events.
-    system: System | None = None
+# After this long a run starts no more messages, so that the job is seen to end.
+_RUN_SECONDS = 60
+# How often a run that waits for a slow receiver looks for messages to the others.
+_POLL_SECONDS = 2
+_RECEIVERS_AT_ONCE = 32
+# The receiver is down or overloaded, and its other messages would fare no better in this run.
+_DOWN = (None, 429, 502, 503, 504)
 
 
 def deliver_due(actor: Actor) -> int:
-    """At least once, and not always in order. Returns how many were accepted."""
+    """At least once, and not always in order. Returns how many were accepted.
+
+    Each receiver gets one message at a time, and none waits for another. Only this thread uses the database.
+    """
     actor.require_admin()
-    due = WebhookDelivery.objects.filter(due_at__lte=actor.now()).order_by("due_at", "pk")
-    systems = System.objects.filter(pk__in=due.exclude(notice=None).values("notice__system")).exclude(url="")
-    endpoints = [_Endpoint(system.url, [signing_key(system)], system) for system in systems]
-    if settings.WEBHOOK_URL:
-        endpoints.insert(0, _Endpoint(settings.WEBHOOK_URL, settings.WEBHOOK_SIGNING_KEYS))
-    return sum(
-        _deliver(actor, endpoint, list(due.filter(notice__system=endpoint.system)[:_BATCH]))
-        for endpoint in endpoints
-    )
+    accepted, ends_at = 0, time.monotonic() + _RUN_SECONDS
+    # A receiver is a registered system, or None for the operator's endpoint.
+    sending: dict[Future[int | None], tuple[System | None, WebhookDelivery]] = {}
+    down: set[System | None] = set()
+    with ThreadPoolExecutor(_RECEIVERS_AT_ONCE) as pool:
+        while True:
+            busy = {system for system, _delivery in sending.values()}
+            for system in _receivers() if time.monotonic() < ends_at else ():
+                if system not in busy | down and (message := _next_message(system, actor.now())):
+                    delivery, body = message
+                    sending[pool.submit(_post, system, delivery, body, actor.now())] = system, delivery
+            if not sending:
+                return accepted
+            for answer in wait(sending, _POLL_SECONDS, FIRST_COMPLETED).done:
+                (system, delivery), status = sending.pop(answer), answer.result()
+                if status is not None and httpx.codes.is_success(status):
+                    _mark_delivered(delivery, actor.now())
+                    accepted += 1
+                else:
+                    _schedule_retry(actor, delivery, status)
+                if status in _DOWN:
+                    down.add(system)
 
 
-def _deliver(actor: Actor, endpoint: _Endpoint, deliveries: list[WebhookDelivery]) -> int:
-    if not deliveries:
-        return 0
-    accepted = 0
-    # Redirects are not followed: only the operator or an admin says where messages go.
-    with httpx.Client(timeout=_TIMEOUT_SECONDS, follow_redirects=False) as client:
-        for delivery in deliveries:
-            body = _notice_body(delivery, actor.now()) if endpoint.system else _event_body(delivery)
-            status = _post(client, endpoint, delivery, body, actor.now()) if body else httpx.codes.GONE
-            if status is not None and 200 <= status < 300:
-                if endpoint.system:
-                    ErasureNotice.objects.filter(pk=delivery.notice_id).update(delivered_at=actor.now())
-                delivery.delete()
-                accepted += 1
-                continue
-            _schedule_retry(actor, delivery, status)
-            if status in (None, 429, 502, 503, 504):
-                break  # The endpoint is down or overloaded, and the rest would fare no better.
-    return accepted
+def _receivers() -> list[System | None]:
+    """Read before each message, so that nothing goes to an address that an admin has since taken away."""
+    return [*([None] if settings.WEBHOOK_URL else []), *System.objects.exclude(url="")]
 
 
-def _post(
-    client: httpx.Client, endpoint: _Endpoint, delivery: WebhookDelivery, body: bytes, now: datetime
-) -> int | None:
+def _next_message(system: System | None, now: datetime) -> tuple[WebhookDelivery, bytes] | None:
+    due = WebhookDelivery.objects.filter(notice__system=system, due_at__lte=now).order_by("due_at", "pk")
+    while delivery := due.first():
+        if body := _notice_body(delivery, now) if system else _event_body(delivery):
+            return delivery, body
+        delivery.delete()  # Its event or its ids are no longer kept.
+    return None
+
+
+def _post(system: System | None, delivery: WebhookDelivery, body: bytes, now: datetime) -> int | None:
+    keys = [signing_key(system)] if system else settings.WEBHOOK_SIGNING_KEYS
     message_id, sent_at = f"msg_{delivery.pk.hex}", int(now.timestamp())
     signed = f"{message_id}.{sent_at}.".encode() + body
-    signatures = [base64.b64encode(hmac.digest(key, signed, "sha256")) for key in endpoint.keys]
+    signatures = [base64.b64encode(hmac.digest(key, signed, "sha256")) for key in keys]
     headers = {
-        "content-type": "application/json",
-        "user-agent": "memadmin",
         "webhook-id": message_id,
         "webhook-timestamp": str(sent_at),
         "webhook-signature": " ".join(f"v1,{signature.decode()}" for signature in signatures),
     }
     try:
-        # Streamed, so that the reply's body is never read, however long it is.
-        with client.stream("POST", endpoint.url, content=body, headers=headers) as response:
-            return response.status_code
+        return post_json(system.url if system else settings.WEBHOOK_URL, body, headers)
     except httpx.HTTPError:
         return None
+
+
+def _mark_delivered(delivery: WebhookDelivery, now: datetime) -> None:
+    if delivery.notice_id:
+        ErasureNotice.objects.filter(pk=delivery.notice_id).update(delivered_at=now)
+    delivery.delete()
 
 
 def _notice_body(delivery: WebhookDelivery, now: datetime) -> bytes | None:

@@ -12,11 +12,12 @@ from werkzeug import Response
 from memadmin.access.actors import acting_at, system_actor
 from memadmin.audit.log import record
 from memadmin.models import Memory, WebhookDelivery
+from memadmin.operations import posting
 from memadmin.operations.webhooks import RETRY_SECONDS, deliver_due, outbox_counts, retry_all
 from memadmin.review.claims.decide import approve_claim
 from memadmin.review.undo import undo_operation
 from memadmin.store.claim_impact import get_claim_impact
-from tests.fixtures.listeners import free_port, http_server
+from tests.fixtures.listeners import dripping_server, free_port, http_server
 from tests.fixtures.portal import hidden_fields
 
 KEYS = [b"the current key, 24 bytes", b"the previous key, as long"]
@@ -92,6 +93,14 @@ def test_an_endpoint_that_is_down_costs_one_attempt_a_run_and_loses_nothing(endp
     assert sorted(WebhookDelivery.objects.values_list("attempts", flat=True)) == [0, 1]
     settings.WEBHOOK_URL = address
     assert deliver_due(acting_at(SYSTEM, timezone.now() + timedelta(minutes=1))) == 2
+
+
+def test_an_endpoint_that_drips_its_answer_is_cut_off(endpoint, settings, monkeypatch):
+    monkeypatch.setattr(posting, "DEADLINE_SECONDS", 0.5)
+    record(SYSTEM, "claim.approve")
+    with dripping_server() as settings.WEBHOOK_URL:
+        assert deliver_due(SYSTEM) == 0
+    assert WebhookDelivery.objects.values_list("attempts", "last_status").get() == (1, None)
 
 
 def test_a_decision_its_undoing_and_an_erasure_are_announced_without_text(endpoint, api, reviewer):

@@ -1,13 +1,17 @@
 import base64
 import hmac
 import json
+import threading
 
 import pytest
+from django.db import connection
 from django.test import Client
+from werkzeug import Response
 
 from memadmin.access.actors import system_actor
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.models import AuditEvent, ErasureNotice, WebhookDelivery
+from memadmin.operations import webhooks
 from memadmin.operations.cleanup import delete_expired_rows
 from memadmin.operations.webhooks import deliver_due
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
@@ -134,6 +138,48 @@ def test_a_system_that_is_down_holds_up_no_other_and_the_released_events_are_as_
     assert event["data"].keys() == {"event", "actor", "owner", "owner_id", "target", "operation", "detail"}
     assert event["data"]["detail"].keys() == {"counts"}
     assert "m-1" not in json.dumps(event)
+
+
+def test_a_slow_receiver_holds_up_no_other_even_for_what_comes_meanwhile(
+    transactional_db, receiver, settings, monkeypatch
+):
+    monkeypatch.setattr(webhooks, "_POLL_SECONDS", 0.05)
+    both_told, usual = threading.Event(), receiver.answer
+
+    def count(request):
+        response = usual(request)
+        if len(receiver) == 2:
+            both_told.set()
+        return response
+
+    def answer_last(request):
+        if not receiver[1:]:
+            erase_owner(SYSTEM, "ben")
+            connection.close()
+        return Response(status=204 if both_told.wait(10) else 503)
+
+    receiver.answer = count
+    with http_server(answer_last) as settings.WEBHOOK_URL:
+        erase_owner(SYSTEM, "ana")
+        deliver_due(SYSTEM)
+    assert [message["data"]["owners"] for message in receiver] == [["ana"], ["ben"]]
+    assert not WebhookDelivery.objects.exclude(attempts=0).exists()
+
+
+def test_an_address_that_is_changed_during_a_run_gets_nothing_more(transactional_db, receiver):
+    old = Receiver()
+
+    def move_away(request):
+        registry.change_system(SYSTEM, receiver.system.pk, "CRM", days=7, url=receiver.system.url)
+        connection.close()
+        return old.answer(request)
+
+    with http_server(move_away) as address:
+        registry.change_system(SYSTEM, receiver.system.pk, "CRM", days=7, url=address)
+        erase_owner(SYSTEM, "ana"), erase_owner(SYSTEM, "ben")
+        deliver_due(SYSTEM)
+    assert [message["data"]["owners"] for message in old] == [["ana"]]
+    assert ["ben"] in [message["data"]["owners"] for message in receiver]
 
 
 def test_a_removed_system_is_sent_nothing_and_its_receipts_go_on_waiting(transactional_db, receiver, fact):
