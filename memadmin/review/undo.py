@@ -1,8 +1,9 @@
 """A reviewer's recent decisions, and undoing a staff operation, which may span owners."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, Max, Q, TextField
@@ -12,7 +13,7 @@ from memadmin.audit.actions import LABELS, Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
 from memadmin.core.errors import Conflict, Forbidden, NotFound, Problem
-from memadmin.models import AuditEvent, Memory, Owner, Transition
+from memadmin.models import AuditEvent, Feedback, Memory, Owner, Run, SpotCheck, Suspect, Transition
 from memadmin.models.base import new_id
 from memadmin.store import undo as store
 from memadmin.store.change import owner_transaction
@@ -25,7 +26,7 @@ DECISIONS = (
     *(Action.MEMORY_CORRECT, Action.MEMORY_RETRACT, Action.MEMORY_RESTORE, Action.FINDING_APPLY),
     *(Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER, Action.CONFLICT_KEEP_OLDER),
     *(Action.MEMORY_REINSTATE, Action.MEMORY_UNFOLD, Action.MEMORY_ADD, Action.MEMORY_SET_AUDIENCE),
-    *(Action.MEMORY_PIN, Action.MEMORY_UNPIN, Action.SPOT_CHECK, Action.CARD_DECIDE),
+    *(Action.MEMORY_PIN, Action.MEMORY_UNPIN, Action.SPOT_CHECK, Action.CARD_DECIDE, Action.FEEDBACK_DECIDE),
 )
 # What the judge's language model does. Any reviewer may undo these.
 MODEL_ANSWERS = (Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER)
@@ -41,6 +42,9 @@ class Decision:
     memories: int
     owners: int
     is_undone: bool
+    # Of one that changed no memory, and is undone where it was made: its bad run or spot check.
+    run: Run | None = None
+    check: SpotCheck | None = None
 
 
 @dataclass
@@ -66,18 +70,25 @@ class UndoResult:
 
 
 def recent_decisions(actor: Actor) -> list[Decision]:
-    """The actor's own, newest first. One whose memories have all been erased is left out."""
+    """The actor's own, newest first. One that changed no memory is listed while it stands.
+
+    One whose memories have all been erased is left out.
+    """
     actor.require_reviewer()
+    since = actor.now() - timedelta(days=RECENT_DAYS)
     events = AuditEvent.objects.filter(
         actor_kind=actor.kind,
         actor_id=actor.id,
-        at__gte=actor.now() - timedelta(days=RECENT_DAYS),
+        at__gte=since,
         action__in=DECISIONS,
         operation__isnull=False,
     )
     # A card is one decision, though each of its lines has an event too.
     cards = events.filter(action=Action.CARD_DECIDE).values("operation")
     events = events.filter(Q(action=Action.CARD_DECIDE) | ~Q(operation__in=cards))
+    # So is a fix together with its blame for a bad run.
+    fixes = events.exclude(action=Action.FEEDBACK_DECIDE).values("operation")
+    events = events.exclude(action=Action.FEEDBACK_DECIDE, operation__in=fixes)
     grouped = events.values("operation", "action").annotate(
         last=Max("at"), target=Max("target_id", filter=Q(target_type="memory"))
     )
@@ -93,7 +104,7 @@ def recent_decisions(actor: Actor) -> list[Decision]:
     found = [(event, counts[event["operation"]]) for event in latest if event["operation"] in counts]
     ids = [UUID(event["target"] or count["newest"]) for event, count in found]
     examples = Memory.objects.visible_to(actor).select_related("owner").with_excerpts().in_bulk(ids)
-    return [
+    changes = [
         Decision(
             operation=event["operation"],
             label=str(LABELS[event["action"]]),
@@ -105,6 +116,35 @@ def recent_decisions(actor: Actor) -> list[Decision]:
         )
         for (event, count), pk in zip(found, ids, strict=True)
     ]
+    others = _without_changes(
+        {each["operation"]: each for each in latest if each["operation"] not in counts}, since
+    )
+    return sorted([*changes, *others], key=lambda decision: decision.at, reverse=True)
+
+
+def _without_changes(events: dict[UUID | None, Any], since: datetime) -> Iterator[Decision]:
+    """By their operations: what was said of a bad run, and the answers to spot checks."""
+    about: dict[UUID | None, dict[str, Any]] = {}
+    decided = Feedback.objects.filter(decided_at__gte=since)
+    for feedback in decided.filter(operation__in=events).select_related("run__owner"):
+        about[feedback.operation] = {"run": feedback.run, "example": None}
+    for blamed in Suspect.objects.filter(operation__in=events).select_related("run__owner"):
+        about[blamed.operation] = {"run": blamed.run, "example": blamed.memory_id}
+    for check in SpotCheck.objects.filter(operation__in=events):
+        about[check.operation] = {"check": check, "example": check.memory_id}
+    ids = [each["example"] for each in about.values()]
+    examples = Memory.objects.select_related("owner").with_excerpts().in_bulk(ids)
+    for operation, each in about.items():
+        event = events[operation]
+        yield Decision(
+            event["operation"],
+            str(LABELS[event["action"]]),
+            event["last"],
+            memories=0,
+            owners=1,
+            is_undone=False,
+            **each | {"example": examples.get(each["example"])},
+        )
 
 
 def preview_undo(actor: Actor, operation: UUID) -> UndoResult:
