@@ -159,6 +159,7 @@ def _context(
             task=task,
             playbook_version_ids=rules.version_ids,
             prompt_bytes=len(text.encode()),
+            index_lines=[line.number for line in index.loaded if line.number],
         )
         if not is_still_here:
             return None

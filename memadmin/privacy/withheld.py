@@ -81,6 +81,7 @@ class Withheld:
             if "chain" in row["before"]:
                 row["before"]["chain"] = self._chain(UUID(row["before"]["chain"]))
         elif table.model is Recall:
+            row["index_lines"] = ""  # Its gaps are the withheld lines.
             given = [pk for pk in row["memory_ids"].split() if UUID(pk) not in self._ids]
             if len(given) < len(row["memory_ids"].split()):
                 row |= {"memory_ids": " ".join(given), "given_count": len(given), "prompt_bytes": None}

@@ -31,6 +31,8 @@ class IndexLine:
     # For a fact that is read from the database.
     observed_at: datetime | None = None
     outdated_by: UUID | None = None
+    # For a line of MEMORY.md, its number in the stored file.
+    number: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,8 +136,12 @@ def _index_file(owner: Owner, now: datetime, agent: Actor | None) -> list[IndexL
         f"AND (restricted OR audience IS NOT NULL)) {listed} AND path = %s AND NOT (path = '')",
         [owner.pk, *values, INDEX_PATH],
     ):
-        lines = budget.index_file_lines(DisputedLinks(owner.pk, agent).hide(text) if any_withheld else text)
-        return [IndexLine(line, sql.as_uuid(pk), "index_file") for line in lines]
+        hidden = DisputedLinks(owner.pk, agent).line_numbers(text) if any_withheld else ()
+        kept = [pair for pair in enumerate(text.split("\n"), 1) if pair[0] not in hidden]
+        return [
+            IndexLine(line.text, sql.as_uuid(pk), "index_file", number=kept[line.number - 1][0])
+            for line in budget.numbered_index_file_lines("\n".join(line for _, line in kept))
+        ]
     return None
 
 

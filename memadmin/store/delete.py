@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import reduce
-from operator import or_
+from itertools import groupby
+from operator import itemgetter, or_
 from typing import Any
 from uuid import UUID
 
@@ -13,6 +14,8 @@ from django.db.models.functions import Concat, Replace, Trim
 
 from memadmin.core.enums import Status
 from memadmin.core.judge import Reason
+from memadmin.core.paths import INDEX_PATH
+from memadmin.core.text import line_ranges
 from memadmin.models import (
     DREAMT,
     Cause,
@@ -88,6 +91,13 @@ def remove_from_recalls(change: Change, memory_ids: Collection[UUID]) -> int:
 def rewrite(change: Change, memory: Memory, **fields: Any) -> None:
     """The one exception to immutable text: taking out of a row what has been erased."""
     change.flush()
+    if "text" in fields and memory.path == INDEX_PATH:
+        loads = _recalls_naming(change.owner, [memory.pk]).exclude(index_lines="")
+        # By id, since one load's new numbers may be another's old ones.
+        for ranges, group in groupby(sorted(loads.values_list("index_lines", "pk")), key=itemgetter(0)):
+            moved = line_ranges.follow(ranges, memory.text, fields["text"])
+            for batch in _batches([pk for _, pk in group], _BATCH):
+                Recall.objects.filter(pk__in=batch).update(index_lines=moved)
     for name, value in fields.items():
         setattr(memory, name, value)
     derive_from_text(memory)

@@ -13,6 +13,7 @@ from memadmin.access.lookups import lock_owner
 from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.text import line_ranges
 from memadmin.models import Feedback, Owner, Recall, Run, RunOutcome, sql
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
@@ -69,6 +70,7 @@ def record_recall(
     task: str = "",
     playbook_version_ids: Iterable[UUID] = (),
     prompt_bytes: int | None = None,
+    index_lines: Iterable[int] = (),
     gave_outside: bool = False,
 ) -> bool:
     """False if the owner was erased while they were being read: the caller must then give nothing.
@@ -101,6 +103,7 @@ def record_recall(
             memory_ids=_joined(memory_ids),
             playbook_version_ids=_joined(playbook_version_ids),
             prompt_bytes=prompt_bytes,
+            index_lines=line_ranges.pack(index_lines),
         )
         row.given_count = len(row.memory_ids.split())
         sql.insert([row])
@@ -154,12 +157,14 @@ class Given:
     # Of its largest context. None if it loaded none.
     prompt_bytes: int | None = None
     calls: int = 0
+    any_erased: bool = False
 
 
 def given_to(run: Run) -> Given:
     given = Given()
     for call in run.recalls.order_by("at", "pk"):
         given.calls += 1
+        given.any_erased |= (call.given_count or 0) > len(call.memory_ids.split())
         for pk in ids_in(call.memory_ids):
             given.memories.setdefault(pk, []).append(call)
         for pk in ids_in(call.playbook_version_ids):

@@ -7,11 +7,14 @@ from uuid import UUID
 
 from django.db.models.functions import Left
 
+from memadmin.access.actors import reading_as
 from memadmin.core import budget, limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.paths import INDEX_PATH
+from memadmin.core.text import line_ranges
 from memadmin.models import Memory, PlaybookVersion, Recall, Run, Transition
+from memadmin.recall.disputed_links import text_for
 from memadmin.store.runs import given_to
 
 # A run that was given more has its latest listed.
@@ -22,7 +25,7 @@ MOST_MEMORIES = 1_000
 class GivenMemory:
     # Without its text, since a page can be a megabyte.
     memory: Memory
-    # What the run read of it, up to the length of a fact.
+    # What the run read of it, up to the length of a fact. Of MEMORY.md, all that loaded.
     text: str
     # Empty for one that the feedback names, but the log does not.
     calls: list[Recall]
@@ -70,6 +73,7 @@ class RunInput:
     calls: int
     # Memories that it was given, and that have since been purged from the history.
     purged: int
+    any_erased: bool
     not_listed: int
 
 
@@ -95,7 +99,9 @@ def get_run_input(actor: Actor, run: Run) -> RunInput:
         was_claim = (later[0].from_status if later else row.status) == Status.CLAIMED
         return GivenMemory(
             memory=row,
-            text=_as_read(row, row.head, calls, was_claim),
+            text=_index_as_read(run, row, calls)
+            if row.path == INDEX_PATH and calls
+            else _as_read(row, row.head, calls, was_claim),
             calls=calls,
             was_claim=was_claim,
             was_outdated=bool(next(marks, row.outdated_by_id)),
@@ -110,6 +116,7 @@ def get_run_input(actor: Actor, run: Run) -> RunInput:
         rules=[GivenRules(version) for version in versions.order_by("pk") if version.text.strip()],
         calls=given.calls,
         purged=sum(pk not in by_id for pk in wanted),
+        any_erased=given.any_erased,
         not_listed=len(given.memories.keys() - wanted),
     )
 
@@ -120,8 +127,18 @@ def _as_read(row: Memory, text: str, calls: list[Recall], was_claim: bool) -> st
     if not in_index_only or was_claim or row.kind != Kind.SEMANTIC:
         return text
     if row.is_page:
-        return "\n".join(budget.index_file_lines(text)) if row.path == INDEX_PATH else row.index_line
+        return row.index_line
     line = budget.fact_line(row.subject, text)
     if len(line) < budget.FACT_LINE_CHARS:
         return text
     return line[len(budget.fact_line(row.subject, "")) :]
+
+
+def _index_as_read(run: Run, row: Memory, calls: list[Recall]) -> str:
+    """A context logs which lines it had. Any other read lacked the lines that are withheld from the agent."""
+    if all(call.index_lines for call in calls):
+        loaded = line_ranges.unpack(" ".join({call.index_lines for call in calls}))
+        return "\n".join(
+            each.text for each in budget.numbered_index_file_lines(row.text) if each.number in loaded
+        )
+    return text_for(reading_as(run.agent.name if run.agent else ""), row)

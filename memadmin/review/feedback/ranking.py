@@ -1,7 +1,7 @@
 """Puts what a bad run was given in order of suspicion, and says why. A person decides."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,22 +15,12 @@ from memadmin.core.text import terms
 from memadmin.models import Passage, Run, Suspect
 from memadmin.recall.embeddings import embedder
 from memadmin.review.feedback.given import GivenMemory, GivenRules, RunInput
+from memadmin.review.feedback.words import Vocabulary, telling_words
 from memadmin.review.runs import transcript_of
 from memadmin.store.triage.exposure import is_outside
 
 _TURNS_READ, _TURN_CHARS = 12, 4_000
 _WORDS_SHOWN = 5
-# In a script without spaces, a "word" is a whole sentence.
-_LONGEST_WORD = 20
-# Search keeps these, but any conversation has them.
-_FILLER = frozenset(
-    terms.text_terms(
-        """about after again all already also always any anything ask asked back before can cannot could customer
-        don't even get give go got hello help here hi just know let like make may more much must need never no
-        nobody not nothing now okay only please really right said say see shall should something sorry still sure
-        take tell thank thanks thing think told too try use user very want went will would wrong yes yet"""
-    )
-)
 # The model always finds something nearest, so only a similarity from here on counts.
 _NEAR = 0.35
 
@@ -79,7 +69,7 @@ class Reason:
     # From 0 to 1.
     strength: float = 1
     words: tuple[str, ...] = ()
-    # Of a playbook, the line that has those words.
+    # Of a playbook or a page, the line that has those words.
     line: str = ""
 
     @property
@@ -104,11 +94,14 @@ class Ranked:
 
 def rank_suspects(actor: Actor, run: Run, given: RunInput, comments: Sequence[str]) -> list[Ranked]:
     """Of equals, memories come before rules, each in the order in which the run was given them."""
-    pieces = {each.id: [f"{each.memory.subject} {each.text}"] for each in given.memories}
+    pieces = {
+        each.id: each.text.splitlines() if each.memory.is_page else [f"{each.memory.subject} {each.text}"]
+        for each in given.memories
+    }
     pieces |= {each.id: each.version.text.splitlines() for each in given.rules}
     comment = "\n".join(comments)
     asked, answered = _first_said(actor, run)
-    said = {Clue.IN_COMMENT: _words(comment), Clue.IN_ANSWER: answered, Clue.IN_QUESTION: asked}
+    said = {Clue.IN_COMMENT: telling_words(comment), Clue.IN_ANSWER: answered, Clue.IN_QUESTION: asked}
     found = _shared_words(pieces, said)
     for pk, reason in _near(comment, [each.id for each in given.memories]):
         found[pk].append(reason)
@@ -150,18 +143,13 @@ def _first_said(actor: Actor, run: Run) -> tuple[dict[str, str], dict[str, str]]
     asked: dict[str, str] = {}
     answered: dict[str, str] = {}
     for role, text in turns:
-        new = {term: word for term, word in _words(text).items() if not (term in asked or term in answered)}
+        new = {
+            term: word
+            for term, word in telling_words(text).items()
+            if not (term in asked or term in answered)
+        }
         (answered if role == "assistant" else asked).update(new)
     return asked, answered
-
-
-def _words(text: str) -> dict[str, str]:
-    """Each search term, with the word that it was first written as."""
-    found: dict[str, str] = {}
-    for word in dict.fromkeys(match[0] for match in terms.TOKEN.finditer(terms.as_written(text))):
-        for term in (term for term in terms.text_terms(word) if term not in _FILLER):
-            found.setdefault(term, word if word.isascii() or len(word) <= _LONGEST_WORD else term)
-    return found
 
 
 def _shared_words(
@@ -169,17 +157,29 @@ def _shared_words(
 ) -> dict[UUID, list[Reason]]:
     """For each memory or playbook, the reasons of the one piece that matches best."""
     held = {text: set(terms.text_terms(text)) for texts in pieces.values() for text in texts}
-    having = Counter(term for each in held.values() for term in each)
+    holders = defaultdict(list)
+    for text, own in held.items():
+        for term in own:
+            holders[term].append(text)
+    vocabulary = Vocabulary(holders)
+    # For each text and clue, what each word that was said counts: less if many texts have it.
+    shared: dict[str, dict[Clue, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
+    for clue, words in said.items():
+        for term in words:
+            alike = vocabulary.like(term).items()
+            having = {text: likeness for other, likeness in alike for text in holders[other]}
+            for text, likeness in having.items():
+                shared[text][clue][term] = likeness / len(having) ** 0.5
 
     def reasons(text: str, chances: int) -> list[Reason]:
         found = []
-        for clue, words in said.items():
-            if shared := sorted(held[text] & words.keys(), key=lambda term: (having[term], term)):
-                # A word counts for less if many texts have it, or if a long text or many lines could have.
-                score = sum(having[term] ** -0.5 for term in shared) / max(len(held[text]), 3) ** 0.5
-                strength = (1 - math.exp(-score)) / (1 + math.log10(chances))
-                shown = [word for term, word in words.items() if term in shared[:_WORDS_SHOWN]]
-                found.append(Reason(clue, strength, tuple(dict.fromkeys(shown)), text))
+        for clue, counts in shared[text].items():
+            # A long text, or one of many lines, could have had the words by chance.
+            score = sum(counts.values()) / max(len(held[text]), 3) ** 0.5
+            strength = (1 - math.exp(-score)) / (1 + math.log10(chances))
+            best = sorted(counts, key=lambda term: -counts[term])[:_WORDS_SHOWN]
+            shown = [said[clue][term] for term in counts if term in best]
+            found.append(Reason(clue, strength, tuple(dict.fromkeys(shown)), text))
         return found
 
     return {

@@ -1,8 +1,12 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from memadmin.agent import recall
 from memadmin.core.budget import FACT_LINE_CHARS
-from memadmin.models import Run
+from memadmin.models import Memory, Run
+from memadmin.privacy.erasure.erase import erase_memories
 from memadmin.review.feedback.decide import name_culprit
 from memadmin.review.feedback.given import get_run_input
 from memadmin.review.feedback.ranking import Clue
@@ -52,7 +56,7 @@ def test_the_index_gave_only_a_line_of_a_page_or_a_long_fact(host, reviewer):
     ("comment", "turns", "first", "clue", "words"),
     [
         ("My parcel went astray", (), 1, Clue.IN_COMMENT, ("parcel",)),
-        ("我不住在北京了", (), 3, Clue.IN_COMMENT, None),
+        ("我不住在北京了", (), 3, Clue.IN_COMMENT, ("北京",)),
         (
             None,
             ("Email me a menu", "A vegetarian one, by email", "Vegetarian?!"),
@@ -67,7 +71,7 @@ def test_what_was_said_points_to_the_culprit(host, reviewer, facts, comment, tur
     remember(host, "Owns a yacht", "email")
     top = suspects(reviewer, bad_run(host, comment, *turns))[0]
     assert (top.given.memory, top.reasons[0].clue) == (facts[first], clue)
-    assert words in (None, top.reasons[0].words)
+    assert top.reasons[0].words == words
 
 
 def test_a_named_memory_comes_before_any_likeness(host, reviewer, facts):
@@ -104,3 +108,36 @@ def test_meaning_finds_what_shares_no_word(host, reviewer, settings, tmp_path):
     fact, _ = (remember(host, text).memory for text in ("Is vegetarian", "Prefers email"))
     top = suspects(reviewer, bad_run(host, "I eat meat"))[0]
     assert (top.given.memory, top.reasons[0].clue) == (fact, Clue.NEAR_COMMENT)
+
+
+@pytest.fixture
+def index(host):
+    """It loads 200 lines. The second is about a page that only sales may read."""
+    lines = ["- [Bees](bees.md)", "- [Floor](floor.md)", *(f"- Shelf {n} {'x' * 60}" for n in range(250))]
+    lines[190] = "- Wants vouchers"
+    bees = remember(host, "Three hives", path="/memories/bees.md").memory
+    floor = remember(host, "Fifteen off", path="/memories/floor.md").memory
+    Memory.objects.filter(pk=floor.pk).update(audience=["sales"])
+    remember(host, "\n".join(["<!-- Notes -->", *lines]), path="/memories/MEMORY.md")
+    return bees, floor
+
+
+def test_memory_md_is_shown_as_it_loaded(host, admin, index):
+    loaded = recall.load_context(host, "ana")["index"]["text"]
+    run = bad_run(host, "I never asked for a voucher")
+    Memory.objects.filter(pk=index[1].pk).update(audience=None)
+    [top] = suspects(admin, run)
+    assert (top.given.text, top.line) == (loaded, "- Wants vouchers")
+    assert ("Floor" in loaded, loaded.count("\n")) == (False, 199)
+    erase_memories(admin, "ana", [index[0].pk])
+    assert suspects(admin, run)[0].given.text == loaded.removeprefix("- [Bees](bees.md)\n")
+
+
+def test_the_culprit_is_mostly_first_in_any_language(host, reviewer):
+    places = []
+    for language, case in json.loads(Path(__file__).with_name("complaints.json").read_text("utf-8")).items():
+        facts = [remember(host, text, owner=language).memory for text in case["facts"]]
+        for number, (culprit, *said) in enumerate(case["complaints"]):
+            ranked = suspects(reviewer, bad_run(host, *said, run=f"r{number}", owner=language))
+            places.append(next(n for n, e in enumerate(ranked) if e.given.memory == facts[culprit]))
+    assert places.count(0) >= 0.8 * len(places)
