@@ -1,4 +1,4 @@
-"""Lists and counts of feedback, for staff."""
+"""Lists and counts of feedback for staff, and who has a bad run open."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,8 +8,19 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left
 
 from memadmin.core.actors import Actor
-from memadmin.models import EXCERPT_CHARS, Feedback, FeedbackComment, Memory, Recall, Run, RunOutcome, Suspect
+from memadmin.models import (
+    EXCERPT_CHARS,
+    Feedback,
+    FeedbackComment,
+    Memory,
+    Recall,
+    Run,
+    RunOutcome,
+    Staff,
+    Suspect,
+)
 from memadmin.models.feedback import FeedbackQuerySet
+from memadmin.review.claims.queue import RESERVED_FOR
 from memadmin.review.memories.history import Use, uses_in
 from memadmin.store.runs import recalls_of
 
@@ -37,17 +48,39 @@ def waiting(actor: Actor) -> FeedbackQuerySet:
     return all_feedback(actor).waiting().order_by(*NEWEST_FIRST)
 
 
-def next_waiting(actor: Actor, passed: Collection[UUID]) -> UUID | None:
-    """The id of a run that is not among `passed`."""
-    return waiting(actor).exclude(run__in=passed).values_list("run", flat=True).first()
+def reserve(actor: Actor, run_id: UUID) -> Staff | None:
+    """Keep colleagues' walks off a waiting run for a while. Returns the colleague who has it open, if one has."""
+    actor.require_reviewer()
+    rows, now = Feedback.objects.waiting(), actor.now()
+    free = rows.filter(run=run_id).exclude(_open_elsewhere(actor))
+    if free.update(reserved_by=actor.staff_id, reserved_until=now + RESERVED_FOR):
+        rows.filter(reserved_by=actor.staff_id or 0).exclude(run=run_id).update(reserved_by=None)
+        return None
+    held = rows.filter(_open_elsewhere(actor), run=run_id).select_related("reserved_by").first()
+    return held and held.reserved_by
 
 
-def waiting_after(actor: Actor, run_id: UUID) -> UUID | None:
-    """The run below this one in the list. Past the end, it starts again from the top."""
-    others = waiting(actor).exclude(run=run_id).values_list("run", flat=True)
-    here = Feedback.objects.filter(run=run_id).first()
-    below = here and others.filter(Q(at__lt=here.at) | Q(at=here.at, pk__lt=here.pk)).first()
-    return below or others.first()
+def reserve_next(actor: Actor, passed: Collection[UUID]) -> UUID | None:
+    """The id of the first run that is not among `passed`, and that no colleague has open."""
+    return _reserve_first(actor, waiting(actor).exclude(run__in=passed))
+
+
+def reserve_after(actor: Actor, run_id: UUID) -> UUID | None:
+    """The same for the runs below this one in the list. Past the end, it starts again from the top."""
+    others, here = waiting(actor).exclude(run=run_id), Feedback.objects.filter(run=run_id).first()
+    below = here and _reserve_first(actor, others.filter(Q(at__lt=here.at) | Q(at=here.at, pk__lt=here.pk)))
+    return below or _reserve_first(actor, others)
+
+
+def _reserve_first(actor: Actor, rows: FeedbackQuerySet) -> UUID | None:
+    free = rows.exclude(_open_elsewhere(actor)).values_list("run", flat=True)
+    while (run_id := free.first()) and actor.can_review and reserve(actor, run_id):
+        pass  # A colleague was a moment faster.
+    return run_id
+
+
+def _open_elsewhere(actor: Actor) -> Q:
+    return Q(reserved_by__isnull=False, reserved_until__gt=actor.now()) & ~Q(reserved_by=actor.staff_id or 0)
 
 
 def comments_on(actor: Actor, run: Run) -> list[FeedbackComment]:
@@ -56,9 +89,11 @@ def comments_on(actor: Actor, run: Run) -> list[FeedbackComment]:
 
 
 def namesakes_of(actor: Actor, run: Run) -> QuerySet[Run]:
-    """Other agents' runs of this name, which are parts of the same conversation."""
+    """The conversation's other parts: other agents' runs of this name, and those under an id that was merged."""
     actor.require_staff()
-    return run.owner.runs.filter(name=run.name).exclude(pk=run.pk).select_related("agent").order_by("pk")
+    name = run.name_before_merge or run.name
+    parts = run.owner.runs.filter(Q(name=name) | Q(name_before_merge=name)).exclude(pk=run.pk)
+    return parts.select_related("agent").order_by("pk")
 
 
 def other_runs_given(actor: Actor, memory: Memory, run: Run) -> tuple[list[Use], int]:

@@ -65,13 +65,19 @@ def next_item(request: HttpRequest, actor: Actor) -> HttpResponse:
     request.session[_PASSED] = passed
     day = work.get_today(actor)
     passed_ids = list(map(UUID, passed))
-    bad_run = feedback.next_waiting(actor, passed_ids) if "bad_runs" in day.kept else None
+
+    def bad_run() -> str | None:
+        run_id = feedback.reserve_next(actor, passed_ids) if "bad_runs" in day.kept else None
+        return reverse("feedback", args=[run_id], query={IN_WALK: 1}) if run_id else None
+
+    def other() -> str | None:
+        item = work.reserve_next_item(actor, day, set(passed_ids))
+        return item_url(item) if item else None
+
     # Bad runs and the rest take turns, so that neither can bury the other.
-    is_its_turn = bad_run and not feedback.all_feedback(actor).filter(run__in=passed_ids[-1:]).exists()
-    if not is_its_turn and (item := work.reserve_next_item(actor, day, set(passed_ids))):
-        return HttpResponseRedirect(item_url(item))
-    if bad_run:
-        return HttpResponseRedirect(reverse("feedback", args=[bad_run], query={IN_WALK: 1}))
+    had_its_turn = feedback.all_feedback(actor).filter(run__in=passed_ids[-1:]).exists()
+    if url := (other() or bad_run()) if had_its_turn else (bad_run() or other()):
+        return HttpResponseRedirect(url)
     if day.kept["spot_checks"]:
         return HttpResponseRedirect(reverse("spot_check_next"))
     if after:

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -46,6 +46,10 @@ class FlagForm(forms.Form):
 @staff_view
 @require_safe
 def bad_runs(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """With `after`, it leads on to the run that is next for this reviewer."""
+    after = request.GET.get("after")
+    if after and (following := queries.reserve_after(actor, parse_id(after, _("There is no such run.")))):
+        return HttpResponseRedirect(reverse("feedback", args=[following]))
     rows, show = queries.all_feedback(actor), request.GET.get("show")
     if show == "decided":
         page = paginate(request, rows.bad().exclude(decided_at=None), ("-decided_at", "-id"))
@@ -117,7 +121,7 @@ def close(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
         error_response(request, conflict)
         return _show(request, actor, run_id, status=conflict.status)
     # The rules have still to be changed, and the link to them is on this page.
-    to = _next_url(request, actor, run_id) if cause == Cause.OTHER else _url(request, run_id)
+    to = _next_url(request, run_id) if cause == Cause.OTHER else _url(request, run_id)
     undo_url = _undo_url(request, run_id, decided.operation)
     return success_response(request, _("Noted. No memory was changed."), to=to, undo_url=undo_url)
 
@@ -142,11 +146,8 @@ def _undo_url(request: HttpRequest, run_id: UUID, operation: UUID) -> str:
     return reverse("feedback_undo", args=[run_id, operation], query=_walk(request))
 
 
-def _next_url(request: HttpRequest, actor: Actor, run_id: UUID) -> str:
-    if _walk(request):
-        return reverse("card_next", query={"after": run_id})
-    following = queries.waiting_after(actor, run_id)
-    return reverse("feedback", args=[following]) if following else reverse("bad_runs")
+def _next_url(request: HttpRequest, run_id: UUID) -> str:
+    return reverse("card_next" if _walk(request) else "bad_runs", query={"after": run_id})
 
 
 def _show(
@@ -174,7 +175,8 @@ def _show(
             if each.is_culprit
         ],
         "namesakes": queries.namesakes_of(actor, run),
-        "next_url": _next_url(request, actor, run_id),
+        "colleague": queries.reserve(actor, run_id) if is_bad and actor.can_review else None,
+        "next_url": _next_url(request, run_id),
         "walk": f"{IN_WALK}=1" if _walk(request) else "",
         "flag_form": FlagForm(),
         **(_selection(actor, ranked, place) if ranked else {}),

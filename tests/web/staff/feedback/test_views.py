@@ -1,16 +1,19 @@
 import pytest
 from django.db import connection
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from memadmin.access.actors import system_actor
 from memadmin.agent.feedback import report
 from memadmin.models import Feedback, FeedbackComment, Run
+from memadmin.privacy.erasure.erase import erase_memories
 from memadmin.review.feedback.decide import retract_culprit
 from memadmin.review.memories.edit import MemoryInput, correct_memory
 from memadmin.upkeep.runner import run_upkeep
 from tests.fixtures.feedback import bad_run, chat
 from tests.fixtures.memories import remember, statuses
+from tests.fixtures.merging import merge
 from tests.fixtures.screens import days_ago, press
 from tests.fixtures.triage import say
 
@@ -112,3 +115,47 @@ def test_more_rows_take_no_more_queries(host, screen, page):
         return len(captured)
 
     assert queries(2) == queries(10)
+
+
+def test_two_reviewers_are_led_to_different_runs(host, screen, admin_staff):
+    first, second, third = (bad_run(host, run=name) for name in ("r1", "r2", "r3"))
+    colleague, start = Client(), reverse("card_next")
+    colleague.force_login(admin_staff)
+    assert url(third) in screen.get(start).url
+    assert url(second) in colleague.get(start).url
+    assert screen.get(f"/feedback/?after={third.pk}").url == url(first)
+    assert "has this open" in screen.get(url(second)).text
+    assert "has this open" not in colleague.get(url(third)).text
+    Feedback.objects.update(reserved_until=host.now())
+    assert url(third) in screen.get(start).url
+
+
+def test_my_decisions_has_each_once_and_undoes_those_that_changed_nothing(host, screen):
+    bees, goats = (remember(host, text).memory for text in ("Keeps bees", "Keeps goats"))
+    fixed, blamed, closed = (bad_run(host, run=name) for name in ("r1", "r2", "r3"))
+    screen.post(f"{url(fixed)}blame/{bees.pk}/", {"fix": "retract"})
+    screen.post(f"{url(blamed)}blame/{goats.pk}/", {"fix": "none"})
+    screen.post(reverse("feedback_close", args=[closed.pk]), {"cause": "other"})
+    listed = screen.get(reverse("decisions")).context["decisions"]
+    assert [(each.run, each.example) for each in listed] == [(closed, None), (blamed, goats), (None, bees)]
+    undo = reverse("feedback_undo", args=[closed.pk, listed[0].operation])
+    assert undo in screen.get(reverse("decisions")).text
+    screen.post(undo)
+    assert len(screen.get(reverse("decisions")).context["decisions"]) == 2
+
+
+def test_the_page_says_that_something_was_erased(host, admin, screen):
+    fact, run = remember(host, "Keeps bees").memory, bad_run(host, "It said: keeps bees")
+    assert "since been erased" not in screen.get(url(run)).text
+    erase_memories(admin, "ana", [fact.pk])
+    page = screen.get(url(run)).text
+    assert ("since been erased" in page, "bees" in page) == (True, False)
+
+
+def test_a_conversation_that_began_under_a_merged_id_is_linked(host, screen):
+    chat(host, "Hello", owner="visitor")
+    earlier = Run.objects.get()
+    run = bad_run(host)
+    merge("visitor", "ana")
+    assert url(earlier) in screen.get(url(run)).text
+    assert url(run) in screen.get(url(earlier)).text
