@@ -85,7 +85,7 @@ def approve_proposal(
     proposal.edited = text != shown.after
     proposal.resulting_number = playbook.version + 1
     moves_to = proposal.moves_to and _lock_new_procedure(proposal, proposal.moves_to.name)
-    proposal.moved_number = moves_to.version + 1 if moves_to else None
+    proposal.moves_to, proposal.moved_number = moves_to, moves_to.version + 1 if moves_to else None
     _close(actor, proposal, ProposalStatus.APPROVED)
     if moves_to:
         add_version(actor, moves_to, moved_text(proposal), VersionOrigin.PROPOSAL)

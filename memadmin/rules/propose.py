@@ -285,7 +285,7 @@ def rewrite(actor: Actor, playbook_id: UUID | str, *, base: int, text: str, reas
         source=Source(STAFF_SOURCE),
         reason=reason,
         edit=Edit(get_version(playbook, base).text if base else "", text),
-        owner=playbook.owner.external_id if playbook.owner else None,
+        owner=_owner_of(playbook),
         base=base,
         procedure=playbook.name,
     )
@@ -311,12 +311,17 @@ def move_section(
         source=Source(STAFF_SOURCE),
         reason=reason,
         edit=Edit(section_of(playbook, base, first, last), ""),
-        owner=playbook.owner.external_id if playbook.owner else None,
+        owner=_owner_of(playbook),
         base=base,
         moves_to=name,
         description=description,
     )
     return create_proposal(actor, playbook.agent_id, request).proposal
+
+
+def _owner_of(playbook: Playbook) -> str | None:
+    """The id that it was written for, so that a split takes an admin's changes along with it."""
+    return playbook.owner.id_of(playbook.filed_under) if playbook.owner else None
 
 
 def section_of(playbook: Playbook, number: int, first: int, last: int) -> str:

@@ -5,6 +5,8 @@ source's is set aside on its own id's row, and its lines are proposed for the ot
 """
 
 from datetime import datetime
+from typing import cast
+from uuid import UUID
 
 from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal, ProposalStatus
 from memadmin.privacy.merging import tables
@@ -58,11 +60,27 @@ def part(one: Owner, other: Owner) -> None:
     playbooks.sort(key=lambda playbook: playbook.owner_id not in (one.pk, other.pk))
     for playbook in playbooks:
         playbook.filed_under = playbook.filed_under or playbook.owner_id
+    _keep_moves_whole(playbooks, one, other)
     sides = [(owner, [each for each in playbooks if each.filed_under in owner.pks]) for owner in (other, one)]
     for owner, own in sides:
         _place(own, owner)
     for proposal in tables.crossing(Proposal, "playbook", one, other).select_related("playbook"):
         _take_back(proposal, one if proposal.owner_id == one.pk else other)
+
+
+def _keep_moves_whole(playbooks: list[Playbook], one: Owner, other: Owner) -> None:
+    """A move, and the procedure that it began, go with the playbook whose section they hold."""
+    by_pk = {playbook.pk: playbook for playbook in playbooks}
+    for move in Proposal.objects.filter(playbook__in=playbooks, moves_to__in=playbooks):
+        home, procedure = by_pk[move.playbook_id].filed_under, by_pk[cast(UUID, move.moves_to_id)]
+        owner = one if home in one.pks else other
+        move.owner_id, move.filed_under = owner.pk, None if home == owner.pk else home
+        if move.moved_number == 1 or not procedure.version:
+            procedure.filed_under = home
+        elif procedure.filed_under not in owner.pks and move.status == ProposalStatus.PENDING:
+            # Without its procedure, it would only delete the section.
+            move.status = ProposalStatus.STALE
+        move.save()
 
 
 def _place(playbooks: list[Playbook], owner: Owner) -> list[Playbook]:
@@ -89,10 +107,15 @@ def _take_back(proposal: Proposal, owner: Owner) -> None:
         before, after = text_of(playbook, number - 1), text_of(playbook, number)
         added = _lines(after) - _lines(before)
         for version in PlaybookVersion.objects.filter(playbook=playbook, number__gte=number):
-            without = "\n".join(line for line in version.text.split("\n") if line not in added)
-            version.text = before if version.text == after else without
+            version.text = before if version.text == after else _without(version.text, added)
             version.save(update_fields=["text"])
-    if proposal.source_ref == _REF:
+        for move in playbook.proposals.filter(moves_to__isnull=False, base_number__gte=number):
+            playbook.proposals.filter(pk=move.pk).update(old=_without(move.old, added))
+            for version in PlaybookVersion.objects.filter(playbook=move.moves_to_id):
+                version.text = _without(version.text, added)
+                version.save(update_fields=["text"])
+    # An edit of the other's procedure has nothing to apply to, and may quote all of it.
+    if proposal.source_ref == _REF or (playbook.name and proposal.base_number):
         proposal.delete()
         return
     proposal.playbook = lock_playbook(playbook.agent_id, owner, playbook.name)
@@ -101,6 +124,10 @@ def _take_back(proposal: Proposal, owner: Owner) -> None:
     if proposal.status == ProposalStatus.APPROVED:
         proposal.status, proposal.decided_at, proposal.decided_by = ProposalStatus.PENDING, None, None
     proposal.save()
+
+
+def _without(text: str, lines: set[str]) -> str:
+    return "\n".join(line for line in text.split("\n") if line not in lines)
 
 
 def _lines(text: str) -> set[str]:
