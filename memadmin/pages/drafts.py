@@ -50,6 +50,13 @@ def approve_draft(change: Change, draft: Memory, *, edited_text: str | None = No
     path = current.path if current else draft.path
     if (path, text) == (draft.path, draft.text):
         return lifecycle.activate(change, draft)
+    # The merged text holds both.
+    audience = audiences.narrowest([draft.audience, current.audience if current else None])
+    if current and not audiences.contains(current.audience, audience):
+        raise Conflict(
+            "No agent may read both this draft and the page, so they cannot be merged. "
+            "Change who may read one of them first."
+        )
     request = Write(
         text=text,
         path=path,
@@ -57,8 +64,7 @@ def approve_draft(change: Change, draft: Memory, *, edited_text: str | None = No
         evidence=draft.evidence,
         metadata=draft.metadata,
         expires_at=draft.fixed_expiry,
-        # The merged text holds both.
-        audience=audiences.narrowest([draft.audience, current.audience if current else None]),
+        audience=audience,
         internal=draft.internal or None,
     )
     page = write(change, request).memory

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Max, Q
 from django.db.models.functions import Left
 
 from memadmin.access.actors import owner_actor, reading_as
@@ -18,6 +18,9 @@ from memadmin.core.paths import INDEX_PATH, is_index_file
 from memadmin.core.text.alignment import align
 from memadmin.models import Memory, Owner, Transition
 from memadmin.models.base import hidden_from, visible_to
+
+# SQLite limits the length of a pattern.
+_COMPARED_CHARS = 1_000
 
 
 class DisputedLinks:
@@ -32,7 +35,8 @@ class DisputedLinks:
         disputes: bool = True,
     ) -> None:
         """With no `reader`, only disputes count. With `since`, so do pages that have been given back since then."""
-        self._pages = Memory.objects.filter(owner_id=owner_id).exclude(path__in=("", INDEX_PATH))
+        self._reader, self._rows = reader, Memory.objects.filter(owner_id=owner_id)
+        self._pages = self._rows.exclude(path__in=("", INDEX_PATH))
         self._withheld = hidden_from(reader) if reader else Q()
         self._given = visible_to(reader) if reader else Q()
         if disputes and (reader is None or reader.kind is not ActorKind.OWNER):
@@ -54,6 +58,28 @@ class DisputedLinks:
         active = self._heads(Q(status=Status.ACTIVE) & self._given)
         return {p: head for p, head in active.items() if not (self._includes_ended and p in self._hidden)}
 
+    @cached_property
+    def _vacated(self) -> dict[str, datetime]:
+        """When a page for other readers left each path that an unrelated page, which the reader has, now holds."""
+        shared = self._hidden.keys() & self._readable.keys()
+        if not (shared and self._reader):
+            return {}
+        there = self._pages.filter(path__in=shared)
+        holders = there.filter(status=Status.ACTIVE).values("chain")
+        gone = there.hidden_from(self._reader).exclude(chain__in=holders)
+        return dict(gone.values_list("path").annotate(Max("status_at")))
+
+    def _is_about_hidden(self, line: str, path: str) -> bool:
+        if path not in self._hidden:
+            return False
+        if path not in self._readable:
+            return True
+        if path not in self._vacated:
+            return False
+        earlier = self._rows.filter(path=INDEX_PATH, written_at__lte=self._vacated[path])
+        end = line[-_COMPARED_CHARS:]
+        return earlier.filter(Q(text__contains=f"{end}\n") | Q(text__endswith=end)).exists()
+
     def _heads(self, condition: Q) -> dict[str, str]:
         rows = self._pages.filter(condition).order_by("pk")
         return dict(rows.values_list("path", Left("text", frontmatter.HEAD_CHARS)))
@@ -62,9 +88,11 @@ class DisputedLinks:
         """Each linking line with the lines indented under it, counted from 1."""
         if not self._hidden:
             return set()
-        pages, paths = PageSet(self._hidden | self._readable), self._hidden.keys() - self._readable.keys()
-        lines = index.split("\n")
-        linking = {link.line for link in find_links(index) if pages.resolve(link, INDEX_PATH) in paths}
+        pages, lines = PageSet(self._hidden | self._readable), index.split("\n")
+        targets = {(link.line, pages.resolve(link, INDEX_PATH)) for link in find_links(index)}
+        linking = {
+            number for number, path in targets if path and self._is_about_hidden(lines[number - 1], path)
+        }
         return {number for start in linking for number in range(start, end_of_entry(lines, start) + 1)}
 
     def hide(self, index: str, start: int = 0, end: int | None = None) -> str:

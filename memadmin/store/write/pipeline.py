@@ -180,11 +180,16 @@ class _Batch:
         if request.is_edit and row.replaces_id and change.get(row.replaces_id).status == Status.CLAIMED:
             rivals = [other for other in rivals if not stays_open(other, change.get(row.replaces_id))]
         repeats = [other for other in self.cache.repeats_of(row) if other.status in LIVE_STATUSES]
-        readers.inherit_readers(change, cleaned, row, [*rivals, *repeats])
+        related = [*rivals, *repeats]
+        readers.inherit_readers(change, cleaned, row, related)
         if request.audience and not request.is_edit:
             cleaned.notices += self.audience_notices(change.actor.agent_name, tuple(request.audience))
+        else:
+            cleaned.notices += readers.outsider_notices(change.actor.agent_name, row.audience)
         rivals, clashes = readers.part_rivals(change, cleaned, row, rivals)
         trusted = not clashes and self._is_trusted(cleaned, row, rivals)
+        if earlier_write := readers.sent_before(change, row, related, trusted=trusted):
+            return Written(Outcome.REPEATED, earlier_write, cleaned.notices, cleaned.redacted)
         duplicate = self._find_repeat(row, rivals, trusted=trusted, dated=known_time is not None)
         # Naming a row to replace makes it a correction, in which case and punctuation count.
         if duplicate and request.supersedes and (request.is_edit or duplicate.text != row.text):

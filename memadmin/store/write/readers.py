@@ -1,5 +1,8 @@
 """Who may read a write, and which stored rows it must therefore leave to staff."""
 
+from collections.abc import Sequence
+from copy import copy
+
 from memadmin.core import audiences
 from memadmin.core.enums import Kind, Status
 from memadmin.models import Agent, Memory
@@ -12,6 +15,10 @@ from memadmin.store.write.validate import CleanWrite
 # This one must not say why: the writer may not know of the other memory.
 _WAITS = "This waits for staff to review it."
 _NARROWS = "This would replace a memory that more agents can read, so it waits for review."
+_NOT_A_READER = (
+    "This agent is not in the audience, so it cannot read back what it writes, and its changes wait for staff. "
+    "Add it to the audience to let it keep these up to date."
+)
 ALREADY_WIDER = (
     "This is already stored for more readers, and stays so. Only staff can change who may read it."
 )
@@ -71,6 +78,29 @@ def part_rivals(
     return kept, clashes
 
 
+def sent_before(change: Change, row: Memory, related: list[Memory], *, trusted: bool) -> Memory | None:
+    """For a writer outside its own audience: its last word on the matter, if this only says that again.
+
+    It is a copy for the reply, without what others have done to the row since.
+    """
+    if not change.actor.is_agent or audiences.may_read(change.actor, row) or row.is_page:
+        return None
+    own = (other for other in related if other.agent_id == row.agent_id and other.slot == row.slot)
+    last = max(own, key=lambda other: other.pk, default=None)
+    if (
+        last is None
+        or (last.digest, last.fixed_expiry) != (row.digest, row.fixed_expiry)
+        or not audiences.same_readers(last, row)
+        or last.restricted
+        or (trusted and last.status == Status.CLAIMED)
+        or (row.kind == Kind.EPISODIC and last.observed_at != row.observed_at)
+    ):
+        return None
+    shown = copy(last)
+    shown.supersedes_id, shown.outdated_by_id, shown.repeats = None, None, 0
+    return shown
+
+
 def hold_for_staff(change: Change, cleaned: CleanWrite, row: Memory, clashes: list[Memory]) -> None:
     """Let staff see what the claim clashes with, and tell the writer no more than it may know."""
     other = clashes[0]
@@ -86,6 +116,8 @@ def audience_notices(agent_name: str, audience: tuple[str, ...]) -> list[str]:
     known = set(Agent.objects.filter(name__in=audience).values_list("name", flat=True))
     unknown = ", ".join(repr(name) for name in audience if name not in known)
     notices = [f"No agent has this name yet: {unknown}. Check 'audience'."] if unknown else []
-    if agent_name and agent_name not in audience:
-        notices.append("This agent is not in the audience, so it cannot read back what it writes.")
-    return notices
+    return notices + outsider_notices(agent_name, audience)
+
+
+def outsider_notices(agent_name: str, audience: Sequence[str] | None) -> list[str]:
+    return [_NOT_A_READER] if agent_name and not audiences.includes(audience, agent_name) else []

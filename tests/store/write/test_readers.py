@@ -9,6 +9,7 @@ from memadmin.pages.edit import restore_version
 from memadmin.review.claims.assignment import ask_customer
 from memadmin.review.claims.bulk import bulk_approve
 from memadmin.review.claims.decide import approve_claim
+from memadmin.review.claims.reword import Rewording
 from memadmin.review.runs import promote_note
 from memadmin.review.undo import undo_operation
 from tests.fixtures.audiences import USER, believed, change_readers, mcp, put_page, row_of
@@ -92,6 +93,56 @@ def test_a_hidden_copy_does_not_keep_a_fact_from_being_confirmed_again(sales, ch
         again = api.stored(ALLERGY, mode=mode)
         assert (again["id"], again["confirmed_at"] > fact["confirmed_at"]) == (fact["id"], True)
         fact = again
+
+
+@pytest.mark.parametrize("source", ["user", "agent"])
+@pytest.mark.parametrize("fields", [{}, {"subject": "floor"}, {"mode": "auto"}, {"key": "k"}])
+def test_a_writer_outside_its_audience_can_say_the_same_again(sales, chat, admin, source, fields):
+    set_agent_audience(admin, chat.key.agent, ["sales"])
+    first, again = (chat.write("Wants 15% off", source, **fields).json() for _ in range(2))
+    assert (again["outcome"], again["memory"]) == ("repeated", first["memory"])
+    assert "not in the audience" in again["notices"][0]
+    assert (Memory.objects.count(), Repeat.objects.count()) == (1, 0)
+
+
+def test_its_changes_wait_for_staff_once_each(sales, billing, chat):
+    def outcome(api, text):
+        return api.write(text, subject="floor", **SALES).json()["outcome"]
+
+    said = [outcome(chat, f"Wants {n}% off") for n in (15, 12, 12, 15)]
+    assert said == ["stored", "claimed", "repeated", "claimed"]
+    assert outcome(billing, "Wants 15% off") == "claimed"
+
+
+def test_an_index_line_stays_hidden_when_another_page_takes_its_path(sales, chat):
+    def index(api):
+        return api.get("/context", owner="ana").json()["index"]["text"]
+
+    secret, public = "- [Deal](deal.md) floor is 15%", "- [Deal](deal.md)"
+    put_page(sales, "deal.md", "15%", **SALES)
+    put_page(sales, "MEMORY.md", f"# Notes\n{secret}\n")
+    command = {"command": "delete", "path": "/memories/deal.md"}
+    sales.post("/memory-tool", owner="ana", run="pages", source=USER, input=command)
+    put_page(chat, "deal.md", "Asked about the spring deal")
+    assert index(chat) == "# Notes"
+    put_page(chat, "MEMORY.md", f"# Notes\n{public}\n")
+    assert (index(chat), index(sales)) == (f"# Notes\n{public}", f"# Notes\n{secret}\n{public}")
+    assert "15%" not in b"".join(chat.get("/export", owner="ana")).decode()
+
+
+def test_an_index_line_comes_back_with_its_page(sales, chat, admin):
+    put_page(sales, "deal.md", "15%", **SALES)
+    put_page(sales, "MEMORY.md", "- [Deal](deal.md)\n")
+    change_readers(admin, row_of(put_page(sales, "deal.md", "Agreed").json()["memory"]), [])
+    assert believed(chat) == ["- [Deal](deal.md)\n", "Agreed"]
+
+
+def test_a_page_is_not_merged_into_a_draft_for_other_agents(sales, chat, admin):
+    put_page(sales, "deal.md", "15%\n", **SALES)
+    draft = row_of(put_page(chat, "deal.md", "Asked\n", audience=["chat"]).json()["memory"])
+    with pytest.raises(Conflict, match="read both"):
+        approve_claim(admin, draft.pk, seen=stamp(draft), rewording=Rewording("15%\nAsked\n"))
+    assert (believed(sales), believed(chat)) == (["15%\n"], [])
 
 
 def test_restoring_a_version_shows_its_text_to_nobody_new(sales, admin):
