@@ -26,7 +26,7 @@ from memadmin.models import Agent, PlaybookVersion, Proposal, ProposalStatus
 from memadmin.rules.propose import ProposalInput, create_proposal
 from memadmin.rules.queries import in_force
 from memadmin.transfer.files.text import BAD_BYTES, text_file
-from memadmin.transfer.files.trees import Entry
+from memadmin.transfer.files.trees import Entry, is_hidden
 from memadmin.transfer.formats import detect
 
 FILE_NAME = "SKILL.md"
@@ -34,6 +34,8 @@ MOST_SKILLS = 500
 TOTAL_BYTES = 3 * limits.MIB
 _FILE_CHARS = 2 * procedures.BODY_CHARS
 _FILES_NAMED = 20
+# The hidden folders in which a project keeps its skills.
+_HOMES = (".agents", ".claude", ".codex", ".cursor", ".gemini", ".github", ".opencode", ".windsurf")
 _KEY = re.compile(r"([\w.-]+):")
 
 
@@ -90,7 +92,7 @@ class ImportPlan:
 
 def read_skills(location: detect.Location) -> list[Skill]:
     """From one SKILL.md, or from a folder or a zip archive with any number of them."""
-    with detect.opened(location) as content:
+    with detect.opened(location, shown=_HOMES) as content:
         if isinstance(content, list):
             return _skills_among(content, location.resolve().stem if isinstance(location, Path) else "")
         folder = location.resolve().parent.name if isinstance(location, Path) else ""
@@ -98,26 +100,33 @@ def read_skills(location: detect.Location) -> list[Skill]:
 
 
 def _skills_among(entries: list[Entry], root: str) -> list[Skill]:
+    entries = [
+        entry for entry in entries if not (is_hidden(entry.parts, _HOMES) or "node_modules" in entry.parts)
+    ]
     found = [entry for entry in entries if entry.parts[-1].casefold() == FILE_NAME.casefold()]
     if not found:
         raise Invalid(
-            f"There is no {FILE_NAME} in it. Hidden folders are not searched: name one such as .claude/skills itself."
+            f"There is no {FILE_NAME} in it. Symbolic links are not followed, "
+            "and the only hidden folders searched are those such as .claude and .agents."
         )
     if len(found) > MOST_SKILLS:
         raise TooLarge(f"It has {len(found):,} skills; the limit is {MOST_SKILLS}. Import fewer at a time.")
     bundled: dict[tuple[str, ...], list[str]] = {entry.parts[:-1]: [] for entry in found}
-    unread = []
+    unread, folder_names = [], {folder[-1] for folder in bundled if folder}
     for entry in set(entries).difference(found):
         folders = (entry.parts[:depth] for depth in reversed(range(len(entry.parts))))
         if (folder := next((each for each in folders if each in bundled), None)) is not None:
             bundled[folder].append("/".join(entry.parts[len(folder) :]))
-        elif entry.objection and not any(part.startswith(".") for part in entry.parts):
-            unread.append(Skill(entry.name, problem=entry.objection))  # It may be a skill's folder.
+        elif entry.objection and "." not in entry.parts[-1] and entry.parts[-1] not in folder_names:
+            # It may be a skill's folder, and is no link to one that is read anyway.
+            unread.append(Skill(entry.name, problem=entry.objection))
     skills: list[Skill] = []
     size = 0
     for entry in found:
         skill = _read(entry, (root, *entry.parts)[-2], sorted(bundled[entry.parts[:-1]]))
         if twin := next((each for each in skills if each.text and each.name == skill.name), None):
+            if twin.text == skill.text:
+                continue  # A copy for another tool.
             skill = Skill(
                 skill.path, skill.name, problem=f"{twin.path} has the same name. Rename one of them."
             )
@@ -138,7 +147,7 @@ def _read(entry: Entry, folder: str, bundled: list[str]) -> Skill:
             )
         front = frontmatter.read(head)
         written = front.name or folder
-        name = slugify(written.replace("_", " "))
+        name = _as_name(written) or _as_name(folder)
         if not written:
             raise Invalid("Its front matter has no 'name'. Add one.")
         procedures.check_name(name)
@@ -151,6 +160,10 @@ def _read(entry: Entry, folder: str, bundled: list[str]) -> Skill:
     notes = [f"Named {name}, since a name has only lower-case letters, digits and hyphens."] * (
         name != written
     )
+    if frontmatter.read_fields(head).get("disable-model-invocation", "").lower() == "true":
+        notes.append(
+            "It was for a person to start (disable-model-invocation). Here the agent chooses to load it."
+        )
     if cleaned.found:
         notes.append(f"Redacted: {', '.join(cleaned.found)}.")
     if bundled:
@@ -159,6 +172,10 @@ def _read(entry: Entry, folder: str, bundled: list[str]) -> Skill:
             f"Left out: {', '.join(_printable(file)[:200] for file in bundled[:_FILES_NAMED])}{more}."
         )
     return Skill(entry.name, name, cleaned.text, notes)
+
+
+def _as_name(written: str) -> str:
+    return slugify(re.sub(r"[_.:/]", " ", written))
 
 
 def _text_of(entry: Entry) -> str:

@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import zipfile
 
 import pytest
@@ -88,6 +89,7 @@ def test_any_description_exports_as_valid_yaml_and_comes_back(admin, tmp_path, d
         PLAIN.replace("description: Use it", "description: >-\n  Use it\n "),
         PLAIN.replace("name: refunds\n", ""),
         PLAIN.replace("name: refunds", 'name: "Refunds"'),
+        PLAIN.replace("name: refunds", "name: 退款"),
     ],
 )
 def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
@@ -117,7 +119,7 @@ def test_bundled_files_and_secrets_are_left_out_and_named(admin, tmp_path):
         (f"---\nname: b\ndescription: {'x' * 1025}\n---\nBody", "limit is 1,024"),
         ("---\nname: b\ndescription: When.\nstray words\n- \n---\nBody\x00", "NUL|not a text"),
         (PLAIN + "x" * 200_001, "too long"),
-        (PLAIN, "same name"),
+        (f"{PLAIN}2. Tell.", "same name"),
     ],
     ids=range(7),
 )
@@ -131,6 +133,27 @@ def test_a_linked_folder_is_reported_and_not_followed(tmp_path):
     write(tmp_path, {"skills/a/SKILL.md": PLAIN, "elsewhere/SKILL.md": FULL})
     (tmp_path / "skills/b").symlink_to(tmp_path / "elsewhere")
     assert "symbolic link" in read_skills(tmp_path / "skills")[1].problem
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_whole_project_gives_each_of_its_own_skills_once(tmp_path, zipped):
+    manual = "---\nname: acme:ship.v2\ndescription: To ship.\ndisable-model-invocation: true\n---\nShip."
+    files = {
+        ".agents/skills/refunds/SKILL.md": PLAIN,
+        ".claude/skills/ship/SKILL.md": manual,
+        ".github/skills/refunds/SKILL.md": PLAIN,
+        ".venv/lib/pdf/SKILL.md": FULL,
+        "node_modules/pdf/SKILL.md": FULL,
+        "AGENTS.md": "Be brief.",
+    }
+    project = write(tmp_path / "project", files)
+    (project / ".claude/skills/refunds").symlink_to(project / ".agents/skills/refunds")
+    (project / "CLAUDE.md").symlink_to(project / "AGENTS.md")
+    if zipped:
+        shutil.make_archive(project, "zip", tmp_path, "project")
+    found = read_skills(project.with_suffix(".zip") if zipped else project)
+    assert [(skill.name, skill.problem) for skill in found] == [("refunds", ""), ("acme-ship-v2", "")]
+    assert "for a person to start" in found[1].notes[1]
 
 
 def test_too_many_or_none_are_refused(tmp_path, monkeypatch):

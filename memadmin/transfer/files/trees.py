@@ -5,7 +5,7 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -37,26 +37,31 @@ class Entry:
         return "/".join(self.parts)
 
 
-def folder_entries(root: Path, above: tuple[str, ...] = ()) -> Iterator[Entry]:
+def folder_entries(root: Path, above: tuple[str, ...] = (), *, shown: Container[str] = ()) -> Iterator[Entry]:
+    """`shown` has the names that do not count as hidden, though they start with a dot."""
     for path in sorted(root.iterdir()):
         entry = Entry((*above, path.name), partial(_open_without_following, path))
         if path.is_symlink():
             yield replace(entry, objection=_LINK)
-        elif path.name.startswith("."):
+        elif is_hidden([path.name], shown):
             yield replace(entry, objection=_HIDDEN)
         elif not path.is_dir():
             yield entry if path.is_file() else replace(entry, objection="Not a regular file.")
         elif len(above) > 2 * limits.PATH_SEGMENTS or not os.access(path, os.R_OK | os.X_OK):
             yield replace(entry, objection="A folder that is nested too deeply, or may not be read.")
         else:
-            yield from folder_entries(path, entry.parts)
+            yield from folder_entries(path, entry.parts, shown=shown)
+
+
+def is_hidden(parts: Iterable[str], shown: Container[str]) -> bool:
+    return any(part.startswith(".") and part not in shown for part in parts)
 
 
 def _open_without_following(path: Path) -> IO[bytes]:
     return os.fdopen(os.open(path, os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0)), "rb")
 
 
-def archive_entries(archive: zipfile.ZipFile) -> list[Entry]:
+def archive_entries(archive: zipfile.ZipFile, *, shown: Container[str] = ()) -> list[Entry]:
     members = archive.infolist()
     if len(members) > ARCHIVE_FILES:
         raise TooLarge(f"The archive has {len(members):,} files; the limit is {ARCHIVE_FILES:,}.")
@@ -70,7 +75,7 @@ def archive_entries(archive: zipfile.ZipFile) -> list[Entry]:
     entries = [entry for member in members if (entry := _entry(archive, member))]
     if any(entry.name in ("[Content_Types].xml", "mimetype") for entry in entries):
         raise Invalid("This is a workbook or a document. Save it as CSV UTF-8.")
-    return _unwrapped(sorted(entries, key=lambda entry: entry.parts))
+    return _unwrapped(sorted(entries, key=lambda entry: entry.parts), shown)
 
 
 def _entry(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry | None:
@@ -101,12 +106,11 @@ def _name(member: zipfile.ZipInfo) -> str:
         return member.filename
 
 
-def _unwrapped(entries: list[Entry]) -> list[Entry]:
+def _unwrapped(entries: list[Entry], shown: Container[str]) -> list[Entry]:
     """Zipping a folder puts everything under its name."""
     tops = {entry.parts[0] for entry in entries}
     if len(tops) == 1 and all(len(entry.parts) > 1 for entry in entries):
         entries = [replace(entry, parts=entry.parts[1:]) for entry in entries]
     return [
-        replace(entry, objection=_HIDDEN) if any(part.startswith(".") for part in entry.parts) else entry
-        for entry in entries
+        replace(entry, objection=_HIDDEN) if is_hidden(entry.parts, shown) else entry for entry in entries
     ]

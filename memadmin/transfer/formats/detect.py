@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -41,11 +41,11 @@ _UNKNOWN = (
 
 
 @contextmanager
-def opened(location: Location) -> Iterator[list[Entry] | Opener]:
+def opened(location: Location, *, shown: Container[str] = ()) -> Iterator[list[Entry] | Opener]:
     """The files of a folder or an archive, or else the one file."""
     if isinstance(location, Path):
         if location.is_dir():
-            yield list(folder_entries(location))
+            yield list(folder_entries(location, shown=shown))
             return
         if not location.is_file():
             raise Invalid(f"There is no file or folder at {location}.")
@@ -56,7 +56,7 @@ def opened(location: Location) -> Iterator[list[Entry] | Opener]:
                 yield opener
                 return
             with zipfile.ZipFile(file) as archive:
-                yield archive_entries(archive)
+                yield archive_entries(archive, shown=shown)
     except ARCHIVE_ERRORS:
         raise Invalid("The archive is damaged or cut short. Zip or download it again.") from None
     except UnicodeError:
