@@ -154,6 +154,9 @@ def test_a_command_gets_the_prompt_as_text(evaluate):
     [
         ([python("import sys; sys.exit('No key')")], "status 1. No key"),
         ([python("import time; time.sleep(60)"), "--timeout=1"], "took over 1 seconds"),
+        ([python("import sys; print(); print('No model', file=sys.stderr)")], "printed no answer. No model"),
+        ([python("while True: print('> ' * 9999)")], "printed over 16 MiB"),
+        (["--command=cat | tail"], "gets no shell, so '|'"),
         (["--command=no-such-program"], "There is no program"),
         (["--command='open"], "cannot be read"),
         (["--min-score=0.8"], "is a percentage"),
@@ -178,6 +181,21 @@ def test_half_an_answer_is_not_scored(evaluate, reader):
     reader.script, reader.cut_off = "You are reached by", True
     status, report, _ = evaluate([STALE])
     assert (status, report["scored"], report["with_memory"]["score"]) == (2, 0, None)
+
+
+@pytest.mark.parametrize("answer", [" ", "<think>Hm.</think>"])
+def test_silence_does_not_pass_a_task_that_only_forbids(evaluate, reader, answer):
+    reader.script = answer
+    for options in ([], [python(f"print({answer!r})")]):
+        status, report, _ = evaluate([STALE], *options)
+        assert (status, report["scored"]) == (2, 0)
+
+
+def test_a_slow_command_gets_a_long_prompt_whole(evaluate, host):
+    for number in range(10):
+        remember(host, f"Lives near park {number}. " + "公园" * 900)
+    script = python("import sys, time; time.sleep(0.3); print(sys.stdin.read()[-20:])")
+    assert evaluate([CITY | {"question": "Which park? Zed", "must_contain": "Zed"}], script)[0] == 0
 
 
 def test_the_thresholds_decide_the_exit_status(evaluate):
