@@ -81,6 +81,8 @@ def save_task(
         limits.check_text(name, text, limits.QUERY_CHARS)
     with owner_transaction(actor, run.owner, Action.EVALUATION_SAVE_TASK) as change:
         earlier = _task_of(change, run)
+        if seen and earlier is None:
+            raise Conflict("Someone has deleted this task since you opened it. Save again to bring it back.")
         if stamp_of(earlier) != seen:
             raise Conflict(
                 "Someone has changed this task since you opened it. Save again to replace their version."
@@ -95,13 +97,15 @@ def save_task(
     return row
 
 
-def delete_task(actor: Actor, run_id: UUID | str) -> None:
+def delete_task(actor: Actor, run_id: UUID | str) -> SavedTask | None:
+    """Returns what was deleted, of which no copy is stored."""
     actor.require_reviewer()
     run = get_run(actor, run_id)
     with owner_transaction(actor, run.owner, Action.EVALUATION_DELETE_TASK) as change:
         if row := _task_of(change, run):
             row.delete()
             change.note(run)
+    return row
 
 
 def _task_of(change: Change, run: Run) -> SavedTask | None:

@@ -101,8 +101,12 @@ def test_a_bad_run_is_saved_edited_and_deleted_as_a_task(screen, bad_run):
     assert "4111" not in task.question
     assert "&lt;i&gt;paid" in page
     assert screen.post(address, typed | {"must_contain": "Gouda", "seen": stamp_of(task)}).status_code == 302
-    press(screen, screen.get(address), "Delete the task")
+    seen = stamp_of(SavedTask.objects.get())
+    deleted = press(screen, screen.get(address), "Delete the task")
     assert not SavedTask.objects.exists()
+    assert "Someone has deleted this task" in screen.post(address, typed | {"seen": seen}).text
+    screen.post(address, {field.name: field.value() for field in deleted.context["form"]})
+    assert SavedTask.objects.values_list("question", "must_contain").get() == (task.question, "Gouda")
 
 
 def test_a_refused_task_keeps_what_was_typed(screen, bad_run):

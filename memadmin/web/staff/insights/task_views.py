@@ -10,11 +10,13 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import push_url
 
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.evaluation import saved
+from memadmin.models import Run, SavedTask
 from memadmin.web.pagination import paginate
 from memadmin.web.responses import success_response
 from memadmin.web.staff.decorators import reviewer_view, staff_view
@@ -69,9 +71,31 @@ def edit(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
             status = problem.status
         else:
             return success_response(request, gettext("The task is saved."), to=reverse("saved_tasks"))
+    return _show(request, actor, run, form, status if form.is_bound else 200)
+
+
+@reviewer_view
+@require_POST
+def delete(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
+    """The reply holds the only copy, so that Undo keeps none of the customer's words on the server."""
+    deleted = saved.delete_task(actor, run_id)
+    if deleted is None:
+        return success_response(request, gettext("The task was already deleted."), to=reverse("saved_tasks"))
+    response = _show(request, actor, saved.get_run(actor, run_id), TaskForm(), deleted=deleted)
+    return push_url(response, False)
+
+
+def _show(
+    request: HttpRequest,
+    actor: Actor,
+    run: Run,
+    form: TaskForm,
+    status: int = 200,
+    deleted: SavedTask | None = None,
+) -> HttpResponse:
     task, (question, answer) = saved.saved_tasks(actor).filter(run=run).first(), saved.last_exchange(run)
-    if not form.is_bound:
-        form.initial = vars(task) if task else {"question": question}
+    shown = task or deleted
+    form.initial = vars(shown) if shown else {"question": question}
     context = {
         "run": run,
         "task": task,
@@ -82,15 +106,9 @@ def edit(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
         if form.is_bound and status != Conflict.status
         else saved.stamp_of(task),
         "has_clash": status == Conflict.status,
+        "is_deleted": deleted and not task,
     }
-    return render(request, "staff/insights/task.html", context, status=status if form.is_bound else 200)
-
-
-@reviewer_view
-@require_POST
-def delete(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
-    saved.delete_task(actor, run_id)
-    return success_response(request, gettext("The task is deleted."), to=reverse("saved_tasks"))
+    return render(request, "staff/insights/task.html", context, status=status)
 
 
 def _with_labels(message: str) -> str:
