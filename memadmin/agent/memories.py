@@ -24,7 +24,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.budget import OUTDATED_LABEL
 from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, Scope, Status
 from memadmin.core.errors import Forbidden, Invalid, NotFound, Problem
-from memadmin.models import Memory, MemoryQuerySet
+from memadmin.models import EditKind, Memory, MemoryQuerySet, OwnerEdit
 from memadmin.models.base import visible_to
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
@@ -251,7 +251,13 @@ def confirm(actor: Actor, owner: str | None, memory_id: str, run: str | None = N
 
 
 def deny(actor: Actor, owner: str | None, memory_id: str, run: str | None = None) -> dict[str, Any]:
-    return _relay_answer(actor, owner, memory_id, run, Action.CLAIM_DENY, lifecycle.reject_claim)
+    return _relay_answer(actor, owner, memory_id, run, Action.CLAIM_DENY, _deny)
+
+
+def _deny(change: Change, claim: Memory) -> Memory:
+    denied = lifecycle.reject_claim(change, claim)
+    OwnerEdit.objects.log(EditKind.DISPUTED, [claim.agent_id], change.now)
+    return denied
 
 
 def retract(actor: Actor, owner: str | None, memory_id: str) -> dict[str, Any]:

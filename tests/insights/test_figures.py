@@ -8,15 +8,17 @@ from django.db import connection
 from django.utils import timezone
 
 from memadmin.access.actors import acting_at, system_actor
-from memadmin.agent import feedback, recall
+from memadmin.agent import feedback, memories, recall
+from memadmin.core.errors import Conflict
 from memadmin.core.stats.rates import Verdict
 from memadmin.core.text.days import week_of
 from memadmin.insights import figures, usage
 from memadmin.insights.figures import get_insights, update_insights
 from memadmin.insights.weeks import ALL_AGENTS
 from memadmin.models import Feedback, OwnerEdit, Recall
-from memadmin.privacy.erasure.erase import erase_memories, erase_owner
-from memadmin.privacy.portal.actions import correct_memory, dispute_memory
+from memadmin.privacy.erasure.erase import erase_memories, erase_owner, execute_request
+from memadmin.privacy.portal.actions import correct_memory, deny_claim, dispute_memory
+from memadmin.privacy.requests import log_request
 from memadmin.store.change import owner_transaction
 from memadmin.upkeep.runner import purge
 from tests.fixtures.cast import make_agent
@@ -115,6 +117,26 @@ def test_customers_edits_count_against_the_agent_that_wrote_the_memory(host):
     erase_owner(system_actor(), "ana")
     assert whole(agent=host).counts == {"corrected": 1}
     assert whole(agent=sales).counts == {"disputed": 1, "deleted": 1}
+
+
+def test_a_denial_counts_once_by_either_door(host):
+    sales = make_agent(name="sales")
+    first, second = (remember(sales, text, "email").memory for text in ("Is a pilot", "Owns a van"))
+    deny_claim(as_owner(), first.pk)
+    memories.deny(host, "ana", str(second.pk))
+    with pytest.raises(Conflict):
+        memories.deny(host, "ana", str(second.pk))
+    assert whole(agent=sales).counts == {"disputed": 2}
+
+
+def test_erasures_that_are_passed_on_count_once_each(host, admin):
+    versions = [remember(host, f"Lives in {city}", subject="city").memory.pk for city in ("Faro", "Porto")]
+    erase_memories(host, "ana", versions)
+    for _ in range(2):
+        erase_owner(host, "ana")
+    feedback.report(host, "ben", "r1", "good")
+    execute_request(admin, log_request(admin, "ben").pk)
+    assert (whole(agent=host).counts["deleted"], whole().counts["deleted_all"]) == (1, 2)
 
 
 def test_an_upgrade_counts_earlier_edits_from_the_audit_log(host):

@@ -92,6 +92,8 @@ def _erase_owner(
     others = list(Erasure.objects.filter(owner__in=owner.pks, closed_at=None).exclude(pk=request.pk))
     request.stop_remembering |= any(other.stop_remembering for other in others)
     request.owner_id = owner.pk
+    # A request that is stored already was made by the owner, whoever carries it out.
+    was_asked_for = _speaks_for_owner(actor) or not request._state.adding
     now, target = actor.now(), ledger_target_for_owner(owner, request.stop_remembering)
     if others:
         target["requests"] = [str(other.pk) for other in others]
@@ -102,7 +104,7 @@ def _erase_owner(
     counts = delete_owner(owner, request.pk)
     entry = receipts.entry_for(actor, request, now, counts if was_known else {}, target)
     receipt = receipts.issue_receipt(entry)
-    if actor.kind is ActorKind.OWNER:
+    if was_known and was_asked_for:
         OwnerEdit.objects.log(EditKind.DELETED_ALL, [None], now)
     record(actor, Action.OWNER_ERASE, owner=owner, target=receipt, counts=entry.counts)
     append_entry(place, entry)
@@ -142,11 +144,16 @@ def erase_memories(
             counts = delete_memories(change, plan, request.pk)
             entry = receipts.entry_for(actor, request, change.now, counts, target)
             receipt = receipts.issue_receipt(entry)
-            if actor.kind is ActorKind.OWNER:
-                OwnerEdit.objects.log(EditKind.DELETED, [row.agent_id for row in chosen], change.now)
+            if _speaks_for_owner(actor):
+                writers = {row.chain: row.agent_id for row in sorted(chosen, key=lambda row: row.pk)}
+                OwnerEdit.objects.log(EditKind.DELETED, writers.values(), change.now)
             change.note(receipt, memories=[row.pk for row in chosen], counts=entry.counts)
         append_entry(place, entry)
     return receipt
+
+
+def _speaks_for_owner(actor: Actor) -> bool:
+    return actor.kind is ActorKind.OWNER or actor.is_agent
 
 
 def erase_rule_line(actor: Actor, review_id: UUID | str) -> Erasure:

@@ -47,6 +47,7 @@ def deny_claim(actor: Actor, claim_id: UUID | str) -> Memory:
         claim = change.get_visible(claim_id)
         if claim.status != Status.CLAIMED:
             raise Conflict("This no longer waits to be confirmed. Look at it again.")
+        OwnerEdit.objects.log(EditKind.DISPUTED, [claim.agent_id], change.now)
         return lifecycle.reject(change, claim)
 
 

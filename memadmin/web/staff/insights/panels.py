@@ -107,7 +107,7 @@ def _edits(weeks: Weeks) -> Panel:
 
     names: dict[str, str] = {
         EditKind.CORRECTED: _("Corrected"),
-        EditKind.DISPUTED: _("Disputed"),
+        EditKind.DISPUTED: _("Disputed or denied"),
         EditKind.DELETED: _("Deleted"),
         EditKind.DELETED_ALL: _("Deleted everything"),
     }
