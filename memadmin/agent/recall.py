@@ -12,7 +12,7 @@ from memadmin.core import limits, prompt
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope, SourceClass, Status
 from memadmin.core.policy import Policy
-from memadmin.models import Memory, Owner, sql
+from memadmin.models import Memory, Owner, UsageWeek, sql
 from memadmin.recall.filters import NO_FILTERS, Filters, check_relevance
 from memadmin.recall.index import Index, loaded_index
 from memadmin.recall.search import Hit, search
@@ -79,6 +79,8 @@ def recall(
     only.check()
     owner_id, now = owner_id_for(actor, owner), actor.now()
     found = find_owner(owner_id)
+    if found is None and logged:
+        UsageWeek.objects.count_unknown_recall(actor.agent_id, now)
     if found is None or found.hidden_from_agents:
         return {"memories": [], "claims": [], "paused": found is not None}
     hits = search(actor, found, query, now, limit, min_relevance=min_relevance, only=only)

@@ -13,7 +13,7 @@ from memadmin.core import limits, values
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Scope, Status
 from memadmin.core.errors import Forbidden, Invalid
-from memadmin.models import Memory, MemoryQuerySet, Owner, Repeat
+from memadmin.models import Memory, MemoryQuerySet, Owner, Repeat, UsageWeek
 from memadmin.models.base import visible_to
 from memadmin.recall.filters import check_fields, check_relevance, has_fields
 from memadmin.recall.search import Hit, search
@@ -56,6 +56,8 @@ def search_values(
     check_fields("filter", where)
     check_relevance(min_relevance)
     found, rows = _readable(actor, owner, run)
+    if found is None:
+        UsageWeek.objects.count_unknown_recall(actor.agent_id, actor.now())
     # A chain is named after its first row, so it keeps a key's place through rewrites.
     ordered = _under(rows, prefix).order_by("chain")
     if found and found.linked_ids:

@@ -14,11 +14,12 @@ from django.db.models import QuerySet
 from memadmin.access.lookups import lock_owner
 from memadmin.core.text.days import week_of
 from memadmin.models import Memory, MemoryUse, Owner, Recall, UsageWeek
+from memadmin.models.insights import LOG_START
 
 T = TypeVar("T")
 # An agent's id, and a week's Monday.
 Cell = tuple[int | None, date]
-COUNTS = ("recalls", "empty_recalls", "contexts", "context_bytes")
+COUNTS = ("recalls", "empty_recalls", "unknown_recalls", "contexts", "context_bytes")
 STEP = 2_000
 # Until an entry is this old, one with an earlier id may still be uncommitted.
 SETTLED_AFTER = timedelta(minutes=2)
@@ -76,12 +77,14 @@ def count_step(now: datetime) -> bool:
     usage.add(entries)
     # First, since doing this twice does no harm.
     _mark_used(usage)
+    for agent_id, week in usage.counts:
+        UsageWeek.objects.open(agent_id, week)
     with transaction.atomic():
         rows = {(row.agent_id, row.week): row for row in UsageWeek.objects.select_for_update().order_by("pk")}
         if _position(rows.values()) != position:
             return False
         for (agent_id, week), counts in usage.counts.items():
-            row = rows.get((agent_id, week)) or UsageWeek(agent_id=agent_id, week=week)
+            row = rows[agent_id, week]
             for name in COUNTS:
                 setattr(row, name, getattr(row, name) + counts[name])
             row.counted_to = entries[-1].pk
@@ -89,12 +92,12 @@ def count_step(now: datetime) -> bool:
     return len(entries) == STEP
 
 
-def _position(rows: Iterable[UsageWeek]) -> UUID | None:
-    return max((row.counted_to for row in rows), default=None)
+def _position(rows: Iterable[UsageWeek]) -> UUID:
+    return max((row.counted_to for row in rows), default=LOG_START)
 
 
-def _entries_after(position: UUID | None) -> list[Recall]:
-    entries = Recall.objects.filter(pk__gt=position) if position else Recall.objects.all()
+def _entries_after(position: UUID) -> list[Recall]:
+    entries = Recall.objects.filter(pk__gt=position)
     return list(entries.order_by("pk").defer("owner", "run", "playbook_version_ids")[:STEP])
 
 

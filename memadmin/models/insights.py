@@ -1,13 +1,30 @@
 """What the insights count, and the tasks that staff save for evaluations."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
+from uuid import UUID
 
 from django.db import models
+from django.db.models import F
 
 from memadmin.core.text.days import week_of
 from memadmin.models.base import Identified, choices
+
+LOG_START = UUID(int=0)
+
+
+class UsageWeekManager(models.Manager["UsageWeek"]):
+    def open(self, agent_id: int | None, week: date) -> None:
+        self.get_or_create(agent_id=agent_id, week=week, defaults={"counted_to": LOG_START})
+
+    def count_unknown_recall(self, agent_id: int | None, now: datetime) -> None:
+        """The log cannot hold a recall for an unknown owner, of whom a read must store nothing."""
+        cell = {"agent_id": agent_id, "week": week_of(now)}
+        more = {name: F(name) + 1 for name in ("recalls", "empty_recalls", "unknown_recalls")}
+        if not self.filter(**cell).update(**more):
+            self.open(agent_id, week_of(now))
+            self.filter(**cell).update(**more)
 
 
 class UsageWeek(models.Model):
@@ -19,11 +36,15 @@ class UsageWeek(models.Model):
     week = models.DateField()
     recalls = models.BigIntegerField(default=0)
     empty_recalls = models.BigIntegerField(default=0)
+    # Those of the empty ones that were for an unknown owner.
+    unknown_recalls = models.BigIntegerField(default=0, db_default=0)
     # Context loads whose size is known.
     contexts = models.BigIntegerField(default=0)
     context_bytes = models.BigIntegerField(default=0)
     # The last entry of the log that is in these counts.
     counted_to = models.UUIDField()
+
+    objects = UsageWeekManager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["week", "agent"], name="usage_week_once")]

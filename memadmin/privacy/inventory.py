@@ -264,7 +264,9 @@ KEPT = (
     _kept("WebhookDelivery", "id event_id notice attempts due_at last_status"),
     _kept("PolicyVersion", "number values created_at created_by"),
     _kept("QueueSettings", "id daily_capacity time_zone scored_until"),
-    _kept("UsageWeek", "id agent week recalls empty_recalls contexts context_bytes counted_to"),
+    _kept(
+        "UsageWeek", "id agent week recalls empty_recalls unknown_recalls contexts context_bytes counted_to"
+    ),
     _kept("OwnerEdit", "id agent week kind"),
     _kept("Revocation", "id digest"),
     # `erasure.labels` empties a block's `name` and an import's `file_name`.

@@ -8,7 +8,9 @@ from django.db import connection
 from django.utils import timezone
 
 from memadmin.access.actors import acting_at, system_actor
-from memadmin.agent import feedback, memories, recall
+from memadmin.agent import feedback, memories, recall, values
+from memadmin.api.mem0 import reading
+from memadmin.api.mem0.filters import Filter
 from memadmin.core.errors import Conflict
 from memadmin.core.stats.rates import Verdict
 from memadmin.core.text.days import week_of
@@ -17,7 +19,7 @@ from memadmin.insights.figures import get_insights, update_insights
 from memadmin.insights.weeks import ALL_AGENTS
 from memadmin.models import Feedback, OwnerEdit, Recall
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner, execute_request
-from memadmin.privacy.portal.actions import correct_memory, deny_claim, dispute_memory
+from memadmin.privacy.portal.actions import correct_memory, deny_claim, dispute_memory, set_paused
 from memadmin.privacy.requests import log_request
 from memadmin.store.change import owner_transaction
 from memadmin.upkeep.runner import purge
@@ -63,7 +65,7 @@ def used(host):
 def test_the_figures_are_the_same_before_and_after_the_job(used, host):
     last_week = week_of(timezone.now() - timedelta(days=7))
     for _ in range(3):
-        assert whole().counts == used[1]
+        assert +whole().counts == used[1]
         week = get_insights(system_actor()).of(host.agent_id, last_week)
         assert (week.recalled_share, week.searched_share, week.empty_share) == (1, 0.5, 0)
         assert whole(agent=host).counts["memories"] == 3
@@ -79,12 +81,33 @@ def test_a_loaded_memory_that_a_search_finds_later_is_counted_once(used, host):
         run_job()
 
 
+def test_a_first_conversation_counts_by_every_door(host):
+    recall.recall(host, "ana", "bees", run="r1")
+    values.search_values(host, "ana", query="bees")
+    reading.list_memories(host, Filter(lambda _: True, frozenset(["ana"])), slice(9), latest_only=False)
+    remember(host, "Keeps bees", run="r1")
+    feedback.report(host, "ana", "r1", "good")
+    recall.recall(host, "ana", "bees")
+    set_paused(as_owner(), True)
+    recall.recall(host, "ana", "bees")
+    for more in range(3):
+        counts = whole(agent=host).counts
+        assert (counts["recalls"], counts["empty_recalls"], counts["unknown_recalls"]) == (
+            4 + more,
+            3 + more,
+            3 + more,
+        )
+        run_job()
+        recall.recall(host, "ben", "bees")
+    assert (whole().outcomes.first.total, whole().outcomes.second.total) == (1, 0)
+
+
 def test_purging_the_log_changes_nothing(used):
     run_job()
     with owner_transaction(days_ago(system_actor(), -200), "ana", "upkeep.run") as change:
         purge(change)
     assert not Recall.objects.exists()
-    assert whole().counts == used[1]
+    assert +whole().counts == used[1]
 
 
 def test_erasing_a_memory_does_not_turn_its_recall_into_an_empty_one(used):
@@ -166,7 +189,7 @@ def test_a_backlog_is_admitted_and_then_counted_in_steps(used, monkeypatch):
     assert get_insights(system_actor()).read_until
     run_job()
     assert get_insights(system_actor()).read_until is None
-    assert whole().counts == used[1]
+    assert +whole().counts == used[1]
 
 
 def test_a_week_ends_at_midnight_utc_whatever_the_readers_zone(host):

@@ -16,7 +16,7 @@ from memadmin.core.budget import OUTDATED_LABEL
 from memadmin.core.enums import LIVE_STATUSES, Kind, Scope, Status
 from memadmin.core.errors import Invalid, NotFound
 from memadmin.core.text.sentences import stands_alone
-from memadmin.models import Memory, MemoryQuerySet, Owner, Repeat
+from memadmin.models import Memory, MemoryQuerySet, Owner, Repeat, UsageWeek
 from memadmin.models.owners import owner_known_as
 from memadmin.recall.search import search
 from memadmin.store.runs import record_recall
@@ -128,6 +128,8 @@ def search_memories(
 def _readable_owner(actor: Actor, wanted: Filter) -> Owner | None:
     actor.require_scope(Scope.READ)
     owner = find_owner(owner_named_by(actor, wanted))
+    if owner is None:
+        UsageWeek.objects.count_unknown_recall(actor.agent_id, actor.now())
     return None if owner is None or owner.hidden_from_agents else owner
 
 

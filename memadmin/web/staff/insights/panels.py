@@ -97,7 +97,10 @@ def _empty(weeks: Weeks) -> Panel:
         weeks,
         line_plot(list(weeks), {"first": _percentages([week.empty_share for week in weeks.values()])}, "%"),
         {},
-        {_("Found nothing"): lambda week: _of(week.counts["empty_recalls"], week.counts["recalls"])},
+        {
+            _("Found nothing"): lambda week: _of(week.counts["empty_recalls"], week.counts["recalls"]),
+            _("For unknown customers"): lambda week: f"{week.counts['unknown_recalls']:,}",
+        },
     )
 
 
