@@ -4,9 +4,12 @@ import pytest
 
 from memadmin.access.actors import system_actor
 from memadmin.access.policy import current_policy
+from memadmin.models import Memory
 from memadmin.operations.mail import send_digests
+from memadmin.review.feedback.decide import name_culprit, retract_culprit
 from memadmin.review.triage import spot_checks
 from memadmin.upkeep.policy.triage_rules import pause_past_limit, watch_rules
+from tests.fixtures.feedback import bad_run
 from tests.fixtures.spot_checks import accept_facts, answer_check, drawn
 from tests.fixtures.triage import say, triage_rule, use_rules
 
@@ -62,3 +65,18 @@ def test_admins_are_mailed_once_for_each_pause_even_after_the_day_s_digest(
         ("ada@example.com", "Waiting in memadmin: 1 triage rule has paused itself")
     }
     assert "/settings/triage/" in smtp_inbox[0].get_content()
+
+
+@pytest.mark.parametrize(
+    ("accepted", "blame", "pauses"),
+    [(4, retract_culprit, True), (20, retract_culprit, False), (4, name_culprit, False)],
+)
+def test_bad_runs_pause_a_rule_if_they_alone_are_past_its_limit(agent, reviewer, accepted, blame, pauses):
+    accept_facts(agent, accepted)
+    facts = Memory.objects.order_by("pk")[:3]
+    for number, fact in enumerate(facts):
+        assert pause_past_limit(reviewer) == []
+        blame(reviewer, bad_run(agent, run=f"bad{number}", owner=fact.owner.external_id).pk, fact.pk)
+    assert pause_past_limit(reviewer) == [RULES[1]] * pauses
+    use_rules(*RULES)
+    assert pause_past_limit(reviewer) == []

@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet
 
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Status
 from memadmin.core.triage.error_rates import ErrorRate, error_rate
 from memadmin.core.triage.rules import TriageRule
 from memadmin.models import AuditEvent, SpotCheck, Suspect, TriageRecord, TriageVerdict
@@ -82,8 +83,16 @@ def culprits_by_rule(actor: Actor) -> dict[str, int]:
     return dict(culprits_accepted(actor).values_list("rule").annotate(Count("memory", distinct=True)))
 
 
+def blamed_since_pause(actor: Actor, rule_id: str) -> tuple[int, int]:
+    """How many of a rule's recent acceptances caused a bad run and no longer stand, and of how many."""
+    since = max(_since(actor), pause.at) if (pause := last_pause(rule_id)) else _since(actor)
+    accepted = TriageRecord.objects.acceptances().filter(rule=rule_id, at__gt=since)
+    wrong = (culprits_accepted(actor) & accepted).exclude(memory__status=Status.ACTIVE).count()
+    return wrong, accepted.count() if wrong else 0
+
+
 def last_pause(rule_id: str) -> AuditEvent | None:
-    """Its `detail` has the counts of `wrong` and `checked` that paused the rule."""
+    """Its `detail` has the counts of `wrong` and `checked` that paused the rule, and `bad_runs` if those did."""
     return AuditEvent.objects.filter(action=Action.TRIAGE_PAUSE, detail__rule=rule_id).order_by("pk").last()
 
 
