@@ -116,6 +116,7 @@ def _delete_everything(request: HttpRequest, actor: Actor, owner: Owner, seen: s
         "ticket": signing.dumps([str(owner.pk), plan_owner_erasure(owner).stamp], salt=_TICKET),
         "counts": preview_owner(actor, owner),
         "asked": open_request_of(owner),
+        "asked_for_access": open_request_of(owner, RequestKind.ACCESS),
         "changed": changed,
     }
     return show(request, "delete_everything", context, 409 if changed else 200)
