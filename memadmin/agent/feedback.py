@@ -19,7 +19,7 @@ from memadmin.core.redaction import Redacted, redact
 from memadmin.models import Feedback, FeedbackComment, Memory, Run, RunOutcome, Suspect
 from memadmin.models.agents import UNNAMED_RUN
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.runs import open_feedback, open_run, recalls_of, save_feedback
+from memadmin.store.runs import log_early_loads, open_feedback, open_run, recalls_of, save_feedback
 from memadmin.store.write.guards import check_owner_accepts_writes
 
 NO_LOG = "Nothing is logged as given to this run. Send the same 'run' with its context loads and recalls."
@@ -45,6 +45,7 @@ def report(
     with owner_transaction(actor, owner_id, Action.FEEDBACK_REPORT, create=True) as change:
         check_owner_accepts_writes(change, run)
         _check_own(change, memories or ())
+        log_early_loads(change.owner, run)
         feedback = open_feedback(change, _run_named(change, run))
         is_new = _set_outcome(feedback, RunOutcome(outcome))
         if comment is not None:

@@ -12,7 +12,7 @@ from memadmin.core.errors import NotFound
 from memadmin.models import Owner
 from memadmin.rules.procedures import RANKED_CHARS, count_use, find_procedure, rank
 from memadmin.rules.queries import loaded_rules
-from memadmin.store.runs import record_recall
+from memadmin.store.runs import record_early_load, record_recall
 
 
 def list_procedures(
@@ -44,6 +44,8 @@ def get_procedure(actor: Actor, owner: str | None, name: str, *, run: str | None
         version = version if is_there else find_procedure(actor.agent_id, None, name)
     if version is None:
         raise NotFound("This agent has no approved procedure of that name. List them to see their names.")
+    if found is None and run and (owner_id := owner or actor.bound_owner):
+        record_early_load(owner_id, run, version, actor.now())
     count_use(version, actor.now())
     procedure = procedures.parse(version.text)
     return {

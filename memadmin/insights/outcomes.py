@@ -75,8 +75,8 @@ def _under(
         return runs.none() if playbook.name else runs.filter(run_started_at__gte=start)
     if playbook.name or playbook.owner_id:
         return runs.filter(_loaded(version))
-    # What a new customer's first run loads is not logged, so a run with no record goes by when it started.
-    return runs.filter(_loaded(version) | Q(playbook_version_ids="", run_started_at__gte=start))
+    # What a new customer's first run loads is not logged, so a run also goes by when it started.
+    return runs.filter(_loaded(version) | Q(run_started_at__gte=start))
 
 
 def _tallies(runs: QuerySet[Feedback], unit: str) -> list[Tally]:

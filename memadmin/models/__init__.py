@@ -39,6 +39,7 @@ from memadmin.models.privacy import (
 )
 from memadmin.models.review import NoteKind, QueueSettings, RecallScore, Reservation, ReviewNote
 from memadmin.models.rules import (
+    EarlyLoad,
     Playbook,
     PlaybookVersion,
     ProcedureFinding,
@@ -75,6 +76,7 @@ __all__ = [
     "ConversationStatus",
     "Dream",
     "DreamOutcome",
+    "EarlyLoad",
     "EditKind",
     "Erasure",
     "ErasureNotice",

@@ -67,8 +67,11 @@ class PlaybookVersion(Identified):
     origin = models.CharField(max_length=16, choices=choices(VersionOrigin), default="proposal")
     # For a rollback, the version whose text it brought back.
     restores_number = models.IntegerField(null=True, blank=True)
-    # For a procedure: how often agents loaded this version, what upkeep found, and the kinds that were dismissed.
+    # For a procedure: how often agents loaded this version, how those runs turned out, what upkeep found, and
+    # the kinds that were dismissed. The counts name no owner, so they outlast the recall log and erasure.
     uses = models.BigIntegerField(default=0, db_default=0)
+    good_runs = models.IntegerField(default=0, db_default=0)
+    bad_runs = models.IntegerField(default=0, db_default=0)
     last_used_at = models.DateTimeField(null=True, blank=True)
     finding = models.CharField(
         max_length=16, choices=choices(ProcedureFinding), blank=True, default="", db_default=""
@@ -79,6 +82,15 @@ class PlaybookVersion(Identified):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["playbook", "number"], name="version_numbered_once")]
+
+
+class EarlyLoad(Identified):
+    """A run loaded a procedure before its owner was known. A read stores no id, so this waits for feedback."""
+
+    # A keyed hash of the owner's id and the run's name.
+    digest = models.CharField(max_length=32, db_index=True)
+    version = models.ForeignKey(PlaybookVersion, models.CASCADE, related_name="+")
+    at = models.DateTimeField()
 
 
 class Proposal(Identified, Filed, Sourced):

@@ -176,7 +176,7 @@ ABOUT_AN_OWNER = (
         "PlaybookVersion",
         "playbook_versions",
         prose="text",
-        plain="id playbook number created_at origin restores_number uses last_used_at",
+        plain="id playbook number created_at origin restores_number uses good_runs bad_runs last_used_at",
         internal="approved_by finding dismissed",
     ),
     Table(
@@ -249,6 +249,7 @@ KEPT = (
     ),
     _kept("RuleReview", "id erasure playbook number line_digest"),
     _kept("Fingerprint", "digest reason at"),
+    _kept("EarlyLoad", "id digest version at"),
     _kept("LedgerPlace", "id entries size key_check"),
     _kept("LedgerLine", "number line"),
     _kept("Agent", "id name created_at mode audience"),

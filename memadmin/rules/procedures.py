@@ -1,19 +1,19 @@
 """Reading procedures: those that an agent has, their order for a query, and their uses and outcomes."""
 
 import hashlib
-from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Collection, Sequence
+from collections import OrderedDict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Case, Count, F, Max, Q, Sum, Value, When
+from django.db.models import Case, F, Max, Q, Sum, Value, When
 
 from memadmin.core import procedures
 from memadmin.core.policy import Budget
 from memadmin.core.prompt import ProcedureList
 from memadmin.core.text.search import Languages, parse_query, stored_terms
-from memadmin.models import Feedback, Owner, Playbook, PlaybookVersion, ProcedureFinding, RunOutcome
+from memadmin.models import Owner, Playbook, PlaybookVersion, ProcedureFinding
 from memadmin.recall.embeddings import Embedder, embedder
 from memadmin.recall.ranking import blend, bm25
 from memadmin.rules.queries import Listed, in_force, list_procedures_within, loaded_rules
@@ -40,6 +40,15 @@ def lists_by_agent(owner: Owner | None, budget: Budget) -> list[tuple[str, int, 
     return [(name, len(listed), list_procedures_within(listed, budget)) for name, listed in loaded if listed]
 
 
+def past_the_cut(agent_ids: Iterable[int], budget: Budget) -> set[tuple[int, str]]:
+    """The agent and name of each shared procedure that the context has no room to list."""
+    found = set()
+    for agent_id in agent_ids:
+        listed = loaded_rules(agent_id, None).procedures
+        found |= {(agent_id, each.name) for each in listed[list_procedures_within(listed, budget).listed :]}
+    return found
+
+
 def lists_around(procedure: Playbook, text: str, budget: Budget) -> tuple[ProcedureList, ProcedureList]:
     """The context's list as it is, and as it would be if the procedure had this text."""
     listed = loaded_rules(procedure.agent_id, procedure.owner).procedures
@@ -50,7 +59,6 @@ def lists_around(procedure: Playbook, text: str, budget: Budget) -> tuple[Proced
 
 
 def count_use(version: PlaybookVersion, now: datetime) -> None:
-    """The count names no owner, so it outlasts the recall log and erasure."""
     PlaybookVersion.objects.filter(pk=version.pk).update(
         uses=F("uses") + 1,
         last_used_at=now,
@@ -104,30 +112,7 @@ class Usage:
 
 
 def usage_of(playbooks: Collection[Playbook]) -> dict[UUID, Usage]:
-    """By the id of each procedure, and of each of its versions. A run that loaded two versions counts once."""
-    versions = PlaybookVersion.objects.filter(playbook__in=playbooks)
-    rows = list(versions.values_list("pk", "playbook", "uses", "last_used_at"))
-    outcomes = _outcomes(playbooks, {pk.hex: (pk, playbook) for pk, playbook, uses, _ in rows if uses})
-    totals = versions.values_list("playbook").annotate(Sum("uses"), Max("last_used_at"))
-    return {
-        pk: Usage(uses, last, outcomes[pk][RunOutcome.GOOD], outcomes[pk][RunOutcome.BAD])
-        for pk, *_, uses, last in (*rows, *totals)
-    }
-
-
-def _outcomes(
-    playbooks: Collection[Playbook], used: dict[str, tuple[UUID, UUID]]
-) -> dict[UUID, Counter[str]]:
-    counts: dict[UUID, Counter[str]] = defaultdict(Counter)
-    if not used:
-        return counts
-    theirs = Q(agent__in={each.agent_id for each in playbooks if each.owner_id is None})
-    theirs |= Q(owner__in={each.owner_id for each in playbooks if each.owner_id})
-    # Most runs load one of a few sets of rules, so there are far fewer groups than runs.
-    groups = (
-        Feedback.objects.filter(theirs).values_list("playbook_version_ids", "outcome").annotate(Count("pk"))
-    )
-    for loaded, outcome, runs in groups:
-        for pk in {pk for version in loaded.split() for pk in used.get(version, ())}:
-            counts[pk][outcome] += runs
-    return counts
+    """Over all the versions of each."""
+    totals = PlaybookVersion.objects.filter(playbook__in=playbooks).values_list("playbook")
+    totals = totals.annotate(Sum("uses"), Max("last_used_at"), Sum("good_runs"), Sum("bad_runs"))
+    return {pk: Usage(*figures) for pk, *figures in totals}

@@ -1,12 +1,14 @@
 """Finds or starts the run that an operation belongs to, and writes and reads the log of what runs were given."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Greatest
 
 from memadmin.access.actors import acting_at, system_actor
 from memadmin.access.lookups import lock_owner
@@ -14,7 +16,7 @@ from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.text import line_ranges
-from memadmin.models import Feedback, Owner, Recall, Run, RunOutcome, sql
+from memadmin.models import EarlyLoad, Feedback, Owner, PlaybookVersion, Recall, Run, RunOutcome, sql
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.triage.exposure import OWN_SOURCES, is_marked
@@ -108,7 +110,8 @@ def record_recall(
         row.given_count = len(row.memory_ids.split())
         sql.insert([row])
         if found and found.has_feedback:
-            summarise_log(found)
+            with counting_outcome(found):
+                summarise_log(found)
         if (
             found
             and not is_marked(found)
@@ -116,6 +119,34 @@ def record_recall(
         ):
             mark_given_outside(actor, locked, found)
     return True
+
+
+def record_early_load(owner_id: str, run: str, version: PlaybookVersion, now: datetime) -> None:
+    EarlyLoad.objects.create(digest=_early_digest(owner_id, run), version=version, at=now)
+
+
+def log_early_loads(owner: Owner, name: str) -> None:
+    """Put in the log what runs of this name loaded before the owner was known. The caller holds their lock."""
+    loads = EarlyLoad.objects.filter(digest__in=[_early_digest(each, name) for each in owner.external_ids])
+    for pk, version, agent_id, at in loads.values_list("pk", "version", "version__playbook__agent", "at"):
+        run, _ = Run.objects.get_or_create(
+            owner=owner, agent_id=agent_id, name=name, defaults={"started_at": at}
+        )
+        mark_run(run, started_at=min(at, run.started_at))
+        Recall.objects.create(
+            owner=owner,
+            agent_id=agent_id,
+            run=run,
+            via="view",
+            at=at,
+            given_count=0,
+            playbook_version_ids=version.hex,
+        )
+        EarlyLoad.objects.filter(pk=pk).delete()
+
+
+def _early_digest(owner_id: str, run: str) -> str:
+    return fingerprints.keyed("early load", owner_id, run)
 
 
 def mark_given_outside(actor: Actor, locked: Owner, run: Run) -> None:
@@ -187,12 +218,33 @@ def save_feedback(feedback: Feedback) -> None:
     """It goes when nothing is left of it: no report, no flag and no decision."""
     run, is_kept = feedback.run, bool(feedback.reported or feedback.flagged or feedback.decided_at)
     mark_run(run, has_feedback=is_kept)
-    if not is_kept:
-        Feedback.objects.filter(run=run).delete()
-        return
-    feedback.outcome = RunOutcome.BAD if feedback.flagged else feedback.reported or feedback.outcome
-    feedback.save()
-    summarise_log(run)
+    with counting_outcome(run):
+        if is_kept:
+            feedback.outcome = RunOutcome.BAD if feedback.flagged else feedback.reported or feedback.outcome
+            feedback.save()
+            summarise_log(run)
+        else:
+            Feedback.objects.filter(run=run).delete()
+
+
+@contextmanager
+def counting_outcome(run: Run) -> Iterator[None]:
+    """Keep the procedures' counts of good and bad runs in step with what the block does to the run's feedback."""
+    before = _counted(run)
+    yield
+    after = _counted(run)
+    # In one order, so that two reports cannot deadlock.
+    for pk, outcome in sorted(before ^ after):
+        column, step = f"{outcome}_runs", 1 if (pk, outcome) in after else -1
+        PlaybookVersion.objects.filter(pk=pk).update(**{column: Greatest(F(column) + step, 0)})
+
+
+def _counted(run: Run) -> set[tuple[UUID, str]]:
+    """The newest version that it loaded of each procedure, with its outcome."""
+    row = Feedback.objects.filter(run=run).values_list("playbook_version_ids", "outcome").first()
+    loaded, outcome = row or ("", "")
+    versions = PlaybookVersion.objects.filter(pk__in=ids_in(loaded)).exclude(playbook__name="")
+    return {(pk, outcome) for pk in dict(versions.order_by("number").values_list("playbook", "pk")).values()}
 
 
 def summarise_log(run: Run) -> None:

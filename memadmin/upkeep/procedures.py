@@ -46,7 +46,7 @@ def update_findings(actor: Actor, owner: Owner | None = None) -> tuple[int, int]
 
 
 def _finding(version: PlaybookVersion, now: datetime) -> str:
-    can_compare = version.number > 1 and version.uses >= LEAST_TRIALS
+    can_compare = version.number > 1 and version.good_runs + version.bad_runs >= LEAST_TRIALS
     if (
         can_compare
         and ProcedureFinding.WORSE not in version.dismissed

@@ -30,7 +30,7 @@ from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.delete import reopen_feedback
 from memadmin.store.plan import Plan
-from memadmin.store.runs import open_feedback, recalls_of, save_feedback
+from memadmin.store.runs import log_early_loads, open_feedback, recalls_of, save_feedback
 from memadmin.store.triage.withdraw import bring_back_displaced
 
 
@@ -46,6 +46,7 @@ def flag_run(actor: Actor, run_id: UUID, note: str = "") -> None:
     limits.check_text("note", note, limits.COMMENT_CHARS)
     text = redact(note.strip(), current_policy().redact).text
     with _run_transaction(actor, run_id, Action.FEEDBACK_FLAG) as (change, run):
+        log_early_loads(change.owner, run.name)
         feedback = open_feedback(change, run)
         if feedback.outcome != RunOutcome.BAD:
             feedback.at = change.now

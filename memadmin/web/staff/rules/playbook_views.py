@@ -60,15 +60,12 @@ def detail(request: HttpRequest, actor: Actor, playbook_id: UUID) -> HttpRespons
         "waiting": playbook.proposals.filter(status=ProposalStatus.PENDING).count(),
     }
     if playbook.name:
-        usage = usage_of([playbook])
         context |= {
-            "usage": usage.get(playbook.pk, Usage()),
+            "usage": usage_of([playbook]).get(playbook.pk, Usage()),
             "finding": FINDING_LOOKS.get(version.finding)
             if version and number == playbook.version and version.finding not in version.dismissed
             else None,
         }
-        for each in history.rows:
-            each.usage = usage.get(each.pk)
     return render(request, "staff/rules/playbook.html", context)
 
 

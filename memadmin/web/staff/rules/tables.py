@@ -24,7 +24,7 @@ from memadmin.rules.preview import (
     outcome_of,
     preview_proposals,
 )
-from memadmin.rules.procedures import Usage, usage_of
+from memadmin.rules.procedures import Usage, past_the_cut, usage_of
 from memadmin.rules.queries import rolled_back
 from memadmin.web.components import badge, link, memory_text, meter, number, source_badge, visible, when
 from memadmin.web.staff.tables import Column, KeysetTable
@@ -112,6 +112,11 @@ def proposal_rows(proposals: Sequence[Proposal]) -> list[tuple[Proposal, str, tu
     return [(each, gist_of(each, made[each]), look_of(each, undone)) for each in proposals]
 
 
+def _flagged(opening: str, badges: Sequence[str]) -> str:
+    flags = format_html_join("", "{}", zip(badges))
+    return format_html('{}<span class="cluster rule-flags">{}</span>', opening, flags) if flags else opening
+
+
 class ProposalTable(KeysetTable):
     fixed_order = ("created_at",)
 
@@ -155,10 +160,7 @@ class ProposalTable(KeysetTable):
         ]
         if outcome_of(record) == RunOutcome.GOOD:
             badges.append(badge(_("Its run was reported good"), "good", "check-circle"))
-        flags = format_html_join("", "{}", zip(badges))
-        return (
-            format_html('{}<span class="cluster rule-flags">{}</span>', opening, flags) if flags else opening
-        )
+        return _flagged(opening, badges)
 
     def render_lines(self, record: Proposal) -> str:
         removed, added = self.previews[record].changed_lines()
@@ -219,13 +221,18 @@ class ProcedureTable(KeysetTable):
     def usage(self) -> dict[UUID, Usage]:
         return usage_of(self.records)
 
+    @cached_property
+    def unlisted(self) -> Container[tuple[int, str]]:
+        return past_the_cut({each.agent_id for each in self.records}, current_policy().budget)
+
     def render_procedure(self, record: Any) -> str:
         description = memory_text(procedures.parse(record.text).description, limit=EXCERPT_CHARS)
         words = format_html('{}<span class="subject">{}</span>', visible(record.name), description)
         opening = link(reverse("playbook", args=[record.pk]), words)
-        if look := FINDING_LOOKS.get(record.finding):
-            return format_html('{}<span class="cluster rule-flags">{}</span>', opening, badge(*look))
-        return opening
+        badges = [badge(*FINDING_LOOKS[record.finding])] if record.finding else []
+        if record.owner_id is None and (record.agent_id, record.name) in self.unlisted:
+            badges.append(badge(_("Over budget: found only by a search"), "warn", "eye-slash"))
+        return _flagged(opening, badges)
 
     def render_whose(self, record: Playbook) -> str:
         return visible(_whose(record))

@@ -119,6 +119,7 @@ def test_the_budget_screens_count_what_the_context_lists(desk, api):
         start_procedure(f"p{number}", "x" * 1000)
     listed = len(api.get("/context", owner=owner).json()["procedures"])
     assert f"{listed} of 26 are listed" in desk.get("/budgets/").text
+    assert desk.get("/rules/procedures/").text.count("found only by a search") == 26 - listed > 0
 
 
 @pytest.mark.django_db(transaction=True)
