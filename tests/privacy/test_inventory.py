@@ -30,5 +30,5 @@ def test_nothing_that_outlives_an_owner_holds_their_rows_back():
         for field in table.model._meta.fields
         if field.related_model in erased and field.db_constraint
     }
-    # That one names only shared playbooks, which have no owner.
-    assert links == {"RuleReview.playbook"}
+    # These name only shared rules, which have no owner.
+    assert links == {"RuleReview.playbook", "EarlyLoad.version"}
