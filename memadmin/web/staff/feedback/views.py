@@ -46,9 +46,9 @@ class FlagForm(forms.Form):
 @staff_view
 @require_safe
 def bad_runs(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """With `after`, it leads on to the run that is next for this reviewer."""
-    after = request.GET.get("after")
-    if after and (following := queries.reserve_after(actor, parse_id(after, _("There is no such run.")))):
+    """With `past`, it leads on from that run to the one that is next for this reviewer."""
+    past = request.GET.get("past")
+    if past and (following := queries.reserve_after(actor, parse_id(past, _("There is no such run.")))):
         return HttpResponseRedirect(reverse("feedback", args=[following]))
     rows, show = queries.all_feedback(actor), request.GET.get("show")
     if show == "decided":
@@ -147,7 +147,9 @@ def _undo_url(request: HttpRequest, run_id: UUID, operation: UUID) -> str:
 
 
 def _next_url(request: HttpRequest, run_id: UUID) -> str:
-    return reverse("card_next" if _walk(request) else "bad_runs", query={"after": run_id})
+    if _walk(request):
+        return reverse("card_next", query={"after": run_id})
+    return reverse("bad_runs", query={"past": run_id})
 
 
 def _show(

@@ -123,7 +123,7 @@ def test_two_reviewers_are_led_to_different_runs(host, screen, admin_staff):
     colleague.force_login(admin_staff)
     assert url(third) in screen.get(start).url
     assert url(second) in colleague.get(start).url
-    assert screen.get(f"/feedback/?after={third.pk}").url == url(first)
+    assert screen.get(f"/feedback/?past={third.pk}").url == url(first)
     assert "has this open" in screen.get(url(second)).text
     assert "has this open" not in colleague.get(url(third)).text
     Feedback.objects.update(reserved_until=host.now())
@@ -159,3 +159,8 @@ def test_a_conversation_that_began_under_a_merged_id_is_linked(host, screen):
     merge("visitor", "ana")
     assert url(earlier) in screen.get(url(run)).text
     assert url(run) in screen.get(url(earlier)).text
+
+
+def test_the_last_bad_run_leads_to_the_list(host, screen):
+    page = press(screen, screen.get(url(bad_run(host))), "Memory was not the cause")
+    assert "No bad run is waiting" in page.text
