@@ -251,8 +251,25 @@ def test_a_restore_erases_again_whom_the_erasure_took_and_nobody_else(seed, api,
     assert_marks_are_gone(marks)
     assert not any(map(find_owner, taken))
     for name in set(IDS) - taken:
-        assert held[name] <= kept_words(name)
+        assert held[name] <= kept_words(name) <= history.marks_of(name)
     assert_whole(Owner.objects.all())
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_restore_does_not_bring_a_wrong_merge_back(host, tmp_path):
+    remember(host, "Has diabetes", owner="zd")
+    remember(host, "Likes tea", owner="cus")
+    call_command("backup", tmp_path / "before.zip")
+    merge()
+    misfiled = remember(host, "Takes insulin", owner="cus").memory
+    call_command("backup", tmp_path / "merged.zip")
+    split(leaves=[str(misfiled.pk)])
+    for name, more in (("before.zip", []), ("merged.zip", ["Takes insulin"])):
+        call_command("restore", tmp_path / name, "--yes")
+        assert (active("zd"), active("cus")) == (["Has diabetes", *more], ["Likes tea"])
+    erase_owner(SYSTEM, "cus")
+    call_command("restore", tmp_path / "merged.zip", "--yes")
+    assert (active("zd"), find_owner("cus")) == (["Has diabetes", "Takes insulin"], None)
 
 
 @pytest.mark.django_db(transaction=True)

@@ -26,6 +26,8 @@ _TIMES = ("requested_at", "at")
 NAME = "erasures.jsonl"
 # The scope of a line that erases nothing, and says that another system has deleted its copies.
 ACKNOWLEDGEMENT = "acknowledgement"
+# The scope of a line that erases nothing, and says that staff split a merged id off.
+SPLIT = "split"
 ANOTHER_KEY = (
     "This database was made with another fingerprint key, so erased text could come back. Set "
     "MEMADMIN_FINGERPRINT_KEY to the original key, or put the original data folder's secrets back. "

@@ -25,13 +25,14 @@ from memadmin.privacy.erasure.delete import (
 from memadmin.privacy.keyed_hashes import key_check
 from memadmin.privacy.ledger.file import (
     ACKNOWLEDGEMENT,
+    SPLIT,
     Entry,
     ledger_size,
     lock_position,
     read_next_entry,
     verify_position,
 )
-from memadmin.privacy.merging.split import split_to_match
+from memadmin.privacy.merging.split_plan import replay_split, split_to_match
 from memadmin.privacy.systems import notices
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
@@ -65,6 +66,9 @@ def replay_missing_entries() -> int:
                 return replayed
             if entry.scope == ACKNOWLEDGEMENT:
                 notices.restore_acknowledgement(system_actor(), entry)
+                continue
+            if entry.scope == SPLIT:
+                replay_split(entry)
                 continue
             _replay(entry)
         replayed += 1

@@ -1,13 +1,13 @@
 """Runs in a merge and a split: two with one name, and one that both ids went on using."""
 
-from datetime import datetime
+from collections.abc import Collection, Mapping
+from typing import Any
 from uuid import UUID
 
 from django.db.models import F, Max
 
 from memadmin.core import limits
 from memadmin.models import Conversation, Owner, Run, TranscriptEvent
-from memadmin.privacy import inventory
 from memadmin.privacy.merging import tables
 from memadmin.privacy.merging.tables import Way
 
@@ -27,14 +27,28 @@ def make_room(source: Owner, into: Owner) -> None:
             theirs.filter(pk=run.pk).update(name=name, name_before_merge=run.name_before_merge or run.name)
 
 
-def part(one: Owner, other: Owner, since: datetime) -> None:
+def used_by_both(
+    among: Collection[UUID], leaving: Collection[UUID], memories: Mapping[UUID, bool]
+) -> set[UUID]:
+    """The runs that hold a row of the other side. `memories` says of each whether it leaves."""
+    return {
+        run
+        for model in _filed_in_runs()
+        for pk, filed_under, run, runs_filed_under in model.objects.filter(run__in=among).values_list(
+            "pk", "filed_under", "run", "run__filed_under"
+        )
+        if memories.get(pk, filed_under in leaving) != (runs_filed_under in leaving)
+    }
+
+
+def part(one: Owner, other: Owner) -> None:
     """Names come back, and what an id added to the other's run goes to its own run of that name."""
     for run in Run.objects.filter(owner__in=(one, other)).exclude(name_before_merge="").order_by("pk"):
         if not Run.objects.filter(
             owner=run.owner_id, agent=run.agent_id, name=run.name_before_merge
         ).exists():
             Run.objects.filter(pk=run.pk).update(name=run.name_before_merge, name_before_merge="")
-    models = [model for model in tables.models_that(Way.FILED) if _has_run(model)]
+    models = _filed_in_runs()
     shared = {
         pk
         for model in models
@@ -46,11 +60,11 @@ def part(one: Owner, other: Owner, since: datetime) -> None:
         _renumber(run, own, guest)
         for model in models:
             model.objects.filter(owner=guest, run=run).update(run=own)
-        _forget_unfiled_text(run, since)
 
 
-def _has_run(model: type) -> bool:
-    return any(link.name == "run" for link in tables.links_of(model))
+def _filed_in_runs() -> list[Any]:
+    filed = tables.models_that(Way.FILED)
+    return [model for model in filed if any(link.name == "run" for link in tables.links_of(model))]
 
 
 def _namesake(run: Run, owner: Owner) -> Run:
@@ -73,11 +87,3 @@ def _renumber(run: Run, own: Run, guest: Owner) -> None:
         for batch in conversation.batches:
             batch["pieces"] = [[position + offset, *rest] for position, *rest in batch["pieces"]]
         conversation.save(update_fields=["batches"])
-
-
-def _forget_unfiled_text(run: Run, since: datetime) -> None:
-    """A comment on a run that both used may be about either of them, and nothing rests on it."""
-    first_id = UUID(int=int(since.timestamp() * 1000) << 80)
-    for table in inventory.ABOUT_AN_OWNER:
-        if table.disposable and tables.way_of(table.model) is Way.FOLLOWS and _has_run(table.model):
-            table.model.objects.filter(run=run, pk__gte=first_id).delete()

@@ -10,7 +10,7 @@ from memadmin.access.actors import system_actor
 from memadmin.access.lookups import find_owner
 from memadmin.audit.actions import Action
 from memadmin.core.sources import Source
-from memadmin.models import Memory, Owner, Recall, Repeat
+from memadmin.models import FeedbackComment, Memory, Owner, Recall, Repeat
 from memadmin.privacy.export import export_owner
 from memadmin.store import delete, lifecycle
 from memadmin.store.change import owner_transaction
@@ -177,3 +177,12 @@ def test_an_export_restores_with_its_ids_and_can_still_be_split(host, tmp_path, 
     assert export_owner(host, "zd") == before
     split()
     assert (active("zd"), active("cus")) == (["Has a cat", "Lives in Oslo"], ["Likes tea"])
+
+
+def test_the_preview_lists_the_comments_that_a_split_deletes(api, merged):
+    for owner, run in (("cus", "both"), ("zd", "both"), ("cus", "own")):
+        api.stored(f"Said by {owner} in {run}", owner=owner, run=run)
+    for run in ("both", "own"):
+        api.post("/feedback", owner="cus", run=run, outcome="bad", comment=f"About {run}")
+    assert [row.text for row in split().comments] == ["About both"]
+    assert [row.text for row in FeedbackComment.objects.all()] == ["About own"]

@@ -15,7 +15,8 @@ from memadmin.core.actors import Actor
 from memadmin.privacy.merging import keys
 from memadmin.privacy.merging.identity import merged_rows
 from memadmin.privacy.merging.merge import MergePlan, merge_owners, preview_merge
-from memadmin.privacy.merging.split import LISTED, preview_split, split_owner
+from memadmin.privacy.merging.split import preview_split, split_owner
+from memadmin.privacy.merging.split_plan import LISTED
 from memadmin.privacy.merging.suggestions import same_address
 from memadmin.review.owners import find_owners, record_owner_view, view_owner
 from memadmin.store.plan import PlanChanged
