@@ -180,7 +180,7 @@ def _context(
         },
         "notes": shown[: len(notes)],
         "claims": shown[len(notes) :],
-        **({"procedures": listed} if rules.procedures else {}),
+        **({"procedures": listed, "procedures_total": len(rules.procedures)} if rules.procedures else {}),
     }
 
 

@@ -215,6 +215,7 @@ class Context(Reply):
     text: str
     rules: Rules
     procedures: list[ProcedureSummary] = []
+    procedures_total: int = 0
     index: Index
     notes: list[Memory]
     claims: list[Memory]

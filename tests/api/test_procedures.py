@@ -207,5 +207,6 @@ def test_the_context_lists_those_that_fit_and_the_rest_still_load(api, ana):
     assert last not in context["text"]
     assert prompt.MORE_PROCEDURES in context["text"]
     assert len(context["procedures"]) == context["text"].count("\n- p") < len(names(api))
+    assert context["procedures_total"] == len(names(api))
     assert body(api, last)
     assert "Likes tea" in context["text"]

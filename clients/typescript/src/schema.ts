@@ -753,6 +753,12 @@ export interface components {
              * @description Those that `text` lists. Absent if the agent has none.
              */
             procedures?: components["schemas"]["ProcedureSummary"][];
+            /**
+             * Procedures Total
+             * @description More than are listed, if the budget cut the list.
+             * @default 0
+             */
+            procedures_total?: number;
             /** Notes */
             notes: components["schemas"]["MemoryOut"][];
             /** Claims */

@@ -80,6 +80,7 @@ class ContextOut(BaseModel):
     procedures: list[ProcedureSummary] = Field(
         default_factory=list, description="Those that `text` lists. Absent if the agent has none."
     )
+    procedures_total: int = Field(0, description="More than are listed, if the budget cut the list.")
     notes: list[MemoryOut]
     claims: list[MemoryOut]
     paused: Paused
