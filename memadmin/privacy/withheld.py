@@ -15,6 +15,7 @@ from memadmin.models import (
     Owner,
     Recall,
     SavedTask,
+    Suspect,
     TranscriptEvent,
     Transition,
 )
@@ -42,8 +43,12 @@ class Withheld:
 
     @cached_property
     def _runs(self) -> set[UUID]:
+        # Feedback can name a memory that the log does not show the run was given.
+        named = Suspect.objects.filter(owner=self._owner, memory__in=self._memories).values_list(
+            "run", flat=True
+        )
         return set(self._events.values_list("run", flat=True)).union(
-            *runs_hidden_from(self._reader, self._owner)
+            named, *runs_hidden_from(self._reader, self._owner)
         )
 
     @cached_property

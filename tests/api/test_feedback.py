@@ -225,3 +225,12 @@ class TestMem0:
         mem0.stored("I keep goats", user_id="ben")
         fields = {"memory_id": mem0.stored("I keep bees"), "feedback": "NEGATIVE"}
         assert Mem0(owner="ben").send("POST", "/v1/feedback/", **fields).status_code == 404
+
+
+def test_a_comment_about_a_memory_is_withheld_with_it(api):
+    fact = api.stored("Will accept a discount")
+    send(api, comment="It gave away the floor", memories=[fact["id"]])
+    send(api, run="r2", comment="Too slow")
+    Memory.objects.update(audience=["sales"])
+    exported = b"".join(api.get("/export", owner="ana"))
+    assert (b"the floor" in exported, b"Too slow" in exported) == (False, True)
