@@ -84,5 +84,5 @@ def _ours() -> list[str]:
 
 def _overview() -> str:
     summaries = {name: load_command_class("memadmin", name).help.partition(". ")[0] for name in _ours()}
-    lines = [f"  {name:<11}{summary.rstrip('.')}" for name, summary in summaries.items()]
+    lines = [f"  {name:<15}{summary.rstrip('.')}" for name, summary in summaries.items()]
     return "\n".join(["Usage: memadmin COMMAND [--help]", "", *lines, "", "Django's own commands work too."])
