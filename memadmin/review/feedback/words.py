@@ -1,5 +1,6 @@
 """The words of a complaint that could point to a memory, in any language, and the terms that are like them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -46,7 +47,9 @@ _OTHER_FILLER = [
 ]
 # Some are words of English, such as "hat" and "van", so a list applies only to a text that has this many of it.
 _SHOWS_A_LANGUAGE = 2
-# Words are alike if they share this many letters, and all but an ending of the shorter.
+# In Japanese, these mostly spell the grammar.
+_HIRAGANA = re.compile("[\u3041-\u3096]")
+# Words are alike if they start with this many letters, and either one more or all but an ending of the shorter.
 _ROOT, _ENDING = 5, 2
 _ALIKE = 0.75
 
@@ -57,7 +60,9 @@ def telling_words(text: str) -> dict[str, str]:
     for unspaced, word in dict.fromkeys(terms.TOKEN.findall(terms.as_written(text))):
         if unspaced:
             # A whole sentence, so its terms stand for themselves.
-            wanted = (each.ways[0][0] for each in search.parse_query(unspaced) if each.required)
+            wanted = (
+                each.ways[0][0] for each in search.parse_query(_HIRAGANA.sub(" ", unspaced)) if each.required
+            )
             found |= {term: term for term in wanted}
         elif len(word) > 2 or word.isupper() or not word.isalpha():
             found |= {term: word for term in terms.text_terms(word) if term not in found}
@@ -83,7 +88,7 @@ class Vocabulary:
         forms = (
             other
             for other in self._by_start[term[:_ROOT]]
-            if Prefix.similarity(term, other) >= min(len(term), len(other)) - _ENDING
+            if Prefix.similarity(term, other) >= min(_ROOT + 1, len(term) - _ENDING, len(other) - _ENDING)
         )
         ends = (
             other for other in self._by_end[term[-_ROOT:]] if other.endswith(term) or term.endswith(other)
