@@ -19,7 +19,7 @@ from memadmin.agent.serializers import (
     without_content,
 )
 from memadmin.audit.actions import Action
-from memadmin.core import limits
+from memadmin.core import audiences, limits
 from memadmin.core.actors import Actor
 from memadmin.core.budget import OUTDATED_LABEL
 from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, Scope, Status
@@ -192,7 +192,10 @@ def _write_facts(actor: Actor, owner_id: str, writes: list[Write]) -> Sequence[d
 
 def write_reply(change: Change, written: Written) -> dict[str, Any]:
     hidden = written.memory.restricted
-    shown = None if hidden else serialize_memory(change.actor, written.memory, change.now)
+    is_unreadable = written.outcome == Outcome.REPEATED and not audiences.may_read(
+        change.actor, written.memory
+    )
+    shown = None if hidden or is_unreadable else serialize_memory(change.actor, written.memory, change.now)
     if shown and written.paraphrase and not may_quote(change.actor, written.memory):
         shown = without_content(shown)
     return {

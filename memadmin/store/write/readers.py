@@ -1,7 +1,6 @@
 """Who may read a write, and which stored rows it must therefore leave to staff."""
 
 from collections.abc import Sequence
-from copy import copy
 
 from memadmin.core import audiences
 from memadmin.core.enums import Kind, Status
@@ -79,10 +78,7 @@ def part_rivals(
 
 
 def sent_before(change: Change, row: Memory, related: list[Memory], *, trusted: bool) -> Memory | None:
-    """For a writer outside its own audience: its last word on the matter, if this only says that again.
-
-    It is a copy for the reply, without what others have done to the row since.
-    """
+    """For a writer outside its own audience: its last word on the matter, if this only says that again."""
     if not change.actor.is_agent or audiences.may_read(change.actor, row) or row.is_page:
         return None
     own = (other for other in related if other.agent_id == row.agent_id and other.slot == row.slot)
@@ -96,9 +92,7 @@ def sent_before(change: Change, row: Memory, related: list[Memory], *, trusted: 
         or (row.kind == Kind.EPISODIC and last.observed_at != row.observed_at)
     ):
         return None
-    shown = copy(last)
-    shown.supersedes_id, shown.outdated_by_id, shown.repeats = None, None, 0
-    return shown
+    return last
 
 
 def hold_for_staff(change: Change, cleaned: CleanWrite, row: Memory, clashes: list[Memory]) -> None:

@@ -99,8 +99,9 @@ def test_a_hidden_copy_does_not_keep_a_fact_from_being_confirmed_again(sales, ch
 @pytest.mark.parametrize("fields", [{}, {"subject": "floor"}, {"mode": "auto"}, {"key": "k"}])
 def test_a_writer_outside_its_audience_can_say_the_same_again(sales, chat, admin, source, fields):
     set_agent_audience(admin, chat.key.agent, ["sales"])
-    first, again = (chat.write("Wants 15% off", source, **fields).json() for _ in range(2))
-    assert (again["outcome"], again["memory"]) == ("repeated", first["memory"])
+    chat.stored("Wants 15% off", source, **fields)
+    again = chat.write("Wants 15% off", source, **fields).json()
+    assert (again["outcome"], again["memory"]) == ("repeated", None)
     assert "not in the audience" in again["notices"][0]
     assert (Memory.objects.count(), Repeat.objects.count()) == (1, 0)
 
