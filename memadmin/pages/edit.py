@@ -59,10 +59,10 @@ class EditConflict(Conflict):
         self.current, self.text = current, text
 
 
-def create_page(actor: Actor, owner: Owner, path: str, text: str) -> Saved:
+def create_page(actor: Actor, owner: Owner, path: str, text: str, like: Memory | None = None) -> Saved:
     actor.require_reviewer()
     with owner_transaction(actor, owner, Action.PAGE_CREATE) as change:
-        return Saved.of(change, write_new_page(change, path, keep_line_endings("", text)))
+        return Saved.of(change, write_new_page(change, path, keep_line_endings("", text), like))
 
 
 def edit_page(actor: Actor, seen: ExpectedVersion, path: str, text: str, update_links: bool = False) -> Saved:

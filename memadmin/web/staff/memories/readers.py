@@ -7,6 +7,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
@@ -18,7 +19,7 @@ from memadmin.models import Agent
 from memadmin.review.memories.history import view_memory
 from memadmin.review.memories.readers import plan_readers, set_readers
 from memadmin.store.plan import PlanChanged
-from memadmin.web.components import visible
+from memadmin.web.components import badge, visible
 from memadmin.web.responses import success_response
 from memadmin.web.staff.decorators import reviewer_view
 from memadmin.web.wording import staff_message
@@ -39,9 +40,11 @@ class AudienceField(forms.MultipleChoiceField):
 
     @staticmethod
     def choices_with(current: Audience = None) -> list[tuple[str, str]]:
-        """An audience may name an agent that has no key yet."""
-        names = {*Agent.objects.values_list("name", flat=True), *(current or ())}
-        return [(name, visible(name)) for name in sorted(names, key=str.casefold)]
+        """An audience may name an agent that has no key yet, or misspell one."""
+        labels = {name: visible(name) for name in Agent.objects.values_list("name", flat=True)}
+        for name in set(current or ()) - labels.keys():
+            labels[name] = format_html("{} {}", visible(name), badge(gettext("No such agent"), "warn"))
+        return [(name, labels[name]) for name in sorted(labels, key=str.casefold)]
 
 
 def internal_field() -> forms.BooleanField:

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from memadmin.access.lookups import get_owner
 from memadmin.core import limits
 from memadmin.core.actors import Actor
+from memadmin.core.audiences import is_open_to_all
 from memadmin.core.markdown import html
 from memadmin.core.markdown.index_edits import keep_line_endings
 from memadmin.core.markdown.links import Link
@@ -100,7 +101,9 @@ def create(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     listing = reverse("owner_pages", args=[owner.pk])
 
     def save(values: dict[str, Any]) -> HttpResponse:
-        result = create_page(actor, owner, **values)
+        # The page that was deleted while this text was being edited, whose readers it keeps.
+        like = queries.get_page(actor, request.GET["like"]) if "like" in request.GET else None
+        result = create_page(actor, owner, like=like, **values)
         return saved(request, result, _("Page created."), to=_url(result.memory.pk), undo_to=listing)
 
     form = PageForm(request.POST or None, initial={"path": f"{ROOT}/"})
@@ -149,9 +152,10 @@ def _form_to_try_again(
     conflict: EditConflict, values: dict[str, Any], seen: Memory, now: datetime
 ) -> dict[str, Any]:
     current, path = conflict.current, values["path"]
-    action = (
-        reverse("page_edit", args=[current.pk]) if current else reverse("page_create", args=[seen.owner_id])
+    anew = reverse(
+        "page_create", args=[seen.owner_id], query=None if is_open_to_all(seen) else {"like": seen.pk}
     )
+    action = reverse("page_edit", args=[current.pk]) if current else anew
     kept_path = current.path if current and path == seen.path else path
     initial = values | {"path": kept_path, "text": conflict.text}
     return {

@@ -107,7 +107,6 @@ class KeyTable(KeysetTable):
     scopes = Column(_("Scopes"))
     mode = Column(_("Mode"), css="fit labelled")
     audience = Column(_("Writes for"), css="fit labelled")
-    used = Column(_("Last used"), css="fit labelled")
     state = Column(_("Revoke"), css="fit", hide_label=True)
 
     def __init__(self, request: HttpRequest, rows: Any, *, can_change: bool, revoked: bool) -> None:
@@ -121,10 +120,13 @@ class KeyTable(KeysetTable):
             owner = format_html(" · {} {}", _("only for"), name)
         if record.default_source:
             owner = format_html("{} · {} {}", owner, _("source"), record.default_source)
+        used = _("Last used") if record.last_used_at else _("Never used")
         return format_html(
             '<div class="strong">{}</div>'
-            '<div class="small muted"><span class="mono">{}…</span> · {} {}{}</div>',
+            '<div class="small muted"><span class="mono">{}…</span> · {} {}{}</div>'
+            '<div class="small muted">{} {}</div>',
             *(visible(record.agent.name), record.prefix, _("made"), when(record.created_at), owner),
+            *(used, when(record.last_used_at) if record.last_used_at else ""),
         )
 
     def render_scopes(self, record: ApiKey) -> str:
@@ -155,11 +157,6 @@ class KeyTable(KeysetTable):
             visible(agent.name),
         )
         return link(reverse("settings_agent_audience", args=[agent.pk]), label, "button small")
-
-    def render_used(self, record: ApiKey) -> str:
-        if record.last_used_at is None:
-            return format_html('<span class="muted">{}</span>', _("never"))
-        return when(record.last_used_at)
 
     def render_state(self, record: ApiKey) -> str:
         if record.revoked_at:

@@ -2,7 +2,8 @@ from django.test import Client
 from django.urls import reverse
 
 from memadmin.models import Memory
-from tests.fixtures.audiences import believed, row_of
+from memadmin.review.memories.edit import retract_memory
+from tests.fixtures.audiences import believed, put_page, row_of
 from tests.fixtures.portal import hidden_fields
 from tests.fixtures.screens import press
 
@@ -28,6 +29,24 @@ def test_a_version_that_came_meanwhile_is_shown_first_and_then_narrowed_too(scre
     assert (refused.status_code, believed(chat)) == (409, ["Wants 10% off"])
     screen.post(url, hidden_fields(refused) | {"audience": ["sales"]})
     assert believed(chat) == []
+
+
+def test_a_misspelt_name_is_pointed_out_and_kept(screen, sales, chat):
+    url = reverse("memory_readers", args=[sales.stored("Wants 15% off", audience=["Sales"])["id"]])
+    page = screen.get(url)
+    assert page.text.count("No such agent") == 1
+    screen.post(url, hidden_fields(page) | {"audience": ["Sales"], "internal": "on"})
+    assert (Memory.objects.get().internal, believed(sales), believed(chat)) == (True, [], [])
+
+
+def test_an_edit_of_a_page_that_was_deleted_meanwhile_keeps_its_readers(screen, sales, admin):
+    page = row_of(put_page(sales, "deal.md", "15%", audience=["sales"], internal=True).json()["memory"])
+    url = reverse("page_edit", args=[page.pk])
+    typed = hidden_fields(screen.get(url)) | {"path": page.path, "text": "12%"}
+    retract_memory(admin, page.pk)
+    screen.post(screen.post(url, typed).context["action"], typed)
+    new = Memory.objects.get(status="active")
+    assert (new.text, new.audience, new.internal) == ("12%", ["sales"], True)
 
 
 def test_a_memory_is_added_with_its_readers(screen, sales):
