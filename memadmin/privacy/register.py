@@ -61,12 +61,16 @@ def get_register(actor: Actor, first: date, last: date, *, with_partial: bool = 
     settling = Erasure.objects.filter(pk__in=rows.values("settled_by")).in_bulk()
     notices = ErasureNotice.objects.filter(Q(erasure__in=rows) | Q(erasure__in=list(settling)))
     told = Counter(notices.values_list("erasure", flat=True))
-    done = Counter(notices.exclude(acknowledged_at=None).values_list("erasure", flat=True))
+    answers = notices.exclude(acknowledged_at=None).order_by("acknowledged_at")
+    done = Counter(answers.values_list("erasure", flat=True))
+    last_answer = dict(answers.values_list("erasure", "acknowledged_at"))
     now, lines = actor.now(), []
     for row in rows.prefetch_related("owner").order_by("requested_at", "pk"):
         receipt = settling[row.settled_by] if row.settled_by else row
         row.stage, row.completed_at = receipt.stage, receipt.completed_at
-        ended_at = row.closed_at if row.stage == Stage.WITHDRAWN else row.completed_at
+        # Not `completed_at`, which on SQLite moves to the day of a restore.
+        has_ended = row.completed_at or row.stage == Stage.WITHDRAWN
+        ended_at = last_answer.get(receipt.pk, row.closed_at) if has_ended else None
         is_late = (ended_at or now) > row.due_at
         lines.append(Line(row, told[receipt.pk], done[receipt.pk], ended_at, is_late))
     record(actor, Action.REQUEST_REGISTER, first=first.isoformat(), last=last.isoformat(), rows=len(lines))

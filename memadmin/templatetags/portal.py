@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from django import template
 from django.urls import reverse
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from memadmin.models import Erasure
 from memadmin.privacy.systems.notices import notices_of
-from memadmin.web.components import link, visible, when
+from memadmin.web.components import link, visible
 from memadmin.web.portal import labels
 from memadmin.web.staff.privacy.tables import notice_badge, notice_progress, staff_tally
 
@@ -58,7 +58,7 @@ def system_states(context: template.Context, receipt: Erasure) -> list[tuple[str
             continue
         detail: object = notice_progress(notice)
         if notice.acknowledged_at:
-            detail = format_html("{}, {}", detail, when(notice.acknowledged_at))
+            detail = f"{detail}, {labels.day(notice.acknowledged_at)}"  # Not "just now": it is printed.
         elif actor.can_handle_requests:
             detail = link(reverse("notice", args=[notice.pk]), detail, "")
         lines.append((notice.system.name, notice_badge(notice), detail))

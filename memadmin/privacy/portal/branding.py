@@ -63,8 +63,8 @@ def theme_css() -> str:
     return (
         f":root {{ --accent: {solid}; --accent-hover: {mix(solid, '#000000', 0.15)}; "
         f"--accent-text: {solid}; --accent-soft: {mix(colour, '#ffffff', 0.93)}; }}\n"
-        f"@media (prefers-color-scheme: dark) {{ :root {{ --accent-text: {readable_on(_DARK, colour)}; "
-        f"--accent-soft: {mix(colour, '#0e0f12', 0.9)}; }} }}\n"
+        f"@media screen and (prefers-color-scheme: dark) {{ :root {{ "
+        f"--accent-text: {readable_on(_DARK, colour)}; --accent-soft: {mix(colour, '#0e0f12', 0.9)}; }} }}\n"
     )
 
 

@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime
 
 import pytest
+from django.urls import reverse
 
 from memadmin.access.actors import acting_at, system_actor
 from memadmin.core.errors import Conflict
@@ -15,6 +16,7 @@ from memadmin.privacy.receipts import due_date
 from memadmin.privacy.systems import acknowledgements
 from memadmin.privacy.systems.registry import add_system
 from tests.fixtures.memories import remember
+from tests.fixtures.systems import in_days
 
 
 @pytest.fixture
@@ -70,8 +72,9 @@ def test_it_leaves_the_hold_on_a_deletion_alone(asked, officer, preference):
     assert preference.owner.held_at
 
 
-def test_erasing_warns_of_it_and_the_record_says_what_happened(asked, desk, officer):
+def test_erasing_warns_of_it_and_the_record_says_what_happened(asked, desk, officer, portal):
     assert "Answer that first" in desk.get(f"/owners/{asked.owner_id}/erase/").text
+    assert "nothing to send" in portal.get(reverse("portal_erase")).text
     assert erase_owner(officer, "ana") != asked
     assert "erased before this was answered" in desk.get(f"/requests/{asked.pk}/").text
 
@@ -106,6 +109,13 @@ def test_the_register_has_the_periods_requests_and_what_became_of_them(transacti
     page = desk.get("/requests/register/", period).text
     assert [words in page for words in ("too-late", "cus_gone", "Chosen memories")] == [True, False, False]
     assert "Chosen memories" in desk.get("/requests/register/", period | {"with_partial": "on"}).text
+
+
+def test_clearing_the_disk_again_after_a_restore_makes_no_erasure_late(preference, officer):
+    erase_owner(officer, "ana")
+    later = in_days(60)
+    Erasure.objects.update(stage="completed", completed_at=later.now())
+    assert register.get_register(later, date(2000, 1, 1), date(2999, 1, 1)).totals["in_time"] == 1
 
 
 @pytest.mark.parametrize(
