@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Min
+from django.db.models import Min, Q
 from django.urls import reverse
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
@@ -88,7 +88,8 @@ def _copies_elsewhere(now: datetime) -> list[DigestItem]:
         )
         urgency = _("Until each is acknowledged, its receipt is not complete.")
         items.append(DigestItem(summary % count, urgency, absolute_url(path), False))
-    tasks = notices.waiting().filter(due_at__gt=now, system__kind=SystemKind.TASK)
+    by_hand = Q(system__kind=SystemKind.TASK) | Q(system__removed_at__isnull=False) | Q(ids_incomplete=True)
+    tasks = notices.waiting().filter(by_hand, due_at__gt=now)
     if count := tasks.count():
         summary = ngettext(
             "%d deletion waits to be done by hand", "%d deletions wait to be done by hand", count

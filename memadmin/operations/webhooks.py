@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 import httpx
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from memadmin.access.site_url import absolute_url
@@ -100,7 +101,12 @@ def _post(system: System | None, delivery: WebhookDelivery, body: bytes, now: da
 def _mark_delivered(delivery: WebhookDelivery, now: datetime) -> None:
     if delivery.notice_id:
         ErasureNotice.objects.filter(pk=delivery.notice_id).update(delivered_at=now)
-    delivery.delete()
+    _unless_changed(delivery).delete()
+
+
+def _unless_changed(delivery: WebhookDelivery) -> QuerySet[WebhookDelivery]:
+    """While it was under way, it may have been acknowledged, or made due again for a new address."""
+    return WebhookDelivery.objects.filter(pk=delivery.pk, due_at=delivery.due_at)
 
 
 def _notice_body(delivery: WebhookDelivery, now: datetime) -> bytes | None:
@@ -148,13 +154,9 @@ def _schedule_retry(actor: Actor, delivery: WebhookDelivery, status: int | None)
     waits = RETRY_SECONDS[delivery.attempts :]
     if delivery.notice_id:
         waits = waits or RETRY_SECONDS[-1:]  # An erasure is tried for as long as its ids are kept.
-    delivery.due_at = actor.now() + timedelta(seconds=waits[0]) if waits else None
-    delivery.attempts, delivery.last_status = delivery.attempts + 1, status
-    # Not `save`: an acknowledgement may have deleted the row meanwhile.
-    WebhookDelivery.objects.filter(pk=delivery.pk).update(
-        due_at=delivery.due_at, attempts=delivery.attempts, last_status=status
-    )
-    fields = {"event": delivery.event_id, "status": status, "attempts": delivery.attempts}
+    due_at, attempts = actor.now() + timedelta(seconds=waits[0]) if waits else None, delivery.attempts + 1
+    _unless_changed(delivery).update(due_at=due_at, attempts=attempts, last_status=status)
+    fields = {"event": delivery.event_id, "status": status, "attempts": attempts}
     logger.warning(
         "A webhook was not accepted" if waits else "A webhook was given up", extra={"fields": fields}
     )

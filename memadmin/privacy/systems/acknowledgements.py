@@ -15,7 +15,7 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
 from memadmin.core.errors import Conflict, NotFound
-from memadmin.models import ErasureNotice, SystemKind, WebhookDelivery
+from memadmin.models import ErasureNotice, SystemKind
 from memadmin.privacy.ledger.file import ACKNOWLEDGEMENT, Entry, append_entry, lock_position
 from memadmin.privacy.ledger.replay import ledger_transaction
 from memadmin.privacy.systems import notices
@@ -113,6 +113,6 @@ def send_again(actor: Actor, notice_id: UUID) -> ErasureNotice:
         raise Conflict("This system has acknowledged the erasure already.")
     if not (notices.can_be_sent(notice) and read_ids(notice, actor.now())):
         raise Conflict("This cannot be sent. Have the copies deleted by hand, and confirm that here.")
-    WebhookDelivery.objects.update_or_create(notice=notice, defaults={"due_at": actor.now(), "attempts": 0})
+    notices.send_now(notice, actor.now())
     record(actor, Action.SYSTEM_RESEND, target=notice.erasure, system=notice.system_id)
     return notice

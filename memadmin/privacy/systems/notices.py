@@ -135,6 +135,10 @@ def can_be_sent(notice: ErasureNotice) -> bool:
     return bool(notice.system.url) and notice.sealed_ids is not None and not notice.ids_incomplete
 
 
+def send_now(notice: ErasureNotice, now: datetime) -> None:
+    WebhookDelivery.objects.update_or_create(notice=notice, defaults={"due_at": now, "attempts": 0})
+
+
 def mark_acknowledged(actor: Actor, notice: ErasureNotice, at: datetime, staff_id: str) -> None:
     erasure = Erasure.objects.select_for_update().get(pk=notice.erasure_id)
     notice.acknowledged_at, notice.acknowledged_by_id, notice.sealed_ids = at, staff_id, None

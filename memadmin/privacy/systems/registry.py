@@ -18,7 +18,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound
 from memadmin.models import Origin, System, SystemKind, WebhookDelivery
 from memadmin.privacy.ledger.file import lock_position
-from memadmin.privacy.systems.notices import registered, runs_of_folder
+from memadmin.privacy.systems.notices import can_be_sent, registered, runs_of_folder, send_now
 from memadmin.store import fingerprints
 
 NAME_CHARS, URL_CHARS, INSTRUCTIONS_CHARS, FOLDER_CHARS = 80, 500, 2_000, 64
@@ -81,7 +81,9 @@ def change_system(
     moved = url != system.url
     _save(system, name, days, stores, url, instructions)
     if moved:
-        WebhookDelivery.objects.filter(notice__system=system).update(due_at=actor.now(), attempts=0)
+        # Also what the old address accepted: a wrong one may answer 2xx to anything.
+        for notice in filter(can_be_sent, system.notices.filter(acknowledged_at=None)):
+            send_now(notice, actor.now())
     record(actor, Action.SYSTEM_CHANGE, target=system, new_address=moved)
     return system
 

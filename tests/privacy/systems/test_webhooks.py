@@ -179,7 +179,17 @@ def test_an_address_that_is_changed_during_a_run_gets_nothing_more(transactional
         erase_owner(SYSTEM, "ana"), erase_owner(SYSTEM, "ben")
         deliver_due(SYSTEM)
     assert [message["data"]["owners"] for message in old] == [["ana"]]
-    assert ["ben"] in [message["data"]["owners"] for message in receiver]
+    assert sorted(message["data"]["owners"] for message in receiver) == [["ana"], ["ben"]]
+
+
+def test_a_corrected_address_is_sent_what_the_wrong_one_accepted_and_never_acknowledged(receiver):
+    erase_owner(SYSTEM, "ana"), erase_owner(SYSTEM, "ben")
+    deliver_due(SYSTEM)
+    acknowledge(receiver[0])
+    for url, sent in ((receiver.system.url, 0), (f"{receiver.system.url}&right", 1)):
+        registry.change_system(SYSTEM, receiver.system.pk, "CRM", days=3, url=url)
+        assert deliver_due(SYSTEM) == sent
+    assert receiver[2] == receiver[1]
 
 
 def test_a_removed_system_is_sent_nothing_and_its_receipts_go_on_waiting(transactional_db, receiver, fact):

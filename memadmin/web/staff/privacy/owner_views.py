@@ -39,7 +39,9 @@ def erase_memory(request: HttpRequest, actor: Actor, memory_id: UUID) -> HttpRes
     if isinstance(result, Erasure):
         return erased_response(request, result)
     context, status = result
-    return render(request, "staff/requests/erase_memory.html", context | {"memory": memory}, status=status)
+    systems = [system for system, _ids in systems_to_tell(memory.owner, context["plan"])]
+    context |= {"memory": memory, "systems": systems}
+    return render(request, "staff/requests/erase_memory.html", context, status=status)
 
 
 @privacy_view

@@ -110,7 +110,8 @@ def edit(request: HttpRequest, actor: Actor, system_id: UUID) -> HttpResponse:
             form.add_error(None, staff_message(problem))
         else:
             return _done(request, _("Saved."))
-    context = {"form": form, "kind": SYSTEM_KINDS[system.kind], "system": system}
+    waiting = system.notices.filter(acknowledged_at=None).count()
+    context = {"form": form, "kind": SYSTEM_KINDS[system.kind], "system": system, "waiting": waiting}
     return _render(request, "system", context, form)
 
 

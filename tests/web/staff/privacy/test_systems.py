@@ -6,11 +6,13 @@ from playwright.sync_api import expect
 
 from memadmin.access.actors import system_actor
 from memadmin.models import AuditEvent, System
+from memadmin.operations.digest import waiting_work
 from memadmin.operations.mail import send_digests
 from memadmin.operations.webhooks import deliver_due
 from memadmin.privacy import requests
 from memadmin.privacy.erasure.erase import erase_owner
 from memadmin.privacy.systems import acknowledgements
+from memadmin.privacy.systems.registry import remove_system
 from tests.fixtures.memories import remember
 from tests.fixtures.systems import imported_from, in_days
 
@@ -78,6 +80,19 @@ def test_late_systems_reach_admins_and_officers(
     assert all("2 deletions in other systems are late" in mail["Subject"] for mail in smtp_inbox)
 
 
+def test_what_a_removed_system_left_reaches_the_digest_before_it_is_late(receipt, receiver):
+    remove_system(system_actor(), receiver.system.pk)
+    assert [item.summary for item in waiting_work(in_days(1))] == ["2 deletions wait to be done by hand"]
+
+
+def test_erasing_an_imported_memory_says_first_who_will_be_told(client, reviewer_staff, host, task):
+    imported = imported_from("mem0", "m-1", remember(host, "Likes tea").memory)
+    own = remember(host, "Has a dog").memory
+    client.force_login(reviewer_staff)
+    pages = [client.get(f"/memories/{memory.pk}/erase/").text for memory in (imported, own)]
+    assert ["<strong>Archive</strong>" in page for page in pages] == [True, False]
+
+
 def test_an_officers_digest_has_requests_and_no_claims(smtp_inbox, host, officer):
     remember(host, "Prefers SMS", "email")
     requests.log_request(officer, "ana", kind="access")
@@ -96,3 +111,5 @@ def test_an_officer_does_a_task_in_the_browser(visit, check_page, receipt, offic
     page.goto(page.url.replace(str(receipt.pk), "register"))
     expect(page.get_by_text("Other systems: 1 of 2")).to_be_visible()
     check_page(page, "register")
+    page.emulate_media(media="print", color_scheme="dark")
+    expect(page.get_by_role("heading", level=1)).to_have_css("color", "rgb(26, 26, 35)")
