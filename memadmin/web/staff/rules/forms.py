@@ -43,6 +43,11 @@ class AgentField(forms.ModelChoiceField):
     def __init__(self) -> None:
         super().__init__(Agent.objects.order_by("name"), label=_("Agent"), empty_label=None)
 
+    def get_bound_field(self, form: forms.BaseForm, field_name: str) -> forms.BoundField:
+        if not Agent.objects.exists():
+            self.help_text = _("There is no agent yet. Make a key for one first, under Settings.")
+        return super().get_bound_field(form, field_name)
+
     def label_from_instance(self, obj: Any) -> str:
         return obj.name
 

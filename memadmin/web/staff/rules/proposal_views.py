@@ -14,7 +14,7 @@ from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.rule_edits import with_lf
-from memadmin.models import ProposalStatus
+from memadmin.models import Playbook, ProposalStatus
 from memadmin.review.sources import blocks
 from memadmin.review.sources.revoke import was_revoked
 from memadmin.rules.decide import (
@@ -95,6 +95,10 @@ def approve(request: HttpRequest, actor: Actor, proposal_id: UUID) -> HttpRespon
     message = _("Approved. The agent loads version %d from its next run.") % version.number
     if version.playbook.name:
         message = _("Approved. The procedure is now at version %d.") % version.number
+        if not version.text:
+            message = str(_("Approved. The procedure is removed."))
+    elif name := Playbook.objects.filter(moves=proposal_id).values_list("name", flat=True).first():
+        message = _("Approved. The section is now the procedure %s.") % name
     return success_response(request, message, to=reverse("rules"))
 
 

@@ -13,7 +13,7 @@ from memadmin.models import Agent, Playbook, PlaybookVersion, Proposal
 from memadmin.rules.queries import text_of
 from tests.fixtures.memories import remember
 from tests.fixtures.portal import hidden_fields
-from tests.fixtures.review import adopt, proposed, start_playbook, start_procedure
+from tests.fixtures.review import adopt, proposed, seen_of, start_playbook, start_procedure
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 SKILL = f"---\nname: refunds\ndescription: {HOSTILE}\nlicense: MIT\n---\n\nPay.\n"
@@ -28,6 +28,12 @@ def desk(client, admin_staff):
 
 def waiting():
     return Proposal.objects.get(status="pending")
+
+
+def approve_waiting(desk):
+    return desk.post(
+        reverse("proposal_approve", args=[waiting().pk]), {"seen": seen_of(waiting())}, follow=True
+    )
 
 
 def upload(desk, content):
@@ -63,6 +69,17 @@ def test_an_import_is_previewed_proposed_edited_and_exported(desk, admin):
     assert "refunds" not in desk.get("/rules/playbooks/").text
 
 
+def test_an_empty_installation_says_where_an_agent_comes_from(client, admin_staff):
+    client.force_login(admin_staff)
+    assert "There is no agent yet" in client.get(reverse("procedures_import")).text
+
+
+def test_the_approval_of_a_move_names_the_procedure(desk):
+    typed = {"base": 1, "first": 3, "last": 4, "name": "refunds", "description": "When.", "reason": "Room."}
+    desk.post(reverse("playbook_move", args=[Playbook.objects.get().pk]), typed)
+    assert "The section is now the procedure refunds." in approve_waiting(desk).text
+
+
 def test_a_damaged_archive_is_refused_on_the_form(desk):
     response = upload(desk, b"PK\x03\x04 cut short")
     assert (response.status_code, "damaged" in response.text) == (422, True)
@@ -76,11 +93,11 @@ def test_a_name_that_is_taken_keeps_what_was_typed(desk):
     assert all(words in response.text for words in ("already a procedure", "My steps.</textarea>"))
 
 
-def test_a_procedure_is_removed_by_a_proposal(desk, admin):
+def test_a_procedure_is_removed_by_a_proposal(desk):
     procedure = start_procedure("refunds")
     desk.post(reverse("playbook_edit", args=[procedure.pk]), {"base": 1, "reason": "Old.", "remove": "yes"})
     assert "Remove the procedure refunds" in desk.get("/rules/").text
-    adopt(admin, waiting())
+    assert "The procedure is removed." in approve_waiting(desk).text
     assert "No procedures yet" in desk.get("/rules/procedures/").text
     assert "was removed" in desk.get(reverse("playbook", args=[procedure.pk])).text
 
