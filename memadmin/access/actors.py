@@ -16,7 +16,7 @@ def staff_actor(staff: Staff) -> Actor:
 
 
 def key_actor(key: ApiKey) -> Actor:
-    return Actor(
+    actor = Actor(
         ActorKind.AGENT,
         timezone.now,
         id=str(key.pk),
@@ -24,9 +24,11 @@ def key_actor(key: ApiKey) -> Actor:
         agent_id=key.agent_id,
         agent_name=key.agent_name,
         bound_owner=key.owner.external_id if key.owner else None,
-        bound_ids=_merged_ids(key),
         default_source=key.default_source,
     )
+    if key.owner and (key.owner.merged_into_id or key.owner.linked_ids):
+        return _after_merge(actor, key, key.owner.merged_into or key.owner)
+    return actor
 
 
 def reading_as(agent_name: str) -> Actor:
@@ -34,17 +36,16 @@ def reading_as(agent_name: str) -> Actor:
     return Actor(ActorKind.AGENT, timezone.now, agent_name=agent_name)
 
 
-def _merged_ids(key: ApiKey) -> frozenset[str]:
-    """A bound key gains nothing by a merge: it stops working until staff let it reach the whole person."""
-    if key.owner is None or not (key.owner.merged_into_id or key.owner.linked_ids):
-        return frozenset()
-    person = key.owner.merged_into or key.owner
-    if not key.reaches(person):
+def _after_merge(actor: Actor, key: ApiKey, person: Owner) -> Actor:
+    """A bound key gains nothing by a merge. That of the main id keeps what it had, and any other stops."""
+    reached = {pk: name for pk, name in zip(person.pks, person.external_ids, strict=True) if key.covers(pk)}
+    if person.pk not in reached:
         raise Forbidden(
-            "This key's owner has been merged with another, so the key is suspended. An admin or a privacy "
+            "This key's owner has been merged into another, so the key is suspended. An admin or a privacy "
             "officer can let it reach both, on the customer's Ids tab."
         )
-    return frozenset(person.external_ids)
+    only_filed = None if key.reaches(person) else frozenset({None, *reached})
+    return replace(actor, bound_ids=frozenset(reached.values()), only_filed=only_filed)
 
 
 def owner_actor(owner: Owner) -> Actor:

@@ -23,7 +23,7 @@ def list_procedures(
     if limit is not None:
         check_limit(limit)
     found = _find_owner(actor, owner)
-    listed = loaded_rules(actor.agent_id, found, head_chars=RANKED_CHARS).procedures
+    listed = loaded_rules(actor.agent_id, found, head_chars=RANKED_CHARS, reader=actor).procedures
     if query and query.strip():
         ranked = rank(listed, query, current_policy().languages)
         items = [each.as_json() | {"score": round(score, 4)} for each, score in ranked]
@@ -37,7 +37,7 @@ def get_procedure(actor: Actor, owner: str | None, name: str, *, run: str | None
     limits.check_text("run", run or "", limits.NAME_CHARS)
     limits.check_text("name", name, limits.NAME_CHARS)
     found = _find_owner(actor, owner)
-    version = find_procedure(actor.agent_id, found, name)
+    version = find_procedure(actor.agent_id, found, name, actor)
     if version and found and not found.hidden_from_agents:
         is_there = record_recall(actor, found, "view", (), run=run, playbook_version_ids=[version.pk])
         # They may have been erased while it was being read.

@@ -111,6 +111,7 @@ def _decision(proposal: Proposal) -> dict[str, Any] | None:
 
 
 def _owner(actor: Actor, named: str | None) -> str | None:
+    actor.require_whole_owner()  # A person has one playbook, and a proposal quotes it.
     return None if named is None and actor.bound_owner is None else owner_id_for(actor, named)
 
 

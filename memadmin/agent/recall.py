@@ -145,7 +145,7 @@ def _context(
 ) -> dict[str, Any] | None:
     policy, now = current_policy(), actor.now()
     assert actor.agent_id is not None  # Only a key has the read scope.
-    rules = loaded_rules(actor.agent_id, owner)
+    rules = loaded_rules(actor.agent_id, owner, reader=actor)
     index = loaded_index(owner, policy, now, actor)
     notes, claims = _notes_and_claims(actor, owner, task, now)
     given = [*(line.memory_id for line in index.loaded), *(row.pk for row in (*notes, *claims))]

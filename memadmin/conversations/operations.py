@@ -24,6 +24,7 @@ from memadmin.core.errors import Erased, NotFound
 from memadmin.core.policy import OWN_SOURCE
 from memadmin.core.sources import Source
 from memadmin.models import Conversation, ConversationStatus, Memory, TranscriptEvent
+from memadmin.models.base import filed_for
 from memadmin.models.owners import owner_known_as
 from memadmin.recall.transcripts import runs_hidden_from
 from memadmin.store import fingerprints
@@ -134,7 +135,7 @@ def _queue(change: Change, conversation: Conversation, rows: list[TranscriptEven
 
 def get(actor: Actor, conversation_id: str, owner: str | None = None) -> dict[str, Any]:
     actor.require_scope(Scope.WRITE)
-    rows = Conversation.objects.select_related("owner", "run")
+    rows = Conversation.objects.filter(filed_for(actor)).select_related("owner", "run")
     if owner is not None or actor.bound_owner is not None:
         rows = rows.filter(owner=owner_known_as(owner_id_for(actor, owner)))
     conversation = rows.filter(pk=parse_id(conversation_id, _NO_SUCH_CONVERSATION)).first()

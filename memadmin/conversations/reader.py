@@ -147,7 +147,8 @@ def _lock(
     keys = ApiKey.objects.select_related("owner").filter(revoked_at=None)
     key = keys.filter(pk=conversation.key_id).first() if conversation.key_id else None
     if key and not owner.hidden_from_agents:
-        key.owner = None  # What it sent before a merge is still read: that gives it nothing.
+        if not key.covers(owner.pk):
+            key.owner = None  # A merge has suspended it. What it sent before is still read.
         agent = key_actor(key)
         # The key has not seen the model's words, so it vouches for none, whatever sources the policy trusts.
         return conversation, replace(agent, now=actor.now, scopes=agent.scopes - {Scope.VOUCH})

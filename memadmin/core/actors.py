@@ -1,8 +1,9 @@
 """Who is acting. Every operation takes one, checks it, and records it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from uuid import UUID
 
 from memadmin.core.enums import ActorKind, Role, Scope
 from memadmin.core.errors import Forbidden
@@ -24,6 +25,8 @@ class Actor:
     bound_owner: str | None = None
     # That owner's ids, if others are merged with theirs.
     bound_ids: frozenset[str] = frozenset()
+    # Set for a bound key that may not reach all of those ids: the `filed_under` of the rows that it may read.
+    only_filed: frozenset[UUID | None] | None = None
     # A key's source type for MCP calls that name none.
     default_source: str = ""
     # The first characters of the personal token that a member of staff calls with, for the audit log.
@@ -96,9 +99,22 @@ class Actor:
     def require_scope(self, scope: Scope) -> None:
         if scope not in self.scopes:
             raise Forbidden(f"This key lacks the '{scope}' scope. Ask an admin for a key that has it.")
+        if scope is Scope.PRIVACY:
+            self.require_whole_owner()
+
+    def require_whole_owner(self) -> None:
+        if self.only_filed is not None:
+            raise Forbidden(
+                "Another id has been merged into this key's owner, and this call would reach it too. An admin "
+                "or a privacy officer can let the key reach both, on the customer's Ids tab."
+            )
 
     def may_reach(self, external_id: str) -> bool:
         return self.bound_owner in (None, external_id) or external_id in self.bound_ids
+
+    def may_open(self, external_ids: Sequence[str]) -> bool:
+        """Of all the ids of an owner who was just locked: a merge may have come since the key was accepted."""
+        return all(map(self.may_reach, external_ids if self.only_filed is None else external_ids[:1]))
 
     def require_owner(self, external_id: str) -> None:
         if not self.may_reach(external_id):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from typing import Protocol
+from uuid import UUID
 
 from memadmin.core import limits
 from memadmin.core.actors import Actor
@@ -19,6 +20,11 @@ class Addressed(Protocol):
     def audience(self) -> Sequence[str] | None: ...
     @property
     def internal(self) -> bool: ...
+
+
+class Filed(Addressed, Protocol):
+    @property
+    def filed_under(self) -> UUID | None: ...
 
 
 def clean_audience(names: object) -> Audience:
@@ -45,10 +51,12 @@ def includes(audience: Sequence[str] | None, agent_name: str) -> bool:
     return audience is None or agent_name in audience
 
 
-def may_read(actor: Actor, row: Addressed) -> bool:
+def may_read(actor: Actor, row: Filed) -> bool:
     """For a row that is already loaded. Queries use `models.base.visible_to` or `models.sql.visible_to`."""
     if actor.kind is ActorKind.OWNER:
         return not row.internal
+    if actor.only_filed is not None and row.filed_under not in actor.only_filed:
+        return False
     return not actor.is_agent or includes(row.audience, actor.agent_name)
 
 

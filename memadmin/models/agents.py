@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from uuid import UUID
 
 from django.db import models
 from django.db.models import Q
@@ -40,9 +41,13 @@ class ApiKey(Identified):
     last_used_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
 
+    def covers(self, pk: UUID) -> bool:
+        """For a bound key: whether it may reach the id that has this `Owner` row."""
+        return pk == self.owner_id or str(pk) in self.also_reaches
+
     def reaches(self, owner: Owner) -> bool:
         """For a bound key: whether it may reach every id of this person."""
-        return all(pk == self.owner_id or str(pk) in self.also_reaches for pk in owner.pks)
+        return all(map(self.covers, owner.pks))
 
     @cached_property
     def agent_name(self) -> str:

@@ -108,17 +108,26 @@ class Addressed(models.Model):
         abstract = True
 
 
+def filed_for(actor: Actor, field: str = "filed_under") -> models.Q:
+    """The `Filed` rows of the ids that an actor may reach. Only a bound key can lack some."""
+    if actor.only_filed is None:
+        return models.Q()
+    return models.Q(**{f"{field}__isnull": True}) | models.Q(**{f"{field}__in": actor.only_filed - {None}})
+
+
 def visible_to(actor: Actor) -> models.Q:
     """The `Addressed` rows that an actor may read, of an owner whom they may reach."""
     if actor.kind is ActorKind.OWNER:
         return models.Q(internal=False)
-    return models.Q(audience__includes=actor.agent_name) if actor.is_agent else models.Q()
+    return models.Q(audience__includes=actor.agent_name) & filed_for(actor) if actor.is_agent else models.Q()
 
 
 def hidden_from(actor: Actor) -> models.Q:
     """The rest. A plain negation would take a null audience for one that does not match."""
     if actor.is_agent:
-        return models.Q(audience__isnull=False) & ~visible_to(actor)
+        return (
+            models.Q(audience__isnull=False) & ~models.Q(audience__includes=actor.agent_name)
+        ) | ~filed_for(actor)
     return ~visible_to(actor) or models.Q(pk__in=())
 
 

@@ -41,9 +41,15 @@ def one_of(column: str, values: Collection[object]) -> tuple[str, list[object]]:
     return f"{column} IN ({marks(values)})", list(values)
 
 
-def visible_to(actor: Actor, column: str = "audience") -> tuple[str, list[object]]:
+def visible_to(actor: Actor, prefix: str = "") -> tuple[str, list[object]]:
     """`base.visible_to` for an agent or staff: a condition and its parameters."""
-    return (in_audience(column, database().vendor), [actor.agent_name]) if actor.is_agent else ("true", [])
+    if not actor.is_agent:
+        return "true", []
+    addressed = in_audience(f"{prefix}audience", database().vendor)
+    if actor.only_filed is None:
+        return addressed, [actor.agent_name]
+    filed, pks = one_of(f"{prefix}filed_under", actor.only_filed - {None})
+    return f"({addressed} AND ({prefix}filed_under IS NULL OR {filed}))", [actor.agent_name, *pks]
 
 
 def rows(statement: str, params: Iterable[object] = (), *, same_plan: bool = True) -> list[tuple[Any, ...]]:

@@ -117,7 +117,7 @@ def _corpora(
     """By status."""
     find = "strpos" if sql.database().vendor == "postgresql" else "instr"
     sought = [] if model or len(needles(terms)) > _FILTERED_TERMS else needles(terms)
-    visible, values = sql.visible_to(agent, "m.audience")
+    visible, values = sql.visible_to(agent, "m.")
     rows = sql.rows(
         "SELECT * FROM (SELECT m.status, count(*) OVER corpus, sum(p.length) OVER corpus, "
         "CASE WHEN p.vector_model = %s THEN p.vector END, coalesce(p.terms_version, 0) <> %s AS stale, "

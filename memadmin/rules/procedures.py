@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db.models import Case, F, Max, Q, Sum, Value, When
 
 from memadmin.core import procedures
+from memadmin.core.actors import Actor
 from memadmin.core.policy import Budget
 from memadmin.core.prompt import ProcedureList
 from memadmin.core.text.search import Languages, parse_query, stored_terms
@@ -26,9 +27,11 @@ _VECTORS_KEPT = 4_096
 _vectors: OrderedDict[bytes, bytes] = OrderedDict()
 
 
-def find_procedure(agent_id: int | None, owner: Owner | None, name: str) -> PlaybookVersion | None:
+def find_procedure(
+    agent_id: int | None, owner: Owner | None, name: str, reader: Actor | None = None
+) -> PlaybookVersion | None:
     """The owner's own comes before the shared one of the same name."""
-    named = in_force(agent_id, owner).of_procedures().filter(playbook__name=name)
+    named = in_force(agent_id, owner, reader).of_procedures().filter(playbook__name=name)
     return min(named, key=lambda version: version.owner_id is None, default=None)
 
 

@@ -10,11 +10,13 @@ from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, TextField, W
 from django.db.models.functions import Left
 
 from memadmin.core import procedures, prompt
+from memadmin.core.actors import Actor
 from memadmin.core.policy import Budget
 from memadmin.core.rule_edits import Edit
 from memadmin.core.text.alignment import align
 from memadmin.core.text.diffs import split_lines
 from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal
+from memadmin.models.base import filed_for
 from memadmin.models.rules import PlaybookVersionQuerySet
 
 
@@ -51,22 +53,30 @@ class LoadedRules:
     procedures: list[Listed]
 
 
-def in_force(agent_id: int | None, owner: Owner | None) -> PlaybookVersionQuerySet:
+def in_force(
+    agent_id: int | None, owner: Owner | None, reader: Actor | None = None
+) -> PlaybookVersionQuerySet:
     """The agent's shared playbook and procedures and, unless they are paused or held, the owner's."""
     wanted = Q(playbook__agent_id=agent_id, playbook__owner=None)
     if owner is not None and not owner.hidden_from_agents:
-        wanted |= Q(playbook__agent_id=agent_id, playbook__owner=owner)
+        reached = filed_for(reader, "playbook__filed_under") if reader else Q()
+        wanted |= Q(playbook__agent_id=agent_id, playbook__owner=owner) & reached
     return PlaybookVersion.objects.current().filter(wanted)
 
 
 def loaded_rules(
-    agent_id: int | None, owner: Owner | None, head_chars: int = procedures.HEAD_CHARS
+    agent_id: int | None,
+    owner: Owner | None,
+    head_chars: int = procedures.HEAD_CHARS,
+    reader: Actor | None = None,
 ) -> LoadedRules:
     """The playbooks whole, and the start of each procedure, in one statement."""
     start = Case(
         When(playbook__name="", then="text"), default=Left("text", head_chars), output_field=TextField()
     )
-    rows = list(in_force(agent_id, owner).values_list("playbook__name", "owner_id", "pk", "number", start))
+    rows = list(
+        in_force(agent_id, owner, reader).values_list("playbook__name", "owner_id", "pk", "number", start)
+    )
     whole = {owner_id is None: (pk, text) for name, owner_id, pk, _, text in rows if not name}
     listed: dict[str, Listed] = {}
     for name, owner_id, _, number, text in sorted(rows, key=lambda row: (row[1] is None, row[0])):

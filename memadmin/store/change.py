@@ -350,8 +350,8 @@ def owner_transaction(
         if locked is None and not create:
             raise NotFound("There is no such owner. They may have been erased.")
         current, policy = locked or lock_or_create_owner(external_id, actor.now()), current_policy()
-        for each in current.external_ids:  # A merge may have come between.
-            actor.require_owner(each)
+        if not actor.may_open(current.external_ids):
+            raise Forbidden("This key's owner has just been merged with another, so nothing was changed.")
         _expire_due(current, policy, actor.now())
         change = Change(actor, current, action, policy, operation or new_id())
         refusal = None

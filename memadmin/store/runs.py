@@ -83,7 +83,7 @@ def record_recall(
         if (locked := lock_owner(owner)) is None:
             return False
         # A split has come between, or a bound key was accepted just before a merge.
-        if not (set(owner.pks) <= set(locked.pks) and all(map(actor.may_reach, locked.external_ids))):
+        if not (set(owner.pks) <= set(locked.pks) and actor.may_open(locked.external_ids)):
             return False
         owner, now = locked, actor.now()
         found = find_run(owner.pk, actor.agent_id, run) if run else None

@@ -64,12 +64,15 @@ def put_owner(request: ApiRequest, body: OwnerIn) -> HttpResponse:
     owner = owner_details.set_details(
         request.auth, body.owner, name=body.name, email=body.email, remember=bool(body.remember)
     )
+    # The person's may be those of an id that this key does not reach.
+    own = request.auth.only_filed is not None and owner.own_details
+    name, email = (own["name"], own["email"]) if own else (owner.name, owner.email)
     return json_response(
         OwnerOut(
             id=str(owner.pk),
             owner=owner.called,
-            name=owner.name or None,
-            email=(owner.email or None) if Scope.PRIVACY in request.auth.scopes else None,
+            name=name or None,
+            email=(email or None) if Scope.PRIVACY in request.auth.scopes else None,
             paused=owner.hidden_from_agents,
             created_at=owner.created_at,
             review_url=absolute_url(f"/owners/{owner.pk}/"),

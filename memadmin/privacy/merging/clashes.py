@@ -66,9 +66,15 @@ def judged_pairs(one: Owner, other: Owner, policy: Policy, now: datetime) -> lis
     return pairs
 
 
-def find_clashes(source: Owner, into: Owner, judged: list[Pair], now: datetime) -> Clashes:
+def find_clashes(source: Owner, into: Owner, judged: list[Pair], now: datetime, *, has_key: bool) -> Clashes:
+    """`has_key`: a bound key reads the rows of `into` alone, so none of those may be folded away."""
     theirs, ours = _active(source, now), _active(into, now)
-    found = Clashes(twins=list(_twins(theirs, ours)))
+    found = Clashes()
+    for pair in _twins(theirs, ours):
+        if not (has_key and pair.yields.owner_id == into.pk):
+            found.twins.append(pair)
+        elif _weight(pair.yields) == _weight(pair.stays):
+            found.twins.append(Pair(pair.stays, pair.yields))
     folded = {pair.yields.pk for pair in found.twins}
     holders = {row.slot: row for row in _sharing(ours, theirs, "slot") if row.pk not in folded}
     for row in _sharing(theirs, ours, "slot"):
@@ -150,8 +156,11 @@ def _twins(theirs: MemoryQuerySet, ours: MemoryQuerySet) -> Iterator[Pair]:
 
 
 def _standing(row: Memory) -> tuple[object, ...]:
-    lasts = (row.expires_at is None, row.expires_at or row.written_at)
-    return row.pinned, not row.accepted_by, row.person_backed, *lasts, row.last_observed_at, row.pk
+    return *_weight(row), row.expires_at or row.written_at, row.last_observed_at, row.pk
+
+
+def _weight(row: Memory) -> tuple[bool, ...]:
+    return row.pinned, not row.accepted_by, row.person_backed, row.expires_at is None
 
 
 def _pages_in_the_way(theirs: MemoryQuerySet, ours: MemoryQuerySet, folded: set[UUID]) -> Iterator[Pair]:

@@ -1,4 +1,4 @@
-"""Keys that are bound to one of a merged owner's ids. They reach nothing until staff let them reach all."""
+"""Keys that are bound to one of a merged owner's ids. They gain nothing until staff let them reach all."""
 
 from collections.abc import Collection
 from uuid import UUID

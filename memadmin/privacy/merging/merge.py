@@ -33,11 +33,15 @@ class MergePlan(Plan):
     clashes: Clashes
     # The source's memories, in any status.
     memories: int
-    # Bound keys of either. They stop working unless staff let them reach the whole person.
+    # Bound keys of either. Unless staff let them reach the whole person, those of `into` keep only what they had.
     keys: list[ApiKey]
     # Open requests of either, which will be about both.
     requests: list[Erasure]
     playbooks: list[Playbook]
+
+    @property
+    def stopping(self) -> list[ApiKey]:
+        return [key for key in self.keys if not key.covers(self.into.pk)]
 
     @property
     def paused(self) -> bool:
@@ -113,7 +117,7 @@ def merge_owners(
             for key in allowed:
                 keys.reach_all(actor, key, into)
             change.note(into, merged=source.pk, memories=plan.memories, questions=len(plan.clashes.questions))
-    return Merged(into, plan, len(plan.keys) - len(allowed))
+    return Merged(into, plan, sum(not key.covers(into.pk) for key in plan.keys))
 
 
 def _lock_both(one: Owner, other: Owner) -> tuple[Owner, Owner]:
@@ -130,10 +134,10 @@ def _plan(source: Owner, into: Owner, judged: list[Pair], now: datetime) -> Merg
     if len(pks) > MOST_IDS:
         raise Conflict(f"One owner can have {MOST_IDS} ids, and these two have {len(pks)} between them.")
     refuse_if_stopped([*source.external_ids, *into.external_ids])
-    found = clashes.find_clashes(source, into, judged, now)
+    bound = list(keys.bound_keys(pks))
+    found = clashes.find_clashes(source, into, judged, now, has_key=any(key.covers(into.pk) for key in bound))
     steps = [Step(Effect.REPLACED, pair.yields, Status.SUPERSEDED) for pair in found.twins]
     steps += [Step(Effect.CHANGED, pair.yields, Status.ACTIVE) for pair in found.pairs[len(steps) :]]
-    bound = list(keys.bound_keys(pks))
     requests = list(Erasure.of_any_kind.filter(owner__in=pks, stage__in=OPEN).order_by("requested_at"))
     memories, set_aside = Memory.objects.filter(owner=source).count(), playbooks.clashing(source, into)
     return MergePlan(

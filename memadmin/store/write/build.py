@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from memadmin.core import values
+from memadmin.core.audiences import may_read
 from memadmin.core.enums import Kind, Mode, Status
 from memadmin.core.hashes import text_key
 from memadmin.core.judge import Subjects
@@ -109,7 +110,7 @@ def _restated_in_question(change: Change, cleaned: CleanWrite, target: Memory | 
     else:
         return None
     same = [row for row in others if text_key(row.text) == text_key(request.text) and not row.restricted]
-    return same[0] if len(same) == 1 else None
+    return same[0] if len(same) == 1 and may_read(change.actor, same[0]) else None
 
 
 def _end_as_named(change: Change, cleaned: CleanWrite, row: Memory) -> None:

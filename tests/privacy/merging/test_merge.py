@@ -130,20 +130,35 @@ def test_one_person_has_a_limited_number_of_ids(api, two, monkeypatch):
 def test_a_bound_key_cannot_merge_and_gains_nothing_unless_staff_say_so(two, bound_to):
     bound, allowed = Api(owner=bound_to), Api(owner=bound_to)
     assert bound.post("/owners/merge", owner="zd", into="cus").status_code == 403
-    assert merge(extend=[allowed.key.pk]).keys_suspended == 1
+    assert merge(extend=[allowed.key.pk]).keys_suspended == (bound_to == "zd")
+    assert bound.get("/memories").status_code == (403 if bound_to == "zd" else 200)
     for reply in (
-        bound.get("/memories"),
         bound.get("/export"),
+        bound.put("/owners", email="eve@example.com"),
         bound.post("/portal-links"),
         bound.post("/erasures"),
     ):
-        assert (reply.status_code, "suspended" in reply.json()["detail"]) == (403, True)
+        assert (reply.status_code, "reach both" in reply.json()["detail"]) == (403, True)
     assert {allowed.get("/memories", owner=name).json()["total"] for name in ("zd", "cus")} == {2}
 
     split()
     assert {key.get("/memories").json()["total"] for key in (bound, allowed)} == {1}
     merge()
-    assert allowed.get("/memories").status_code == 403
+    assert allowed.get("/export").status_code == 403
+
+
+def test_the_key_of_a_customer_who_signs_in_keeps_what_it_had(api):
+    own = Api(owner="cus")
+    own.stored("Likes tea", owner="cus")
+    for text in ("Likes tea", "Has diabetes"):
+        api.stored(text, owner="zd")
+    api.put("/owners", owner="zd", name="Zed", email="zed@example.com")
+    merge()
+    own.stored("Has a cat", owner="cus")
+    assert sorted(m["text"] for m in own.get("/memories").json()["items"]) == ["Has a cat", "Likes tea"]
+    assert active("cus") == ["Has a cat", "Has diabetes", "Likes tea"]
+    assert "zed" not in own.put("/owners").text.lower()
+    assert own.get("/memories", owner="zd").status_code == 403
 
 
 def test_a_key_made_for_a_merged_id_leaves_with_it(two):

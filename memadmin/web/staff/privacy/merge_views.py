@@ -33,11 +33,12 @@ def ids(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     owner, words = view_owner(actor, owner_id), request.GET.get("q", "").strip()
     exact = find_owner(words) if words else None
     found = [*filter(None, [exact]), *(find_owners(actor, words).order_by("pk")[:_SHOWN] if words else ())]
+    bound = keys.bound_keys(owner.pks) if owner.linked_ids else ()
     context = {
         "owner": owner,
         "tab": "ids",
         "merged": merged_rows(owner),
-        "keys": [(key, key.reaches(owner)) for key in keys.bound_keys(owner.pks)] if owner.linked_ids else [],
+        "keys": [(key, key.reaches(owner), key.covers(owner.pk)) for key in bound],
         "stamp": keys.reach_plan(owner).stamp,
         "words": words,
         "candidates": [each for each in dict.fromkeys(found or ()) if each != owner],
@@ -115,5 +116,5 @@ def split(request: HttpRequest, actor: Actor, owner_id: UUID, merged_id: UUID) -
 def extend_key(request: HttpRequest, actor: Actor, owner_id: UUID, key_id: UUID) -> HttpResponse:
     owner = get_owner(actor, owner_id)
     keys.extend_key(actor, owner, key_id, request.POST.get("seen", ""))
-    message = _("The key works again, and reaches all of this customer's ids.")
+    message = _("The key now reaches all of this customer's ids.")
     return success_response(request, message, to=reverse("owner_ids", args=[owner.pk]))
