@@ -22,7 +22,10 @@ from memadmin.store.change import Change, owner_transaction
 from memadmin.store.runs import log_early_loads, open_feedback, open_run, recalls_of, save_feedback
 from memadmin.store.write.guards import check_owner_accepts_writes
 
-NO_LOG = "Nothing is logged as given to this run. Send the same 'run' with its context loads and recalls."
+NO_LOG = (
+    "Nothing is logged as given to this run, so it counts as one without memory. "
+    "Unless its owner was new, send the same 'run' with its context loads and recalls."
+)
 LOG_PURGED = "The log of what this run was given has passed its retention."
 
 

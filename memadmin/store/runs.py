@@ -250,7 +250,8 @@ def _counted(run: Run) -> set[tuple[UUID, str]]:
 def summarise_log(run: Run) -> None:
     """Bring up to date what the run's feedback keeps of its log. What is known already stays known."""
     calls, feedback = run.recalls.order_by(), Feedback.objects.get(run=run)
-    if not feedback.with_memory and calls.exclude(memory_ids="").exists():
+    # Erasing a memory takes its id out of the log, but not out of the count.
+    if not feedback.with_memory and calls.filter(~Q(memory_ids="") | Q(given_count__gt=0)).exists():
         feedback.with_memory = True
     elif feedback.with_memory is None and not run.log_purged:
         feedback.with_memory = False

@@ -115,6 +115,14 @@ def test_erasing_a_memory_does_not_turn_its_recall_into_an_empty_one(used):
     assert (whole().counts["empty_recalls"], whole().counts["memories"], whole().edits) == (1, 3, 0)
 
 
+def test_a_run_had_memory_though_it_was_erased_before_the_report(host):
+    wrong = remember(host, "Lives in Faro").memory
+    recall.load_context(host, "ana", run="r1")
+    erase_memories(as_owner(), None, [wrong.pk])
+    feedback.report(host, "ana", "r1", "bad")
+    assert (whole().outcomes.first.total, whole().outcomes.second.total) == (0, 1)
+
+
 def test_an_erased_owner_leaves_only_counts(used, host):
     feedback.report(host, "ana", "r1", "good")
     run_job()
