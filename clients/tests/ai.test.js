@@ -57,6 +57,13 @@ test("the source is asked for at each call", async () => {
   );
 });
 
+test("the host says who may read, and a model cannot widen that", async () => {
+  const tools = await memadminTools(client, { owner: "ai-readers", audience: ["support"], internal: true });
+  await told(tools, "remember", { text: "Haggles", audience: ["support", "chat"], internal: false });
+  const [{ audience, internal }] = await all("ai-readers");
+  assert.deepEqual([audience, internal], [["support"], true]);
+});
+
 test("a refusal is text for the model", async () => {
   await client.eraseOwner({ owner: "ai-erased", stop_remembering: true });
   const tools = await memadminTools(client, { owner: "ai-erased" });

@@ -18,6 +18,10 @@ export interface ToolOptions {
   task?: string;
   /** By default "agent", whose writes wait for review. A function is asked at each call. */
   source?: Source | (() => Source);
+  /** The only agents that may read what is written. By default, the agent's own default. */
+  audience?: string[];
+  /** Keeps what is written off the owner's portal. */
+  internal?: boolean;
 }
 
 /** The MCP tools, such as `remember`, `recall` and `get_procedure`: those that the key's scopes allow. */
@@ -65,7 +69,7 @@ export async function memadminTools(client: Memadmin, options: ToolOptions = {})
   return Object.fromEntries(tools.map((described) => [described.name, asTool(described)]));
 }
 
-function hostHeaders({ owner, run, task, source }: ToolOptions): Record<string, string> {
+function hostHeaders({ owner, run, task, source, audience, internal }: ToolOptions): Record<string, string> {
   const current = typeof source === "function" ? source() : source;
   const { type, ref, sender, url } = typeof current === "object" ? current : { type: current };
   const values = {
@@ -76,6 +80,8 @@ function hostHeaders({ owner, run, task, source }: ToolOptions): Record<string, 
     "Source-Ref": ref || null,
     "Source-Sender": sender || null,
     "Source-Url": url || null,
+    Audience: audience?.length ? audience.join(",") : null,
+    Internal: internal,
   };
   return Object.fromEntries(
     Object.entries(values).flatMap(([name, value]) =>
