@@ -1,6 +1,11 @@
+import re
+from collections import Counter
 from datetime import timedelta
+from html import unescape
+from urllib.parse import urljoin, urlsplit
 
 from django.db.models import Count
+from django.urls import resolve
 from django.utils import timezone
 
 from memadmin.access.actors import staff_actor
@@ -23,6 +28,36 @@ from memadmin.models import (
 from memadmin.review.claims.today import get_today, todays_items
 from memadmin.review.overview import trend
 from memadmin.review.triage.rates import culprits_by_rule
+
+
+def check_that_no_link_is_closed_to_the_officer(client, officer):
+    """Not a test of its own, which would have to build the demo again."""
+    client.force_login(officer)
+    assert client.get("/")["Location"] == "/requests/"
+    # One memory of each sort, since what a memory's page links to depends on its story.
+    sorts = Memory.objects.values_list("status", "source_type", "judge_reason", "accepted_by", "pk")
+    waiting = ["/", "/find/?q=refund", "/find/?q=chat-0974", "/owners/?show=over"]
+    samples = [f"/memories/{pk}/" for pk in {tuple(sort): pk for *sort, pk in sorts}.values()]
+    samples += [
+        f"/owners/{pk}/"
+        for pk in Memory.objects.exclude(outdated_by=None).values_list("owner", flat=True)[:1]
+    ]
+    waiting += samples
+    visited, visits, closed = set(), Counter(), {}
+    while waiting:
+        url = waiting.pop(0)
+        route = resolve(urlsplit(url).path).url_name
+        if url in visited or (visits[route] >= 6 and url not in samples):
+            continue
+        visited.add(url), visits.update([route] if url not in samples else [])
+        response = client.get(url, follow=True)
+        if response.status_code != 200:
+            closed[route] = url
+        elif not response.streaming:
+            links = re.findall(r'<a [^>]*href="([/?][^"#]*)', response.text)
+            waiting += [urljoin(url, unescape(link)) for link in links]
+    assert closed == {}
+    assert {"owner", "memory", "owner_export", "request", "request_register", "notice"} <= visits.keys()
 
 
 def test_the_demo_holds_every_story(transactional_db, client):
@@ -76,3 +111,5 @@ def test_the_demo_holds_every_story(transactional_db, client):
     key = {"Authorization": f"Bearer {demo.key}"}
     found = client.post("/api/v1/recall", question, "application/json", headers=key).json()
     assert (found["memories"][0]["text"], found["claims"][0]["text"]) == ("Prefers email", "Prefers SMS")
+
+    check_that_no_link_is_closed_to_the_officer(client, demo.staff["privacy"])

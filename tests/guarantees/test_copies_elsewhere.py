@@ -1,6 +1,7 @@
 """Guarantee 4, for other systems: no receipt is complete before they are, and no id is kept after."""
 
 import random
+from itertools import product
 
 import pytest
 from django.test import Client
@@ -23,6 +24,7 @@ from tests.fixtures.systems import acknowledge, imported_from, standing
 
 pytestmark = pytest.mark.django_db(transaction=True)
 SYSTEM = system_actor()
+STEPS = ("erase", "acknowledge", "confirm")
 
 
 def restore(path):
@@ -40,20 +42,37 @@ def person(host, rng, number):
     return {"owners": owners, "foreign_ids": {"mem0": [f"row-{owner}" for owner in owners]}}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_in_any_order_and_across_a_restore(seed, host, officer, receiver, task, tmp_path):
-    rng = random.Random(seed)
-    people = [person(host, rng, number) for number in range(4)]
-    steps = ["erase"] * 4 + ["deliver", "acknowledge", "confirm"] * 3
-    rng.shuffle(steps)
-    steps.insert(rng.randrange(5), "backup")
-    steps.insert(rng.randrange(9, 14), "restore")
-    steps += ["deliver", *["acknowledge", "confirm"] * 4]
-    erased, done = {}, set()
-    for step in steps:
+def history(rng):
+    """Someone for each way that their three steps can fall around a backup and a restore, in a random order."""
+    ways = [way for way in product(range(3), repeat=3) if way[0] == min(way)]
+    for phase, ending in enumerate(["backup", "restore", "deliver"]):
+        steps = [("deliver", None)]
+        for number, way in enumerate(ways):
+            due = [step for step, when in zip(STEPS, way, strict=True) if when == phase]
+            earliest = 0
+            for step in due:
+                steps.insert(place := rng.randint(earliest, len(steps)), (step, number))
+                earliest = place + 1 if step == "erase" else earliest
+        yield from [*steps, ("deliver", None), (ending, None)]
+
+
+def check_receipt(pk, done):
+    states = {name: "acknowledged" if (pk, name) in done else "waiting" for name in ("Archive", "CRM")}
+    is_done = "waiting" not in states.values()
+    assert standing(Erasure.objects.get(pk=pk)) == ("completed" if is_done else "pending", states)
+    page = Client().get(f"/me/receipts/{pk}/").text
+    assert ("Everything is deleted" in page, "id0qz" in page) == (is_done, False)
+
+
+# One long history, not several short ones, since each restore runs every migration.
+def test_in_any_order_and_across_a_restore(host, officer, receiver, task, tmp_path):
+    rng = random.Random(0)
+    steps = list(history(rng))
+    people = {number: person(host, rng, number) for step, number in steps if step == "erase"}
+    receipts, done = {}, set()
+    for step, number in steps:
         if step == "erase":
-            someone = people.pop()
-            erased[str(erase_owner(officer, rng.choice(someone["owners"])).pk)] = someone
+            receipts[number] = str(erase_owner(officer, rng.choice(people[number]["owners"])).pk)
         elif step == "backup":
             write_backup(SYSTEM, tmp_path / "backup.zip")
         elif step == "restore":
@@ -64,47 +83,38 @@ def test_in_any_order_and_across_a_restore(seed, host, officer, receiver, task, 
                 acknowledgements.send_again(officer, notice.pk)
             deliver_due(SYSTEM)
             sent = {message["data"]["receipt"]: message["data"] for message in receiver[before:]}
-            assert sent.keys() == {pk for pk in erased if (pk, "CRM") not in done}
-            assert all(erased[pk].items() <= data.items() for pk, data in sent.items())
+            waiting = {pk: people[each] for each, pk in receipts.items() if (pk, "CRM") not in done}
+            assert sent.keys() == waiting.keys()
+            assert all(waiting[pk].items() <= data.items() for pk, data in sent.items())
         elif step == "acknowledge":
-            if message := next((m for m in receiver if (m["data"]["receipt"], "CRM") not in done), None):
-                assert acknowledge(message).status_code == 204
-                done.add((message["data"]["receipt"], "CRM"))
-        elif notice := task.notices.filter(acknowledged_at=None).first():
-            acknowledgements.confirm(officer, notice.pk)
-            done.add((str(notice.erasure_id), "Archive"))
-        for pk in erased:
-            states = {
-                name: "acknowledged" if (pk, name) in done else "waiting" for name in ("Archive", "CRM")
-            }
-            is_done = "waiting" not in states.values()
-            assert standing(Erasure.objects.get(pk=pk)) == ("completed" if is_done else "pending", states)
-            page = Client().get(f"/me/receipts/{pk}/").text
-            assert ("Everything is deleted" in page, "id0qz" in page) == (is_done, False)
-        if step == "erase":
-            for owner in someone["owners"]:
-                assert columns_holding(owner) == files_holding(owner) == set()
-    assert len(done) == 8
+            deliver_due(SYSTEM)
+            message = next(each for each in receiver if each["data"]["receipt"] == receipts[number])
+            assert acknowledge(message).status_code == 204
+            done.add((receipts[number], "CRM"))
+        else:
+            acknowledgements.confirm(officer, task.notices.get(erasure=receipts[number]).pk)
+            done.add((receipts[number], "Archive"))
+        answered = ErasureNotice.objects.exclude(acknowledged_at=None).values_list("erasure", "system__name")
+        assert {(str(pk), name) for pk, name in answered} == done
+        for each, pk in receipts.items():
+            if each == number or step in ("backup", "restore"):
+                check_receipt(pk, done)
+                if step in ("erase", "restore"):
+                    assert columns_holding(f"zq{each}id") == files_holding(f"zq{each}id") == set()
+    assert len(done) == 2 * len(people) == 28
     assert not ErasureNotice.objects.exclude(sealed_ids=None).exists()
     assert columns_holding("id0qz") == files_holding("id0qz") == set()
     assert verify_ledger(SYSTEM).in_file == verify_ledger(SYSTEM).in_database
 
 
-def test_a_backup_that_lacks_the_system_still_waits_for_it(host, tmp_path):
-    remember(host, "Likes tea")
-    write_backup(SYSTEM, tmp_path / "backup.zip")
-    add_system(SYSTEM, "task", "Archive")
-    receipt = erase_owner(SYSTEM, "ana")
-    assert restore(tmp_path / "backup.zip") == 1
-    assert standing(receipt) == ("pending", {"": "waiting"})
-    assert read_ids(receipt.notices.get(), SYSTEM.now()).owners == ["ana"]
-
-
-def test_a_backup_that_lacks_some_ids_sends_none(host, receiver, tmp_path):
+def test_a_backup_that_lacks_a_system_or_some_ids_waits_for_a_person(host, receiver, tmp_path):
     fact = remember(host, "Likes tea").memory
     write_backup(SYSTEM, tmp_path / "backup.zip")
+    add_system(SYSTEM, "task", "Archive")
     imported_from("mem0", "m-1", fact)
     receipt = erase_owner(SYSTEM, "ana")
-    restore(tmp_path / "backup.zip")
+    assert restore(tmp_path / "backup.zip") == 1
     assert deliver_due(SYSTEM) == 0
-    assert (standing(receipt)[0], receipt.notices.get().ids_incomplete) == ("pending", True)
+    assert standing(receipt) == ("pending", {"": "waiting", "CRM": "waiting"})
+    assert receiver.system.notices.get().ids_incomplete
+    assert read_ids(receipt.notices.get(system__name=""), SYSTEM.now()).owners == ["ana"]
