@@ -30,6 +30,10 @@ class Ids:
         kept = {store: ids for store, ids in self.foreign.items() if not wanted or store.casefold() in wanted}
         return Ids(self.owners, kept)
 
+    def __or__(self, other: "Ids") -> "Ids":
+        rows = ((store, row) for ids in (self, other) for store, rows in ids.foreign.items() for row in rows)
+        return Ids(sorted({*self.owners, *other.owners}), _by_store(rows))
+
     @property
     def digest(self) -> str:
         return keyed_digest("ids", self._as_json())

@@ -93,11 +93,24 @@ def notify_systems(
 ) -> dict[str, Any]:
     """Call before the rows are deleted. Returns what the ledger's entry needs to make the same notices again."""
     lines = []
-    for system, ids in systems_to_tell(owner, plan):
+    told = systems_to_tell(owner, plan)
+    owed = _ids_still_owed(owner, now) if told and plan is None else {}
+    for system, own in told:
+        ids = own | owed.get(system.pk, own)
         _create(erasure_id, system, ids, now, system.days)
         # The stores are left to the system's row, since the ledger holds no text.
         lines.append({"id": str(system.pk), "kind": system.kind, "days": system.days, "ids": ids.digest})
     return {"systems": lines} if lines else {}
+
+
+def _ids_still_owed(owner: Owner, now: datetime) -> dict[UUID, Ids]:
+    """By system. Someone erased again is not gone from it while it has their earlier ids to delete."""
+    earlier = [receipt for each in owner.external_ids if (receipt := receipt_still_waiting(each, now))]
+    owed: dict[UUID, Ids] = {}
+    for notice in waiting().filter(erasure__in=earlier):
+        if ids := read_ids(notice, now):
+            owed[notice.system_id] = ids | owed.get(notice.system_id, ids)
+    return owed
 
 
 def restore_notices(entry: Entry, owners: Collection[Owner], plan: ErasurePlan | None = None) -> None:

@@ -15,8 +15,9 @@ from memadmin.operations import webhooks
 from memadmin.operations.cleanup import delete_expired_rows
 from memadmin.operations.webhooks import deliver_due
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
+from memadmin.privacy.merging.merge import merge_owners
 from memadmin.privacy.systems import acknowledgements, registry
-from memadmin.privacy.systems.ids import KEPT_FOR
+from memadmin.privacy.systems.ids import KEPT_FOR, Ids, read_ids
 from tests.fixtures.listeners import free_port, http_server
 from tests.fixtures.memories import remember
 from tests.fixtures.systems import Receiver, acknowledge, imported_from, in_days, standing
@@ -205,6 +206,18 @@ def test_a_retried_erasure_gets_the_receipt_that_still_waits(task, fact, host):
     assert erase_owner(host, "ana") == first
     assert erase_owner(host, "ben") != first
     assert erase_owner(host, "ana", stop_remembering=True).stop_remembering
+
+
+def test_someone_who_is_erased_again_waits_for_the_ids_that_a_system_still_owes(receiver, task, fact, host):
+    remember(host, "Has a dog", owner="zd_1")
+    merge_owners(SYSTEM, "zd_1", "ana")
+    acknowledgements.confirm(SYSTEM, erase_owner(SYSTEM, "ana").notices.get(system=task).pk)
+    remember(host, "Likes jazz")
+    again = erase_owner(SYSTEM, "ana")
+    assert {notice.system.name: read_ids(notice, SYSTEM.now()) for notice in again.notices.all()} == {
+        "CRM": Ids(["ana", "zd_1"], {"mem0": ["m-1"]}),
+        "Archive": Ids(["ana"], {}),
+    }
 
 
 @pytest.mark.parametrize(
