@@ -143,7 +143,9 @@ def _without_changes(events: dict[UUID | None, Any], since: datetime) -> Iterato
             memories=0,
             owners=1,
             is_undone=False,
-            **each | {"example": examples.get(each["example"])},
+            example=examples.get(each["example"]),
+            run=each.get("run"),
+            check=each.get("check"),
         )
 
 

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Case, F, Max, Q, Sum, Value, When
@@ -116,6 +117,8 @@ class Usage:
 
 def usage_of(playbooks: Collection[Playbook]) -> dict[UUID, Usage]:
     """Over all the versions of each."""
-    totals = PlaybookVersion.objects.filter(playbook__in=playbooks).values_list("playbook")
-    totals = totals.annotate(Sum("uses"), Max("last_used_at"), Sum("good_runs"), Sum("bad_runs"))
+    versions = PlaybookVersion.objects.filter(playbook__in=playbooks).values_list("playbook")
+    totals: Iterable[Any] = versions.annotate(
+        Sum("uses"), Max("last_used_at"), Sum("good_runs"), Sum("bad_runs")
+    )
     return {pk: Usage(*figures) for pk, *figures in totals}

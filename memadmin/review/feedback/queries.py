@@ -57,7 +57,7 @@ def reserve(actor: Actor, run_id: UUID) -> Staff | None:
         rows.filter(reserved_by=actor.staff_id or 0).exclude(run=run_id).update(reserved_by=None)
         return None
     held = rows.filter(_open_elsewhere(actor), run=run_id).select_related("reserved_by").first()
-    return held and held.reserved_by
+    return held.reserved_by if held else None
 
 
 def reserve_next(actor: Actor, passed: Collection[UUID]) -> UUID | None:
