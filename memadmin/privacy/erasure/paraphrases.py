@@ -23,7 +23,9 @@ _NEAREST = 20
 _MOST_SOUGHT = 20
 _NEWEST_READ = 5_000
 # Nothing goes unless a person ticks it, so this asks for less than a write does before it folds a repeat.
-_CLOSE_IN_MEANING = 0.85
+_CLOSE_IN_MEANING = 0.6
+# The model finds "Allergic to pollen" close to "Allergic to peanuts", so such a pair must be closer.
+_CLOSE_WITH_ONE_WORD_SWAPPED = 0.85
 _ROOT_CHARS = 5
 
 
@@ -84,7 +86,10 @@ def _says_the_same(erased: Fact, other: Fact, subjects: Subjects) -> bool:
     is_rival = any(
         each.relation is Relation.REPLACES or each.reason is Reason.OTHER_THING for each in verdicts
     )
-    return not is_rival and (similarity(erased, other) or 0) >= _CLOSE_IN_MEANING
+    ours, theirs = (read(each.text, "").content for each in (erased, other))
+    is_swap = len(ours - theirs) == len(theirs - ours) == 1 and bool(ours & theirs)
+    least = _CLOSE_WITH_ONE_WORD_SWAPPED if is_swap else _CLOSE_IN_MEANING
+    return not is_rival and (similarity(erased, other) or 0) >= least
 
 
 def _share_said(erased: Fact, other: Fact) -> float:

@@ -37,6 +37,18 @@ def test_a_paraphrase_is_offered_and_other_facts_are_not(host, reviewer, erased,
     assert offered(reviewer, memory) == [reworded]
 
 
+@pytest.mark.parametrize(
+    ("erased", "other", "is_offered"),
+    [("Lost his job", "Was laid off", True), ("Allergic to peanuts", "Allergic to pollen", False)],
+)
+def test_a_fact_that_is_close_in_meaning_is_offered_unless_it_only_swaps_a_word(
+    host, reviewer, monkeypatch, erased, other, is_offered
+):
+    memory, _ = (remember(host, text, mode="add").memory for text in (erased, other))
+    monkeypatch.setattr("memadmin.privacy.erasure.paraphrases.similarity", lambda *facts: 0.65)
+    assert offered(reviewer, memory) == [other] * is_offered
+
+
 @pytest.fixture
 def allergy(host):
     return [

@@ -24,6 +24,7 @@ from tests.fixtures.memories import remember, take_step
 from tests.fixtures.merging import active, merge, pages, split
 from tests.fixtures.portal import sign_in_owner
 from tests.fixtures.privacy import approve, columns_holding, propose, token_of
+from tests.fixtures.review import at_once
 
 
 @pytest.fixture
@@ -414,3 +415,12 @@ def test_an_id_that_is_an_address_is_still_an_id_and_the_receipt_counts_who_else
     assert "same e-mail address" in page
     assert "Everything is deleted" not in page
     assert api.post("/erasures", owner="zd").json()["owners_left"] == 0
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_opposite_merges_and_a_write_at_once_make_one_person_who_has_it_all(host, two):
+    one, other, _ = at_once(
+        merge, lambda: merge("cus", "zd"), lambda: remember(host, "Has a cat", owner="zd")
+    )
+    assert {one.plan is None, other.plan is None} == {True, False}
+    assert active("zd") == active("cus") == ["Has a cat", "Has diabetes", "Likes tea"]
