@@ -6,7 +6,9 @@ import threading
 import pytest
 from django.db import connection
 
-from memadmin.access.actors import system_actor
+from memadmin.access.actors import key_actor, system_actor
+from memadmin.access.api_keys import add_key
+from memadmin.core.enums import Scope
 from memadmin.core.errors import Erased
 from memadmin.models import Memory, Owner
 from memadmin.privacy import inventory
@@ -16,7 +18,9 @@ from memadmin.privacy.backups.restore import restore_backup
 from memadmin.privacy.erasure import sqlite_vacuum
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
 from memadmin.privacy.export import export_owner
+from memadmin.privacy.owner_details import set_details
 from tests.fixtures.memories import remember
+from tests.fixtures.merging import merge
 from tests.fixtures.privacy import columns_holding, files_holding, owner_named, plant_memory, plant_owner
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -39,6 +43,11 @@ def restore(path):
 
 def test_an_owner_leaves_no_column_no_byte_and_no_log(api, caplog):
     caplog.set_level(logging.DEBUG, "memadmin")
+    host, ids = key_actor(add_key(SYSTEM, "support", Scope)[0]), (f"visitor-{MARKER}", f"id-{MARKER}")
+    for each in ids:
+        remember(host, "Has two ids", owner=each, run=f"shared-{MARKER}")
+        set_details(host, each, name=MARKER)
+    merge(*ids)
     name, neighbour = plant_owner(MARKER), plant_owner(OTHER)
     owner, before = owner_named(name), export_owner(SYSTEM, neighbour)
     tables = (inventory.OWNER, *inventory.ABOUT_AN_OWNER)
