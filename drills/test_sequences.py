@@ -7,7 +7,8 @@ import pytest
 from memadmin.core import sources
 from memadmin.models import Memory, MemoryQuerySet
 from memadmin.privacy.erasure import plan
-from memadmin.store import change, lifecycle, owner_counters, undo
+from memadmin.store import change, lifecycle, undo
+from memadmin.store.derived import owner_counters
 from memadmin.store.write import batch_cache, validate
 from tests.guarantees.sequences.deciding import Deciding
 from tests.guarantees.sequences.running import run_sequences

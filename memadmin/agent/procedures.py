@@ -5,10 +5,11 @@ from typing import Any
 from memadmin.access.lookups import find_owner, owner_id_for
 from memadmin.access.policy import current_policy
 from memadmin.agent.memories import check_limit
-from memadmin.core import limits, procedures
+from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
 from memadmin.core.errors import NotFound
+from memadmin.core.rules import procedures
 from memadmin.models import Owner
 from memadmin.rules.procedures import RANKED_CHARS, count_use, find_procedure, rank
 from memadmin.rules.queries import loaded_rules

@@ -6,11 +6,12 @@ from django.urls import reverse
 
 from memadmin.access.lookups import find_owner, owner_id_for, parse_id
 from memadmin.access.site_url import absolute_url
-from memadmin.core import limits, procedures
+from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Outcome, Scope
 from memadmin.core.errors import Forbidden, Invalid, NotFound
-from memadmin.core.rule_edits import Edit
+from memadmin.core.rules import procedures
+from memadmin.core.rules.edits import Edit
 from memadmin.core.sources import Source
 from memadmin.core.text.diffs import unified
 from memadmin.models import Proposal

@@ -10,7 +10,7 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, NotFound
 from memadmin.core.redaction import redact
-from memadmin.core.rule_edits import with_lf
+from memadmin.core.rules.edits import with_lf
 from memadmin.evaluation.tasks import Phrase, Task
 from memadmin.models import Run, SavedTask
 from memadmin.store.change import Change, owner_transaction

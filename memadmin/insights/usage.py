@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from memadmin.access.lookups import lock_owner
 from memadmin.core.text.days import week_of
 from memadmin.models import Memory, MemoryUse, Owner, Recall, UsageWeek
-from memadmin.models.insights import LOG_START
+from memadmin.models.feedback import LOG_START
 
 T = TypeVar("T")
 # An agent's id, and a week's Monday.

@@ -3,9 +3,19 @@
 from memadmin.models.agents import Agent, ApiKey, Run, TranscriptEvent
 from memadmin.models.audit import AuditEvent, AuditSeal
 from memadmin.models.conversations import Conversation, ConversationStatus, MessageLog
-from memadmin.models.feedback import Cause, Feedback, FeedbackComment, RunOutcome, Suspect
+from memadmin.models.feedback import (
+    Cause,
+    EditKind,
+    Feedback,
+    FeedbackComment,
+    MemoryUse,
+    OwnerEdit,
+    RunOutcome,
+    SavedTask,
+    Suspect,
+    UsageWeek,
+)
 from memadmin.models.history import Recall, Repeat, Transition
-from memadmin.models.insights import EditKind, MemoryUse, OwnerEdit, SavedTask, UsageWeek
 from memadmin.models.memories import EXCERPT_CHARS, Memory, MemoryQuerySet, Passage, has_status
 from memadmin.models.operations import (
     CacheEntry,
@@ -17,7 +27,6 @@ from memadmin.models.operations import (
     WebhookDelivery,
 )
 from memadmin.models.owners import Owner, OwnerQuerySet
-from memadmin.models.policy import PolicyVersion
 from memadmin.models.privacy import (
     CARRIED_OUT,
     OPEN,
@@ -37,7 +46,16 @@ from memadmin.models.privacy import (
     System,
     SystemKind,
 )
-from memadmin.models.review import NoteKind, QueueSettings, RecallScore, Reservation, ReviewNote
+from memadmin.models.review import (
+    NoteKind,
+    QueueSettings,
+    RecallScore,
+    Reservation,
+    ReviewNote,
+    SpotCheck,
+    TriageRecord,
+    TriageVerdict,
+)
 from memadmin.models.rules import (
     EarlyLoad,
     Playbook,
@@ -49,7 +67,6 @@ from memadmin.models.rules import (
 )
 from memadmin.models.sources import BlockLabel, Fingerprint, Origin, Refusal, Revocation
 from memadmin.models.staff import PersonalToken, ReviewTarget, SignInLink, SignInRules, Staff
-from memadmin.models.triage import SpotCheck, TriageRecord, TriageVerdict
 from memadmin.models.upkeep import (
     DREAMT,
     Dream,
@@ -57,6 +74,7 @@ from memadmin.models.upkeep import (
     Finding,
     FindingKind,
     FindingStatus,
+    PolicyVersion,
     UpkeepState,
 )
 

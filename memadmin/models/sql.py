@@ -118,7 +118,7 @@ def as_uuid(value: UUID | str) -> UUID:
 def _cursor(db: BaseDatabaseWrapper, *, prepared: bool) -> CursorWrapper:
     if db.vendor != "postgresql":
         return db.cursor()
-    from memadmin.models.postgres_cursor import BindingCursor
+    from memadmin.postgresql.cursor import BindingCursor
 
     db.close_if_health_check_failed()
     db.ensure_connection()

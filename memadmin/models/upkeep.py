@@ -1,4 +1,4 @@
-"""What upkeep and dreaming found, and how far they have got with each owner."""
+"""The versions of the policy, what upkeep and dreaming found, and how far they have got with each owner."""
 
 from enum import StrEnum
 
@@ -112,3 +112,12 @@ class Dream(Identified):
     newer_id = models.UUIDField(null=True, blank=True)
     # The conversation that was read for facts.
     conversation_id = models.UUIDField(null=True, blank=True)
+
+
+class PolicyVersion(models.Model):
+    """The newest is in force; with none, the defaults are."""
+
+    number = models.IntegerField(primary_key=True)
+    values = models.JSONField()
+    created_at = models.DateTimeField()
+    created_by = models.ForeignKey("Staff", models.PROTECT, null=True, blank=True, related_name="+")

@@ -14,7 +14,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Role
 from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound
 from memadmin.core.redaction import redact
-from memadmin.core.rule_edits import Edit, is_touch_up, with_lf
+from memadmin.core.rules.edits import Edit, is_touch_up, with_lf
 from memadmin.models import Playbook, PlaybookVersion, Proposal, ProposalStatus, Staff, VersionOrigin
 from memadmin.models.base import Sourced
 from memadmin.rules.moves import moved_text

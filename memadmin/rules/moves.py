@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from memadmin.core.procedures import Procedure
-from memadmin.core.rule_edits import Edit, has_lines
+from memadmin.core.rules.edits import Edit, has_lines
+from memadmin.core.rules.procedures import Procedure
 from memadmin.models import Playbook, Proposal
 from memadmin.rules.queries import text_of
 

@@ -13,11 +13,12 @@ from memadmin.access.lookups import lock_owner, parse_id
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
-from memadmin.core import limits, procedures
+from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound
 from memadmin.core.redaction import redact
-from memadmin.core.rule_edits import Edit, with_lf
+from memadmin.core.rules import procedures
+from memadmin.core.rules.edits import Edit, with_lf
 from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
 from memadmin.rules.moves import FollowOn, follow_ons
 from memadmin.rules.queries import carried_over, kind_of, text_of

@@ -11,7 +11,7 @@ from enum import StrEnum
 from memadmin.core import budget
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.policy import Budget
-from memadmin.core.rule_edits import Edit
+from memadmin.core.rules.edits import Edit
 from memadmin.core.text.alignment import align
 from memadmin.core.text.diffs import split_lines
 from memadmin.core.text.invisible import UNSEEN

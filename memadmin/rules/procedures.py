@@ -10,10 +10,10 @@ from uuid import UUID
 
 from django.db.models import Case, F, Max, Q, Sum, Value, When
 
-from memadmin.core import procedures
 from memadmin.core.actors import Actor
 from memadmin.core.policy import Budget
 from memadmin.core.prompt import ProcedureList
+from memadmin.core.rules import procedures
 from memadmin.core.text.search import Languages, parse_query, stored_terms
 from memadmin.models import Owner, Playbook, PlaybookVersion, ProcedureFinding
 from memadmin.recall.embeddings import Embedder, embedder

@@ -11,7 +11,7 @@ from memadmin.access.lookups import owner_id_for
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
-from memadmin.core import limits, procedures
+from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope, SourceClass
 from memadmin.core.errors import (
@@ -26,7 +26,8 @@ from memadmin.core.errors import (
 )
 from memadmin.core.policy import STAFF_SOURCE, Policy
 from memadmin.core.redaction import FieldRedactor, redact
-from memadmin.core.rule_edits import Edit, lines_changed, with_lf
+from memadmin.core.rules import procedures
+from memadmin.core.rules.edits import Edit, lines_changed, with_lf
 from memadmin.core.sources import Provenance, Source, classify_source
 from memadmin.core.text.diffs import split_lines
 from memadmin.models import Agent, Owner, Playbook, Proposal, ProposalStatus, Run

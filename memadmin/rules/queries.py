@@ -9,10 +9,11 @@ from uuid import UUID
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, TextField, When
 from django.db.models.functions import Left
 
-from memadmin.core import procedures, prompt
+from memadmin.core import prompt
 from memadmin.core.actors import Actor
 from memadmin.core.policy import Budget
-from memadmin.core.rule_edits import Edit
+from memadmin.core.rules import procedures
+from memadmin.core.rules.edits import Edit
 from memadmin.core.text.alignment import align
 from memadmin.core.text.diffs import split_lines
 from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal

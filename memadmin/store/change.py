@@ -26,8 +26,8 @@ from memadmin.core.policy import Policy
 from memadmin.core.risk import Risk
 from memadmin.models import Agent, Memory, Owner, Run, Transition, sql
 from memadmin.models.base import new_id
-from memadmin.store import owner_counters, passages
-from memadmin.store.derived import TEXT_DERIVED_FIELDS, derive_from_text, waits_for_staff
+from memadmin.store.derived import owner_counters, passages
+from memadmin.store.derived.fields import TEXT_DERIVED_FIELDS, derive_from_text, waits_for_staff
 from memadmin.store.idempotency import clear_saved_replies
 from memadmin.store.plan import Effect, Plan, Step
 from memadmin.store.triage.verdicts import update_verdicts

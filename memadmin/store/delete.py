@@ -29,9 +29,9 @@ from memadmin.models import (
     Suspect,
     Transition,
 )
-from memadmin.store import passages
 from memadmin.store.change import Change
-from memadmin.store.derived import TEXT_DERIVED_FIELDS, derive_from_text
+from memadmin.store.derived import passages
+from memadmin.store.derived.fields import TEXT_DERIVED_FIELDS, derive_from_text
 
 _BATCH = 500
 # SQLite's parser allows only so many nested calls.

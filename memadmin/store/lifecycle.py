@@ -15,7 +15,7 @@ from memadmin.models.base import Sourced
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
 from memadmin.store.conflicts.detect import conflicts_of_claim, mark_conflicts
-from memadmin.store.derived import expiry_for
+from memadmin.store.derived.fields import expiry_for
 from memadmin.store.fingerprints import Reason
 from memadmin.store.page_paths import check_room_for_page
 from memadmin.store.supersede import (

@@ -8,9 +8,10 @@ from memadmin.core.enums import Status
 from memadmin.core.errors import Conflict, Erased, Invalid, NotFound
 from memadmin.core.paths import clean_path
 from memadmin.models import Memory, sql
-from memadmin.store import fingerprints, passages
+from memadmin.store import fingerprints
 from memadmin.store.change import Change
-from memadmin.store.derived import derive_from_text
+from memadmin.store.derived import passages
+from memadmin.store.derived.fields import derive_from_text
 from memadmin.store.fingerprints import Reason
 
 

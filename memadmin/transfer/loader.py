@@ -19,7 +19,7 @@ from memadmin.core.enums import LIVE_STATUSES, Kind, Mode, Outcome, SourceClass,
 from memadmin.core.errors import Erased, InstructionFromOutside, Invalid, NotFound, Problem
 from memadmin.core.markdown import frontmatter
 from memadmin.core.paths import INDEX_PATH, clean_path, folders_above
-from memadmin.core.rule_edits import Edit
+from memadmin.core.rules.edits import Edit
 from memadmin.core.sources import Source
 from memadmin.models import Memory
 from memadmin.models.base import new_id

@@ -14,11 +14,12 @@ from django.db.models import Field, Model
 from memadmin.access.api_keys import ensure_agent
 from memadmin.access.lookups import find_owner
 from memadmin.audit.actions import Action
-from memadmin.core import limits, procedures
+from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import Conflict, Forbidden, Invalid
 from memadmin.core.redaction import redact
+from memadmin.core.rules import procedures
 from memadmin.core.text.search import stored_terms
 from memadmin.models import Agent, Memory, Owner, Playbook, PlaybookVersion, Proposal, TranscriptEvent, sql
 from memadmin.privacy import inventory

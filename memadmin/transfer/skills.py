@@ -14,13 +14,14 @@ from django.utils.text import slugify
 
 from memadmin.access.api_keys import ensure_agent
 from memadmin.access.policy import current_policy
-from memadmin.core import limits, procedures
+from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound, Problem, TooLarge
 from memadmin.core.markdown import frontmatter
 from memadmin.core.policy import STAFF_SOURCE
 from memadmin.core.redaction import redact
-from memadmin.core.rule_edits import Edit
+from memadmin.core.rules import procedures
+from memadmin.core.rules.edits import Edit
 from memadmin.core.sources import Source
 from memadmin.models import Agent, PlaybookVersion, Proposal, ProposalStatus
 from memadmin.rules.propose import ProposalInput, create_proposal

@@ -12,7 +12,7 @@ from memadmin.audit.actions import Action
 from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, Status
 from memadmin.models import Memory, Origin, Owner, Repeat, Transition
 from memadmin.store.change import Change
-from memadmin.store.derived import expiry_for
+from memadmin.store.derived.fields import expiry_for
 from memadmin.store.write.pipeline import Write, Written
 from memadmin.transfer.records import NeedsChoice, Options, Record, Report, RowOutcome
 from memadmin.transfer.spool import UNNAMED_TABLE, RecordSpool

@@ -10,7 +10,7 @@ from memadmin.access.actors import system_actor
 from memadmin.models import Passage
 from memadmin.recall.embeddings import embedder
 from memadmin.recall.model_profiles import PROBES, Prefixes, prefixes_for
-from memadmin.store import passages
+from memadmin.store.derived import passages
 from tests.fixtures.embeddings import build_model
 from tests.fixtures.memories import remember
 

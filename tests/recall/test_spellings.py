@@ -9,7 +9,7 @@ from memadmin.core.text.terms import text_terms
 from memadmin.models import Memory, Passage, TranscriptEvent
 from memadmin.recall import stale_terms
 from memadmin.review.global_search import holding_words, matching_ids
-from memadmin.store import update_terms as job
+from memadmin.store.derived import update_terms as job
 from memadmin.upkeep.policy import versions
 from tests.fixtures.memories import remember
 

@@ -17,7 +17,7 @@ UPDATE_TERMS = """
 from memadmin.access.actors import system_actor
 from memadmin.models import Passage
 from memadmin.review.global_search import matching_ids
-from memadmin.store.update_terms import update_terms
+from memadmin.store.derived.update_terms import update_terms
 
 assert update_terms(system_actor()) >= Passage.objects.count() > 0
 assert not Passage.objects.filter(terms_version=None).exists()

@@ -5,7 +5,7 @@ import pytest
 from memadmin.access.actors import staff_actor, system_actor
 from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound, PreviouslyRejected
 from memadmin.core.policy import Budget
-from memadmin.core.rule_edits import Edit
+from memadmin.core.rules.edits import Edit
 from memadmin.core.sources import Source
 from memadmin.models import Agent, AuditEvent, Playbook, PlaybookVersion, Proposal
 from memadmin.rules import propose

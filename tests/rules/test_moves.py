@@ -5,7 +5,7 @@ import pytest
 
 from memadmin.access.actors import staff_actor, system_actor
 from memadmin.core.errors import Conflict, Forbidden, Invalid
-from memadmin.core.procedures import Section, sections
+from memadmin.core.rules.procedures import Section, sections
 from memadmin.models import Playbook, Proposal
 from memadmin.rules import decide
 from memadmin.rules.playbooks import plan_rollback, roll_back

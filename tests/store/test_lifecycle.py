@@ -8,7 +8,7 @@ from memadmin.core.errors import Conflict, Forbidden, PreviouslyRejected
 from memadmin.models import Memory, Owner
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
-from memadmin.store.owner_counters import COUNTER_FIELDS
+from memadmin.store.derived.owner_counters import COUNTER_FIELDS
 from memadmin.store.undo import undo_transitions
 from tests.fixtures.memories import remember, statuses, take_step
 

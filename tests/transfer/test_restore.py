@@ -17,7 +17,7 @@ from memadmin.privacy.export import export_owner
 from memadmin.rules.playbooks import import_playbook
 from memadmin.rules.preview import preview_proposal
 from memadmin.store import lifecycle
-from memadmin.store.owner_counters import COUNTER_FIELDS
+from memadmin.store.derived.owner_counters import COUNTER_FIELDS
 from memadmin.transfer.restore import restore_export
 from tests.fixtures.cast import make_agent, make_staff
 from tests.fixtures.imports import held

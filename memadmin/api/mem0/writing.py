@@ -26,7 +26,7 @@ from memadmin.privacy.erasure import erase
 from memadmin.privacy.merging.suggestions import refuse_address_as_id
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.derived import expiry_for
+from memadmin.store.derived.fields import expiry_for
 from memadmin.store.write.guards import refuse_if_paused
 from memadmin.store.write.pipeline import Write, Written, write
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from memadmin.agent import feedback, procedures, recall
 from memadmin.agent.proposals import propose
-from memadmin.core.procedures import Procedure
+from memadmin.core.rules.procedures import Procedure
 from memadmin.core.sources import Source
 from memadmin.demo.desk import CUSTOMERS, Desk, Scene
 from memadmin.models import Cause, Proposal, ProposalStatus, Run, RunOutcome

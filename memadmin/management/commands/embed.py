@@ -6,7 +6,7 @@ from memadmin.core.errors import Unavailable
 from memadmin.management import base
 from memadmin.management.default_model import add_fetch_option, use_default_model
 from memadmin.recall.embeddings import embedder, why_unavailable
-from memadmin.store.passages import embed_batches, lacking_vectors
+from memadmin.store.derived.passages import embed_batches, lacking_vectors
 
 
 class Command(base.Command):

@@ -7,7 +7,7 @@ from memadmin.access.actors import system_actor
 from memadmin.access.lookups import find_owner
 from memadmin.management import base
 from memadmin.models import Owner
-from memadmin.store.update_terms import update_terms
+from memadmin.store.derived.update_terms import update_terms
 from memadmin.upkeep.runner import check_owners, check_procedures, due_owners, open_counts
 
 

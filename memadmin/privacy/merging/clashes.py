@@ -15,7 +15,7 @@ from memadmin.core.policy import Policy
 from memadmin.models import Memory, MemoryQuerySet, Owner
 from memadmin.store.change import Change
 from memadmin.store.conflicts.detect import conflicts_of_claim, older_first
-from memadmin.store.derived import TEXT_DERIVED_FIELDS, derive_from_text
+from memadmin.store.derived.fields import TEXT_DERIVED_FIELDS, derive_from_text
 
 # The judge reads this many of the smaller owner's facts, newest first. Upkeep finds the conflicts of the rest.
 JUDGED_FACTS = 300

@@ -6,7 +6,7 @@ from typing import Any
 
 from memadmin.models import Owner
 from memadmin.privacy.requests import held_since
-from memadmin.store.owner_counters import COUNTER_FIELDS
+from memadmin.store.derived.owner_counters import COUNTER_FIELDS
 
 _DETAILS = ("name", "email")
 

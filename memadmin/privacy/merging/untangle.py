@@ -20,7 +20,7 @@ from memadmin.privacy.merging.clashes import move_page
 from memadmin.privacy.merging.entanglement import Entanglement
 from memadmin.store import delete
 from memadmin.store.change import Change
-from memadmin.store.derived import expiry_for
+from memadmin.store.derived.fields import expiry_for
 from memadmin.store.page_paths import check_room_for_page
 from memadmin.store.supersede import confirmation_fields
 from memadmin.store.write.pipeline import Write, write

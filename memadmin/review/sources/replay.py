@@ -10,7 +10,7 @@ from uuid import UUID
 from memadmin.audit.actions import Action
 from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Mode, Status
 from memadmin.models import Memory, Repeat, Transition
-from memadmin.store.derived import derive_from_text
+from memadmin.store.derived.fields import derive_from_text
 
 
 @dataclass(eq=False, slots=True)

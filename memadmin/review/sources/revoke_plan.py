@@ -19,7 +19,7 @@ from memadmin.models.base import Sourced, new_id
 from memadmin.review.sources.queries import REVOCABLE, SourceGroup
 from memadmin.review.sources.replay import Statement, replay, text_key
 from memadmin.store.change import Change
-from memadmin.store.derived import derive_from_text, expiry_for
+from memadmin.store.derived.fields import derive_from_text, expiry_for
 from memadmin.store.plan import Effect, Plan, Step
 from memadmin.store.revocations import Revocations
 

@@ -17,7 +17,7 @@ from memadmin.models import Memory, Repeat, Transition
 from memadmin.models.base import new_id
 from memadmin.store.change import Change
 from memadmin.store.conflicts.resolve import ONE_VALUE, can_stand_together, mode_beside
-from memadmin.store.derived import expiry_for
+from memadmin.store.derived.fields import expiry_for
 from memadmin.store.plan import Effect, Plan, Step
 from memadmin.store.supersede import confirmation_fields
 from memadmin.store.write.pipeline import Write, write

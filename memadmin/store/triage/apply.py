@@ -17,7 +17,7 @@ from memadmin.models.base import new_id
 from memadmin.recall.transcripts import INSIDE_ROLES
 from memadmin.store.change import Change
 from memadmin.store.conflicts.detect import mark_conflicts
-from memadmin.store.derived import expiry_for
+from memadmin.store.derived.fields import expiry_for
 from memadmin.store.runs import mark_exposed
 from memadmin.store.supersede import copy_verdict, supersede_rivals
 from memadmin.store.triage.features import current_features

@@ -12,7 +12,7 @@ from memadmin.core.policy import STAFF_SOURCE, USER_SOURCE, VOUCHED_SOURCE
 from memadmin.core.risk import Risk
 from memadmin.models import Memory, Repeat, SpotCheck, Transition, TriageRecord
 from memadmin.models.base import new_id
-from memadmin.store.derived import expiry_for
+from memadmin.store.derived.fields import expiry_for
 from memadmin.store.triage.exposure import run_is_exposed
 from memadmin.store.triage.support import count_runs
 

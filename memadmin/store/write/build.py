@@ -13,7 +13,7 @@ from memadmin.models import Memory
 from memadmin.models.base import new_id
 from memadmin.store.change import Change
 from memadmin.store.conflicts.detect import judge_write
-from memadmin.store.derived import derive_from_text
+from memadmin.store.derived.fields import derive_from_text
 from memadmin.store.lifecycle import check_replaceable
 from memadmin.store.write.validate import CleanWrite, Write, refuse_unlisted_subject
 

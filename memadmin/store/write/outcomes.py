@@ -6,7 +6,7 @@ from memadmin.core.risk import Risk, is_sensitive
 from memadmin.models import Memory, Repeat
 from memadmin.store.change import Change
 from memadmin.store.conflicts.detect import mark_conflicts
-from memadmin.store.derived import derive_from_text, expiry_for
+from memadmin.store.derived.fields import derive_from_text, expiry_for
 from memadmin.store.lifecycle import copy_provenance
 from memadmin.store.page_paths import check_room_for_page
 from memadmin.store.supersede import actives, confirmation_fields, supersede_rivals

@@ -11,7 +11,7 @@ from memadmin.core.errors import NotFound
 from memadmin.core.policy import Policy
 from memadmin.models import Owner, PolicyVersion, UpkeepState
 from memadmin.store.change import owner_transaction
-from memadmin.store.update_expiry import GOVERNED, update_expiry_dates
+from memadmin.store.derived.update_expiry import GOVERNED, update_expiry_dates
 
 # The version that every owner was last seen to follow.
 _APPLIED_CACHE_KEY = "policy-settled"

@@ -17,7 +17,7 @@ from memadmin.core.policy import Policy
 from memadmin.models import Memory, MemoryQuerySet, Owner, TranscriptEvent
 from memadmin.recall.index import loaded_index
 from memadmin.recall.transcripts import kept_since
-from memadmin.store.update_expiry import GOVERNED, past_lifetime
+from memadmin.store.derived.update_expiry import GOVERNED, past_lifetime
 
 FACTS_READ = 20_000
 _MOST_MEASURED = 300

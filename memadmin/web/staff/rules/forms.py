@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from memadmin.core import procedures
+from memadmin.core.rules import procedures
 from memadmin.models import Agent
 
 

@@ -12,9 +12,9 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from memadmin.access.policy import current_policy
-from memadmin.core import procedures
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, Problem
+from memadmin.core.rules import procedures
 from memadmin.models import Playbook, Proposal, ProposalStatus
 from memadmin.rules import playbooks, propose
 from memadmin.rules.preview import load_of

@@ -11,10 +11,10 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from memadmin.access.policy import current_policy
-from memadmin.core import procedures
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
-from memadmin.core.rule_edits import Edit
+from memadmin.core.rules import procedures
+from memadmin.core.rules.edits import Edit
 from memadmin.models import Proposal
 from memadmin.rules import playbooks, propose
 from memadmin.rules.preview import load_of

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid
-from memadmin.core.rule_edits import with_lf
+from memadmin.core.rules.edits import with_lf
 from memadmin.models import Playbook, ProposalStatus
 from memadmin.review.sources import blocks
 from memadmin.review.sources.revoke import was_revoked

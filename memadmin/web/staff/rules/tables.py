@@ -11,8 +11,8 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from memadmin.access.policy import current_policy
-from memadmin.core import procedures
 from memadmin.core.policy import Budget
+from memadmin.core.rules import procedures
 from memadmin.models import Playbook, ProcedureFinding, Proposal, ProposalStatus, RunOutcome
 from memadmin.review.sources.blocks import from_blocked
 from memadmin.review.sources.revoke import from_revoked

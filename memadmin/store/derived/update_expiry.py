@@ -10,8 +10,8 @@ from django.db.models.functions import Coalesce, Greatest, Least
 from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.policy import Policy
 from memadmin.models import Memory
-from memadmin.store import owner_counters
 from memadmin.store.change import Change
+from memadmin.store.derived import owner_counters
 
 _ACTIVE_SEMANTIC = Q(kind=Kind.SEMANTIC, status=Status.ACTIVE)
 # The rows that each of the policy's lifetimes governs.

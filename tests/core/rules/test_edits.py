@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memadmin.core.errors import Conflict, Invalid
-from memadmin.core.rule_edits import Edit, lines_changed
+from memadmin.core.rules.edits import Edit, lines_changed
 
 BASE = "a\nlimit 50\nc\n"
 

@@ -1,0 +1,1 @@
+"""The text of playbooks and procedures, and edits to it."""
