@@ -165,8 +165,15 @@ class RelevantMemory(Memory):
     # None from a server that is older than this client.
     relevance: float | None = None
 
+    def __eq__(self, other: object) -> bool:
+        """A recalled claim is the same claim, whatever the query."""
+        return isinstance(other, Memory) and all(
+            getattr(self, name) == getattr(other, name) for name in Memory.model_fields
+        )
 
-class Hit(RelevantMemory):
+
+class Hit(Memory):
+    relevance: float | None = None
     score: float
     passage: str | None
 
