@@ -100,19 +100,23 @@ def _drop_tables() -> None:
 
 
 def _migrate(only: frozenset[tuple[str, str]] | None = None) -> ProjectState:
-    executor = MigrationExecutor(connection)
+    executor = MigrationExecutor(connection, _after_migration)
     leaves = executor.loader.graph.leaf_nodes()
     plan = executor.migration_plan(leaves)
     if only is not None:
         if not only <= set(executor.loader.graph.nodes):
             raise Invalid(NEWER)
         plan = [step for step in plan if (step[0].app_label, step[0].name) in only]
-    state = executor.migrate(leaves, plan)
-    if connection.vendor == "postgresql":
-        # Django makes a foreign key that it adds immediate for the rest of the transaction.
-        with connection.cursor() as cursor:
-            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
-    return state
+    return executor.migrate(leaves, plan)
+
+
+def _after_migration(action: str, *details: Any) -> None:
+    """Do what its commit would: check its rows, and defer the foreign keys that Django made immediate.
+
+    PostgreSQL refuses to alter a table that has checks pending.
+    """
+    if action == "apply_success" and connection.vendor == "postgresql":
+        connection.check_constraints()
 
 
 def _load(backup: Backup, state: ProjectState, advance: Advance) -> None:
