@@ -97,6 +97,19 @@ class Includes(models.Lookup):
         return in_audience(column, connection.vendor), [self.rhs]
 
 
+def loose_self_link() -> "models.ForeignKey[Any, Any]":
+    """Unindexed and unconstrained, to keep writes cheap: whoever deletes a row clears the links to it."""
+    return models.ForeignKey(
+        "self",
+        models.DO_NOTHING,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_constraint=False,
+        db_index=False,
+    )
+
+
 class Addressed(models.Model):
     """Who may read a piece of text, besides staff."""
 

@@ -19,23 +19,10 @@ from memadmin.models.base import (
     Sourced,
     choices,
     hidden_from,
+    loose_self_link,
     visible_to,
 )
 from memadmin.models.owners import Owner
-
-
-def _link_within_owner() -> "models.ForeignKey[Memory | None, Memory | None]":
-    # Unindexed and unconstrained, to keep writes cheap: whoever deletes a row clears the links to it.
-    return models.ForeignKey(
-        "self",
-        models.DO_NOTHING,
-        null=True,
-        blank=True,
-        related_name="+",
-        db_constraint=False,
-        db_index=False,
-    )
-
 
 EXCERPT_CHARS = 1_200
 
@@ -134,10 +121,10 @@ class Memory(Identified, Filed, Sourced, Judged, Addressed):
     mode = models.CharField(max_length=8, choices=choices(Mode), default=Mode.REPLACE.value)
     shared_slot = models.CharField(max_length=32, blank=True, default="")
     # On an active fact: the newer one that may have ended it, until somebody says.
-    outdated_by = _link_within_owner()
-    supersedes = _link_within_owner()
+    outdated_by = loose_self_link()
+    supersedes = loose_self_link()
     # What a claim asked to replace. For a draft, the version that it was made from.
-    replaces = _link_within_owner()
+    replaces = loose_self_link()
 
     agent = models.ForeignKey(
         "Agent", models.PROTECT, null=True, blank=True, related_name="+", db_index=False

@@ -12,7 +12,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
 from memadmin.core.limits import LIST_ROWS
 from memadmin.core.text import names
-from memadmin.models.base import Identified
+from memadmin.models.base import Identified, loose_self_link
 
 
 class OwnerQuerySet(models.QuerySet["Owner"]):
@@ -83,15 +83,7 @@ class Owner(Identified):
 
     # A merged owner's row stays, with its own name, address and pause. It points at the owner who now holds
     # its data, and remembers whom it was merged with, who may since have been merged in turn.
-    merged_into = models.ForeignKey(
-        "self",
-        models.DO_NOTHING,
-        null=True,
-        blank=True,
-        related_name="+",
-        db_constraint=False,
-        db_index=False,
-    )
+    merged_into = loose_self_link()
     merged_with = models.UUIDField(null=True, blank=True)
     # When it was merged. For the owner who holds the data, when their ids last changed.
     linked_at = models.DateTimeField(null=True, blank=True)
