@@ -1,4 +1,3 @@
-import json
 import re
 from datetime import timedelta
 
@@ -9,21 +8,19 @@ from django.utils import timezone
 
 from memadmin.access.lookups import find_owner
 from memadmin.core.errors import Conflict, Forbidden
-from memadmin.models import Erasure, Memory, Owner, Playbook, Proposal, Run, TranscriptEvent
+from memadmin.models import Erasure, Memory, Owner, Run, TranscriptEvent
 from memadmin.privacy import inventory, requests
 from memadmin.privacy.erasure.erase import execute_request
 from memadmin.privacy.merging import merge as merging
 from memadmin.privacy.merging import tables
 from memadmin.privacy.portal.links import create_link, is_usable
-from memadmin.review import questions
 from memadmin.review.undo import undo_operation
 from memadmin.store import lifecycle
-from memadmin.store.conflicts.resolve import Answer, Question
 from tests.fixtures.api import Api
 from tests.fixtures.memories import remember, take_step
-from tests.fixtures.merging import active, merge, pages, split
+from tests.fixtures.merging import active, exported, merge, split
 from tests.fixtures.portal import sign_in_owner
-from tests.fixtures.privacy import approve, columns_holding, propose, token_of
+from tests.fixtures.privacy import token_of
 from tests.fixtures.review import at_once
 
 
@@ -31,10 +28,6 @@ from tests.fixtures.review import at_once
 def two(api):
     api.stored("Has diabetes", owner="zd")
     api.stored("Likes tea", owner="cus")
-
-
-def exported(api, owner):
-    return json.loads(api.get("/export", owner=owner).getvalue())
 
 
 def test_every_table_of_an_owner_has_a_way_through_a_merge_and_a_split():
@@ -238,104 +231,6 @@ def test_after_an_erasure_each_ids_runs_and_texts_are_refused_under_the_other(ap
         assert api.write("Has type two diabetes", "email", owner=name).json()["code"] == "erased"
 
 
-def question(reviewer):
-    older = questions.marked_facts(reviewer).get()
-    return Question(older, older.outdated_by, True)
-
-
-@pytest.mark.parametrize("fields", [{"subject": "home town"}, {"key": "city"}, {"mode": "auto"}])
-def test_clashing_facts_both_stay_and_become_a_question(api, reviewer, fields):
-    api.stored("Lives in Oslo", owner="zd", **fields)
-    api.stored("Lives in Bergen", owner="cus", **fields)
-    assert api.post("/owners/merge", owner="zd", into="cus").json()["questions"] == 1
-    assert active("cus") == ["Lives in Bergen", "Lives in Oslo"]
-    assert (question(reviewer).older.text, question(reviewer).newer.text) == (
-        "Lives in Oslo",
-        "Lives in Bergen",
-    )
-
-
-def test_a_key_has_one_value_while_its_question_is_open(api):
-    api.stored("Bergen", owner="zd", key="city", observed_at=timezone.now().isoformat())
-    api.stored("Oslo", owner="cus", key="city", observed_at=(timezone.now() - timedelta(days=9)).isoformat())
-    merge()
-    got, searched = api.get("/values", owner="zd", key="city"), api.post("/values/search", owner="cus")
-    assert [len(reply.json()["items"]) for reply in (got, searched)] == [1, 1]
-    assert all("Bergen" in reply.text for reply in (got, searched))
-
-
-@pytest.mark.parametrize("answer", list(Answer))
-@pytest.mark.parametrize("fields", [{"subject": "pet"}, {"path": "/memories/pets.md"}])
-def test_a_split_takes_back_any_answer_to_a_merges_question(host, reviewer, answer, fields):
-    rows = [
-        remember(host, text, owner=name, **fields).memory
-        for name, text in (("zd", "A cat"), ("cus", "A dog"))
-    ]
-    merge()
-    asked = question(reviewer)
-    questions.answer(reviewer, asked.older.pk, answer, asked.plans[answer].stamp)
-    assert len(active("cus")) == (2 if answer is Answer.BOTH else 1)
-    split()
-    for row in rows:
-        now = Memory.objects.get(pk=row.pk)
-        for name in (
-            "owner_id",
-            "status",
-            "chain",
-            "slot",
-            "mode",
-            "path",
-            "supersedes_id",
-            "outdated_by_id",
-        ):
-            assert getattr(now, name) == getattr(row, name), name
-
-
-def test_facts_for_different_readers_are_neither_folded_nor_marked(api, reviewer):
-    api.stored("Pays late", owner="zd", subject="billing")
-    api.stored("Floor is 15%", owner="cus", subject="billing", audience=["sales"])
-    api.stored("Likes tea", owner="zd")
-    api.stored("Likes tea", owner="cus", audience=["sales"])
-    merge()
-    assert len(active("cus")) == 4
-    assert sorted((m["text"], m["label"]) for m in api.get("/memories", owner="cus").json()["items"]) == [
-        ("Likes tea", None),
-        ("Pays late", None),
-    ]
-
-
-def test_a_fact_that_both_have_is_given_once_and_erased_under_both(api):
-    for name in ("zd", "cus"):
-        api.stored("Allergic to zqxlatex", owner=name, subject="allergy")
-    merge()
-    [kept] = api.get("/memories", owner="zd").json()["items"]
-    api.delete(f"/memories/{kept['id']}", owner="zd")
-    assert not Memory.objects.exists()
-
-
-@pytest.mark.parametrize(
-    ("theirs", "ours"), [("a.md", "a.md"), ("a", "a/b.md"), ("a/b.md", "a"), ("MEMORY.md", "MEMORY.md")]
-)
-def test_a_page_whose_path_is_taken_moves_aside_and_back(host, screen, theirs, ours):
-    remember(host, "Theirs", owner="zd", path=f"/memories/{theirs}")
-    remember(host, "Ours", owner="cus", path=f"/memories/{ours}")
-    owner = merge().owner
-    assert pages("zd") == {f"/memories/{ours}": "Ours", f"/memories/merged-1/{theirs}": "Theirs"}
-    card = screen.get(f"/claims/cards/{owner.pk}/")
-    assert all(text in card.text for text in ("Theirs", "Ours"))
-    split()
-    assert (pages("zd"), pages("cus")) == ({f"/memories/{theirs}": "Theirs"}, {f"/memories/{ours}": "Ours"})
-
-
-def test_two_runs_with_one_name_both_stay_and_the_one_that_goes_on_has_the_stricter_marks(api):
-    api.stored("From a web page", "web", owner="zd", run="chat")
-    api.stored("Likes tea", owner="cus", run="chat")
-    merge()
-    assert (Run.objects.count(), Run.objects.get(name="chat").wrote_outside) == (2, True)
-    split()
-    assert sorted(Run.objects.values_list("owner__external_id", "name")) == [("cus", "chat"), ("zd", "chat")]
-
-
 def test_a_visitors_conversation_goes_on_after_they_sign_in(api):
     said = [
         {"role": "user", "content": "I need a tent for four people"},
@@ -361,27 +256,6 @@ def test_a_retry_from_before_a_merge_repeats_nothing_and_an_erasure_by_the_other
     assert (retry().content, Memory.objects.get().repeats) == (first.content, 0)
     api.post("/erasures", owner="cus")
     assert retry().status_code == 409
-
-
-def test_the_rules_of_the_main_id_stay_in_force_and_the_others_are_proposed(api, host):
-    approve(propose(host, "- Write in zqxnynorsk", owner="zd"))
-    approve(propose(host, "- Be brief", owner="cus"))
-
-    def rules(name):
-        return api.get("/context", owner=name).json()["rules"]["owner"].split()
-
-    merge()
-    assert rules("zd") == ["-", "Be", "brief"]
-    assert len(exported(api, "cus")["playbooks"]) == 2
-    approve(Proposal.objects.get(status="pending"))
-    assert "zqxnynorsk" in rules("cus")
-    split()
-    assert (rules("zd"), rules("cus")) == (["-", "Write", "in", "zqxnynorsk"], ["-", "Be", "brief"])
-    assert "zqxnynorsk" not in json.dumps(exported(api, "cus"))
-    merge()
-    api.post("/erasures", owner="cus")
-    assert not Playbook.objects.exists()
-    assert not columns_holding("zqxnynorsk")
 
 
 def test_a_merge_is_taken_back_only_by_a_split(host, admin):
