@@ -2,7 +2,7 @@
 
 from itertools import chain
 from typing import Any, Self
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import models
 from django.db.models import Case, Q, Subquery, Value, When
@@ -113,6 +113,9 @@ class Owner(Identified):
     load = models.FloatField(default=0)
     # No live memory expires before this. It may be early, never late.
     next_expiry_at = models.DateTimeField(null=True, blank=True)
+    # The version of their memories, against which each process checks its cache. See `recall/cache/versions.py`.
+    generation = models.UUIDField(null=True, default=uuid4, editable=False)
+    recent_changes = models.TextField(default="", db_default="", editable=False)
 
     objects = PeopleManager.from_queryset(OwnerQuerySet)()
     with_merged = models.Manager["Owner"]()

@@ -5,7 +5,7 @@ Everything else uses QuerySets.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from operator import attrgetter
@@ -59,6 +59,18 @@ def rows(statement: str, params: Iterable[object] = (), *, same_plan: bool = Tru
     with _cursor(db, prepared=same_plan and len(values) <= _PREPARED_PARAMETERS) as cursor:
         cursor.execute(statement, values)
         return cursor.fetchall()
+
+
+def batches(
+    statement: str, params: Iterable[object], size: int, *, same_plan: bool = True
+) -> Iterator[list[tuple[Any, ...]]]:
+    """As `rows`, for a long result: other threads can run between batches."""
+    db = database()
+    values: list[Any] = list(params if db.vendor == "postgresql" else map(_for_sqlite, params))
+    with _cursor(db, prepared=same_plan) as cursor:
+        cursor.execute(statement, values)
+        while batch := cursor.fetchmany(size):
+            yield batch
 
 
 def select(model: type[M], tail: str, params: Iterable[object] = (), **extra: str) -> list[M]:

@@ -78,7 +78,7 @@ OWNER = Table(
     plain="id created_at paused_at",
     internal="""changed_at held_at active_count claimed_count superseded_count rejected_count retracted_count
         expired_count queued_count outdated_count page_count lines_total lines_loaded size_total size_loaded load
-        accepted_count next_expiry_at merged_into merged_with linked_at""",
+        accepted_count next_expiry_at merged_into merged_with linked_at generation recent_changes""",
 )
 # What an export has of each id that is merged with the owner.
 MERGED_ID = (*OWNER.exported, "merged_with", "linked_at")

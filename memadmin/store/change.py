@@ -26,6 +26,7 @@ from memadmin.core.policy import Policy
 from memadmin.core.risk import Risk
 from memadmin.models import Agent, Memory, Owner, Run, Transition, sql
 from memadmin.models.base import new_id
+from memadmin.recall.cache import versions
 from memadmin.store.derived import owner_counters, passages
 from memadmin.store.derived.fields import TEXT_DERIVED_FIELDS, derive_from_text, waits_for_staff
 from memadmin.store.idempotency import clear_saved_replies
@@ -69,6 +70,7 @@ class Change:
         self._reindex: dict[UUID, Memory] = {}
         self._records: dict[type[Model], list[Model]] = {}
         self._first_status: dict[UUID, tuple[Memory, str]] = {}
+        self._amended: set[UUID] = set()
         self._decided: set[UUID] = set()
         # Set while the steps are a triage rule's: the fields of their transitions that say so.
         self._by_rule: dict[str, object] = {}
@@ -170,6 +172,7 @@ class Change:
             setattr(memory, name, value)
         if fields and memory.pk not in self._added:
             self._edited.setdefault(memory.pk, set()).update(fields)
+            self._amended.add(memory.pk)
 
     @contextmanager
     def by_triage(self, action: Action, memory: Memory, rule_id: str, **detail: object) -> Iterator[None]:
@@ -250,7 +253,8 @@ class Change:
             self._index.apply(self.owner)
         if self.touched:
             self.owner.changed_at = self.now
-            sql.update(self.owner, owner_counters.COUNTER_FIELDS)
+            self._update_version()
+            sql.update(self.owner, (*owner_counters.COUNTER_FIELDS, *versions.VERSION_FIELDS))
         if has_own_event or self._noted:
             record(
                 self.actor,
@@ -262,6 +266,13 @@ class Change:
             )
         if settings.WEBHOOK_URL and Action.CLAIM_CREATE in settings.WEBHOOK_EXTRA_EVENTS:
             self._announce_claims()
+
+    def _update_version(self) -> None:
+        if self._needs_recount:
+            versions.start_generation(self.owner)
+        else:
+            added = {pk for pk, (_, was) in self._first_status.items() if not was}
+            versions.note_changes(self.owner, added, self._amended - added)
 
     def _announce_claims(self) -> None:
         for row in self.applied.rows(Effect.CREATED):

@@ -1,16 +1,19 @@
 """Keeps a memory's search terms and vectors up to date."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Kind
 from memadmin.core.text import terms
 from memadmin.core.text.search import Languages, stored_terms
-from memadmin.models import Memory, Passage, sql
+from memadmin.models import Memory, Owner, Passage, sql
+from memadmin.recall.cache import versions
 from memadmin.recall.embeddings import Embedder, embedder
 from memadmin.recall.stale_terms import passage_text, passage_texts
 
@@ -68,10 +71,24 @@ def embed_batches(actor: Actor, model: Embedder) -> Iterator[int]:
     while batch := list(lacking_vectors(model).filter(pk__gt=last_id).order_by("pk")[:_BATCH]):
         last_id = batch[-1].pk
         texts = passage_texts((row.pk, row.memory_id, row.start, row.end) for row in batch)
-        for pk, vector in zip(texts, model.embed(list(texts.values())), strict=True):
-            # Each on its own, so that no lock is held across owners. An erased passage matches no row.
-            Passage.objects.filter(pk=pk).update(vector=vector, vector_model=model.tag)
+        vectors, by_owner = (
+            dict(zip(texts, model.embed(list(texts.values())), strict=True)),
+            defaultdict(list),
+        )
+        for row in batch:
+            if row.pk in vectors:
+                row.vector, row.vector_model = vectors[row.pk], model.tag
+                by_owner[row.owner_id].append(row)
+        for owner_id, rows in by_owner.items():
+            _save_vectors(owner_id, rows)
         yield len(texts)
+
+
+@transaction.atomic
+def _save_vectors(owner_id: UUID, rows: list[Passage]) -> None:
+    """A passage that was erased, or moved to another owner, matches no row."""
+    Owner.objects.filter(pk=owner_id).update(recent_changes=versions.new_token())
+    Passage.objects.filter(owner=owner_id).bulk_update(rows, ["vector", "vector_model"])
 
 
 def embed_some(actor: Actor) -> None:

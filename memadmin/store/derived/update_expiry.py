@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce, Greatest, Least
 from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.policy import Policy
 from memadmin.models import Memory
+from memadmin.recall.cache import versions
 from memadmin.store.change import Change
 from memadmin.store.derived import owner_counters
 
@@ -44,7 +45,8 @@ def update_expiry_dates(change: Change, lifetimes: Collection[str]) -> int:
     # Not `change.recount()`, which would show every owner as changed just now.
     owner_counters.recount(change.owner)
     owner_counters.remeasure(change.owner, change.policy, change.now)
-    change.owner.save(update_fields=owner_counters.COUNTER_FIELDS)
+    change.owner.recent_changes = versions.new_token()
+    change.owner.save(update_fields=[*owner_counters.COUNTER_FIELDS, *versions.VERSION_FIELDS])
     return count
 
 

@@ -10,7 +10,8 @@ from django.db import transaction
 from memadmin.access.policy import current_policy
 from memadmin.core.actors import Actor
 from memadmin.core.text.search import Languages, Stored, stored_terms, terms_version
-from memadmin.models import Passage, PolicyVersion, TranscriptEvent, sql
+from memadmin.models import Owner, Passage, PolicyVersion, TranscriptEvent, sql
+from memadmin.recall.cache import versions
 from memadmin.recall.stale_terms import passage_texts
 
 _BATCH = 200
@@ -66,12 +67,17 @@ def _made_anew(model: Searchable, ids: list[Any], languages: Languages) -> dict[
 
 
 def _save(model: Searchable, made: dict[Any, Stored]) -> int:
-    """A row's text never changes, and an erased row is not there to update, so no owner need be locked."""
+    """A row's text never changes, and an erased row is not there to update, so busy rows wait for the next pass."""
     started = time.monotonic()
     with transaction.atomic():
         # It never waits for a row, so it cannot deadlock with an erasure.
-        free = model.objects.filter(pk__in=made).select_for_update(skip_locked=True)
-        ids: list[Any] = list(free.values_list("pk", flat=True))
+        rows: Any = model.objects.filter(pk__in=made)
+        if model is Passage:
+            owners = Owner.objects.filter(pk__in=rows.values("owner")).select_for_update(skip_locked=True)
+            locked = list(owners.values_list("pk", flat=True))
+            Owner.objects.filter(pk__in=locked).update(recent_changes=versions.new_token())
+            rows = rows.filter(owner__in=locked)
+        ids = list(rows.select_for_update(skip_locked=True).values_list("pk", flat=True))
         for pk in ids:
             sql.update(model(pk=pk, **made[pk]._asdict()), Stored._fields)
     # SQLite has one writer and no queue, so others get as long as this took.

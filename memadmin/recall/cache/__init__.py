@@ -1,0 +1,1 @@
+"""What each process remembers of its recent owners, so that a call need not read all of their rows."""
