@@ -1,18 +1,18 @@
 """Writes a backup from one snapshot of the database, while it goes on serving."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
+from memadmin.database.snapshots import snapshot
 from memadmin.privacy.backups.format import FORMAT, MANIFEST, VERSION, encode_value, member_for, models_in
 from memadmin.privacy.private_files import new_private_file
 
@@ -24,28 +24,12 @@ def write_backup(actor: Actor, to: Path, advance: Callable[[int], None] = lambda
     actor.require_admin()
     with (
         new_private_file(to) as file,
-        _snapshot(),
+        snapshot(),
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         rows = _write_tables(actor, archive, advance)
     record(actor, Action.BACKUP_WRITE, rows=rows)
     return rows
-
-
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    if connection.vendor == "postgresql":
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield
-        return
-    # Django's own transactions take SQLite's write lock, which would stop every writer meanwhile.
-    with connection.cursor() as cursor:
-        cursor.execute("BEGIN DEFERRED")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
 
 
 def _write_tables(actor: Actor, archive: ZipFile, advance: Callable[[int], None]) -> int:
