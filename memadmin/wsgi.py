@@ -9,6 +9,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from memadmin.access import write_behind
 from memadmin.core.limits import BODY_BYTES
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memadmin.settings")
@@ -27,6 +28,7 @@ _warm_up()
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    write_behind.start()
     if "HTTP_TRANSFER_ENCODING" in environ and environ.get("wsgi.input_terminated"):
         _measure_body(environ)
     return _django(environ, start_response)

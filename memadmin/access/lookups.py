@@ -62,6 +62,11 @@ def find_owner(external_id: str) -> Owner | None:
     return _person("external_id", external_id, "")
 
 
+def reload_owner(owner: Owner) -> Owner | None:
+    """As `lock_owner`, without the lock."""
+    return _person("id", owner.reached_by or owner.pk, "")
+
+
 def lock_owner(owner: Owner | str) -> Owner | None:
     """Reload the owner and lock their row until the transaction ends. SQLite locks the whole database.
 

@@ -28,7 +28,8 @@ from memadmin.models import EditKind, Memory, MemoryQuerySet, OwnerEdit
 from memadmin.models.base import visible_to
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.runs import mark_exposed, open_run, record_recall
+from memadmin.store.recall_log import record_recall
+from memadmin.store.runs import mark_exposed, open_run
 from memadmin.store.triage.exposure import is_outside
 from memadmin.store.write.guards import check_owner_accepts_writes, mark_run_after_refusal, refuse_if_paused
 from memadmin.store.write.pipeline import Write, Written, write, write_many

@@ -18,7 +18,8 @@ from memadmin.models import Memory
 from memadmin.pages.notices import notices_after
 from memadmin.pages.run_files import RunFiles, RunWrites
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.runs import find_run, record_recall
+from memadmin.store.recall_log import record_recall
+from memadmin.store.runs import find_run
 
 _NAMED_PAGES = 20
 

@@ -13,7 +13,8 @@ from memadmin.core.rules import procedures
 from memadmin.models import Owner
 from memadmin.rules.procedures import RANKED_CHARS, count_use, find_procedure, rank
 from memadmin.rules.queries import loaded_rules
-from memadmin.store.runs import record_early_load, record_recall
+from memadmin.store.recall_log import record_recall
+from memadmin.store.runs import record_early_load
 
 
 def list_procedures(

@@ -12,12 +12,12 @@ from memadmin.core import limits, prompt
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope, SourceClass, Status
 from memadmin.core.policy import Policy
-from memadmin.models import Memory, Owner, UsageWeek, sql
+from memadmin.models import Memory, Owner, sql
 from memadmin.recall.filters import NO_FILTERS, Filters, check_relevance
 from memadmin.recall.index import Index, loaded_index
 from memadmin.recall.search import Hit, search
 from memadmin.rules.queries import LoadedRules, list_procedures_within, loaded_rules
-from memadmin.store.runs import record_recall
+from memadmin.store.recall_log import record_recall, record_unknown_recall
 
 _MOST_RIVALS = 50
 _CLAIMED_FACTS = "status = 'claimed' AND kind = 'semantic' AND path = ''"
@@ -80,7 +80,7 @@ def recall(
     owner_id, now = owner_id_for(actor, owner), actor.now()
     found = find_owner(owner_id)
     if found is None and logged:
-        UsageWeek.objects.count_unknown_recall(actor.agent_id, now)
+        record_unknown_recall(actor)
     if found is None or found.hidden_from_agents:
         return {"memories": [], "claims": [], "paused": found is not None}
     hits = search(actor, found, query, now, limit, min_relevance=min_relevance, only=only)

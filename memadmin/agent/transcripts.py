@@ -31,7 +31,8 @@ from memadmin.recall.transcripts import (
 )
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.runs import open_run, record_recall
+from memadmin.store.recall_log import record_recall
+from memadmin.store.runs import open_run
 from memadmin.store.triage.apply import transcript_arrived
 from memadmin.store.write import guards
 

@@ -13,13 +13,14 @@ from memadmin.core import limits, values
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Scope, Status
 from memadmin.core.errors import Forbidden, Invalid
-from memadmin.models import Memory, MemoryQuerySet, Owner, Repeat, UsageWeek
+from memadmin.models import Memory, MemoryQuerySet, Owner, Repeat
 from memadmin.models.base import visible_to
 from memadmin.recall.filters import check_fields, check_relevance, has_fields
 from memadmin.recall.search import Hit, search
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
-from memadmin.store.runs import find_run, record_recall
+from memadmin.store.recall_log import record_recall, record_unknown_recall
+from memadmin.store.runs import find_run
 from memadmin.store.write.guards import refuse_if_paused
 
 MOST_RESULTS = 1_000
@@ -57,7 +58,7 @@ def search_values(
     check_relevance(min_relevance)
     found, rows = _readable(actor, owner, run)
     if found is None:
-        UsageWeek.objects.count_unknown_recall(actor.agent_id, actor.now())
+        record_unknown_recall(actor)
     # A chain is named after its first row, so it keeps a key's place through rewrites.
     ordered = _under(rows, prefix).order_by("chain")
     if found and found.linked_ids:

@@ -15,7 +15,7 @@ from memadmin.models.feedback import (
     Suspect,
     UsageWeek,
 )
-from memadmin.models.history import Recall, Repeat, Transition
+from memadmin.models.history import Recall, RecallNote, Repeat, Transition
 from memadmin.models.memories import EXCERPT_CHARS, Memory, MemoryQuerySet, Passage, has_status
 from memadmin.models.operations import (
     CacheEntry,
@@ -133,6 +133,7 @@ __all__ = [
     "QueueSettings",
     "RateWindow",
     "Recall",
+    "RecallNote",
     "RecallScore",
     "Refusal",
     "Repeat",

@@ -132,12 +132,11 @@ class UsageWeekManager(models.Manager["UsageWeek"]):
     def open(self, agent_id: int | None, week: date) -> None:
         self.get_or_create(agent_id=agent_id, week=week, defaults={"counted_to": LOG_START})
 
-    def count_unknown_recall(self, agent_id: int | None, now: datetime) -> None:
-        """The log cannot hold a recall for an unknown owner, of whom a read must store nothing."""
-        cell = {"agent_id": agent_id, "week": week_of(now)}
-        more = {name: F(name) + 1 for name in ("recalls", "empty_recalls", "unknown_recalls")}
+    def count_unknown_recalls(self, agent_id: int | None, week: date, count: int) -> None:
+        cell = {"agent_id": agent_id, "week": week}
+        more = {name: F(name) + count for name in ("recalls", "empty_recalls", "unknown_recalls")}
         if not self.filter(**cell).update(**more):
-            self.open(agent_id, week_of(now))
+            self.open(agent_id, week)
             self.filter(**cell).update(**more)
 
 

@@ -83,3 +83,13 @@ class Recall(Identified, Filed):
 
     class Meta:
         indexes = [models.Index(fields=["owner", "at"], name="recall_owner")]
+
+
+class RecallNote(Identified):
+    """A read whose `Recall`, with the same id, is not stored yet. See `store/recall_notes.py`."""
+
+    # No foreign key, which would wait for the owner's lock.
+    owner_id = models.UUIDField(db_index=True)
+    # A keyed hash of the run's name.
+    run_digest = models.CharField(max_length=32)
+    entry = models.JSONField()

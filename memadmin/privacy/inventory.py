@@ -250,6 +250,7 @@ KEPT = (
     _kept("RuleReview", "id erasure playbook number line_digest"),
     _kept("Fingerprint", "digest reason at"),
     _kept("EarlyLoad", "id digest version at"),
+    _kept("RecallNote", "id owner_id run_digest entry"),
     _kept("LedgerPlace", "id entries size key_check"),
     _kept("LedgerLine", "number line"),
     _kept("Agent", "id name created_at mode audience"),

@@ -1,15 +1,17 @@
 """Reading procedures: those that an agent has, their order for a query, and their uses and outcomes."""
 
 import hashlib
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Case, F, Max, Q, Sum, Value, When
 
+from memadmin.access.write_behind import WriteBehind
 from memadmin.core.actors import Actor
 from memadmin.core.policy import Budget
 from memadmin.core.prompt import ProcedureList
@@ -63,11 +65,22 @@ def lists_around(procedure: Playbook, text: str, budget: Budget) -> tuple[Proced
 
 
 def count_use(version: PlaybookVersion, now: datetime) -> None:
-    PlaybookVersion.objects.filter(pk=version.pk).update(
-        uses=F("uses") + 1,
-        last_used_at=now,
-        finding=Case(When(finding=ProcedureFinding.UNUSED, then=Value("")), default=F("finding")),
-    )
+    _uses.add((version.pk, now))
+
+
+@transaction.atomic
+def _store_uses(uses: list[tuple[UUID, datetime]]) -> None:
+    latest = dict(uses)
+    # In one order, so that two processes cannot deadlock.
+    for pk, count in sorted(Counter(pk for pk, _ in uses).items()):
+        PlaybookVersion.objects.filter(pk=pk).update(
+            uses=F("uses") + count,
+            last_used_at=latest[pk],
+            finding=Case(When(finding=ProcedureFinding.UNUSED, then=Value("")), default=F("finding")),
+        )
+
+
+_uses = WriteBehind(_store_uses)
 
 
 def rank(listed: Sequence[Listed], query: str, languages: Languages) -> list[tuple[Listed, float]]:

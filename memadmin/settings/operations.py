@@ -26,6 +26,7 @@ SCHEDULE = {
     "memadmin.privacy.recovery.start": 30,
     "memadmin.review.claims.harm.score_recalls": 120,
     "memadmin.store.derived.update_terms.update_terms": 30,
+    "memadmin.store.recall_log.log_left_notes": 30,
     "memadmin.review.overview.figures.refresh_trends": 300,
     "memadmin.transfer.uploads.discard_expired": 600,
     "memadmin.upkeep.policy.aligning.align_owners": 30,

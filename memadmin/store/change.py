@@ -48,6 +48,8 @@ class Change:
         )
         self.now = actor.now()
         self.runs: dict[str, Run] = {}
+        # The names of runs whose recall log is known to be complete.
+        self.runs_caught_up: set[str] = set()
         # The names of runs that will write outside text later in this batch.
         self.runs_writing_outside: set[str] = set()
         # A run has turned out to have read outside text, or an accepted fact has come back.

@@ -1,4 +1,4 @@
-"""Finds or starts the run that an operation belongs to, and writes and reads the log of what runs were given."""
+"""Finds or starts the run that an operation belongs to, and reads the log of what runs were given."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -10,29 +10,19 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
 
-from memadmin.access.actors import acting_at, system_actor
-from memadmin.access.lookups import lock_owner
-from memadmin.audit.actions import Action
+from memadmin.access.write_behind import WriteBehind
 from memadmin.core import limits
-from memadmin.core.actors import Actor
-from memadmin.core.text import line_ranges
 from memadmin.models import EarlyLoad, Feedback, Owner, PlaybookVersion, Recall, Run, RunOutcome, sql
 from memadmin.store import fingerprints
-from memadmin.store.change import Change, owner_transaction
-from memadmin.store.triage.exposure import OWN_SOURCES, is_marked
+from memadmin.store.change import Change
 
 _IDS_IN_ONE_FILTER = 200
+early_loads = WriteBehind[EarlyLoad](transaction.atomic(sql.insert))
 
 
 def find_run(owner_id: UUID, agent_id: int | None, name: str) -> Run | None:
     runs = sql.select(Run, "WHERE owner_id = %s AND name = %s", [owner_id, name])
     return next((run for run in runs if run.agent_id == agent_id), None)
-
-
-def start_run(actor: Actor, owner: Owner, name: str, task: str, now: datetime) -> Run:
-    run = Run(owner=owner, agent_id=actor.agent_id, name=name, task=task, started_at=now)
-    sql.insert([run])
-    return run
 
 
 def open_run(change: Change, name: str | None, task: str = "") -> Run | None:
@@ -41,7 +31,10 @@ def open_run(change: Change, name: str | None, task: str = "") -> Run | None:
     limits.check_text("run", name, limits.NAME_CHARS)
     run = change.runs.get(name) or find_run(change.owner.pk, change.actor.agent_id, name)
     if run is None:
-        run = start_run(change.actor, change.owner, name, task, change.now)
+        run = Run(
+            owner=change.owner, agent_id=change.actor.agent_id, name=name, task=task, started_at=change.now
+        )
+        sql.insert([run])
     elif task and not run.task:
         mark_run(run, task=task)
     change.runs[name] = run
@@ -62,67 +55,8 @@ def mark_exposed(change: Change, run: Run, **marks: bool) -> None:
     mark_run(run, **marks)
 
 
-def record_recall(
-    actor: Actor,
-    owner: Owner,
-    via: str,
-    memory_ids: Iterable[UUID],
-    *,
-    run: str | None,
-    task: str = "",
-    playbook_version_ids: Iterable[UUID] = (),
-    prompt_bytes: int | None = None,
-    index_lines: Iterable[int] = (),
-    gave_outside: bool = False,
-) -> bool:
-    """False if the owner was erased while they were being read: the caller must then give nothing.
-
-    `gave_outside` is for outside text that is no waiting claim, such as a tool's turn in a transcript.
-    """
-    with transaction.atomic():
-        if (locked := lock_owner(owner)) is None:
-            return False
-        # A split has come between, or a bound key was accepted just before a merge.
-        if not (set(owner.pks) <= set(locked.pks) and actor.may_open(locked.external_ids)):
-            return False
-        owner, now = locked, actor.now()
-        found = find_run(owner.pk, actor.agent_id, run) if run else None
-        # The name of a run from before an erasure must not be stored again.
-        if (
-            run
-            and not found
-            and not fingerprints.look_up([fingerprints.of_run(each, run) for each in owner.external_ids])
-        ):
-            found = start_run(actor, owner, run, task, now)
-        elif found and task and not found.task:
-            mark_run(found, task=task)
-        row = Recall(
-            owner=owner,
-            agent_id=actor.agent_id,
-            run=found,
-            via=via,
-            at=now,
-            memory_ids=_joined(memory_ids),
-            playbook_version_ids=_joined(playbook_version_ids),
-            prompt_bytes=prompt_bytes,
-            index_lines=line_ranges.pack(index_lines),
-        )
-        row.given_count = len(row.memory_ids.split())
-        sql.insert([row])
-        if found and found.has_feedback:
-            with counting_outcome(found):
-                summarise_log(found)
-        if (
-            found
-            and not is_marked(found)
-            and (gave_outside or (locked.claimed_count and _gave_outside_claim(row)))
-        ):
-            mark_given_outside(actor, locked, found)
-    return True
-
-
 def record_early_load(owner_id: str, run: str, version: PlaybookVersion, now: datetime) -> None:
-    EarlyLoad.objects.create(digest=_early_digest(owner_id, run), version=version, at=now)
+    early_loads.add(EarlyLoad(digest=_early_digest(owner_id, run), version_id=version.pk, at=now))
 
 
 def log_early_loads(owner: Owner, name: str) -> None:
@@ -149,28 +83,7 @@ def _early_digest(owner_id: str, run: str) -> str:
     return fingerprints.keyed("early load", owner_id, run)
 
 
-def mark_given_outside(actor: Actor, locked: Owner, run: Run) -> None:
-    """For a read, which holds the owner's lock but has no `Change`."""
-    mark_run(run, given_outside=True)
-    if locked.accepted_count:
-        system = acting_at(system_actor(), actor.now())
-        with owner_transaction(system, locked, Action.TRIAGE_WITHDRAW) as change:
-            change.check_acceptances = True
-
-
-def _gave_outside_claim(recall: Recall) -> bool:
-    if not recall.memory_ids:
-        return False
-    outside = sql.rows(
-        "SELECT id FROM memadmin_memory WHERE owner_id = %s AND status = 'claimed' AND NOT source_trusted "
-        f"AND source_type NOT IN ({sql.marks(OWN_SOURCES)})",
-        [recall.owner_id, *OWN_SOURCES],
-    )
-    given = set(recall.memory_ids.split())
-    return any(sql.as_uuid(pk).hex in given for (pk,) in outside)
-
-
-def _joined(ids: Iterable[UUID]) -> str:
+def joined_ids(ids: Iterable[UUID]) -> str:
     return " ".join(dict.fromkeys(pk.hex for pk in ids))
 
 
@@ -256,7 +169,7 @@ def summarise_log(run: Run) -> None:
     elif feedback.with_memory is None and not run.log_purged:
         feedback.with_memory = False
     loaded = calls.values_list("playbook_version_ids", flat=True).distinct()
-    feedback.playbook_version_ids = _joined(
+    feedback.playbook_version_ids = joined_ids(
         ids_in(" ".join([feedback.playbook_version_ids, *sorted(loaded)]))
     )
     feedback.save(update_fields=["with_memory", "playbook_version_ids"])

@@ -42,7 +42,7 @@ def test_a_small_limit_is_exact_and_the_window_reopens(db, clock):
 def test_a_large_limit_is_met_exactly_and_rarely_writes(db, clock):
     with CaptureQueriesContext(connection) as queries:
         assert sum(allowed("busy", 6000) for _ in range(6005)) == 6000
-    assert 0 < sum(query["sql"].startswith("UPDATE") for query in queries) <= 100
+    assert 0 < sum(query["sql"].startswith("INSERT") for query in queries) <= 100
 
 
 def test_threads_share_a_limit(transactional_db, clock):

@@ -24,7 +24,8 @@ from memadmin.pages.notices import HELD, notices_after
 from memadmin.pages.queries import active_pages, drafts_of, pages_of
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
-from memadmin.store.runs import find_run, record_recall
+from memadmin.store.recall_log import record_recall
+from memadmin.store.runs import find_run
 from memadmin.store.write.guards import refuse_if_paused
 
 

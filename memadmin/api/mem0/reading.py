@@ -16,10 +16,10 @@ from memadmin.core.budget import OUTDATED_LABEL
 from memadmin.core.enums import LIVE_STATUSES, Kind, Scope, Status
 from memadmin.core.errors import Invalid, NotFound
 from memadmin.core.text.sentences import stands_alone
-from memadmin.models import Memory, MemoryQuerySet, Owner, Repeat, UsageWeek
+from memadmin.models import Memory, MemoryQuerySet, Owner, Repeat
 from memadmin.models.owners import owner_known_as
 from memadmin.recall.search import search
-from memadmin.store.runs import record_recall
+from memadmin.store.recall_log import record_recall, record_unknown_recall
 
 # Kept in a memory's metadata, as an import from mem0 keeps them.
 SCOPE_IDS = ("agent_id", "app_id", "run_id")
@@ -129,7 +129,7 @@ def _readable_owner(actor: Actor, wanted: Filter) -> Owner | None:
     actor.require_scope(Scope.READ)
     owner = find_owner(owner_named_by(actor, wanted))
     if owner is None:
-        UsageWeek.objects.count_unknown_recall(actor.agent_id, actor.now())
+        record_unknown_recall(actor)
     return None if owner is None or owner.hidden_from_agents else owner
 
 

@@ -30,6 +30,7 @@ _LEFT_OUT = {
     "memadmin.signinlink",
     "memadmin.cacheentry",
     "memadmin.ratewindow",
+    "memadmin.recallnote",
     "memadmin.scheduledjob",
     "memadmin.uploadpart",
     "memadmin.keptreply",

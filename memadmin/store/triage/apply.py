@@ -18,6 +18,7 @@ from memadmin.recall.transcripts import INSIDE_ROLES
 from memadmin.store.change import Change
 from memadmin.store.conflicts.detect import mark_conflicts
 from memadmin.store.derived.fields import expiry_for
+from memadmin.store.recall_log import catch_up
 from memadmin.store.runs import mark_exposed
 from memadmin.store.supersede import copy_verdict, supersede_rivals
 from memadmin.store.triage.features import current_features
@@ -61,6 +62,7 @@ def triage_again(change: Change, claim: Memory) -> Triaged:
 
 def transcript_arrived(change: Change, run: Run, roles: Collection[str]) -> None:
     """Call once the events are stored. Tool output exposes the run, and the customer's turns may verify evidence."""
+    catch_up(change)  # Who may read these events depends on what the run was given.
     if not set(roles) <= set(INSIDE_ROLES):
         mark_exposed(change, run, has_tool_output=True)
     if CUSTOMER_ROLE in roles and any(
@@ -87,6 +89,7 @@ def _is_with_a_person(change: Change, claim: Memory) -> bool:
 
 
 def _triage(change: Change, claim: Memory, rules: list[TriageRule], earlier: list[TriageRecord]) -> Triaged:
+    catch_up(change)
     standing, subjects = standing_of(change, claim), Subjects.of(change.policy.subjects)
     features = current_features(change, claim, standing, rules)
     change.amend(claim, triaged=True, risk=features.risk)
