@@ -7,9 +7,7 @@ import gc
 import ipaddress
 import multiprocessing
 import os
-import signal
 import socket
-import threading
 from argparse import ArgumentTypeError
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,12 +23,12 @@ from granian.constants import Interfaces
 from granian.log import LogLevels
 from granian.server.mp import MPServer
 
+from memadmin.management.scheduler_process import SchedulerProcess, stop_with_parent
 from memadmin.settings.data_folder import ADDRESS_FILE
 
 # Each thread holds a database connection.
 THREADS = 8
 _STOP_SECONDS = 30
-_JOB_STOP_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -112,6 +110,11 @@ def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) 
                 # With nobody reading the greeting, an error here would leave workers that no signal stops.
                 with suppress(OSError):
                     when_listening()
+                scheduler.start()
+
+        def shutdown(self, *args: Any, **kwargs: Any) -> None:
+            scheduler.terminate()
+            super().shutdown(*args, **kwargs)
 
     if settings.EMBEDDING_MODEL:
         _embed_at_start()
@@ -121,7 +124,9 @@ def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) 
     chosen = {
         name: getattr(settings, name) for name in ("PUBLIC_URL", "DEMO", "DEMO_CAST", "EMBEDDING_MODEL")
     }
-    Server(
+    chosen["HAS_SCHEDULER"] = True
+    scheduler = SchedulerProcess(chosen)
+    server = Server(
         "memadmin.wsgi:application",
         address=listener.host,
         port=listener.port,
@@ -134,7 +139,12 @@ def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) 
         workers_kill_timeout=_STOP_SECONDS,
         log_level=LogLevels.error,
         log_dictconfig={"loggers": {"_granian": {"handlers": [], "propagate": True}}},
-    ).serve(target_loader=partial(_start_worker, chosen), wrap_loader=False)
+    )
+    try:
+        server.serve(target_loader=partial(_start_worker, chosen), wrap_loader=False)
+    finally:
+        scheduler.terminate()
+        scheduler.join()
 
 
 def _embed_at_start() -> None:
@@ -162,18 +172,5 @@ def _start_worker(chosen_settings: dict[str, Any]) -> Callable[..., Any]:
     # What is loaded by now is never freed, so the collector need not walk it.
     gc.freeze()
     gc.set_threshold(10_000)
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
-    if settings.RUN_SCHEDULE:
-        from memadmin.operations.scheduler import Scheduler
-
-        scheduler = Scheduler(settings.SCHEDULE)
-        scheduler.start()
-        atexit.register(scheduler.stop, _JOB_STOP_SECONDS)
+    stop_with_parent()  # A worker that outlived a killed server would keep its port.
     return application
-
-
-def _stop_with_parent() -> None:
-    """A worker that outlived a killed server would keep its port."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os.kill(os.getpid(), signal.SIGTERM)

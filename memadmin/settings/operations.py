@@ -53,6 +53,8 @@ JOB_FUNCTIONS = {
     "memadmin.upkeep.dreaming.dreams.dream_on_schedule": "memadmin.upkeep.dreaming.runner.dream_on_schedule",
 }
 RUN_SCHEDULE = environment.choice("MEMADMIN_SCHEDULER", "on", "on", "off") == "on"
+# Set by `serve` in its workers: long work that they start is sure to be picked up.
+HAS_SCHEDULER = False
 METRICS_TOKEN = environment.text("MEMADMIN_METRICS_TOKEN")
 
 LOG_LEVEL = environment.choice("MEMADMIN_LOG_LEVEL", "info", "debug", "info", "warning", "error").upper()
