@@ -4,7 +4,6 @@ from datetime import timedelta
 import pytest
 import time_machine
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from memadmin.access.actors import system_actor
@@ -40,9 +39,10 @@ def test_a_small_limit_is_exact_and_the_window_reopens(db, clock):
 
 
 def test_a_large_limit_is_met_exactly_and_rarely_writes(db, clock):
-    with CaptureQueriesContext(connection) as queries:
+    verbs = []
+    with connection.execute_wrapper(lambda run, sql, *rest: verbs.append(sql.split()[0]) or run(sql, *rest)):
         assert sum(allowed("busy", 6000) for _ in range(6005)) == 6000
-    assert 0 < sum(query["sql"].startswith("INSERT") for query in queries) <= 100
+    assert 0 < len(verbs) - verbs.count("SELECT") <= 100
 
 
 def test_threads_share_a_limit(transactional_db, clock):
