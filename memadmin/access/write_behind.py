@@ -51,26 +51,27 @@ class WriteBehind(Generic[T]):
                 self._lost += 1
         _has_work.set()
 
+    def pending(self) -> list[T]:
+        """What is not stored yet, or only just."""
+        with self._adding:
+            return list(self._items)
+
     def flush(self) -> None:
-        """Store what this process holds. Call it outside a transaction."""
         with self._storing:
-            with self._adding:
-                todo, self._items, lost, self._lost = self._items, [], self._lost, 0
-            taken, waiting = sum(map(self._size, todo)), list[T]()
-            try:
-                while todo:
-                    waiting += self._store_batch(todo[:_BATCH])
-                    del todo[:_BATCH]
-            finally:
+            todo, kept = self.pending(), 0
+            for start in range(0, len(todo), _BATCH):
+                batch = todo[start : start + _BATCH]
+                waiting = self._store_batch(batch)
                 with self._adding:
-                    self._items[:0] = left = waiting + todo
-                    self._bytes += sum(map(self._size, left)) - taken
-                if left:
-                    _has_work.set()
-                if lost:
-                    logger.error(
-                        "Reads were not recorded: too many waited", extra={"fields": {"count": lost}}
-                    )
+                    self._items[kept : kept + len(batch)] = waiting
+                    self._bytes += sum(map(self._size, waiting)) - sum(map(self._size, batch))
+                kept += len(waiting)
+            if kept:
+                _has_work.set()
+            with self._adding:
+                lost, self._lost = self._lost, 0
+            if lost:
+                logger.error("Reads were not recorded: too many waited", extra={"fields": {"count": lost}})
 
     def _store_batch(self, batch: list[T]) -> list[T]:
         try:

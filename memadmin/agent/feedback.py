@@ -18,8 +18,8 @@ from memadmin.core.errors import Invalid, NotFound
 from memadmin.core.redaction import Redacted, redact
 from memadmin.models import Feedback, FeedbackComment, Memory, Run, RunOutcome, Suspect
 from memadmin.models.agents import UNNAMED_RUN
-from memadmin.store import recall_log
 from memadmin.store.change import Change, owner_transaction
+from memadmin.store.recall_log import log_own_reads
 from memadmin.store.runs import log_early_loads, open_feedback, open_run, recalls_of, save_feedback
 from memadmin.store.write.guards import check_owner_accepts_writes
 
@@ -46,10 +46,10 @@ def report(
     if len(memories or ()) > limits.LIST_ROWS:
         raise Invalid(f"'memories' has {len(memories or ()):,} ids; the limit is {limits.LIST_ROWS}.")
     said = _cleaned("comment", comment)
-    recall_log.flush()
     with owner_transaction(actor, owner_id, Action.FEEDBACK_REPORT, create=True) as change:
         check_owner_accepts_writes(change, run)
         _check_own(change, memories or ())
+        log_own_reads(change)
         log_early_loads(change.owner, run)
         feedback = open_feedback(change, _run_named(change, run))
         is_new = _set_outcome(feedback, RunOutcome(outcome))
@@ -73,9 +73,9 @@ def rate_memory(
     """
     actor.require_scope(Scope.WRITE)
     said = _cleaned("feedback_reason", reason)
-    recall_log.flush()
     with owner_transaction(actor, versions[0].owner, Action.FEEDBACK_REPORT) as change:
         check_owner_accepts_writes(change)
+        log_own_reads(change)
         if (rated := _last_given(change, versions, is_taken_back=outcome is None)) is None:
             return None
         run, memory = rated

@@ -23,7 +23,7 @@ from memadmin.models import Memory, Owner, Recall, RecallNote, Run, UsageWeek, s
 from memadmin.models.base import new_id
 from memadmin.store import fingerprints, recall_notes
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.runs import counting_outcome, early_loads, ids_in, joined_ids, mark_run, summarise_log
+from memadmin.store.runs import counting_outcome, ids_in, joined_ids, mark_run, summarise_log
 from memadmin.store.triage.exposure import OWN_SOURCES, is_marked
 
 # How long a note waits for its run's first write, after a crash.
@@ -133,6 +133,13 @@ def catch_up(change: Change) -> None:
         change.check_acceptances |= _log_notes(change.owner, recall_notes.find(change.owner.pks), names)
 
 
+def log_own_reads(change: Change) -> None:
+    """Log what this process holds for the owner, before a change that goes by all of their log."""
+    pks = set(change.owner.pks)
+    if entries := [entry for entry in _entries.pending() if entry.owner_id in pks]:
+        change.check_acceptances |= bool(_log({change.owner: entries}))
+
+
 def _log_notes(owner: Owner, notes: Sequence[RecallNote], names: Iterable[str]) -> bool:
     entries = [
         _Entry.of(note, name)
@@ -154,7 +161,7 @@ def log_left_notes(actor: Actor) -> None:
             if owner := lock_owner(Owner(pk=owner_id)):
                 if _log_notes(owner, notes, set(owner.runs.values_list("name", flat=True))):
                     _withdraw_acceptances(owner, actor.now())
-                logged, since = _already_logged(notes), actor.now() - NOTES_KEPT
+                logged, since = _already_logged([note.pk for note in notes]), actor.now() - NOTES_KEPT
                 done = [n for n in notes if n.pk in logged or datetime.fromisoformat(n.entry["at"]) < since]
         recall_notes.remove(done)
 
@@ -194,8 +201,8 @@ def _lock_holders(owner_ids: set[UUID], is_patient: bool) -> dict[UUID, Owner | 
 
 def _log(by_owner: dict[Owner, list[_Entry]]) -> set[Owner]:
     """The caller holds the owners' locks. Returns those with a run that has now been given outside text."""
-    entries = [entry for listed in by_owner.values() for entry in listed]
-    runs, logged = _open_runs(by_owner), _already_logged([entry.note for entry in entries if entry.note])
+    runs = _open_runs(by_owner)
+    logged = _already_logged([entry.id for listed in by_owner.values() for entry in listed])
     rows, exposed = [], set()
     for owner, listed in by_owner.items():
         gone = _gone(owner, [entry for entry in listed if entry.seen != _state(owner)])
@@ -231,9 +238,9 @@ def _row(owner: Owner, entry: _Entry, run: Run | None, gone: set[str]) -> Recall
     )
 
 
-def _already_logged(notes: Sequence[RecallNote]) -> set[UUID]:
-    ids = [note.pk for note in notes]
-    return set(Recall.objects.filter(pk__in=ids).values_list("pk", flat=True)) if ids else set()
+def _already_logged(ids: list[UUID]) -> set[UUID]:
+    among, values = sql.one_of("id", ids)
+    return {sql.as_uuid(pk) for (pk,) in sql.rows(f"SELECT id FROM memadmin_recall WHERE {among}", values)}
 
 
 def _gone(owner: Owner, entries: Sequence[_Entry]) -> set[str]:
@@ -295,12 +302,6 @@ def record_unknown_recall(actor: Actor) -> None:
 def _count_unknown(cells: list[tuple[int | None, date]]) -> None:
     for (agent_id, week), count in sorted(Counter(cells).items(), key=str):
         UsageWeek.objects.count_unknown_recalls(agent_id, week, count)
-
-
-def flush() -> None:
-    """Store this process's entries now, for a write whose reply speaks of the log."""
-    _entries.flush()
-    early_loads.flush()
 
 
 _entries = write_behind.WriteBehind(_store, lambda entry: 700 + len(entry.given.memory_ids))

@@ -17,7 +17,7 @@ from memadmin.store import fingerprints
 from memadmin.store.change import Change
 
 _IDS_IN_ONE_FILTER = 200
-early_loads = WriteBehind[EarlyLoad](transaction.atomic(sql.insert))
+_early_loads = WriteBehind[EarlyLoad](transaction.atomic(sql.insert))
 
 
 def find_run(owner_id: UUID, agent_id: int | None, name: str) -> Run | None:
@@ -56,7 +56,7 @@ def mark_exposed(change: Change, run: Run, **marks: bool) -> None:
 
 
 def record_early_load(owner_id: str, run: str, version: PlaybookVersion, now: datetime) -> None:
-    early_loads.add(EarlyLoad(digest=_early_digest(owner_id, run), version_id=version.pk, at=now))
+    _early_loads.add(EarlyLoad(digest=_early_digest(owner_id, run), version_id=version.pk, at=now))
 
 
 def log_early_loads(owner: Owner, name: str) -> None:

@@ -50,7 +50,7 @@ def test_many_reads_are_stored_in_a_few_statements(api, worker, django_assert_ma
     for name in 3 * list(facts):
         recall(api, owner=name)
     assert not Recall.objects.exists()
-    with django_assert_max_num_queries(8):
+    with django_assert_max_num_queries(9):
         worker.flush()
     logged = Recall.objects.values_list("owner__external_id", "run__name", "memory_ids")
     assert sorted(logged) == sorted(3 * [(name, "r1", pk.replace("-", "")) for name, pk in facts.items()])
@@ -172,6 +172,8 @@ def test_feedback_sees_the_reads_just_before_it(api, worker):
     api.stored("Likes tea")
     recall(api)
     assert api.post("/feedback", owner="ana", run="r1", outcome="good").json()["notices"] == []
+    worker.flush()
+    assert Recall.objects.count() == 1
 
 
 def test_unknown_owners_are_counted_together(api, worker):
