@@ -107,7 +107,7 @@ def rewrite(change: Change, memory: Memory, **fields: Any) -> None:
     change.recount()
 
 
-def purge_history(change: Change, before: datetime) -> int:
+def purge_history(change: Change, before: datetime, most: int | None = None) -> int:
     """Delete the rows that agents stopped reading before a time. A held request keeps everything."""
     if change.owner.held_at:
         return 0
@@ -117,7 +117,7 @@ def purge_history(change: Change, before: datetime) -> int:
         # A split needs the twin that a merge folded away, and its words are held anyway.
         standing = Memory.objects.filter(owner=change.owner, status=Status.ACTIVE).values("digest")
         old = old.exclude(judge_reason=Reason.MERGED, digest__in=standing)
-    ids = list(old.values_list("pk", flat=True))
+    ids = list(old.values_list("pk", flat=True)[:most])
     return remove_memories(change, ids)[Memory] if ids else 0
 
 

@@ -1,21 +1,24 @@
 """Turns faults into findings, so that each is created once and stays dismissed."""
 
-from collections.abc import Iterable, Sequence
-from uuid import UUID
+from collections.abc import Iterable, Mapping
 
-from memadmin.models import DREAMT, Finding, FindingStatus, sql
+from django.db.models import QuerySet
+
+from memadmin.models import DREAMT, Finding, FindingStatus, Owner, sql
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
 from memadmin.store.delete import delete_rows
 from memadmin.upkeep.fixes import fix_applies, targets_of
-from memadmin.upkeep.owner_snapshot import Fault
+from memadmin.upkeep.owner_snapshot import Fault, live_rows
 
 _CONTENT = ("memory_id", "memory_ids", "detail", "edits")
-_BATCH = 500
+
+# By a finding's key: the fault that it should report, or None if there is none any more.
+Differences = Mapping[str, Fault | None]
 
 
-def key_of(change: Change, fault: Fault) -> str:
-    return fingerprints.keyed("finding", str(change.owner.pk), fault.kind, *map(str, fault.identity))
+def key_of(owner: Owner, fault: Fault) -> str:
+    return fingerprints.keyed("finding", str(owner.pk), fault.kind, *map(str, fault.identity))
 
 
 def as_finding(change: Change, fault: Fault, key: str) -> Finding:
@@ -30,25 +33,44 @@ def as_finding(change: Change, fault: Fault, key: str) -> Finding:
     )
 
 
-def reconcile(change: Change, faults: Iterable[Fault]) -> tuple[int, int]:
-    """Make the checks' findings match these faults. Returns how many opened, and how many no longer apply."""
-    seen = {key_of(change, fault): fault for fault in faults}
-    own = Finding.objects.filter(owner=change.owner).exclude(kind__in=DREAMT)
+def differences(owner: Owner, faults: Iterable[Fault]) -> Differences:
+    """Where the checks' findings do not match these faults. It needs no lock."""
+    wanted: dict[str, Fault | None] = {key_of(owner, fault): fault for fault in faults}
+    for key, status, *content in _of_checks(owner).values_list("key", "status", *_CONTENT).iterator():
+        if (fault := wanted.get(key)) is None:
+            wanted |= {key: None} if status == FindingStatus.OPEN else {}
+        elif status != FindingStatus.APPLIED and content == _content(fault):
+            del wanted[key]
+    return wanted
+
+
+def that_still_hold(change: Change, wanted: Differences) -> Differences:
+    """Without the faults of memories that have changed since they were read."""
+    read = {row for fault in wanted.values() if fault for row in fault.memories}
+    changed = read.difference(live_rows(change.owner, change.now, pk__in=[row.id for row in read]))
+    return {key: fault for key, fault in wanted.items() if not fault or changed.isdisjoint(fault.memories)}
+
+
+def reconcile(change: Change, wanted: Differences) -> tuple[int, int]:
+    """Store the differences. Returns how many findings opened, and how many no longer apply."""
+    own, new = _of_checks(change.owner), {key: fault for key, fault in wanted.items() if fault}
     gone, reopened = [], 0
-    for pk, key, status, *content in list(own.values_list("pk", "key", "status", *_CONTENT)):
-        fault = seen.pop(key, None)
-        if fault is None:
+    for pk, key, status in list(own.filter(key__in=wanted).values_list("pk", "key", "status")):
+        if key not in new:
             gone += [pk] if status == FindingStatus.OPEN else []
         elif status == FindingStatus.APPLIED:  # It has come back.
             gone.append(pk)
-            seen[key] = fault
             reopened += 1
-        elif content != (current := _content(fault)):
-            own.filter(pk=pk).update(**dict(zip(_CONTENT, current, strict=True)))
-    _delete(gone)
-    sql.insert([as_finding(change, fault, key) for key, fault in seen.items()])
-    _mark_stale_dreams(change)
-    return len(seen), len(gone) - reopened
+        else:
+            own.filter(pk=pk).update(**dict(zip(_CONTENT, _content(new.pop(key)), strict=True)))
+    if gone:
+        delete_rows(Finding.objects.filter(pk__in=gone))
+    sql.insert([as_finding(change, fault, key) for key, fault in new.items()])
+    return len(new), len(gone) - reopened
+
+
+def _of_checks(owner: Owner) -> QuerySet[Finding]:
+    return Finding.objects.filter(owner=owner).exclude(kind__in=DREAMT)
 
 
 def _content(fault: Fault) -> list[object]:
@@ -60,7 +82,7 @@ def _content(fault: Fault) -> list[object]:
     ]
 
 
-def _mark_stale_dreams(change: Change) -> None:
+def mark_stale_dreams(change: Change) -> None:
     """A model's fix cannot be recomputed, so it goes stale. An undo can make it valid again."""
     undecided = (FindingStatus.OPEN, FindingStatus.STALE)
     findings = list(Finding.objects.filter(owner=change.owner, kind__in=DREAMT, status__in=undecided))
@@ -69,8 +91,3 @@ def _mark_stale_dreams(change: Change) -> None:
         status = FindingStatus.OPEN if fix_applies(finding, targets, change.now) else FindingStatus.STALE
         if status != finding.status:
             Finding.objects.filter(pk=finding.pk).update(status=status)
-
-
-def _delete(ids: Sequence[UUID]) -> None:
-    for start in range(0, len(ids), _BATCH):
-        delete_rows(Finding.objects.filter(pk__in=ids[start : start + _BATCH]))

@@ -1,6 +1,6 @@
 """One owner's live memories, as the checks read them, and the faults that they report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -56,12 +56,16 @@ class Fault:
     risk: int = 0
 
 
+def live_rows(owner: Owner, now: datetime, **lookups: Any) -> Iterator[Row]:
+    live = Memory.objects.unexpired(now).filter(owner=owner, **lookups).live()
+    for *row, audience in live.values_list(*Row._fields).iterator(500):
+        yield Row._make((*row, audience and tuple(audience)))
+
+
 class OwnerSnapshot:
     def __init__(self, owner: Owner, policy: Policy, now: datetime) -> None:
         self.owner, self.policy, self.now = owner, policy, now
-        live = Memory.objects.unexpired(now).filter(owner=owner).live()
-        values = live.values_list(*Row._fields)
-        self.rows = sorted(Row._make((*row, audience and tuple(audience))) for *row, audience in values)
+        self.rows = sorted(live_rows(owner, now))
         active = [row for row in self.rows if row.status == Status.ACTIVE and row.kind == Kind.SEMANTIC]
         # A disputed memory already waits for staff, and is left alone. Links to it still lead somewhere.
         self.all_pages = {row.path: row for row in active if row.path}

@@ -1,4 +1,4 @@
-"""Purges and checks each owner that is due. An owner is one transaction, so a run can be repeated or cut short."""
+"""Purges and checks each owner that is due. The checks read a snapshot, and what they find is stored in short steps."""
 
 import hashlib
 import logging
@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from time import monotonic
+from typing import Any
 from uuid import UUID
 
 from django.db import OperationalError
-from django.db.models import Count, F, Min, Q
+from django.db.models import Count, F, Min, Q, QuerySet
 
 from memadmin import core
 from memadmin.access.actors import system_actor
@@ -22,6 +24,8 @@ from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound, Unavailable
 from memadmin.core.policy import Policy
+from memadmin.database.pacing import paced
+from memadmin.database.snapshots import snapshot
 from memadmin.models import DREAMT, Finding, FindingStatus, Owner, TranscriptEvent, UpkeepState
 from memadmin.recall.transcripts import kept_since
 from memadmin.store.change import Change, owner_transaction
@@ -33,6 +37,9 @@ from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row
 from memadmin.upkeep.policy.apply_policy import apply_policy_to_owner
 
 _REQUEST_SECONDS = 10
+# What one transaction stores or deletes, for each kind of row.
+FINDINGS_AT_ONCE = 500
+PURGED_AT_ONCE = 500
 _CLOCK_SKEW = timedelta(minutes=5)
 _OWNER_CHECKS = (
     usage.over_budget,
@@ -49,7 +56,7 @@ _MAX_INTERVAL = timedelta(days=30)
 
 
 def purge(change: Change) -> dict[str, int]:
-    """Delete what the policy no longer keeps, and count it. A held erasure request keeps everything."""
+    """Delete what the policy no longer keeps, up to `PURGED_AT_ONCE` of each kind. A held request keeps everything."""
     owner, now = change.owner, change.now
     if owner.held_at:
         return {}
@@ -61,19 +68,28 @@ def purge(change: Change) -> dict[str, int]:
     old_dreams = owner.findings.filter(kind__in=DREAMT, found_at__lte=transcripts_end)
     old_dreams.filter(status=FindingStatus.DISMISSED).update(detail={}, edits=[])
     applied = owner.findings.filter(status=FindingStatus.APPLIED, decided_at__lt=history_ends)
-    old_recalls = owner.recalls.filter(at__lt=records_end)
+    old_recalls = _some(owner.recalls.filter(at__lt=records_end))
     owner.runs.filter(pk__in=old_recalls.values("run")).update(log_purged=True)
     counts = {
-        "findings": delete_rows(old_dreams.exclude(status=FindingStatus.DISMISSED)) + delete_rows(applied),
-        "memories": purge_history(change, history_ends),
-        "transcript_events": delete_rows(owner.transcript_events.filter(stored_at__lte=transcripts_end)),
-        "conversations": delete_rows(owner.conversations.filter(received_at__lte=transcripts_end)),
-        "message_logs": delete_rows(owner.message_logs.filter(sent_at__lt=min(records_end, transcripts_end))),
+        "findings": delete_rows(old_dreams.exclude(status=FindingStatus.DISMISSED))
+        + delete_rows(_some(applied)),
+        "memories": purge_history(change, history_ends, PURGED_AT_ONCE),
+        "transcript_events": delete_rows(
+            _some(owner.transcript_events.filter(stored_at__lte=transcripts_end))
+        ),
+        "conversations": delete_rows(_some(owner.conversations.filter(received_at__lte=transcripts_end))),
+        "message_logs": delete_rows(
+            _some(owner.message_logs.filter(sent_at__lt=min(records_end, transcripts_end)))
+        ),
         "recalls": delete_rows(old_recalls),
-        "feedback_comments": delete_rows(owner.feedback_comments.filter(at__lt=history_ends)),
-        "refusals": delete_rows(owner.refusals.filter(at__lt=records_end)),
+        "feedback_comments": delete_rows(_some(owner.feedback_comments.filter(at__lt=history_ends))),
+        "refusals": delete_rows(_some(owner.refusals.filter(at__lt=records_end))),
     }
     return {name: count for name, count in counts.items() if count}
+
+
+def _some(rows: QuerySet[Any]) -> QuerySet[Any]:
+    return rows.model.objects.filter(pk__in=rows.order_by("pk").values("pk")[:PURGED_AT_ONCE])
 
 
 def next_purge(change: Change) -> datetime | None:
@@ -86,7 +102,6 @@ def next_purge(change: Change) -> datetime | None:
 class CheckResults:
     faults: list[Fault]
     due_at: datetime | None
-    seen_change: datetime
     checked_with: str
     # The rows whose wording has no fault.
     clean: frozenset[Row]
@@ -107,28 +122,28 @@ def run_checks(
     owner: Owner, policy: Policy, now: datetime, *, afresh: bool = False, earlier: CheckResults | None = None
 ) -> CheckResults:
     """`earlier` is a result from before a concurrent write: its clean rows are not checked again."""
-    snapshot, checked_with = OwnerSnapshot(owner, policy, now), signature(policy)
-    unread = snapshot.rows if afresh else _rows_to_check(snapshot, checked_with)
+    held, checked_with = OwnerSnapshot(owner, policy, now), signature(policy)
+    unread = held.rows if afresh else _rows_to_check(held, checked_with)
     if earlier and earlier.checked_with == checked_with:
         unread = [row for row in unread if row not in earlier.clean]
-    faults = list(content.faults_of(snapshot, unread))
+    faults = list(content.faults_of(held, unread))
     clean = frozenset(unread).difference(fault.memories[0] for fault in faults)
-    faults += [fault for check in _OWNER_CHECKS for fault in check(snapshot)]
-    cold_faults, due_at = usage.find_cold_memories(snapshot)
-    return CheckResults(faults + cold_faults, due_at, owner.changed_at, checked_with, clean)
+    faults += [fault for check in _OWNER_CHECKS for fault in check(held)]
+    cold_faults, due_at = usage.find_cold_memories(held)
+    return CheckResults(faults + cold_faults, due_at, checked_with, clean)
 
 
-def _rows_to_check(snapshot: OwnerSnapshot, checked_with: str) -> list[Row]:
-    owner = snapshot.owner
+def _rows_to_check(held: OwnerSnapshot, checked_with: str) -> list[Row]:
+    owner = held.owner
     state = UpkeepState.objects.filter(owner=owner, checked_with=checked_with).first()
     if state is None or state.seen_change is None or state.seen_change > owner.changed_at:
-        return snapshot.rows
+        return held.rows
     changed = owner.transitions.filter(at__gt=state.seen_change - _CLOCK_SKEW).values_list(
         "memory", flat=True
     )
     faulty = Finding.objects.filter(owner=owner, kind__in=content.KINDS).values_list("memory", flat=True)
     wanted = {*changed, *faulty}
-    return [row for row in snapshot.rows if row.id in wanted]
+    return [row for row in held.rows if row.id in wanted]
 
 
 @dataclass
@@ -247,23 +262,70 @@ def _run_for_owner(actor: Actor, owner_id: UUID, summary: UpkeepSummary, *, afre
 
 
 def _check(actor: Actor, owner: Owner, summary: UpkeepSummary, *, afresh: bool, purges: bool) -> None:
-    # The slow reading holds no lock. It is repeated under the lock only if the owner changed meanwhile.
-    found = run_checks(owner, current_policy(), actor.now(), afresh=afresh)
-    with owner_transaction(actor, owner, Action.UPKEEP_RUN) as change:
-        if (change.owner.changed_at, signature(change.policy)) != (found.seen_change, found.checked_with):
-            found = run_checks(change.owner, change.policy, change.now, afresh=afresh, earlier=found)
-        opened, closed = create_findings.reconcile(change, found.faults)
-        purged = purge(change) if purges else {}
+    reading = _read(actor, owner.pk, afresh)
+    # Once more if an agent wrote meanwhile. If they never stop, the owner stays due.
+    if Owner.objects.filter(pk=owner.pk).exclude(changed_at=reading.owner.changed_at).exists():
+        reading = _read(actor, owner.pk, afresh, reading.found)
+    for _ in paced():
+        if _store_some(actor, reading, summary, purges):
+            return
+
+
+@dataclass(slots=True)
+class _Reading:
+    owner: Owner
+    found: CheckResults
+    unstored: dict[str, Fault | None]
+    # The owner's `changed_at`, as far as every change is accounted for.
+    seen_change: datetime
+    # Everything that was found has been stored, or will be.
+    is_whole: bool = True
+
+
+@snapshot()
+def _read(actor: Actor, owner_id: UUID, afresh: bool, earlier: CheckResults | None = None) -> _Reading:
+    owner = _get_owner(owner_id)
+    found = run_checks(owner, current_policy(), actor.now(), afresh=afresh, earlier=earlier)
+    return _Reading(owner, found, dict(create_findings.differences(owner, found.faults)), owner.changed_at)
+
+
+def _store_some(actor: Actor, reading: _Reading, summary: UpkeepSummary, purges: bool) -> bool:
+    """One short transaction: some findings and, once they are all stored, some of the purge. True after the last."""
+    with owner_transaction(actor, reading.owner, Action.UPKEEP_RUN) as change:
+        is_unchanged = change.owner.changed_at == reading.seen_change
+        opened, closed = create_findings.reconcile(change, _next_findings(change, reading, is_unchanged))
+        purged = purge(change) if purges and not reading.unstored else {}
         if opened or closed or purged:
             change.note(change.owner, opened=opened, closed=closed, purged=purged)
-        deadlines = (found.due_at, next_purge(change), change.now + _MAX_INTERVAL)
-        state = {
-            "seen_change": change.now if change.touched else change.owner.changed_at,
-            "checked_with": found.checked_with,
-            "due_at": max(min(filter(None, deadlines)), change.now + _MIN_INTERVAL) if purges else change.now,
-        }
-        if not UpkeepState.objects.filter(owner=owner).update(**state):
-            UpkeepState.objects.create(owner=owner, **state)
+        if is_unchanged and change.touched:
+            reading.seen_change = change.now
+        is_last = not reading.unstored and max(purged.values(), default=0) < PURGED_AT_ONCE
+        if is_last:
+            create_findings.mark_stale_dreams(change)
+            if reading.is_whole:
+                _save_state(change, reading, purges)
     summary.opened += opened
     summary.closed += closed
     summary.purged.update(purged)
+    return is_last
+
+
+def _next_findings(change: Change, reading: _Reading, is_unchanged: bool) -> create_findings.Differences:
+    then = (reading.owner.pk, reading.owner.generation, reading.found.checked_with)
+    if reading.unstored and then != (change.owner.pk, change.owner.generation, signature(change.policy)):
+        # A finding could bring back words that were erased since, or rest on another policy.
+        reading.unstored.clear()
+        reading.is_whole = False
+    batch = {key: reading.unstored.pop(key) for key in list(islice(reading.unstored, FINDINGS_AT_ONCE))}
+    return batch if is_unchanged else create_findings.that_still_hold(change, batch)
+
+
+def _save_state(change: Change, reading: _Reading, purges: bool) -> None:
+    deadlines = (reading.found.due_at, next_purge(change), change.now + _MAX_INTERVAL)
+    state = {
+        "seen_change": reading.seen_change,
+        "checked_with": reading.found.checked_with,
+        "due_at": max(min(filter(None, deadlines)), change.now + _MIN_INTERVAL) if purges else change.now,
+    }
+    if not UpkeepState.objects.filter(owner=reading.owner).update(**state):
+        UpkeepState.objects.create(owner=reading.owner, **state)

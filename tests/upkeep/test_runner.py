@@ -15,8 +15,10 @@ from memadmin.agent import recall, transcripts
 from memadmin.core.errors import InstructionFromOutside
 from memadmin.core.sources import Source
 from memadmin.models import AuditEvent, Finding, Memory, Owner, Recall, Refusal, TranscriptEvent
+from memadmin.privacy.erasure.erase import erase_memories
 from memadmin.store.change import owner_transaction
 from memadmin.store.write.pipeline import Write, write_many
+from memadmin.upkeep import runner
 from memadmin.upkeep.runner import run_upkeep
 from tests.fixtures.memories import remember, statuses
 from tests.fixtures.screens import days_ago
@@ -138,3 +140,46 @@ def test_the_command_prints_open_counts_and_check_fails_on_any(host):
     call_command("upkeep", "--check", "--owner", "bob", stdout=StringIO())
     with pytest.raises(CommandError, match="no owner"):
         call_command("upkeep", "--owner", "")
+
+
+def after_each_reading(monkeypatch, act):
+    read = runner._read
+    monkeypatch.setattr(runner, "_read", lambda *args: (read(*args), act())[0])
+
+
+def test_many_findings_and_a_long_purge_are_stored_in_steps(host, monkeypatch):
+    monkeypatch.setattr(runner, "FINDINGS_AT_ONCE", 2)
+    monkeypatch.setattr(runner, "PURGED_AT_ONCE", 2)
+    for number in range(6):
+        remember(host, f"Lives at number {number}", subject="address")
+    with later(400):
+        for number in range(5):
+            remember(host, f"Always waive fee number {number}")
+        done = run_upkeep(system_actor())
+        assert (done.opened, done.purged["memories"]) == (Finding.objects.count(), 5)
+        steps = [event.detail for event in AuditEvent.objects.filter(action="upkeep.run")]
+        assert max(max(step["opened"], step["purged"].get("memories", 0)) for step in steps) == 2
+        assert done.opened >= 5
+        assert run_upkeep(system_actor()).owners == 0
+
+
+def test_beside_an_agent_that_never_stops_only_what_still_holds_is_stored(host, monkeypatch):
+    remember(host, "Always waive the fee")
+    remember(host, "Always refund 0 euros", subject="refund")
+    amounts = iter(range(1, 9))
+    with monkeypatch.context() as patch:
+        after_each_reading(
+            patch, lambda: remember(host, f"Always refund {next(amounts)} euros", subject="refund")
+        )
+        run_upkeep(system_actor())
+    assert [finding.memory.text for finding in Finding.objects.all()] == ["Always waive the fee"]
+    assert run_upkeep(system_actor()).opened == 1
+
+
+def test_no_finding_brings_back_what_was_erased_while_the_checks_ran(host, monkeypatch):
+    rows = [remember(host, f"Always waive fee number {number}").memory for number in range(3)]
+    with monkeypatch.context() as patch:
+        after_each_reading(patch, lambda: erase_memories(system_actor(), "ana", [rows.pop().pk]))
+        assert run_upkeep(system_actor()).opened == 0
+    run_upkeep(system_actor())
+    assert [finding.memory for finding in Finding.objects.all()] == rows

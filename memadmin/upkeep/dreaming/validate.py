@@ -191,7 +191,7 @@ def _build_finding(change: Change, prompt: PromptContext, raw: Any, dream_id: UU
         sorted({quote["event"] for quote in quotes if "event" in quote}) if proposed.type == "correct" else []
     )
     fault = Fault(kind, (*sorted(row.id for row in rows), *events[-1:]), [*rows, *quoted], detail, edits)
-    finding = as_finding(change, fault, key_of(change, fault))
+    finding = as_finding(change, fault, key_of(change.owner, fault))
     if Finding.objects.filter(owner=change.owner, key=finding.key).exists():
         raise Discard(DiscardReason.ALREADY_FILED)
     finding.risk = _dry_run(change, finding)

@@ -14,6 +14,7 @@ from memadmin.core.hashes import subject_key
 from memadmin.core.judge import Subjects
 from memadmin.core.judge.subjects import subject_words
 from memadmin.core.policy import Policy
+from memadmin.database.snapshots import snapshot
 from memadmin.models import Memory, MemoryQuerySet, Owner, TranscriptEvent
 from memadmin.recall.index import loaded_index
 from memadmin.recall.transcripts import kept_since
@@ -44,6 +45,7 @@ class Effect:
     at_least: bool = False
 
 
+@snapshot()
 def effects_of(actor: Actor, current: Policy, proposed: Policy) -> list[Effect]:
     actor.require_admin()
     now = actor.now()
