@@ -11,14 +11,13 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 from uuid import UUID
 
-from django.db import transaction
-
-from memadmin.access.lookups import lock_owner, owner_id_for
+from memadmin.access.lookups import find_owner, owner_id_for
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
+from memadmin.database.snapshots import snapshot
 from memadmin.models import Owner, Proposal
 from memadmin.privacy import inventory
 from memadmin.privacy.inventory import Table
@@ -28,8 +27,9 @@ from memadmin.privacy.withheld import Withheld
 
 FORMAT = "memadmin-export"
 VERSION = 1
-IN_MEMORY_BYTES = 16 * limits.MIB
-_BATCH = 200
+IN_MEMORY_BYTES = 2 * limits.MIB
+# Few, since each may be a page of 1 MiB.
+ROWS_AT_ONCE = 25
 _INTERNAL_NOTES = "Internal notes about you are left out. Ask for a full copy under Your choices."
 
 
@@ -39,7 +39,7 @@ def export_owner(actor: Actor, external_id: str | None) -> dict[str, Any]:
 
 
 def spooled_export(actor: Actor, external_id: str | None) -> IO[bytes]:
-    """The whole export, ready to read, so that a slow reader holds no lock. The caller closes it."""
+    """The whole export, ready to read, so that a slow reader holds no snapshot. The caller closes it."""
     with ExitStack() as cleanup:
         file = cleanup.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))
         write_export(actor, external_id, file)
@@ -48,15 +48,22 @@ def spooled_export(actor: Actor, external_id: str | None) -> IO[bytes]:
     return file
 
 
-@transaction.atomic
 def write_export(actor: Actor, external_id: str | None, file: IO[bytes]) -> dict[str, int]:
-    """Write it a row at a time, under the owner's lock, and return the counts. An unknown owner is empty."""
+    """Write it a row at a time, from one snapshot, and return the counts. An unknown owner is empty."""
     require_custodian(actor)
     external_id = owner_id_for(actor, external_id)
-    if (owner := lock_owner(external_id)) is None:
-        refuse_address_as_id(actor, external_id)
-    for each in owner.external_ids if owner else ():  # A merge may have come between.
-        actor.require_owner(each)
+    with snapshot():
+        if (owner := find_owner(external_id)) is None:
+            refuse_address_as_id(actor, external_id)
+        for each in owner.external_ids if owner else ():  # A merge may have come between.
+            actor.require_owner(each)
+        counts = _write_tables(actor, external_id, owner, file)
+    if owner:
+        record(actor, Action.OWNER_EXPORT, owner=owner, target=owner, counts=counts)
+    return counts
+
+
+def _write_tables(actor: Actor, external_id: str, owner: Owner | None, file: IO[bytes]) -> dict[str, int]:
     withheld = Withheld(actor, owner) if owner else None
     head = next(_rows(inventory.OWNER, owner, withheld), {"external_id": external_id})
     if owner and owner.linked_ids:
@@ -74,17 +81,15 @@ def write_export(actor: Actor, external_id: str | None, file: IO[bytes]) -> dict
         file.write(b"\n]" if count else b"]")
         counts[table.category] = count
     file.write(b"}\n")
-    if owner:
-        record(actor, Action.OWNER_EXPORT, owner=owner, target=owner, counts=counts)
     return counts
 
 
-def export_tables(actor: Actor, owner: Owner) -> dict[str, list[dict[str, Any]]]:
-    """The same rows with the same values, for the copy that a person reads."""
+def export_tables(actor: Actor, owner: Owner) -> dict[str, Iterator[dict[str, Any]]]:
+    """The same rows with the same values, for the copy that a person reads. They are read as they are used."""
     tables = (inventory.OWNER, *inventory.exported_tables())
     withheld = Withheld(actor, owner)
     return {
-        table.category: [json.loads(_encode(row)) for row in _rows(table, owner, withheld)]
+        table.category: (json.loads(_encode(row)) for row in _rows(table, owner, withheld))
         for table in tables
     }
 
@@ -100,7 +105,9 @@ def _rows(table: Table, owner: Owner | None, withheld: Withheld | None) -> Itera
             "procedure": "playbook__name",
             "for_owner": "playbook__owner",
         }
-    for values in withheld.given_rows(table).order_by("pk").values_list(*columns.values()).iterator(_BATCH):
+    for values in (
+        withheld.given_rows(table).order_by("pk").values_list(*columns.values()).iterator(ROWS_AT_ONCE)
+    ):
         row = dict(zip(columns, values, strict=True))
         if table.model is Proposal and row.pop("for_owner") is None:
             row["playbook"] = None

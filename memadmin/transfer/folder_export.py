@@ -12,6 +12,7 @@ from memadmin.core import paths
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.errors import Invalid
+from memadmin.database.snapshots import snapshot
 from memadmin.models import Memory, Owner
 
 _PAGES_IN_MEMORY = 50
@@ -39,16 +40,17 @@ def export_folder(actor: Actor, owner: Owner, to: Path) -> FolderExport:
     folders, seen = {paths.ROOT: to}, set[str]()
     try:
         _prepare(to, made)
-        for path, text in pages.order_by("path").values_list("path", "text").iterator(_PAGES_IN_MEMORY):
-            file = _new_file(path, folders, made)
-            sizes.append(file.write_bytes(text.encode()))
-            if (name := file.relative_to(to).as_posix()) != paths.relative_path(path):
-                notices.append(f"{path} was written as {name}: this disk does not tell capitals apart.")
-            elif path.casefold() in seen:
-                notices.append(
-                    f"{path} differs only in case from another page. Most laptops cannot hold both."
-                )
-            seen.add(path.casefold())
+        with snapshot():
+            for path, text in pages.order_by("path").values_list("path", "text").iterator(_PAGES_IN_MEMORY):
+                file = _new_file(path, folders, made)
+                sizes.append(file.write_bytes(text.encode()))
+                if (name := file.relative_to(to).as_posix()) != paths.relative_path(path):
+                    notices.append(f"{path} was written as {name}: this disk does not tell capitals apart.")
+                elif path.casefold() in seen:
+                    notices.append(
+                        f"{path} differs only in case from another page. Most laptops cannot hold both."
+                    )
+                seen.add(path.casefold())
         record(actor, Action.OWNER_EXPORT, owner=owner, format="folder", pages=len(sizes))
     except BaseException as failure:
         _remove(made)

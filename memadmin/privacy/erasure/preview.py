@@ -11,6 +11,7 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
 from memadmin.core.errors import Invalid, NotFound
+from memadmin.database.snapshots import snapshot
 from memadmin.models import Memory, Owner
 from memadmin.privacy.erasure.delete import count_rows
 from memadmin.privacy.erasure.mentions import excerpt
@@ -37,12 +38,13 @@ def preview_memories(
     for owner in Owner.objects.filter(pk__in=rows.values("owner"), next_expiry_at__lte=actor.now()):
         with owner_transaction(acting_at(system_actor(), actor.now()), owner, Action.MEMORY_EXPIRE):
             pass
-    chosen = list(rows.select_related("owner").order_by("-pk"))
-    if len(chosen) != len(ids) or len({row.owner_id for row in chosen}) != 1:
-        raise NotFound(NO_SUCH_MEMORY)
-    plan = plan_erasure(actor, chosen[0].owner, chosen, also=also, everywhere=everywhere)
-    plan = with_paraphrases(actor, plan, also, offer=True)
-    return _as_shown_to_owner(actor, plan) if actor.kind is ActorKind.OWNER else plan
+    with snapshot():
+        chosen = list(rows.select_related("owner").order_by("-pk"))
+        if len(chosen) != len(ids) or len({row.owner_id for row in chosen}) != 1:
+            raise NotFound(NO_SUCH_MEMORY)
+        plan = plan_erasure(actor, chosen[0].owner, chosen, also=also, everywhere=everywhere)
+        plan = with_paraphrases(actor, plan, also, offer=True)
+        return _as_shown_to_owner(actor, plan) if actor.kind is ActorKind.OWNER else plan
 
 
 def _as_shown_to_owner(actor: Actor, plan: ErasurePlan) -> ErasurePlan:
@@ -57,6 +59,7 @@ def _as_shown_to_owner(actor: Actor, plan: ErasurePlan) -> ErasurePlan:
     return plan
 
 
+@snapshot()
 def preview_owner(actor: Actor, owner: Owner) -> dict[str, int]:
     if actor.bound_owner is None:
         actor.require_staff()

@@ -13,6 +13,7 @@ from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope, Status
 from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound
+from memadmin.database.snapshots import snapshot
 from memadmin.models import OPEN, ApiKey, Erasure, Finding, Memory, Owner, Playbook
 from memadmin.privacy.merging import clashes, identity, keys, playbooks, runs, tables
 from memadmin.privacy.merging.clashes import Clashes, Pair
@@ -69,6 +70,7 @@ def require_merger(actor: Actor) -> None:
         raise Forbidden("A key that is bound to one owner cannot merge. Use the host application's key.")
 
 
+@snapshot()
 def preview_merge(actor: Actor, source: Owner, into: Owner) -> MergePlan:
     require_merger(actor)
     if source.pk == into.pk:

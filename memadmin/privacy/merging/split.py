@@ -5,6 +5,7 @@ from uuid import UUID
 
 from memadmin.access.lookups import parse_id
 from memadmin.core.actors import Actor
+from memadmin.database.snapshots import snapshot
 from memadmin.models import Owner
 from memadmin.models.base import new_id
 from memadmin.privacy.ledger.file import SPLIT, Entry, append_entry
@@ -12,6 +13,7 @@ from memadmin.privacy.ledger.replay import ledger_transaction
 from memadmin.privacy.merging.split_plan import NOT_MERGED, SplitPlan, apply_split, lock_holder, plan_split
 
 
+@snapshot()
 def preview_split(
     actor: Actor, holder: Owner, merged_id: UUID | str, leaves: Collection[str] | None = None
 ) -> SplitPlan:

@@ -64,14 +64,16 @@ def get_owner_memories(actor: Actor, owner: Owner, query: str = "") -> OwnerMemo
     )
 
 
+def newest_first(rows: QuerySet[Any]) -> tuple[str, ...]:
+    return ("-written_at", "-pk") if rows.model is Memory else ("-pk",)
+
+
 def has_internal_notes(actor: Actor, owner: Owner) -> bool:
     return Withheld(actor, owner).exists()
 
 
-def get_downloadable_memories(actor: Actor, owner: Owner) -> OwnerMemories:
-    memories = get_owner_memories(actor, owner)
+def record_download(actor: Actor, owner: Owner) -> None:
     record(actor, Action.OWNER_EXPORT, owner=owner, target=owner, format="html")
-    return memories
 
 
 def get_questions(actor: Actor, owner: Owner, about: Memory | None = None) -> list[Question]:

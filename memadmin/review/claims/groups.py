@@ -10,6 +10,7 @@ from django.db.models import OuterRef, Q, Subquery
 
 from memadmin.core.actors import Actor
 from memadmin.core.risk import Risk
+from memadmin.database.snapshots import snapshot
 from memadmin.models import Memory, MemoryQuerySet, Reservation
 from memadmin.review.claims.bulk import BULK_ROWS, why_review_alone
 from memadmin.review.sources.blocks import from_blocked
@@ -98,6 +99,7 @@ def count_claims(actor: Actor, group: Group | None) -> int:
     return claims_in(actor, group).values("pk")[:COUNTED].count() if group else 0
 
 
+@snapshot()
 def preview_group(actor: Actor, group: Group) -> list[Member]:
     """As many claims as one bulk decision takes. Those that were handed to a colleague are theirs to decide."""
     handed = Reservation.objects.filter(until__gt=actor.now()).exclude(handed_by=None)

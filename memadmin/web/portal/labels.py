@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy
 
 from memadmin.access.actors import owner_actor
 from memadmin.access.policy import current_policy
+from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.errors import Problem
 from memadmin.core.markdown import frontmatter
@@ -206,13 +207,11 @@ class Item:
         return self.is_live and not self.memory.restricted
 
 
-def items_of(
-    owner: Owner, memories: Sequence[Memory], now: datetime, *, with_buttons: bool = True
-) -> list[Item]:
+def items_of(owner: Owner, memories: Sequence[Memory], now: datetime) -> list[Item]:
     used, reader = last_uses(owner, memories), owner_actor(owner)
     for memory in memories:
         memory.text = text_for(reader, memory)
-    impacts = get_claim_impacts([memory for memory in memories if with_buttons and can_confirm(memory)], now)
+    impacts = get_claim_impacts([memory for memory in memories if can_confirm(memory)], now)
     if impacts:
         policy = current_policy()
         impacts = {pk: with_conflicts(impact, policy, now) for pk, impact in impacts.items()}
@@ -230,6 +229,12 @@ def items_of(
         _item(memory, now, used.get(memory.pk), impacts.get(memory.pk), memory.pk in for_staff)
         for memory in memories
     ]
+
+
+def item_on_paper(reader: Actor, memory: Memory, now: datetime, last_used: datetime | None) -> Item:
+    """With no buttons, so nothing is asked about what they would do."""
+    memory.text = text_for(reader, memory)
+    return _item(memory, now, last_used, None, is_for_staff=False)
 
 
 def _first_lines(page: str) -> str:

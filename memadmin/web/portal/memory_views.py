@@ -6,10 +6,8 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
@@ -18,15 +16,14 @@ from memadmin.access.lookups import get_memory
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Outcome, Status
 from memadmin.core.errors import NotFound, Problem
-from memadmin.models import Memory, Owner, RequestNote
-from memadmin.privacy.export import export_tables
+from memadmin.models import Memory, Owner
 from memadmin.privacy.portal import actions, disputes
 from memadmin.privacy.portal.queries import (
     OwnerMemories,
-    get_downloadable_memories,
     get_owner_memories,
     get_questions,
     has_internal_notes,
+    newest_first,
 )
 from memadmin.recall.disputed_links import text_for
 from memadmin.store.claim_impact import get_claim_impact
@@ -36,12 +33,10 @@ from memadmin.web.portal import resume
 from memadmin.web.portal.decorators import COOKIE, open_view, owner_view, show, signed_out, visitor
 from memadmin.web.portal.forms import CorrectionForm, DisputeForm
 from memadmin.web.portal.labels import answer_message, items_of, problem_message
-from memadmin.web.responses import export_response
 
 _ALL = tuple(field.name for field in fields(OwnerMemories))
 _FIRST = ("unconfirmed", "remembered")
 _PER_PAGE = {"unconfirmed": 5, "remembered": 25, "conversations": 30}
-_ITEMS_AT_ONCE = 500
 _VERSIONS_SHOWN = 20
 
 
@@ -83,7 +78,7 @@ def _list(
     for name in names:
         rows = getattr(memories, name)
         page = paginate(
-            request, rows, _newest_first(rows), per_page=_PER_PAGE.get(name, 10), prefix=f"{name}_"
+            request, rows, newest_first(rows), per_page=_PER_PAGE.get(name, 10), prefix=f"{name}_"
         )
         if page.rows:
             shown = items_of(owner, page.rows, actor.now()) if rows.model is Memory else page.rows
@@ -113,45 +108,6 @@ def _recently_turned_down(actor: Actor, owner: Owner) -> list[tuple[UUID, str, d
     recent = [pk for pk, decision in decided.items() if decision.at > actor.now() - disputes.NEWS_FOR]
     rows = Memory.objects.filter(pk__in=recent)
     return [(row.pk, text_for(actor, row), decided[row.pk]) for row in rows]
-
-
-@owner_view
-@require_safe
-def download_json(request: HttpRequest, actor: Actor, owner: Owner) -> Any:
-    return export_response(actor, owner.external_id, "my-data.json")
-
-
-@owner_view
-@require_safe
-def download_page(request: HttpRequest, actor: Actor, owner: Owner) -> HttpResponse:
-    memories, sections = get_downloadable_memories(actor, owner), {}
-    for name in _ALL:
-        queryset = getattr(memories, name)
-        rows = list(queryset.order_by(*_newest_first(queryset)))
-        if queryset.model is Memory:
-            prefetch_related_objects(rows, "notes")
-            batches = (rows[start : start + _ITEMS_AT_ONCE] for start in range(0, len(rows), _ITEMS_AT_ONCE))
-            rows = [
-                item for batch in batches for item in items_of(owner, batch, actor.now(), with_buttons=False)
-            ]
-        if rows:
-            sections[name] = Section(rows)
-    context = {
-        "owner": owner,
-        "sections": sections,
-        "on_paper": True,
-        "has_internal": has_internal_notes(actor, owner),
-        "now": actor.now(),
-        "request_notes": RequestNote.objects.filter(owner=owner).order_by("pk"),
-        "records": export_tables(actor, owner),
-    }
-    response = show(request, "copy", context)
-    response["Content-Disposition"] = content_disposition_header(True, "my-data.html") or ""
-    return response
-
-
-def _newest_first(rows: QuerySet[Any]) -> tuple[str, ...]:
-    return ("-written_at", "-pk") if rows.model is Memory else ("-pk",)
 
 
 @owner_view

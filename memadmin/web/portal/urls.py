@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memadmin.web.portal import login, memory_views, privacy_views
+from memadmin.web.portal import downloads, login, memory_views, privacy_views
 
 urlpatterns = [
     path("me/", memory_views.home, name="portal"),
@@ -9,8 +9,8 @@ urlpatterns = [
     path("me/leave/", login.logout, name="portal_leave"),
     path("me/theme.css", login.theme, name="portal_theme"),
     path("me/more/", memory_views.more, name="portal_more"),
-    path("me/download/json/", memory_views.download_json, name="portal_json"),
-    path("me/download/page/", memory_views.download_page, name="portal_copy"),
+    path("me/download/json/", downloads.download_json, name="portal_json"),
+    path("me/download/page/", downloads.download_page, name="portal_copy"),
     path("me/memories/<uuid:memory_id>/", memory_views.memory_detail, name="portal_memory"),
     path("me/memories/<uuid:memory_id>/confirm/", memory_views.confirm, name="portal_confirm"),
     path("me/memories/<uuid:memory_id>/deny/", memory_views.deny, name="portal_deny"),
