@@ -15,11 +15,13 @@ from memadmin.core.policy import Policy
 from memadmin.models import Memory, Owner, sql
 from memadmin.recall.filters import NO_FILTERS, Filters, check_relevance
 from memadmin.recall.index import Index, loaded_index
-from memadmin.recall.search import Hit, search
+from memadmin.recall.search import WRITER_NAMES, Hit, search
 from memadmin.rules.queries import LoadedRules, list_procedures_within, loaded_rules
 from memadmin.store.recall_log import record_recall, record_unknown_recall
 
 _MOST_RIVALS = 50
+# A claim would replace a memory if any of these columns of its own holds that field of the memory.
+_RIVALRY = {"chain": "chain", "replaces_id": "id", "slot": "slot"}
 _CLAIMED_FACTS = "status = 'claimed' AND kind = 'semantic' AND path = ''"
 _ASKED_THEN_NEWEST = "ORDER BY asked_at IS NULL, written_at DESC, id DESC"
 DEFAULT_RESULTS = 10
@@ -29,20 +31,26 @@ CONTEXT_CLAIMS = 50
 def _readable(actor: Actor, owner: Owner, now: datetime, tail: str, values: Sequence[object]) -> list[Memory]:
     visible, names = sql.visible_to(actor)
     readable = f"owner_id = %s AND NOT restricted AND (expires_at IS NULL OR expires_at > %s) AND {visible}"
-    return sql.select(Memory, f"WHERE {readable} AND {tail}", [owner.pk, now, *names, *values])
+    return sql.select(
+        Memory, f"WHERE {readable} AND {tail}", [owner.pk, now, *names, *values], **WRITER_NAMES
+    )
 
 
 def rival_claims(actor: Actor, owner: Owner, memories: Sequence[Memory], now: datetime) -> list[Memory]:
     """The claims that would replace one of these."""
     if not memories or not owner.claimed_count:
         return []
-    chains, ids = [row.chain for row in memories], [row.pk for row in memories]
-    slots = [row.slot for row in memories if row.slot]
-    rivalry = (
-        f"chain IN ({sql.marks(chains)}) OR replaces_id IN ({sql.marks(ids)}) OR slot IN ({sql.marks(slots)})"
-    )
+    tests = [
+        sql.one_of(column, [value for row in memories if (value := getattr(row, field))])
+        for column, field in _RIVALRY.items()
+    ]
+    rivalry = " OR ".join(condition for condition, _ in tests)
     tail = f"{_CLAIMED_FACTS} AND ({rivalry}) {_ASKED_THEN_NEWEST} LIMIT {_MOST_RIVALS}"
-    return _readable(actor, owner, now, tail, [*chains, *ids, *slots])
+    return _readable(actor, owner, now, tail, [value for _, values in tests for value in values])
+
+
+def _is_rival(claim: Memory, memory: Memory) -> bool:
+    return any("" != getattr(claim, column) == getattr(memory, field) for column, field in _RIVALRY.items())
 
 
 def open_claims(actor: Actor, owner: Owner, now: datetime, limit: int) -> list[Memory]:
@@ -105,14 +113,7 @@ def _relevance_as_rival(row: Memory, hits: Sequence[Hit]) -> float:
     """A claim is as relevant as what it would replace, whatever its words."""
     if row.status != Status.CLAIMED:
         return 0.0
-    rivals = (
-        hit.relevance
-        for hit in hits
-        if hit.memory.chain == row.chain
-        or hit.memory.pk == row.replaces_id
-        or "" != row.slot == hit.memory.slot
-    )
-    return max(rivals, default=0.0)
+    return max((hit.relevance for hit in hits if _is_rival(row, hit.memory)), default=0.0)
 
 
 def load_context(
@@ -146,7 +147,7 @@ def _context(
     policy, now = current_policy(), actor.now()
     assert actor.agent_id is not None  # Only a key has the read scope.
     rules = loaded_rules(actor.agent_id, owner, reader=actor)
-    index = loaded_index(owner, policy, now, actor)
+    index = loaded_index(owner, policy, now, actor, cached=True)
     notes, claims = _notes_and_claims(actor, owner, task, now)
     given = [*(line.memory_id for line in index.loaded), *(row.pk for row in (*notes, *claims))]
     procedures = list_procedures_within(rules.procedures, policy.budget)

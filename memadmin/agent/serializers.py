@@ -24,15 +24,7 @@ def get_label(claim: Memory) -> str:
 def serialize_memories(
     actor: Actor, memories: Sequence[Memory], owner_id: str, now: datetime
 ) -> list[dict[str, Any]]:
-    agents: dict[Any, str] = {
-        m.agent_id: m.agent.name for m in memories if Memory.agent.is_cached(m) and m.agent
-    }
-    agents |= _names("memadmin_agent", {memory.agent_id for memory in memories} - agents.keys())
-    runs = {
-        memory.run.pk: memory.run.name for memory in memories if Memory.run.is_cached(memory) and memory.run
-    }
-    unread = {memory.run_id for memory in memories} - runs.keys()
-    runs |= {sql.as_uuid(pk): name for pk, name in _names("memadmin_run", unread).items()}
+    agents, runs = _names(memories, "agent"), _names(memories, "run")
     pages = absolute_url("/memories/")
     return [
         {
@@ -96,6 +88,20 @@ def without_content(shown: dict[str, Any]) -> dict[str, Any]:
     return shown | {"text": "", "subject": None, "key": None, "metadata": {}, "source": source}
 
 
-def _names(table: str, ids: set[Any]) -> dict[Any, str]:
-    ids.discard(None)
-    return dict(sql.rows(f"SELECT id, name FROM {table} WHERE id IN ({sql.marks(ids)})", ids)) if ids else {}
+def _names(memories: Sequence[Memory], link: str) -> dict[Any, str]:
+    """Of their agents or runs, by id. Only those that did not come with a memory are read."""
+    names, unread, field, is_cached = {}, set(), f"{link}_name", getattr(Memory, link).is_cached
+    for memory in memories:
+        if (pk := getattr(memory, f"{link}_id")) is None:
+            continue
+        if hasattr(memory, field):
+            names[pk] = getattr(memory, field)
+        elif is_cached(memory):
+            names[pk] = getattr(memory, link).name
+        else:
+            unread.add(pk)
+    if unread := unread - names.keys():
+        among, values = sql.one_of("id", unread)
+        for pk, name in sql.rows(f"SELECT id, name FROM memadmin_{link} WHERE {among}", values):
+            names[sql.as_uuid(pk) if link == "run" else pk] = name
+    return names

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,6 @@ logger = logging.getLogger("memadmin.meaning")
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _BATCH = 32
-# How much is taken off for what an owner's passages have in common, and among how many it is half of that.
-_COMMON_SHARE, _FEW_PASSAGES = 0.85, 15
 _lock = threading.Lock()
 _loaded: dict[str, "Embedder | str"] = {}
 
@@ -59,43 +57,6 @@ class Embedder:
         dots = numpy.einsum("ij,j->i", stored, asked.astype("float32"))
         lengths = numpy.sqrt(numpy.einsum("ij,ij->i", stored, stored)) * numpy.linalg.norm(asked)
         return (dots / numpy.maximum(lengths, 1e-9)).tolist()
-
-
-@dataclass(frozen=True, slots=True)
-class Vectors:
-    """One owner's stored vectors, ready for any query."""
-
-    positions: Sequence[int]
-    # As stored, a byte for each dimension, and the length of each row.
-    matrix: Any
-    lengths: Any
-    # How like the rest each one is. The mean is 1.
-    typicality: Any
-    range: CosineRange
-
-    @classmethod
-    def of(cls, stored: Mapping[int, bytes], scale: CosineRange) -> "Vectors":
-        import numpy
-
-        matrix = numpy.frombuffer(b"".join(stored.values()), dtype="int8").reshape(len(stored), -1)
-        wide = matrix.astype("float32")
-        lengths = numpy.maximum(numpy.sqrt(numpy.einsum("ij,ij->i", wide, wide)), 1e-9)
-        centre = numpy.einsum("ij,i->j", wide, 1 / lengths) / len(stored)
-        likeness = numpy.maximum(scale.standardised(numpy.einsum("ij,j->i", wide, centre) / lengths), 1e-9)
-        return cls(list(stored), matrix, lengths, likeness / likeness.mean(), scale)
-
-    def compare(self, asked: Any) -> Iterator[tuple[int, float, float]]:
-        """Each position with its cosine, on one scale whatever the model, and the part of that which is its own.
-
-        Where every fact names Ana, so does the question, and the blandest facts about her would be nearest.
-        """
-        import numpy
-
-        unit = asked.astype("float32") / max(float(numpy.linalg.norm(asked)), 1e-9)
-        dots = numpy.einsum("ij,j->i", self.matrix.astype("float32"), unit)
-        plain: Any = self.range.standardised(dots / self.lengths)
-        common = _COMMON_SHARE * len(plain) / (len(plain) + _FEW_PASSAGES) * max(float(plain.mean()), 0)
-        return zip(self.positions, plain.tolist(), (plain - common * self.typicality).tolist(), strict=True)
 
 
 def embedder() -> Embedder | None:

@@ -4,7 +4,8 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
-from typing import Any, Literal
+from operator import itemgetter
+from typing import Literal
 from uuid import UUID
 
 from memadmin.core import budget
@@ -13,14 +14,12 @@ from memadmin.core.budget import Load
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Policy
 from memadmin.models import Owner, sql
+from memadmin.recall.cache.lines import LISTED, fact_totals
 from memadmin.recall.disputed_links import DisputedLinks
 
 Section = Literal["pinned", "index_file", "page", "fact"]
-_SECTIONS: tuple[Section, ...] = ("pinned", "page", "fact")
-_LISTED = (
-    "FROM memadmin_memory WHERE owner_id = %s AND status = 'active' AND kind = 'semantic' AND NOT restricted "
-    "AND (pinned OR NOT recall_only) AND (expires_at IS NULL OR expires_at > %s)"
-)
+_LISTED = f"FROM memadmin_memory WHERE owner_id = %s AND {LISTED} AND (expires_at IS NULL OR expires_at > %s)"
+_FACT_ORDER = "ORDER BY pinned DESC, confirmed_at DESC, id DESC"
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,9 +68,11 @@ def build_index(owner: Owner | None, policy: Policy, now: datetime, agent: Actor
     return _index(owner, policy, now, agent, limit=None)
 
 
-def loaded_index(owner: Owner | None, policy: Policy, now: datetime, agent: Actor | None = None) -> Index:
-    """The lines that load, with the true totals. It reads no more rows than can load."""
-    index = _index(owner, policy, now, agent, limit=policy.budget.lines)
+def loaded_index(
+    owner: Owner | None, policy: Policy, now: datetime, agent: Actor | None = None, *, cached: bool = False
+) -> Index:
+    """The lines that load, with the true totals. `cached` is for an agent, and not inside a change to the owner."""
+    index = _index(owner, policy, now, agent, limit=policy.budget.lines, cached=cached)
     return Index(_below_newer(index.loaded), index.load, index.bytes_total)
 
 
@@ -87,8 +88,7 @@ def _below_newer(lines: list[IndexLine]) -> list[IndexLine]:
 def loaded_facts(owner: Owner, policy: Policy, now: datetime) -> tuple[int, int]:
     """How many lines load and their size, for an owner without pages. It reads no text, and no row past the cut."""
     costs = sql.rows(
-        f"SELECT line_{policy.budget.unit} {_LISTED} "
-        f"ORDER BY pinned DESC, confirmed_at DESC, id DESC LIMIT {policy.budget.lines:d}",
+        f"SELECT line_{policy.budget.unit} {_LISTED} {_FACT_ORDER} LIMIT {policy.budget.lines:d}",
         [owner.pk, now],
     )
     running = [0, *accumulate(cost for (cost,) in costs)]
@@ -97,27 +97,25 @@ def loaded_facts(owner: Owner, policy: Policy, now: datetime) -> tuple[int, int]
 
 
 def _index(
-    owner: Owner | None, policy: Policy, now: datetime, agent: Actor | None, limit: int | None
+    owner: Owner | None,
+    policy: Policy,
+    now: datetime,
+    agent: Actor | None,
+    limit: int | None,
+    cached: bool = False,
 ) -> Index:
-    file_lines = _index_file(owner, now, agent) if owner and owner.page_count else None
-    rows = _listed_rows(owner, now, agent, limit, with_pages=file_lines is None) if owner else []
-    lines = [
-        IndexLine(
-            text,
-            sql.as_uuid(pk),
-            _SECTIONS[section],
-            None if section == 1 else at,
-            newer and sql.as_uuid(newer),
-        )
-        for pk, text, section, at, newer, *_ in rows
-    ]
-    count, in_bytes, in_utf16 = rows[0][5:] if rows else (0, 0, 0)
-    if file_lines:
+    lines: list[IndexLine] = []
+    count = in_bytes = in_utf16 = 0
+    if owner:
+        lines, (count, in_bytes, in_utf16) = _facts(owner, now, agent, limit, cached)
+    if owner and owner.page_count:
+        file_lines = _index_file(owner, now, agent)
+        pages = _pages(owner, now, agent) if file_lines is None else file_lines
         pinned = sum(line.section == "pinned" for line in lines)
-        lines[pinned:pinned] = file_lines
-        count += len(file_lines)
-        in_bytes += sum(budget.line_cost(line.text, "bytes") for line in file_lines)
-        in_utf16 += sum(budget.line_cost(line.text, "utf16") for line in file_lines)
+        lines[pinned:pinned] = pages
+        count += len(pages)
+        in_bytes += sum(budget.line_cost(line.text, "bytes") for line in pages)
+        in_utf16 += sum(budget.line_cost(line.text, "utf16") for line in pages)
     fitting = budget.measure([line.text for line in lines[: policy.budget.lines]], policy.budget)
     size = in_bytes if policy.budget.unit == "bytes" else in_utf16
     load = Load(count, fitting.lines_loaded, size, fitting.size_loaded)
@@ -145,17 +143,33 @@ def _index_file(owner: Owner, now: datetime, agent: Actor | None) -> list[IndexL
     return None
 
 
-def _listed_rows(
-    owner: Owner, now: datetime, agent: Actor | None, limit: int | None, *, with_pages: bool
-) -> list[tuple[Any, ...]]:
+def _pages(owner: Owner, now: datetime, agent: Actor | None) -> list[IndexLine]:
     listed, values = _listed(owner, now, agent)
-    by_code_point = 'path COLLATE "C"' if sql.database().vendor == "postgresql" else "path"
-    return sql.rows(
-        "SELECT id, index_line, CASE WHEN path <> '' THEN 1 WHEN pinned THEN 0 ELSE 2 END AS section, "
-        "observed_at, outdated_by_id, "
-        f"count(*) OVER (), sum(line_bytes) OVER (), sum(line_utf16) OVER () {listed} "
-        + ("" if with_pages else "AND path = '' ")
-        + f"ORDER BY section, pinned DESC, {by_code_point}, confirmed_at DESC, id DESC"
-        + ("" if limit is None else f" LIMIT {limit:d}"),
+    rows = sql.rows(f"SELECT NOT pinned, path, id, index_line {listed} AND NOT (path = '')", values)
+    return [IndexLine(text, sql.as_uuid(pk), "page") for _, _, pk, text in sorted(rows)]
+
+
+def _facts(
+    owner: Owner, now: datetime, agent: Actor | None, limit: int | None, cached: bool
+) -> tuple[list[IndexLine], tuple[int, int, int]]:
+    """The first lines, and of them all their number and their size in bytes and in UTF-16."""
+    listed, values = _listed(owner, now, agent)
+    facts = f"{listed} AND path = ''"
+    rows = sql.rows(
+        f"SELECT id, index_line, pinned, observed_at, outdated_by_id, line_bytes, line_utf16 {facts} {_FACT_ORDER}"
+        + ("" if limit is None else f" LIMIT {limit + 1:d}"),
         values,
     )
+    lines = [
+        IndexLine(text, sql.as_uuid(pk), "pinned" if pinned else "fact", at, newer and sql.as_uuid(newer))
+        for pk, text, pinned, at, newer, _, _ in rows
+    ]
+    totals = len(rows), sum(row[-2] for row in rows), sum(row[-1] for row in rows)
+    if limit is None or len(rows) <= limit:
+        return lines, totals
+    if cached and agent:
+        whole = fact_totals(owner, agent, now)
+    else:
+        [whole] = sql.rows(f"SELECT count(*), sum(line_bytes), sum(line_utf16) {facts}", values)
+    # A write may have come between the two.
+    return lines, max(totals, whole, key=itemgetter(0))

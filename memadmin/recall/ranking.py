@@ -1,21 +1,21 @@
 """Orders passages for a query. It reads no database or clock, and a `Corpus` depends on no query."""
 
-import heapq
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
+from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
+import numpy as np
+
 from memadmin.core.text.periods import Period, period_named_by
 from memadmin.core.text.search import Languages, Wanted, parse_query
-from memadmin.recall.embeddings import Vectors
+from memadmin.recall.cache.passages import Corpus
+from memadmin.recall.cache.table import Array, as_time
 from memadmin.recall.relevance import Codes, head_start, relevance, word_weights
+from memadmin.recall.words import Holders, word_scores
 
-_K1 = 1.2
-_B = 0.75
-_LESS_EXACT = 0.7
 MEANING_WEIGHT = 0.7
 # The most that being new adds to a score, and the age at which half of that is left.
 _RECENCY_BOOST = 0.02
@@ -23,43 +23,14 @@ _RECENCY_DAYS = 30
 # How many of the best facts lift their neighbours. Among fewer than this, being next to one is mostly chance.
 _SHORT_LIST = 30
 # By distance, the share of the gap to the better fact that a neighbour makes up.
-_LIFTS = {1: 0.4, 2: 0.32, 3: 0.26}
+_DISTANCES, _LIFTS = np.array([-3, -2, -1, 1, 2, 3]), np.array([0.26, 0.32, 0.4, 0.4, 0.32, 0.26])
 # Without a run, facts that were observed this close together are taken for one conversation.
-_ONE_SITTING = timedelta(hours=1)
+_ONE_SITTING = np.timedelta64(1, "h")
 # What is left of a score outside the period that a query names. People tell of a thing some days after it.
 _OTHER_TIME, _SOON_AFTER, _SOON_DAYS = 0.7, 0.9, 7
 # The most that a passage with ORD-9999 scores, as a share of the best with the ORD-1234 that was asked for.
 _OTHER_CODE = 0.5
-
-
-class Candidate(NamedTuple):
-    # A UUID, as the database gives it.
-    memory_id: Any
-    start: int
-    end: int
-    terms: str
-    length: int
-    # Its place in the corpus, in the order of writing.
-    place: int
-    is_page: bool
-    run_id: UUID | str | None
-    observed_at: datetime
-    last_observed_at: datetime
-
-
-@dataclass(frozen=True, slots=True)
-class Corpus:
-    """One owner's passages of one status that an agent may read, in the order of writing.
-
-    Without vectors, `candidates` may leave out those that have no word of the query. The totals count them all.
-    """
-
-    candidates: Sequence[Candidate]
-    count: int
-    total_length: int
-    vectors: Vectors | None
-    # The similarity that a passage needs if it has no word of the query.
-    floor: float
+_SECOND = np.timedelta64(1, "s")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,155 +49,160 @@ class Query:
 
 
 class Ranked(NamedTuple):
-    candidate: Candidate
+    memory_id: UUID
+    # Of its best passage.
+    start: int
+    end: int
     score: float
     relevance: float
 
 
-def rank(query: Query, corpus: Corpus) -> Iterator[Ranked]:
-    """Each memory that matches, by its best passage, best first. Relevance is worked out as they are taken."""
-    candidates = corpus.candidates
-    texts = [candidate.terms for candidate in candidates]
-    holders = [word.holders(texts) for word in query.words]
-    passages = [(candidate.terms, candidate.length) for candidate in candidates]
-    by_words = bm25(query.words, passages, corpus.count, corpus.total_length, holders)
+def rank(
+    query: Query,
+    corpus: Corpus,
+    floor: float,
+    limit: int,
+    min_relevance: float = 0,
+    allowed: Collection[UUID] | None = None,
+) -> list[Ranked]:
+    """The best memories that match, each by its best passage. `floor` is as for `blend`.
+
+    Those that are not `allowed` are still scored, so that a filter changes no memory's score or relevance.
+    """
+    count, words = corpus.count, query.words
+    holders = [Holders.of(word, corpus.find, count) for word in words]
+    by_words = word_scores(
+        words, holders, partial(corpus.column, "length"), count, (count, corpus.total_length)
+    )
     by_meaning, cosines = _similarities(query, corpus)
-    if all(word.exact for word in query.words):
-        scores = blend(by_words, _words_decide(by_words, by_meaning), corpus.floor, cosines)
+    only_identifiers = all(word.exact for word in words)
+    if by_meaning is None:
+        scores = by_words / (by_words.max() or 1)
     else:
-        scores = _lift_neighbours(blend(by_words, by_meaning, corpus.floor, cosines), corpus)
-    codes = Codes([word for word in query.words if word not in query.period_words], texts)
-    weights, unearned = word_weights(query.words, holders, corpus.count), head_start(holders, corpus.count)
+        # A model cannot tell one identifier from another, so all that have it are taken as equally near.
+        near = np.where(by_words > 0, np.nanmax(by_meaning), by_meaning) if only_identifiers else by_meaning
+        scores = blend(by_words, near, floor, cosines)
+    if not scores.any():
+        return []
+    if not only_identifiers and count >= _SHORT_LIST:
+        _lift_neighbours(scores, corpus)
+    dating = [word in query.period_words for word in words]
+    codes = Codes([(words[n], holders[n]) for n, is_date in enumerate(dating) if not is_date], corpus)
     _demote_other_codes(scores, codes)
-    for n, score in _best_first(query, candidates, scores):
-        dated = query.period_words if _timeliness(query.period, candidates[n]) > _OTHER_TIME else ()
-        coverage = sum(
-            weight
-            for word, weight, holding in zip(query.words, weights, holders, strict=True)
-            if n in holding or word in dated
-        )
-        found = codes.factor(n) * relevance(coverage, by_meaning[n], unearned)
-        yield Ranked(candidates[n], score, round(found, 4))
+    places = _best_passages(scores, corpus)
+    if allowed is not None:
+        wanted = {pk.hex.encode() for pk in allowed}
+        places = places[np.array([pk in wanted for pk in corpus.column("id", places).tolist()], bool)]
+
+    def relevance_at(places: Array) -> Array:
+        is_dated = _timeliness(query.period, corpus, places) > _OTHER_TIME
+        coverage = np.zeros(len(places))
+        for weight, holding, is_date in zip(
+            word_weights(words, holders, count), holders, dating, strict=True
+        ):
+            coverage += weight * (holding.include(places) | (is_date and is_dated))
+        similarity = None if by_meaning is None else by_meaning.take(places)
+        return (codes.factors(places) * relevance(coverage, similarity, head_start(holders, count))).round(4)
+
+    if min_relevance:
+        places = places[relevance_at(places) >= min_relevance]
+    places, final = _best_first(query, corpus, places, scores.take(places), limit)
+    ids, starts, ends = (corpus.column(name, places).tolist() for name in ("id", "start", "end"))
+    memory_ids = (UUID(pk.decode()) for pk in ids)
+    return list(map(Ranked, memory_ids, starts, ends, final.tolist(), relevance_at(places).tolist()))
 
 
-def bm25(
-    query: Sequence[Wanted],
-    passages: Sequence[tuple[str, int]],
-    count: int,
-    total_length: int,
-    holders: Sequence[set[int]] | None = None,
-) -> list[float]:
-    """`passages` are spaced terms with their length: all that hold a query term, of `count` in the corpus."""
-    scores, texts = [0.0] * len(passages), [terms for terms, _ in passages]
-    mean_length = total_length / count if total_length else 1
-    for word, holding in zip(query, holders or [word.holders(texts) for word in query], strict=True):
-        rarity = word.weight * math.log(1 + (count - len(holding) + 0.5) / (len(holding) + 0.5))
-        exactness = {n: tuple(f" {term} " in texts[n] for term in word.exact) for n in holding}
-        grades = sorted(set(exactness.values()), reverse=True)
-        for position in holding:
-            terms, length = passages[position]
-            held = terms.split()
-            times = max(1, *(held.count(way[0]) for way in word.ways))
-            share = times / (times + _K1 * (1 - _B + _B * length / mean_length))
-            if len(grades) > 1:
-                # So narrow a range that no length or repetition lifts a match above a more exact one.
-                grade = _LESS_EXACT ** grades.index(exactness[position])
-                scores[position] += rarity * grade * (0.85 + 0.3 * share)
-            else:
-                scores[position] += rarity * (_K1 + 1) * share
-    return scores
-
-
-def _similarities(query: Query, corpus: Corpus) -> tuple[list[float | None], list[float]]:
-    """Each passage's own part of its cosine, if it has a vector, and the whole."""
-    by_meaning: list[float | None] = [None] * len(corpus.candidates)
-    cosines = [0.0] * len(corpus.candidates)
-    if corpus.vectors is not None and query.vector is not None:
-        for n, cosine, own in corpus.vectors.compare(query.vector):
-            by_meaning[n], cosines[n] = own, cosine
+def _similarities(query: Query, corpus: Corpus) -> tuple[Array | None, Array | None]:
+    """Each passage's own part of its cosine, and the whole. NaN for one that has no vector."""
+    if query.vector is None or corpus.meanings is None:
+        return None, None
+    by_meaning, cosines = np.full((2, corpus.count), np.nan)
+    cosines[corpus.meanings.places], by_meaning[corpus.meanings.places] = corpus.meanings.compare(
+        query.vector
+    )
     return by_meaning, cosines
 
 
-def blend(
-    by_words: Sequence[float], by_meaning: Sequence[float | None], floor: float, cosines: Sequence[float] = ()
-) -> list[float]:
-    """Scale both from 0 to 1, and weight them. A passage with no vector stands on its words alone.
+def blend(by_words: Any, by_meaning: Any, floor: float, cosines: Array | None = None) -> Array:
+    """Scale both from 0 to 1, and weight them. A passage with no vector, None or NaN, stands on its words alone.
 
     Something is always nearest, so a passage with no word in common scores only from the similarity `floor`.
     That applies to `cosines`, if `by_meaning` was derived from them.
     """
-    known = [similarity for similarity in by_meaning if similarity is not None]
-    best_words, low, high = max(by_words) or 1, min(known, default=0), max(known, default=0)
-    scores = []
-    for n, (words, similarity) in enumerate(zip(by_words, by_meaning, strict=True)):
-        if similarity is None or (not words and (cosines[n] if cosines else similarity) < floor):
-            scores.append(words / best_words)
-        else:
-            meaning = (similarity - low) / (high - low) if high > low else 1
-            scores.append((1 - MEANING_WEIGHT) * words / best_words + MEANING_WEIGHT * meaning)
-    return scores
+    words, similarity = np.asarray(by_words, float), np.asarray(by_meaning, float)
+    best_words, low, high = words.max() or 1, np.fmin.reduce(similarity), np.fmax.reduce(similarity)
+    meaning = (similarity - low) / (high - low) if high > low else 1
+    too_far = (words == 0) & ((similarity if cosines is None else cosines) < floor)
+    both = (1 - MEANING_WEIGHT) * words / best_words + MEANING_WEIGHT * meaning
+    return np.where(np.isnan(similarity) | too_far, words / best_words, both)
 
 
-def _words_decide(by_words: Sequence[float], by_meaning: Sequence[float | None]) -> list[float | None]:
-    """A model cannot tell one identifier from another, so all that have it are taken as equally near."""
-    nearest = max((own for own in by_meaning if own is not None), default=None)
-    return [nearest if words else own for words, own in zip(by_words, by_meaning, strict=True)]
+def _at_least_nth(values: Array, n: int, share: float = 1) -> Array:
+    """The positions of the values that reach a share of the nth largest."""
+    least = np.partition(values, -n)[-n] * share if len(values) > n else 0
+    return (values >= least).nonzero()[0]
 
 
-def _lift_neighbours(scores: list[float], corpus: Corpus) -> list[float]:
+def _lift_neighbours(scores: Array, corpus: Corpus) -> None:
     """What was said just before or after a good match is often about the same thing, in other words.
 
     A neighbour must match a little by itself, and never passes the fact that lifts it.
     """
-    if corpus.count < _SHORT_LIST:
-        return scores
-    candidates, lifted = corpus.candidates, list(scores)
-    for best in heapq.nlargest(_SHORT_LIST, range(len(scores)), key=scores.__getitem__):
-        for n in range(max(0, best - len(_LIFTS)), min(len(scores), best + len(_LIFTS) + 1)):
-            lift = _LIFTS.get(abs(candidates[n].place - candidates[best].place))
-            if lift and scores[n] and _said_together(candidates[n], candidates[best]):
-                lifted[n] = max(lifted[n], scores[n] + lift * (scores[best] - scores[n]))
-    return lifted
+    [best] = (scores > 0).nonzero()
+    if len(best) > _SHORT_LIST:
+        best = best.take(_at_least_nth(scores.take(best), _SHORT_LIST))
+        best = best.take((-scores.take(best)).argsort(kind="stable")[:_SHORT_LIST])
+    around = best[:, None] + _DISTANCES
+    row, side = ((around >= 0) & (around < corpus.count) & (scores.take(around, mode="clip") > 0)).nonzero()
+    if not len(row):
+        return
+    pairs = np.array((best.take(row), around[row, side]))
+    (better, own), (runs, other_runs) = scores.take(pairs), corpus.column("run", pairs)
+    one_sitting = abs(np.subtract(*corpus.column("observed_at", pairs))) <= _ONE_SITTING
+    together = (runs == other_runs) & ((runs != 0) | one_sitting) & ~corpus.column("is_page", pairs).any(0)
+    np.maximum.at(scores, pairs[1][together], (own + _LIFTS.take(side) * (better - own))[together])
 
 
-def _said_together(one: Candidate, other: Candidate) -> bool:
-    if one.is_page or other.is_page or one.run_id != other.run_id:
-        return False
-    return one.run_id is not None or abs(one.observed_at - other.observed_at) <= _ONE_SITTING
+def _demote_other_codes(scores: Array, codes: Codes) -> None:
+    if codes.mistaken is not None:
+        right, wrong = ((scores * among).max() for among in (codes.holders, codes.mistaken))
+        if right and wrong:
+            scores[codes.mistaken] *= min(1, _OTHER_CODE * right / wrong)
 
 
-def _demote_other_codes(scores: list[float], codes: Codes) -> None:
-    right, wrong = (max((scores[n] for n in among), default=0) for among in (codes.holders, codes.mistaken))
-    if right and wrong:
-        for n in codes.mistaken:
-            scores[n] *= min(1, _OTHER_CODE * right / wrong)
+def _best_passages(scores: Array, corpus: Corpus) -> Array:
+    """The places that match, with only the best, and then the first, of each page."""
+    [places] = (scores > 0).nonzero()
+    if not corpus.has_pages:
+        return places
+    is_page = corpus.column("is_page", places)
+    pages = places[is_page]
+    pages = pages.take((-scores.take(pages)).argsort(kind="stable"))
+    _, firsts = np.unique(corpus.column("id", pages), return_index=True)
+    return np.concatenate((places[~is_page], pages.take(firsts)))
 
 
 def _best_first(
-    query: Query, candidates: Sequence[Candidate], scores: Sequence[float]
-) -> list[tuple[int, float]]:
-    """The position and final score of each memory's best passage. Of equals, the later memory is first."""
-    best: dict[Any, int] = {}
-    for n, score in enumerate(scores):
-        held = best.get(candidates[n].memory_id)
-        if score > 0 and (held is None or score > scores[held]):
-            best[candidates[n].memory_id] = n
-    weighted = (
-        (scores[n] * _recency(query.now, candidates[n]) * _timeliness(query.period, candidates[n]), n)
-        for n in best.values()
+    query: Query, corpus: Corpus, places: Array, scores: Array, limit: int
+) -> tuple[Array, Array]:
+    """The best places, and their final scores. Of equals, the later memory is first."""
+    if len(places) > 8 * limit > 0:
+        # The rest are too far behind for time to make up.
+        near = _at_least_nth(scores, limit, (_OTHER_TIME if query.period else 1) / (1.001 + _RECENCY_BOOST))
+        places, scores = places.take(near), scores.take(near)
+    age_days = np.maximum(
+        0, (as_time(query.now) - corpus.column("last_observed_at", places)) / _SECOND / 86_400
     )
-    return [(n, score) for score, n in sorted(weighted, reverse=True)]
+    recency = 1 + _RECENCY_BOOST * _RECENCY_DAYS / (_RECENCY_DAYS + age_days)
+    scores = scores * recency * _timeliness(query.period, corpus, places)
+    best = np.lexsort((places, scores))[::-1][:limit]
+    return places.take(best), scores.take(best)
 
 
-def _recency(now: datetime, candidate: Candidate) -> float:
-    age_days = max(0.0, (now - candidate.last_observed_at).total_seconds() / 86_400)
-    return 1 + _RECENCY_BOOST * _RECENCY_DAYS / (_RECENCY_DAYS + age_days)
-
-
-def _timeliness(period: Period | None, candidate: Candidate) -> float:
+def _timeliness(period: Period | None, corpus: Corpus, places: Array) -> Array | float:
     if period is None:
         return 1
-    days = {candidate.observed_at.date(), candidate.last_observed_at.date()}
-    if any(map(period.holds, days)):
-        return 1
-    return _SOON_AFTER if any(period.holds(day, _SOON_DAYS) for day in days) else _OTHER_TIME
+    days = np.array([corpus.column(name, places) for name in ("observed_at", "last_observed_at")], "M8[D]")
+    firsts, ends = np.array(period.spans, "M8[D]").T[:, :, None, None]
+    during, soon_after = (((firsts <= days) & (days < ends + late)).any((0, 1)) for late in (0, _SOON_DAYS))
+    return np.where(during, 1, np.where(soon_after, _SOON_AFTER, _OTHER_TIME))

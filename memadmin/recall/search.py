@@ -1,11 +1,8 @@
 """Finds an owner's memories for a query. It narrows to the owner first, then ranks every candidate."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from itertools import islice
-from typing import Any, NamedTuple
+from datetime import datetime
 from uuid import UUID
 
 from memadmin.access.policy import current_policy
@@ -13,18 +10,21 @@ from memadmin.core import audiences
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.paths import is_index_file
-from memadmin.core.text.search import Languages, Wanted, needles, terms_version
 from memadmin.models import Memory, Owner, sql
-from memadmin.recall import stale_terms
+from memadmin.recall.cache.passages import corpora_of
 from memadmin.recall.disputed_links import DisputedLinks
-from memadmin.recall.embeddings import Embedder, Vectors, embedder
+from memadmin.recall.embeddings import embedder
 from memadmin.recall.filters import NO_FILTERS, Filters
-from memadmin.recall.ranking import Candidate, Corpus, Query, Ranked, rank
+from memadmin.recall.ranking import Query, Ranked, rank
 
-# With more terms than this, nearly every passage matches, and the database's filter only costs time.
-_FILTERED_TERMS = 48
+# Read with a memory, they save its serializer two statements.
+WRITER_NAMES = {
+    "agent_name": "SELECT name FROM memadmin_agent WHERE id = memadmin_memory.agent_id",
+    "run_name": "SELECT name FROM memadmin_run WHERE id = memadmin_memory.run_id",
+}
+_BATCH = 1_000
 # An unrelated claim in front of the model does more harm than an unrelated fact.
-_SIMILARITY_FLOOR: dict[str, float] = {Status.ACTIVE: 0.1, Status.CLAIMED: 0.35}
+_SIMILARITY_FLOOR: dict[Status, float] = {Status.ACTIVE: 0.1, Status.CLAIMED: 0.35}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,21 +42,6 @@ class Found:
     claimed: list[Hit]
 
 
-class _Row(NamedTuple):
-    status: str
-    passages: int
-    total_length: int
-    vector: bytes | None
-    is_stale: bool
-    candidate: Candidate
-
-    @classmethod
-    def of(cls, row: tuple[Any, ...]) -> "_Row":
-        # SQLite's times have no zone.
-        times = row[-2:] if row[-1].tzinfo else (row[-2].replace(tzinfo=UTC), row[-1].replace(tzinfo=UTC))
-        return cls._make((*row[:5], Candidate._make((*row[5:-2], *times))))
-
-
 def search(
     agent: Actor,
     owner: Owner,
@@ -70,24 +55,18 @@ def search(
     """The best active memories and claimed facts. Restricted rows, drafts and working notes are left out."""
     languages = current_policy().languages
     asked, model = Query.parse(query, languages, now), embedder() if any(map(str.isalnum, query)) else None
-    corpora = _corpora(agent, owner, asked.words, languages, model, now) if asked.words or model else {}
-    if model and any(corpus.vectors for corpus in corpora.values()):
+    if not (asked.words or model) or not (owner.active_count or owner.claimed_count):
+        return Found([], [])
+    if model:
         asked = replace(asked, vector=model.embed_query(query))
-    # The rest are still ranked, so that a filter changes no memory's score or relevance.
     allowed = None if only == NO_FILTERS else only.matching(Memory.objects.readable_by(agent, owner, now))
-
-    def is_wanted(found: Ranked) -> bool:
-        return found.relevance >= min_relevance and (
-            allowed is None or sql.as_uuid(found.candidate.memory_id) in allowed
+    with corpora_of(owner, agent, now, languages, (model.tag, model.range) if model else None) as corpora:
+        # Ranked apart, so that untrusted text has no say in the order of what is believed.
+        active, claimed = (
+            rank(asked, corpora[status], floor, limit, min_relevance, allowed) if status in corpora else []
+            for status, floor in _SIMILARITY_FLOOR.items()
         )
-
-    # Ranked apart, so that untrusted text has no say in the order of what is believed.
-    active, claimed = (
-        list(islice(filter(is_wanted, rank(asked, corpora[status])), limit)) if status in corpora else []
-        for status in (Status.ACTIVE, Status.CLAIMED)
-    )
-    ids = [sql.as_uuid(found.candidate.memory_id) for found in (*active, *claimed)]
-    rows = {row.pk: row for row in sql.select(Memory, f"WHERE id IN ({sql.marks(ids)})", ids)} if ids else {}
+    rows = _read([found.memory_id for found in (*active, *claimed)])
     facts = _with_newer(agent, owner, _hits(agent, owner, Status.ACTIVE, active, rows), allowed, now)
     return Found(_below_newer(facts)[:limit], _hits(agent, owner, Status.CLAIMED, claimed, rows))
 
@@ -106,59 +85,22 @@ def _with_newer(
     return [*hits, *(Hit(row, scores[row.pk], relevances[row.pk], row.text) for row in newer)]
 
 
-def _corpora(
-    agent: Actor,
-    owner: Owner,
-    terms: Sequence[Wanted],
-    languages: Languages,
-    model: Embedder | None,
-    now: datetime,
-) -> dict[str, Corpus]:
-    """By status."""
-    find = "strpos" if sql.database().vendor == "postgresql" else "instr"
-    sought = [] if model or len(needles(terms)) > _FILTERED_TERMS else needles(terms)
-    visible, values = sql.visible_to(agent, "m.")
-    rows = sql.rows(
-        "SELECT * FROM (SELECT m.status, count(*) OVER corpus, sum(p.length) OVER corpus, "
-        "CASE WHEN p.vector_model = %s THEN p.vector END, coalesce(p.terms_version, 0) <> %s AS stale, "
-        'm.id, p.start, p."end", p.terms, p.length, '
-        "row_number() OVER (PARTITION BY m.status ORDER BY m.id, p.start) AS place, "
-        "m.path <> '', m.run_id, m.observed_at, m.last_observed_at "
-        "FROM memadmin_passage p JOIN memadmin_memory m ON m.id = p.memory_id "
-        f"WHERE p.owner_id = %s AND NOT m.restricted AND {visible} "
-        "AND (m.status = 'active' OR m.status = 'claimed' AND m.path = '') "
-        "AND (m.expires_at IS NULL OR m.expires_at > %s) WINDOW corpus AS (PARTITION BY m.status)) readable "
-        f"WHERE stale OR {' OR '.join([f'{find}(terms, %s) > 0'] * len(sought)) or 'true'}",
-        [model.tag if model else "none", terms_version(languages), owner.pk, *values, now, *sought],
-    )
-    by_status = defaultdict(list)
-    for row in map(_Row.of, rows):
-        by_status[row.status].append(row)
-    return {status: _corpus(listed, languages, model) for status, listed in by_status.items()}
-
-
-def _corpus(rows: list[_Row], languages: Languages, model: Embedder | None) -> Corpus:
-    rows.sort(key=lambda row: row.candidate.place)
-    candidates = [row.candidate for row in rows]
-    stale = [n for n, row in enumerate(rows) if row.is_stale][::-1][: stale_terms.MOST_ROWS]
-    texts = stale_terms.passage_texts(
-        (n, sql.as_uuid(candidates[n].memory_id), candidates[n].start, candidates[n].end) for n in stale
-    )
-    for n, terms in stale_terms.current_terms(texts.items(), languages).items():
-        candidates[n] = candidates[n]._replace(terms=terms)
-    stored = {n: row.vector for n, row in enumerate(rows) if row.vector}
-    vectors = Vectors.of(stored, model.range) if model and stored else None
-    first = rows[0]
-    return Corpus(candidates, first.passages, first.total_length, vectors, _SIMILARITY_FLOOR[first.status])
+def _read(ids: Sequence[UUID]) -> dict[UUID, Memory]:
+    batches = (sql.one_of("id", ids[start : start + _BATCH]) for start in range(0, len(ids), _BATCH))
+    return {
+        row.pk: row
+        for among, values in batches
+        for row in sql.select(Memory, f"WHERE {among}", values, **WRITER_NAMES)
+    }
 
 
 def _hits(
     agent: Actor, owner: Owner, status: Status, ranked: list[Ranked], rows: dict[UUID, Memory]
 ) -> list[Hit]:
     hits = []
-    for candidate, score, relevance in ranked:
-        memory = rows.get(sql.as_uuid(candidate.memory_id))
-        # It may have been erased or decided between the two statements.
+    for memory_id, start, end, score, relevance in ranked:
+        memory = rows.get(memory_id)
+        # It may have been erased or decided since the owner was read.
         if (
             memory
             and memory.owner_id == owner.pk
@@ -167,9 +109,9 @@ def _hits(
             and audiences.may_read(agent, memory)
         ):
             memory.owner = owner
-            passage = memory.text[candidate.start : candidate.end]
+            passage = memory.text[start:end]
             if is_index_file(memory.path):
-                passage = DisputedLinks(owner.pk, agent).hide(memory.text, candidate.start, candidate.end)
+                passage = DisputedLinks(owner.pk, agent).hide(memory.text, start, end)
             hits.append(Hit(memory, score, relevance, passage))
     return hits
 

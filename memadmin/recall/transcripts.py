@@ -15,7 +15,7 @@ from memadmin.core.text.search import Languages, Wanted, needles, parse_query, s
 from memadmin.models import Memory, Owner, Recall, TranscriptEvent
 from memadmin.models.base import visible_to
 from memadmin.recall import stale_terms
-from memadmin.recall.ranking import bm25
+from memadmin.recall.words import bm25
 
 # Any other role, such as "tool", carries text that came from outside the conversation.
 INSIDE_ROLES = ("user", "assistant", "system")

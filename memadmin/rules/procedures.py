@@ -19,7 +19,8 @@ from memadmin.core.rules import procedures
 from memadmin.core.text.search import Languages, parse_query, stored_terms
 from memadmin.models import Owner, Playbook, PlaybookVersion, ProcedureFinding
 from memadmin.recall.embeddings import Embedder, embedder
-from memadmin.recall.ranking import blend, bm25
+from memadmin.recall.ranking import blend
+from memadmin.recall.words import bm25
 from memadmin.rules.queries import Listed, in_force, list_procedures_within, loaded_rules
 
 # How much of a text a query is compared with, and what a word of the body counts beside one of the description.
@@ -100,7 +101,7 @@ def rank(listed: Sequence[Listed], query: str, languages: Languages) -> list[tup
     if model:
         vectors = [_vector(model, head, keep=each.shared) for head, each in zip(heads, listed, strict=True)]
         meaning = model.similarities(query, vectors)
-    scored = zip(listed, blend(words, meaning, _SIMILARITY_FLOOR), strict=True)
+    scored = zip(listed, blend(words, meaning, _SIMILARITY_FLOOR).tolist(), strict=True)
     return sorted(scored, key=lambda pair: -pair[1])
 
 

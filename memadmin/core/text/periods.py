@@ -48,9 +48,6 @@ class Period(NamedTuple):
     # Each from its first day to the day after its last.
     spans: tuple[tuple[date, date], ...]
 
-    def holds(self, day: date, days_late: int = 0) -> bool:
-        return any(first <= day and (day - end).days < days_late for first, end in self.spans)
-
 
 def period_named_by(question: str, today: date) -> Period | None:
     match = next(filter(None, (pattern.search(question) for pattern in (*_DATES, _RELATIVE))), None)

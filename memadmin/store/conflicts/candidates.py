@@ -1,19 +1,22 @@
 """Finds the few stored facts that are worth comparing with a new one, at the same cost for any owner.
 
-Each process keeps an inverted index of its recent owners' passages: hashes of terms, vectors and ids, and no text.
+The cache keeps an inverted index of its recent owners' passages: hashes of terms, vectors and ids, and no text.
 It only suggests ids. The rows are then read from the database, so one that was erased or has ended is not found.
 """
 
 import heapq
-import threading
-from collections import OrderedDict, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import chain
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from memadmin.core.judge import Fact, Subjects, candidate_terms
 from memadmin.models import Memory, sql
+from memadmin.recall.cache.owners import borrow
+from memadmin.recall.cache.postings import Postings
+from memadmin.recall.cache.table import BATCH_ROWS
 from memadmin.recall.embeddings import Embedder
 
 # How many active facts, and how many claims, the judge compares with.
@@ -22,11 +25,7 @@ _SUGGESTED = 60
 # Of a term that many facts hold, only the newest count. Older facts are found by their rarer terms.
 _POSTINGS = 50
 _NEWEST_VECTORS = 1_000
-_CACHED_PASSAGES = 30_000
-
-
-# An owner, a model, and when the owner's ids last changed: a merge or a split moves passages.
-_Key = tuple[UUID, str, datetime | None]
+_ID_BYTES = 120
 
 
 class Candidate(NamedTuple):
@@ -36,26 +35,54 @@ class Candidate(NamedTuple):
 
 
 class _OwnerIndex:
-    def __init__(self) -> None:
+    """Unlike recall's, it follows a write that is under way, so it goes by the passages' ids and not the version."""
+
+    def __init__(self, generation: UUID | None, tag: str, _linked_at: datetime | None) -> None:
+        """A merge or a split moves passages before it starts a generation."""
+        self.generation, self._tag = generation, tag
+        self._empty()
+
+    def _empty(self) -> None:
         self.memory_ids: list[Any] = []
-        self.postings: dict[int, list[int]] = defaultdict(list)
+        self.postings = Postings()
         self.vectors: deque[tuple[int, bytes]] = deque(maxlen=_NEWEST_VECTORS)
         self.last_id = 0
 
-    def add(self, passage_id: int, memory_id: Any, terms: str, vector: bytes | None) -> None:
-        position, self.last_id = len(self.memory_ids), passage_id
-        self.memory_ids.append(memory_id)
-        for term in set(terms.split()):
-            self.postings[hash(term)].append(position)
-        if vector:
-            self.vectors.append((position, vector))
+    @property
+    def nbytes(self) -> int:
+        vector = len(self.vectors[0][1]) + _ID_BYTES if self.vectors else 0
+        return self.postings.nbytes + _ID_BYTES * len(self.memory_ids) + vector * len(self.vectors)
+
+    def update(self, owner_id: UUID) -> None:
+        """An owner's passages are added under their lock, so their ids only grow."""
+        batches = sql.batches(
+            "SELECT p.id, p.memory_id, p.terms, CASE WHEN p.vector_model = %s THEN p.vector END "
+            "FROM memadmin_passage p JOIN memadmin_memory m ON m.id = p.memory_id "
+            "WHERE p.owner_id = %s AND p.id >= %s AND m.kind || m.path = 'semantic' ORDER BY p.id",
+            [self._tag, owner_id, self.last_id],
+            BATCH_ROWS,
+            same_plan=False,
+        )
+        if self.memory_ids:
+            first = next(batches, [])
+            # The last known passage has gone: it was erased or rolled back, or a backup was restored.
+            if not first or first[0][:2] != (self.last_id, self.memory_ids[-1]):
+                self._empty()
+                self.update(owner_id)
+                return
+            batches = chain([first[1:]], batches)
+        for rows in filter(None, batches):
+            self.vectors.extend((n, row[3]) for n, row in enumerate(rows, len(self.memory_ids)) if row[3])
+            self.memory_ids += [row[1] for row in rows]
+            self.postings.add([set(row[2].split()) for row in rows])
+            self.last_id = rows[-1][0]
 
     def by_terms(self, terms: Sequence[str]) -> list[int]:
         scores: dict[int, float] = defaultdict(float)
         for term in terms:
-            if holders := self.postings.get(hash(term)):
+            if len(holders := self.postings.find(term)):
                 weight = len(holders) ** -0.5
-                for position in holders[-_POSTINGS:]:
+                for position in holders[-_POSTINGS:].tolist():
                     scores[position] += weight
         return [
             position for _, position in heapq.nlargest(_SUGGESTED, zip(scores.values(), scores, strict=True))
@@ -69,25 +96,20 @@ class _OwnerIndex:
         return [position for _, position in ranked]
 
 
-_indexes: OrderedDict[_Key, _OwnerIndex] = OrderedDict()
-_lock = threading.Lock()
-_cached_passages = 0
-
-
 def find_candidates(
     row: Memory, fact: Fact, subjects: Subjects, model: Embedder | None, now: datetime
 ) -> list[Candidate]:
     """The owner's live facts that are nearest to `row`, newest first. Pending changes must be flushed."""
-    key = row.owner_id, model.tag if model else "none", row.owner.linked_at
-    index = _update(_check_out(key), *key[:2])
-    rankings = [index.by_terms(candidate_terms(fact, subjects))]
-    if model and fact.vector:
-        rankings.append(index.by_meaning(fact.vector, model))
-    # From each ranking in turn.
-    in_turn = sorted((rank, position) for ranking in rankings for rank, position in enumerate(ranking))
-    suggested = list(dict.fromkeys(index.memory_ids[position] for _, position in in_turn))[:_SUGGESTED]
-    _check_in(key, index)
-    live = _read_live(row, suggested, key[1], now)
+    owner, tag = row.owner, model.tag if model else "none"
+    with borrow(owner, _OwnerIndex, owner.generation, tag, owner.linked_at) as index:
+        index.update(owner.pk)
+        rankings = [index.by_terms(candidate_terms(fact, subjects))]
+        if model and fact.vector:
+            rankings.append(index.by_meaning(fact.vector, model))
+        # From each ranking in turn.
+        in_turn = sorted((rank, position) for ranking in rankings for rank, position in enumerate(ranking))
+        suggested = list(dict.fromkeys(index.memory_ids[position] for _, position in in_turn))[:_SUGGESTED]
+    live = _read_live(row, suggested, tag, now)
     nearest = [live[pk] for pk in suggested if pk in live]
     best = [c for status in ("active", "claimed") for c in [c for c in nearest if c[3] == status][:MOST]]
     found = [
@@ -109,41 +131,3 @@ def _read_live(row: Memory, ids: list[Any], tag: str, now: datetime) -> dict[Any
         [tag, *values, row.pk, now],
     )
     return {found[0]: found for found in rows}
-
-
-def _update(index: _OwnerIndex, owner_id: UUID, tag: str) -> _OwnerIndex:
-    """An owner's passages are added under their lock, so their ids only grow."""
-    rows = sql.rows(
-        "SELECT p.id, p.memory_id, p.terms, CASE WHEN p.vector_model = %s THEN p.vector END "
-        "FROM memadmin_passage p JOIN memadmin_memory m ON m.id = p.memory_id "
-        "WHERE p.owner_id = %s AND p.id >= %s AND m.kind || m.path = 'semantic' ORDER BY p.id",
-        [tag, owner_id, index.last_id],
-        same_plan=False,
-    )
-    if index.memory_ids:
-        # The last known passage has gone: it was erased or rolled back, or a backup was restored.
-        if not rows or rows[0][:2] != (index.last_id, index.memory_ids[-1]):
-            return _update(_OwnerIndex(), owner_id, tag)
-        rows = rows[1:]
-    for passage in rows:
-        index.add(*passage)
-    return index
-
-
-def _check_out(key: _Key) -> _OwnerIndex:
-    """An index leaves the cache while it is in use, so no two threads share one."""
-    global _cached_passages
-    with _lock:
-        index = _indexes.pop(key, None) or _OwnerIndex()
-        _cached_passages -= len(index.memory_ids)
-    return index
-
-
-def _check_in(key: _Key, index: _OwnerIndex) -> None:
-    global _cached_passages
-    with _lock:
-        if index.memory_ids and key not in _indexes:
-            _indexes[key] = index
-            _cached_passages += len(index.memory_ids)
-        while _cached_passages > _CACHED_PASSAGES and len(_indexes) > 1:
-            _cached_passages -= len(_indexes.popitem(last=False)[1].memory_ids)

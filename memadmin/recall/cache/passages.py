@@ -1,0 +1,161 @@
+"""The passages that recall can give of one owner, and the corpus that they make for one reader."""
+
+import re
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+
+from memadmin.core.actors import Actor
+from memadmin.core.enums import Status
+from memadmin.core.text.search import Languages, terms_version
+from memadmin.models import Owner
+from memadmin.recall import stale_terms
+from memadmin.recall.cache.owners import borrow
+from memadmin.recall.cache.postings import Postings
+from memadmin.recall.cache.table import BATCH_ROWS, TIME, Array, Table, as_time, hex_of, time_of
+from memadmin.recall.cache.vectors import Meanings, Vectors
+from memadmin.recall.model_profiles import CosineRange
+
+_KEPT_PATTERNS, _KEPT_READERS = 16, 3
+# The most that a corpus holds for each slot.
+_CORPUS_BYTES = 36
+
+# A model's tag and its range.
+Model = tuple[str, CosineRange]
+
+
+class Passages(Table):
+    SOURCE = "memadmin_memory m JOIN memadmin_passage p ON p.memory_id = m.id"
+    CONDITION = "NOT m.restricted AND (m.status = 'active' OR m.status = 'claimed' AND m.path = '')"
+    ORDER = "m.id, p.start"
+
+    def __init__(self, languages: Languages, model: Model | None) -> None:
+        self._languages, self.model = languages, model
+        super().__init__()
+
+    def _empty(self) -> None:
+        super()._empty()
+        self.postings, self.vectors = Postings(), Vectors()
+        self._terms: list[str] = []
+        self._term_bytes = 0
+        self._matches: dict[str, Array] = {}
+        self._corpora: dict[tuple[tuple[bool, ...], int], dict[Status, Corpus]] = {}
+
+    @property
+    def nbytes(self) -> int:
+        kept = self.slots * (len(self._matches) + _CORPUS_BYTES * len(self._corpora))
+        return super().nbytes + self.postings.nbytes + self.vectors.nbytes + self._term_bytes + kept
+
+    def _selected(self) -> tuple[list[str], list[object]]:
+        columns = ["m.status = 'claimed'", "m.path <> ''", hex_of("m.run_id")]
+        columns += [time_of("m.observed_at"), time_of("m.last_observed_at"), "p.start", 'p."end"', "p.length"]
+        columns += [
+            "p.terms",
+            "coalesce(p.terms_version, 0) <> %s",
+            "CASE WHEN p.vector_model = %s THEN p.vector END",
+        ]
+        return columns, [terms_version(self._languages), self.model[0] if self.model else "none"]
+
+    def _take(self, *columns: Sequence[Any]) -> dict[str, Array]:
+        claimed, is_page, runs, observed, last_observed, start, end, length, terms, stale, vectors = columns
+        self._terms += terms
+        if self.model:
+            self.vectors.add(vectors)
+        return {
+            "claimed": np.array(claimed, bool),
+            "is_page": np.array(is_page, bool),
+            "run": np.array([hash(run) if run else 0 for run in runs], np.int64),
+            "observed_at": np.array(observed, TIME),
+            "last_observed_at": np.array(last_observed, TIME),
+            "start": np.array(start, np.int32),
+            "end": np.array(end, np.int32),
+            "length": np.array(length, np.int32),
+            "stale": np.array(stale, bool),
+        }
+
+    def _changed(self, first_new: int) -> None:
+        self._corpora.clear()
+        if self.slots > first_new and (stale := self["stale"][first_new:]).any():
+            self._renew_terms((first_new + np.flatnonzero(stale)[::-1][: stale_terms.MOST_ROWS]).tolist())
+        for start in range(first_new, self.slots, BATCH_ROWS):
+            texts = self._terms[start : start + BATCH_ROWS]
+            self.postings.add(list(map(str.split, texts)))
+            self._term_bytes += sum(map(str.__sizeof__, texts)) + 16 * len(texts)
+
+    def _renew_terms(self, slots: list[int]) -> None:
+        texts = stale_terms.passage_texts(
+            (n, UUID(self["id"][n].decode()), int(self["start"][n]), int(self["end"][n])) for n in slots
+        )
+        for slot, terms in stale_terms.current_terms(texts.items(), self._languages).items():
+            self._terms[slot] = terms
+
+    def matching(self, pattern: str) -> Array:
+        """By slot, whether its spaced terms match. Queries bring the same few patterns again and again."""
+        known = self._matches.pop(pattern, np.empty(0, bool))
+        if new := self._terms[len(known) :]:
+            search = re.compile(pattern).search
+            known = np.concatenate((known, [search(terms) is not None for terms in new]))
+        self._matches = dict([*self._matches.items(), (pattern, known)][-_KEPT_PATTERNS:])
+        return known
+
+    def corpora(self, reader: Actor, now: datetime) -> dict[Status, "Corpus"]:
+        """Those that have any passages."""
+        if not self.slots:
+            return {}
+        key = self.access(reader), int(np.count_nonzero(self["expires_at"] <= as_time(now)))
+        if key not in self._corpora:
+            slots = self.readable(reader, now)
+            claimed = self["claimed"].take(slots)
+            parts = {Status.ACTIVE: slots[~claimed], Status.CLAIMED: slots[claimed]}
+            made = {status: Corpus(self, part) for status, part in parts.items() if len(part)}
+            self._corpora = dict([*self._corpora.items(), (key, made)][-_KEPT_READERS:])
+        return self._corpora[key]
+
+
+class Corpus:
+    """One owner's passages of one status that an agent may read. Their places are in the order of writing."""
+
+    def __init__(self, passages: Passages, slots: Array) -> None:
+        # Weakly, so that a dropped owner is freed at once.
+        self._passages: Passages = weakref.proxy(passages)
+        self._slots, self.count = slots, len(slots)
+        self.total_length = int(passages["length"].take(slots).sum())
+        self._places = np.full(passages.slots, -1, np.int32)
+        self._places[slots] = np.arange(self.count)
+
+    def column(self, name: str, places: Array) -> Array:
+        return self._passages[name].take(self._slots.take(places))
+
+    def find(self, term: str) -> Array:
+        """The places that hold a term, each as often as it does."""
+        places = self._places.take(self._passages.postings.find(term))
+        return places[places >= 0]
+
+    def matching(self, pattern: str) -> Array:
+        return self._passages.matching(pattern).take(self._slots)
+
+    @cached_property
+    def has_pages(self) -> bool:
+        return bool(self._passages["is_page"].any())
+
+    @cached_property
+    def meanings(self) -> Meanings | None:
+        model = self._passages.model
+        found = Meanings(self._passages.vectors, self._slots, model[1]) if model else None
+        return found if found and len(found.places) else None
+
+
+@contextmanager
+def corpora_of(
+    owner: Owner, reader: Actor, now: datetime, languages: Languages, model: Model | None
+) -> Iterator[dict[Status, Corpus]]:
+    """They hold good only inside the block. Do not use it inside a change to the owner, which has no version yet."""
+    with borrow(owner, Passages, tuple(languages), model) as passages:
+        passages.catch_up(owner)
+        yield passages.corpora(reader, now)
