@@ -15,12 +15,13 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
 from memadmin.core.errors import Invalid, NotFound
-from memadmin.core.redaction import Redacted, redact
+from memadmin.core.redaction import Redacted
 from memadmin.models import Feedback, FeedbackComment, Memory, Run, RunOutcome, Suspect
 from memadmin.models.agents import UNNAMED_RUN
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.recall_log import log_own_reads
 from memadmin.store.runs import log_early_loads, open_feedback, open_run, recalls_of, save_feedback
+from memadmin.store.write import ahead
 from memadmin.store.write.guards import check_owner_accepts_writes
 
 NO_LOG = (
@@ -94,9 +95,10 @@ def rate_memory(
     return _reply(feedback, redaction_notices(said.found)) if outcome else None
 
 
+@ahead.outside_lock
 def _cleaned(field: str, text: str | None) -> Redacted:
     limits.check_text(field, text or "", limits.COMMENT_CHARS)
-    return redact((text or "").strip(), current_policy().redact)
+    return ahead.redact((text or "").strip(), current_policy().redact)
 
 
 def _check_own(change: Change, memory_ids: Sequence[UUID]) -> None:

@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from memadmin.access.lookups import NO_SUCH_MEMORY, find_owner, owner_id_for, parse_id
+from memadmin.access.policy import current_policy
 from memadmin.agent.proposals import propose, proposed_reply
 from memadmin.agent.serializers import (
     may_quote,
@@ -31,8 +32,10 @@ from memadmin.store.change import Change, owner_transaction
 from memadmin.store.recall_log import record_recall
 from memadmin.store.runs import mark_exposed, open_run
 from memadmin.store.triage.exposure import is_outside
+from memadmin.store.write import ahead
 from memadmin.store.write.guards import check_owner_accepts_writes, mark_run_after_refusal, refuse_if_paused
 from memadmin.store.write.pipeline import Write, Written, write, write_many
+from memadmin.store.write.prepare import prepare_writes
 
 ALL = "all"
 DEFAULT_ROWS = 50
@@ -144,13 +147,20 @@ def remember(actor: Actor, owner: str | None, request: Write) -> dict[str, Any]:
     if request.kind == Kind.PROCEDURAL:
         return _propose_as_rule(actor, owner_id, request)
     try:
-        with owner_transaction(actor, owner_id, Action.MEMORY_WRITE, create=True) as change:
-            return write_reply(change, write(change, request))
+        return _write_fact(actor, owner_id, request)
     except Problem:
         mark_run_after_refusal(actor, owner_id, request.run, request.source)
         raise
 
 
+@ahead.outside_lock
+def _write_fact(actor: Actor, owner_id: str, request: Write) -> dict[str, Any]:
+    prepare_writes(actor, current_policy(), [request])
+    with owner_transaction(actor, owner_id, Action.MEMORY_WRITE, create=True) as change:
+        return write_reply(change, write(change, request))
+
+
+@ahead.keeping()
 def remember_many(
     actor: Actor, requests: Sequence[tuple[str | None, Write] | Problem]
 ) -> list[dict[str, Any] | Problem]:
@@ -166,6 +176,9 @@ def remember_many(
             by_owner[owner_id_for(actor, request[0])][position] = request[1]
         except Problem as problem:
             replies[position] = problem
+    prepare_writes(
+        actor, current_policy(), [each for writes in by_owner.values() for each in writes.values()]
+    )
     # Sorted, since an idempotency key holds every owner's lock to the end.
     for owner_id, writes in sorted(by_owner.items()):
         facts = {position: each for position, each in writes.items() if each.kind != Kind.PROCEDURAL}
@@ -181,6 +194,7 @@ def remember_many(
     return [replies[position] for position in range(len(requests))]
 
 
+@ahead.outside_lock
 def _write_facts(actor: Actor, owner_id: str, writes: list[Write]) -> Sequence[dict[str, Any] | Problem]:
     try:
         with owner_transaction(actor, owner_id, Action.MEMORY_WRITE, create=True) as change:

@@ -20,6 +20,7 @@ from memadmin.pages.run_files import RunFiles, RunWrites
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.recall_log import record_recall
 from memadmin.store.runs import find_run
+from memadmin.store.write import ahead
 
 _NAMED_PAGES = 20
 
@@ -163,6 +164,7 @@ def run_command(
         return ToolReply(problem.detail, is_error=True)
 
 
+@ahead.outside_lock
 def _carry_out(
     actor: Actor, owner_id: str, run: str, writer: Callable[[Change], RunWrites], sent: Mapping[str, Any]
 ) -> str:

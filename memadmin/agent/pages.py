@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import Any
 
 from memadmin.access.lookups import owner_id_for
+from memadmin.access.policy import current_policy
 from memadmin.agent.serializers import serialize_memory, serialize_references
 from memadmin.audit.actions import Action
 from memadmin.core import limits, paths
@@ -17,8 +18,12 @@ from memadmin.pages.notices import notices_after
 from memadmin.pages.run_files import RunWrites
 from memadmin.recall.disputed_links import text_for
 from memadmin.store.change import owner_transaction
+from memadmin.store.write import ahead
+from memadmin.store.write.pipeline import Write
+from memadmin.store.write.prepare import prepare_writes
 
 
+@ahead.outside_lock
 def put_page(
     actor: Actor,
     *,
@@ -35,6 +40,7 @@ def put_page(
     actor.require_scope(Scope.WRITE)
     owner_id, path = owner_id_for(actor, owner), paths.clean_path(path)
     limits.check_text("run", run, limits.NAME_CHARS, required=True)
+    prepare_writes(actor, current_policy(), [Write(text=text, path=path, source=source)])
     with owner_transaction(actor, owner_id, Action.PAGE_PUT, create=True) as change:
         load_before = change.owner.load
         writes = RunWrites(change, run, source, audience, internal)

@@ -20,7 +20,7 @@ from memadmin.core.enums import Scope
 from memadmin.core.errors import Invalid
 from memadmin.core.policy import Policy
 from memadmin.core.redaction import redact
-from memadmin.core.text.search import Stored, stored_terms
+from memadmin.core.text.search import Languages, Stored, stored_terms
 from memadmin.models import Run, TranscriptEvent, sql
 from memadmin.recall.transcripts import (
     INSIDE_ROLES,
@@ -34,7 +34,7 @@ from memadmin.store.change import Change, owner_transaction
 from memadmin.store.recall_log import record_recall
 from memadmin.store.runs import open_run
 from memadmin.store.triage.apply import transcript_arrived
-from memadmin.store.write import guards
+from memadmin.store.write import ahead, guards
 
 EVENTS_IN_A_CALL = 1_000
 EVENT_CHARS = 100_000
@@ -61,6 +61,7 @@ class CleanEvent(NamedTuple):
     found: tuple[str, ...]
 
 
+@ahead.outside_lock
 def append(
     actor: Actor,
     owner: str | None,
@@ -76,14 +77,12 @@ def append(
     limits.check_text("run", run, limits.NAME_CHARS, required=True)
     limits.check_text("task", task, limits.NAME_CHARS)
     _validate(events, actor.now())
-    # Before the lock is taken: megabytes of text take a while.
-    policy = current_policy()
-    cleaned = [clean_event(event, policy) for event in events]
+    clean_events(events, current_policy())
     with owner_transaction(actor, owner_id, Action.TRANSCRIPT_APPEND, create=True) as change:
         guards.refuse_if_paused(change)
         erasures = fingerprints.look_up(guards.owner_fingerprints(change, run))
         guards.refuse_if_erased(change, erasures, run, min(event.at or change.now for event in events))
-        opened = open_run(change, run, task)
+        opened, cleaned = open_run(change, run, task), clean_events(events, change.policy)
         assert opened is not None
         rows = store_events(change, opened, cleaned, change.audience_for(audience), internal)
     return {
@@ -95,9 +94,15 @@ def append(
     }
 
 
-def clean_event(event: Event, policy: Policy) -> CleanEvent:
-    safe = redact(event.text, policy.redact)
-    return CleanEvent(replace(event, text=safe.text), stored_terms(safe.text, policy.languages), safe.found)
+def clean_events(events: Sequence[Event], policy: Policy) -> list[CleanEvent]:
+    return ahead.together(
+        lambda: [ahead.call(_clean, event, policy.redact, policy.languages) for event in events]
+    )
+
+
+def _clean(event: Event, kinds: Sequence[str], languages: Languages) -> CleanEvent:
+    safe = redact(event.text, kinds)
+    return CleanEvent(replace(event, text=safe.text), stored_terms(safe.text, languages), safe.found)
 
 
 def store_events(

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.http import HttpResponse
 
 from memadmin.api.auth import ApiRequest
@@ -13,6 +13,7 @@ from memadmin.api.parsing import read_body
 from memadmin.api.responses import problem_json
 from memadmin.core.errors import Invalid, Problem
 from memadmin.store.idempotency import SEVERAL_OWNERS, IdempotencyKey
+from memadmin.store.write import ahead
 
 HEADER = "Idempotency-Key"
 # POSTs that change nothing.
@@ -31,7 +32,11 @@ def with_idempotency(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
         key = request.META.get("HTTP_IDEMPOTENCY_KEY")
         if key is None or request.method == "GET":
             return view(request, **arguments)
-        stored = _idempotency_key(request, key)
+        change = partial(change_once, _idempotency_key(request, key), request, arguments)
+        # On SQLite its transaction holds the one write lock.
+        return ahead.around_transaction(change) if connection.vendor == "sqlite" else change()
+
+    def change_once(stored: IdempotencyKey, request: ApiRequest, arguments: dict[str, Any]) -> HttpResponse:
         with transaction.atomic():
             if earlier := stored.reserve(_owner(request, arguments), request.auth.now()):
                 status, body = earlier

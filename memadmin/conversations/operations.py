@@ -1,9 +1,9 @@
 """An agent hands over a conversation, and asks what came of it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -20,7 +20,7 @@ from memadmin.conversations.resent import Message
 from memadmin.core import audiences, limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
-from memadmin.core.errors import Erased, NotFound
+from memadmin.core.errors import Erased, NotFound, Problem
 from memadmin.core.policy import OWN_SOURCE
 from memadmin.core.sources import Source
 from memadmin.models import Conversation, ConversationStatus, Memory, TranscriptEvent
@@ -29,7 +29,7 @@ from memadmin.models.owners import owner_known_as
 from memadmin.recall.transcripts import runs_hidden_from
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
-from memadmin.store.write import guards
+from memadmin.store.write import ahead, guards
 from memadmin.store.write.validate import Write, validate_write
 
 NO_MODEL = (
@@ -40,6 +40,7 @@ _NO_SUCH_CONVERSATION = (
 )
 
 
+@ahead.outside_lock
 def submit(
     actor: Actor,
     owner: str | None,
@@ -60,28 +61,26 @@ def submit(
     limits.check_text("task", task, limits.NAME_CHARS)
     sent = [Message.of(owner_id, replace(event, at=observed_at)) for event in parse_messages(messages)]
     policy = current_policy()
-    clean = cache(lambda message: transcripts.clean_event(message.event, policy))
-    # Before the lock is taken: megabytes of text take a while.
     known = resent.sent_digests(owner_id, actor.agent_id, run)
-    for message in sent:
-        if message.digest not in known:
-            clean(message)
+    transcripts.clean_events([message.event for message in sent if message.digest not in known], policy)
+    shared = Write(
+        text="-",
+        source=Source(OWN_SOURCE),
+        metadata=metadata or {},
+        observed_at=observed_at,
+        expires_at=expires_at,
+    )
+    with suppress(Problem):
+        ahead.together(validate_write, actor, policy, actor.now(), shared)
     with owner_transaction(actor, owner_id, Action.TRANSCRIPT_APPEND, create=True) as change:
-        shared = Write(
-            text="-",
-            source=Source(OWN_SOURCE),
-            metadata=metadata or {},
-            observed_at=observed_at,
-            expires_at=expires_at,
-        )
-        checked = validate_write(change, shared)
+        checked = validate_write(actor, change.policy, change.now, shared)
         guards.refuse_if_paused(change)
         erasures = fingerprints.look_up(guards.owner_fingerprints(change, run or ""))
         guards.refuse_if_erased(change, erasures, run or "", observed_at or change.now)
         if erasures:
             sent = _without_erased(sent)
         opened, new = resent.take_new(change, run, task, sent, dated=observed_at is not None)
-        cleaned = [clean(message) for message in new]
+        cleaned = transcripts.clean_events([message.event for message in new], change.policy)
         readers = change.audience_for(audience)
         rows = transcripts.store_events(change, opened, cleaned, readers, internal)
         conversation = Conversation(

@@ -28,7 +28,6 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Mode, Scope
 from memadmin.core.errors import NotFound, Problem, RateLimited
 from memadmin.core.policy import OWN_SOURCE
-from memadmin.core.redaction import redact
 from memadmin.core.screening import gives_orders
 from memadmin.core.sources import Source
 from memadmin.llm.calls import Call
@@ -46,7 +45,9 @@ from memadmin.models import (
 from memadmin.recall.transcripts import INSIDE_ROLES, events_for_models, kept_events
 from memadmin.store import fingerprints
 from memadmin.store.change import Change, owner_transaction
+from memadmin.store.write import ahead
 from memadmin.store.write.pipeline import Write, write
+from memadmin.store.write.prepare import prepare_writes
 
 logger = logging.getLogger(__name__)
 
@@ -114,8 +115,7 @@ def count_by_status() -> dict[str, int]:
 
 
 def _read_next_batch(actor: Actor, model: LanguageModel, conversation: Conversation) -> None:
-    with owner_transaction(actor, conversation.owner, Action.CONVERSATION_READ) as change:
-        reading = _start(change, model, conversation)
+    reading = _begin(actor, model, conversation)
     if reading is None:
         return
     record = reading.call.record
@@ -129,9 +129,20 @@ def _read_next_batch(actor: Actor, model: LanguageModel, conversation: Conversat
     if results is None:
         _after_failure(actor, reading, ProviderFailed(_MALFORMED, Cause.BAD_REQUEST))
         return
-    with transaction.atomic():
-        if found := _lock(actor, conversation, reading.batch):
-            _write_facts(*found, reading, results)
+    _file(actor, conversation, reading, results)
+
+
+@ahead.outside_lock
+def _begin(actor: Actor, model: LanguageModel, conversation: Conversation) -> _Reading | None:
+    with owner_transaction(actor, conversation.owner, Action.CONVERSATION_READ) as change:
+        return _start(change, model, conversation)
+
+
+@ahead.outside_lock
+@transaction.atomic
+def _file(actor: Actor, conversation: Conversation, reading: _Reading, results: list[Fact | Discard]) -> None:
+    if found := _lock(actor, conversation, reading.batch):
+        _write_facts(*found, reading, results)
 
 
 def _lock(
@@ -171,14 +182,17 @@ def _start(change: Change, model: LanguageModel, stale: Conversation) -> _Readin
         conversation.finish(ConversationStatus.STOPPED, change.now, detail)
         conversation.save()
         return None
-    questions, shown = _questions(change, conversation, events), []
-    for position, start, end in pieces:
+    questions = _questions(change, conversation, events)
+
+    def show(position: int, start: int, end: int) -> Shown:
         # The policy may redact more than it did when this was stored.
         text, asked = (
-            redact(each, change.policy.redact).text
+            ahead.redact(each, change.policy.redact).text
             for each in (events[position].text[start:end], questions.get(position, ""))
         )
-        shown.append(Shown(events[position].role, text, asked))
+        return Shown(events[position].role, text, asked)
+
+    shown = ahead.together(lambda: [show(*piece) for piece in pieces])
     call = Call(model, *extraction.build_request(shown, change.policy.allowed_subjects))
     call.reserve(owner=change.owner, at=change.now, conversation_id=conversation.pk)
     # To the back of the line, so that neither a long conversation nor a crash keeps the others waiting.
@@ -206,18 +220,16 @@ def _questions(
 def _write_facts(
     conversation: Conversation, agent: Actor, reading: _Reading, results: list[Fact | Discard]
 ) -> None:
-    has_subjects, discarded = bool(current_policy().allowed_subjects), []
+    policy, discarded = current_policy(), []
     # Left unsaid if it is the agent's default, so that a fact is no wider than one that it restates.
     is_default = conversation.audience == Agent.objects.get(pk=agent.agent_id or 0).audience
     audience = None if is_default else conversation.audience or ()
-    for result in results:
-        if isinstance(result, Discard):
-            discarded.append([result.reason, _safe_to_keep(conversation, result.text)])
-            continue
-        request = Write(
+
+    def as_write(result: Fact) -> Write:
+        return Write(
             text=result.text,
             # A subject can decide what a fact replaces, so a model gives one only from the policy's list.
-            subject=result.subject if has_subjects else "",
+            subject=result.subject if policy.allowed_subjects else "",
             source=Source(OWN_SOURCE if result.role == CUSTOMER else result.role),
             evidence=result.quote,
             mode=Mode.AUTO,
@@ -228,6 +240,18 @@ def _write_facts(
             audience=audience,
             internal=conversation.internal or None,
         )
+
+    def prepare() -> None:
+        prepare_writes(agent, policy, [as_write(result) for result in results if isinstance(result, Fact)])
+        for result in results:
+            ahead.call(gives_orders, ahead.redact(result.text, policy.redact).text)
+
+    ahead.together(prepare)
+    for result in results:
+        if isinstance(result, Discard):
+            discarded.append([result.reason, _safe_to_keep(conversation, result.text)])
+            continue
+        request = as_write(result)
         try:
             with owner_transaction(agent, conversation.owner, Action.MEMORY_WRITE) as change:
                 written = write(change, request)
@@ -244,10 +268,10 @@ def _write_facts(
 
 def _safe_to_keep(conversation: Conversation, text: str) -> str:
     """A discarded fact's text, unless it gives orders or was rejected or erased."""
-    text = redact(text, current_policy().redact).text
+    text = ahead.redact(text, current_policy().redact).text
     ids, digest = conversation.owner.external_ids, hashes.digest(text)
     marks = [mark for each in ids for mark in fingerprints.matching_memory(each, digest, text)]
-    return "" if gives_orders(text) or fingerprints.look_up(marks) else text
+    return "" if ahead.call(gives_orders, text) or fingerprints.look_up(marks) else text
 
 
 def _after_failure(actor: Actor, reading: _Reading, failure: ProviderFailed) -> None:

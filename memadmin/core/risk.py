@@ -14,6 +14,6 @@ class Risk(IntFlag):
     GIVES_ORDERS = 8
 
 
-def is_sensitive(text: str, subject: str = "", *, is_page: bool = False) -> bool:
+def is_sensitive(text: str, subject: str = "", is_page: bool = False) -> bool:
     """Whether it is about payment, identity, access or entitlements."""
     return page_has_stakes(text) if is_page else bool(stakes_of(subject, text))

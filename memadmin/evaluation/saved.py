@@ -9,11 +9,11 @@ from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, NotFound
-from memadmin.core.redaction import redact
 from memadmin.core.rules.edits import with_lf
 from memadmin.evaluation.tasks import Phrase, Task
 from memadmin.models import Run, SavedTask
 from memadmin.store.change import Change, owner_transaction
+from memadmin.store.write import ahead
 
 _NO_SUCH_RUN = "There is no such run. Its customer may have been erased."
 
@@ -64,6 +64,7 @@ def stamp_of(row: SavedTask | None) -> str:
     return row.saved_at.isoformat() if row else ""
 
 
+@ahead.outside_lock
 def save_task(
     actor: Actor,
     run_id: UUID | str,
@@ -89,7 +90,7 @@ def save_task(
             )
         row = earlier or SavedTask(owner=change.owner, run=run)
         for name, text in typed.items():
-            setattr(row, name, redact(with_lf(text).strip(), change.policy.redact).text)
+            setattr(row, name, ahead.redact(with_lf(text).strip(), change.policy.redact).text)
         row.saved_at, row.saved_by_id = change.now, actor.staff_id
         as_task(row)  # It refuses what could not be run.
         row.save()

@@ -11,6 +11,7 @@ from memadmin.core.text.merge import Merged, has_conflict_marks, merge
 from memadmin.models import Memory
 from memadmin.store import lifecycle
 from memadmin.store.change import Change
+from memadmin.store.write import ahead
 from memadmin.store.write.pipeline import Write, write
 
 
@@ -26,7 +27,7 @@ def preview_draft(draft: Memory, current: Memory | None) -> Merged:
         return Merged(draft.text)
     base = Memory.objects.filter(pk=draft.replaces_id, chain=current.chain) if draft.replaces_id else None
     base_text = base.values_list("text", flat=True).first() if base is not None else None
-    return merge(base_text or "", current.text, draft.text)
+    return ahead.call(merge, base_text or "", current.text, draft.text)
 
 
 def rebase_edit(draft: Memory, current: Memory | None, text: str, base_id: UUID | None) -> Merged:
@@ -36,7 +37,7 @@ def rebase_edit(draft: Memory, current: Memory | None, text: str, base_id: UUID 
     base = (
         Memory.objects.filter(owner=draft.owner_id, pk__in=[base_id]).values_list("text", flat=True).first()
     )
-    return merge(base or "", current.text, text)
+    return ahead.call(merge, base or "", current.text, text)
 
 
 def approve_draft(change: Change, draft: Memory, *, edited_text: str | None = None) -> Memory:

@@ -17,7 +17,9 @@ from memadmin.core.text.merge import has_conflict_marks, merge
 from memadmin.models import Memory, Owner
 from memadmin.pages.queries import LinkMap, active_pages
 from memadmin.store.change import Change, owner_transaction
+from memadmin.store.write import ahead
 from memadmin.store.write.pipeline import Write, Written, edit, write
+from memadmin.store.write.prepare import prepare_writes
 
 
 class ExpectedVersion(NamedTuple):
@@ -59,12 +61,14 @@ class EditConflict(Conflict):
         self.current, self.text = current, text
 
 
+@ahead.outside_lock
 def create_page(actor: Actor, owner: Owner, path: str, text: str, like: Memory | None = None) -> Saved:
     actor.require_reviewer()
     with owner_transaction(actor, owner, Action.PAGE_CREATE) as change:
         return Saved.of(change, write_new_page(change, path, keep_line_endings("", text), like))
 
 
+@ahead.outside_lock
 def edit_page(actor: Actor, seen: ExpectedVersion, path: str, text: str, update_links: bool = False) -> Saved:
     """Another path renames the page. What has changed since `seen` is merged in."""
     actor.require_reviewer()
@@ -77,7 +81,7 @@ def edit_page(actor: Actor, seen: ExpectedVersion, path: str, text: str, update_
         if current is None:
             gone = "This page was deleted while you edited it. Save again to store your text as a new page."
             raise EditConflict(gone, current=None, text=text)
-        merged = merge(base.text, current.text, text)
+        merged = ahead.call(merge, base.text, current.text, text)
         if merged.conflicts:
             raise EditConflict(
                 "The same lines were changed while you edited. Both versions are in the text, between marks: "
@@ -89,6 +93,10 @@ def edit_page(actor: Actor, seen: ExpectedVersion, path: str, text: str, update_
         linking: list[tuple[Memory, str]] = []
         if update_links and path != current.path:
             text, linking = _relinked(change, current.path, path, text)
+            staff = Source(STAFF_SOURCE)
+            prepare_writes(
+                actor, change.policy, [Write(text=new, path=page.path, source=staff) for page, new in linking]
+            )
         written = write_version(change, current, text, path)
         for page, relinked in linking:
             write_version(change, page, relinked)
@@ -110,6 +118,7 @@ def _relinked(change: Change, old: str, new: str, text: str) -> tuple[str, list[
     return move.relinked(text, old), [(page, new_text) for page, new_text in texts if new_text != page.text]
 
 
+@ahead.outside_lock
 def restore_version(actor: Actor, version: Memory, seen_current: str) -> Saved:
     """Write an earlier text as a new version. `seen_current` is the active version's id, or empty."""
     actor.require_reviewer()

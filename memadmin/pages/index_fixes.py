@@ -19,6 +19,7 @@ from memadmin.pages.edit import ExpectedVersion, Saved, write_new_page, write_ve
 from memadmin.recall.disputed_links import has_withheld_lines
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.plan import Plan
+from memadmin.store.write import ahead
 from memadmin.store.write.pipeline import edit
 
 INDEX_CHANGED = "The index has changed since you looked, so nothing was saved. Check it, then try again."
@@ -47,6 +48,7 @@ def get_index_file(actor: Actor, memory_id: UUID) -> Memory:
     return page
 
 
+@ahead.outside_lock
 def shorten_fact(actor: Actor, seen: Memory, text: str) -> Saved:
     actor.require_reviewer()
     with owner_transaction(actor, seen.owner, Action.INDEX_SHORTEN) as change:
@@ -68,6 +70,7 @@ def plan_move_section(page: Memory, number: int, path: str, summary: str) -> Ind
     return IndexEdit(Action.INDEX_SPLIT, index_text, {path: page_text})
 
 
+@ahead.outside_lock
 def apply_index_edit(actor: Actor, seen: ExpectedVersion, plan: IndexEdit) -> Saved:
     """`plan` was made from `seen`. It is one operation, so one Undo takes back a new page and its link."""
     actor.require_reviewer()

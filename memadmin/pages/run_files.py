@@ -22,7 +22,7 @@ from memadmin.recall.disputed_links import DisputedLinks, text_for
 from memadmin.store import fingerprints, lifecycle
 from memadmin.store.change import Change
 from memadmin.store.runs import find_run
-from memadmin.store.write import guards
+from memadmin.store.write import ahead, guards
 from memadmin.store.write.pipeline import Write, Written, write, write_many
 
 _BATCH = 200
@@ -204,7 +204,7 @@ class RunWrites:
     def _keep_flags(self, earlier: Memory, draft: Memory) -> None:
         """Keep a draft's risk flags, even if the edit names a more trusted source."""
         kept = earlier.risk & Risk.BAD_SOURCE
-        if earlier.risk & Risk.GIVES_ORDERS and gives_orders(draft.text):
+        if earlier.risk & Risk.GIVES_ORDERS and ahead.call(gives_orders, draft.text):
             kept |= Risk.GIVES_ORDERS
         if kept:
             self._change.amend(draft, risk=int(draft.risk | kept))

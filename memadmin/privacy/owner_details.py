@@ -11,11 +11,11 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
 from memadmin.core.errors import Erased, Invalid
-from memadmin.core.redaction import redact
 from memadmin.models import Owner, PortalLink
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
 from memadmin.store.fingerprints import Reason
+from memadmin.store.write import ahead
 from memadmin.store.write.guards import refuse_if_paused
 
 EMAIL_CHARS = 320
@@ -37,6 +37,7 @@ def refuse_if_stopped(external_ids: list[str]) -> None:
         )
 
 
+@ahead.outside_lock
 @transaction.atomic
 def set_details(
     actor: Actor,
@@ -58,7 +59,7 @@ def set_details(
         if Scope.PRIVACY not in actor.scopes:
             refuse_if_paused(change)
         if name is not None:
-            owner.name = redact(" ".join(name.split()), change.policy.redact).text
+            owner.name = ahead.redact(" ".join(name.split()), change.policy.redact).text
             limits.check_text("name", owner.name, limits.NAME_CHARS)
         if address is not None and address != owner.email:
             owner.email = address

@@ -1,7 +1,7 @@
 """Lets a search read rows whose stored terms are older than this version, or than the policy's languages."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from uuid import UUID
 
 from memadmin.core.paths import ROOT
@@ -13,10 +13,18 @@ K = TypeVar("K")
 MOST_ROWS, _MOST_CHARS = 2_000, 500_000
 
 
-def passage_text(memory: Memory, start: int, end: int) -> str:
+class Titled(NamedTuple):
+    """What passages are made from, before there is a row."""
+
+    text: str
+    subject: str
+    path: str
+
+
+def passage_text(memory: Memory | Titled, start: int, end: int) -> str:
     """What a passage is found by: its stretch of the text, after the subject or the page's name."""
     name = memory.path.removeprefix(ROOT + "/").removesuffix(".md")
-    title = (name if start == 0 else "") if memory.is_page else memory.subject
+    title = (name if start == 0 else "") if memory.path else memory.subject
     return f"{title}: {memory.text[start:end]}" if title else memory.text[start:end]
 
 

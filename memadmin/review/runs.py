@@ -32,6 +32,7 @@ from memadmin.recall.transcripts import kept_events
 from memadmin.review.owners import record_owner_view
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.runs import ids_in
+from memadmin.store.write import ahead
 from memadmin.store.write.pipeline import Write, Written, write
 
 # The run's page lists what this many of its latest calls were given.
@@ -172,6 +173,7 @@ def get_task_runs(actor: Actor, owner: Owner, task: str, runs: Sequence[Run]) ->
     return entries + ([TaskRun(None, notes[None])] if notes[None] else []), len(latest) > NOTES_SHOWN
 
 
+@ahead.outside_lock
 def promote_note(actor: Actor, note_id: UUID, *, text: str = "", subject: str = "") -> tuple[Written, UUID]:
     """Queue a note, or a part of it, as a claim. Returns the write and its operation."""
     actor.require_reviewer()

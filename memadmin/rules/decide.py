@@ -13,7 +13,6 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Role
 from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound
-from memadmin.core.redaction import redact
 from memadmin.core.rules.edits import Edit, is_touch_up, with_lf
 from memadmin.models import Playbook, PlaybookVersion, Proposal, ProposalStatus, Staff, VersionOrigin
 from memadmin.models.base import Sourced
@@ -29,6 +28,7 @@ from memadmin.rules.playbooks import (
 from memadmin.rules.preview import ProposalPreview, preview_proposal
 from memadmin.rules.propose import REASON_CHARS, check_effect
 from memadmin.rules.queries import carried_over, kind_of, text_of
+from memadmin.store.write import ahead
 
 NO_SUCH_PROPOSAL = "There is no such proposal. Its customer may have been erased."
 _INHERITED = ("playbook", "owner", "run", "reason", *(f.name for f in Sourced._meta.fields))
@@ -65,6 +65,7 @@ def preview_wording(proposal: Proposal, wording: str) -> ProposalPreview:
     )
 
 
+@ahead.outside_lock
 @transaction.atomic
 def approve_proposal(
     actor: Actor, proposal_id: UUID | str, *, seen: str, wording: str | None = None, seen_reworded: str = ""
@@ -110,6 +111,7 @@ def _lock_new_procedure(move: Proposal, name: str) -> Playbook:
     return procedure
 
 
+@ahead.outside_lock
 @transaction.atomic
 def send_to_second_admin(actor: Actor, proposal_id: UUID | str, *, seen: str, wording: str) -> Proposal:
     """Close a proposal in favour of the admin's own wording, as a new proposal with the same source."""
@@ -120,6 +122,7 @@ def send_to_second_admin(actor: Actor, proposal_id: UUID | str, *, seen: str, wo
     return _replace(actor, proposal, Edit(proposal.old, new), proposal.base_number)
 
 
+@ahead.outside_lock
 @transaction.atomic
 def reword_stale(actor: Actor, proposal_id: UUID | str, *, seen: str, base: int, text: str) -> Proposal:
     """Propose it again as the admin's own change. `text` is the whole playbook, edited from version `base`."""
@@ -127,7 +130,7 @@ def reword_stale(actor: Actor, proposal_id: UUID | str, *, seen: str, base: int,
     _refuse_move(proposal)
     limits.check_text("playbook", text, PLAYBOOK_BYTES)
     old = get_version(proposal.playbook, base).text if base else ""
-    edit = Edit(old, redact(with_lf(text), current_policy().redact).text)
+    edit = Edit(old, ahead.redact(with_lf(text), current_policy().redact).text)
     check_effect(actor, proposal.playbook, edit, base)
     return _replace(actor, proposal, edit, base)
 
@@ -149,12 +152,13 @@ def _replace(actor: Actor, proposal: Proposal, edit: Edit, base: int) -> Proposa
     return own
 
 
+@ahead.outside_lock
 @transaction.atomic
 def reject_proposal(actor: Actor, proposal_id: UUID | str, *, seen: str, reason: str = "") -> Proposal:
     """The agent that made the proposal can read the reason."""
     proposal, _ = _lock_proposal(actor, proposal_id, seen, allow_stale=True)
     limits.check_text("reason", reason, REASON_CHARS)
-    proposal.decision_note = redact(with_lf(reason).strip(), current_policy().redact).text
+    proposal.decision_note = ahead.redact(with_lf(reason).strip(), current_policy().redact).text
     _close(actor, proposal, ProposalStatus.REJECTED)
     record(actor, Action.RULE_REJECT, owner=proposal.owner, target=proposal, playbook=proposal.playbook_id)
     return proposal
@@ -194,7 +198,7 @@ def _reworded(proposal: Proposal, wording: str) -> str:
     limits.check_text("wording", wording, PLAYBOOK_BYTES)
     if not (proposal.old or wording.strip()):
         raise Invalid("The new text is empty. Write the rule, or reject the proposal.")
-    text = redact(with_lf(wording), current_policy().redact).text
+    text = ahead.redact(with_lf(wording), current_policy().redact).text
     # The final line break is easily lost in a text box, and the next rule would then join this one.
     return f"{text}\n" if text and proposal.new.endswith("\n") and not text.endswith("\n") else text
 

@@ -16,12 +16,12 @@ from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound
-from memadmin.core.redaction import redact
 from memadmin.core.rules import procedures
 from memadmin.core.rules.edits import Edit, with_lf
 from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal, ProposalStatus, VersionOrigin
 from memadmin.rules.moves import FollowOn, follow_ons
 from memadmin.rules.queries import carried_over, kind_of, text_of
+from memadmin.store.write import ahead
 
 PLAYBOOK_BYTES = limits.PAGE_BYTES
 NO_SUCH_PLAYBOOK = "There is no such playbook. Its customer may have been erased."
@@ -195,6 +195,7 @@ def _restore(actor: Actor, playbook: Playbook, text: str, to: int | None) -> Pla
     return version
 
 
+@ahead.outside_lock
 @transaction.atomic
 def import_playbook(actor: Actor, agent_name: str, text: str) -> Imported:
     """Load a file as an agent's shared playbook.
@@ -205,7 +206,7 @@ def import_playbook(actor: Actor, agent_name: str, text: str) -> Imported:
     if actor.staff_id is not None:
         raise Invalid("Import a playbook from the command line, or propose its text as an edit.")
     limits.check_text("playbook", text, PLAYBOOK_BYTES, required=True)
-    cleaned = redact(with_lf(text), current_policy().redact)
+    cleaned = ahead.redact(with_lf(text), current_policy().redact)
     playbook = lock_playbook(ensure_agent(actor, agent_name).pk, None)
     changed = cleaned.text != text_of(playbook)
     if changed:

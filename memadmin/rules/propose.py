@@ -25,7 +25,7 @@ from memadmin.core.errors import (
     SourceBlocked,
 )
 from memadmin.core.policy import STAFF_SOURCE, Policy
-from memadmin.core.redaction import FieldRedactor, redact
+from memadmin.core.redaction import FieldRedactor
 from memadmin.core.rules import procedures
 from memadmin.core.rules.edits import Edit, lines_changed, with_lf
 from memadmin.core.sources import Provenance, Source, classify_source
@@ -36,7 +36,7 @@ from memadmin.rules.queries import carried_over, kind_of, text_of
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
 from memadmin.store.runs import mark_exposed, open_run
-from memadmin.store.write import guards
+from memadmin.store.write import ahead, guards
 from memadmin.store.write.guards import record_refusal
 
 REASON_CHARS = 8_000
@@ -85,12 +85,13 @@ class _Cleaned:
     redacted: list[str]
 
 
+@ahead.outside_lock
 def create_proposal(actor: Actor, agent_id: int, request: ProposalInput) -> ProposalResult:
     if actor.is_agent and actor.agent_id == agent_id:
         actor.require_scope(Scope.WRITE)
     else:
         actor.require_admin()
-    cleaned = _clean(actor, request, current_policy())
+    cleaned = ahead.together(_clean, actor, request, current_policy())
     provenance = cleaned.provenance
     if request.owner is None:
         with transaction.atomic():
@@ -136,14 +137,14 @@ def _clean(actor: Actor, request: ProposalInput, policy: Policy) -> _Cleaned:
     limits.check_text("old", edit.old, longest)
     for name in filter(None, (request.procedure, request.moves_to)):
         procedures.check_name(name)
-        if redact(name, policy.redact).found:
+        if ahead.redact(name, policy.redact).found:
             raise Invalid("The procedure's name looks like a secret. Choose another.")
     limits.check_text("description", request.description, procedures.DESCRIPTION_CHARS)
     field = "body" if request.procedure else "rules" if actor.staff_id else "new" if edit.old else "append"
     if actor.staff_id and not (edit.old or edit.new.strip()):
         raise Invalid("Write at least one rule.")
     limits.check_text(field, edit.new, longest, required=not edit.old)
-    scrub = FieldRedactor(policy.redact)
+    scrub = FieldRedactor(policy.redact, ahead.redact)
     provenance = classify_source(request.source, actor, policy, scrub.name)
     # `old` is stored only if it is part of the playbook, so it is not redacted.
     edit = Edit(with_lf(edit.old), scrub.text(with_lf(edit.new)))

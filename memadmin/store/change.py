@@ -33,6 +33,7 @@ from memadmin.store.idempotency import clear_saved_replies
 from memadmin.store.plan import Effect, Plan, Step
 from memadmin.store.triage.verdicts import update_verdicts
 from memadmin.store.triage.withdraw import withdraw_acceptances
+from memadmin.store.write import ahead
 
 
 class Change:
@@ -61,8 +62,6 @@ class Change:
         # A long import turns this off for its batches, and ends with `recount`.
         self.measures_index = True
         self._noted = self._needs_recount = self._check_marks = self._readers_changed = False
-        # Vectors that the judge has already made for new facts.
-        self.vectors: dict[UUID, bytes] = {}
         self._index = owner_counters.IndexTally(policy, self.now)
         self._target: Model | None = None
         self._detail: dict[str, object] = {}
@@ -232,7 +231,7 @@ class Change:
             sql.update(memory, self._edited[memory.pk])
         added = list(self._added.values())
         sql.insert(added)
-        passages.add_passages(added, self.policy.languages, self.vectors)
+        passages.add_passages(added, self.policy.languages)
         passages.rebuild_passages(list(self._reindex.values()), self.policy.languages)
         for rows in self._records.values():
             sql.insert(rows)
@@ -378,6 +377,7 @@ def owner_transaction(
             transaction.set_rollback(True)  # Or refusing an erased owner's writes would store their id again.
         else:
             change.finish()
+    ahead.after_transaction()
     for callback, argument in change._after_commit:
         callback(argument)
     if refusal:

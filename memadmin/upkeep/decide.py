@@ -10,6 +10,7 @@ from memadmin.store import lifecycle
 from memadmin.store import undo as store
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.plan import Plan, PlanChanged
+from memadmin.store.write import ahead
 from memadmin.upkeep import fixes
 from memadmin.upkeep.runner import recheck
 
@@ -18,6 +19,7 @@ _ANSWERED_BY_RETRACTING = (FindingKind.COLD, FindingKind.CONFLICT)
 _GONE = "There is no such finding. What it was about has been mended, purged or erased."
 
 
+@ahead.outside_lock
 def apply_finding(actor: Actor, finding_id: UUID, *, seen: str, retracting: str = "") -> Plan:
     """`seen` is the stamp of the plan that was on screen. `retracting` is a memory to retract in its place."""
     actor.require_reviewer()

@@ -111,7 +111,7 @@ def test_an_erasure_is_retried_like_any_other_call(api):
     assert first["counts"]["memories"] == 1
 
 
-def test_it_costs_at_most_two_statements_and_nothing_without_the_header(api):
+def test_it_costs_a_few_statements_and_nothing_without_the_header(api):
     def statements(send):
         with CaptureQueriesContext(connection) as queries:
             send()
@@ -119,4 +119,5 @@ def test_it_costs_at_most_two_statements_and_nothing_without_the_header(api):
 
     assert statements(lambda: api.write("Likes tea")) == 0
     assert statements(lambda: post(api, "/recall", body={"owner": "ana", "query": "tea"})) == 0
-    assert 0 < statements(lambda: post(api)) <= 2
+    # On SQLite the first reservation is rolled back, to redact the text without the lock.
+    assert 0 < statements(lambda: post(api)) <= 2 + (connection.vendor == "sqlite")

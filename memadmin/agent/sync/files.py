@@ -26,6 +26,7 @@ from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
 from memadmin.store.recall_log import record_recall
 from memadmin.store.runs import find_run
+from memadmin.store.write import ahead
 from memadmin.store.write.guards import refuse_if_paused
 
 
@@ -40,6 +41,7 @@ def list_revisions(actor: Actor, owner: str | None, folder: str, source: Source)
     return {"owner": owner_id, "revisions": revisions}
 
 
+@ahead.outside_lock
 def sync_file(
     actor: Actor, owner: str | None, folder: str, source: Source, file: LocalFile, *, dry_run: bool = False
 ) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from django.db.models import Q
 from memadmin.core import hashes, paths
 from memadmin.core.enums import Outcome, Scope, Status
 from memadmin.core.errors import Invalid
-from memadmin.core.redaction import redact, restore_secrets
+from memadmin.core.redaction import restore_secrets
 from memadmin.core.sources import Source
 from memadmin.core.text.merge import merge
 from memadmin.models import Memory, Transition
@@ -24,6 +24,7 @@ from memadmin.store import fingerprints, lifecycle
 from memadmin.store.change import Change
 from memadmin.store.fingerprints import Reason
 from memadmin.store.runs import find_run
+from memadmin.store.write import ahead
 from memadmin.store.write.pipeline import Written
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -197,7 +198,7 @@ class Reconciler:
             # The folder was not given these lines, so their absence is not an edit.
             hidden = DisputedLinks(change.owner.pk, change.actor, since=file.base.at if file.base else None)
             self.local = hidden.restore(known.text, self.local)
-        self.redaction = redact(self.local, change.policy.redact)
+        self.redaction = ahead.redact(self.local, change.policy.redact)
         # The local text as this server would hold it. Every comparison and merge uses this.
         self.sent = self.redaction.text if file.edited or self.base is None else self.base.text
 
@@ -233,7 +234,7 @@ class Reconciler:
                 return ERASED
         if file.text is None or file.allow or any(self.sent == version.text for version in self.versions):
             return None
-        with_its_links = redact(file.text, self.change.policy.redact).text
+        with_its_links = ahead.redact(file.text, self.change.policy.redact).text
         return self.past.verdict_on_text(self.sent) or self.past.verdict_on_text(with_its_links)
 
     def _deleted(self) -> ReconcileResult:
@@ -271,7 +272,7 @@ class Reconciler:
 
     def _merge(self, ancestor: str) -> ReconcileResult:
         theirs = self._server_text()
-        merged = merge(ancestor, ancestor if theirs is None else theirs, self.sent)
+        merged = ahead.call(merge, ancestor, ancestor if theirs is None else theirs, self.sent)
         if merged.conflicts:
             return self._bring_down(self.current, "conflict")
         if self.current and merged.text == self.current.text:
@@ -306,7 +307,7 @@ class Reconciler:
     def _bring_down(self, page: Memory | None, cause: str, text: str | None = None) -> ReconcileResult:
         if page is None:
             return ReconcileResult("remove", cause=cause)
-        restored = restore_secrets(self.local, self.sent, page.text if text is None else text)
+        restored = ahead.call(restore_secrets, self.local, self.sent, page.text if text is None else text)
         text = restored.text
         if paths.is_index_file(page.path):
             text = DisputedLinks(page.owner_id, self.change.actor).hide(text)

@@ -27,6 +27,7 @@ from memadmin.privacy.merging.suggestions import refuse_address_as_id
 from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.derived.fields import expiry_for
+from memadmin.store.write import ahead
 from memadmin.store.write.guards import refuse_if_paused
 from memadmin.store.write.pipeline import Write, Written, write
 
@@ -108,6 +109,7 @@ def get_event(actor: Actor, event_id: str) -> Shown:
     }
 
 
+@ahead.outside_lock
 def update(
     actor: Actor, memory_id: str, text: str | None, changes: Mapping[str, Any], observed_at: datetime | None
 ) -> Shown:

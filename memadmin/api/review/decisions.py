@@ -28,6 +28,7 @@ from memadmin.review.memories import accepted
 from memadmin.review.sources.blocks import is_from_blocked
 from memadmin.review.undo import undo_operation
 from memadmin.store.claim_impact import get_claim_impact
+from memadmin.store.write import ahead
 
 router = Router()
 Note = Annotated[str, documented_limit(NOTE_CHARS)]
@@ -82,6 +83,7 @@ def undo_decision(request: ApiRequest, operation_id: str) -> HttpResponse:
     return json_response(UndoneOut(steps=steps_of(undone.plan), refusals=[p.detail for p in undone.refusals]))
 
 
+@ahead.outside_lock
 @transaction.atomic
 def _approve(actor: Actor, memory_id: str, body: DecisionIn, seen: str) -> DecisionResult:
     claim, typed, note = get_memory(actor, memory_id), body.rewording, body.note or ""

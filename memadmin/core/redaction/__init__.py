@@ -64,8 +64,10 @@ def redact(text: str, kinds: Collection[str] = (), label: str = "") -> Redacted:
 class FieldRedactor:
     """Redacts the fields of one write, and records the kinds that it found."""
 
-    def __init__(self, kinds: Collection[str]) -> None:
-        self._kinds = kinds
+    def __init__(
+        self, kinds: Collection[str], redact: Callable[[str, Collection[str], str], Redacted] = redact
+    ) -> None:
+        self._kinds, self._redact = kinds, redact
         self._found: dict[str, None] = {}
 
     @property
@@ -82,7 +84,7 @@ class FieldRedactor:
     def _scrub(self, text: str, kinds: Collection[str], label: str) -> str:
         if not text:
             return text
-        result = redact(text, kinds, label)
+        result = self._redact(text, kinds, label)
         self._found.update(dict.fromkeys(result.found))
         return result.text
 

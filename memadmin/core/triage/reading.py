@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memadmin.core.judge.facts import LONGEST, read
@@ -38,7 +39,7 @@ class ClaimReading:
     risk: int
 
 
-def read_claim(text: str, subject: str, metadata: list[str], subjects: Subjects) -> ClaimReading:
+def read_claim(text: str, subject: str, metadata: Sequence[str], subjects: Subjects) -> ClaimReading:
     """`metadata` is its key and strings. Agents are given them too, so they can bar it, but not give its topic."""
     is_long, text = len(text) > LONGEST, text[:LONGEST]
     categories = set(categories_of(subject, text))

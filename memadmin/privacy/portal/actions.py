@@ -10,7 +10,6 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind, Outcome, Status
 from memadmin.core.errors import Conflict, Invalid
 from memadmin.core.policy import USER_SOURCE
-from memadmin.core.redaction import redact
 from memadmin.core.sources import Source
 from memadmin.models import EditKind, Memory, NoteKind, OwnerEdit, ReviewNote
 from memadmin.privacy.permissions import require_the_owner
@@ -20,6 +19,7 @@ from memadmin.store.change import owner_transaction
 from memadmin.store.claim_impact import get_claim_impact, with_conflicts
 from memadmin.store.conflicts.resolve import Answer, answer_question
 from memadmin.store.plan import Plan
+from memadmin.store.write import ahead
 from memadmin.store.write.pipeline import Written, edit
 
 
@@ -56,6 +56,7 @@ def answer(actor: Actor, older_id: UUID | str, choice: Answer, seen: str) -> Pla
         return answer_question(change, change.get_visible(older_id).pk, choice, seen)
 
 
+@ahead.outside_lock
 def correct_memory(actor: Actor, memory_id: UUID | str, text: str, seen: str = "") -> Written:
     """A new text settles their dispute of the old one. With the same text, the outcome is REPEATED.
 
@@ -81,6 +82,7 @@ def correct_memory(actor: Actor, memory_id: UUID | str, text: str, seen: str = "
         return written
 
 
+@ahead.outside_lock
 def dispute_memory(actor: Actor, memory_id: UUID | str, reason: str = "") -> Memory:
     """Hidden from agents at once, and queued for staff."""
     limits.check_text("reason", reason, NOTE_CHARS)
@@ -88,7 +90,7 @@ def dispute_memory(actor: Actor, memory_id: UUID | str, reason: str = "") -> Mem
         memory = lifecycle.set_restricted(change, change.get_visible(memory_id), True)
         if change.touched:
             OwnerEdit.objects.log(EditKind.DISPUTED, [memory.agent_id], change.now)
-        if text := redact(reason.strip(), change.policy.redact).text:
+        if text := ahead.redact(reason.strip(), change.policy.redact).text:
             ReviewNote.objects.create(
                 owner=change.owner, memory=memory, kind=NoteKind.DISPUTE, text=text, at=change.now
             )

@@ -13,6 +13,7 @@ from memadmin.models import NoteKind, Reservation, Staff
 from memadmin.review.claims.decide import attach_note, check_open, decision_transaction
 from memadmin.store import lifecycle
 from memadmin.store.claim_impact import ClaimImpact, get_claim_impact
+from memadmin.store.write import ahead
 
 
 def colleagues(actor: Actor) -> QuerySet[Staff]:
@@ -30,12 +31,14 @@ def can_be_asked(impact: ClaimImpact) -> bool:
     return is_given and (claim.asked_at is not None or not is_for_staff)
 
 
+@ahead.outside_lock
 def add_note(actor: Actor, memory_id: UUID | str, text: str) -> None:
     with decision_transaction(actor, memory_id, Action.CLAIM_NOTE) as (change, claim):
         attach_note(change, claim, NoteKind.NOTE, text)
         change.note(claim)
 
 
+@ahead.outside_lock
 def hand_over(actor: Actor, memory_id: UUID | str, staff_id: int, note: str = "") -> Staff:
     with decision_transaction(actor, memory_id, Action.CLAIM_HAND_OVER, note) as (change, claim):
         check_open(claim)
@@ -52,6 +55,7 @@ def hand_over(actor: Actor, memory_id: UUID | str, staff_id: int, note: str = ""
     return colleague
 
 
+@ahead.outside_lock
 def ask_customer(actor: Actor, memory_id: UUID | str, asked: bool = True, note: str = "") -> UUID:
     """Take a claim out of the queue for the agent to put to the owner, or put it back. Returns the operation."""
     action = Action.CLAIM_ASK if asked else Action.CLAIM_UNASK

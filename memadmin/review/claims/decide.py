@@ -12,7 +12,6 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Status
 from memadmin.core.errors import Conflict, Invalid
-from memadmin.core.redaction import redact
 from memadmin.models import Memory, NoteKind, ReviewNote, Staff, Transition
 from memadmin.pages import drafts
 from memadmin.review.claims.reword import Rewording, edited_fields, store_edited
@@ -23,6 +22,7 @@ from memadmin.store.conflicts.detect import conflicts_of_claim, mark_conflicts
 from memadmin.store.conflicts.resolve import set_beside
 from memadmin.store.plan import Effect, Plan, PlanChanged
 from memadmin.store.supersede import live_rivals
+from memadmin.store.write import ahead
 
 NOTE_CHARS = 2_000
 _CHANGED = "This claim, its rivals or what it would replace have changed since you looked. Look again."
@@ -50,6 +50,7 @@ def is_open(memory: Memory, status: str) -> bool:
     return is_claim or (memory.restricted and status in LIVE_STATUSES)
 
 
+@ahead.outside_lock
 def approve_claim(
     actor: Actor,
     memory_id: UUID | str,
@@ -69,6 +70,7 @@ def approve_claim(
         return DecisionResult(memory, change.operation, change.applied, bool(edits))
 
 
+@ahead.outside_lock
 def approve_beside(
     actor: Actor,
     memory_id: UUID | str,
@@ -102,6 +104,7 @@ def preview_edit(
     raise AssertionError("An approval without a stamp went through.")
 
 
+@ahead.outside_lock
 def reject_claim(
     actor: Actor, memory_id: UUID | str, *, seen: str, reason: str = "", note: str = ""
 ) -> DecisionResult:
@@ -215,7 +218,7 @@ def attach_note(change: Change, memory: Memory, kind: NoteKind, text: str) -> No
         memory=memory,
         author_id=change.actor.staff_id,
         kind=kind,
-        text=redact(text.strip(), change.policy.redact).text,
+        text=ahead.redact(text.strip(), change.policy.redact).text,
         at=change.now,
         operation=change.operation if is_reason else None,
     )

@@ -32,6 +32,7 @@ from memadmin.store.delete import reopen_feedback
 from memadmin.store.plan import Plan
 from memadmin.store.runs import log_early_loads, open_feedback, recalls_of, save_feedback
 from memadmin.store.triage.withdraw import bring_back_displaced
+from memadmin.store.write import ahead
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ def retract_culprit(actor: Actor, run_id: UUID, memory_id: UUID) -> Decided:
     return Decided(change.operation, change.applied)
 
 
+@ahead.outside_lock
 def correct_culprit(actor: Actor, run_id: UUID, memory_id: UUID, statement: MemoryInput) -> Decided:
     with _blaming(actor, run_id, memory_id, Action.MEMORY_CORRECT) as (change, memory):
         check_correctable(memory, memory.status)

@@ -16,12 +16,14 @@ from memadmin.store import lifecycle
 from memadmin.store.change import Change
 from memadmin.store.plan import Plan
 from memadmin.store.triage.withdraw import bring_back_displaced
+from memadmin.store.write import ahead
 
 
 def awaits_a_person(fact: Memory, now: datetime) -> bool:
     return bool(fact.accepted_by) and fact.status_as_of(now) == Status.ACTIVE and not fact.restricted
 
 
+@ahead.outside_lock
 def confirm_accepted(
     actor: Actor, memory_id: UUID | str, seen: str | None = None, note: str = ""
 ) -> DecisionResult:
@@ -31,6 +33,7 @@ def confirm_accepted(
         return _result(change, fact, seen)
 
 
+@ahead.outside_lock
 def reject_accepted(
     actor: Actor, memory_id: UUID | str, seen: str | None = None, note: str = "", reason: str = ""
 ) -> DecisionResult:

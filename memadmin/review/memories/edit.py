@@ -19,6 +19,7 @@ from memadmin.store import lifecycle
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.plan import Effect, Plan, PlanChanged, Step
 from memadmin.store.supersede import find_rivals
+from memadmin.store.write import ahead
 from memadmin.store.write.pipeline import Write, Written, edit, write
 
 KEEP = ...
@@ -60,12 +61,14 @@ class StatusChange:
     operation: UUID | None
 
 
+@ahead.outside_lock
 def add_memory(actor: Actor, owner_id: UUID, statement: MemoryInput) -> WriteResult:
     actor.require_reviewer()
     with owner_transaction(actor, get_owner(actor, owner_id), Action.MEMORY_ADD) as change:
         return save_statement(change, statement, corrected=None)
 
 
+@ahead.outside_lock
 def correct_memory(actor: Actor, memory_id: UUID, statement: MemoryInput) -> WriteResult:
     actor.require_reviewer()
     with owner_transaction(actor, get_memory(actor, memory_id).owner, Action.MEMORY_CORRECT) as change:

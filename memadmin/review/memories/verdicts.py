@@ -20,6 +20,7 @@ from memadmin.store.change import owner_transaction
 from memadmin.store.conflicts import revert
 from memadmin.store.conflicts.resolve import Question, question_of
 from memadmin.store.plan import Plan
+from memadmin.store.write import ahead
 
 _SHOWN = 50
 
@@ -81,6 +82,7 @@ def reinstate_memory(actor: Actor, memory_id: UUID, seen: str) -> Applied:
         return Applied(revert.reinstate(change, memory_id, seen), change.operation)
 
 
+@ahead.outside_lock
 def unfold_wording(actor: Actor, memory_id: UUID, repeat_id: UUID, seen: str) -> Applied:
     actor.require_reviewer()
     with owner_transaction(actor, get_memory(actor, memory_id).owner, Action.MEMORY_UNFOLD) as change:

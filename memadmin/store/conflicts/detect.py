@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -18,6 +19,7 @@ from memadmin.recall.embeddings import Embedder, embedder
 from memadmin.recall.stale_terms import passage_text
 from memadmin.store.change import Change
 from memadmin.store.conflicts.candidates import Candidate, find_candidates
+from memadmin.store.write import ahead
 
 
 class Match(NamedTuple):
@@ -48,9 +50,8 @@ def judge_model() -> Embedder | None:
 def judge_write(change: Change, row: Memory, *, trusted: bool) -> Judgement:
     """For a new fact in the mode `auto`."""
     model, subjects = judge_model(), Subjects.of(change.policy.subjects)
-    if model:
-        [change.vectors[row.pk]] = model.embed([passage_text(row, 0, len(row.text))])
-    fact = Fact(row.text, row.subject, change.vectors.get(row.pk))
+    vector = ahead.each(model.embed, [passage_text(row, 0, len(row.text))])[0] if model else None
+    fact = Fact(row.text, row.subject, vector)
     candidates, judgement = find_candidates(row, fact, subjects, model, change.now), Judgement()
     # Facts and claims are judged apart, so that untrusted text has no say in what happens to a fact.
     for pk, verdict in _verdicts_for_writer(change, fact, candidates, subjects):
@@ -122,7 +123,8 @@ def _verdicts(
     if not among:
         return []
     model = judge_model()
-    verdicts = judge(fact, [candidate.fact for candidate in among], subjects, model.embed if model else None)
+    embed = partial(ahead.each, model.embed) if model else None
+    verdicts = judge(fact, [candidate.fact for candidate in among], subjects, embed)
     found = []
     for position, verdict in verdicts.items():
         stored = among[position].fact

@@ -1,7 +1,8 @@
 """Keeps a memory's search terms and vectors up to date."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from uuid import UUID
 
@@ -11,13 +12,14 @@ from django.db.models import QuerySet
 from memadmin.core.actors import Actor
 from memadmin.core.enums import LIVE_STATUSES, Kind
 from memadmin.core.text import terms
-from memadmin.core.text.search import Languages, stored_terms
+from memadmin.core.text.search import Languages, Stored, stored_terms
 from memadmin.models import Memory, Owner, Passage, sql
 from memadmin.recall.cache import versions
 from memadmin.recall.embeddings import Embedder, embedder
-from memadmin.recall.stale_terms import passage_text, passage_texts
+from memadmin.recall.stale_terms import Titled, passage_text, passage_texts
+from memadmin.store.write import ahead
 
-# A write holds its owner's lock, so past this many characters a page gets its vectors from the scheduled job.
+# The writer waits for them, so past this many characters a page gets its vectors from the scheduled job.
 _EMBEDDED_AT_ONCE = 16_000
 _BATCH = 128
 _BATCHES_IN_A_JOB = 20
@@ -28,30 +30,52 @@ def is_searchable(memory: Memory) -> bool:
     return memory.kind != Kind.WORKING and (not memory.is_page or memory.status in LIVE_STATUSES)
 
 
-def add_passages(
-    memories: Sequence[Memory], languages: Languages, vectors: Mapping[UUID, bytes] | None = None
-) -> None:
-    """`vectors` are those that are already made, by the fact's id."""
-    rows = []
-    for memory in filter(is_searchable, memories):
-        for start, end in terms.passages(memory.text) if memory.is_page else [(0, len(memory.text))]:
-            stored = stored_terms(passage_text(memory, start, end), languages)._asdict()
-            rows.append(
-                Passage(owner_id=memory.owner_id, memory_id=memory.pk, start=start, end=end, **stored)
-            )
-    _embed(rows, {memory.pk: memory for memory in memories}, vectors or {})
+@dataclass(slots=True)
+class Cut:
+    """A passage of a text that may not be stored yet."""
+
+    start: int
+    end: int
+    text: str
+    stored: Stored
+    vector: bytes | None = None
+    vector_model: str = ""
+
+
+def add_passages(memories: Sequence[Memory], languages: Languages) -> None:
+    searchable = list(filter(is_searchable, memories))
+    texts = [Titled(memory.text, memory.subject, memory.path) for memory in searchable]
+    cuts = ahead.together(cut, texts, languages)
+    rows = [
+        Passage(
+            owner_id=memory.owner_id,
+            memory_id=memory.pk,
+            start=each.start,
+            end=each.end,
+            vector=each.vector,
+            vector_model=each.vector_model,
+            **each.stored._asdict(),
+        )
+        for memory, own in zip(searchable, cuts, strict=True)
+        for each in own
+    ]
     sql.insert(rows)
 
 
-def _embed(rows: list[Passage], memories: dict[UUID, Memory], made: Mapping[UUID, bytes]) -> None:
-    early = [row for row in rows if row.start < _EMBEDDED_AT_ONCE]
+def cut(texts: Sequence[Titled], languages: Languages) -> list[list[Cut]]:
+    """The passages of each text, with one call to the model for all."""
+    cuts = [ahead.call(_cut, text, languages) for text in texts]
+    early = [each for own in cuts for each in own if each.start < _EMBEDDED_AT_ONCE]
     if early and (model := embedder()):
-        texts = [
-            passage_text(memories[r.memory_id], r.start, r.end) for r in early if r.memory_id not in made
-        ]
-        vectors = iter(model.embed(texts) if texts else ())
-        for row in early:
-            row.vector, row.vector_model = made.get(row.memory_id) or next(vectors), model.tag
+        for each, vector in zip(early, ahead.each(model.embed, [each.text for each in early]), strict=True):
+            each.vector, each.vector_model = vector, model.tag
+    return cuts
+
+
+def _cut(whole: Titled, languages: Languages) -> list[Cut]:
+    spans = terms.passages(whole.text) if whole.path else [(0, len(whole.text))]
+    texts = [passage_text(whole, *span) for span in spans]
+    return [Cut(*span, text, stored_terms(text, languages)) for span, text in zip(spans, texts, strict=True)]
 
 
 def rebuild_passages(memories: Sequence[Memory], languages: Languages) -> None:

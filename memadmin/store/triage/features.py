@@ -13,13 +13,14 @@ from memadmin.core.judge import Subjects
 from memadmin.core.policy import Policy
 from memadmin.core.risk import Risk
 from memadmin.core.triage.decision import Barrier, Features
-from memadmin.core.triage.reading import read_claim
+from memadmin.core.triage.reading import ClaimReading, read_claim
 from memadmin.core.triage.rules import Backing, TriageRule
 from memadmin.models import Agent, Memory
 from memadmin.store.change import Change
 from memadmin.store.triage import support
 from memadmin.store.triage.exposure import is_outside, run_barriers
 from memadmin.store.triage.standing import Standing, backing_of, replacement_barriers
+from memadmin.store.write import ahead
 
 _BATCH = 500
 
@@ -100,7 +101,7 @@ def _features(
     opposed: list[Memory],
 ) -> Features:
     subjects, backing = Subjects.of(policy.subjects), backing_of(opposed)
-    reading = read_claim(claim.fact_text, claim.subject, [claim.key, *_strings_in(claim.metadata)], subjects)
+    reading = read_words(claim.fact_text, claim.subject, claim.key, claim.metadata, policy)
     holds = {
         Barrier.OUTSIDE_TEXT: is_outside(claim),
         Barrier.PAGE: claim.is_page,
@@ -121,6 +122,10 @@ def _features(
         replaces=backing,
         barriers=frozenset(barriers | {barrier for barrier, applies in holds.items() if applies}),
     )
+
+
+def read_words(text: str, subject: str, key: str, metadata: object, policy: Policy) -> ClaimReading:
+    return ahead.call(read_claim, text, subject, (key, *_strings_in(metadata)), Subjects.of(policy.subjects))
 
 
 def _strings_in(value: object) -> Iterator[str]:

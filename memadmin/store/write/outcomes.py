@@ -10,6 +10,7 @@ from memadmin.store.derived.fields import derive_from_text, expiry_for
 from memadmin.store.lifecycle import copy_provenance
 from memadmin.store.page_paths import check_room_for_page
 from memadmin.store.supersede import actives, confirmation_fields, supersede_rivals
+from memadmin.store.write import ahead
 from memadmin.store.write.guards import refuse_if_queue_is_full
 from memadmin.store.write.validate import CleanWrite
 
@@ -148,7 +149,7 @@ def store_claim(change: Change, row: Memory, rivals: list[Memory], *, source_was
     row.expires_at = expiry_for(row, change.policy, Status.CLAIMED, change.now, row.fixed_expiry)
     row.risk |= int(
         (Risk.CONTRADICTS if contradicted and not row.is_page else 0)
-        | (Risk.SENSITIVE if is_sensitive(row.text, row.subject, is_page=row.is_page) else 0)
+        | (Risk.SENSITIVE if ahead.call(is_sensitive, row.text, row.subject, row.is_page) else 0)
         | (Risk.BAD_SOURCE if source_was_rejected else 0)
     )
     change.add(row)

@@ -1,6 +1,7 @@
 """The write policy. Every write of a fact or a page goes through it, one at a time or in a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, partial
@@ -23,14 +24,17 @@ from memadmin.store.runs import mark_exposed, mark_run, open_run
 from memadmin.store.supersede import actives, is_within_reach, stays_open
 from memadmin.store.triage.apply import Triaged, triage, triage_again
 from memadmin.store.triage.exposure import is_outside
-from memadmin.store.write import guards, outcomes, readers
+from memadmin.store.write import ahead, guards, outcomes, readers
 from memadmin.store.write.batch_cache import BatchCache
 from memadmin.store.write.build import asked_mode, build_row, end_after_edit
+from memadmin.store.write.prepare import prepare_writes
 from memadmin.store.write.validate import CleanWrite, Write, validate_write
 
 __all__ = ["Write", "Written", "edit", "write", "write_many"]
 
 _BATCH = 500
+# So many writes may be rolled back to do the next one's costly work outside the lock.
+_WORTH_REDOING = 20
 _BLOCKED = "Staff have blocked this source, so nothing from it is stored."
 _GIVES_ORDERS = (
     "Text from outside addresses the agent or gives it orders, so none of it was stored. "
@@ -53,7 +57,8 @@ class Written:
 
 
 def write(change: Change, request: Write) -> Written:
-    [result] = _write_batch(change, [request])
+    with _preparing(change, [request]):
+        [result] = _write_batch(change, [request])
     if isinstance(result, Problem):
         raise result
     change.note(result.memory, outcome=result.outcome)
@@ -110,11 +115,20 @@ def write_many(change: Change, requests: Sequence[Write]) -> list[Written | Prob
     }
     # The judge reads stored rows, so each of its writes must be stored before the next.
     size = 1 if any(asked_mode(change, request) == Mode.AUTO for request in requests) else _BATCH
-    for start in range(0, len(requests), size):
-        results += _write_batch(change, requests[start : start + size])
+    with _preparing(change, requests):
+        for start in range(0, len(requests), size):
+            if start >= _WORTH_REDOING:
+                ahead.carry_on()
+            results += _write_batch(change, requests[start : start + size])
     if change.touched:
         change.note(writes=sum(isinstance(result, Written) for result in results))
     return results
+
+
+@contextmanager
+def _preparing(change: Change, requests: Sequence[Write]) -> Iterator[None]:
+    with ahead.keeping(), ahead.along_with(partial(prepare_writes, change.actor, change.policy, requests)):
+        yield
 
 
 def _write_batch(change: Change, requests: Sequence[Write]) -> list[Written | Problem]:
@@ -124,7 +138,7 @@ def _write_batch(change: Change, requests: Sequence[Write]) -> list[Written | Pr
     prepared: dict[int, tuple[CleanWrite, Memory]] = {}
     for position, request in enumerate(requests):
         try:
-            cleaned = validate_write(change, request)
+            cleaned = validate_write(change.actor, change.policy, change.now, request)
             prepared[position] = cleaned, build_row(change, cleaned)
         except Problem as problem:
             results[position] = problem
@@ -167,59 +181,82 @@ class _Batch:
 
     def write(self, cleaned: CleanWrite, row: Memory) -> Written:
         change, request = self.change, cleaned.write
-        known_time = None if request.imported and not request.observed_at else row.observed_at
-        guards.refuse_if_erased(change, self.fingerprints, request.run or "", known_time)
+        guards.refuse_if_erased(change, self.fingerprints, request.run or "", _known_time(request, row))
         row.run = open_run(change, request.run, request.task)
         self._screen(cleaned, row)
-        rivals = self._join_chain(row, takes_subject=_takes_subject(change, request))
-        names_an_id = change.actor.is_agent or request.imported or change.action == Action.OWNER_UNTANGLE
-        if rivals and change.owner.linked_ids and not names_an_id:
-            # Staff and the portal name no id, so their version belongs where the one before it did.
-            earlier = change.get(row.replaces_id) if row.replaces_id else (actives(rivals) or rivals)[0]
-            row.filed_under = earlier.filed_under
-        if request.is_edit and row.replaces_id and change.get(row.replaces_id).status == Status.CLAIMED:
-            rivals = [other for other in rivals if not stays_open(other, change.get(row.replaces_id))]
-        repeats = [other for other in self.cache.repeats_of(row) if other.status in LIVE_STATUSES]
-        related = [*rivals, *repeats]
-        readers.inherit_readers(change, cleaned, row, related)
-        if request.audience and not request.is_edit:
-            cleaned.notices += self.audience_notices(change.actor.agent_name, tuple(request.audience))
-        else:
-            cleaned.notices += readers.outsider_notices(change.actor.agent_name, row.audience)
+
+        rivals = self._find_rivals(request, row)
+        related = [*rivals, *(other for other in self.cache.repeats_of(row) if other.status in LIVE_STATUSES)]
+        self._set_readers(cleaned, row, related)
         rivals, clashes = readers.part_rivals(change, cleaned, row, rivals)
         trusted = not clashes and self._is_trusted(cleaned, row, rivals)
         if earlier_write := readers.sent_before(change, row, related, trusted=trusted):
-            return Written(Outcome.REPEATED, earlier_write, cleaned.notices, cleaned.redacted)
-        duplicate = self._find_repeat(row, rivals, trusted=trusted, dated=known_time is not None)
-        # Naming a row to replace makes it a correction, in which case and punctuation count.
-        if duplicate and request.supersedes and (request.is_edit or duplicate.text != row.text):
-            duplicate = None
+            return _already_known(cleaned, earlier_write)
+
+        duplicate = self._find_repeat(request, row, rivals, trusted=trusted)
         if duplicate and not audiences.same_readers(duplicate, row):
             if actives(rivals) in ([], [duplicate]):
                 # Counting or renewing it would pass this write's details on to the other readers.
-                notices = [*cleaned.notices, readers.ALREADY_WIDER]
-                return Written(Outcome.REPEATED, duplicate, notices, cleaned.redacted)
+                return _already_known(cleaned, duplicate, readers.ALREADY_WIDER)
             duplicate = None
-        if duplicate is None and (mark := self._latest_fingerprint(row)):
-            observed_since = known_time is not None and known_time >= mark.at
-            if not (trusted and observed_since):
-                problem = guards.error_for_fingerprint(mark)
-                counts = mark.reason == fingerprints.Reason.REJECTED and not request.imported
-                change.turned_away |= not counts
-                raise (
-                    guards.record_refusal(change, cleaned.provenance, row.run, problem) if counts else problem
-                )
-        if duplicate is None and request.observed_at and change.actor.is_agent:
-            guards.refuse_if_retracted_since(change, row, self.revocations, trusted=trusted)
-        # After the guards, or a rejected or erased sentence would be kept as the wording of another fact.
-        if duplicate is None and (match := cleaned.judgement.repeats):
-            duplicate = match.memory
+        if duplicate is None:
+            self._refuse_if_turned_down(cleaned, row, trusted=trusted)
+            # After the guards, or a rejected or erased sentence would be kept as the wording of another fact.
+            duplicate = match.memory if (match := cleaned.judgement.repeats) else None
         if request.imported and (
             known := self._imported_before(cleaned, row, rivals, duplicate, trusted=trusted)
         ):
-            return Written(Outcome.REPEATED, known, cleaned.notices, cleaned.redacted)
+            return _already_known(cleaned, known)
+
         if clashes and duplicate is None:
             readers.hold_for_staff(change, cleaned, row, clashes)
+        return self._carry_out(cleaned, row, rivals, duplicate, trusted=trusted)
+
+    def _find_rivals(self, request: Write, row: Memory) -> list[Memory]:
+        """The live rows that it would supersede if it became active. It joins their chain."""
+        change = self.change
+        rivals = self._join_chain(row, takes_subject=_takes_subject(change, request))
+        target = change.get(row.replaces_id) if row.replaces_id else None
+        names_an_id = change.actor.is_agent or request.imported or change.action == Action.OWNER_UNTANGLE
+        if rivals and change.owner.linked_ids and not names_an_id:
+            # Staff and the portal name no id, so their version belongs where the one before it did.
+            row.filed_under = (target or (actives(rivals) or rivals)[0]).filed_under
+        if request.is_edit and target and target.status == Status.CLAIMED:
+            return [other for other in rivals if not stays_open(other, target)]
+        return rivals
+
+    def _set_readers(self, cleaned: CleanWrite, row: Memory, related: list[Memory]) -> None:
+        request, writer = cleaned.write, self.change.actor.agent_name
+        readers.inherit_readers(self.change, cleaned, row, related)
+        if request.audience and not request.is_edit:
+            cleaned.notices += self.audience_notices(writer, tuple(request.audience))
+        else:
+            cleaned.notices += readers.outsider_notices(writer, row.audience)
+
+    def _refuse_if_turned_down(self, cleaned: CleanWrite, row: Memory, *, trusted: bool) -> None:
+        """What was rejected, erased or retracted comes back only from a source that has seen it since."""
+        change, request = self.change, cleaned.write
+        mark, known_time = self._latest_fingerprint(row), _known_time(request, row)
+        if mark and not (trusted and known_time and known_time >= mark.at):
+            problem = guards.error_for_fingerprint(mark)
+            if mark.reason == fingerprints.Reason.REJECTED and not request.imported:
+                raise guards.record_refusal(change, cleaned.provenance, row.run, problem)
+            change.turned_away = True
+            raise problem
+        if request.observed_at and change.actor.is_agent:
+            guards.refuse_if_retracted_since(change, row, self.revocations, trusted=trusted)
+
+    def _carry_out(
+        self,
+        cleaned: CleanWrite,
+        row: Memory,
+        rivals: list[Memory],
+        duplicate: Memory | None,
+        *,
+        trusted: bool,
+    ) -> Written:
+        """Store a write that has passed the guards, apply the judge's verdicts and triage, and say what happened."""
+        change = self.change
         contradicted = actives(rivals)
         outcome, memory = self._store(cleaned, row, rivals, duplicate, trusted=trusted)
         conflicts = outcomes.apply_judgement(change, cleaned, memory, outcome, trusted=trusted)
@@ -367,7 +404,10 @@ class _Batch:
             return False
         return True
 
-    def _find_repeat(self, row: Memory, rivals: list[Memory], *, trusted: bool, dated: bool) -> Memory | None:
+    def _find_repeat(
+        self, request: Write, row: Memory, rivals: list[Memory], *, trusted: bool
+    ) -> Memory | None:
+        dated = _known_time(request, row) is not None
         duplicates = [
             duplicate
             for duplicate in self.cache.repeats_of(row)
@@ -382,7 +422,10 @@ class _Batch:
         ]
         if row.is_page:
             claims = [draft for draft in outcomes.own_drafts(row, rivals) if draft in claims]
-        return next(iter([*actives(duplicates), *claims]), None)
+        found = next(iter([*actives(duplicates), *claims]), None)
+        # Naming a row to replace makes it a correction, in which case and punctuation count.
+        is_correction = found and request.supersedes and (request.is_edit or found.text != row.text)
+        return None if is_correction else found
 
     def _imported_before(
         self,
@@ -410,6 +453,15 @@ class _Batch:
             if not dated and not (page_is_imported and known.status == Status.SUPERSEDED):
                 return known
         return None
+
+
+def _known_time(request: Write, row: Memory) -> datetime | None:
+    """None for an undated import, which may be as old as anything."""
+    return None if request.imported and not request.observed_at else row.observed_at
+
+
+def _already_known(cleaned: CleanWrite, memory: Memory, *notices: str) -> Written:
+    return Written(Outcome.REPEATED, memory, [*cleaned.notices, *notices], cleaned.redacted)
 
 
 def _takes_subject(change: Change, request: Write) -> bool:

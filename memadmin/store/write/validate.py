@@ -8,14 +8,17 @@ from typing import Any, Protocol
 from uuid import UUID
 
 from memadmin.core import audiences, hashes, limits, values
+from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind, Mode, Status
 from memadmin.core.errors import Invalid
 from memadmin.core.paths import clean_path
+from memadmin.core.policy import Policy
 from memadmin.core.redaction import FieldRedactor
 from memadmin.core.screening import drop_orders, gives_orders
 from memadmin.core.sources import Provenance, Source, classify_source
 from memadmin.store.change import Change
 from memadmin.store.conflicts.detect import Judgement
+from memadmin.store.write import ahead
 
 _CLOCK_SKEW = timedelta(minutes=5)
 
@@ -77,13 +80,13 @@ class CleanWrite:
     judgement: Judgement = field(default_factory=Judgement)
 
 
-def validate_write(change: Change, write: Write) -> CleanWrite:
-    scrubber = FieldRedactor(change.policy.redact)
+def validate_write(actor: Actor, policy: Policy, now: datetime, write: Write) -> CleanWrite:
+    scrubber = FieldRedactor(policy.redact, ahead.redact)
     if write.key:
         write = _with_key(write, scrubber)
-    _validate(write, change.now)
+    _validate(write, now)
     path = _page_path(write.path, scrubber.name) if write.path else ""
-    provenance = classify_source(write.source, change.actor, change.policy, scrubber.name)
+    provenance = classify_source(write.source, actor, policy, scrubber.name)
     write = replace(
         write,
         path=path,
@@ -104,9 +107,9 @@ def validate_write(change: Change, write: Write) -> CleanWrite:
 
 def _screen(cleaned: CleanWrite) -> None:
     write = cleaned.write
-    cleaned.gives_orders = gives_orders(write.text) or (bool(write.subject) and gives_orders(write.subject))
-    evidence = drop_orders(write.evidence) if write.evidence else ""
-    metadata = _map_strings(write.metadata, lambda text, label="": drop_orders(text))
+    cleaned.gives_orders = any(ahead.call(gives_orders, text) for text in (write.text, write.subject) if text)
+    evidence = ahead.call(drop_orders, write.evidence) if write.evidence else ""
+    metadata = _map_strings(write.metadata, lambda text, label="": ahead.call(drop_orders, text))
     if evidence != write.evidence or metadata != write.metadata:
         cleaned.write = replace(write, evidence=evidence, metadata=metadata)
         cleaned.dropped_orders = True
