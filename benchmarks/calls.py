@@ -116,14 +116,20 @@ def batch(server: Server, title: str) -> None:
 
 
 def large_owner(server: Server, title: str) -> None:
+    def recall(owner: str) -> float:
+        return over_http(server, "recall", owner, sentences.question(dice))
+
+    def context(owner: str) -> float:
+        return server.call("GET", f"/context?owner={owner}")
+
+    def after_a_write(read: Callable[[str], float], owner: str) -> float:
+        over_http(server, "write", owner, sentences.fact(dice))
+        return read(owner)
+
     heading(f"{title}: a large owner", "20,000, ms", "2,000, ms")
-    recalls = (
-        lambda owner=owner: over_http(server, "recall", owner, sentences.question(dice))
-        for owner in ("large", "medium")
-    )
-    no_longer("Recall", medians(*recalls, rounds=5, each=5), 2)
-    contexts = (partial(server.call, "GET", f"/context?owner={owner}") for owner in ("large", "medium"))
-    no_longer("Context", medians(*contexts, rounds=5, each=5), 2)
+    for name, read in (("Recall", recall), ("Context", context)):
+        for row, work in ((name, read), (f"{name}, after each write", partial(after_a_write, read))):
+            no_longer(row, medians(partial(work, "large"), partial(work, "medium"), rounds=8, each=5), 2)
 
 
 def memory_over_time(server: Server, requests: int, title: str) -> None:
