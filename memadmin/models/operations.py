@@ -1,9 +1,12 @@
 """State that the serving processes share, and the record of imports."""
 
+from enum import StrEnum
+from typing import Self
+
 from django.db import models
 from django.db.models import Q
 
-from memadmin.models.base import Identified
+from memadmin.models.base import Identified, choices
 
 
 class RateWindow(models.Model):
@@ -27,6 +30,74 @@ class ScheduledJob(models.Model):
     holder = models.CharField(max_length=32, blank=True)
     succeeded_at = models.DateTimeField(null=True, blank=True)
     failures = models.PositiveIntegerField(default=0)  # in a row
+
+
+class JobKind(StrEnum):
+    PREVIEW = "preview"
+    IMPORT = "import"
+    EXPORT = "export"
+    REVOKE = "revoke"
+    UNDO = "undo"
+
+
+class JobStatus(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    DONE = "done"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+    # Stopped because an erasure reached text that it held.
+    ERASED = "erased"
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def unfinished(self) -> Self:
+        return self.filter(finished_at=None)
+
+
+class Job(Identified):
+    """Long work that a person started. Whatever may be personal is in its parts."""
+
+    kind = models.CharField(max_length=16, choices=choices(JobKind))
+    # Equal for jobs that would do the same work.
+    key = models.CharField(max_length=100)
+    status = models.CharField(max_length=16, choices=choices(JobStatus), default=JobStatus.WAITING.value)
+    started_by = models.ForeignKey("Staff", models.PROTECT, related_name="+")
+    started_at = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True, blank=True)
+    # As for a scheduled job.
+    due_at = models.DateTimeField()
+    holder = models.CharField(max_length=32, blank=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    # Its checkpoint, which is saved with each step's changes.
+    state = models.JSONField(default=dict, blank=True)
+    stage = models.CharField(max_length=16, blank=True)
+    done = models.BigIntegerField(default=0)
+    total = models.BigIntegerField(default=0)  # 0 while it is not known
+    # The `UploadPart.upload` that it reads.
+    upload = models.UUIDField(null=True, blank=True)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["key"], condition=Q(finished_at=None), name="one_unfinished_job")
+        ]
+
+
+class JobPart(models.Model):
+    """A piece of one of a job's files, encrypted under a key that is not in the database."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=16)
+    sealed = models.BinaryField()
+
+
+class JobOwners(models.Model):
+    """A short keyed hash of each owner whose text a job's files hold, by which an erasure finds them."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="+")
+    prints = models.TextField()
 
 
 class WebhookDelivery(Identified):

@@ -1,8 +1,9 @@
-"""Runs the jobs of `settings.SCHEDULE`. Every serving process tries; a lease picks one for each run."""
+"""Runs the jobs of `settings.SCHEDULE`, and those that people start. A lease picks one server for each run."""
 
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
@@ -14,6 +15,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from memadmin.access.actors import system_actor
+from memadmin.jobs.runner import JobRun, take_job
 from memadmin.models import ScheduledJob
 
 LEASE = timedelta(seconds=60)
@@ -51,6 +53,7 @@ class Scheduler:
         self._renew_at: dict[str, datetime] = {}
         # A thread for each run, so that a slow job does not hold up the others.
         self._runs: dict[str, threading.Thread] = {}
+        self._started: dict[JobRun, threading.Thread] = {}
         self._stopping = threading.Event()
 
     def start(self) -> None:
@@ -59,11 +62,14 @@ class Scheduler:
     def stop(self, wait_seconds: float) -> None:
         """Start nothing more, and wait for what is running. Jobs are written to survive being cut off."""
         self._stopping.set()
-        runs = list(self._runs.values())
-        for run in runs:
-            run.join(wait_seconds / len(runs))
+        started, deadline = dict(self._started), time.monotonic() + wait_seconds
+        for job in started:
+            job.interrupt()
+        for run in (*started.values(), *self._runs.values()):
+            run.join(max(0, deadline - time.monotonic()))
 
     def tick(self) -> None:
+        self._tend_started_jobs()
         now = timezone.now()
         for name in self._intervals:
             if name in self._runs and self._runs[name].is_alive():
@@ -81,6 +87,23 @@ class Scheduler:
             except DatabaseError:
                 logger.warning("The scheduler cannot use the database, and will try again")
                 pause = 5
+
+    def _tend_started_jobs(self) -> None:
+        self._started = {job: run for job, run in self._started.items() if run.is_alive()}
+        for job in self._started:
+            job.heartbeat()
+        if taken := take_job([each.job.kind for each in self._started]):
+            run = threading.Thread(target=self._run_started, args=[taken], name=taken.job.kind, daemon=True)
+            run.start()
+            self._started[taken] = run
+
+    def _run_started(self, job: JobRun) -> None:
+        try:
+            job.run()
+        except DatabaseError:
+            logger.warning("A job's end could not be recorded, so it will run again")
+        finally:
+            connection.close()
 
     def _keep_lease(self, name: str, now: datetime) -> None:
         if self._renew_at[name] <= now:

@@ -278,7 +278,14 @@ KEPT = (
         """id ref format trusted started_at started_by finished_at owner_count counts file_name owner_prints
         ending""",
     ),
-    # Encrypted under a key that the server does not keep, and gone within the hour.
+    _kept(
+        "Job",
+        "id kind key status started_by started_at finished_at due_at holder attempts state stage done total upload",
+    ),
+    # Encrypted, and gone an hour after the job. An erasure finds them by `JobOwners`, and deletes them at once.
+    _kept("JobPart", "id job name sealed"),
+    _kept("JobOwners", "id job prints"),
+    # Encrypted under a key that only the browser has, or a job's part. Gone within the hour, or with that job.
     _kept("UploadPart", "id upload number sealed expires_at"),
     # Encrypted under the caller's API key, which the server does not keep. An erasure empties `sealed`.
     _kept("KeptReply", "id request_digest owner_print status sealed expires_at"),

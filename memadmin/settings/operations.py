@@ -19,6 +19,7 @@ UPKEEP_JOB = "memadmin.upkeep.rounds.run_upkeep"
 SCHEDULE = {
     "memadmin.audit.sealing.seal": 10,
     "memadmin.insights.figures.update_insights": 300,
+    "memadmin.jobs.queue.delete_old_jobs": 600,
     "memadmin.operations.digest.send_digests": 900,
     "memadmin.operations.tidying.tidy": 3600,
     "memadmin.operations.webhooks.deliver_due": 2 if WEBHOOK_URL else 10,

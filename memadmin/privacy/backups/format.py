@@ -32,6 +32,9 @@ _LEFT_OUT = {
     "memadmin.ratewindow",
     "memadmin.recallnote",
     "memadmin.scheduledjob",
+    "memadmin.job",
+    "memadmin.jobowners",
+    "memadmin.jobpart",
     "memadmin.uploadpart",
     "memadmin.keptreply",
 }
