@@ -11,7 +11,7 @@ from django.db import transaction
 
 from memadmin.access.actors import key_actor
 from memadmin.access.lookups import lock_or_create_owner, owner_id_for
-from memadmin.access.policy import current_policy
+from memadmin.access.policy import LATEST_POLICY, current_policy, keep_for_request
 from memadmin.access.rate_limits import check_key_rate_limit
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
@@ -131,7 +131,7 @@ def revoke_key(actor: Actor, key_id: UUID) -> ApiKey:
 
 def authenticate(secret: str) -> ApiKey:
     tail = "WHERE digest = %s AND revoked_at IS NULL"
-    key = sql.first(ApiKey, tail, [secret_digest(secret)], agent_name=_AGENT_NAME)
+    key = sql.first(ApiKey, tail, [secret_digest(secret)], agent_name=_AGENT_NAME, policy=LATEST_POLICY)
     if key is None and _PLACEHOLDER.fullmatch(secret):
         raise Unauthorized(
             "The key is a placeholder. Replace it, or set the variable that it names, "
@@ -156,4 +156,5 @@ def actor_for_header(authorization: str) -> Actor:
         )
     key = authenticate(secret)
     check_key_rate_limit(key)
+    keep_for_request(vars(key)["policy"])
     return key_actor(key)

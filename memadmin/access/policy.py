@@ -1,14 +1,41 @@
 """The policy in force."""
 
+import json
+from contextvars import ContextVar
+from functools import lru_cache
+
+from django.core.signals import request_finished
+from django.dispatch import receiver
+
 from memadmin.core.policy import Policy
 from memadmin.models import PolicyVersion, sql
 
-_DEFAULT = Policy()
+# Empty if none has been saved.
+LATEST_POLICY = (
+    'SELECT coalesce((SELECT CAST("values" AS text) FROM memadmin_policyversion '
+    "ORDER BY number DESC LIMIT 1), '')"
+)
+_of_request: ContextVar[str | None] = ContextVar("policy", default=None)
 
 
 def current_policy() -> Policy:
-    stored = sql.first(PolicyVersion, "ORDER BY number DESC LIMIT 1")
-    return _DEFAULT if stored is None else Policy.from_json(stored.values)
+    """A transaction reads it anew. Outside one, an agent's request goes by what was read with its key."""
+    stored = None if sql.database().in_atomic_block else _of_request.get()
+    return _parse(sql.rows(LATEST_POLICY)[0][0] if stored is None else stored)
+
+
+def keep_for_request(stored: str) -> None:
+    _of_request.set(stored)
+
+
+@receiver(request_finished)
+def _forget(**_signal: object) -> None:
+    _of_request.set(None)
+
+
+@lru_cache(maxsize=2)
+def _parse(stored: str) -> Policy:
+    return Policy.from_json(json.loads(stored)) if stored else Policy()
 
 
 def triage_rule_name(rule_id: str) -> str:
