@@ -3,9 +3,11 @@
 import hashlib
 import json
 import logging
+import os
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +15,15 @@ from django.conf import settings
 from platformdirs import user_cache_path
 
 from memadmin.recall.model_profiles import PROBES, STANDARD, CosineRange, Prefixes, prefixes_for
+from memadmin.recall.model_runner import ModelRunner
 
 logger = logging.getLogger("memadmin.meaning")
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _BATCH = 32
+# The runtime's idle threads spin for a while, so a large machine does not give it every core.
+_MOST_THREADS = 4
 _lock = threading.Lock()
 _loaded: dict[str, "Embedder | str"] = {}
 
@@ -27,19 +32,18 @@ _loaded: dict[str, "Embedder | str"] = {}
 class Embedder:
     # Stored beside each vector, so that one made by another model is never compared with a query.
     tag: str
-    model: Any
+    passages: ModelRunner
+    queries: ModelRunner
     prefixes: Prefixes
     range: CosineRange = STANDARD
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
         """A byte for each dimension: a quarter of the size, and a cosine that is off by about 0.001."""
-        vectors = self.model.passage_embed(
-            [self.prefixes.passage + text for text in texts], batch_size=_BATCH
-        )
+        vectors = self.passages([self.prefixes.passage + text for text in texts])
         return [(v * (127 / (abs(v).max() or 1))).round().astype("int8").tobytes() for v in vectors]
 
     def embed_query(self, query: str) -> Any:
-        [asked] = self.model.query_embed(self.prefixes.query + query)
+        [asked] = self.queries([self.prefixes.query + query])
         return asked
 
     def similarities(self, query: str, vectors: Sequence[bytes]) -> list[float]:
@@ -113,13 +117,13 @@ def _load(name: str) -> Embedder:
         name,
         cache_dir=str(cache_folder()),
         specific_model_path=str(folder) if is_folder else None,
-        # Requests already run side by side, and the runtime's idle threads spin.
-        threads=1,
+        threads=min(os.cpu_count() or 1, _MOST_THREADS),
     )
     prefixes = prefixes_for(name, folder if is_folder else None)
     # Vectors that were made with another prefix, or none, are as foreign as another model's.
     identity.update(prefixes.passage.encode())
-    loaded = Embedder(identity.hexdigest()[:16], model, prefixes)
+    passages = ModelRunner(partial(model.passage_embed, batch_size=_BATCH))
+    loaded = Embedder(identity.hexdigest()[:16], passages, ModelRunner(model.query_embed), prefixes)
     # A model that loads but cannot run fails here too, and not in a write.
     statements = loaded.embed(list(PROBES.values()))
     cosines = [loaded.similarities(question, statements) for question in PROBES]
