@@ -10,10 +10,15 @@ _LONGEST_SLEEP_SECONDS = 0.1
 _MARGIN_SECONDS = 0.005
 
 
+def gap_after(held: float) -> float:
+    """How long SQLite's lock must be free, after it was held for so many seconds, until every waiter has tried."""
+    return min(held, _LONGEST_SLEEP_SECONDS) + _MARGIN_SECONDS
+
+
 def paced() -> Iterator[None]:
     """An endless loop with one transaction a round. On SQLite it pauses between them until every waiter has tried."""
     while True:
         began = time.monotonic()
         yield
         if connection.vendor == "sqlite" and not connection.in_atomic_block:
-            time.sleep(min(time.monotonic() - began, _LONGEST_SLEEP_SECONDS) + _MARGIN_SECONDS)
+            time.sleep(gap_after(time.monotonic() - began))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from memadmin.access.policy import current_policy
@@ -17,15 +17,16 @@ from memadmin.core.redaction import redact
 from memadmin.models import Import, Memory
 from memadmin.models.base import new_id
 from memadmin.store import fingerprints
+from memadmin.transfer import workers
 from memadmin.transfer.files.dates import ORDERS
 from memadmin.transfer.formats import detect
 from memadmin.transfer.loader import Loader
 from memadmin.transfer.records import NO_COLUMN, Options, Report
+from memadmin.transfer.rehearsal import rehearsing
 from memadmin.transfer.spool import RecordSpool
+from memadmin.transfer.throttle import WriteThrottle
 from memadmin.transfer.updates import REF_PREFIX, check_sync
 
-# A dry run holds the write lock for all of one owner's rows. This many take about a second and a half.
-_ROWS_UNDER_LOCK = 2_000
 _STORE_CHARS = 64
 # Takes a label and a total, and yields a function to call with each step's size.
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[..., None]]]
@@ -44,10 +45,11 @@ def import_memories(
     name: str = "",
     dry_run: bool = False,
     progress: Progress = _no_progress,
+    may_fork: bool = False,
 ) -> Report:
     """A dry run takes the same steps and rolls each back, so its report is what the import would give.
 
-    `name` is the file's, for the list of imports.
+    `name` is the file's, for the list of imports. `may_fork` is for a process that has no other threads.
     """
     actor.require_admin()
     _check(options)
@@ -66,14 +68,16 @@ def import_memories(
             report.leave_out(row)
         owners = spool.rows_by_owner()
         entry = None if dry_run else _start(actor, report, options, name, owners)
-        is_long = dry_run and max(owners.values(), default=0) > _ROWS_UNDER_LOCK
         loader = Loader(actor, options, report, entry.pk if entry else new_id(), spool)
-        with (
-            _on_a_copy() if is_long else nullcontext(),
-            progress("Checking" if dry_run else "Importing", spool.count) as advance,
-        ):
-            for owner, batches in spool.by_owner():
-                loader.load_owner(owner, batches, advance)
+        if dry_run:
+            _rehearse(loader, spool, ref, progress)
+        elif may_fork and workers.can_share(spool, options):
+            with workers.started(loader) as pool, progress("Importing", spool.count) as advance:
+                workers.load_all(pool, loader, spool, report, advance)
+        else:
+            with progress("Importing", spool.count) as advance:
+                for owner, batches in spool.by_owner():
+                    loader.load_owner(owner, batches, advance)
     loader.add_warnings()
     if entry:
         _finish(actor, entry, report)
@@ -91,24 +95,16 @@ def past_imports(actor: Actor) -> QuerySet[Import]:
     return Import.objects.select_related("started_by").defer("owner_prints")
 
 
-@contextmanager
-def _on_a_copy() -> Iterator[None]:
-    """Point this thread at an anonymous copy of a SQLite database, whose one write lock every agent needs."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        yield
-        return
-    connection.ensure_connection()
-    original = connection.connection
-    with closing(
-        connection.get_new_connection(connection.get_connection_params() | {"database": ""})
-    ) as copy:
-        copy.isolation_level = original.isolation_level
-        original.backup(copy)
-        connection.connection = copy
-        try:
-            yield
-        finally:
-            connection.connection = original
+def _rehearse(loader: Loader, spool: RecordSpool, ref: str, progress: Progress) -> None:
+    throttle = WriteThrottle()
+    with (
+        progress("Checking", spool.count) as advance,
+        rehearsing(ref, in_short_steps=spool.fits_short_steps) as rehearsal,
+    ):
+        for owner, batches in spool.by_owner():
+            # All of an owner's batches stay until the end, since each can change the next one's outcome.
+            with nullcontext() if rehearsal.is_private else throttle.turn(), rehearsal.of_owner(owner):
+                loader.load_owner(owner, batches, rehearsal.outside(advance))
 
 
 def _check(options: Options) -> None:

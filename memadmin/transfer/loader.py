@@ -1,10 +1,10 @@
 """Writes an import's records. Each batch is one transaction, and writing it again adds nothing."""
 
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from datetime import datetime
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -25,18 +25,20 @@ from memadmin.models import Memory
 from memadmin.models.base import new_id
 from memadmin.models.owners import owner_known_as
 from memadmin.pages.queries import erased_paths, without_erased_links
+from memadmin.recall.embeddings import embedder
 from memadmin.rules.propose import ProposalInput, create_proposal
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.restore import link_versions
+from memadmin.store.write import ahead
 from memadmin.store.write.pipeline import Write, Written, write_many
+from memadmin.store.write.prepare import prepare_writes
 from memadmin.store.write.readers import ALREADY_WIDER, audience_notices
 from memadmin.transfer.formats.columns import listed
 from memadmin.transfer.records import LeftOut, Options, Record, Report, RowOutcome
 from memadmin.transfer.spool import RecordSpool
+from memadmin.transfer.throttle import WriteThrottle
 from memadmin.transfer.updates import Updates, warn_of
 
-_WRITE_SECONDS = 1.5
-_PAUSE_SECONDS = 0.12
 _TRUSTED, _UNTRUSTED = "system", "import"
 # The store's own message is written for an agent.
 _GIVES_ORDERS = "It addresses an agent or gives it orders, which text from outside may not."
@@ -47,27 +49,6 @@ _DELETED = "It was deleted where it came from."
 _OUT_OF_DATE = "A later version with the same id has already been imported."
 
 
-class WriteThrottle:
-    """Lets others write during a long import. On SQLite they poll for the lock only every 0.1 seconds."""
-
-    def __init__(self) -> None:
-        self._began = time.monotonic()
-
-    def pause_if_due(self) -> None:
-        """Call it between transactions."""
-        is_due = time.monotonic() - self._began >= _WRITE_SECONDS
-        if is_due and connection.vendor == "sqlite" and not connection.in_atomic_block:
-            time.sleep(_PAUSE_SECONDS)
-            self._began = time.monotonic()
-
-
-@contextmanager
-def _rolled_back() -> Iterator[None]:
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
-
-
 class Loader:
     def __init__(
         self, actor: Actor, options: Options, report: Report, operation: UUID, spool: RecordSpool
@@ -76,11 +57,10 @@ class Loader:
         self._spool, self._replacements = spool, spool.replacements
         # What an import ends is an operation of its own: revoking the import would not bring that back.
         self._ending = new_id()
-        self._notes = Counter[str]()
         self._audience = clean_audience(split_names(options.audience))
         for notice in audience_notices("", tuple(self._audience)) if self._audience else ():
             report.warn(notice)
-        self._updates = Updates(spool, options, self._notes)
+        self._updates = Updates(spool, options, report.notes)
         self._policy, self._throttle = current_policy(), WriteThrottle()
         # Within the owner at hand: each version's row, and the version that replaced it, by original id.
         self._versions: dict[str, tuple[UUID, str]] = {}
@@ -92,38 +72,54 @@ class Loader:
         self._places: dict[UUID | str, str] = {}
         # And the paths of its pages.
         self._paths: set[str] = set()
-        self._overwrites, self._first_overwrite = 0, ""
         if options.trust and self._policy.source_class(_TRUSTED) is not SourceClass.TRUSTED:
             self._report.warn(
                 f"The policy does not trust the source type '{_TRUSTED}', so everything is a claim."
             )
 
+    def new_report(self) -> Report:
+        """The owners that follow are reported in this, for `Report.add`."""
+        self._report = Report(self._report.format, self._report.dry_run, self._report.source_ref)
+        return self._report
+
     def load_owner(self, owner: str, batches: Iterable[list[Record]], advance: Callable[..., None]) -> None:
+        """A dry run calls it inside a transaction that is rolled back."""
         self._versions, self._erased_pages, self._written, self._places = {}, {}, set(), {}
-        self._updates, self._paths = Updates(self._spool, self._options, self._notes), set()
+        self._updates, self._paths = Updates(self._spool, self._options, self._report.notes), set()
         dry_run, number = self._report.dry_run, 0
-        # A dry run keeps all of an owner's batches until the end, since each can change the next one's outcome.
-        with _rolled_back() if dry_run else nullcontext():
-            for number, batch in enumerate(batches, start=1):
-                with transaction.atomic():
-                    # Measuring the index reads all of the owner's rows, so later batches leave it to the end.
-                    memories = [record for record in batch if record.kind != Kind.PROCEDURAL]
-                    self._write(owner, memories, measure=number == 1 and not dry_run)
-                    for rule in (record for record in batch if record.kind == Kind.PROCEDURAL):
-                        self._propose(rule)
-                advance(len(batch))
-                self._throttle.pause_if_due()
-            self._end_dropped(owner, measure=not dry_run)
-            self._warn_of_case(owner)
-        if dry_run:
-            self._throttle.pause_if_due()
-        elif self._versions or number > 1:
+        for number, batch in enumerate(batches, start=1):
+            # Measuring the index reads all of the owner's rows, so later batches leave it to the end.
+            self._load_batch(owner, batch, measure=number == 1 and not dry_run)
+            advance(len(batch))
+        self._end_dropped(owner, measure=not dry_run)
+        self._warn_of_case(owner)
+        if not dry_run and (self._versions or number > 1):
             self._finish_owner(owner, measure=number > 1)
+
+    def _load_batch(self, owner: str, batch: list[Record], *, measure: bool) -> None:
+        memories = [record for record in batch if record.kind != Kind.PROCEDURAL]
+        rules = [record for record in batch if record.kind == Kind.PROCEDURAL]
+        prepares = self._prepares(memories)
+        with ahead.keeping() if prepares else nullcontext():
+            if prepares:
+                now = self._actor.now()
+                writes = [self._as_write(record, now) for record in memories if not record.deleted]
+                prepare_writes(self._actor, self._policy, writes)
+            with self._throttle.turn(), transaction.atomic() if rules else nullcontext():
+                self._write(owner, memories, measure=measure)
+                for rule in rules:
+                    self._propose(rule)
+
+    def _prepares(self, records: list[Record]) -> bool:
+        """Preparing costs a little more in all, which is wasted on short facts under one owner's lock."""
+        is_slow = embedder() is not None or any(record.path for record in records)
+        return not connection.in_atomic_block and (is_slow or connection.vendor == "sqlite")
 
     def _end_dropped(self, owner: str, *, measure: bool) -> None:
         if not (self._options.sync or self._updates.has_endings):
             return
         with (
+            self._throttle.turn(),
             suppress(NotFound),
             owner_transaction(self._actor, owner, Action.MEMORY_IMPORT, operation=self._ending) as change,
         ):
@@ -159,6 +155,7 @@ class Loader:
     def _finish_owner(self, owner: str, *, measure: bool) -> None:
         # There is no owner if every row was refused, or if they have been erased meanwhile.
         with (
+            self._throttle.turn(),
             suppress(NotFound),
             owner_transaction(self._actor, owner, Action.MEMORY_IMPORT, operation=self._operation) as change,
         ):
@@ -190,12 +187,12 @@ class Loader:
         updates = self._updates
         updates.prepare(change, records)
         records = self._without_erased_pages(change, self._worth_writing(change, records))
-        writes = [updates.as_update(record, self._as_write(change, record)) for record in records]
+        writes = [updates.as_update(record, self._as_write(record, change.now)) for record in records]
         results = write_many(change, writes)
         for record, result in zip(records, results, strict=True):
             if isinstance(result, Written) and updates.has_come_back(change, record, result):
                 # It has passed the guards as an old row. Now it is written as what the store says today.
-                anew = replace(self._as_write(change, record), imported=False, observed_at=None)
+                anew = replace(self._as_write(record, change.now), imported=False, observed_at=None)
                 [result] = write_many(change, [anew])
             if isinstance(result, Problem):
                 self._refused(record, result)
@@ -219,7 +216,8 @@ class Loader:
 
     def _without_erased_pages(self, change: Change, records: list[Record]) -> list[Record]:
         """The write policy knows an erased page by its whole text, and the file may have been edited since."""
-        erased = erased_paths(change.owner, {_stored_path(record) for record in records if record.path})
+        paths = {_stored_path(record) for record in records if record.path}
+        erased = erased_paths(change.owner, paths) if paths else {}
         kept = []
         for record in records:
             at = erased.get(_stored_path(record)) if erased else None
@@ -235,7 +233,7 @@ class Loader:
             self._report.warn("Lines of MEMORY.md that link to erased pages were left out.")
         return replace(index, text=text)
 
-    def _as_write(self, change: Change, record: Record) -> Write:
+    def _as_write(self, record: Record, now: datetime) -> Write:
         ended_as = Status.EXPIRED if record.status in LIVE_STATUSES else record.status
         trusted = self._options.trust and record.status != Status.CLAIMED
         return Write(
@@ -254,7 +252,7 @@ class Loader:
             audience=narrowest([record.audience, self._audience]),
             internal=record.internal or self._options.internal or None,
             imported=True,
-            ended_as=ended_as if record.has_ended(change.now) else None,
+            ended_as=ended_as if record.has_ended(now) else None,
             mode=Mode.REPLACE if record.own_key else Mode(self._options.mode),
         )
 
@@ -299,19 +297,21 @@ class Loader:
             # A claim replaces nothing yet, but only one on a subject can be approved.
             keys = (memory.slot, memory.replaces_id, *(row.pk for row in written.replaced))
             if earlier := next((self._places[key] for key in keys if key and key in self._places), None):
-                self._overwrites += 1
-                self._first_overwrite = self._first_overwrite or f"{record.place} replaces {earlier}"
+                self._report.overwrites += 1
+                self._report.first_overwrite = (
+                    self._report.first_overwrite or f"{record.place} replaces {earlier}"
+                )
         self._places[memory.pk] = self._places[memory.slot] = record.place
 
     def add_warnings(self) -> None:
-        warn_of(self._notes, self._report, self._spool.default_store)
-        if self._overwrites:
-            rows = "1 row replaces" if self._overwrites == 1 else f"{self._overwrites:,} rows replace"
+        warn_of(self._report, self._spool.default_store)
+        if count := self._report.overwrites:
+            rows = "1 row replaces" if count == 1 else f"{count:,} rows replace"
             when = "" if self._options.trust else " once approved"
             self._report.warnings.insert(
                 0,
-                f"{rows} another row of this file{when}: {self._first_overwrite}"
-                f"{', for example' if self._overwrites > 1 else ''}. "
+                f"{rows} another row of this file{when}: {self._report.first_overwrite}"
+                f"{', for example' if count > 1 else ''}. "
                 "To keep them all, add rather than replace (--mode add).",
             )
 

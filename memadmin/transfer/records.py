@@ -191,40 +191,64 @@ class Report:
     retracted: int = 0
     first_retracted: list[UUID] = field(default_factory=list)
     ending: UUID | None = None
-    # The plan is hashed as it goes by, since an import can be larger than memory.
-    _plan: "hashlib._Hash" = field(default_factory=hashlib.sha256, compare=False, repr=False)
+    # Counts that become warnings: see `updates.warn_of`, and rows that replace another row of the file.
+    notes: Counter[str] = field(default_factory=Counter)
+    overwrites: int = 0
+    first_overwrite: str = ""
+    # A sum of hashes, since an import can be larger than memory and its parts are reported apart.
+    plan: int = field(default=0, compare=False, repr=False)
 
     @property
     def stamp(self) -> str:
         """Equal for a dry run and an import that give each row the same outcome, and change the same memories."""
-        return self._plan.hexdigest()[:16]
+        return f"{self.plan % 2**64:016x}"
+
+    def _plan(self, *what: object) -> None:
+        self.plan += int.from_bytes(hashlib.blake2b(ascii(what).encode(), digest_size=8).digest())
+
+    def add(self, later: "Report") -> None:
+        """Take in the report of other owners' rows."""
+        for name in ("replaced", "closed", "updated", "retracted", "overwrites", "plan"):
+            setattr(self, name, getattr(self, name) + getattr(later, name))
+        self.counts.update(later.counts)
+        self.notes.update(later.notes)
+        for owner, counts in later.owners.items():
+            self.owners[owner].update(counts)
+        for kind, places in later.redacted.items():
+            self.redacted[kind] += places
+        for message in later.warnings:
+            self.warn(message)
+        self.left_out += later.left_out
+        self.first_retracted = (self.first_retracted + later.first_retracted)[: limits.LIST_ROWS]
+        self.first_overwrite = self.first_overwrite or later.first_overwrite
+        self.ending = self.ending or later.ending
 
     def note_step(self, step: Step) -> None:
         """For a memory that was here before the import."""
         self.replaced += step.effect is Effect.REPLACED
         self.closed += step.effect is Effect.CLOSED
-        self._plan.update(step.key.encode())
+        self._plan(step.key)
 
     def note_retraction(self, step: Step) -> None:
         self.retracted += 1
         if len(self.first_retracted) < limits.LIST_ROWS:
             self.first_retracted.append(step.memory.pk)
-        self._plan.update(step.key.encode())
+        self._plan(step.key)
 
     def note_reading(self, *how: object) -> None:
-        self._plan.update(ascii(how).encode())
+        self._plan(*how)
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
 
     def count(self, owner: str, outcome: RowOutcome) -> None:
-        self._plan.update(outcome.encode())
+        self._plan(owner, self.owners[owner].total(), outcome.value)
         self.counts[outcome] += 1
         self.owners[owner][outcome] += 1
 
     def leave_out(self, row: LeftOut, owner: str = "") -> None:
-        self._plan.update(f"{row.outcome} {row.code}".encode())
+        self._plan(row.place, row.outcome.value, row.code)
         self.left_out.append(row)
         self.counts[row.outcome] += 1
         if owner:

@@ -7,11 +7,13 @@ import hashlib
 import pickle
 import re
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from itertools import groupby
 from math import inf
 from operator import itemgetter
+
+from django.db import connection
 
 from memadmin.core import hashes, limits
 from memadmin.core.enums import Status
@@ -27,7 +29,10 @@ from memadmin.transfer.formats.fields import ReadContext, keyword
 from memadmin.transfer.records import NO_COLUMN, LeftOut, NeedsChoice, Options, Record, RowOutcome, Unreadable
 
 _BATCH_ROWS = 500
-_BATCH_BYTES = 4 * limits.MIB
+_BATCH_BYTES = limits.MIB
+# SQLite has one write lock for everybody, and these hold it for some tens of milliseconds.
+_SQLITE_ROWS = 100
+_SQLITE_BYTES = 64 * limits.KIB
 # Once so many rows are unreadable, and they outnumber the others, the rest of the file is not read.
 MOST_UNREADABLE = 10_000
 _ODD_OWNERS_SHOWN = 5
@@ -108,6 +113,16 @@ class RecordSpool:
     def rows_by_owner(self) -> dict[str, int]:
         return dict(self._scratch.execute("SELECT owner, count(*) FROM records GROUP BY owner"))
 
+    def bytes_by_owner(self) -> dict[str, int]:
+        return dict(self._scratch.execute("SELECT owner, sum(length(record)) FROM records GROUP BY owner"))
+
+    @property
+    def fits_short_steps(self) -> bool:
+        """Whether no owner has more than one batch."""
+        rows, size = _batch_limits()
+        too_long = "SELECT 1 FROM records GROUP BY owner HAVING count(*) > ? OR sum(length(record)) > ?"
+        return not self._scratch.execute(too_long, (rows, size)).fetchone()
+
     @property
     def store(self) -> str:
         """The name that the rows' ids are kept under."""
@@ -127,8 +142,11 @@ class RecordSpool:
         return self._scratch.execute(_CHANGED_AT, {"owner": owner, "key": key}).fetchone()[0]
 
     def by_owner(self) -> Iterator[tuple[str, Iterator[list[Record]]]]:
+        return ((owner, batches_of(packed)) for owner, packed in self.packed_by_owner())
+
+    def packed_by_owner(self) -> Iterator[tuple[str, Iterator[bytes]]]:
         for owner, rows in groupby(self._scratch.execute(_IN_ORDER), key=itemgetter(0)):
-            yield owner, _batches(rows)
+            yield owner, map(itemgetter(1), rows)
 
     def _fill(self, content: list[Entry] | Opener, dates: Dates, advance: Callable[[], None]) -> None:
         self._scratch.executescript(_TABLES)
@@ -297,11 +315,17 @@ class RecordSpool:
             self.context.warn(f"{len(odd) - _ODD_OWNERS_SHOWN:,} more owner ids look odd in the same ways.")
 
 
-def _batches(rows: Iterator[tuple[str, bytes]]) -> Iterator[list[Record]]:
+def _batch_limits() -> tuple[int, int]:
+    if connection.vendor == "sqlite":
+        return min(_BATCH_ROWS, _SQLITE_ROWS), _SQLITE_BYTES
+    return _BATCH_ROWS, _BATCH_BYTES
+
+
+def batches_of(rows: Iterable[bytes]) -> Iterator[list[Record]]:
     batch: list[Record] = []
-    size = 0
-    for _owner, packed in rows:
-        if len(batch) >= _BATCH_ROWS or size >= _BATCH_BYTES:
+    size, (most_rows, most_bytes) = 0, _batch_limits()
+    for packed in rows:
+        if batch and (len(batch) >= most_rows or size + len(packed) > most_bytes):
             yield batch
             batch, size = [], 0
         batch.append(pickle.loads(packed))

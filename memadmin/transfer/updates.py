@@ -85,10 +85,10 @@ def check_sync(spool: RecordSpool, options: Options, report: Report) -> None:
         )
 
 
-def warn_of(notes: Counter[str], report: Report, default_store: str) -> None:
-    for name, count in notes.items():
-        if count:
-            report.warn(_NOTES[name].format(count=count, store=report.store, default=default_store))
+def warn_of(report: Report, default_store: str) -> None:
+    for name, words in _NOTES.items():
+        if count := report.notes[name]:
+            report.warn(words.format(count=count, store=report.store, default=default_store))
 
 
 class Updates:
@@ -115,7 +115,7 @@ class Updates:
 
     def _holders_of(self, memory_ids: Collection[UUID]) -> dict[UUID, set[tuple[str, str]]]:
         holders = defaultdict(set)
-        for origin in Origin.objects.filter(memory__in=memory_ids, ended=False):
+        for origin in Origin.objects.filter(memory__in=memory_ids, ended=False) if memory_ids else ():
             # Nothing would ever say that a table with no name has dropped a row.
             if origin.store != UNNAMED_TABLE or origin.store == self._store:
                 holders[origin.memory_id].add((origin.store, origin.foreign_id or origin.digest))
@@ -135,11 +135,11 @@ class Updates:
         self._current, self._versions, self._replaced = {}, defaultdict(list), set()
         foreign_ids = [record.original_id for record in records if record.original_id]
         digests = [record.digest for record in records if self._by_id and not record.original_id]
-        own = self._origins(change)
-        found = [*own.filter(foreign_id__in=foreign_ids), *own.filter(foreign_id="", digest__in=digests)]
+        found = [*self._origins(change).filter(foreign_id__in=foreign_ids)] if foreign_ids else []
+        found += self._origins(change).filter(foreign_id="", digest__in=digests) if digests else []
         for origin in sorted(found, key=lambda origin: origin.pk):
             self._remember(origin)
-        if self._store != self._spool.default_store:
+        if foreign_ids and self._store != self._spool.default_store:
             new = [foreign_id for foreign_id in foreign_ids if foreign_id not in self._current]
             unnamed = Origin.objects.filter(owner=change.owner, store=self._spool.default_store, ended=False)
             self._notes["renamed"] += (

@@ -1,20 +1,23 @@
 """An import does what its dry run said, whatever falls into which batch."""
 
 import random
-import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
 from django.db import connection
 
 from memadmin.access.actors import system_actor
+from memadmin.audit.actions import Action
 from memadmin.core import limits
 from memadmin.core.enums import Mode
 from memadmin.models import Memory
+from memadmin.privacy.merging.merge import merge_owners
 from memadmin.review.sources.queries import GroupBy, source_group_named
 from memadmin.review.sources.revoke import revoke_source
-from memadmin.transfer import importer, spool
+from memadmin.store.change import owner_transaction
+from memadmin.transfer import importer, rehearsal, spool
 from memadmin.transfer.records import Options
 from tests.fixtures.imports import held, zipped
 from tests.fixtures.memories import remember
@@ -42,7 +45,10 @@ def pages(rng, owner):
     return zipped({name: rng.choice(["One", "Two"]) for name in names})
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(
+    "seed",
+    [*range(6), *(pytest.param(seed, marks=pytest.mark.django_db(transaction=True)) for seed in (6, 7))],
+)
 def test_what_was_shown_is_what_changed(load, seed):
     rng = random.Random(seed)
     for _ in range(4):
@@ -78,30 +84,72 @@ def test_a_revoked_file_comes_in_again_and_only_once(load, admin, trust, date):
     assert load(file, trust=trust).counts == {"repeated": 2}
 
 
-@pytest.mark.sqlite_only
+def elsewhere(work):
+    """Runs it on another connection, and fails if it has to wait."""
+
+    def run():
+        try:
+            work()
+        finally:
+            connection.close()
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        pool.submit(run).result(timeout=10)
+    finally:
+        pool.shutdown(wait=False)
+
+
 @pytest.mark.django_db(transaction=True)
-def test_agents_can_write_during_a_long_dry_run(host, monkeypatch, tmp_path):
-    monkeypatch.setattr(importer, "_ROWS_UNDER_LOCK", 3)
-    remember(host, "Owns lamp 0")
+def test_a_dry_run_locks_nothing_and_sees_one_moment(host, tmp_path):
+    remember(host, "Oslo", subject="city")
     path = tmp_path / "rows.csv"
-    path.write_text("owner,text\n" + "".join(f"ana,Owns lamp {number}\n" for number in range(6)))
+    lamps = "".join(f"ana,,Owns lamp {number}\n" for number in range(6))
+    path.write_text(f"owner,subject,text\nana,city,Bergen\n{lamps}bo,,Runs\n")
 
     def write():
+        remember(host, "Paris", subject="city")
         remember(host, "Runs", owner="bo")
-        connection.close()
 
     @contextmanager
     def write_between_batches(label, total):
         def advance(steps=1):
             if total:
-                thread = threading.Thread(target=write)
-                thread.start()
-                thread.join()
+                elsewhere(write)
+                remember(host, "Is noted", owner="cy")
 
         yield advance
 
     report = importer.import_memories(
-        system_actor(), path, Options(), dry_run=True, progress=write_between_batches
+        system_actor(), path, Options(trust=True), dry_run=True, progress=write_between_batches
     )
-    assert report.counts == {"claimed": 5, "repeated": 1}
-    assert held("text") == [("Owns lamp 0",), ("Runs",)]
+    assert (report.counts, report.replaced) == ({"stored": 8}, 1)
+    assert held("text", status="active") == [("Is noted",), ("Paris",), ("Runs",)]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_dry_run_does_not_wait_for_a_writer(host, load):
+    remember(host, "Runs")
+    reports = []
+    with owner_transaction(host, "ana", Action.MEMORY_WRITE):
+        elsewhere(lambda: reports.append(load("owner,text\nana,Runs\nana,Swims\n", dry_run=True)))
+    assert reports[0].counts == {"repeated": 1, "claimed": 1}
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.django_db(transaction=True)
+def test_a_large_database_is_not_copied_for_a_few_rows(host, load, monkeypatch):
+    monkeypatch.setattr(rehearsal, "_QUICK_TO_COPY", 0)
+    monkeypatch.setattr(rehearsal, "_switch_to_copy", None)
+    remember(host, "Runs")
+    assert load("owner,text\nana,Runs\nbo,Swims\n", dry_run=True).counts == {"repeated": 1, "claimed": 1}
+    assert held("text") == [("Runs",)]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_rows_under_two_ids_of_one_person_meet_in_a_dry_run(host, admin, load):
+    for name in ("ana", "bo"):
+        remember(host, "Runs", owner=name)
+    merge_owners(admin, "ana", "bo")
+    file = "owner,text\nana,Keeps bees\nbo,Keeps bees\n"
+    assert load(file, dry_run=True).counts == load(file).counts == {"claimed": 1, "repeated": 1}

@@ -122,7 +122,8 @@ def test_a_dry_run_leaves_no_trace_and_sees_repeats_across_batches(load):
     assert [model.objects.count() for model in (Owner, Memory, Import, AuditEvent)] == [0] * 4
 
 
-def test_an_interrupted_import_is_finished_by_running_it_again(load, tmp_path):
+def test_an_interrupted_import_is_finished_by_running_it_again(load, tmp_path, monkeypatch):
+    monkeypatch.setattr("memadmin.transfer.spool._BATCH_ROWS", 100)
     path = tmp_path / "rows.csv"
     path.write_text(table([f"Owns lamp {number}" for number in range(520)]))
 
@@ -136,8 +137,8 @@ def test_an_interrupted_import_is_finished_by_running_it_again(load, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         import_memories(system_actor(), path, Options(trust=True), progress=stop_after_a_batch)
-    assert (len(held()), Import.objects.get().finished_at) == (500, None)
-    assert load(path, trust=True).counts == {"repeated": 500, "stored": 20}
+    assert (len(held()), Import.objects.get().finished_at) == (100, None)
+    assert load(path, trust=True).counts == {"repeated": 100, "stored": 420}
     assert len(set(held("source_ref"))) == 1
     assert list(Owner.objects.values_list("active_count", "lines_total", "lines_loaded")) == [(520, 520, 200)]
 

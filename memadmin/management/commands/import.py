@@ -1,3 +1,4 @@
+import threading
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from dataclasses import fields
@@ -94,7 +95,13 @@ class Command(base.Command):
             chosen = {field.name: options[field.name] for field in fields(Options)}
             settings = Options(**{name: value for name, value in chosen.items() if value is not None})
             run = partial(
-                import_memories, actor, path, settings, name=path.resolve().name, progress=self.progress
+                import_memories,
+                actor,
+                path,
+                settings,
+                name=path.resolve().name,
+                progress=self.progress,
+                may_fork=threading.active_count() == 1,
             )
             report = (
                 self._sync(run, dry_run=dry_run, yes=options["yes"])
