@@ -38,7 +38,7 @@ from memadmin.upkeep.policy.apply_policy import apply_policy_to_owner
 
 _REQUEST_SECONDS = 10
 # What one transaction stores or deletes, for each kind of row.
-FINDINGS_AT_ONCE = 500
+FINDINGS_AT_ONCE = 1000
 PURGED_AT_ONCE = 500
 _CLOCK_SKEW = timedelta(minutes=5)
 _OWNER_CHECKS = (
