@@ -1,19 +1,22 @@
 """The WSGI application. `memadmin serve` runs it; another server can too, but runs no scheduled jobs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from io import BytesIO
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.http import FileResponse, StreamingHttpResponse
 
 from memadmin.access import write_behind
 from memadmin.core.limits import BODY_BYTES
+from memadmin.database.lines import borrowed_connection
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memadmin.settings")
 _django = get_wsgi_application()
+_BLOCK_BYTES = 64 * 1024
 
 
 def _warm_up() -> None:
@@ -31,7 +34,25 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     write_behind.start()
     if "HTTP_TRANSFER_ENCODING" in environ and environ.get("wsgi.input_terminated"):
         _measure_body(environ)
-    return _django(environ, start_response)
+    if environ.get("PATH_INFO") == "/healthz":
+        return _django(environ, start_response)
+    with borrowed_connection():
+        response = _django(environ, start_response)
+    if isinstance(response, FileResponse):
+        response.block_size = _BLOCK_BYTES
+    elif isinstance(response, StreamingHttpResponse):
+        response.streaming_content = _borrowing_for_each(iter(response))
+    return response
+
+
+def _borrowing_for_each(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """A slow reader keeps no connection while it takes a chunk in."""
+    while True:
+        with borrowed_connection():
+            chunk = next(chunks, None)
+        if chunk is None:
+            return
+        yield chunk
 
 
 def _measure_body(environ: WSGIEnvironment) -> None:

@@ -5,13 +5,16 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import connection
 from django.http import HttpResponse
 
+from memadmin.access.lookups import parse_id
 from memadmin.api.auth import ApiRequest
 from memadmin.api.parsing import read_body
 from memadmin.api.responses import problem_json
-from memadmin.core.errors import Invalid, Problem
+from memadmin.core.errors import Invalid, NotFound, Problem
+from memadmin.database.lines import write_transaction
+from memadmin.models import Memory
 from memadmin.store.idempotency import SEVERAL_OWNERS, IdempotencyKey
 from memadmin.store.write import ahead
 
@@ -37,8 +40,9 @@ def with_idempotency(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
         return ahead.around_transaction(change) if connection.vendor == "sqlite" else change()
 
     def change_once(stored: IdempotencyKey, request: ApiRequest, arguments: dict[str, Any]) -> HttpResponse:
-        with transaction.atomic():
-            if earlier := stored.reserve(_owner(request, arguments), request.auth.now()):
+        owner = _owner(request, arguments)
+        with write_transaction(owner or _owner_of_memory(arguments.get("memory_id", "")) or request.path):
+            if earlier := stored.reserve(owner, request.auth.now()):
                 status, body = earlier
                 return HttpResponse(body, "application/json", status, headers={"Idempotent-Replayed": "true"})
             try:
@@ -59,6 +63,15 @@ def _idempotency_key(request: ApiRequest, key: str) -> IdempotencyKey:
     secret = request.META["HTTP_AUTHORIZATION"].split()[-1]
     call = f"{request.method} {request.get_full_path()}\n"
     return IdempotencyKey.derive(secret, key, call.encode() + read_body(request))
+
+
+def _owner_of_memory(memory_id: str) -> str | None:
+    """Only to know which line the request waits in."""
+    try:
+        rows = Memory.objects.filter(pk=parse_id(memory_id, ""))
+    except NotFound:
+        return None
+    return rows.values_list("owner__external_id", flat=True).first()
 
 
 def _owner(request: ApiRequest, arguments: dict[str, Any]) -> str | None:

@@ -23,11 +23,10 @@ from granian.constants import Interfaces
 from granian.log import LogLevels
 from granian.server.mp import MPServer
 
+from memadmin.database.lines import THREADS
 from memadmin.management.scheduler_process import SchedulerProcess, stop_with_parent
 from memadmin.settings.data_folder import ADDRESS_FILE
 
-# Each thread holds a database connection.
-THREADS = 8
 _STOP_SECONDS = 30
 
 
@@ -134,7 +133,6 @@ def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) 
         websockets=False,
         workers=workers,
         blocking_threads=THREADS,
-        blocking_threads_idle_timeout=600,
         respawn_failed_workers=True,
         workers_kill_timeout=_STOP_SECONDS,
         log_level=LogLevels.error,

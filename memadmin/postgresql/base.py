@@ -49,9 +49,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return self.cursor() if self.is_pooled and self.get_autocommit() else super().chunked_cursor()
 
     @contextmanager
-    def waiting_for_locks(self) -> Iterator[None]:
-        """Lifts the limit for the transactions that begin inside."""
-        self._change_lock_timeout(0)
+    def waiting_for_locks(self, seconds: int = 0) -> Iterator[None]:
+        """Changes the limit for the transactions that begin inside. 0 lifts it."""
+        self._change_lock_timeout(seconds)
         try:
             yield
         finally:

@@ -17,6 +17,7 @@ from memadmin.audit.log import record
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
+from memadmin.database.lines import one_at_a_time
 from memadmin.database.snapshots import snapshot
 from memadmin.models import Owner, Proposal
 from memadmin.privacy import inventory
@@ -52,7 +53,7 @@ def write_export(actor: Actor, external_id: str | None, file: IO[bytes]) -> dict
     """Write it a row at a time, from one snapshot, and return the counts. An unknown owner is empty."""
     require_custodian(actor)
     external_id = owner_id_for(actor, external_id)
-    with snapshot():
+    with one_at_a_time((FORMAT, external_id)), snapshot():
         if (owner := find_owner(external_id)) is None:
             refuse_address_as_id(actor, external_id)
         for each in owner.external_ids if owner else ():  # A merge may have come between.

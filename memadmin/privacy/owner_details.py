@@ -2,7 +2,6 @@
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.db import transaction
 
 from memadmin.access.lookups import lock_or_create_owner, owner_id_for
 from memadmin.audit.actions import Action
@@ -11,6 +10,7 @@ from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
 from memadmin.core.errors import Erased, Invalid
+from memadmin.database.lines import write_transaction
 from memadmin.models import Owner, PortalLink
 from memadmin.store import fingerprints
 from memadmin.store.change import owner_transaction
@@ -38,7 +38,6 @@ def refuse_if_stopped(external_ids: list[str]) -> None:
 
 
 @ahead.outside_lock
-@transaction.atomic
 def set_details(
     actor: Actor,
     external_id: str | None,
@@ -52,23 +51,26 @@ def set_details(
     external_id = owner_id_for(actor, external_id)
     limits.check_text("name", name or "", limits.NAME_CHARS)
     address = None if email is None else clean_address(email)
-    if remember:
-        _remember_again(actor, external_id)
-    with owner_transaction(actor, ensure_owner(actor, external_id), Action.OWNER_UPDATE) as change:
-        owner = change.owner
-        if Scope.PRIVACY not in actor.scopes:
-            refuse_if_paused(change)
-        if name is not None:
-            owner.name = ahead.redact(" ".join(name.split()), change.policy.redact).text
-            limits.check_text("name", owner.name, limits.NAME_CHARS)
-        if address is not None and address != owner.email:
-            owner.email = address
-            PortalLink.objects.filter(owner=owner, emailed=True).delete()
-        if owner.linked_ids:
-            given = {"name": name, "email": email}
-            _keep_for_split(owner, {each: getattr(owner, each) for each in given if given[each] is not None})
-        owner.save(update_fields=["name", "email", "search_text", "own_details"])
-        change.note(owner, name=name is not None, email=email is not None)
+    with write_transaction(external_id):
+        if remember:
+            _remember_again(actor, external_id)
+        with owner_transaction(actor, ensure_owner(actor, external_id), Action.OWNER_UPDATE) as change:
+            owner = change.owner
+            if Scope.PRIVACY not in actor.scopes:
+                refuse_if_paused(change)
+            if name is not None:
+                owner.name = ahead.redact(" ".join(name.split()), change.policy.redact).text
+                limits.check_text("name", owner.name, limits.NAME_CHARS)
+            if address is not None and address != owner.email:
+                owner.email = address
+                PortalLink.objects.filter(owner=owner, emailed=True).delete()
+            if owner.linked_ids:
+                given = {"name": name, "email": email}
+                _keep_for_split(
+                    owner, {each: getattr(owner, each) for each in given if given[each] is not None}
+                )
+            owner.save(update_fields=["name", "email", "search_text", "own_details"])
+            change.note(owner, name=name is not None, email=email is not None)
     return owner
 
 

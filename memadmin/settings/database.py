@@ -9,7 +9,7 @@ from memadmin import environment
 from memadmin.settings.base import DATA_DIR
 from memadmin.settings.data_folder import private_file
 
-_TIMEOUT = max(1, environment.number("MEMADMIN_DATABASE_TIMEOUT", 15))
+DATABASE_TIMEOUT = max(1, environment.number("MEMADMIN_DATABASE_TIMEOUT", 15))
 
 
 def _sqlite() -> dict[str, Any]:
@@ -19,7 +19,7 @@ def _sqlite() -> dict[str, Any]:
         "OPTIONS": {
             # A deferred transaction that turns into a write fails at once instead of waiting its turn.
             "transaction_mode": "IMMEDIATE",
-            "timeout": _TIMEOUT,
+            "timeout": DATABASE_TIMEOUT,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         },
     }
@@ -37,8 +37,11 @@ def _postgresql(url: str) -> dict[str, Any]:
         raise refusal from None
     if not database.get("NAME"):
         raise refusal
-    options = {"connect_timeout": _TIMEOUT, "tcp_user_timeout": _TIMEOUT * 1000} | database.get("OPTIONS", {})
-    return {**database, "ENGINE": "memadmin.postgresql", "OPTIONS": options, "LOCK_TIMEOUT": _TIMEOUT}
+    options = {
+        "connect_timeout": DATABASE_TIMEOUT,
+        "tcp_user_timeout": DATABASE_TIMEOUT * 1000,
+    } | database.get("OPTIONS", {})
+    return {**database, "ENGINE": "memadmin.postgresql", "OPTIONS": options, "LOCK_TIMEOUT": DATABASE_TIMEOUT}
 
 
 _url = environment.text("DATABASE_URL")

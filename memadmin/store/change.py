@@ -24,6 +24,7 @@ from memadmin.core.enums import ActorKind, Kind, Status
 from memadmin.core.errors import Forbidden, NotFound, Problem
 from memadmin.core.policy import Policy
 from memadmin.core.risk import Risk
+from memadmin.database.lines import write_transaction
 from memadmin.models import Agent, Memory, Owner, Run, Transition, sql
 from memadmin.models.base import new_id
 from memadmin.recall.cache import versions
@@ -357,7 +358,7 @@ def owner_transaction(
         raise Forbidden("An auditor can read, but not change anything.")
     external_id = owner if isinstance(owner, str) else owner.called
     actor.require_owner(external_id)
-    with transaction.atomic():
+    with write_transaction(external_id):
         locked = lock_owner(owner)
         if locked is None and not create:
             raise NotFound("There is no such owner. They may have been erased.")

@@ -11,6 +11,7 @@ from django.template.loader import render_to_string
 from django.views import csrf, defaults
 
 from memadmin.core.errors import Invalid, NotFound, Unavailable
+from memadmin.database.lines import StillLocked
 from memadmin.web.middleware.api_clients import is_api_client, problem_response
 from memadmin.web.portal import decorators as portal
 from memadmin.web.resubmit import send_again, sending_page
@@ -55,6 +56,8 @@ def _cause(error: BaseException | None) -> str | None:
         return _FULL if error.errno in (errno.ENOSPC, errno.EDQUOT) else None
     if not isinstance(error, DatabaseError):
         return None
+    if isinstance(error, StillLocked):
+        return _LOCKED
     if isinstance(error.__cause__, sqlite3.Error):
         return _SQLITE.get(getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF)
     if state := getattr(error.__cause__, "sqlstate", None):

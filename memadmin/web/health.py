@@ -7,6 +7,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 
 from memadmin.access.actors import system_actor
+from memadmin.database.space import require_room_in, require_room_in_database
 from memadmin.operations import metrics as prometheus
 from memadmin.web.middleware.api_clients import problem_response
 
@@ -19,9 +20,11 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def ready(request: HttpRequest) -> HttpResponse:
-    """An outage here, or in the ledger's check before it, becomes the usual 503."""
+    """An outage or a full disk here, or in the ledger's check before it, becomes the usual 503."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")
+    require_room_in_database()
+    require_room_in(settings.LEDGER_DIR)
     return JsonResponse({"status": "ok"})
 
 

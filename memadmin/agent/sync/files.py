@@ -17,6 +17,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
 from memadmin.core.errors import Forbidden, OwnerPaused
 from memadmin.core.sources import Source, classify_source
+from memadmin.database.lines import write_transaction
 from memadmin.models import Owner
 from memadmin.models.base import hidden_from
 from memadmin.pages.budget_report import SYNC_RUN_PREFIX
@@ -49,7 +50,7 @@ def sync_file(
     owner_id, trusted = owner_id_for(actor, owner), _is_trusted(actor, source)
     limits.check_text("text", file.text or "", limits.PAGE_BYTES)
     file = replace(file, path=paths.clean_path(file.path))
-    with transaction.atomic() if dry_run else nullcontext():
+    with write_transaction(owner_id) if dry_run else nullcontext():
         reply = _settle(actor, owner_id, folder, source, file, trusted)
         if dry_run:
             transaction.set_rollback(True)

@@ -7,22 +7,34 @@ a page that was rebalanced keeps stale copies of rows in its unused space, and t
 import logging
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import UUID
 
+from django.core.cache import cache
+from django.core.files import locks
 from django.db import DatabaseError, connection, transaction
 
 from memadmin.access.actors import system_actor
 from memadmin.core.actors import Actor
+from memadmin.database.lines import sqlite_waiting
+from memadmin.database.pacing import paced
 from memadmin.models import Erasure, Stage
 from memadmin.privacy.systems.notices import complete_unless_waiting
+from memadmin.settings.data_folder import private_file
 
 logger = logging.getLogger(__name__)
 
 GATHER_SECONDS = 0.3
 # Writers wait while the file is rewritten, so it rests this many times as long as it worked.
 REST_FACTOR = 3
-CHECKPOINT_WAIT_MS = 250
-CHECKPOINT_TRIES = 8
+# Writers wait too while a checkpoint waits for the last short reads.
+CHECKPOINT_WAIT_SECONDS = 0.05
+CHECKPOINT_TRIES = 20
 LONGEST_REST_SECONDS = 60
+# In the cache, which every process sees: the erasures whose text is now only in the WAL and the pages that it replaces.
+_REWRITTEN = "erasures-rewritten"
 
 
 def vacuum_is_needed() -> bool:
@@ -31,43 +43,71 @@ def vacuum_is_needed() -> bool:
 
 def vacuum_and_complete(actor: Actor) -> bool:
     """Complete all pending erasures with one VACUUM. False while a long reader still holds the WAL."""
-    waiting = list(Erasure.objects.filter(stage=Stage.CLEARING).values_list("pk", flat=True))
-    if not waiting:
+    if not _pending():
         return True
     if connection.in_atomic_block:
         return False  # The files cannot be rewritten until the erasure has committed.
-    if vacuum_is_needed() and not vacuum():
-        return False
-    with transaction.atomic():
-        for erasure in Erasure.objects.select_for_update().filter(pk__in=waiting, stage=Stage.CLEARING):
-            complete_unless_waiting(actor, erasure, actor.now())
+    if not vacuum_is_needed():
+        _complete(actor, _pending())
+        return True
+    with _one_process_at_a_time():
+        # What is left of an earlier try needs only its checkpoint.
+        if rewritten := _pending().intersection(cache.get(_REWRITTEN, ())):
+            if not _empty_wal():
+                return False
+            _complete(actor, rewritten)
+        if waiting := _pending():
+            # While a reader holds the WAL, each rewrite would only add another copy of the database to it.
+            if not _empty_wal():
+                return False
+            _rewrite()
+            cache.set(_REWRITTEN, waiting, None)
+            if not _empty_wal():
+                return False
+            _complete(actor, waiting)
     return True
 
 
-def vacuum() -> bool:
-    # While a reader holds the WAL, each rewrite would only add another copy of the database to it.
-    if not _empty_wal():
-        return False
+def _pending() -> set[UUID]:
+    return set(Erasure.objects.filter(stage=Stage.CLEARING).values_list("pk", flat=True))
+
+
+@transaction.atomic
+def _complete(actor: Actor, cleared: set[UUID]) -> None:
+    for erasure in Erasure.objects.select_for_update().filter(pk__in=cleared, stage=Stage.CLEARING):
+        complete_unless_waiting(actor, erasure, actor.now())
+
+
+@contextmanager
+def _one_process_at_a_time() -> Iterator[None]:
+    """Or a worker, the scheduler and a command would each rewrite the file for the same erasure."""
+    with private_file(Path(f"{connection.settings_dict['NAME']}-vacuum.lock")).open("rb") as file:
+        locks.lock(file, locks.LOCK_EX)
+        yield
+
+
+def _rewrite() -> None:
+    statements = ("INSERT INTO memadmin_passage_fts (memadmin_passage_fts) VALUES ('optimize')", "VACUUM")
     with connection.cursor() as cursor:
-        cursor.execute("INSERT INTO memadmin_passage_fts (memadmin_passage_fts) VALUES ('optimize')")
-        cursor.execute("VACUUM")
-    return _empty_wal()
+        for statement, _ in zip(statements, paced(), strict=False):
+            cursor.execute(statement)
 
 
 def _empty_wal() -> bool:
-    with connection.cursor() as cursor:
-        # Writers queue behind a checkpoint that waits for readers, so it waits briefly and tries again.
-        [usual_wait] = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
-        try:
-            for _ in range(CHECKPOINT_TRIES):
-                busy, _frames, _moved = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    """A passive checkpoint blocks nobody. The one that does is tried only once no long reader is left."""
+    with connection.cursor() as cursor, sqlite_waiting(CHECKPOINT_WAIT_SECONDS):
+        wanted = None
+        for attempt in range(CHECKPOINT_TRIES):
+            time.sleep(0.1 if attempt else 0)
+            busy, frames, moved = cursor.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            if busy:
+                continue  # Another connection is checkpointing.
+            if moved >= min(frames, wanted or frames):
+                busy, _, _ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
                 if not busy:
                     return True
-                time.sleep(0.1)
-            return False
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout = {usual_wait}")
+            wanted = frames
+        return False
 
 
 class BackgroundVacuum:

@@ -12,6 +12,7 @@ from memadmin.access.actors import system_actor
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
+from memadmin.database.lines import write_transaction
 from memadmin.models import ErasureScope, LedgerPlace, Memory
 from memadmin.privacy import receipts
 from memadmin.privacy.erasure import shared_rules, sqlite_vacuum
@@ -46,7 +47,7 @@ RECHECK_SECONDS = 1.0
 def ledger_transaction() -> Iterator[LedgerPlace]:
     """A transaction that locks the ledger row, after replaying any entries that the database lacks."""
     while True:
-        with transaction.atomic():
+        with write_transaction(LedgerPlace):
             place = lock_position()
             verify_position(place)
             if ledger_size() == place.size:

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db import transaction
-
 from memadmin.access.lookups import find_owner, lock_owner, owner_id_for
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope, Status
 from memadmin.core.errors import Conflict, Forbidden, Invalid, NotFound
+from memadmin.database.lines import write_transaction
 from memadmin.database.snapshots import snapshot
 from memadmin.models import OPEN, ApiKey, Erasure, Finding, Memory, Owner, Playbook
 from memadmin.privacy.merging import clashes, identity, keys, playbooks, runs, tables
@@ -94,7 +93,7 @@ def merge_owners(
         raise NotFound(_NO_SUCH_OWNER)
     are_two = into is not None and into.pk != source.pk
     judged = clashes.judged_pairs(source, into, current_policy(), actor.now()) if into and are_two else []
-    with transaction.atomic():
+    with write_transaction(source.external_id):
         source, into = _lock_both(source, into or ensure_owner(actor, into_id))
         if source.pk == into.pk:
             return Merged(into)

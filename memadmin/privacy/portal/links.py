@@ -32,6 +32,7 @@ from memadmin.core.errors import (
     Unauthorized,
     Unavailable,
 )
+from memadmin.database.lines import write_transaction
 from memadmin.models import Owner, PortalLink, PortalSession
 from memadmin.privacy.owner_details import clean_address, ensure_owner
 from memadmin.privacy.portal.branding import current_branding
@@ -55,14 +56,15 @@ class Link:
     expires_at: datetime
 
 
-@transaction.atomic
 def create_link(actor: Actor, external_id: str | None, lifetime: timedelta = HOST_LINK) -> Link:
     """For the host application, which knows who is signed in to it. Whoever has the link is the owner."""
     if actor.kind in (ActorKind.STAFF, ActorKind.OWNER):
         raise Forbidden("Staff can have a link e-mailed to an owner, but never see one.")
     if actor.is_agent:
         actor.require_scope(Scope.PRIVACY)
-    return issue_link(actor, ensure_owner(actor, owner_id_for(actor, external_id)), lifetime, emailed=False)
+    external_id = owner_id_for(actor, external_id)
+    with write_transaction(external_id):
+        return issue_link(actor, ensure_owner(actor, external_id), lifetime, emailed=False)
 
 
 def issue_link(actor: Actor, owner: Owner, lifetime: timedelta, *, emailed: bool) -> Link:

@@ -32,8 +32,7 @@ class _Unprepared(BaseException):
 
 @dataclass(slots=True)
 class _Attempt:
-    # The connection's open transactions, and how many there were when the operation began.
-    transactions: Sequence[object]
+    # How many transactions were open when the operation began.
     at_start: int
     restarts_left: int = _MOST_RESTARTS
 
@@ -75,8 +74,7 @@ def around_transaction(run: Callable[[], T]) -> T:
     """For a transaction that may enclose an `outside_lock` operation, and must then start again with it."""
     if _attempt.get():
         return run()
-    transactions = sql.database().atomic_blocks
-    attempt = _Attempt(transactions, len(transactions))
+    attempt = _Attempt(_open_transactions())
     with keeping(), _set(_attempt, attempt):
         while True:
             try:
@@ -88,6 +86,10 @@ def around_transaction(run: Callable[[], T]) -> T:
                         work()
 
 
+def _open_transactions() -> int:
+    return len(sql.database().atomic_blocks)
+
+
 def carry_on() -> None:
     """The operation has come so far that starting again would hold the lock for longer than the work does."""
     if attempt := _attempt.get():
@@ -96,7 +98,7 @@ def carry_on() -> None:
 
 def after_transaction() -> None:
     """What has been committed must not be done again."""
-    if (attempt := _attempt.get()) and len(attempt.transactions) == attempt.at_start:
+    if (attempt := _attempt.get()) and _open_transactions() == attempt.at_start:
         carry_on()
 
 
@@ -146,4 +148,4 @@ def _must_restart() -> bool:
     attempt = _attempt.get()
     if attempt is None or not (attempt.restarts_left and _may_restart.get()):
         return False
-    return len(attempt.transactions) > attempt.at_start
+    return _open_transactions() > attempt.at_start

@@ -18,6 +18,7 @@ from django.views.decorators.http import require_safe
 
 from memadmin.access.lookups import get_owner
 from memadmin.core.actors import Actor
+from memadmin.database.lines import one_at_a_time
 from memadmin.database.snapshots import snapshot
 from memadmin.models import Memory, Owner, RequestNote
 from memadmin.privacy.export import IN_MEMORY_BYTES, ROWS_AT_ONCE, export_tables
@@ -48,7 +49,7 @@ def download_page(request: HttpRequest, actor: Actor, owner: Owner) -> HttpRespo
     """A long page goes through a file, so that it is never in memory, and a slow reader holds no snapshot."""
     with ExitStack() as cleanup:
         file = cleanup.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))
-        with snapshot():
+        with one_at_a_time((_PAGE_NAME, owner.pk)), snapshot():
             _write_page(request, actor, get_owner(actor, owner.pk), file)
         record_download(actor, owner)
         is_short = file.tell() <= IN_MEMORY_BYTES
