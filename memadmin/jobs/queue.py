@@ -54,6 +54,8 @@ def jobs_for(actor: Actor) -> QuerySet[Job]:
 def get_job(actor: Actor, job_id: UUID) -> Job:
     if job := jobs_for(actor).filter(pk=job_id).first():
         return job
+    if Job.objects.filter(pk=job_id).exists():
+        raise Forbidden("Only an admin can see what a colleague started.")
     raise NotFound(f"There is no such job. One is listed for {LISTED_FOR.days} days.")
 
 
@@ -89,6 +91,8 @@ def note_owners(job_id: UUID, owner_ids: Iterable[str]) -> JobOwners:
 def discard_for_erasure(owner_ids: Collection[str] | None, kinds: Collection[JobKind]) -> None:
     """Stop the jobs that hold these owners' text, or anybody's, and delete their files."""
     jobs = Job.objects.filter(kind__in=list(kinds))
+    if not jobs.filter(Q(finished_at=None) | Q(pk__in=JobPart.objects.values("job"))).exists():
+        return
     # One that is about to note its owners then waits for this erasure, and sees it.
     list(jobs.unfinished().order_by("pk").select_for_update().values_list("pk"))
     prints = [("prints__contains", fingerprints.short_of_owner(each)) for each in owner_ids or ()]
@@ -98,9 +102,11 @@ def discard_for_erasure(owner_ids: Collection[str] | None, kinds: Collection[Job
         pk__in=JobOwners.objects.values("job")
     )
     unread = unread.filter(pk__in=JobPart.objects.values("job"))
-    for job_id in {*holding.values_list("job", flat=True), *unread.values_list("pk", flat=True)}:
+    found = Job.objects.filter(Q(pk__in=holding.values("job")) | Q(pk__in=unread.values("pk")))
+    same_file = Job.objects.filter(upload__in=found.values("upload"))
+    for job_id, upload in list((found | same_file).values_list("pk", "upload")):
         end_job(Job.objects.filter(pk=job_id), JobStatus.ERASED, timezone.now())
-        UploadPart.objects.filter(upload__in=Job.objects.filter(pk=job_id).values("upload")).delete()
+        UploadPart.objects.filter(upload=upload).delete()
         delete_files(job_id)
 
 

@@ -1,5 +1,6 @@
 """The people and projects that memories are about."""
 
+from collections.abc import Collection
 from itertools import chain
 from typing import Any, Self
 from uuid import UUID, uuid4
@@ -22,6 +23,10 @@ class OwnerQuerySet(models.QuerySet["Owner"]):
             return self.filter(pk=actor.id)
         actor.require_staff()
         return self.all()
+
+    def locked(self, ids: Collection[UUID]) -> dict[UUID, "Owner"]:
+        """Those that still exist. They are locked in the order of their ids, so two callers cannot deadlock."""
+        return {owner.pk: owner for owner in self.filter(pk__in=ids).order_by("pk").select_for_update()}
 
     def matching(self, query: str) -> Self:
         """Those whose name, id or e-mail holds every word of the query, in any order."""

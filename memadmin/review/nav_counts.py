@@ -33,6 +33,9 @@ class NavCounts:
     bad_runs: int
     # 1 once staff have looked into one. Until then, and while none waits, no link leads to them.
     had_bad_runs: int
+    # The actor's own background work that is unfinished, and all that is still listed. An admin has everybody's.
+    jobs: int
+    listed_jobs: int
     daily_capacity: int | None
     paused_triage_rules: int
 
@@ -45,6 +48,7 @@ class NavCounts:
 # An owner's counter still counts a claim that has expired since their last write, so those are taken off.
 _OPEN_REQUESTS = f"SELECT count(*) FROM memadmin_erasure WHERE stage IN ({sql.marks(OPEN)})"
 _NOTICES = "SELECT count(*) FROM memadmin_erasurenotice WHERE acknowledged_at IS NULL"
+_JOBS = "SELECT count(*) FROM memadmin_job WHERE (%s OR started_by_id = %s)"
 _COUNTS = f"""
     SELECT
         (SELECT written_at FROM memadmin_memory
@@ -66,6 +70,7 @@ _COUNTS = f"""
         (SELECT count(*) FROM (SELECT 1 FROM memadmin_feedback WHERE outcome = 'bad' AND decided_at IS NULL
             LIMIT {BAD_RUNS_COUNTED}) AS bad_runs),
         (SELECT count(*) FROM (SELECT 1 FROM memadmin_feedback WHERE decided_at IS NOT NULL LIMIT 1) AS decided),
+        ({_JOBS} AND finished_at IS NULL), ({_JOBS}),
         (SELECT max(daily_capacity) FROM memadmin_queuesettings),
         (SELECT CAST("values" AS text) FROM memadmin_policyversion ORDER BY number DESC LIMIT 1)
 """
@@ -75,7 +80,8 @@ def get_nav_counts(actor: Actor) -> NavCounts:
     actor.require_staff()
     now, stages = actor.now(), [stage.value for stage in OPEN]
     parameters = [now, now, ProposalStatus.PENDING.value, *stages, *stages, now + DUE_SOON, *stages, now]
-    [(oldest, *counts, policy)] = sql.rows(_COUNTS, [*parameters, now, now, now, now])
+    whose = [actor.is_admin, actor.staff_id or 0]
+    [(oldest, *counts, policy)] = sql.rows(_COUNTS, [*parameters, now, now, now, now, *whose, *whose])
     if oldest is not None:
         # SQLite gives a naive time in UTC, perhaps as text.
         oldest = datetime.fromisoformat(str(oldest))

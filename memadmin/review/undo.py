@@ -1,57 +1,54 @@
-"""A reviewer's recent decisions, and undoing a staff operation, which may span owners."""
+"""Undoing a staff operation, which may span owners."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Max, Q, TextField
-from django.db.models.functions import Cast
-
-from memadmin.audit.actions import LABELS, Action
+from memadmin.access.actors import acting_at
+from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind
 from memadmin.core.errors import Conflict, Forbidden, NotFound, Problem
-from memadmin.models import AuditEvent, Feedback, Memory, Owner, Run, SpotCheck, Suspect, Transition
+from memadmin.database.snapshots import snapshot
+from memadmin.jobs.groups import connected, packed
+from memadmin.jobs.progress import OWNER_COST, ROWS_AT_ONCE, SLICE_ROWS, Progress
+from memadmin.jobs.queue import has_scheduler, start_job
+from memadmin.models import (
+    Feedback,
+    Finding,
+    Job,
+    JobKind,
+    Memory,
+    Owner,
+    ReviewNote,
+    SpotCheck,
+    Suspect,
+    Transition,
+)
 from memadmin.models.base import new_id
 from memadmin.store import undo as store
-from memadmin.store.change import owner_transaction
+from memadmin.store.change import Change, owner_transaction
 from memadmin.store.delete import reopen_feedback, reopen_findings, reopen_spot_checks
-from memadmin.store.plan import Plan, Step
+from memadmin.store.fingerprints import keyed
+from memadmin.store.plan import Effect, Plan, Step
+from memadmin.store.revocations import cancel_if_undone
 
-RECENT_DAYS, RECENT_ROWS = 30, 50
-DECISIONS = (
-    *(Action.CLAIM_APPROVE, Action.CLAIM_REJECT, Action.CLAIM_ASK, Action.CLAIM_UNASK, Action.SOURCE_REVOKE),
-    *(Action.MEMORY_CORRECT, Action.MEMORY_RETRACT, Action.MEMORY_RESTORE, Action.FINDING_APPLY),
-    *(Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER, Action.CONFLICT_KEEP_OLDER),
-    *(Action.MEMORY_REINSTATE, Action.MEMORY_UNFOLD, Action.MEMORY_ADD, Action.MEMORY_SET_AUDIENCE),
-    *(Action.MEMORY_PIN, Action.MEMORY_UNPIN, Action.SPOT_CHECK, Action.CARD_DECIDE, Action.FEEDBACK_DECIDE),
-)
 # What the judge's language model does. Any reviewer may undo these.
 MODEL_ANSWERS = (Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER)
-
-
-@dataclass(frozen=True)
-class Decision:
-    operation: UUID
-    label: str
-    at: datetime
-    # One of the memories that it was about, unless that has been erased.
-    example: Memory | None
-    memories: int
-    owners: int
-    is_undone: bool
-    # Of one that changed no memory, and is undone where it was made: its bad run or spot check.
-    run: Run | None = None
-    check: SpotCheck | None = None
+_BATCH = 2_000
 
 
 @dataclass
 class UndoResult:
     """What an undo did or, from `preview_undo`, would do."""
 
+    # Those for whom all of it is undone.
     owners: int = 0
+    # A job keeps none.
     steps: list[Step] = field(default_factory=list)
     # Why it cannot be undone for each of the other owners.
     refusals: list[Problem] = field(default_factory=list)
@@ -61,140 +58,182 @@ class UndoResult:
     def plan(self) -> Plan:
         return Plan.of(self.steps)
 
-    def add(self, outcome: Plan | Problem) -> None:
-        if isinstance(outcome, Plan):
-            self.owners += 1
-            self.steps += outcome.steps
-        else:
-            self.refusals.append(outcome)
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """Some of an owner's steps, which can be undone without the others."""
+
+    owner_id: UUID
+    steps: list[Step]
+    transitions: list[UUID]
+
+    def __len__(self) -> int:
+        return len(self.transitions) + OWNER_COST
 
 
-def recent_decisions(actor: Actor) -> list[Decision]:
-    """The actor's own, newest first. One that changed no memory is listed while it stands.
-
-    One whose memories have all been erased is left out.
-    """
-    actor.require_reviewer()
-    since = actor.now() - timedelta(days=RECENT_DAYS)
-    events = AuditEvent.objects.filter(
-        actor_kind=actor.kind,
-        actor_id=actor.id,
-        at__gte=since,
-        action__in=DECISIONS,
-        operation__isnull=False,
-    )
-    # A card is one decision, though each of its lines has an event too.
-    cards = events.filter(action=Action.CARD_DECIDE).values("operation")
-    events = events.filter(Q(action=Action.CARD_DECIDE) | ~Q(operation__in=cards))
-    # So is a fix together with its blame for a bad run.
-    fixes = events.exclude(action=Action.FEEDBACK_DECIDE).values("operation")
-    events = events.exclude(action=Action.FEEDBACK_DECIDE, operation__in=fixes)
-    grouped = events.values("operation", "action").annotate(
-        last=Max("at"), target=Max("target_id", filter=Q(target_type="memory"))
-    )
-    latest = list(grouped.order_by("-last")[:RECENT_ROWS])
-    steps = Transition.objects.filter(operation__in=[event["operation"] for event in latest])
-    figures = steps.values("operation").annotate(
-        memories=Count("memory", distinct=True),
-        owners=Count("owner", distinct=True),
-        in_force=Count("pk", filter=Q(cancelled=False)),
-        newest=Max(Cast("memory", TextField())),
-    )
-    counts = {row["operation"]: row for row in figures.order_by()}
-    found = [(event, counts[event["operation"]]) for event in latest if event["operation"] in counts]
-    ids = [UUID(event["target"] or count["newest"]) for event, count in found]
-    examples = Memory.objects.visible_to(actor).select_related("owner").with_excerpts().in_bulk(ids)
-    changes = [
-        Decision(
-            operation=event["operation"],
-            label=str(LABELS[event["action"]]),
-            at=event["last"],
-            example=examples.get(pk),
-            memories=count["memories"],
-            owners=count["owners"],
-            is_undone=not count["in_force"],
-        )
-        for (event, count), pk in zip(found, ids, strict=True)
-    ]
-    others = _without_changes(
-        {each["operation"]: each for each in latest if each["operation"] not in counts}, since
-    )
-    return sorted([*changes, *others], key=lambda decision: decision.at, reverse=True)
+def status_counts(steps: Sequence[Step]) -> Counter[str]:
+    return Counter(str(step.to_status) for step in steps if step.effect is not Effect.CHANGED)
 
 
-def _without_changes(events: dict[UUID | None, Any], since: datetime) -> Iterator[Decision]:
-    """By their operations: what was said of a bad run, and the answers to spot checks."""
-    about: dict[UUID | None, dict[str, Any]] = {}
-    decided = Feedback.objects.filter(decided_at__gte=since)
-    for feedback in decided.filter(operation__in=events).select_related("run__owner"):
-        about[feedback.operation] = {"run": feedback.run, "example": None}
-    for blamed in Suspect.objects.filter(operation__in=events).select_related("run__owner"):
-        about[blamed.operation] = {"run": blamed.run, "example": blamed.memory_id}
-    for check in SpotCheck.objects.filter(operation__in=events):
-        about[check.operation] = {"check": check, "example": check.memory_id}
-    ids = [each["example"] for each in about.values()]
-    examples = Memory.objects.select_related("owner").with_excerpts().in_bulk(ids)
-    for operation, each in about.items():
-        event = events[operation]
-        yield Decision(
-            event["operation"],
-            str(LABELS[event["action"]]),
-            event["last"],
-            memories=0,
-            owners=1,
-            is_undone=False,
-            example=examples.get(each["example"]),
-            run=each.get("run"),
-            check=each.get("check"),
-        )
-
-
+@snapshot()
 def preview_undo(actor: Actor, operation: UUID) -> UndoResult:
     preview = UndoResult(is_revocation=_check_allowed(actor, operation).action == Action.SOURCE_REVOKE)
-    for outcome in _plans(actor, operation).values():
-        preview.add(outcome)
+    for outcome in _plans(actor, operation)[1].values():
+        if isinstance(outcome, Plan):
+            preview.owners += 1
+            preview.steps += outcome.steps
+        else:
+            preview.refusals.append(outcome)
     return preview
 
 
 def undo_operation(actor: Actor, operations: Sequence[UUID], seen: str | None = None) -> UndoResult:
-    """Each owner is undone whole or not at all. If none could be, the first refusal is raised.
+    """An owner for whom any of it has been built on is left alone. If all are, the first refusal is raised.
 
     `seen` is the stamp of a preview, which is of one operation.
     """
+    return run_undo(actor, Progress(), operations, seen)
+
+
+def start_undo(actor: Actor, operations: Sequence[UUID], seen: str | None) -> UndoResult | Job:
+    """As `undo_operation`, but a large one is left to a job."""
+    steps = Transition.objects.filter(operation__in=operations, cancelled=False)
+    if steps[: ROWS_AT_ONCE + 1].count() <= ROWS_AT_ONCE or not has_scheduler():
+        return undo_operation(actor, operations, seen)
     for operation in operations:
         _check_allowed(actor, operation)
-    undone, reversal = UndoResult(), new_id()
-    for operation in sorted(operations, reverse=True):
-        plans = _plans(actor, operation)
+    key, state = keyed("undo", *sorted(map(str, operations))), {"operation": str(operations[0])}
+    return start_job(
+        actor, JobKind.UNDO, f"undo {key}", {"operations": operations, "seen": seen}, state=state
+    )
+
+
+def run_undo(actor: Actor, progress: Progress, operations: Sequence[UUID], seen: str | None) -> UndoResult:
+    """What is undone is marked as cancelled, so a job that is resumed plans what is left."""
+    for operation in operations:
+        _check_allowed(actor, operation)
+    is_resumed, undo = "reversal" in progress.state, _Undo(actor, progress)
+    for operation in sorted(set(operations), reverse=True):
+        undo.run(operation, None if is_resumed else seen)
+    if not progress.state["rows"]:
+        raise undo.result.refusals[0] if undo.result.refusals else Conflict(store.ALREADY_UNDONE)
+    return undo.result
+
+
+class _Undo:
+    def __init__(self, actor: Actor, progress: Progress) -> None:
+        self.result = UndoResult()
+        self._actor, self._progress, self._state = actor, progress, progress.state
+        # Owners who were refused before a restart still have their steps, and are judged again.
+        self._state |= {"reversal": str(new_id()), "rows": 0, "owners": 0, "counts": {}} | self._state
+        self._state["refused"] = 0
+        # For the operation at hand, and each owner who has not been refused: the slices still to undo.
+        self._left: Counter[UUID] = Counter()
+
+    def run(self, operation: UUID, seen: str | None) -> None:
+        self._progress.begin("checking")
+        history, plans = _plans(self._actor, operation)
         if seen is not None:
             Plan.of(s for plan in plans.values() if isinstance(plan, Plan) for s in plan.steps).require_seen(
                 seen
             )
-        steps = Transition.objects.filter(operation=operation, cancelled=False)
-        for owner in Owner.objects.filter(pk__in=steps.values("owner")).order_by("pk"):
-            if (plan := plans.get(owner.pk)) is not None:
-                undone.add(
-                    _undo_for(actor, owner, operation, plan, reversal) if isinstance(plan, Plan) else plan
-                )
-    if not undone.owners:
-        raise undone.refusals[0] if undone.refusals else Conflict(store.ALREADY_UNDONE)
-    return undone
+        slices: list[Slice] = []
+        for owner_id, plan in plans.items():
+            if isinstance(plan, Plan):
+                slices += _slices(owner_id, plan, history)
+            else:
+                self._refuse(plan)
+        self._left = Counter(each.owner_id for each in slices)
+        done = self._state["rows"]
+        self._progress.begin("undoing", done + sum(len(each.steps) for each in slices), done)
+        self._progress.in_steps(slices, lambda taken: self._take_step(operation, taken))
+
+    def _take_step(self, operation: UUID, slices: Sequence[Slice]) -> None:
+        owners = Owner.objects.locked({each.owner_id for each in slices})
+        actor, reversal = acting_at(self._actor, self._actor.now()), UUID(self._state["reversal"])
+        ids = [pk for each in slices for pk in each.transitions]
+        batches = packed(ids, lambda pk: 1, _BATCH)
+        history = store.history_of(
+            *(Transition.objects.filter(pk__in=each, cancelled=False) for each in batches)
+        )
+        plans = store.plan_undo(
+            history, Memory.objects.with_excerpts().in_bulk(history).values(), actor.now()
+        )
+        with_more = _owners_with_more(operation, owners)
+        for owner_id, group in groupby(slices, key=attrgetter("owner_id")):
+            theirs = list(group)
+            try:
+                plan = _as_confirmed(plans.get(owner_id), theirs, is_erased=owner_id not in owners)
+                with owner_transaction(
+                    actor, owners[owner_id], Action.OPERATION_UNDO, operation=reversal
+                ) as change:
+                    store.reverse_rows(change, operation, [step.memory for step in plan.steps], history)
+                    if owner_id in with_more:
+                        _reopen(change, operation)
+            except (Conflict, NotFound) as refusal:
+                if self._left.pop(owner_id, None):
+                    self._refuse(refusal)
+            else:
+                self._count(owner_id, len(theirs), plan, change.applied)
+            self._progress.advance(sum(len(each.steps) for each in theirs))
+        if not self._left:
+            cancel_if_undone(operation)
+
+    def _count(self, owner_id: UUID, slices: int, plan: Plan, applied: Plan) -> None:
+        self._state["rows"] += len(plan.steps)
+        self._state["counts"] = Counter(self._state["counts"]) + status_counts(applied.steps)
+        if not self._progress.is_job:
+            self.result.steps += applied.steps
+        if self._left[owner_id] > slices:
+            self._left[owner_id] -= slices
+        elif self._left.pop(owner_id, None):
+            self.result.owners += 1
+            self._state["owners"] += 1
+
+    def _refuse(self, refusal: Problem) -> None:
+        if not self.result.refusals:
+            self._state["refusal"] = [refusal.detail, str(refusal.extra.get("memory_id", ""))]
+        self._state["refused"] += 1
+        self.result.refusals.append(refusal)
 
 
-def _plans(actor: Actor, operation: UUID) -> dict[UUID, Plan | Conflict]:
-    return store.plan_undo(Transition.objects.filter(operation=operation, cancelled=False), actor.now())
+@snapshot()
+def _plans(actor: Actor, operation: UUID) -> tuple[store.History, dict[UUID, Plan | Conflict]]:
+    steps = Transition.objects.filter(operation=operation, cancelled=False)
+    rows = Memory.objects.filter(pk__in=steps.values("memory")).only(*store.PLANNED_FIELDS)
+    history = store.history_of(steps)
+    return history, store.plan_undo(history, rows.iterator(_BATCH), actor.now())
 
 
-def _undo_for(actor: Actor, owner: Owner, operation: UUID, plan: Plan, reversal: UUID) -> Plan | Problem:
-    try:
-        with owner_transaction(actor, owner, Action.OPERATION_UNDO, operation=reversal) as change:
-            store.undo_transitions(change, operation, plan.stamp)
-            reopen_findings(change, operation)
-            reopen_spot_checks(change, operation)
-            reopen_feedback(change, operation)
-    except (Conflict, NotFound) as refusal:
-        return refusal
-    return change.applied
+def _slices(owner_id: UUID, plan: Plan, history: store.History) -> Iterator[Slice]:
+    groups = connected(plan.steps, lambda step: store.links(step.memory, history[step.memory.pk]))
+    for run in packed(groups, len, SLICE_ROWS):
+        steps = [step for group in run for step in group]
+        yield Slice(owner_id, steps, [each.pk for step in steps for each in history[step.memory.pk]])
+
+
+def _as_confirmed(plan: Plan | Conflict | None, slices: list[Slice], *, is_erased: bool) -> Plan:
+    """`plan` was made under the lock."""
+    if not isinstance(plan, Plan):
+        raise plan or (NotFound(store.NOTHING_TO_UNDO) if is_erased else Conflict(store.ALREADY_UNDONE))
+    plan.require_seen(Plan.of(step for each in slices for step in each.steps).stamp)
+    return plan
+
+
+def _owners_with_more(operation: UUID, owners: Collection[UUID]) -> Collection[UUID]:
+    """Those for whom the operation may have done more than change memories."""
+    if len(owners) == 1:
+        return owners
+    models: tuple[Any, ...] = (Finding, SpotCheck, Suspect, Feedback, ReviewNote)
+    found = (model.objects.filter(owner__in=owners, operation=operation) for model in models)
+    return {owner for rows in found for owner in rows.values_list("owner", flat=True)}
+
+
+def _reopen(change: Change, operation: UUID) -> None:
+    ReviewNote.objects.filter(owner=change.owner, operation=operation).delete()
+    reopen_findings(change, operation)
+    reopen_spot_checks(change, operation)
+    reopen_feedback(change, operation)
 
 
 def _check_allowed(actor: Actor, operation: UUID) -> Transition:
@@ -203,6 +242,13 @@ def _check_allowed(actor: Actor, operation: UUID) -> Transition:
     step = Transition.objects.filter(operation=operation).first()
     if step is None:
         raise NotFound(store.NOTHING_TO_UNDO)
+    if (
+        step.action == Action.SOURCE_REVOKE
+        and Job.objects.unfinished().filter(kind=JobKind.REVOKE, state__operation=str(operation)).exists()
+    ):
+        raise Conflict(
+            "This revocation is still running. Cancel it under Background work, or wait for it to end."
+        )
     if step.action == Action.OWNER_MERGE:
         raise Forbidden("To take a merge back, split the id off on the customer's Ids tab.")
     if step.actor_kind == ActorKind.SYSTEM and step.action in MODEL_ANSWERS:

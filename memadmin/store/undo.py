@@ -1,14 +1,14 @@
 """Reverses one operation on one owner, unless something has been built on it since."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Field, QuerySet
 
-from memadmin.audit.actions import LABELS
+from memadmin.audit.actions import LABELS, Action
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import Conflict, Invalid, NotFound
 from memadmin.models import Memory, ReviewNote, Transition
@@ -25,27 +25,60 @@ ALREADY_UNDONE = "This has already been undone."
 _TAKEN = "This cannot be undone: another memory has since become active in its place."
 # One operation can touch more rows than a statement can take parameters.
 _BATCH = 2_000
+# What planning reads of a memory.
+PLANNED_FIELDS = (*RIVAL_FIELDS, "expires_at")
+_COLUMNS: dict[str, "Field[object, object]"] = {f.attname: f for f in Memory._meta.concrete_fields}
+# Changing one of these can change which rows are its rivals.
+_PLACING = frozenset(("chain", "kind", "mode"))
 
 
-def plan_undo(steps: QuerySet[Transition], now: datetime) -> dict[UUID, Plan | Conflict]:
-    """For each owner among one operation's `steps`: what undoing them would do, or why it cannot."""
-    history: dict[UUID, list[Transition]] = defaultdict(list)
-    for step in steps.order_by("id"):
+class Taken(NamedTuple):
+    """What undo needs of a transition. An operation can have tens of thousands."""
+
+    pk: UUID
+    memory_id: UUID
+    action: str
+    from_status: str
+    to_status: str
+    before: dict[str, Any]
+
+
+# Each memory's transitions in one operation, oldest first.
+History = dict[UUID, list[Taken]]
+
+
+def history_of(*steps: QuerySet[Transition]) -> History:
+    history: History = defaultdict(list)
+    found = (Taken._make(row) for some in steps for row in some.values_list(*Taken._fields))
+    for step in sorted(found, key=lambda step: step.pk.int):
         history[step.memory_id].append(step)
-    rows = Memory.objects.filter(pk__in=steps.values("memory")).select_related("owner").with_excerpts()
+    return dict(history)
+
+
+def plan_undo(history: History, rows: Iterable[Memory], now: datetime) -> dict[UUID, Plan | Conflict]:
+    """For each owner of `rows`: what undoing their steps in `history` would do, or why it cannot."""
     planned: dict[UUID, list[Step]] = defaultdict(list)
-    for row in rows.order_by("pk"):
-        if row.pk in history:
-            to_status = _status_after_undo(row, history[row.pk], now)
-            planned[row.owner_id].append(Step.between(row, row.status, to_status))
+    for row in sorted((row for row in rows if row.pk in history), key=lambda row: row.pk.int):
+        to_status = _status_after_undo(row, history[row.pk], now)
+        planned[row.owner_id].append(Step.between(row, row.status, to_status))
     every = [step for of_owner in planned.values() for step in of_owner]
     refusals: dict[UUID, Conflict] = {}
-    for owner_id, refusal in (*_built_on(steps, history), *_out_of_date(every, history, now)):
+    for owner_id, refusal in (*_built_on(history), *_out_of_date(every, history, now)):
         refusals.setdefault(owner_id, refusal)
     return {owner_id: refusals.get(owner_id) or Plan.of(planned[owner_id]) for owner_id in sorted(planned)}
 
 
-def undo_transitions(change: Change, operation: UUID, seen: str | None = None) -> None:
+def links(row: Memory, steps: list[Taken]) -> list[object]:
+    """Rows of one owner that share none of these can be undone apart, in any order."""
+    is_placed_anew = any(not _PLACING.isdisjoint(step.before) for step in steps)
+    if not is_placed_anew and all(Status.ACTIVE not in (step.from_status, step.to_status) for step in steps):
+        return []
+    chains = [step.before["chain"] for step in steps if "chain" in step.before]
+    # Any page may take the room that another needs.
+    return [key for key in (str(row.chain), *chains, row.slot, row.shared_slot, row.path and "pages") if key]
+
+
+def undo_transitions(change: Change, operation: UUID) -> None:
     """Put every row back as it was. A row that the operation wrote is retracted, since history is kept.
 
     A refusal is a Conflict whose `extra` has the `memory_id` and, if there is one, the `transition` in the way.
@@ -54,27 +87,45 @@ def undo_transitions(change: Change, operation: UUID, seen: str | None = None) -
     steps = Transition.objects.filter(operation=operation, owner=change.owner)
     if steps.filter(cancelled=True).exists():
         raise Conflict(ALREADY_UNDONE)
-    plan = plan_undo(steps, change.now).get(change.owner.pk)
+    history, rows = history_of(steps), change.filter(pk__in=steps.values("memory"))
+    plan = plan_undo(history, rows, change.now).get(change.owner.pk)
     if not isinstance(plan, Plan):
         raise plan or NotFound(NOTHING_TO_UNDO)
-    if seen is not None:
-        plan.require_seen(seen)
-    rows = {row.pk: row for row in change.filter(pk__in=steps.values("memory"))}
-    newest_first = list(steps.order_by("-id"))
-    first_status = {step.memory_id: step.from_status for step in newest_first}
-    for step in newest_first:
-        _reverse(change, rows[step.memory_id], step, first_status[step.memory_id])
-    for row in rows.values():
-        if row.status_as_of(change.now) != row.status:
-            change.step(row, status=Status.EXPIRED)
-    refold(change, operation)
-    steps.update(cancelled=True)
+    reverse_rows(change, operation, rows, history)
     cancel_if_undone(operation)
     ReviewNote.objects.filter(owner=change.owner, operation=operation).delete()
+
+
+def reverse_rows(change: Change, operation: UUID, rows: Sequence[Memory], history: History) -> None:
+    """The rows must have been planned under the owner's lock."""
+    by_id = {row.pk: row for row in change.adopt(rows)}
+    shared = Counter(key for row in rows for key in set(links(row, history[row.pk])))
+    # The plan has looked for the rivals of these, and no other row of it can become one.
+    apart = {
+        row.pk
+        for row in rows
+        if not row.is_page
+        and all(shared[key] == 1 for key in links(row, history[row.pk]))
+        and all(_PLACING.isdisjoint(step.before) for step in history[row.pk])
+        and len(history[row.pk]) == 1
+    }
+    steps = [step for pk in by_id for step in history[pk]]
+    for step in sorted(steps, key=lambda step: step.pk.int, reverse=True):
+        first_status = history[step.memory_id][0].from_status
+        _reverse(change, by_id[step.memory_id], step, first_status, is_apart=step.memory_id in apart)
+    for row in by_id.values():
+        if row.status_as_of(change.now) != row.status:
+            change.step(row, status=Status.EXPIRED)
+    if any(step.action == Action.MEMORY_UNFOLD for step in steps):
+        refold(change, operation)
+    for start in range(0, len(steps), _BATCH):
+        Transition.objects.filter(pk__in=[step.pk for step in steps[start : start + _BATCH]]).update(
+            cancelled=True
+        )
     change.note(undone=operation, rows=len(rows))
 
 
-def _status_after_undo(row: Memory, steps: list[Transition], now: datetime) -> str:
+def _status_after_undo(row: Memory, steps: list[Taken], now: datetime) -> str:
     status, expires_at = row.status, row.expires_at
     for step in reversed(steps):
         status = _status_before(step, status)
@@ -83,30 +134,33 @@ def _status_after_undo(row: Memory, steps: list[Transition], now: datetime) -> s
     return Status.EXPIRED if is_overdue else status
 
 
-def _status_before(step: Transition, status: str) -> str:
+def _status_before(step: Taken, status: str) -> str:
     return step.from_status or (Status.RETRACTED if status in LIVE_STATUSES else status)
 
 
-def _fields_before(step: Transition) -> dict[str, Any]:
-    columns: dict[str, Field[object, object]] = {f.attname: f for f in Memory._meta.concrete_fields}
-    return {name: columns[name].to_python(value) for name, value in step.before.items()}
+def _fields_before(step: Taken) -> dict[str, Any]:
+    return {name: _COLUMNS[name].to_python(value) for name, value in step.before.items()}
 
 
-def _built_on(
-    steps: QuerySet[Transition], history: dict[UUID, list[Transition]]
-) -> Iterator[tuple[UUID, Conflict]]:
-    others = Transition.objects.filter(memory__in=steps.values("memory"), cancelled=False)
-    for later in others.exclude(pk__in=steps.values("pk")).order_by("id"):
-        if later.memory_id in history and later.pk > history[later.memory_id][0].pk:
-            what = later.to_status if later.to_status != later.from_status else "changed again"
-            how = f" (“{LABELS[later.action]}”)" if later.action in LABELS else ""
-            detail = f"This cannot be undone: a memory that it touched has since been {what}{how}."
-            yield later.owner_id, Conflict(detail, memory_id=later.memory_id, transition=later)
+def _built_on(history: History) -> Iterator[tuple[UUID, Conflict]]:
+    ids, own = list(history), {step.pk for steps in history.values() for step in steps}
+    in_the_way: list[tuple[UUID, UUID]] = []
+    for start in range(0, len(ids), _BATCH):
+        # The step that wrote a row is its first.
+        others = Transition.objects.filter(memory__in=ids[start : start + _BATCH], cancelled=False)
+        found = others.exclude(from_status="").values_list("pk", "memory", "owner")
+        in_the_way += [
+            (pk, owner) for pk, memory, owner in found if pk not in own and pk > history[memory][0].pk
+        ]
+    firsts = {owner: pk for pk, owner in sorted(in_the_way, reverse=True)}
+    for later in Transition.objects.in_bulk(firsts.values()).values():
+        what = later.to_status if later.to_status != later.from_status else "changed again"
+        how = f" (“{LABELS[later.action]}”)" if later.action in LABELS else ""
+        detail = f"This cannot be undone: a memory that it touched has since been {what}{how}."
+        yield later.owner_id, Conflict(detail, memory_id=later.memory_id, transition=later)
 
 
-def _out_of_date(
-    steps: list[Step], history: dict[UUID, list[Transition]], now: datetime
-) -> Iterator[tuple[UUID, Conflict]]:
+def _out_of_date(steps: list[Step], history: History, now: datetime) -> Iterator[tuple[UUID, Conflict]]:
     """Rows that have expired by the clock, and rows whose place another has taken."""
     for row in (step.memory for step in steps if step.memory.status_as_of(now) != step.memory.status):
         detail = "This cannot be undone: a memory that it touched has since expired."
@@ -121,20 +175,22 @@ def _out_of_date(
                     yield other.owner_id, Conflict(_TAKEN, memory_id=other.pk)
 
 
-def _reverse(change: Change, memory: Memory, step: Transition, first_status: str) -> None:
+def _reverse(change: Change, memory: Memory, step: Taken, first_status: str, *, is_apart: bool) -> None:
     status = _status_before(step, memory.status)
     if status == Status.ACTIVE and first_status == Status.CLAIMED:
         # A card can approve a claim and then replace it. It needs no place on its way back to the queue.
         status = memory.status
-    if status == Status.ACTIVE and memory.status != status:
+    if status == Status.ACTIVE and memory.status != status and not is_apart:
         _refuse_if_taken(change, memory)
     change.step(memory, status=status, **_fields_before(step)).cancelled = True
     if status == Status.ACTIVE and memory.slot and "mode" in step.before:
         holders = Memory.objects.filter(owner=change.owner, slot=memory.slot, status=Status.ACTIVE)
         if holder := holders.exclude(pk=memory.pk).first():
             raise Conflict(_TAKEN, memory_id=holder.pk)
-    change.flush()
-    if Status.REJECTED in (step.from_status, step.to_status):
+    is_rejection = Status.REJECTED in (step.from_status, step.to_status)
+    if is_rejection or not is_apart:
+        change.flush()
+    if is_rejection:
         sync_rejection(change, memory)
 
 

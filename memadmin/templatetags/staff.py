@@ -55,8 +55,10 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
     urgency = "bad" if is_late else "warn" if counts.requests_due_soon else "neutral"
     requests = link("requests", _("Requests"), "trash", counts.requests + counts.notices, urgency)
     customers = link("owners", _("Customers"), "users")
+    has_jobs = counts.listed_jobs or current == "jobs"
+    jobs = [link("jobs", _("Background work"), "queue-list", counts.jobs)] if has_jobs else []
     if actor.is_privacy_officer:
-        return {"groups": [("", [requests, customers])], "sample_data": settings.DEMO}
+        return {"groups": [("", [requests, customers, *jobs])], "sample_data": settings.DEMO}
     decide = [
         link("claims", _("Claims"), "inbox", counts.claims, "info"),
         link("rules", _("Rules"), "scale", counts.proposals, "info"),
@@ -79,6 +81,7 @@ def staff_shell(context: template.Context) -> dict[str, Any]:
         link("sources", _("Sources"), "signal"),
         link("upkeep", _("Upkeep"), "wrench"),
         link("imports", _("Imports"), "arrow-up-tray"),
+        *jobs,
     ]
     manage = []
     if actor.can_audit:

@@ -1,4 +1,4 @@
-"""Keeps an upload from its preview to its import, encrypted with a key that only the browser has."""
+"""Keeps an upload from its preview to its import, encrypted with a key that only the browser or a job has."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -10,11 +10,12 @@ from typing import IO
 from uuid import UUID
 
 from cryptography.fernet import Fernet, InvalidToken
+from django.db.models import Q
 
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict
-from memadmin.models import UploadPart
+from memadmin.models import Job, JobKind, UploadPart
 from memadmin.models.base import new_id
 from memadmin.transfer.files.text import Opener
 from memadmin.transfer.importer import import_memories
@@ -33,12 +34,12 @@ class Upload:
 
 
 def preview_upload(actor: Actor, chunks: Iterable[bytes], options: Options) -> Upload:
-    with _readable(chunks) as opener:
-        return Upload(_preview(actor, opener, options), _hold(actor, opener))
+    with readable(chunks) as opener:
+        return Upload(_preview(actor, opener, options), hold(actor, opener))
 
 
 def preview_again(actor: Actor, ticket: str, options: Options) -> Upload:
-    with _readable(_held(actor, ticket)) as opener:
+    with readable(held(actor, ticket)) as opener:
         return Upload(_preview(actor, opener, options), ticket)
 
 
@@ -46,13 +47,13 @@ def import_upload(
     actor: Actor, ticket: str, options: Options, *, name: str = "", seen: str | None = None
 ) -> Upload:
     """`seen` is the preview's stamp. If that is out of date, this returns a new preview instead."""
-    with _readable(_held(actor, ticket)) as opener:
+    with readable(held(actor, ticket)) as opener:
         if seen is not None or options.sync:
             preview = _preview(actor, opener, options)
             if not isinstance(preview, Report) or preview.stamp != seen:
                 return Upload(preview, ticket)
         # Of two requests with one ticket, one is refused.
-        if not UploadPart.objects.filter(upload=_parsed(ticket)[0]).delete()[0]:
+        if not delete(ticket):
             raise Conflict(_GONE)
         return Upload(import_memories(actor, opener, options, name=name))
 
@@ -65,7 +66,7 @@ def _preview(actor: Actor, opener: Opener, options: Options) -> Report | NeedsCh
 
 
 @contextmanager
-def _readable(chunks: Iterable[bytes]) -> Iterator[Opener]:
+def readable(chunks: Iterable[bytes]) -> Iterator[Opener]:
     """The content, in an anonymous temporary file."""
     with tempfile.TemporaryFile() as file:
         file.writelines(chunks)
@@ -80,7 +81,7 @@ def _rewound(file: IO[bytes]) -> IO[bytes]:
     return view
 
 
-def _hold(actor: Actor, opener: Opener) -> str:
+def hold(actor: Actor, opener: Opener) -> str:
     """Returns the ticket for it, which holds the only copy of the key."""
     actor.require_admin()
     discard_expired(actor)
@@ -94,10 +95,10 @@ def _hold(actor: Actor, opener: Opener) -> str:
     return f"{upload.hex}.{key.decode()}"
 
 
-def _held(actor: Actor, ticket: str) -> Iterator[bytes]:
+def held(actor: Actor, ticket: str) -> Iterator[bytes]:
     actor.require_admin()
     upload, key = _parsed(ticket)
-    parts = UploadPart.objects.filter(upload=upload, expires_at__gt=actor.now())
+    parts = UploadPart.objects.filter(upload=upload).exclude(_expired(actor))
     ids = list(parts.order_by("number").values_list("pk", flat=True))
     try:
         for part_id in ids:
@@ -110,12 +111,32 @@ def _held(actor: Actor, ticket: str) -> Iterator[bytes]:
 
 def discard(actor: Actor, ticket: str) -> None:
     actor.require_admin()
-    UploadPart.objects.filter(upload=_parsed(ticket)[0]).delete()
+    if Job.objects.unfinished().filter(kind=JobKind.IMPORT, upload=upload_id(ticket)).exists():
+        raise Conflict("This file is being imported. To stop that, cancel it under Background work.")
+    delete(ticket)
+
+
+def delete(ticket: str) -> bool:
+    return bool(UploadPart.objects.filter(upload=upload_id(ticket)).delete()[0])
+
+
+def is_held(actor: Actor, ticket: str) -> bool:
+    return UploadPart.objects.filter(upload=upload_id(ticket)).exclude(_expired(actor)).exists()
+
+
+def upload_id(ticket: str) -> UUID:
+    return _parsed(ticket)[0]
+
+
+def _expired(actor: Actor) -> Q:
+    """The time for which it is held starts again when a job on it ends."""
+    jobs = Job.objects.exclude(upload=None).exclude(finished_at__lte=actor.now() - HELD_FOR)
+    return Q(expires_at__lte=actor.now()) & ~Q(upload__in=jobs.values("upload"))
 
 
 def discard_expired(actor: Actor) -> None:
     actor.require_admin()
-    UploadPart.objects.filter(expires_at__lte=actor.now()).delete()
+    UploadPart.objects.filter(_expired(actor)).delete()
 
 
 def _parsed(ticket: str) -> tuple[UUID, Fernet]:

@@ -1,5 +1,5 @@
-// Refreshes a [data-poll] element until it holds [data-poll-done]. Not with htmx, which would follow a
-// redirect to the sign-in page, and take a secret that is shown only once off the screen.
+// Refreshes a [data-poll] element until it holds [data-poll-done], and then with [data-poll-reload] the page.
+// Not with htmx, which would follow a redirect to the sign-in page, and take a secret that is shown only once off the screen.
 (() => {
   const PAUSE_MS = 2000;
   const watched = new WeakSet();
@@ -18,6 +18,7 @@
       if (html === null) node.textContent = node.dataset.pollFailed;
       else node.innerHTML = html;
     }
+    if (node.isConnected && node.querySelector("[data-poll-reload]")) location.reload();
   }
 
   function start() {

@@ -12,11 +12,13 @@ from django.db.models import Case, Q, TextField, Value, When
 from memadmin.core import hashes, judge
 from memadmin.core.paths import INDEX_PATH, before_merge
 from memadmin.core.text.terms import text_terms
+from memadmin.jobs.queue import discard_for_erasure
 from memadmin.models import (
     BlockLabel,
     Conversation,
     ConversationStatus,
     Import,
+    JobKind,
     Memory,
     MessageLog,
     Owner,
@@ -182,6 +184,7 @@ def delete_memories(change: Change, plan: ErasurePlan, erasure_id: UUID) -> dict
         counts[mention.category] += _blank_out(change, mention)
     counts["findings"] += delete_findings(change, [*ids, *plan.index_lines])
     clear_saved_replies(change.owner.external_id)
+    discard_for_erasure(change.owner.external_ids, [JobKind.EXPORT])
     judge.clear_caches()
     counts["recalls"] = delete.remove_from_recalls(change, ids)
     removed = delete.remove_memories(change, ids)
@@ -282,4 +285,5 @@ def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
     named = shared_rules.unapproved_procedures_of(owner)
     counts = {table.category: delete_owners_rows(table.model, owner) for table in _CHILDREN_FIRST}
     shared_rules.delete_unproposed(named)
+    discard_for_erasure(owner.external_ids, [JobKind.PREVIEW, JobKind.IMPORT, JobKind.EXPORT])
     return counts | {inventory.OWNER.category: 1}  # One person, however many ids.

@@ -8,7 +8,8 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from memadmin.core.actors import Actor
-from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal, ProposalStatus, RuleReview
+from memadmin.jobs.queue import discard_for_erasure
+from memadmin.models import JobKind, Owner, Playbook, PlaybookVersion, Proposal, ProposalStatus, RuleReview
 from memadmin.privacy.erasure import mentions
 from memadmin.privacy.keyed_hashes import line_digest, without_lines
 from memadmin.rules.playbooks import mark_stale
@@ -83,6 +84,7 @@ def remove_line(actor: Actor, playbook_id: UUID, digest: str) -> dict[str, int]:
     for playbook in Playbook.objects.select_for_update().filter(pk__in=sides).order_by("name"):
         counts.update(_remove_from_playbook(actor, playbook, digest))
     clear_saved_replies(None)
+    discard_for_erasure(None, [JobKind.EXPORT])
     return counts
 
 

@@ -144,7 +144,7 @@ class _Replay:
         if trusted and not row.slot:
             self._end(self._earlier[row.pk])
         if isinstance(made_by, Repeat) and made_by.text:
-            row = _in_words_of(made_by, row)
+            row = in_words_of(made_by, row)
         for same in self._live(text_key(row)):
             if not trusted or same.status == Status.ACTIVE:
                 same.at = made_by.at if trusted else same.at
@@ -213,7 +213,7 @@ class _Replay:
         return set().union(*(self._by_key[key] for key in keys))
 
 
-def _in_words_of(repeat: Repeat, row: Memory) -> Memory:
+def in_words_of(repeat: Repeat, row: Memory) -> Memory:
     """A copy of the row with the paraphrase that was folded into it."""
     reworded = copy(row)
     reworded.mode = row.mode if repeat.subject == row.subject else Mode.AUTO

@@ -1,23 +1,29 @@
 """Revoking a source: the preview, the action, and the proposals and runs that the source reached."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
+from memadmin.access.actors import acting_at
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
-from memadmin.core.errors import NotFound
 from memadmin.core.policy import STAFF_SOURCE
+from memadmin.database.snapshots import snapshot
+from memadmin.jobs.groups import packed
+from memadmin.jobs.progress import OWNER_COST, ROWS_AT_ONCE, SLICE_ROWS, Progress
+from memadmin.jobs.queue import has_scheduler, start_job
 from memadmin.models import (
+    Job,
+    JobKind,
     Memory,
     MemoryQuerySet,
     Owner,
@@ -33,15 +39,13 @@ from memadmin.models.memories import has_status
 from memadmin.review.memories.history import Use, uses_in
 from memadmin.review.sources.blocks import set_blocked
 from memadmin.review.sources.queries import REVOCABLE, SourceGroup, written_by
-from memadmin.review.sources.revoke_plan import apply_plan, plan_owners
+from memadmin.review.sources.revoke_plan import Part, apply_plan, plan_parts
 from memadmin.rules.decide import proposals_for
 from memadmin.store.change import owner_transaction
 from memadmin.store.plan import Effect, Plan, Step
 from memadmin.store.revocations import Revocations, source_digest
 
 LISTED = 20
-# One request does this much, so that it ends promptly. Revoking again goes on from there.
-OWNERS_AT_ONCE = 500
 MEMORIES_TRACED, RECALLS_READ, RUNS_LISTED = 2_000, 20_000, 200
 
 
@@ -94,7 +98,7 @@ class Exposure:
 
 @dataclass(frozen=True)
 class RevokePlan(Plan):
-    """The steps for every owner that one request handles."""
+    """The steps for every owner."""
 
     @property
     def retracted(self) -> list[Memory]:
@@ -114,14 +118,16 @@ class RevokePlan(Plan):
         """Claims that say the same as something that comes back."""
         return [step.memory for step in self.steps if step.to_status == Status.SUPERSEDED]
 
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: len(getattr(self, name)) for name in ("retracted", "brought_back", "kept", "closed")}
+
 
 @dataclass(frozen=True)
 class RevokePreview:
     plan: RevokePlan
     statuses: Counter[str]
-    owners: dict[UUID, Owner]
-    # Memories that are left for a further request.
-    remaining: int
+    owners: int
     # Pages that it wrote a version of, and whose active version is somebody else's.
     built_on: int
     # Its facts that staff have corrected since. They stay, and may still say what it said.
@@ -131,17 +137,51 @@ class RevokePreview:
 
 @dataclass(frozen=True)
 class RevokeResult:
+    """What was done, also of a job that stopped early."""
+
     operation: UUID
     blocked: bool
-    applied: RevokePlan
+    # As `RevokePlan.counts`.
+    counts: Counter[str]
     remaining: int
-    # Whether another request has more to do.
+    # Whether revoking again has more to do.
     is_partial: bool
+    # A job keeps none of the steps.
+    applied: RevokePlan
+
+    @classmethod
+    def of(cls, state: dict[str, Any], steps: Iterable[Step] = ()) -> "RevokeResult":
+        counts = Counter(state["counts"])
+        remaining = state.get("remaining", state["planned"] - counts["retracted"])
+        is_partial = bool(remaining or state["parts_left"])
+        return cls(
+            UUID(state["operation"]),
+            state["blocked"],
+            counts,
+            remaining,
+            is_partial,
+            RevokePlan(tuple(steps)),
+        )
 
 
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """Some of an owner's parts, as they were confirmed."""
+
+    owner_id: UUID
+    seeds: list[UUID]
+    stamps: list[str]
+    size: int
+
+    def __len__(self) -> int:
+        return self.size + OWNER_COST
+
+
+@snapshot()
 def preview_revoke(actor: Actor, source: SourceGroup) -> RevokePreview:
-    plans, revocable = _plans(actor, source), _revocable(actor, source)
-    plan = _joined(plans)
+    actor.require_staff()
+    parts, revocable = plan_parts(source, current_policy(), actor.now()), _revocable(actor, source)
+    plan = _joined(parts)
     once_active = revocable.filter(confirmed_at__isnull=False)
     others = Memory.objects.with_status(Status.ACTIVE, actor.now()).exclude(source.wrote)
     built_on = others.filter(chain__in=once_active.values("chain"))
@@ -153,8 +193,7 @@ def preview_revoke(actor: Actor, source: SourceGroup) -> RevokePreview:
     return RevokePreview(
         plan=plan,
         statuses=Counter(row.status for row in plan.retracted),
-        owners=Owner.objects.in_bulk(plans),
-        remaining=revocable.count() - len(plan.retracted),
+        owners=len({part.owner_id for part in parts}),
         built_on=built_on.exclude(path="").count(),
         corrected=corrected.select_related("owner").with_excerpts().order_by("-pk"),
         exposure=_exposure(revocable),
@@ -165,37 +204,98 @@ def revoke_source(
     actor: Actor, source: SourceGroup, *, block: bool = False, seen: str | None = None
 ) -> RevokeResult:
     """`seen` is the stamp of the preview's plan. The block is made even if the plan has changed."""
+    progress = Progress()
+    progress.state["blocked"] = _block_first(actor, source, block)
+    return run_revoke(actor, progress, source, seen)
+
+
+def start_revoke(actor: Actor, source: SourceGroup, *, block: bool, seen: str | None) -> RevokeResult | Job:
+    """As `revoke_source`, but a large one is left to a job."""
+    theirs = (written_by(actor, source), Repeat.objects.filter(source.sent, source_trusted=True))
+    if all(rows[: ROWS_AT_ONCE + 1].count() <= ROWS_AT_ONCE for rows in theirs) or not has_scheduler():
+        return revoke_source(actor, source, block=block, seen=seen)
+    state = {"blocked": _block_first(actor, source, block), "source": [source.by, str(source.example)]}
+    key = f"revoke {source_digest(source.by, source.value)}"
+    return start_job(actor, JobKind.REVOKE, key, {"source": source, "seen": seen}, state=state)
+
+
+def _block_first(actor: Actor, source: SourceGroup, block: bool) -> bool:
+    """Or a source that keeps writing could keep changing the plan."""
     actor.require_reviewer()
-    # The block comes first, or a source that keeps writing could keep changing the plan.
-    blocked = block and set_blocked(actor, source.by, source.name, True)
-    plans = _plans(actor, source)
-    if seen is not None:
-        _joined(plans).require_seen(seen)
-    operation, revocations = new_id(), Revocations()
-    with transaction.atomic():
-        Revocation.objects.create(pk=operation, digest=source_digest(source.by, source.value))
-        if not plans:
-            record(actor, Action.SOURCE_REVOKE, operation=operation, by=source.by.value, retracted=0)
-    applied: dict[UUID, Plan] = {}
-    for owner in Owner.objects.filter(pk__in=plans).order_by("pk"):
-        with (
-            suppress(NotFound),
-            owner_transaction(actor, owner, Action.SOURCE_REVOKE, operation=operation) as change,
-        ):
-            plan = plan_owners(source, [owner.pk], revocations, change.policy, change.now).get(owner.pk)
-            # An owner whose memories changed in the last moment is left for the next preview.
-            if plan and plan.same_effect(plans[owner.pk]):
-                apply_plan(change, plan)
-                done = applied[owner.pk] = RevokePlan(change.applied.steps)
-                counts = {"retracted": len(done.retracted), "brought_back": len(done.brought_back)}
-                # The audit screen names the source after this row, so it must be the source's own.
-                if example := written_by(actor, source).filter(owner=owner).only("pk").first():
-                    change.note(example, by=source.by.value)
-                change.note(None, **counts)
+    return block and set_blocked(actor, source.by, source.name, True)
+
+
+def run_revoke(actor: Actor, progress: Progress, source: SourceGroup, seen: str | None) -> RevokeResult:
+    actor.require_reviewer()
+    progress.begin("checking")
+    planned, slices = progress.once("plan", lambda: _confirmed_slices(actor, source, seen))
+    state, parts = progress.state, sum(len(each.stamps) for each in slices)
+    first = {"operation": str(new_id()), "counts": {}, "planned": planned, "parts_left": parts, "next": 0}
+    steps: list[Step] = []
+
+    def take_step(taken: Sequence[Slice]) -> None:
+        if "operation" not in state:
+            state.update(first)
+            Revocation.objects.create(pk=state["operation"], digest=source_digest(source.by, source.value))
+        done, applied = _apply(acting_at(actor, actor.now()), source, UUID(state["operation"]), taken)
+        state["counts"] = Counter(state["counts"]) + Counter(done.counts)
+        state["parts_left"] -= applied
+        state["next"] += len(taken)
+        steps.extend(() if progress.is_job else done.steps)
+        progress.advance(sum(each.size for each in taken))
+
+    start = state.get("next", 0)
+    progress.begin("revoking", sum(each.size for each in slices), sum(each.size for each in slices[:start]))
+    progress.in_steps(slices[start:], take_step)
     remaining = _revocable(actor, source).count()
-    is_partial = bool(remaining) or len(applied) < len(plans)
-    is_partial = is_partial or (len(plans) == OWNERS_AT_ONCE and bool(_plans(actor, source)))
-    return RevokeResult(operation, blocked, _joined(applied), remaining, is_partial)
+    with progress.step():
+        if "operation" not in state:
+            take_step([])
+            record(
+                actor,
+                Action.SOURCE_REVOKE,
+                operation=UUID(state["operation"]),
+                by=source.by.value,
+                retracted=0,
+            )
+        state["remaining"] = remaining
+    return RevokeResult.of(state, steps)
+
+
+@snapshot()
+def _confirmed_slices(actor: Actor, source: SourceGroup, seen: str | None) -> tuple[int, list[Slice]]:
+    """With the number of memories that they retract."""
+    parts, slices = plan_parts(source, current_policy(), actor.now()), []
+    plan = _joined(parts)
+    if seen is not None:
+        plan.require_seen(seen)
+    for owner_id, theirs in groupby(parts, key=attrgetter("owner_id")):
+        for run in packed(theirs, lambda part: len(part.steps), SLICE_ROWS):
+            seeds, size = [pk for part in run for pk in part.seeds], sum(len(part.steps) for part in run)
+            slices.append(Slice(owner_id, seeds, [part.stamp for part in run], size))
+    return len(plan.retracted), slices
+
+
+def _apply(
+    actor: Actor, source: SourceGroup, operation: UUID, slices: Sequence[Slice]
+) -> tuple[RevokePlan, int]:
+    """What was done, and how many parts that is. One that has changed since is left for the next preview."""
+    owners = Owner.objects.locked({each.owner_id for each in slices})
+    confirmed = {stamp for each in slices for stamp in each.stamps}
+    parts = plan_parts(source, current_policy(), actor.now(), [pk for each in slices for pk in each.seeds])
+    parts = [part for part in parts if part.stamp in confirmed and part.owner_id in owners]
+    steps: list[Step] = []
+    for owner_id, theirs in groupby(parts, key=attrgetter("owner_id")):
+        plan = _joined(theirs)
+        with owner_transaction(actor, owners[owner_id], Action.SOURCE_REVOKE, operation=operation) as change:
+            apply_plan(change, plan)
+            done = RevokePlan(change.applied.steps)
+            # The audit screen names the source after this row, so it must be the source's own.
+            if own := done.retracted or written_by(actor, source).filter(owner=owner_id).only("pk")[:1]:
+                change.note(own[0], by=source.by.value)
+            change.note(None, retracted=len(done.retracted), brought_back=len(done.brought_back))
+        steps += done.steps
+    return RevokePlan(tuple(steps)), len(parts)
 
 
 def is_revoked(source: SourceGroup) -> bool:
@@ -217,26 +317,8 @@ def _revocable(actor: Actor, source: SourceGroup) -> MemoryQuerySet:
     return written_by(actor, source).filter(~has_status(Status.EXPIRED, actor.now()), status__in=REVOCABLE)
 
 
-def _plans(actor: Actor, source: SourceGroup) -> dict[UUID, Plan]:
-    plans: dict[UUID, Plan] = {}
-    owners, revocations, policy = _owners_reached(actor, source), Revocations(), current_policy()
-    while batch := list(islice(owners, OWNERS_AT_ONCE - len(plans))):
-        plans |= plan_owners(source, batch, revocations, policy, actor.now())
-    return plans
-
-
-def _owners_reached(actor: Actor, source: SourceGroup) -> Iterator[UUID]:
-    """First those with something to retract. What has ended may still have displaced or absorbed something."""
-    ended = written_by(actor, source).filter(Q(confirmed_at__isnull=False) | Q(repeats__gt=0))
-    seen: set[UUID] = set()
-    for rows in (_revocable(actor, source), ended, Repeat.objects.filter(source.sent, source_trusted=True)):
-        owners = set(rows.order_by().values_list("owner", flat=True).distinct()) - seen
-        seen |= owners
-        yield from sorted(owners)
-
-
-def _joined(plans: dict[UUID, Plan]) -> RevokePlan:
-    return RevokePlan(tuple(step for plan in plans.values() for step in plan.steps))
+def _joined(parts: Iterable[Part]) -> RevokePlan:
+    return RevokePlan(tuple(step for part in parts for step in part.steps))
 
 
 def _exposure(memories: MemoryQuerySet) -> Exposure:

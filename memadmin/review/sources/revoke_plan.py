@@ -2,22 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
-
-from django.db.models import Q
-from django.db.models.functions import Concat
 
 from memadmin.core import limits, values
 from memadmin.core.enums import LIVE_STATUSES, Mode, Status
 from memadmin.core.paths import folders_above
 from memadmin.core.policy import STAFF_SOURCE, USER_SOURCE, Policy
 from memadmin.core.risk import Risk
-from memadmin.models import Memory, MemoryQuerySet, Repeat, Transition
+from memadmin.jobs.groups import packed
+from memadmin.models import Memory, Repeat, Transition
 from memadmin.models.base import Sourced, new_id
 from memadmin.review.sources.queries import REVOCABLE, SourceGroup
 from memadmin.review.sources.replay import Statement, replay, text_key
+from memadmin.review.sources.revoke_scope import Row, Scope
 from memadmin.store.change import Change
 from memadmin.store.derived.fields import derive_from_text, expiry_for
 from memadmin.store.plan import Effect, Plan, Step
@@ -28,54 +29,75 @@ _SOURCE_FIELDS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.
 _BATCH = 2_000
 
 
-def plan_owners(
-    source: SourceGroup, owner_ids: Collection[UUID], revocations: Revocations, policy: Policy, now: datetime
-) -> dict[UUID, Plan]:
-    """A plan for each of these owners whose memories would change."""
-    related = _related_rows(source, owner_ids)
-    rows: dict[UUID, dict[UUID, Memory]] = defaultdict(dict)
-    for row in related.with_excerpts():
-        rows[row.owner_id][row.pk] = row
+@dataclass(frozen=True, slots=True)
+class Part:
+    """Steps that are taken together or not at all."""
+
+    owner_id: UUID
+    seeds: list[UUID]
+    steps: list[Step]
+    is_simple: bool
+
+    @property
+    def stamp(self) -> str:
+        return Plan.of(self.steps, self.owner_id).stamp
+
+
+def plan_parts(
+    source: SourceGroup, policy: Policy, now: datetime, seeds: Collection[UUID] | None = None
+) -> list[Part]:
+    """An owner's parts come together, the simple ones first, as those can make room for what comes back.
+
+    With `seeds` it plans their parts again, with rows that can be changed. The plan of a whole
+    source can be large, so its stored rows have only their ids and statuses loaded.
+    """
+    scope, revocations, parts = Scope(source, now), Revocations(), []
+    groups = scope.all_groups() if seeds is None else scope.groups_of(seeds)
+    for batch in packed(groups, lambda group: len(group.rows), _BATCH):
+        ids = [row.pk for group in batch if seeds is not None or not group.is_simple for row in group.rows]
+        rows = Memory.objects.with_excerpts().in_bulk(ids)
+        history = _history([row.pk for group in batch if not group.is_simple for row in group.rows])
+        for group in batch:
+            going = [row for row in group.rows if row.is_theirs and row.status in REVOCABLE]
+            steps = [
+                Step.between(rows.get(row.pk) or _outline(row), row.status, Status.RETRACTED) for row in going
+            ]
+            if not group.is_simple:
+                found = {row.pk: rows[row.pk] for row in group.rows}
+                events = [event for pk in found for event in history[pk]]
+                live = replay(found, events, partial(_is_revoked, source, revocations))
+                staying = [
+                    found[row.pk] for row in group.rows if row.status in LIVE_STATUSES and not row.is_theirs
+                ]
+                steps += _returning(live, staying, [found[row.pk] for row in going], policy, now)
+            if steps and not group.is_simple and seeds is None:
+                steps = [*map(_outlined, steps)]
+            if steps:
+                parts.append(Part(group.owner_id, group.seeds, steps, group.is_simple))
+    return sorted(parts, key=lambda part: (part.owner_id.int, not part.is_simple))
+
+
+def _history(ids: list[UUID]) -> dict[UUID, list[Repeat | Transition]]:
     history: dict[UUID, list[Repeat | Transition]] = defaultdict(list)
-    for events in (Transition.objects.filter(cancelled=False), Repeat.objects.all()):
-        for event in events.filter(memory__in=related):
-            history[event.owner_id].append(event)
-
-    def is_revoked(row: Memory | Repeat) -> bool:
-        is_rejected = isinstance(row, Memory) and row.status == Status.REJECTED
-        return source.includes(row) or (revocations.cover_source_of if is_rejected else revocations.cover)(
-            row
-        )
-
-    plans = {}
-    for owner_id, found in rows.items():
-        # By the clock, since taking the owner's lock expires what is due.
-        current = [row for row in found.values() if row.status_as_of(now) == row.status]
-        going = [row for row in current if source.includes(row) and row.status in REVOCABLE]
-        staying = [row for row in current if row.status in LIVE_STATUSES and not source.includes(row)]
-        live = replay(found, history[owner_id], is_revoked)
-        steps = [Step.between(row, row.status, Status.RETRACTED) for row in going]
-        steps += _returning(live, staying, going, policy, now)
-        if steps:
-            plans[owner_id] = Plan.of(steps)
-    return plans
+    for batch in packed(ids, lambda pk: 1, _BATCH):
+        for events in (Transition.objects.filter(cancelled=False), Repeat.objects.all()):
+            for event in events.filter(memory__in=batch):
+                history[event.memory_id].append(event)
+    return history
 
 
-def _related_rows(source: SourceGroup, owner_ids: Collection[UUID]) -> MemoryQuerySet:
-    """The rows whose status the source could have affected, and those that could stand in their way."""
-    theirs = Memory.objects.filter(owner__in=owner_ids)
-    written = theirs.filter(source.wrote)
-    renewed = Repeat.objects.filter(source.sent, owner__in=owner_ids, source_trusted=True)
-    operations = Transition.objects.filter(memory__in=written, from_status="").values("operation")
-    closed = Transition.objects.filter(
-        operation__in=operations, owner__in=owner_ids, from_status=Status.CLAIMED
-    )
-    chains = written.values("chain").union(renewed.values("memory__chain"), closed.values("memory__chain"))
-    in_chains = Memory.objects.filter(chain__in=chains)
-    subjects = in_chains.annotate(place=Concat("slot", "shared_slot")).exclude(place="").values("place")
-    return theirs.filter(
-        Q(chain__in=chains) | Q(slot__in=subjects) | Q(digest__in=in_chains.values("digest"))
-    )
+def _is_revoked(source: SourceGroup, revocations: Revocations, row: Memory | Repeat) -> bool:
+    is_rejected = isinstance(row, Memory) and row.status == Status.REJECTED
+    return source.includes(row) or (revocations.cover_source_of if is_rejected else revocations.cover)(row)
+
+
+def _outline(row: Row | Memory) -> Memory:
+    """Its other fields are deferred."""
+    return Memory.from_db("default", ("id", "owner_id", "status"), (row.pk, row.owner_id, row.status))
+
+
+def _outlined(step: Step) -> Step:
+    return step if step.effect is Effect.CREATED else replace(step, memory=_outline(step.memory))
 
 
 def _returning(
@@ -182,6 +204,13 @@ def apply_plan(change: Change, plan: Plan) -> None:
     """`plan` must have been made while the owner's lock was held."""
     change.adopt(step.memory for step in plan.steps if step.effect is not Effect.CREATED)
     returning = [step for step in plan.steps if step.to_status in LIVE_STATUSES]
+    # Only where an active fact goes or something returns can a claim start or stop contradicting one.
+    slots = {
+        step.memory.slot
+        for step in plan.steps
+        if not step.memory.is_page
+        and (step.memory.status == Status.ACTIVE or step.to_status in LIVE_STATUSES)
+    }
     for step in plan.steps:
         if step.to_status not in LIVE_STATUSES:
             change.step(step.memory, status=step.to_status)
@@ -197,9 +226,7 @@ def apply_plan(change: Change, plan: Plan) -> None:
             change.add(row)
         else:
             change.step(row, **fields)
-    _update_contradictions(
-        change, {step.memory.slot for step in plan.steps if not step.memory.is_page} - {""}
-    )
+    _update_contradictions(change, slots - {""})
 
 
 def _separate_chains(change: Change, returning: dict[Memory, str]) -> dict[UUID, UUID]:

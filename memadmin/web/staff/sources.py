@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
@@ -14,6 +14,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.errors import Invalid
+from memadmin.models import Job, Memory, Owner
 from memadmin.review.sources.blocks import (
     BLOCKABLE,
     blocked_among,
@@ -32,17 +33,17 @@ from memadmin.review.sources.queries import (
 )
 from memadmin.review.sources.ranking import WINDOW, list_sources
 from memadmin.review.sources.revoke import (
-    RevokeResult,
     exposure_of_revoked,
     is_revoked,
     preview_revoke,
     proposed_by,
-    revoke_source,
+    start_revoke,
 )
 from memadmin.store.plan import PlanChanged
 from memadmin.web.pagination import Choice, choice_links, paginate
 from memadmin.web.responses import redirect_back, success_response
 from memadmin.web.staff.decorators import reviewer_view, staff_view
+from memadmin.web.staff.jobs.messages import revoked_message
 from memadmin.web.staff.memories.tables import MemoryTable
 from memadmin.web.staff.rules.tables import proposal_rows
 
@@ -162,13 +163,15 @@ def revoke(request: HttpRequest, actor: Actor, by: str, example_id: UUID) -> Htt
     if request.method != "POST":
         return _revoke_preview(request, actor, source)
     try:
-        revoked = revoke_source(actor, source, block="block" in request.POST, seen=request.POST.get("seen"))
+        revoked = start_revoke(actor, source, block="block" in request.POST, seen=request.POST.get("seen"))
     except PlanChanged:
         return _revoke_preview(request, actor, source, changed=True)
+    if isinstance(revoked, Job):
+        return redirect("job", revoked.pk)
     page = reverse("source", args=[by, example_id])
     return success_response(
         request,
-        _revoked_message(revoked, proposed_by(actor, source).waiting),
+        revoked_message(revoked, proposed_by(actor, source).waiting),
         to=request.path if revoked.is_partial else page,
         undo=revoked.operation if revoked.applied.steps else None,
         undo_to=page,
@@ -190,15 +193,7 @@ def _revoke_preview(
     context = {
         "source": source,
         "preview": preview,
-        **{
-            name: {
-                "count": len(rows),
-                "shown": [
-                    (row, status, preview.owners.get(row.owner_id)) for row, status in rows[:PREVIEWED]
-                ],
-            }
-            for name, rows in lists.items()
-        },
+        **{name: {"count": len(rows), "shown": _shown(rows[:PREVIEWED])} for name, rows in lists.items()},
         "corrected": {
             "count": preview.corrected.count(),
             "shown": [(row, row.status, row.owner) for row in preview.corrected[:PREVIEWED]],
@@ -212,28 +207,15 @@ def _revoke_preview(
     return render(request, "staff/sources/revoke.html", context, status=409 if changed else 200)
 
 
-def _revoked_message(revoked: RevokeResult, waiting: int) -> str:
-    applied = revoked.applied
-    retracted, brought_back, kept = len(applied.retracted), len(applied.brought_back), len(applied.kept)
-    sentences = [
-        ngettext("Retracted %d memory.", "Retracted %d memories.", retracted) % retracted
-        if retracted
-        else gettext("Revoked. It had no memory to retract."),
-        brought_back and gettext("Brought back %d that it had displaced.") % brought_back,
-        kept and gettext("Kept %d that someone else had also stated, under their name.") % kept,
-        applied.closed and gettext("Closed %d that repeated what came back.") % len(applied.closed),
-        revoked.blocked and gettext("It is blocked, and Undo leaves it blocked."),
-        waiting
-        and ngettext(
-            "%d rule proposal still waits for an admin.",
-            "%d rule proposals still wait for an admin.",
-            waiting,
-        )
-        % waiting,
-        revoked.remaining and gettext("%d remain.") % revoked.remaining,
-        revoked.is_partial and gettext("Revoke again to go on."),
+def _shown(rows: list[tuple[Memory, str]]) -> list[tuple[Memory, str, Owner | None]]:
+    """A plan holds only the ids of stored rows, and new rows whole. One that has just been erased is left out."""
+    stored = Memory.objects.with_excerpts().in_bulk([row.pk for row, _status in rows])
+    owners = Owner.objects.in_bulk({row.owner_id for row, _status in rows})
+    return [
+        (stored.get(row.pk, row), status, owners.get(row.owner_id))
+        for row, status in rows
+        if row.pk in stored or not row.status
     ]
-    return " ".join(sentence for sentence in sentences if sentence)
 
 
 @reviewer_view

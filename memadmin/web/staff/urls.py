@@ -22,6 +22,7 @@ from memadmin.web.staff.feedback import views as feedback_views
 from memadmin.web.staff.imports import views as import_views
 from memadmin.web.staff.insights import task_views
 from memadmin.web.staff.insights import views as insight_views
+from memadmin.web.staff.jobs import views as job_views
 from memadmin.web.staff.memories import readers
 from memadmin.web.staff.memories import views as memory_views
 from memadmin.web.staff.overview import views as overview
@@ -219,6 +220,12 @@ urlpatterns = [
     path("settings/systems/<uuid:system_id>/", systems.edit, name="settings_system"),
     path("settings/systems/<uuid:system_id>/secret/", systems.renew_secret, name="settings_system_secret"),
     path("settings/systems/<uuid:system_id>/remove/", systems.remove, name="settings_system_remove"),
+    # Background work
+    path("jobs/", job_views.jobs, name="jobs"),
+    path("jobs/<uuid:job_id>/", job_views.job, name="job"),
+    path("jobs/<uuid:job_id>/progress/", job_views.progress, name="job_progress"),
+    path("jobs/<uuid:job_id>/cancel/", job_views.cancel, name="job_cancel"),
+    path("jobs/<uuid:job_id>/download/", job_views.download, name="job_download"),
     # Audit and settings
     path("audit/", audit.log, name="audit"),
     path("audit/export.csv", audit.export, {"format_name": "csv"}, name="audit_csv"),

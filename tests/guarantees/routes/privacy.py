@@ -104,6 +104,7 @@ ROWS = [
     Row("owner_erase", "GET", HANDLERS, owner),
     Row("owner_erase", "POST", HANDLERS, owner),
     Row("owner_export", "GET", EXPORTERS, owner),
+    Row("owner_export", "POST", EXPORTERS, owner),
     Row("owner_portal_link", "GET", EXPORTERS, owner),
     Row("owner_portal_link", "POST", EXPORTERS, owner),
     Row("settings_portal", "GET", ADMIN),

@@ -11,9 +11,10 @@ from memadmin.review.claims.assignment import hand_over
 from memadmin.review.claims.card import MOST_LINES, Choice
 from memadmin.review.claims.decide import reject_claim
 from memadmin.review.claims.suggestions import Caution
+from memadmin.review.recent_decisions import recent_decisions
 from memadmin.review.sources.blocks import set_blocked
 from memadmin.review.sources.queries import GroupBy
-from memadmin.review.undo import recent_decisions, undo_operation
+from memadmin.review.undo import undo_operation
 from memadmin.store.plan import PlanChanged
 from tests.fixtures.cards import apply, believed, card_of, claimed, work_card
 from tests.fixtures.conflicts import ask, fresh, one_value

@@ -265,12 +265,6 @@ def test_one_undo_takes_a_revocation_back_except_where_it_was_built_on(host, rev
     assert (undone.owners, len(undone.refusals)) == (1, 1)
 
 
-def test_a_large_revocation_goes_on_where_it_stopped(host, reviewer, monkeypatch):
-    monkeypatch.setattr(source_revoke, "OWNERS_AT_ONCE", 2)
-    claims = [from_eve(host, "SMS", owner=owner) for owner in "abc"]
-    assert [revoke(reviewer, claims[0]).remaining for _ in range(2)] == [1, 0]
-
-
 def test_a_block_refuses_later_writes_until_it_is_lifted(host, reviewer):
     claim = from_eve(host, "SMS")
     assert revoke(reviewer, claim, block=True).blocked
@@ -350,7 +344,7 @@ def test_what_is_overdue_is_neither_retracted_nor_left_for_a_further_step(host, 
     overdue = from_eve(days_ago(host, 400), "SMS", owner=owner)
     assert (overdue.status, overdue.status_as_of(reviewer.now())) == ("claimed", "expired")
     preview = source_revoke.preview_revoke(reviewer, get_source_group(reviewer, GroupBy.SENDER, live.pk))
-    assert (preview.plan.retracted, preview.remaining) == ([live], 0)
+    assert preview.plan.retracted == [live]
 
     revoked = revoke(reviewer, live, seen=preview.plan.stamp)
 

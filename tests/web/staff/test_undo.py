@@ -8,9 +8,10 @@ from memadmin.access.actors import acting_at
 from memadmin.review.claims.bulk import bulk_reject
 from memadmin.review.claims.decide import approve_claim, reject_claim
 from memadmin.review.memories.edit import restore_memory
+from memadmin.review.recent_decisions import recent_decisions
 from memadmin.review.sources.queries import GroupBy, source_group_named
 from memadmin.review.sources.revoke import revoke_source
-from memadmin.review.undo import preview_undo, recent_decisions, undo_operation
+from memadmin.review.undo import preview_undo, undo_operation
 from tests.fixtures.memories import remember, statuses
 from tests.fixtures.review import queries, stamp
 

@@ -1,7 +1,7 @@
 """Upload a file, preview it, change how it is read, and import it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext
@@ -20,9 +20,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
-from memadmin.models import Import, Transition
+from memadmin.models import Import, Job, JobKind, Transition
 from memadmin.store.revocations import Revocations
-from memadmin.transfer import uploads
+from memadmin.transfer import upload_jobs, uploads
 from memadmin.transfer.importer import past_imports, retracted_memories
 from memadmin.transfer.records import Report, RowOutcome
 from memadmin.web.components import badge, link, source_badge, visible, when
@@ -139,6 +139,9 @@ def imports(request: HttpRequest, actor: Actor) -> HttpResponse:
 def preview(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES)
     options, file = form.options(), form.cleaned_data["file"]
+    if upload_jobs.needs_job(file.chunks()):
+        with uploads.readable(file.chunks()) as opener:
+            return _start_job(request, actor, JobKind.PREVIEW, uploads.hold(actor, opener), file.name)
     with _in_the_forms_words():
         upload = uploads.preview_upload(actor, file.chunks(), options)
     return _report_page(request, actor, upload, file.name)
@@ -150,11 +153,33 @@ def run(request: HttpRequest, actor: Actor) -> HttpResponse:
     """The preview's form has two buttons. Import acts only if its choices still give what was shown."""
     posted, name = request.POST, request.POST.get("name", "")
     ticket, options = posted.get("ticket", ""), ChoicesForm(posted).options()
+    if upload_jobs.needs_job(uploads.held(actor, ticket)):
+        return _start_job(
+            request, actor, JobKind.PREVIEW if "again" in posted else JobKind.IMPORT, ticket, name
+        )
     with _in_the_forms_words():
         if "again" in posted:
             return _report_page(request, actor, uploads.preview_again(actor, ticket, options), name)
         upload = uploads.import_upload(actor, ticket, options, name=name, seen=posted.get("seen"))
     return _report_page(request, actor, upload, name, changed=bool(upload.ticket))
+
+
+def _start_job(request: HttpRequest, actor: Actor, kind: JobKind, ticket: str, name: str) -> HttpResponse:
+    posted = request.POST
+    form = {field: str(posted[field]) for field in (*ChoicesForm.base_fields, "seen") if field in posted}
+    asked = upload_jobs.Request(ticket, ChoicesForm(posted).options(), name, form, posted.get("seen"))
+    return redirect("job", upload_jobs.start(actor, kind, asked).pk)
+
+
+def job_report(request: HttpRequest, actor: Actor, job: Job) -> HttpResponse | None:
+    """The page of a job that has previewed or imported a file, while its report is kept."""
+    if (result := upload_jobs.result_of(actor, job)) is None:
+        return None
+    asked, upload = result
+    changed = job.kind == JobKind.IMPORT and bool(upload.ticket)
+    response = _report_page(request, actor, upload, asked.name, changed=changed, form=asked.form)
+    response.status_code = 200
+    return response
 
 
 @contextmanager
@@ -166,9 +191,16 @@ def _in_the_forms_words() -> Iterator[None]:
 
 
 def _report_page(
-    request: HttpRequest, actor: Actor, upload: uploads.Upload, name: str, *, changed: bool = False
+    request: HttpRequest,
+    actor: Actor,
+    upload: uploads.Upload,
+    name: str,
+    *,
+    changed: bool = False,
+    form: Mapping[str, Any] | None = None,
 ) -> HttpResponse:
-    choices, report = ChoicesForm(request.POST), upload.outcome
+    form = request.POST if form is None else form
+    choices, report = ChoicesForm(form), upload.outcome
     context = {"name": name, "ticket": upload.ticket, "choices": choices, "options": choices.options()}
     if not isinstance(report, Report):
         context["question"] = form_error_message(report.detail)
@@ -176,7 +208,7 @@ def _report_page(
         return render(request, "staff/imports/question.html", context, status=report.status)
     context |= {
         "changed": changed,
-        "raced": not report.dry_run and request.POST.get("seen", report.stamp) != report.stamp,
+        "raced": not report.dry_run and form.get("seen", report.stamp) != report.stamp,
         "columns": list(choices.column_fields(report.columns, report.mapping)),
         "retracted": retracted_memories(actor, report),
         "more_retracted": report.retracted - len(report.first_retracted),

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods
 
 from memadmin.access.lookups import get_memory, get_owner
 from memadmin.core.actors import Actor
@@ -18,6 +18,7 @@ from memadmin.models import Erasure, ErasureScope, Owner, RequestKind, Stage
 from memadmin.privacy.erasure import erase
 from memadmin.privacy.erasure.plan import plan_owner_erasure
 from memadmin.privacy.erasure.preview import preview_owner
+from memadmin.privacy.export_job import start_export
 from memadmin.privacy.portal import links
 from memadmin.privacy.portal.branding import current_branding, set_branding
 from memadmin.privacy.requests import open_request_of
@@ -90,9 +91,14 @@ def erased_response(request: HttpRequest, receipt: Erasure) -> HttpResponse:
 
 
 @exporter_view
-@require_safe
+@require_http_methods(["GET", "HEAD", "POST"])
 def export_owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponseBase:
-    return export_response(actor, get_owner(actor, owner_id).external_id, f"memadmin-{owner_id}.json")
+    """The buttons post, which leaves a large export to a job. A GET waits for any."""
+    owner = get_owner(actor, owner_id)
+    if request.method == "POST":
+        job = start_export(actor, owner)
+        return redirect("job", job.pk) if job else redirect(request.path)
+    return export_response(actor, owner.external_id, f"memadmin-{owner_id}.json")
 
 
 @exporter_view

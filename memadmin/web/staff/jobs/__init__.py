@@ -1,0 +1,1 @@
+"""Background work: its list, and the progress and result of one job."""

@@ -1,0 +1,195 @@
+"""A job in words: how far it is, or what came of it and what can be done next."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlencode
+
+from django.template.defaultfilters import filesizeformat
+from django.urls import reverse
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from memadmin.core.actors import Actor
+from memadmin.core.errors import NotFound
+from memadmin.jobs import files
+from memadmin.models import Job, JobKind, JobStatus, Owner, Transition
+from memadmin.privacy.export_job import is_kept, may_download
+from memadmin.review.sources.queries import GroupBy, get_source_group
+from memadmin.review.sources.revoke import RevokeResult, proposed_by
+from memadmin.web.components import badge, number
+from memadmin.web.staff.imports.forms import form_error_message
+from memadmin.web.staff.jobs.messages import revoked_message, statuses_in_words, undone_message
+from memadmin.web.wording import staff_message
+
+TITLES: dict[str, Any] = {
+    JobKind.PREVIEW: _("Preview a file"),
+    JobKind.IMPORT: _("Import a file"),
+    JobKind.EXPORT: _("Export a customer"),
+    JobKind.REVOKE: _("Revoke a source"),
+    JobKind.UNDO: _("Undo"),
+}
+_BADGES: dict[str, tuple[Any, str, str]] = {
+    JobStatus.WAITING: (_("Waiting"), "neutral", "clock"),
+    JobStatus.RUNNING: (_("Running"), "info", "arrow-path"),
+    JobStatus.DONE: (_("Finished"), "good", "check-circle"),
+    JobStatus.CANCELLED: (_("Cancelled"), "neutral", "x-circle"),
+    JobStatus.FAILED: (_("Failed"), "bad", "exclamation-circle"),
+    JobStatus.ERASED: (_("Stopped"), "warn", "exclamation-triangle"),
+}
+_STAGES = {
+    "reading": _("Reading the file"),
+    "checking": _("Checking what will change"),
+    "importing": _("Importing"),
+    "exporting": _("Exporting"),
+    "revoking": _("Revoking"),
+    "undoing": _("Undoing"),
+}
+
+
+@dataclass
+class Outcome:
+    # Why it stopped early.
+    reason: str = ""
+    sentences: list[str] = field(default_factory=list)
+    # Each is a URL and a label. The first is the likeliest next step.
+    links: list[tuple[str, str]] = field(default_factory=list)
+    undo_url: str = ""
+    undo_to: str = ""
+    download_url: str = ""
+
+
+def job_badge(job: Job) -> str:
+    if (job.kind, job.status) == (JobKind.IMPORT, JobStatus.DONE) and "added" not in job.state:
+        return badge(gettext("Not imported"), "warn", "exclamation-triangle")  # Its preview was out of date.
+    label, tone, icon = _BADGES[job.status]
+    share = f" {_percent(job)}%" if job.status == JobStatus.RUNNING and job.total else ""
+    return badge(f"{label}{share}", tone, icon)
+
+
+def progress_of(job: Job, now: datetime) -> dict[str, Any]:
+    is_running = job.status == JobStatus.RUNNING and job.due_at > now
+    if is_running or job.finished_at:
+        stage = _STAGES.get(job.stage, gettext("Starting"))
+    else:
+        stage = gettext("Interrupted. It goes on by itself") if job.stage else gettext("Waiting for its turn")
+    return {"stage": stage, "done": min(job.done, job.total or job.done), "percent": _percent(job)}
+
+
+def _percent(job: Job) -> int:
+    return min(100, 100 * job.done // job.total) if job.total else 0
+
+
+def outcome_of(actor: Actor, job: Job) -> Outcome:
+    outcome = Outcome(_reason(job))
+    _DESCRIBERS[job.kind](actor, job, outcome)
+    return outcome
+
+
+def _reason(job: Job) -> str:
+    if job.status == JobStatus.ERASED and job.kind == JobKind.EXPORT:
+        return gettext("Something that it held was erased, so it was stopped.")
+    if job.status == JobStatus.ERASED:
+        return gettext(
+            "A customer in the file was erased, so it was stopped and the file was deleted. "
+            "Take their rows out before you import it again."
+        )
+    if job.status != JobStatus.FAILED:
+        return ""
+    if detail := files.read(job.pk, files.PROBLEM):
+        return form_error_message(detail) if job.upload else staff_message(detail)
+    return gettext("It could not be finished. The server’s log may say why.")
+
+
+def _revocation(actor: Actor, job: Job, outcome: Outcome) -> None:
+    state, is_partial = job.state, True
+    page = reverse("source", args=state["source"])
+    try:
+        source = get_source_group(actor, GroupBy(state["source"][0]), state["source"][1])
+    except NotFound:
+        source, page = None, reverse("sources")
+    if "operation" in state:
+        result = RevokeResult.of(state)
+        is_partial = result.is_partial
+        outcome.sentences.append(revoked_message(result, proposed_by(actor, source).waiting if source else 0))
+        steps = Transition.objects.filter(operation=result.operation)
+        if not steps.filter(cancelled=False).exists():
+            outcome.sentences += [gettext("It has since been undone.")] * steps.exists()
+        elif actor.is_admin or job.started_by_id == actor.staff_id:
+            outcome.undo_url, outcome.undo_to = reverse("undo", args=[result.operation]), page
+    else:
+        outcome.sentences.append(gettext("Nothing was revoked."))
+        outcome.sentences += [gettext("The source is blocked now.")] * state["blocked"]
+    if source and is_partial:
+        outcome.links.append((reverse("source_revoke", args=state["source"]), gettext("See what is left")))
+    outcome.links.append((page, gettext("See the source") if source else gettext("Sources")))
+
+
+def _undo(actor: Actor, job: Job, outcome: Outcome) -> None:
+    state = job.state
+    if not state.get("rows"):
+        outcome.sentences.append(gettext("Nothing was undone."))
+    elif job.status == JobStatus.DONE:
+        outcome.sentences.append(undone_message(state["counts"], state["owners"], state["refused"]))
+    else:
+        outcome.sentences.append(gettext("Undone in part."))
+        outcome.sentences += [gettext("Now %s.") % statuses_in_words(state["counts"])] * bool(state["counts"])
+    if state.get("refused") and job.status == JobStatus.DONE:
+        outcome.reason = staff_message(state["refusal"])
+    if job.status != JobStatus.DONE or state["refused"]:
+        outcome.links.append((reverse("decision", args=[state["operation"]]), gettext("See what is left")))
+    outcome.links.append((reverse("decisions"), gettext("My recent decisions")))
+
+
+def _export(actor: Actor, job: Job, outcome: Outcome) -> None:
+    if is_kept(job):
+        count = job.state["memories"]
+        words = ngettext(
+            "Exported %(count)s memory and everything else, in %(size)s.",
+            "Exported %(count)s memories and everything else, in %(size)s.",
+            count,
+        )
+        outcome.sentences.append(words % {"count": number(count), "size": filesizeformat(job.state["bytes"])})
+        outcome.sentences.append(gettext("The person who asked for it can download it for an hour."))
+        outcome.download_url = reverse("job_download", args=[job.pk]) if may_download(actor, job) else ""
+    elif job.status == JobStatus.DONE:
+        outcome.sentences.append(gettext("The file has been deleted, as it is after an hour or an erasure."))
+    else:
+        outcome.sentences.append(gettext("No file was made."))
+    if Owner.objects.filter(pk=job.state["owner"]).exists():
+        outcome.links.append((reverse("owner", args=[job.state["owner"]]), gettext("See the customer")))
+
+
+def _import(actor: Actor, job: Job, outcome: Outcome) -> None:
+    """While the whole report is kept, the job's page is that report."""
+    state = job.state
+    if job.kind == JobKind.PREVIEW and job.status == JobStatus.DONE:
+        outcome.sentences.append(gettext("This preview is no longer kept."))
+    elif "added" not in state:
+        outcome.sentences.append(gettext("Nothing was imported, and the upload is deleted."))
+    else:
+        words = ngettext("Imported %s memory.", "Imported %s memories.", state["added"])
+        outcome.sentences.append(words % number(state["added"]))
+        if state["retracted"]:
+            outcome.sentences.append(
+                gettext("Retracted %s that the store had dropped.") % number(state["retracted"])
+            )
+        if job.status != JobStatus.DONE:
+            outcome.sentences.append(
+                gettext(
+                    "Import the file again to add the rest, or revoke its source to take back what it wrote."
+                )
+            )
+        if state["added"]:
+            outcome.links.append(("/find/?" + urlencode({"q": state["ref"]}), gettext("See what it wrote")))
+    outcome.links.append((reverse("imports"), gettext("Imports")))
+
+
+_DESCRIBERS: dict[str, Callable[[Actor, Job, Outcome], None]] = {
+    JobKind.PREVIEW: _import,
+    JobKind.IMPORT: _import,
+    JobKind.EXPORT: _export,
+    JobKind.REVOKE: _revocation,
+    JobKind.UNDO: _undo,
+}
