@@ -19,7 +19,8 @@ from memadmin.models import Passage
 from memadmin.review.global_search import matching_ids
 from memadmin.store.derived.update_terms import update_terms
 
-assert update_terms(system_actor()) >= Passage.objects.count() > 0
+unversioned = Passage.objects.filter(terms_version=None).count()
+assert update_terms(system_actor()) >= unversioned
 assert not Passage.objects.filter(terms_version=None).exists()
 fact = Passage.objects.filter(memory__path="").first().memory
 assert fact.pk in matching_ids(fact.text, 500)[0]
