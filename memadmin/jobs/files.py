@@ -17,7 +17,6 @@ from memadmin.models import JobPart
 from memadmin.store import fingerprints
 
 ARGUMENTS, RESULT, PROBLEM = "arguments", "result", "problem"
-GONE = "What this job made is no longer kept."
 
 
 def seal(job_id: UUID, name: str, value: object) -> JobPart:
@@ -26,15 +25,18 @@ def seal(job_id: UUID, name: str, value: object) -> JobPart:
     return JobPart(job_id=job_id, name=name, sealed=sealed)
 
 
-def read_all(job_id: UUID, name: str) -> Iterator[Any]:
+def read_all(job_id: UUID, name: str, at_once: int = 1) -> Iterator[Any]:
     """In the order that they were saved. No lock or cursor is held between two."""
-    parts, cipher = JobPart.objects.filter(job=job_id, name=name), _cipher(job_id)
-    for pk in list(parts.order_by("pk").values_list("pk", flat=True)):
-        try:
+    parts, cipher, last = JobPart.objects.filter(job=job_id, name=name).order_by("pk"), _cipher(job_id), 0
+    while batch := list(parts.filter(pk__gt=last)[:at_once]):
+        last = batch[-1].pk
+        for part in batch:
+            try:
+                packed = cipher.decrypt(bytes(part.sealed))
+            except InvalidToken:
+                raise NotFound("This job's files were encrypted under another key.") from None
             # The cipher authenticates, so only what this installation pickled is unpickled.
-            yield pickle.loads(zlib.decompress(cipher.decrypt(bytes(parts.get(pk=pk).sealed))))
-        except (InvalidToken, JobPart.DoesNotExist):
-            raise NotFound(GONE) from None
+            yield pickle.loads(zlib.decompress(packed))
 
 
 def read(job_id: UUID, name: str) -> Any:

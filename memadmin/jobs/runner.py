@@ -2,9 +2,9 @@
 
 import logging
 import secrets
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F
@@ -78,9 +78,6 @@ class JobRun(Progress):
         part = files.seal(self.job.pk, name, value)
         with self.step():
             part.save()
-
-    def parts(self, name: str) -> Iterator[Any]:
-        return files.read_all(self.job.pk, name)
 
     def discard(self, name: str) -> None:
         with self.step():

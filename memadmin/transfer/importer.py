@@ -20,6 +20,7 @@ from memadmin.store import fingerprints
 from memadmin.transfer import workers
 from memadmin.transfer.files.dates import ORDERS
 from memadmin.transfer.formats import detect
+from memadmin.transfer.journal import Journal
 from memadmin.transfer.loader import Loader
 from memadmin.transfer.records import NO_COLUMN, Options, Report
 from memadmin.transfer.rehearsal import rehearsing
@@ -46,15 +47,17 @@ def import_memories(
     dry_run: bool = False,
     progress: Progress = _no_progress,
     may_fork: bool = False,
+    journal: Journal | None = None,
 ) -> Report:
     """A dry run takes the same steps and rolls each back, so its report is what the import would give.
 
     `name` is the file's, for the list of imports. `may_fork` is for a process that has no other threads.
+    With a `journal`, an import that was cut off goes on where it stopped.
     """
     actor.require_admin()
     _check(options)
     with detect.opened(location) as content, progress("Reading", None) as advance:
-        spool = RecordSpool(content, options, actor.now(), advance)
+        spool = RecordSpool(content, options, journal.read_at if journal else actor.now(), advance)
     with closing(spool):
         ref = REF_PREFIX + fingerprints.keyed("import", spool.digest, str(options.trust))[:12]
         report = Report(spool.context.format, dry_run, ref, spool.context.warnings)
@@ -67,10 +70,16 @@ def import_memories(
         for row in spool.left_out:
             report.leave_out(row)
         owners = spool.rows_by_owner()
-        entry = None if dry_run else _start(actor, report, options, name, owners)
-        loader = Loader(actor, options, report, entry.pk if entry else new_id(), spool)
+        entry = journal.entry if journal else None
+        if not (dry_run or entry):
+            entry = _start(actor, report, options, name, owners, journal)
+        loader = Loader(actor, options, report, entry.pk if entry else new_id(), spool, journal)
         if dry_run:
             _rehearse(loader, spool, ref, progress)
+        elif journal:
+            with progress("Importing", spool.count) as advance:
+                for carried, batches in journal.resume(report, spool.by_owner()):
+                    loader.carry_on(carried, batches, advance)
         elif may_fork and workers.can_share(spool, options):
             with workers.started(loader) as pool, progress("Importing", spool.count) as advance:
                 workers.load_all(pool, loader, spool, report, advance)
@@ -79,7 +88,7 @@ def import_memories(
                 for owner, batches in spool.by_owner():
                     loader.load_owner(owner, batches, advance)
     loader.add_warnings()
-    if entry:
+    if entry and not entry.finished_at:
         _finish(actor, entry, report)
     return report
 
@@ -122,7 +131,9 @@ def _check(options: Options) -> None:
 
 
 @transaction.atomic
-def _start(actor: Actor, report: Report, options: Options, name: str, owners: Iterable[str]) -> Import:
+def _start(
+    actor: Actor, report: Report, options: Options, name: str, owners: Iterable[str], journal: Journal | None
+) -> Import:
     name = redact("".join(filter(str.isprintable, name)), current_policy().redact).text[: limits.NAME_CHARS]
     entry = Import.objects.create(
         ref=report.source_ref,
@@ -141,6 +152,8 @@ def _start(actor: Actor, report: Report, options: Options, name: str, owners: It
         format=entry.format,
         trusted=entry.trusted,
     )
+    if journal:
+        journal.note_start(entry)
     return entry
 
 

@@ -1,8 +1,8 @@
 """Writes an import's records. Each batch is one transaction, and writing it again adds nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
@@ -34,6 +34,7 @@ from memadmin.store.write.pipeline import Write, Written, write_many
 from memadmin.store.write.prepare import prepare_writes
 from memadmin.store.write.readers import ALREADY_WIDER, audience_notices
 from memadmin.transfer.formats.columns import listed
+from memadmin.transfer.journal import Carried, Journal
 from memadmin.transfer.records import LeftOut, Options, Record, Report, RowOutcome
 from memadmin.transfer.spool import RecordSpool
 from memadmin.transfer.throttle import WriteThrottle
@@ -51,27 +52,24 @@ _OUT_OF_DATE = "A later version with the same id has already been imported."
 
 class Loader:
     def __init__(
-        self, actor: Actor, options: Options, report: Report, operation: UUID, spool: RecordSpool
+        self,
+        actor: Actor,
+        options: Options,
+        report: Report,
+        operation: UUID,
+        spool: RecordSpool,
+        journal: Journal | None = None,
     ) -> None:
         self._actor, self._options, self._report, self._operation = actor, options, report, operation
         self._spool, self._replacements = spool, spool.replacements
         # What an import ends is an operation of its own: revoking the import would not bring that back.
-        self._ending = new_id()
+        self._ending = journal.ending if journal else new_id()
+        self._journal, self._carried = journal, Carried()
         self._audience = clean_audience(split_names(options.audience))
         for notice in audience_notices("", tuple(self._audience)) if self._audience else ():
             report.warn(notice)
-        self._updates = Updates(spool, options, report.notes)
+        self._updates = Updates(spool, options, report.notes, self._carried.endings)
         self._policy, self._throttle = current_policy(), WriteThrottle()
-        # Within the owner at hand: each version's row, and the version that replaced it, by original id.
-        self._versions: dict[str, tuple[UUID, str]] = {}
-        # And the front matter of each page that was refused as erased, by path.
-        self._erased_pages: dict[str, str] = {}
-        # And the rows that this import has written.
-        self._written: set[UUID] = set()
-        # And the place in the file of each current row, by its memory's id and by its slot.
-        self._places: dict[UUID | str, str] = {}
-        # And the paths of its pages.
-        self._paths: set[str] = set()
         if options.trust and self._policy.source_class(_TRUSTED) is not SourceClass.TRUSTED:
             self._report.warn(
                 f"The policy does not trust the source type '{_TRUSTED}', so everything is a claim."
@@ -84,17 +82,30 @@ class Loader:
 
     def load_owner(self, owner: str, batches: Iterable[list[Record]], advance: Callable[..., None]) -> None:
         """A dry run calls it inside a transaction that is rolled back."""
-        self._versions, self._erased_pages, self._written, self._places = {}, {}, set(), {}
-        self._updates, self._paths = Updates(self._spool, self._options, self._report.notes), set()
-        dry_run, number = self._report.dry_run, 0
-        for number, batch in enumerate(batches, start=1):
+        self.carry_on(Carried(owner), batches, advance)
+
+    def carry_on(
+        self, carried: Carried, batches: Iterable[list[Record]], advance: Callable[..., None]
+    ) -> None:
+        """Load the rest of an owner's rows."""
+        self._carried, owner, dry_run = carried, carried.owner, self._report.dry_run
+        self._updates = Updates(self._spool, self._options, self._report.notes, carried.endings)
+        for batch in batches:
+            carried.batches, carried.rows = carried.batches + 1, carried.rows + len(batch)
             # Measuring the index reads all of the owner's rows, so later batches leave it to the end.
-            self._load_batch(owner, batch, measure=number == 1 and not dry_run)
+            self._load_batch(owner, batch, measure=carried.batches == 1 and not dry_run)
             advance(len(batch))
-        self._end_dropped(owner, measure=not dry_run)
+        if not carried.has_ended_dropped:
+            self._end_dropped(owner, measure=not dry_run)
         self._warn_of_case(owner)
-        if not dry_run and (self._versions or number > 1):
-            self._finish_owner(owner, measure=number > 1)
+        if not dry_run and (carried.versions or carried.batches > 1):
+            self._finish_owner(owner, measure=carried.batches > 1)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Goes around one transaction."""
+        with self._throttle.turn(), self._journal.step(self._report) if self._journal else nullcontext():
+            yield
 
     def _load_batch(self, owner: str, batch: list[Record], *, measure: bool) -> None:
         memories = [record for record in batch if record.kind != Kind.PROCEDURAL]
@@ -105,7 +116,7 @@ class Loader:
                 now = self._actor.now()
                 writes = [self._as_write(record, now) for record in memories if not record.deleted]
                 prepare_writes(self._actor, self._policy, writes)
-            with self._throttle.turn(), transaction.atomic() if rules else nullcontext():
+            with self._turn(), transaction.atomic() if rules else nullcontext():
                 self._write(owner, memories, measure=measure)
                 for rule in rules:
                     self._propose(rule)
@@ -119,16 +130,16 @@ class Loader:
         if not (self._options.sync or self._updates.has_endings):
             return
         with (
-            self._throttle.turn(),
+            self._turn(),
             suppress(NotFound),
             owner_transaction(self._actor, owner, Action.MEMORY_IMPORT, operation=self._ending) as change,
         ):
-            change.measures_index = measure
+            change.measures_index, self._carried.has_ended_dropped = measure, True
             if self._options.sync:
                 self._updates.find_dropped(change, owner)
             self._updates.end_dropped(change)
             for step in change.applied.steps:
-                if step.memory.pk in self._written:
+                if step.memory.pk in self._carried.written:
                     continue
                 if step.to_status == Status.SUPERSEDED:
                     self._report.note_step(step)
@@ -137,14 +148,14 @@ class Loader:
                     self._report.ending = self._ending
 
     def _warn_of_case(self, owner: str) -> None:
-        if not self._paths:
+        if not self._carried.paths:
             return
         pages = Memory.objects.filter(owner=owner_known_as(owner)).live().exclude(path="")
         spellings: dict[str, set[str]] = defaultdict(set)
         for path in pages.values_list("path", flat=True):
             for name in (*folders_above(path), path):
                 spellings[name.casefold()].add(name)
-        imported = {name.casefold() for path in self._paths for name in (*folders_above(path), path)}
+        imported = {name.casefold() for path in self._carried.paths for name in (*folders_above(path), path)}
         twins = [spellings[name] for name in sorted(imported) if len(spellings[name]) > 1]
         if twins:
             self._report.warn(
@@ -155,11 +166,11 @@ class Loader:
     def _finish_owner(self, owner: str, *, measure: bool) -> None:
         # There is no owner if every row was refused, or if they have been erased meanwhile.
         with (
-            self._throttle.turn(),
+            self._turn(),
             suppress(NotFound),
             owner_transaction(self._actor, owner, Action.MEMORY_IMPORT, operation=self._operation) as change,
         ):
-            link_versions(change, self._versions)
+            link_versions(change, self._carried.versions)
             if measure:
                 change.recount()
 
@@ -176,7 +187,7 @@ class Loader:
             if change.touched:
                 change.note(writes=sum(isinstance(result, Written) for result in results))
             for step in sorted(change.applied.steps, key=lambda step: step.memory.pk):
-                if step.memory.pk not in self._written:
+                if step.memory.pk not in self._carried.written:
                     self._report.note_step(step)
             # Rows that are all invalid should not leave an empty owner behind.
             change.turned_away |= all(isinstance(result, Invalid) for result in results)
@@ -197,7 +208,7 @@ class Loader:
             if isinstance(result, Problem):
                 self._refused(record, result)
             else:
-                is_in_file = record.has_ended(change.now) and result.memory.pk in self._places
+                is_in_file = record.has_ended(change.now) and result.memory.pk in self._carried.places
                 self._report.updated += updates.note(change, record, result, is_in_file=is_in_file)
                 self._accepted(change, record, result)
         return results
@@ -228,7 +239,7 @@ class Loader:
         return kept
 
     def _without_erased_links(self, change: Change, index: Record) -> Record:
-        text = without_erased_links(change.owner, index.text, self._erased_pages)
+        text = without_erased_links(change.owner, index.text, self._carried.erased_pages)
         if text != index.text:
             self._report.warn("Lines of MEMORY.md that link to erased pages were left out.")
         return replace(index, text=text)
@@ -259,16 +270,16 @@ class Loader:
     def _accepted(self, change: Change, record: Record, written: Written) -> None:
         memory, outcome = written.memory, RowOutcome(written.outcome)
         if written.outcome is not Outcome.REPEATED:
-            self._written.add(memory.pk)
+            self._carried.written[memory.pk] = None
             if memory.is_page:
-                self._paths.add(memory.path)
+                self._carried.paths[memory.path] = None
             if memory.status_as_of(change.now) not in (Status.ACTIVE, Status.CLAIMED):
                 outcome = RowOutcome.HISTORY
             self._note_redactions(record, written.redacted)
         if not record.has_ended(change.now):
             self._note_overwrite(record, written)
         if record.replaced_by or record.original_id in self._replacements:
-            self._versions[record.original_id or str(memory.pk)] = memory.pk, record.replaced_by
+            self._carried.versions[record.original_id or str(memory.pk)] = memory.pk, record.replaced_by
         if ALREADY_WIDER in written.notices:
             self._report.warn(
                 "Some rows are already stored for more readers, and stay so. Staff can change that."
@@ -296,12 +307,14 @@ class Loader:
         if written.outcome is not Outcome.REPEATED and not memory.is_page:
             # A claim replaces nothing yet, but only one on a subject can be approved.
             keys = (memory.slot, memory.replaces_id, *(row.pk for row in written.replaced))
-            if earlier := next((self._places[key] for key in keys if key and key in self._places), None):
+            if earlier := next(
+                (self._carried.places[key] for key in keys if key and key in self._carried.places), None
+            ):
                 self._report.overwrites += 1
                 self._report.first_overwrite = (
                     self._report.first_overwrite or f"{record.place} replaces {earlier}"
                 )
-        self._places[memory.pk] = self._places[memory.slot] = record.place
+        self._carried.places[memory.pk] = self._carried.places[memory.slot] = record.place
 
     def add_warnings(self) -> None:
         warn_of(self._report, self._spool.default_store)
@@ -348,7 +361,7 @@ class Loader:
 
     def _refused(self, record: Record, problem: Problem) -> None:
         if record.path and isinstance(problem, Erased):
-            self._erased_pages[_stored_path(record)] = frontmatter.split(record.text)[0]
+            self._carried.erased_pages[_stored_path(record)] = frontmatter.split(record.text)[0]
         cause = _GIVES_ORDERS if isinstance(problem, InstructionFromOutside) else problem.detail
         self._report.leave_out(LeftOut(record.place, RowOutcome.REFUSED, cause, problem.code), record.owner)
 

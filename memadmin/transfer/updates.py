@@ -1,7 +1,7 @@
 """What a later export of a store does to the memories that an earlier one brought: updates, ends, syncs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, MutableMapping, Sequence
 from dataclasses import replace
 from uuid import UUID
 
@@ -94,11 +94,13 @@ def warn_of(report: Report, default_store: str) -> None:
 class Updates:
     """For one owner. Each batch calls `prepare`, `as_update` and `note`; `end_dropped` comes last."""
 
-    def __init__(self, spool: RecordSpool, options: Options, notes: Counter[str]) -> None:
+    def __init__(
+        self, spool: RecordSpool, options: Options, notes: Counter[str], endings: MutableMapping[UUID, Status]
+    ) -> None:
         self._spool, self._options, self._notes = spool, options, notes
         self._store, self._by_id = spool.store, spool.names_its_store
         self._may_end_active = options.trust or options.sync
-        self._endings: dict[UUID, Status] = {}
+        self._endings = endings
         # For the batch at hand, by a row's key: its latest origin, and every memory that it has been.
         self._current: dict[str, Origin] = {}
         self._versions: dict[str, list[UUID]] = defaultdict(list)
@@ -297,7 +299,7 @@ class Updates:
             return
         status = Status.EXPIRED if record.status in LIVE_STATUSES else record.status
         self._let_go(change, record)
-        self._endings |= dict.fromkeys(self._versions[record.key], status)
+        self._endings.update(dict.fromkeys(self._versions[record.key], status))
 
     def _let_go(self, change: Change, record: Record) -> None:
         latest = self._current[record.key]
@@ -314,7 +316,7 @@ class Updates:
             for pk, memory_id, foreign_id, digest in rows
             if self._spool.changed_at(owner, foreign_id or digest) is None
         ]
-        self._endings |= {memory_id: Status.RETRACTED for _, memory_id in dropped}
+        self._endings.update({memory_id: Status.RETRACTED for _, memory_id in dropped})
         for start in range(0, len(dropped), _BATCH):
             Origin.objects.filter(pk__in=[pk for pk, _ in dropped[start : start + _BATCH]]).update(ended=True)
 

@@ -7,19 +7,21 @@ from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import Any
 
-from django.db import transaction
-
+from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Invalid
+from memadmin.core.errors import Invalid, NotFound, Problem
 from memadmin.jobs import files
+from memadmin.jobs.progress import Stopped
 from memadmin.jobs.queue import has_scheduler, start_job
 from memadmin.jobs.runner import JobRun
 from memadmin.models import Job, JobKind, JobStatus
+from memadmin.store.change import owner_transaction
 from memadmin.store.fingerprints import keyed
 from memadmin.transfer import uploads
 from memadmin.transfer.files.text import Opener
 from memadmin.transfer.files.trees import ARCHIVE_ERRORS
 from memadmin.transfer.importer import Progress, import_memories
+from memadmin.transfer.journal import Journal
 from memadmin.transfer.records import NeedsChoice, Options, Report
 from memadmin.transfer.uploads import Upload
 
@@ -73,16 +75,27 @@ def run_import(actor: Actor, run: JobRun, request: Request) -> None:
                 _keep_preview(run, request, preview)
                 return
             del preview
-        report = import_memories(actor, opener, request.options, name=request.name, progress=_shown_in(run))
-    with transaction.atomic():
-        run.state |= {
-            "is_over": True,
-            "added": report.added,
-            "retracted": report.retracted,
-            "ref": report.source_ref,
-        }
-        run.append(files.RESULT, (replace(request, ticket=""), report))
+        report = _import(actor, run, opener, request)
+    with run.step():
+        run.state["is_over"] = True
+        files.seal(run.job.pk, files.RESULT, (replace(request, ticket=""), report)).save()
         uploads.delete(request.ticket)
+
+
+def _import(actor: Actor, run: JobRun, opener: Opener, request: Request) -> Report:
+    journal, progress = Journal(run, actor.now()), _shown_in(run)
+    try:
+        return import_memories(
+            actor, opener, request.options, name=request.name, progress=progress, journal=journal
+        )
+    except (Stopped, Problem):
+        if journal.carried.batches > 1:  # Later batches leave the owner's index to be measured at the end.
+            with (
+                suppress(NotFound),
+                owner_transaction(actor, journal.carried.owner, Action.MEMORY_IMPORT) as change,
+            ):
+                change.recount()
+        raise
 
 
 def result_of(actor: Actor, job: Job) -> tuple[Request, Upload] | None:

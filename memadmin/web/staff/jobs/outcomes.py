@@ -175,11 +175,15 @@ def _import(actor: Actor, job: Job, outcome: Outcome) -> None:
             outcome.sentences.append(
                 gettext("Retracted %s that the store had dropped.") % number(state["retracted"])
             )
-        if job.status != JobStatus.DONE:
+        if not state.get("is_over"):
             outcome.sentences.append(
                 gettext(
                     "Import the file again to add the rest, or revoke its source to take back what it wrote."
                 )
+            )
+        if state["retracted"]:
+            outcome.links.append(
+                (reverse("decision", args=[state["ending"]]), gettext("See what it retracted"))
             )
         if state["added"]:
             outcome.links.append(("/find/?" + urlencode({"q": state["ref"]}), gettext("See what it wrote")))

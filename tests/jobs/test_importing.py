@@ -1,0 +1,151 @@
+from dataclasses import replace
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from django.utils import timezone
+
+from memadmin.models import Import, Job, JobPart, Memory, Owner, UploadPart
+from memadmin.privacy.erasure.erase import erase_owner
+from memadmin.transfer import upload_jobs
+from tests.fixtures.imports import held, json_lines, zipped
+from tests.fixtures.jobs import run_job, run_with_kills
+from tests.fixtures.memories import remember
+from tests.fixtures.soundness import assert_sound
+
+TABLE = "owner,text\n" + "".join(
+    f"{owner},Keeps {n} bees\n" for owner in ("ana", "bo", "cy") for n in range(6)
+)
+
+
+@pytest.fixture
+def preview(in_background, client, admin_staff):
+    client.force_login(admin_staff)
+
+    def post(content, **choices):
+        file = SimpleUploadedFile("notes.csv", content.encode())
+        page = client.post("/imports/preview/", {"file": file, **choices}).url
+        run_job()
+        return client.get(page)
+
+    return post
+
+
+def confirm(client, shown, **choices):
+    form = {"ticket": shown.context["ticket"], "seen": shown.context["report"].stamp, **choices}
+    return client.post("/imports/run/", form).url
+
+
+def rows(version):
+    """A store's rows, of which a later version changes, drops, ends and spoils some."""
+    for owner in ("ana", "bo"):
+        for n in range(7):
+            row = {"id": f"{owner}{n}", "user_id": owner, "memory": f"Has {n} of kind {n}"}
+            if version == 2 and n == 0:
+                continue
+            if version == 2 and n in (1, 2):
+                row["memory"] = f"Sold all of kind {n}"
+            if version == 2 and n == 3:
+                row["expiration_date"] = "2020-01-01"
+            yield row
+        if version == 2:
+            texts = ["Her password is Summer2024", "x" * 50_000, "Sings", "Sings", "Card 4111 1111 1111 1111"]
+            yield from (
+                {"id": f"{owner}-{n}", "user_id": owner, "memory": text} for n, text in enumerate(texts)
+            )
+
+
+@pytest.mark.parametrize("steps", [2, 3])
+def test_however_often_it_is_killed_it_stores_and_reports_the_same(preview, client, load, steps):
+    choices = {"trust": True, "sync": True}
+    load(json_lines(rows(1)), trust=True)
+    fields = ("owner__external_id", "text", "status", "repeats")
+    with transaction.atomic():
+        whole, stored = load(json_lines(rows(2)), **choices), held(*fields)
+        transaction.set_rollback(True)
+    assert all((whole.retracted, whole.updated, whole.left_out, whole.redacted))
+    page = confirm(client, preview(json_lines(rows(2)), **choices), **choices)
+
+    assert run_with_kills(steps)[1] >= 4
+
+    shown = client.get(page).context
+    assert held(*fields) == stored
+    assert replace(shown["report"], ending=whole.ending) == whole
+    assert not shown["raced"]
+    assert (Import.objects.filter(finished_at__isnull=False).count(), UploadPart.objects.count()) == (2, 0)
+    for owner in Owner.objects.all():
+        assert_sound(owner, timezone.now())
+
+
+def test_a_cancel_keeps_and_counts_what_was_imported_and_deletes_the_file(preview, client):
+    shown = preview(TABLE)
+    page = confirm(client, shown)
+    assert confirm(client, shown) == page
+    assert client.post("/imports/cancel/", {"ticket": shown.context["ticket"]}).status_code == 409
+    run_job(steps=3)
+
+    assert "Imported 4 memories. Import the file again" in client.post(f"{page}cancel/", follow=True).text
+
+    assert (Memory.objects.count(), UploadPart.objects.count()) == (4, 0)
+    assert not JobPart.objects.filter(job__kind="import").exists()
+    confirm(client, preview(TABLE))
+    run_job()
+    assert Memory.objects.count() == 18
+
+
+def test_a_preview_that_is_out_of_date_imports_nothing(preview, client, host):
+    page = confirm(client, preview(TABLE))
+    remember(host, "Keeps 1 bees")
+    run_job()
+    assert "has changed since your preview" in client.get(page).text
+    assert "Not imported" in client.get("/jobs/").text
+    assert Memory.objects.count() == 1
+
+
+def test_a_file_that_needs_a_choice_asks_for_it(preview, client):
+    shown = preview("text\nKeeps bees\n")
+    assert "Say whose memories they are" in shown.text
+    page = client.post("/imports/run/", {"ticket": shown.context["ticket"], "owner": "ana", "again": 1}).url
+    run_job()
+    assert "Import 1 memory" in client.get(page).text
+
+
+@pytest.mark.parametrize("steps", [None, 3])
+def test_erasing_an_owner_stops_it_and_deletes_what_holds_their_text(preview, client, host, admin, steps):
+    remember(host, "Swims", owner="cy")
+    page = confirm(client, preview(TABLE))
+    if steps:
+        run_job(steps)
+
+    erase_owner(admin, "cy")
+
+    assert (Job.objects.unfinished().count(), JobPart.objects.count(), UploadPart.objects.count()) == (
+        0,
+        0,
+        0,
+    )
+    assert "A customer in the file was erased" in client.get(page).text
+
+
+def test_an_owner_who_is_erased_before_the_file_is_read_stops_it_too(
+    in_background, client, admin_staff, host, admin
+):
+    client.force_login(admin_staff)
+    remember(host, "Swims", owner="cy")
+    client.post("/imports/preview/", {"file": SimpleUploadedFile("notes.csv", TABLE.encode())})
+    erase_owner(admin, "cy")
+    assert (run_job().status, JobPart.objects.count(), UploadPart.objects.count()) == ("erased", 0, 0)
+
+
+def test_erasing_somebody_else_does_not_stop_it(preview, client, host, admin):
+    remember(host, "Swims", owner="di")
+    confirm(client, preview(TABLE))
+    run_job(steps=3)
+    erase_owner(admin, "di")
+    assert (run_job().status, Memory.objects.count()) == ("done", 18)
+
+
+def test_an_archive_counts_as_large_as_it_unpacks(settings):
+    settings.HAS_SCHEDULER = True
+    small, large = (zipped({"a.md": "a" * size}) for size in (1_000, 1_000_000))
+    assert [upload_jobs.needs_job([each]) for each in (TABLE.encode(), small, large)] == [False, False, True]

@@ -1,0 +1,136 @@
+import re
+
+import pytest
+from django.utils import timezone
+
+from memadmin.models import Job, JobPart, Memory, Owner, Revocation, Staff
+from memadmin.privacy.erasure.erase import erase_owner
+from memadmin.store import lifecycle
+from tests.fixtures.cast import make_staff
+from tests.fixtures.imports import held
+from tests.fixtures.jobs import run_job, run_with_kills
+from tests.fixtures.memories import remember, statuses, take_step
+from tests.fixtures.soundness import assert_sound
+
+EVE = "eve@bad.example"
+
+
+@pytest.fixture
+def url(host, client, reviewer_staff):
+    """Eve has made three claims about Ana, and displaced a fact of hers and one of Bo's."""
+    for number in range(3):
+        claim = remember(host, f"Claim {number}", "email", sender=EVE).memory
+    for owner in ("ana", "bo"):
+        remember(host, "Email", subject="channel", owner=owner)
+        remember(host, "SMS", "system", subject="channel", owner=owner, sender=EVE)
+    client.force_login(reviewer_staff)
+    return f"/sources/sender/{claim.pk}/revoke/"
+
+
+def confirm(client, url, **fields):
+    seen = re.search(r'name="seen" value="(\w+)"', client.get(url).text)[1]
+    return client.post(url, {"seen": seen, **fields})
+
+
+def assert_all_sound():
+    for owner in Owner.objects.all():
+        assert_sound(owner, timezone.now())
+
+
+def test_without_a_scheduler_it_is_done_within_the_request(in_background, settings, client, url):
+    settings.HAS_SCHEDULER = False
+    assert "Retracted 5 memories." in client.get(confirm(client, url).url).text
+    assert not Job.objects.exists()
+
+
+def test_small_work_is_done_within_the_request(settings, client, url):
+    settings.HAS_SCHEDULER = True
+    assert "Retracted 5 memories." in client.get(confirm(client, url).url).text
+    assert "Background work" not in client.get("/").text
+
+
+def test_killed_after_every_step_it_does_each_once_and_so_does_its_undo(in_background, client, url):
+    before, page = held(), confirm(client, url).url
+    assert ("Waiting for its turn" in client.get(page).text, held()) == (True, before)
+
+    job, kills = run_with_kills(steps=1)
+
+    assert kills >= 5
+    assert "Retracted 5 memories. Brought back 2 that it had displaced." in client.get(page).text
+    assert held("text", status="active") == [("Email",), ("Email",)]
+    assert not JobPart.objects.exists()
+    assert_all_sound()
+
+    undo_page = client.post(f"/undo/{job.state['operation']}/").url
+    assert run_with_kills(steps=1)[1] >= 4
+    assert "Undone. Now 2 memories are active, 3 memories are claimed" in client.get(undo_page).text
+    assert (held(), Revocation.objects.count()) == (before, 0)
+    assert "It has since been undone." in client.get(page).text
+    assert_all_sound()
+
+
+def test_a_cancel_says_what_was_done_and_that_can_be_undone(in_background, client, url):
+    before, page = held(), confirm(client, url).url
+    job = run_job(steps=3)
+    assert client.post(f"/undo/{job.state['operation']}/").status_code == 409
+
+    shown = client.post(f"{page}cancel/", follow=True)
+
+    assert "Retracted 2 memories. 3 remain. Revoke again to go on." in shown.text
+    assert len(held(status="retracted")) == 2
+    client.post(shown.context["outcome"].undo_url)
+    run_job()
+    assert (held(), Revocation.objects.count()) == (before, 0)
+
+
+def test_a_cancelled_undo_leaves_no_subject_without_its_fact_and_can_go_on(in_background, client, url):
+    before = held()
+    confirm(client, url)
+    undo = f"/undo/{run_job().state['operation']}/"
+    for _ in range(4):
+        page = client.post(undo).url
+        run_job(steps=1)
+        assert "Undone in part. Now " in client.post(f"{page}cancel/", follow=True).text
+        assert held("owner__external_id", status="active") == [("ana",), ("bo",)]
+    client.post(undo)
+    run_job()
+    assert held() == before
+
+
+def test_what_changes_meanwhile_is_left_and_counted(in_background, client, url, host, reviewer, admin):
+    page = confirm(client, url).url
+    run_job(steps=1)
+    take_step(reviewer, lifecycle.reject, Memory.objects.get(text="Claim 1"))
+    remember(host, "Post", subject="channel")
+    erase_owner(admin, "bo")
+
+    run_job()
+
+    assert "Retracted 2 memories. 1 remains. Revoke again to go on." in client.get(page).text
+    assert statuses()[-3:] == [("Email", "superseded"), ("SMS", "superseded"), ("Post", "active")]
+    assert [owner.external_id for owner in Owner.objects.all()] == ["ana"]
+
+
+def test_a_plan_that_has_changed_while_it_waited_revokes_nothing(in_background, client, url, host):
+    page = confirm(client, url).url
+    remember(host, "One more", "email", sender=EVE)
+    assert run_job().status == "failed"
+    assert re.search("has changed since you looked.*Nothing was revoked", client.get(page).text, re.S)
+    assert (held(status="retracted"), Revocation.objects.count()) == ([], 0)
+
+
+def test_a_second_click_or_a_colleague_joins_the_first_job(in_background, client, url):
+    page = confirm(client, url).url
+    assert confirm(client, url).url == page
+    client.force_login(make_staff("reviewer", "Second Reviewer"))
+    assert confirm(client, url).url == page
+    assert client.post(f"{page}cancel/").status_code == 403
+    assert page in client.get("/jobs/").text
+
+
+@pytest.mark.parametrize("loss", [{"role": "auditor"}, {"is_active": False}], ids=str)
+def test_the_starters_rights_are_checked_again(in_background, client, url, reviewer_staff, loss):
+    confirm(client, url)
+    run_job(steps=2)
+    Staff.objects.filter(pk=reviewer_staff.pk).update(**loss)
+    assert (run_job().status, len(held(status="retracted"))) == ("failed", 1)
