@@ -15,11 +15,13 @@ _FINAL_PUNCTUATION = " .!?,;:。、"
 
 
 def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
 def subject_key(subject: str) -> str:
-    return _SUBJECT_GAPS.sub(" ", _fold(subject)).strip()
+    return _SUBJECT_GAPS.sub(" ", _fold(subject)).strip() if subject else ""
 
 
 def text_key(text: str) -> str:

@@ -3,11 +3,14 @@
 import os
 import threading
 import time
+from collections.abc import Callable
 from enum import StrEnum
+from functools import cache
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import models
+from django.db.models.base import ModelState
 
 from memadmin.core.actors import Actor
 from memadmin.core.audiences import Audience, clean_audience
@@ -31,14 +34,59 @@ def choices(values: type[StrEnum]) -> list[tuple[str, str]]:
     return [(value.value, value.value) for value in values]
 
 
-class Identified(models.Model):
+class QuicklyMade(models.Model):
+    """Django's `__init__` asks each field for its default and sets it through a descriptor.
+
+    That was an eighth of an import. This gives the same instance, but sends no `pre_init` or `post_init`.
+    """
+
+    class Meta:
+        abstract = True
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        fixed, made, links = _defaults_of(type(self))
+        others = kwargs.keys() - fixed.keys()
+        if args or not others <= links.keys():
+            super().__init__(*args, **kwargs)
+            return
+        linked = [(name, kwargs.pop(name)) for name in others]
+        values = self.__dict__
+        values["_state"] = ModelState()
+        values |= fixed
+        values |= kwargs
+        for name, make in made:
+            if name not in kwargs:
+                values[name] = make()
+        for name, row in linked:
+            if row is None:
+                values[links[name]] = None
+            else:
+                setattr(self, name, row)
+
+
+@cache
+def _defaults_of(
+    model: type[models.Model],
+) -> tuple[dict[str, object], list[tuple[str, Callable[[], object]]], dict[str, str]]:
+    """Every field's default, the functions that make some anew for each row, and the columns of the links."""
+    fields = model._meta.concrete_fields
+    made = [
+        (field.attname, field.get_default)
+        for field in fields
+        if field.has_default() and callable(field.default)
+    ]
+    links = {field.name: field.attname for field in fields if field.is_relation}
+    return {field.attname: field.get_default() for field in fields}, made, links
+
+
+class Identified(QuicklyMade):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
 
     class Meta:
         abstract = True
 
 
-class Filed(models.Model):
+class Filed(QuicklyMade):
     """An owner's row that knows which of their ids it belongs to, so that a split can give it back."""
 
     # The merged `Owner` row that it came with, or whose id the call named. Empty for the owner's own id.

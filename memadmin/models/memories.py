@@ -16,6 +16,7 @@ from memadmin.models.base import (
     Filed,
     Identified,
     Judged,
+    QuicklyMade,
     Sourced,
     choices,
     hidden_from,
@@ -272,7 +273,7 @@ class Memory(Identified, Filed, Sourced, Judged, Addressed):
         return Status.EXPIRED if due else self.status
 
 
-class Passage(models.Model):
+class Passage(QuicklyMade):
     """A searchable part of a memory. A fact always has one; a page has several, while it is live."""
 
     owner = models.ForeignKey("Owner", models.CASCADE, related_name="+")

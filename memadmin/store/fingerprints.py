@@ -53,8 +53,9 @@ def matching_memory(owner_id: str, digest: str, fact_text: str) -> list[str]:
     found = [of_text(owner_id, digest)]
     if fact_text:
         found.append(of_sentence(owner_id, fact_text))
-    if stands_alone(fact_text):  # Version 0.1.0 kept only this of a sentence that had no subject.
-        found.append(of_text(owner_id, hashes.digest(fact_text)))
+    # Version 0.1.0 kept only this of a sentence that had no subject.
+    if (without_subject := hashes.digest(fact_text)) != digest and stands_alone(fact_text):
+        found.append(of_text(owner_id, without_subject))
     # Agents read a fact as `- subject: text`, and may write it back like that.
     subject, colon, text = fact_text.removeprefix("- ").partition(": ")
     if colon:

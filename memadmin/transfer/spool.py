@@ -8,10 +8,11 @@ import pickle
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
 from datetime import datetime
 from itertools import groupby
 from math import inf
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from django.db import connection
 
@@ -42,6 +43,8 @@ _ID_CHARS = 500
 _OWN_IDS = ("mem0", "openmemory", "langgraph", "anthropic")
 UNNAMED_TABLE = "table"
 _DEFAULT_STORES = dict.fromkeys(("csv", "tsv", "jsonl"), UNNAMED_TABLE)
+_PLAIN_FIELDS = tuple(field.name for field in fields(Record) if field.name not in ("kind", "status"))
+_plain_values = attrgetter(*_PLAIN_FIELDS)
 _TABLES = """
     DROP TABLE IF EXISTS records; DROP TABLE IF EXISTS people;
     CREATE TABLE records (owner, group_key, is_index, retired, at, key, digest, changed, record);
@@ -198,7 +201,7 @@ class RecordSpool:
         key, digest = (record.key, record.digest) if self.names_its_store else ("", "")
         record.other_people = {}
         try:
-            packed = pickle.dumps(record)
+            packed = _pack(record)
         except RecursionError:
             raise Unreadable("It is nested too deeply.") from None
         slot = hashes.slot(record.kind, subject=record.subject, path=record.path, task=record.task)
@@ -207,8 +210,8 @@ class RecordSpool:
         row = (
             record.owner,
             group_key,
-            record.path == INDEX_PATH,
-            record.has_ended(self._now),
+            int(record.path == INDEX_PATH),
+            int(record.has_ended(self._now)),
             at,
             key,
             digest,
@@ -242,7 +245,7 @@ class RecordSpool:
             return
         self._scratch.executescript(_SHARED_IDS)
         for position, packed, is_older in self._scratch.execute(_WITH_SHARED_IDS):
-            record = pickle.loads(packed)
+            record = _unpack(packed)
             if is_older:
                 self.replacements.add(record.original_id)
                 record.replaced_by, record.status = record.original_id, Status.SUPERSEDED
@@ -256,7 +259,7 @@ class RecordSpool:
             record.original_id = ""
             self._scratch.execute(
                 "UPDATE records SET record = ?, retired = retired OR ? WHERE rowid = ?",
-                (pickle.dumps(record), is_older, position),
+                (_pack(record), is_older, position),
             )
             # It keeps its place under the id as well, or a sync would take that for gone.
             self._scratch.execute("INSERT INTO other_keys VALUES (?, ?)", (record.owner, record.key))
@@ -315,6 +318,19 @@ class RecordSpool:
             self.context.warn(f"{len(odd) - _ODD_OWNERS_SHOWN:,} more owner ids look odd in the same ways.")
 
 
+def _pack(record: Record) -> bytes:
+    """Plain values pickle several times faster than a class and its enumerations."""
+    return pickle.dumps((str(record.kind), str(record.status), _plain_values(record)))
+
+
+def _unpack(packed: bytes) -> Record:
+    kind, status, values = pickle.loads(packed)
+    record = Record(text="", kind=kind, status=Status(status))
+    for name, value in zip(_PLAIN_FIELDS, values, strict=True):
+        setattr(record, name, value)
+    return record
+
+
 def _batch_limits() -> tuple[int, int]:
     if connection.vendor == "sqlite":
         return min(_BATCH_ROWS, _SQLITE_ROWS), _SQLITE_BYTES
@@ -328,6 +344,6 @@ def batches_of(rows: Iterable[bytes]) -> Iterator[list[Record]]:
         if batch and (len(batch) >= most_rows or size + len(packed) > most_bytes):
             yield batch
             batch, size = [], 0
-        batch.append(pickle.loads(packed))
+        batch.append(_unpack(packed))
         size += len(packed)
     yield batch

@@ -22,7 +22,8 @@ _LONGEST_NAME = 6
 
 def stands_alone(text: str) -> bool:
     """A heuristic. In doubt it says no, since the same value can be true of two subjects."""
-    if sum(char.isalpha() and char >= _UNSPACED for char in text) >= _UNSPACED_SENTENCE_CHARS:
+    unspaced = 0 if text.isascii() else sum(char.isalpha() and char >= _UNSPACED for char in text)
+    if unspaced >= _UNSPACED_SENTENCE_CHARS:
         return True
     tokens = [word for word in _WORD.findall(text) if word.casefold() not in _ANSWER_WORDS]
     if len(tokens) < 2:

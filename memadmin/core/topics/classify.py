@@ -34,7 +34,7 @@ _HAS_DIGIT = re.compile(r"\d")
 
 def stakes_of(subject: str, text: str) -> set[Category]:
     """Which of payment, identity, access and entitlements a fact is about. It errs towards yes."""
-    if words_of(subject) in _PLACE_SUBJECTS and not _HAS_DIGIT.search(text):
+    if subject and words_of(subject) in _PLACE_SUBJECTS and not _HAS_DIGIT.search(text):
         subject = ""
     whole = f"{_CAMEL_CASE.sub(' ', subject)}: {text}" if subject else text
     folded = fold(f"{whole}\n{text}" if subject else text)

@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import groupby, product
+from operator import itemgetter
 from typing import Generic, TypeVar
 
 from memadmin.core.text.terms import fold
@@ -47,6 +49,7 @@ class WordLists(Generic[T]):
                     self._phrases.setdefault(phrase, set()).update(() if meaning is None else [meaning])
                     self._longest[phrase[0]] = max(len(phrase), self._longest[phrase[0]])
         self._parts = {meaning: _Parts(entries) for meaning, entries in parts.items()}
+        self._any_part = _Parts([entry for entries in parts.values() for entry in entries])
 
     def found_in(self, words: tuple[str, ...]) -> set[T]:
         found: set[T] = set()
@@ -56,11 +59,13 @@ class WordLists(Generic[T]):
                 found |= meanings
                 hidden.update(range(start, stop))
         rest = {word for at, word in enumerate(words) if at not in hidden}
+        if not self._any_part.match(rest):
+            return found
         return found | {meaning for meaning, parts in self._parts.items() if parts.match(rest)}
 
     def _spans(self, words: tuple[str, ...]) -> Iterator[tuple[int, int, set[T]]]:
-        for start, word in enumerate(words):
-            for stop in range(min(len(words), start + self._longest.get(word, 0)), start, -1):
+        for start in [at for at, word in enumerate(words) if word in self._longest]:
+            for stop in range(min(len(words), start + self._longest[words[start]]), start, -1):
                 if (meanings := self._phrases.get(words[start:stop])) is not None:
                     yield start, stop, meanings
                     break
@@ -71,11 +76,26 @@ class _Parts:
         def bare(opens: bool, closes: bool) -> tuple[str, ...]:
             return tuple(e.strip("*") for e in entries if (e[0] == "*", e[-1] == "*") == (opens, closes))
 
-        self._prefixes, self._infixes = bare(False, True), bare(True, True)
-        self._suffixes = tuple(words_of(suffix)[0] for suffix in bare(True, False))
+        suffixes = (words_of(suffix)[0] for suffix in bare(True, False))
+        needles = [
+            *bare(True, True),
+            *(f" {each}" for each in bare(False, True)),
+            *(f"{each} " for each in suffixes),
+        ]
+        self._needles = needles
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(_any_of(self._needles) if self._needles else "(?!)")
 
     def match(self, words: Iterable[str]) -> bool:
-        joined = " ".join(words)
-        return any(infix in joined for infix in self._infixes) or any(
-            word.startswith(self._prefixes) or word.endswith(self._suffixes) for word in words
-        )
+        return bool(self._pattern.search(f" {' '.join(words)} "))
+
+
+def _any_of(needles: Collection[str]) -> str:
+    """A pattern that branches at each character, so that it does not try every needle at every place."""
+    if "" in needles:
+        return ""
+    by_first = groupby(sorted(needles), key=itemgetter(0))
+    branches = [re.escape(first) + _any_of([each[1:] for each in same]) for first, same in by_first]
+    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"

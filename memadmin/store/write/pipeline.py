@@ -14,7 +14,7 @@ from memadmin.core.enums import LIVE_STATUSES, ActorKind, Kind, Mode, Outcome, S
 from memadmin.core.errors import Conflict, InstructionFromOutside, Problem, SourceBlocked
 from memadmin.core.policy import VOUCHED_SOURCE
 from memadmin.core.risk import Risk
-from memadmin.core.sources import Source
+from memadmin.core.sources import Provenance, Source
 from memadmin.models import Fingerprint, Memory
 from memadmin.models.base import new_id
 from memadmin.store import fingerprints
@@ -136,9 +136,10 @@ def _write_batch(change: Change, requests: Sequence[Write]) -> list[Written | Pr
     change.flush()
     results: dict[int, Written | Problem] = {}
     prepared: dict[int, tuple[CleanWrite, Memory]] = {}
+    sources: dict[Source, Provenance] = {}
     for position, request in enumerate(requests):
         try:
-            cleaned = validate_write(change.actor, change.policy, change.now, request)
+            cleaned = validate_write(change.actor, change.policy, change.now, request, sources)
             prepared[position] = cleaned, build_row(change, cleaned)
         except Problem as problem:
             results[position] = problem

@@ -8,6 +8,7 @@ from memadmin.core.enums import Kind
 from memadmin.core.errors import Problem
 from memadmin.core.policy import Policy
 from memadmin.core.risk import is_sensitive
+from memadmin.core.sources import Provenance, Source
 from memadmin.recall.stale_terms import Titled
 from memadmin.store.derived import passages
 from memadmin.store.triage.features import read_words
@@ -22,10 +23,10 @@ def prepare_writes(actor: Actor, policy: Policy, requests: Sequence[Write]) -> N
 
 
 def _prepare(actor: Actor, policy: Policy, requests: Sequence[Write]) -> None:
-    searchable, now = [], actor.now()
+    searchable, now, sources = [], actor.now(), dict[Source, Provenance]()
     for request in requests:
         with suppress(Problem):
-            cleaned = validate_write(actor, policy, now, request)
+            cleaned = validate_write(actor, policy, now, request, sources)
             write = cleaned.write
             if cleaned.gives_orders and not write.path:
                 continue

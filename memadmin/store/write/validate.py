@@ -80,13 +80,19 @@ class CleanWrite:
     judgement: Judgement = field(default_factory=Judgement)
 
 
-def validate_write(actor: Actor, policy: Policy, now: datetime, write: Write) -> CleanWrite:
+def validate_write(
+    actor: Actor, policy: Policy, now: datetime, write: Write, sources: dict[Source, Provenance] | None = None
+) -> CleanWrite:
+    """`sources` keeps those that are classified, since the writes of a batch mostly share one."""
     scrubber = FieldRedactor(policy.redact, ahead.redact)
     if write.key:
         write = _with_key(write, scrubber)
     _validate(write, now)
     path = _page_path(write.path, scrubber.name) if write.path else ""
-    provenance = classify_source(write.source, actor, policy, scrubber.name)
+    sources = {} if sources is None else sources
+    provenance = sources.get(write.source) or classify_source(write.source, actor, policy, scrubber.name)
+    if not scrubber.found:
+        sources[write.source] = provenance
     write = replace(
         write,
         path=path,

@@ -66,12 +66,14 @@ def table_rows(file: TextFile, header: Header) -> Iterator[tuple[int, list[str] 
 
 
 def _tidy(cells: list[str]) -> list[str]:
-    stripped = (cell.strip().strip("\ufeff\x1a") for cell in cells)
+    stripped = [cell.strip().strip("\ufeff\x1a") for cell in cells]
     return [match[1] if (match := _KEPT_AS_TEXT.fullmatch(cell)) else cell for cell in stripped]
 
 
 def _fitted(cells: list[str], header: Header) -> list[str] | Unreadable:
-    width = max(at for at, name in enumerate(header.names, start=1) if name)
+    width = len(header.names)
+    while not header.names[width - 1]:
+        width -= 1
     if any(cells[width:]):
         return Unreadable(
             f"It has more cells than the header's {width}. "

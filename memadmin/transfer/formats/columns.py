@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from memadmin.core.errors import Invalid
@@ -103,9 +103,9 @@ class Columns:
             if name not in self.seen and len(self.seen) < _MOST_COLUMNS and name.isprintable():
                 self.seen[name] = None
 
-    def keys_for(self, part: str, understood: Iterable[str]) -> list[str]:
+    def keys_for(self, part: str, understood: Sequence[str]) -> Sequence[str]:
         if part not in self.chosen:
-            return [key for key in understood if key not in self._taken]
+            return [key for key in understood if key not in self._taken] if self._taken else understood
         return [] if self.chosen[part] == NO_COLUMN else [key_of(self.chosen[part])]
 
     @property

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from memadmin.transfer.files.dates import Dates
@@ -68,19 +69,25 @@ class Fields:
             raise Unreadable("It is not a JSON object.")
         self.left: dict[str, Any] = dict(row)
         self.context = context
-        self.values = dict(flattened(row))
-        self._names: dict[str, list[str]] = {}
-        for name in self.values:
-            self._names.setdefault(key_of(name), []).append(name)
-        context.columns.see(name for name, value in self.values.items() if not isinstance(value, dict))
+        is_flat = dict not in map(type, row.values())
+        self.values = dict(row if is_flat else flattened(row))
+        self._names = _by_key(tuple(self.values))
+        if not self.values.keys() <= context.columns.seen.keys():
+            context.columns.see(name for name, value in self.values.items() if not isinstance(value, dict))
+
+    def has_any(self, keys: Iterable[str]) -> bool:
+        return not self._names.keys().isdisjoint(keys)
 
     def name_of(self, *keys: str) -> str:
         """The row's own spelling of the first of these that has a value."""
-        for key in filter(self._names.__contains__, keys):
-            names = [name for name in self._names[key] if self.values[name] not in (None, "")]
-            if any(self.values[name] != self.values[names[0]] for name in names[1:]):
-                raise Unreadable(f"Its fields {listed(names)} differ, and have the same name.")
-            if names:
+        for key in keys:
+            if not (names := self._names.get(key)):
+                continue
+            if len(names) > 1:
+                names = [name for name in names if self.values[name] not in (None, "")]
+                if any(self.values[name] != self.values[names[0]] for name in names[1:]):
+                    raise Unreadable(f"Its fields {listed(names)} differ, and have the same name.")
+            if names and self.values[names[0]] not in (None, ""):
                 return names[0]
         return ""
 
@@ -88,8 +95,8 @@ class Fields:
         return self.values[name] if (name := self.name_of(*keys)) else None
 
     def take(self, *keys: str) -> Any:
-        self.left.pop(self.name_of(*keys), None)
-        return self.get(*keys)
+        self.left.pop(name := self.name_of(*keys), None)
+        return self.values[name] if name else None
 
     def text(self, *keys: str) -> str:
         """Text, or a whole number as text: ids are often written as numbers."""
@@ -113,10 +120,11 @@ class Fields:
         """The keys of the columns that play a part and are not empty. The preview names each that is reached."""
         columns = self.context.columns
         used = columns.used[part]
-        for key in columns.keys_for(part, understood or NAMES[part]):
-            if key not in self._names or (isinstance(self.get(key), dict) and part != "text"):
+        keys = columns.keys_for(part, understood or NAMES[part])
+        for key in filter(self._names.__contains__, keys):
+            if isinstance(value := self.get(key), dict) and part != "text":
                 continue
-            if part not in ("owner", "text") and is_nothing(self.get(key)):
+            if part not in ("owner", "text") and is_nothing(value):
                 self.take(key)
             elif name := self.name_of(key):
                 used[name] = None
@@ -158,6 +166,15 @@ class Fields:
             if value not in (None, "", [], {}):
                 merged[f"original_{name}" if merged.get(name, value) != value else name] = value
         return fitted(merged, self.context.warn) if merged else merged
+
+
+@lru_cache(maxsize=64)
+def _by_key(names: tuple[str, ...]) -> dict[str, list[str]]:
+    """Most rows of a file have the same names."""
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(key_of(name), []).append(name)
+    return spellings
 
 
 def flattened(row: dict[str, Any], above: str = "", level: int = 0) -> Iterator[tuple[str, Any]]:

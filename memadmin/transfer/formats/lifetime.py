@@ -111,7 +111,8 @@ def _warn_of_nested(fields: Fields, part: str, name: str) -> None:
 
 
 def read_dates(fields: Fields, record: Record, *, is_incidental: bool = False) -> None:
-    record.changed_at = next(filter(None, (_if_a_past_date(fields, key) for key in _CHANGE_DATES)), None)
+    changes = _CHANGE_DATES if fields.has_any(_CHANGE_DATES) else ()
+    record.changed_at = next(filter(None, (_if_a_past_date(fields, key) for key in changes)), None)
     for key in fields.columns("date", (*NAMES["date"], *_LOOSE_DATES)):
         is_loose = (is_incidental or key in _LOOSE_DATES) and "date" not in fields.context.columns.chosen
         if not is_loose or _if_a_past_date(fields, key):
