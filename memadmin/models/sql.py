@@ -6,6 +6,8 @@ Everything else uses QuerySets.
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from operator import attrgetter
@@ -23,6 +25,9 @@ from memadmin.models.base import M, in_audience
 
 # A statement with more parameters than this is one of a kind, and not worth keeping a plan for.
 _PREPARED_PARAMETERS = 64
+
+_Statement = tuple[str, list[Any]]
+_waiting: ContextVar[list[_Statement] | None] = ContextVar("waiting", default=None)
 
 
 def database() -> BaseDatabaseWrapper:
@@ -56,7 +61,7 @@ def rows(statement: str, params: Iterable[object] = (), *, same_plan: bool = Tru
     """Pass `same_plan=False` where the best plan depends on the values, as it does on how rare a word is."""
     db = database()
     values: list[Any] = list(params if db.vendor == "postgresql" else map(_for_sqlite, params))
-    with _cursor(db, prepared=same_plan and len(values) <= _PREPARED_PARAMETERS) as cursor:
+    with _cursor(db, statement, prepared=same_plan and len(values) <= _PREPARED_PARAMETERS) as cursor:
         cursor.execute(statement, values)
         return cursor.fetchall()
 
@@ -67,7 +72,7 @@ def batches(
     """As `rows`, for a long result: other threads can run between batches."""
     db = database()
     values: list[Any] = list(params if db.vendor == "postgresql" else map(_for_sqlite, params))
-    with _cursor(db, prepared=same_plan) as cursor:
+    with _cursor(db, statement, prepared=same_plan) as cursor:
         cursor.execute(statement, values)
         while batch := cursor.fetchmany(size):
             yield batch
@@ -102,15 +107,16 @@ def insert(instances: Sequence[Model]) -> None:
     if not instances:
         return
     db, model = database(), type(instances[0])
-    statement, values_of = _writer(model, db.vendor)
-    with _cursor(db, prepared=True) as cursor:
-        if len(instances) > 1:
-            cursor.executemany(statement, [values_of(instance) for instance in instances])
-        elif instances[0].pk is None:
-            cursor.execute(f"{statement} RETURNING id", values_of(instances[0]))
+    target, statement, values_of = _writer(model, db.vendor)
+    if len(instances) > 1:
+        _insert_many(db, target, statement, map(values_of, instances))
+    elif instances[0].pk is None:
+        statement, values = _with_waiting(f"{statement} RETURNING id", values_of(instances[0]))
+        with _cursor(db, statement) as cursor:
+            cursor.execute(statement, values)
             [(instances[0].pk,)] = cursor.fetchall()
-        else:
-            cursor.execute(statement, values_of(instances[0]))
+    else:
+        _change(db, statement, values_of(instances[0]))
     for instance in instances:
         instance._state.adding, instance._state.db = False, db.alias
 
@@ -118,8 +124,57 @@ def insert(instances: Sequence[Model]) -> None:
 def update(instance: Model, names: Iterable[str]) -> None:
     db = database()
     statement, values_of = _updater(type(instance), tuple(sorted(names)), db.vendor)
-    with _cursor(db, prepared=True) as cursor:
-        cursor.execute(statement, values_of(instance))
+    _change(db, statement, values_of(instance))
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """On PostgreSQL, the block's inserts and updates of single rows share a statement.
+
+    So nothing in it may read those rows, or depend on the order in which they are written.
+    """
+    db, waiting = database(), list[_Statement]()
+    token = _waiting.set(waiting if db.vendor == "postgresql" else None)
+    try:
+        yield
+        if waiting:
+            _execute(db, *_with_waiting(*waiting.pop()))
+    finally:
+        _waiting.reset(token)
+
+
+def _change(db: BaseDatabaseWrapper, statement: str, values: list[Any]) -> None:
+    if (waiting := _waiting.get()) is None:
+        _execute(db, statement, values)
+    else:
+        waiting.append((statement, values))
+
+
+def _with_waiting(statement: str, values: list[Any]) -> _Statement:
+    if not (waiting := _waiting.get()):
+        return statement, values
+    before = ", ".join(f"step{number} AS ({step})" for number, (step, _) in enumerate(waiting))
+    values = [*(value for _, each in waiting for value in each), *values]
+    waiting.clear()
+    return f"WITH {before} {statement}", values
+
+
+def _execute(db: BaseDatabaseWrapper, statement: str, values: list[Any]) -> None:
+    with _cursor(db, statement) as cursor:
+        cursor.execute(statement, values)
+
+
+def _insert_many(db: BaseDatabaseWrapper, target: str, statement: str, rows: Iterable[list[Any]]) -> None:
+    if waiting := _waiting.get():
+        _execute(db, *_with_waiting(*waiting.pop()))
+    with db.cursor() as cursor:
+        if db.vendor != "postgresql":
+            cursor.executemany(statement, rows)  # type: ignore[arg-type]
+            return
+        db.validate_no_broken_transaction()
+        with db.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
 
 
 def as_uuid(value: UUID | str) -> UUID:
@@ -127,16 +182,16 @@ def as_uuid(value: UUID | str) -> UUID:
     return value if isinstance(value, UUID) else UUID(value)
 
 
-def _cursor(db: BaseDatabaseWrapper, *, prepared: bool) -> CursorWrapper:
+def _cursor(db: BaseDatabaseWrapper, statement: str, *, prepared: bool = True) -> CursorWrapper:
     if db.vendor != "postgresql":
         return db.cursor()
-    from memadmin.postgresql.cursor import BindingCursor
+    from memadmin.postgresql.cursor import cursor_for
 
     db.close_if_health_check_failed()
-    db.ensure_connection()
+    if db.connection is None:
+        db.ensure_connection()
     with db.wrap_database_errors:
-        cursor = BindingCursor(db.connection)
-    cursor.prepare = None if prepared else False
+        cursor = cursor_for(db.connection, statement, prepared=prepared)
     return db.make_debug_cursor(cursor) if db.queries_logged else db.make_cursor(cursor)  # type: ignore[arg-type]
 
 
@@ -196,12 +251,12 @@ def _reader(
 
 
 @cache
-def _writer(model: type[Model], vendor: str) -> tuple[str, _Values]:
+def _writer(model: type[Model], vendor: str) -> tuple[str, str, _Values]:
+    """The table with its columns, the statement for one row, and how to get that row's values."""
     fields = [field for field in model._meta.concrete_fields if not isinstance(field, AutoField)]
     listed = ", ".join(f'"{field.column}"' for field in fields)
-    return f"INSERT INTO {model._meta.db_table} ({listed}) VALUES ({marks(fields)})", _values_of(
-        fields, vendor
-    )
+    target = f"{model._meta.db_table} ({listed})"
+    return target, f"INSERT INTO {target} VALUES ({marks(fields)})", _values_of(fields, vendor)
 
 
 @cache
