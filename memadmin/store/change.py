@@ -225,17 +225,20 @@ class Change:
         self.touched = self._needs_recount = self._index.unknown = True
 
     def flush(self) -> None:
+        if not (self._edited or self._added or self._reindex or self._records):
+            return
         # Rows stop being active before others start, as the unique constraints are checked row by row.
         for memory in sorted(
             (self._known[pk] for pk in self._edited), key=lambda m: m.status == Status.ACTIVE
         ):
             sql.update(memory, self._edited[memory.pk])
         added = list(self._added.values())
-        sql.insert(added)
-        passages.add_passages(added, self.policy.languages)
+        with sql.together():
+            sql.insert(added)
+            for rows in self._records.values():
+                sql.insert(rows)
+            passages.add_passages(added, self.policy.languages)
         passages.rebuild_passages(list(self._reindex.values()), self.policy.languages)
-        for rows in self._records.values():
-            sql.insert(rows)
         for pending in (self._edited, self._added, self._reindex, self._records):
             pending.clear()
 
@@ -253,19 +256,20 @@ class Change:
             owner_counters.recount(self.owner)
         if self.measures_index:
             self._index.apply(self.owner)
-        if self.touched:
-            self.owner.changed_at = self.now
-            self._update_version()
-            sql.update(self.owner, (*owner_counters.COUNTER_FIELDS, *versions.VERSION_FIELDS))
-        if has_own_event or self._noted:
-            record(
-                self.actor,
-                self.action,
-                owner=self.owner,
-                target=self._target,
-                operation=self.operation,
-                **self._detail,
-            )
+        with sql.together():
+            if self.touched:
+                self.owner.changed_at = self.now
+                self._update_version()
+                sql.update(self.owner, (*owner_counters.COUNTER_FIELDS, *versions.VERSION_FIELDS))
+            if has_own_event or self._noted:
+                record(
+                    self.actor,
+                    self.action,
+                    owner=self.owner,
+                    target=self._target,
+                    operation=self.operation,
+                    **self._detail,
+                )
         if settings.WEBHOOK_URL and Action.CLAIM_CREATE in settings.WEBHOOK_EXTRA_EVENTS:
             self._announce_claims()
 
