@@ -51,10 +51,16 @@ def visible_to(actor: Actor, prefix: str = "") -> tuple[str, list[object]]:
     if not actor.is_agent:
         return "true", []
     addressed = in_audience(f"{prefix}audience", database().vendor)
+    filed, pks = filed_for(actor, prefix)
+    return f"({addressed} AND {filed})", [actor.agent_name, *pks]
+
+
+def filed_for(actor: Actor, prefix: str = "") -> tuple[str, list[object]]:
+    """`base.filed_for`: a condition and its parameters."""
     if actor.only_filed is None:
-        return addressed, [actor.agent_name]
+        return "true", []
     filed, pks = one_of(f"{prefix}filed_under", actor.only_filed - {None})
-    return f"({addressed} AND ({prefix}filed_under IS NULL OR {filed}))", [actor.agent_name, *pks]
+    return f"({prefix}filed_under IS NULL OR {filed})", pks
 
 
 def rows(statement: str, params: Iterable[object] = (), *, same_plan: bool = True) -> list[tuple[Any, ...]]:
