@@ -13,6 +13,7 @@ from django.http import FileResponse, StreamingHttpResponse
 from memadmin.access import write_behind
 from memadmin.core.limits import BODY_BYTES
 from memadmin.database.lines import borrowed_connection
+from memadmin.web.interpreter import sharing_the_interpreter
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memadmin.settings")
 _django = get_wsgi_application()
@@ -36,7 +37,7 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
         _measure_body(environ)
     if environ.get("PATH_INFO") == "/healthz":
         return _django(environ, start_response)
-    with borrowed_connection():
+    with borrowed_connection(), sharing_the_interpreter():
         response = _django(environ, start_response)
     if isinstance(response, FileResponse):
         response.block_size = _BLOCK_BYTES
@@ -48,7 +49,7 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
 def _borrowing_for_each(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """A slow reader keeps no connection while it takes a chunk in."""
     while True:
-        with borrowed_connection():
+        with borrowed_connection(), sharing_the_interpreter():
             chunk = next(chunks, None)
         if chunk is None:
             return
