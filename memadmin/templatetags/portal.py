@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from django import template
 from django.urls import reverse
-from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
@@ -32,13 +31,13 @@ def record_heading(category: str) -> object:
 
 @register.filter
 def record(row: Mapping[str, object]) -> SafeString:
-    """A row of the export. An owner can have many thousands, so it uses no template."""
+    """A row of the export. An owner can have many thousands, so it uses no template. The names are ours."""
     filled = (
         (name.replace("_", " "), value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
         for name, value in row.items()
         if value not in (None, "", [], {})
     )
-    return format_html_join(" · ", "<b>{}:</b> {}", ((name, visible(text)) for name, text in filled))
+    return SafeString(" · ".join(f"<b>{name}:</b> {visible(text)}" for name, text in filled))
 
 
 @register.simple_tag(takes_context=True)
