@@ -15,7 +15,7 @@ django.setup()
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Model
+from django.db.models import F, Model
 from django.test import Client
 from django.utils import timezone
 
@@ -23,21 +23,45 @@ from benchmarks import sentences
 from memadmin.access.actors import acting_at, key_actor, staff_actor, system_actor
 from memadmin.access.api_keys import add_key
 from memadmin.access.staff import add_staff
+from memadmin.agent import feedback
 from memadmin.agent.recall import recall
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Scope
 from memadmin.core.sources import Source
 from memadmin.management.database import prepare_database
-from memadmin.models import AuditEvent, Memory, Owner, Passage, Recall, Run, Staff, Transition
+from memadmin.models import (
+    AuditEvent,
+    Cause,
+    Feedback,
+    FeedbackComment,
+    Memory,
+    Owner,
+    Passage,
+    Recall,
+    RecallScore,
+    Run,
+    SpotCheck,
+    Staff,
+    Transition,
+    TriageRecord,
+)
 from memadmin.privacy.portal.links import create_link, sign_in
+from memadmin.review.claims.harm import score_recalls
+from memadmin.review.claims.today import set_capacity
+from memadmin.review.feedback.decide import close_run
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
 from memadmin.store.write.pipeline import Write, write, write_many
 from memadmin.web.portal.decorators import COOKIE
 
-SAMPLES, ROWS_EACH, DAYS = 100, 98, 28
+SAMPLES, ROWS_EACH, DAYS = 100, 95, 28
 LARGE_OWNERS = {"large": 20_000, "medium": 2_000}
 SAMPLE_PREFIX = f"customer-{sentences.COPY_MARK}-"
+_RULE = "everyday"
+_COPIED = (
+    *(Owner, Run, Memory, Passage, Transition, Recall, AuditEvent),
+    *(Feedback, FeedbackComment, RecallScore, TriageRecord, SpotCheck),
+)
 _MARKED = {
     "external_id",
     "name",
@@ -76,10 +100,38 @@ def write_sample(host: Actor, admin: Actor, number: int) -> None:
             recall(acting_at(host, moment), owner, sentences.question(dice), run=run)
 
 
+def review_sample(host: Actor, admin: Actor, number: int) -> None:
+    """Three more rows: a question, and a fact that a rule accepted and staff checked. Half the runs have feedback."""
+    dice, owner = random.Random(f"review {number}"), f"{SAMPLE_PREFIX}{number}"
+    moment = timezone.now() - timedelta(days=DAYS * dice.random())
+    host, admin = acting_at(host, moment), acting_at(admin, moment + timedelta(minutes=9))
+    with owner_transaction(host, owner, "memory.write") as change:
+        for text in ("Is vegetarian", "Eats fish again"):
+            write(change, Write(text=text, subject="diet", source=Source("user"), mode="auto"))
+        fact = write(change, Write(text=sentences.fact(dice), source=Source("agent"))).memory
+        change.step(fact, status="active", confirmed_at=moment, accepted_by=_RULE, triaged=True)
+    about = {"owner": fact.owner, "memory": fact, "agent_id": host.agent_id, "rule": _RULE}
+    TriageRecord.objects.create(**about, action="accept", at=moment)
+    answer = {"wrong": False, "answered_at": admin.now(), "answered_by_id": admin.staff_id}
+    SpotCheck.objects.create(**about, **answer, accepted_at=moment, drawn_at=moment)
+    for at, run in enumerate(Run.objects.filter(owner=fact.owner).order_by("name")[:5]):
+        is_bad = at == 0
+        outcome, comment = ("bad", sentences.question(dice)) if is_bad else ("good", None)
+        feedback.report(host, owner, run.name, outcome, comment=comment)
+        if is_bad and number % 2:
+            close_run(admin, run.pk, Cause.OTHER)
+    if number % 2:
+        with owner_transaction(admin, owner, "claim.ask") as change:
+            change.step(change.filter(queued=True)[-1], asked_at=change.now)
+
+
 def seed(host: Actor, admin: Actor) -> None:
     for number in range(SAMPLES):
         with transaction.atomic():
             write_sample(host, admin, number)
+            review_sample(host, admin, number)
+    score_recalls(system_actor())
+    set_capacity(admin, 400)
     for owner, rows in LARGE_OWNERS.items():
         dice = random.Random(owner)
         with owner_transaction(host, owner, "memory.write", create=True) as change:
@@ -127,12 +179,18 @@ def main(copies: int) -> None:
     present = Owner.objects.filter(external_id__startswith="customer-").count() // SAMPLES
     if present < copies:
         with transaction.atomic():
-            for model in (Owner, Run, Memory, Passage, Transition, Recall, AuditEvent):
+            for model in _COPIED:
                 copy_table(model, present, copies - 1)
         with connection.cursor() as cursor:
             cursor.execute(
                 "VACUUM ANALYZE" if connection.vendor == "postgresql" else "PRAGMA wal_checkpoint(TRUNCATE)"
             )
+    # However many were answered, only one day's checks wait.
+    latest = SpotCheck.objects.order_by("-drawn_at", "pk")[:10]
+    SpotCheck.objects.filter(answered_at=None).update(
+        wrong=False, answered_at=F("drawn_at"), answered_by=admin
+    )
+    SpotCheck.objects.filter(pk__in=latest).update(wrong=None, answered_at=None, answered_by=None)
     print(json.dumps({"key": secret, **describe(admin)}))
 
 
@@ -145,7 +203,7 @@ def describe(admin: Staff) -> dict[str, Any]:
         settings.SESSION_COOKIE_NAME: browser.session.session_key,
         COOKIE: sign_in(token, system.now()),
     }
-    fact = owner.memories.filter(status="active").exclude(subject="").earliest("id")
+    fact = owner.memories.filter(status="active").exclude(subject__in=("", "diet")).earliest("id")
     return {
         "cookie": "; ".join(f"{name}={value}" for name, value in cookies.items()),
         "memories": Memory.objects.count(),
@@ -155,6 +213,8 @@ def describe(admin: Staff) -> dict[str, Any]:
         "memory": str(fact.pk),
         "run": str(fact.run_id),
         "claim": str(owner.memories.filter(queued=True).earliest("id").pk),
+        "bad_run": str(Feedback.objects.bad().get(owner=owner).run_id),
+        "spot_check": str(SpotCheck.objects.get(owner=owner).pk),
         "rare_word": fact.text.rstrip(")").rpartition(" ")[2],
     }
 

@@ -7,18 +7,48 @@ from functools import partial
 from benchmarks.installation import Server
 from benchmarks.timing import faster, heading, medians, no_longer
 
-_STOCK = "/stock/memadmin/memory/"
+_STOCK, _FEEDBACK = "/stock/memadmin/memory/", "/stock/memadmin/feedback/?outcome__exact=bad"
+_ITEMS, _LINKS = b"data-item", b"/memories/"
+# Our page, what it must show, the admin's list of the same table, and how many times faster ours is to be.
 AGAINST_ADMIN = (
-    ("Memory list (the owner with 20,000)", "/owners/{large}/", _STOCK + "?owner__id__exact={large}", 5),
-    ("Claims queue", "/claims/", _STOCK + "?status__exact=claimed", 5),
-    ("Owner page", "/owners/{owner}/", _STOCK + "?owner__id__exact={owner}", 5),
-    ("Staff search, a rare word", "/find/?q={rare_word}", _STOCK + "?q={rare_word}", 20),
-    ("Staff search, common words", "/find/?q=winter+helmet", _STOCK + "?q=winter+helmet", 20),
+    (
+        "Memory list (the owner with 20,000)",
+        "/owners/{large}/",
+        _ITEMS,
+        _STOCK + "?owner__id__exact={large}",
+        5,
+    ),
+    ("Waiting", "/claims/", _ITEMS, _STOCK + "?status__exact=claimed", 5),
+    ("Today", "/claims/today/", b"/claims/cards/", _STOCK + "?queued__exact=1", 5),
+    ("Asked", "/claims/?show=asked", _ITEMS, _STOCK + "?asked_at__isnull=False", 5),
+    ("Questions", "/questions/", _ITEMS, _STOCK + "?outdated_by__isnull=False", 5),
+    ("Bad runs", "/feedback/", b"/runs/", _FEEDBACK + "&decided_at__isnull=True", 5),
+    (
+        "Bad runs, looked into",
+        "/feedback/?show=decided",
+        b"/runs/",
+        _FEEDBACK + "&decided_at__isnull=False",
+        5,
+    ),
+    ("A spot check", "/claims/spot-checks/{spot_check}/", _LINKS, "/stock/memadmin/spotcheck/", 5),
+    ("Owner page", "/owners/{owner}/", _ITEMS, _STOCK + "?owner__id__exact={owner}", 5),
+    ("Staff search, a rare word", "/find/?q={rare_word}", _LINKS, _STOCK + "?q={rare_word}", 20),
+    ("Staff search, common words", "/find/?q=winter+helmet", _LINKS, _STOCK + "?q=winter+helmet", 20),
 )
 PAGES = {
     "Overview": "/",
     "Claims": "/claims/",
     "A claim in focus": "/claims/{claim}/",
+    "Today": "/claims/today/",
+    "A customer's card": "/claims/cards/{owner}/",
+    "Asked": "/claims/?show=asked",
+    "Questions": "/questions/",
+    "Bad runs": "/feedback/",
+    "A bad run": "/runs/{bad_run}/feedback/",
+    "A spot check": "/claims/spot-checks/{spot_check}/",
+    "Recent decisions": "/decisions/",
+    "Triage rules": "/settings/triage/",
+    "Insights": "/insights/",
     "Rules": "/rules/",
     "Owners": "/owners/",
     "Owner": "/owners/{owner}/",
@@ -45,17 +75,17 @@ QUEUE_PAGES = {
     "A claim in focus": "/claims/{claim}/",
     "Questions": "/questions/",
 }
-LISTS = ("Claims", "Owners", "Budgets", "Audit")
+LISTS = ("Claims", "Questions", "Bad runs", "Owners", "Budgets", "Audit")
 _LAST_LINK = re.compile(r'<a[^>]*href="([^"]*)"[^>]*>\s*Last')
 
 
 def against_stock_admin(server: Server, title: str) -> None:
     heading(f"{title}: against Django's stock admin", "Ours, ms", "Admin, ms")
-    for work, ours, stock, target in AGAINST_ADMIN:
+    for work, ours, shown, stock, target in AGAINST_ADMIN:
         pair = (partial(server.page, path.format(**server.facts)) for path in (ours, stock))
         faster(work, medians(*pair, rounds=9, each=5), target)
         server.page(ours.format(**server.facts))
-        server.expect(b"data-item" if "/find/" not in ours else b"/memories/")
+        server.expect(shown)
 
 
 def against_a_tenth(large: Server, small: Server, title: str) -> None:
