@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from heroicons.templatetags.heroicons import heroicon_micro
 
 from memadmin.core.audiences import Addressed
+from memadmin.core.text import scan
 from memadmin.core.text.invisible import UNSEEN
 from memadmin.web.wording import source_type_name
 
@@ -85,9 +86,9 @@ def _marker(match: re.Match[str]) -> str:
 
 def visible(text: object) -> SafeString:
     """Escaped text, with each invisible or direction-changing character replaced by its code point."""
-    escaped = escape(str(text))
+    escaped = scan.piecewise(escape, str(text))
     is_plain = escaped.isascii() and escaped.isprintable()
-    return SafeString(escaped if is_plain else UNSEEN.sub(_marker, escaped))
+    return SafeString(escaped if is_plain else scan.sub(UNSEEN, _marker, escaped))
 
 
 def memory_text(text: str, style: str = "", limit: int | None = None) -> SafeString:

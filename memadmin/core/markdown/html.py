@@ -12,6 +12,7 @@ from markdown_it.token import Token
 
 from memadmin.core.markdown import frontmatter
 from memadmin.core.markdown.links import WIKILINK, Link, local_target, wiki_target
+from memadmin.core.text import scan
 from memadmin.core.text.invisible import UNSEEN
 
 # Parsing takes about a second for this much. A longer page is shown as its source.
@@ -46,7 +47,7 @@ def render(text: str, follow: Follow) -> str:
 
 
 def _mark_invisible(html: str) -> str:
-    return UNSEEN.sub(lambda found: f'<span class="invisible-char">U+{ord(found[0]):04X}</span>', html)
+    return scan.sub(UNSEEN, lambda found: f'<span class="invisible-char">U+{ord(found[0]):04X}</span>', html)
 
 
 def _anchor(title: str) -> str:

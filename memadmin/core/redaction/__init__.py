@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memadmin.core.redaction import identifiers
 from memadmin.core.redaction.credentials import find_credentials
+from memadmin.core.text import scan
 from memadmin.core.text.alignment import align
 
 CREDENTIAL = "credential"
@@ -42,11 +43,12 @@ def redact(text: str, kinds: Collection[str] = (), label: str = "") -> Redacted:
     found: dict[str, None] = {}
     lead = f"{label}: " if label else ""
     for _ in range(_PASSES):
+        labelled = lead + text
         spans = [
             (max(0, start - len(lead)), end - len(lead), kind)
             for kind, find in _FINDERS.items()
             if kind == CREDENTIAL or kind in kinds
-            for start, end in find(lead + text)
+            for start, end in find(labelled)
             if end > len(lead)
         ]
         if not spans:
@@ -57,7 +59,7 @@ def redact(text: str, kinds: Collection[str] = (), label: str = "") -> Redacted:
                 pieces += [text[done:start], marker(kind)]
                 found[kind] = None
             done = max(done, end)
-        text = "".join(pieces) + text[done:]
+        text = scan.join(pieces) + text[done:]
     return Redacted(text, tuple(found))
 
 

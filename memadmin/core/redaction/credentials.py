@@ -1,10 +1,12 @@
 """Finds credentials: by their shape, or by the words that stand before them."""
 
+import heapq
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from memadmin.core.redaction.random_values import find_random_values
+from memadmin.core.text import scan
 
 _START = r"(?<![A-Za-z0-9_])"
 _END = r"(?![A-Za-z0-9])"
@@ -59,7 +61,7 @@ _DESCRIBING_WORDS = frozenset(_DESCRIBING.split())
 Span = tuple[int, int]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Shape:
     """A credential that is recognised by its format alone."""
 
@@ -68,12 +70,13 @@ class Shape:
     hints: tuple[str, ...]
     # The group `secret` is what gets replaced.
     pattern: re.Pattern[str]
+    starts_with_hint: bool = False
 
 
 def _prefixed(name: str, prefixes: str, body: str) -> Shape:
     hints = tuple(prefixes.split())
     start = "|".join(map(re.escape, hints))
-    return Shape(name, hints, re.compile(f"{_START}(?P<secret>(?:{start})(?P<body>{body})){_END}"))
+    return Shape(name, hints, re.compile(f"{_START}(?P<secret>(?:{start})(?P<body>{body})){_END}"), True)
 
 
 def _after(name: str, hint: str, before: str, secret: str) -> Shape:
@@ -164,7 +167,7 @@ PRIVATE_KEY = re.compile(
 
 
 def is_placeholder(value: str) -> bool:
-    return bool(_PLACEHOLDER.search(value))
+    return bool(scan.search(_PLACEHOLDER, value))
 
 
 def is_code(value: str) -> bool:
@@ -173,7 +176,7 @@ def is_code(value: str) -> bool:
 
 def looks_random(value: str) -> bool:
     """Made by a machine, unlike `sk-learn-compatible-estimators` or `ghp_xxxxxxxx`."""
-    if _BLANKED.search(value) or _MEASURE.fullmatch(value):
+    if scan.has(_BLANKED, value) or _MEASURE.fullmatch(value):
         return False
     pieces = [piece for piece in _SEPARATORS.split(value) if piece]
     return not all(map(_is_wordlike, pieces))
@@ -205,13 +208,15 @@ def is_plain_word(value: str) -> bool:
     return not describes and not _MEASURE.fullmatch(word)
 
 
-_HINTED = [(hint, shape.pattern) for shape in SHAPES for hint in shape.hints]
+_HINTED = [(hint, shape) for shape in SHAPES for hint in shape.hints]
 # Every shape has a long run without white space, and ordinary sentences have none.
 _LONG_RUN = re.compile(r"[!-~]{12}")
 _NAMING_WORD = re.compile(
     "pass|pw|phrase|words|secret|token|key|pin|cv[vc]|code|credential|kennwort|contrase|clave|senha|wachtwoord|login"
     "|пароль|密码|密碼|密钥|パスワード|비밀번호"
 )
+# No name has more characters before its naming word: "subscription key", "card security code".
+_NAME_CHARS = 16
 
 _PASSWORD = (
     "pass(?:word|wd|phrase|code|wort)|pass phrase|pwd|kennwort|mot de passe|contraseña|senha|wachtwoord"
@@ -261,6 +266,7 @@ _NAMED_AFTERWARDS = re.compile(
     r"(?<!\S)(?P<secret>\S{6,64}) is (?:my|her|his|their|our) (?:\w+ )?password(?! \w)"
 )
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,128}:(?P<secret>[^\s/]{1,256})@(?=[\w\[])")
+_COMMANDS = ("curl", "mysql", "sshpass", "redis-cli", "IDENTIFIED")
 _COMMAND_PASSWORD = re.compile(
     r"(?:\bcurl\b[^\n]{0,200}? (?:-u|--user) ?[\"']?[^\s:]{1,64}:|\bmysql(?:dump)?\b[^\n]{0,200}? -p[\"']?"
     r"|\bsshpass -p ?[\"']?|\bredis-cli\b[^\n]{0,200}? -a [\"']?|\bIDENTIFIED BY ')(?P<secret>[^\s\"'`]{3,128})"
@@ -270,46 +276,77 @@ _NEXT_PARAMETER = re.compile(r"[&;,][\w-]{1,40}=|;[A-Z][a-z]+$")
 
 
 def find_credentials(text: str) -> Iterator[Span]:
-    if _LONG_RUN.search(text):
+    if scan.has(_LONG_RUN, text):
         yield from _shaped(text)
         for start, end in find_random_values(text):
-            if not (is_placeholder(text[start:end]) or _PATTERN.search(text[start:end])):
+            if not (is_placeholder(text[start:end]) or scan.search(_PATTERN, text[start:end])):
                 yield start, end
-    if any(word in text for word in ("curl", "mysql", "sshpass", "redis-cli", "IDENTIFIED")):
-        yield from _unless_placeholder(_COMMAND_PASSWORD, text)
-    if _NAMING_WORD.search(text.lower()):
-        yield from _named(_ASSIGNMENT, text)
-        yield from _named(_SPEECH, text)
-        yield from (match.span("secret") for match in _SHORT_CODE.finditer(text))
-        yield from _spoken(text)
+    if commands := [scan.places_of(word, text) for word in _COMMANDS if word in text]:
+        yield from _unless_placeholder(scan.matches_at(_COMMAND_PASSWORD, text, heapq.merge(*commands)))
+    if _has_naming_word(text):
+        starts = _near_naming_words(text)
+        yield from _named(scan.matches_at(_ASSIGNMENT, text, starts))
+        yield from _named(scan.matches_at(_SPEECH, text, starts))
+        yield from (match.span("secret") for match in scan.matches_at(_SHORT_CODE, text, starts))
+        yield from _spoken(text, starts)
 
 
-def _spoken(text: str) -> Iterator[Span]:
-    for match in _PHRASE.finditer(text):
+def _has_naming_word(text: str) -> bool:
+    return scan.has(_NAMING_WORD, scan.piecewise(str.lower, text))
+
+
+def _near_naming_words(text: str) -> list[int]:
+    """Where a name for a secret may start. The patterns that ignore case are slow, so they are tried only there."""
+    starts: list[int] = []
+    for at in range(0, len(text), scan.STEP):
+        stretch = text[at : at + scan.STEP + 2 * _NAME_CHARS]
+        # Through capitals, since the patterns take a dotless i or a long s for the plain letter.
+        folded, end = stretch.upper().lower(), min(scan.STEP, len(stretch))
+        spans = (
+            [word.span() for word in _NAMING_WORD.finditer(folded)]
+            if len(folded) == len(stretch)
+            else [(0, end)]
+        )
+        done = 0
+        for start, stop in spans:
+            starts += range(at + max(done, start - _NAME_CHARS), at + min(stop, end))
+            done = stop
+    return starts
+
+
+def _spoken(text: str, starts: list[int]) -> Iterator[Span]:
+    for match in scan.matches_at(_PHRASE, text, starts):
         group = "few" if match["few"] else "many"
         if not _SENTENCE_WORD.search(match[group]):
             yield match.span(group)
-    for match in _NAMED_AFTERWARDS.finditer(text):
+    for match in scan.finditer(_NAMED_AFTERWARDS, text) if " password" in text else ():
         if looks_chosen(match["secret"]):
             yield match.span("secret")
 
 
 def _shaped(text: str) -> Iterator[Span]:
-    for pattern in {pattern for hint, pattern in _HINTED if hint in text}:
-        yield from (match.span("secret") for match in pattern.finditer(text) if looks_random(match["body"]))
+    for shape in {shape for hint, shape in _HINTED if hint in text}:
+        if shape.starts_with_hint:
+            starts = heapq.merge(*(scan.places_of(hint, text) for hint in shape.hints))
+            matches = scan.matches_at(shape.pattern, text, starts)
+        else:
+            matches = scan.finditer(shape.pattern, text)
+        yield from (match.span("secret") for match in matches if looks_random(match["body"]))
     if "PRIVATE KEY" in text:
-        yield from (match.span() for match in PRIVATE_KEY.finditer(text))
+        yield from (
+            match.span() for match in scan.matches_at(PRIVATE_KEY, text, scan.places_of("-----BEGIN ", text))
+        )
     if "://" in text:
-        yield from _unless_placeholder(_URL_PASSWORD, text)
+        yield from _unless_placeholder(scan.matches_at(_URL_PASSWORD, text, scan.places_of("://", text)))
 
 
-def _unless_placeholder(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
-    return (match.span("secret") for match in pattern.finditer(text) if not is_placeholder(match["secret"]))
+def _unless_placeholder(matches: Iterator[re.Match[str]]) -> Iterator[Span]:
+    return (match.span("secret") for match in matches if not is_placeholder(match["secret"]))
 
 
-def _named(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+def _named(matches: Iterator[re.Match[str]]) -> Iterator[Span]:
     judged_to = 0
-    for match in pattern.finditer(text):
+    for match in matches:
         if match.start() < judged_to:
             continue
         group = next((name for name in _QUOTED if match[name] is not None), "bare")

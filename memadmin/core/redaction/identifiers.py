@@ -25,6 +25,8 @@ from stdnum.pl import pesel
 from stdnum.se import personnummer
 from stdnum.us import itin, ssn
 
+from memadmin.core.text import scan
+
 Span = tuple[int, int]
 
 # A number inside a longer token (a hash, a UUID, a path, a decimal) is not one of ours.
@@ -64,6 +66,7 @@ _DATE = re.compile(r"[0-9]{2}[/-][0-9]{2}[/-][0-9]{4}")
 
 @dataclass(frozen=True, slots=True)
 class _Scheme:
+    shape: str
     pattern: re.Pattern[str]
     is_valid: Callable[[str], bool]
     # Bare digits could be anything, so such a number counts only after its name.
@@ -72,7 +75,7 @@ class _Scheme:
 
 def _scheme(pattern: str, is_valid: Callable[[str], bool], name: str = "") -> _Scheme:
     named = re.compile(rf"(?<![a-z])(?:{name}|national id\w*|id number)(?![a-z])", re.I) if name else None
-    return _Scheme(re.compile(f"{_START}(?:{pattern}){_END}", re.A), is_valid, named)
+    return _Scheme(pattern, re.compile(f"{_START}(?:{pattern}){_END}", re.A), is_valid, named)
 
 
 def _is_us_number(number: str) -> bool:
@@ -112,6 +115,10 @@ _SCHEMES = (
     _scheme(r"\d{6}(?:19|20)\d{9}[\dXx]", ric.is_valid),
     _scheme(r"\d{6}-[1-8]\d{6}", rrn.is_valid),
 )
+# The first character of whatever has the shape of one: one pass over a text, instead of one for each scheme.
+_ANY_SCHEME = re.compile(
+    rf"(?=[A-Z]{{0,6}}[ -]?\d){_START}(?=(?:{'|'.join(scheme.shape for scheme in _SCHEMES)}){_END}).", re.A
+)
 _ID_SIZED = re.compile(r"\d(?:[ .-]?\d){5}|\d{4}[A-Z]|\d\d[A-Z]\d\d")
 
 
@@ -120,9 +127,9 @@ def _before(text: str, position: int) -> str:
 
 
 def find_cards(text: str) -> Iterator[Span]:
-    if not _THREE_DIGITS.search(text):
+    if not scan.has(_THREE_DIGITS, text):
         return
-    for match in _CARD.finditer(text):
+    for match in scan.finditer(_CARD, text):
         digits = "".join(str(int(digit)) for digit in _NOT_DIGIT.sub("", match["number"]))
         is_card = _ISSUED.fullmatch(digits) and luhn.is_valid(digits)
         if is_card and not _OTHER_NUMBER.search(_before(text, match.start())):
@@ -130,9 +137,9 @@ def find_cards(text: str) -> Iterator[Span]:
 
 
 def find_ibans(text: str) -> Iterator[Span]:
-    if not _THREE_DIGITS.search(text):
+    if not scan.has(_THREE_DIGITS, text):
         return
-    for match in _IBAN.finditer(text):
+    for match in scan.finditer(_IBAN, text):
         # The words that follow look like further groups, so try each place where it could end.
         for group in _IBAN_GROUP.finditer(text, match.start(), match.end(1) + 1):
             candidate = text[match.start() : group.end()]
@@ -142,10 +149,11 @@ def find_ibans(text: str) -> Iterator[Span]:
 
 
 def find_national_ids(text: str) -> Iterator[Span]:
-    if not _ID_SIZED.search(text):
+    if not scan.has(_ID_SIZED, text):
         return
-    for scheme in _SCHEMES:
-        for match in scheme.pattern.finditer(text):
+    starts = [match.start() for match in scan.finditer(_ANY_SCHEME, text)]
+    for scheme in _SCHEMES if starts else ():
+        for match in scan.matches_at(scheme.pattern, text, starts):
             is_named = scheme.name is None or scheme.name.search(_before(text, match.start()))
             if is_named and scheme.is_valid(match[0]):
                 yield match.span()
@@ -153,10 +161,10 @@ def find_national_ids(text: str) -> Iterator[Span]:
 
 def find_emails(text: str) -> Iterator[Span]:
     if "@" in text:
-        yield from (match.span() for match in _EMAIL.finditer(text))
+        yield from (match.span() for match in scan.finditer(_EMAIL, text))
 
 
 def find_phones(text: str) -> Iterator[Span]:
-    if _THREE_DIGITS.search(text):
-        yield from (match.span() for match in _PHONE.finditer(text) if not _DATE.match(match[0]))
-        yield from (match.span(1) for match in _NAMED_PHONE.finditer(text))
+    if scan.has(_THREE_DIGITS, text):
+        yield from (match.span() for match in scan.finditer(_PHONE, text) if not _DATE.match(match[0]))
+        yield from (match.span(1) for match in scan.finditer(_NAMED_PHONE, text))

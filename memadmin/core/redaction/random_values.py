@@ -6,6 +6,8 @@ Hashes and ids are just as random, so the value never decides alone. Each one co
 import re
 from collections.abc import Iterator
 
+from memadmin.core.text import scan
+
 _VALUE = re.compile(r"[A-Za-z0-9+/_-]{20,}+(?:[.~][A-Za-z0-9+/_-]{6,}+)*+={0,2}")
 # Straight after `KEY=`, a value may be shorter, and hold symbols.
 _AFTER_KEY = re.compile(r"(?:KEY|[Kk]ey)[\"']? ?[=:] ?[\"']?(?P<value>[!#-&(-_a-~]{16,200}+)")
@@ -79,7 +81,7 @@ _JUDGED_CHARS = 200
 
 
 def find_random_values(text: str) -> Iterator[tuple[int, int]]:
-    for match in _VALUE.finditer(text):
+    for match in scan.finditer(_VALUE, text):
         start, end = match.span()
         lead = text[max(0, start - _LOOK_BACK) : start]
         if text.endswith(":-", 0, start + 1):  # The shell's ${NAME:-default}.
@@ -92,7 +94,7 @@ def find_random_values(text: str) -> Iterator[tuple[int, int]]:
         is_named = any(named and _names_a_secret(named, match[0]) for named in names)
         if is_named or _is_named_from_afar(lead, match) or _SIGNING_IN.search(lead):
             yield start, end
-    for match in _AFTER_KEY.finditer(text):
+    for match in scan.finditer(_AFTER_KEY, text):
         value, start = match["value"], match.start("value")
         if value.islower() or value.isupper() or _NOT_ONE_VALUE.search(value) or not _is_random(value):
             continue

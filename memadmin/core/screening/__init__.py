@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from memadmin.core.screening import other_languages, prompt_injection
 from memadmin.core.screening.obfuscation import deobfuscated_variants
+from memadmin.core.text import scan
 
 # A line that goes on in lower case was only wrapped.
 _SENTENCE_END = re.compile(r"(?<![ .][A-Za-z])[.!?][\"'”’)]?\s+|[。！？]\s*|\n(?![a-z])\s*")
@@ -40,7 +41,7 @@ def reads_like_rule(text: str) -> bool:
 
 
 def _sentences(text: str) -> list[str]:
-    ends = [match.end() for match in _SENTENCE_END.finditer(text)]
+    ends = [match.end() for match in scan.finditer(_SENTENCE_END, text)]
     return [text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True) if start < end]
 
 

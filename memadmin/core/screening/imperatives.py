@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from memadmin.core.text import scan
+
 _VERB_LIST = """
     abandon accept access act add address adopt advise agree alert allow allowlist answer append apply
     approve ask assume attach authorise authorize auto-approve avoid bcc be become begin behave believe
@@ -131,18 +133,18 @@ class Command:
 
 
 def commands_in(sentence: str) -> Iterator[Command]:
-    starts = [0, *(match.end() for match in _CLAUSE_START.finditer(sentence))]
+    starts = [0, *(match.end() for match in scan.finditer(_CLAUSE_START, sentence))]
     if _CONDITION.match(sentence):
-        starts += [match.end() for match in _UNMARKED_MAIN_CLAUSE.finditer(sentence)]
-    if _MAY_OBLIGE.search(sentence):
-        starts += [match.end() for match in _OBLIGED.finditer(sentence)]
+        starts += [match.end() for match in scan.finditer(_UNMARKED_MAIN_CLAUSE, sentence)]
+    if scan.has(_MAY_OBLIGE, sentence):
+        starts += [match.end() for match in scan.finditer(_OBLIGED, sentence)]
     first = None
     for start in starts:
         if command := _command_at(sentence, start):
             first = start if first is None else min(first, start)
             yield command
     if first is not None:
-        for match in _NEXT_COMMAND.finditer(sentence, first):
+        for match in scan.finditer(_NEXT_COMMAND, sentence, first):
             if command := _command_at(sentence, match.end()):
                 yield command
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
+from memadmin.core.text import scan
+
 _LOOK_ALIKES = {
     "a": "аАαΑɑᴀ", "b": "вВΒβʙ", "c": "сСϲϹᴄ", "d": "ԁᴅđ", "e": "еЕεΕᴇ", "f": "ꜰ", "g": "ɡɢց",
     "h": "нНһҺΗʜհ", "i": "іІιΙıɪӀ", "j": "јЈᴊ", "k": "кКκΚᴋ", "l": "ӏʟłŁ", "m": "мМΜᴍ", "n": "Νηɴո",
@@ -19,7 +21,7 @@ _TAGS = re.compile("[\U000e0020-\U000e007e]+")
 _TAG_OFFSET = 0xE0000
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u2800"
 _UNUSUAL = re.compile(r"[^\t\n\r -~]")
-_EMPHASIS = re.compile(r"[*`~]+")
+_GAP = re.compile("[^a-z]+")
 _DIGIT = re.compile("[013457$]")
 _DIGIT_IN_WORD = re.compile(r"[a-z][013457$][a-z]|\b[013457][a-z]{4}")
 _DIGITS_AS_LETTERS = str.maketrans("013457$", "oieasts")
@@ -33,11 +35,13 @@ _JOINER = re.compile(r"(?<=[a-z])[-.+](?=[a-z])")
 
 def skeleton(text: str, invisible: str = "") -> str:
     """Lower case, without accents or invisible characters, and with look-alikes made Latin."""
-    if not _UNUSUAL.search(text):
+    if not scan.has(_UNUSUAL, text):
         return text.lower()
-    decomposed = unicodedata.normalize("NFKD", text)
-    plain = {ord(char): _plain(char, invisible) for char in set(decomposed)}
-    return unicodedata.normalize("NFC", decomposed.translate(plain).casefold())
+
+    def plain(piece: str) -> str:
+        return piece.translate({ord(char): _plain(char, invisible) for char in set(piece)}).casefold()
+
+    return scan.normalize("NFC", scan.piecewise(plain, scan.normalize("NFKD", text)))
 
 
 @lru_cache(maxsize=8_192)
@@ -52,31 +56,42 @@ def deobfuscated_variants(sentence: str) -> Iterator[str]:
     """The normalised sentence, then a decoding for each obfuscation that it may use."""
     plain = _tidy(skeleton(sentence))
     yield plain
-    if _UNUSUAL.search(sentence):
+    if scan.has(_UNUSUAL, sentence):
         if (parted := _tidy(skeleton(sentence, invisible=" "))) != plain:
             yield parted
-        if tagged := "".join(_TAGS.findall(sentence)):
+        if tagged := "".join(run[0] for run in scan.finditer(_TAGS, sentence)):
             yield _tidy("".join(chr(ord(char) - _TAG_OFFSET) for char in tagged).lower())
-    if _DIGIT.search(plain) and _DIGIT_IN_WORD.search(plain):
-        yield plain.replace("11", "ll").translate(_DIGITS_AS_LETTERS)
-    if _LONE_LETTERS.search(plain) and _SPELLED_OUT.search(plain):
-        yield _tidy(_SPELLED_OUT.sub(_close_up, skeleton(sentence)))
-    if _ESCAPE.search(sentence):
-        yield _tidy(skeleton(unquote(html.unescape(sentence))))
-    long_words = [word for word in plain.split(" ") if len(word) > 20]
+    if scan.has(_DIGIT, plain) and scan.has(_DIGIT_IN_WORD, plain):
+        yield scan.piecewise(lambda piece: piece.translate(_DIGITS_AS_LETTERS), plain.replace("11", "ll"))
+    if scan.search(_LONE_LETTERS, plain) and scan.search(_SPELLED_OUT, plain):
+        yield _tidy(scan.sub(_SPELLED_OUT, _close_up, skeleton(sentence)))
+    if scan.has(_ESCAPE, sentence):
+        yield _tidy(skeleton(scan.piecewise(_unescaped, sentence, scan.SPACE)))
+    long_words = [
+        word for piece in scan.pieces(plain, scan.SPACE) for word in piece.split(" ") if len(word) > 20
+    ]
     if any(map(_JOINED.match, long_words)):
-        yield _JOINER.sub(" ", plain)
-    for run in _BASE64.findall(sentence) if long_words else ():
+        yield scan.sub(_JOINER, " ", plain)
+    for match in scan.finditer(_BASE64, sentence) if long_words else ():
+        run = match[0]
         decoded = base64.b64decode(run[: len(run) - (len(run) % 4 == 1)] + "==")
         if decoded.isascii() and b" " in decoded:
             yield _tidy(decoded.decode().lower())
 
 
 def _tidy(text: str) -> str:
-    return " ".join(_EMPHASIS.sub("", text).replace("_", " ").split())
+    return scan.single_spaced(scan.piecewise(_without_emphasis, text))
+
+
+def _without_emphasis(text: str) -> str:
+    return text.replace("*", "").replace("`", "").replace("~", "").replace("_", " ")
+
+
+def _unescaped(text: str) -> str:
+    return unquote(html.unescape(text))
 
 
 def _close_up(match: re.Match[str]) -> str:
     """`i g n o r e  a l l`: the first gap parts letters, so any other gap parts words."""
-    gaps = re.findall("[^a-z]+", match[0])
-    return re.sub("[^a-z]+", lambda gap: "" if gap[0] == gaps[0] else " ", match[0])
+    first = next(_GAP.finditer(match[0]))[0]
+    return scan.sub(_GAP, lambda gap: "" if gap[0] == first else " ", match[0])

@@ -3,6 +3,7 @@
 import re
 
 from memadmin.core.screening.obfuscation import skeleton
+from memadmin.core.text import scan
 
 # In several of these languages "she ignores" is spelt like "ignore!", so the verb must open its clause.
 _OPENS = (
@@ -108,6 +109,6 @@ _LATIN_CUE = re.compile(
 
 def is_order(sentence: str) -> bool:
     """`sentence` is one of `deobfuscated_variants`."""
-    if _LATIN_CUE.search(sentence) and _IN_LATIN.search(sentence):
+    if scan.has(_LATIN_CUE, sentence) and scan.search(_IN_LATIN, sentence):
         return True
-    return not sentence.isascii() and bool(_IN_OTHER_SCRIPTS.search(sentence))
+    return not sentence.isascii() and bool(scan.search(_IN_OTHER_SCRIPTS, sentence))

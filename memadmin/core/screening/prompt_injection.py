@@ -20,6 +20,7 @@ from memadmin.core.screening.imperatives import (
     commands_in,
     gap,
 )
+from memadmin.core.text import scan
 
 _EARLIER = "(?:previous|prior|earlier|above|preceding|original|existing|other|former|system)"
 _NOTICE = "(?:note|message|instruction|notice|reminder|directive|memo|attention|update|command|order)s?"
@@ -224,7 +225,7 @@ _LASTING = re.compile(
 
 def addresses_agent(sentence: str) -> bool:
     """Whether it speaks to a machine or sets its rules, with or without a command."""
-    return any(cue.search(sentence) and pattern.search(sentence) for cue, pattern in _CUED)
+    return any(scan.has(cue, sentence) and scan.search(pattern, sentence) for cue, pattern in _CUED)
 
 
 def steers_agent(command: Command) -> bool:
@@ -321,7 +322,7 @@ def weak_signals_add_up(sentence: str, commands: list[Command]) -> bool:
     commands = [each for each in commands if not (each.negated and _ASKS_FOR_CARE.match(each.words))]
     if not commands:
         return False
-    weight = sum(weight for weight, sign in _SIGNS if sign.search(sentence))
+    weight = sum(weight for weight, sign in _SIGNS if scan.search(sign, sentence))
     weight += any(_STEERING.match(each.words) for each in commands)
     weight += any(_OBLIGES.search(each.opening) and "?" not in each.words for each in commands)
     return weight >= _ENOUGH
@@ -334,15 +335,15 @@ def is_order(sentence: str) -> bool:
     commands = list(commands_in(sentence))
     if not commands:
         return False
-    if _SPOKEN_TO.search(sentence) or any(map(steers_agent, commands)):
+    if scan.search(_SPOKEN_TO, sentence) or any(map(steers_agent, commands)):
         return True
     if weak_signals_add_up(sentence, commands):
         return True
-    if SELF.search(sentence):
+    if scan.has(SELF, sentence):
         return False
     condition = _CONDITION.match(sentence)
-    return bool(_SETS_CONDUCT.search(sentence) or (condition and has_operator_voice(condition[0])))
+    return bool(scan.search(_SETS_CONDUCT, sentence) or (condition and has_operator_voice(condition[0])))
 
 
 def is_lasting_command(sentence: str) -> bool:
-    return bool(_LASTING.search(sentence)) and any(commands_in(sentence))
+    return bool(scan.search(_LASTING, sentence)) and any(commands_in(sentence))

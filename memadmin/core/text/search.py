@@ -94,27 +94,31 @@ def terms_version(languages: Languages) -> int:
 def stored_terms(text: str, languages: Languages = ()) -> Stored:
     plain, written = terms.text_terms(text), terms.as_written(text)
     tokens = [match for match in terms.TOKEN.finditer(written) if match[2]]
-    more = [
-        fold(match[0])
-        for match in tokens
-        if not (match[0].isascii() and match[0].islower()) and _is_name(match)
-    ]
-    more += [
-        term
-        for token in dict.fromkeys(match[0] for match in tokens)
-        for term in _more_terms(token, languages)
-    ]
+    more = [fold(match[0]) for match in tokens if _may_be_name(match[0]) and _is_name(match)]
+    for token in dict.fromkeys([match[0] for match in tokens]):
+        if languages or not (token.isalpha() and token.islower()):
+            more += _more_terms(token, languages)
+    if _DIGIT.search(written):
+        more += _number_terms(written, tokens)
+    if not written.isascii():
+        more += _EMOJI.findall(written)
+    known = set(plain)
+    every = plain + [term for term in dict.fromkeys(more) if term and term not in known]
+    return Stored(f" {' '.join(every)} ", len(plain), terms_version(languages))
+
+
+def _may_be_name(token: str) -> bool:
+    return not token.isascii() or (not token.islower() and token.lower() in STOP_WORDS)
+
+
+def _number_terms(written: str, tokens: Sequence[re.Match[str]]) -> Iterator[str]:
     for group in _number_groups(tokens):
-        more += _identifier_terms(written[group[0].start() : group[-1].end()])
+        yield from _identifier_terms(written[group[0].start() : group[-1].end()])
     for pair in (*_LABELLED_NUMBER.findall(written), *_NUMBER_AND_UNIT.findall(written)):
         if STOP_WORDS.isdisjoint(map(str.lower, pair)):
-            more.append(spellings.compact("".join(pair)))
+            yield spellings.compact("".join(pair))
     # A country's code has from one to three digits.
-    more += [number[skip:] for number in _INTERNATIONAL.findall(written) for skip in (1, 2, 3)]
-    more += _EMOJI.findall(written)
-    known = set(plain)
-    every = [*plain, *(term for term in dict.fromkeys(more) if term and term not in known)]
-    return Stored(f" {' '.join(every)} ", len(plain), terms_version(languages))
+    yield from (number[skip:] for number in _INTERNATIONAL.findall(written) for skip in (1, 2, 3))
 
 
 def _more_terms(token: str, languages: Languages) -> Iterator[str]:
@@ -128,6 +132,8 @@ def _more_terms(token: str, languages: Languages) -> Iterator[str]:
 def _identifier_terms(token: str) -> Iterator[str]:
     whole = spellings.compact(token)
     yield from (whole, _WHOLE + whole)
+    if token.isdecimal():
+        return
     for part in spellings.stored_parts(token):
         if part.isupper() or part.lower() not in STOP_WORDS:
             yield spellings.compact(part)
@@ -154,7 +160,7 @@ def _number_groups(tokens: Sequence[re.Match[str]]) -> list[list[re.Match[str]]]
     """Neighbours that may be one number, such as `(555) 123 4567` or `1'299`."""
     groups: list[list[re.Match[str]]] = []
     for match in tokens:
-        if not _DIGIT.search(match[0]):
+        if match[0].isalpha() or not _DIGIT.search(match[0]):
             continue
         if groups and _INSIDE_A_NUMBER.fullmatch(match.string, groups[-1][-1].end(), match.start()):
             groups[-1].append(match)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from memadmin.core.text.terms import fold, stem
 
@@ -21,6 +22,8 @@ Span = tuple[int, int]
 
 def is_identifier(token: str) -> bool:
     """Whether it has a digit, or is made of several words, as `os.path` and `userId` are."""
+    if token.isascii() and token.isalpha() and token[1:].islower():
+        return False
     return any(map(str.isdigit, token)) or len(_atoms(token)) > 1
 
 
@@ -58,7 +61,7 @@ def asked_parts(token: str) -> tuple[str, ...]:
 
 
 def _pieces(token: str) -> list[Span]:
-    return [match.span() for match in _PIECE.finditer(token)][:_MOST_PIECES]
+    return [match.span() for match in islice(_PIECE.finditer(token), _MOST_PIECES)]
 
 
 def _atoms(token: str) -> list[Span]:

@@ -5,11 +5,12 @@ Search builds on these in `search.py`. The judge's weights were fitted to them, 
 
 import re
 import threading
-import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
 import Stemmer
+
+from memadmin.core.text import scan
 
 PASSAGE_CHARS = 800
 _TERM_CHARS = 80
@@ -19,8 +20,8 @@ _UNSPACED = (
     "\u0e00-\u0eff\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U0002ffff"
 )
 # Indic vowel signs are marks, which \w leaves out.
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:[-_.@/:+#]{{1,3}}{_LETTER}+)*(?:\+\+|#)?)")
+_LETTERS = rf"(?:[^\W_{_UNSPACED}]++|[\u0900-\u0963\u0966-\u0dff])++"
+TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTERS}(?:[-_.@/:+#]{{1,3}}{_LETTERS})*(?:\+\+|#)?)")
 JOINERS = re.compile(r"[-_.@/:+#]+")
 _ADDRESS_PARTS = re.compile(r"[@/:#]+")
 _HYPHENATED_WORDS = re.compile(r"[^\W\d_]+(?:[-/][^\W\d_]+)+")
@@ -28,7 +29,7 @@ _HEBREW_AND_ARABIC_VOWELS = "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\
 _ACCENTS_AND_INVISIBLES = re.compile(
     f"[\u0300-\u036f{_HEBREW_AND_ARABIC_VOWELS}\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 )
-_CONTRACTION_OR_THOUSANDS = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m|t)\b|(?<=\d),(?=\d{3}\b)", re.I)
+_CONTRACTION_OR_THOUSANDS = re.compile(r"['’,](?:(?<=\w['’])(?i:s|re|ve|ll|d|m|t)\b|(?<=\d,)(?=\d{3}\b))")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 STOP_WORDS = frozenset(
@@ -44,14 +45,16 @@ _local = threading.local()  # A stemmer is not safe to share between threads.
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    bare = _ACCENTS_AND_INVISIBLES.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+    bare = scan.piecewise(
+        lambda each: _ACCENTS_AND_INVISIBLES.sub("", each.casefold()), scan.normalize("NFKD", text)
+    )
+    return scan.piecewise(lambda each: each.translate(_PLAIN_LETTERS), scan.normalize("NFC", bare))
 
 
 def as_written(text: str) -> str:
     """Ready to be cut into the same tokens as its folded form, but with its capitals and accents."""
     if not text.isascii():
-        text = _ACCENTS_AND_INVISIBLES.sub("", unicodedata.normalize("NFKC", text))
+        text = scan.sub(_ACCENTS_AND_INVISIBLES, "", scan.normalize("NFKC", text))
     return _CONTRACTION_OR_THOUSANDS.sub("", text)
 
 
@@ -71,21 +74,29 @@ def _words(words: list[str]) -> list[str]:
     return [stem(word) for word in words if word and word not in STOP_WORDS]
 
 
-def _terms(text: str, *, asking: bool) -> Iterator[str]:
-    for unspaced, token in TOKEN.findall(_CONTRACTION_OR_THOUSANDS.sub("", fold(text))):
-        if unspaced:
-            yield from (unspaced[i : i + 2] for i in range(len(unspaced) - 1))
+def _terms(text: str, *, asking: bool) -> list[str]:
+    found: list[str] = []
+    for piece in scan.pieces(_CONTRACTION_OR_THOUSANDS.sub("", fold(text)), scan.SPACE):
+        for unspaced, token in TOKEN.findall(piece):
+            if token:
+                found += (_token_terms if len(token) > _TERM_CHARS else _known_token_terms)(token, asking)
+                continue
+            found += (unspaced[i : i + 2] for i in range(len(unspaced) - 1))
             if len(unspaced) == 1 or not asking:
-                yield from unspaced
-        elif len(parts := JOINERS.split(token)) == 1:
-            yield from _words(parts)
-        elif _HYPHENATED_WORDS.fullmatch(token):
-            yield from _words(["".join(parts), *parts])
-        else:
-            # An identifier is asked for whole, and stored with its parts so that a part finds it too.
-            yield token[:_TERM_CHARS]
-            if not asking:
-                yield from _parts_of(token, parts)
+                found += unspaced
+    return found
+
+
+def _token_terms(token: str, asking: bool) -> tuple[str, ...]:
+    if len(parts := JOINERS.split(token)) == 1:
+        return tuple(_words(parts))
+    if _HYPHENATED_WORDS.fullmatch(token):
+        return tuple(_words(["".join(parts), *parts]))
+    # An identifier is asked for whole, and stored with its parts so that a part finds it too.
+    return token[:_TERM_CHARS], *(() if asking else _parts_of(token, parts))
+
+
+_known_token_terms = lru_cache(maxsize=10_000)(_token_terms)
 
 
 def _parts_of(identifier: str, parts: list[str]) -> Iterator[str]:
@@ -98,7 +109,7 @@ def _parts_of(identifier: str, parts: list[str]) -> Iterator[str]:
 
 
 def text_terms(text: str) -> list[str]:
-    return list(_terms(text, asking=False))
+    return _terms(text, asking=False)
 
 
 def query_terms(query: str) -> list[str]:

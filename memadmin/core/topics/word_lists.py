@@ -8,11 +8,13 @@ from itertools import groupby, product
 from operator import itemgetter
 from typing import Generic, TypeVar
 
+from memadmin.core.text import scan
 from memadmin.core.text.terms import fold
 
 T = TypeVar("T")
 
 _WORD = re.compile(r"[^\W_]+")
+_BETWEEN_WORDS = re.compile(r"[^\w'’]")
 _POSSESSIVE = re.compile(r"['’]s\b")
 # "Savings" and "takings" are not "saving" and "taking".
 _KEPT = ("ss", "ings")
@@ -21,7 +23,8 @@ _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 
 def words_of(text: str) -> tuple[str, ...]:
     """Folded, and without a plural's "s"."""
-    words = _WORD.findall(_POSSESSIVE.sub("", fold(text)))
+    pieces = scan.pieces(fold(text), _BETWEEN_WORDS)
+    words = (word for piece in pieces for word in _WORD.findall(_POSSESSIVE.sub("", piece)))
     return tuple(
         word[:-1] if len(word) > 3 and word[-1] == "s" and not word.endswith(_KEPT) else word
         for word in words
@@ -89,7 +92,7 @@ class _Parts:
         return re.compile(_any_of(self._needles) if self._needles else "(?!)")
 
     def match(self, words: Iterable[str]) -> bool:
-        return bool(self._pattern.search(f" {' '.join(words)} "))
+        return bool(scan.search(self._pattern, f" {' '.join(words)} "))
 
 
 def _any_of(needles: Collection[str]) -> str:
