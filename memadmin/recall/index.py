@@ -18,8 +18,10 @@ from memadmin.recall.cache.lines import LISTED, fact_totals
 from memadmin.recall.disputed_links import DisputedLinks
 
 Section = Literal["pinned", "index_file", "page", "fact"]
-_LISTED = f"FROM memadmin_memory WHERE owner_id = %s AND {LISTED} AND (expires_at IS NULL OR expires_at > %s)"
+_LISTED = f"FROM memadmin_memory WHERE owner_id = (SELECT %s) AND {LISTED} AND (expires_at IS NULL OR expires_at > %s)"
 _FACT_ORDER = "ORDER BY pinned DESC, confirmed_at DESC, id DESC"
+# PostgreSQL takes an owner to be small, and would sort all their rows. For an unknown limit it reads in order.
+_LIMIT = "LIMIT (SELECT %s)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,8 +90,8 @@ def _below_newer(lines: list[IndexLine]) -> list[IndexLine]:
 def loaded_facts(owner: Owner, policy: Policy, now: datetime) -> tuple[int, int]:
     """How many lines load and their size, for an owner without pages. It reads no text, and no row past the cut."""
     costs = sql.rows(
-        f"SELECT line_{policy.budget.unit} {_LISTED} {_FACT_ORDER} LIMIT {policy.budget.lines:d}",
-        [owner.pk, now],
+        f"SELECT line_{policy.budget.unit} {_LISTED} {_FACT_ORDER} {_LIMIT}",
+        [owner.pk, now, policy.budget.lines],
     )
     running = [0, *accumulate(cost for (cost,) in costs)]
     lines = bisect_right(running, policy.budget.size) - 1
@@ -157,8 +159,8 @@ def _facts(
     facts = f"{listed} AND path = ''"
     rows = sql.rows(
         f"SELECT id, index_line, pinned, observed_at, outdated_by_id, line_bytes, line_utf16 {facts} {_FACT_ORDER}"
-        + ("" if limit is None else f" LIMIT {limit + 1:d}"),
-        values,
+        + ("" if limit is None else f" {_LIMIT}"),
+        values if limit is None else [*values, limit + 1],
     )
     lines = [
         IndexLine(text, sql.as_uuid(pk), "pinned" if pinned else "fact", at, newer and sql.as_uuid(newer))

@@ -49,7 +49,8 @@ class Query:
 
 
 class Ranked(NamedTuple):
-    memory_id: UUID
+    # In hex.
+    memory_id: str
     # Of its best passage.
     start: int
     end: int
@@ -108,8 +109,9 @@ def rank(
         places = places[relevance_at(places) >= min_relevance]
     places, final = _best_first(query, corpus, places, scores.take(places), limit)
     ids, starts, ends = (corpus.column(name, places).tolist() for name in ("id", "start", "end"))
-    memory_ids = (UUID(pk.decode()) for pk in ids)
-    return list(map(Ranked, memory_ids, starts, ends, final.tolist(), relevance_at(places).tolist()))
+    return list(
+        map(Ranked, map(bytes.decode, ids), starts, ends, final.tolist(), relevance_at(places).tolist())
+    )
 
 
 def _similarities(query: Query, corpus: Corpus) -> tuple[Array | None, Array | None]:

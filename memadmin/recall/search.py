@@ -11,7 +11,8 @@ from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.paths import is_index_file
 from memadmin.models import Memory, Owner, sql
-from memadmin.recall.cache.passages import corpora_of
+from memadmin.recall.cache.passages import corpus_of
+from memadmin.recall.cache.table import among_ids
 from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.recall.embeddings import embedder
 from memadmin.recall.filters import NO_FILTERS, Filters
@@ -22,7 +23,7 @@ WRITER_NAMES = {
     "agent_name": "SELECT name FROM memadmin_agent WHERE id = memadmin_memory.agent_id",
     "run_name": "SELECT name FROM memadmin_run WHERE id = memadmin_memory.run_id",
 }
-_BATCH = 1_000
+_TRIED = 100
 # An unrelated claim in front of the model does more harm than an unrelated fact.
 _SIMILARITY_FLOOR: dict[Status, float] = {Status.ACTIVE: 0.1, Status.CLAIMED: 0.35}
 
@@ -59,43 +60,55 @@ def search(
         return Found([], [])
     if model:
         asked = replace(asked, vector=model.embed_query(query))
-    allowed = None if only == NO_FILTERS else only.matching(Memory.objects.readable_by(agent, owner, now))
-    with corpora_of(owner, agent, now, languages, (model.tag, model.range) if model else None) as corpora:
-        # Ranked apart, so that untrusted text has no say in the order of what is believed.
-        active, claimed = (
-            rank(asked, corpora[status], floor, limit, min_relevance, allowed) if status in corpora else []
-            for status, floor in _SIMILARITY_FLOOR.items()
-        )
+    meaning = (model.tag, model.range) if model else None
+
+    def best(status: Status, most: int, allowed: set[UUID] | None = None) -> list[Ranked]:
+        with corpus_of(owner, agent, status, now, languages, meaning) as corpus:
+            return (
+                rank(asked, corpus, _SIMILARITY_FLOOR[status], most, min_relevance, allowed) if corpus else []
+            )
+
+    def wanted(status: Status) -> list[Ranked]:
+        if only == NO_FILTERS:
+            return best(status, limit)
+        # Most filters leave enough of the best, and then the owner's other rows need not be read.
+        tried, readable = best(status, limit + _TRIED), Memory.objects.readable_by(agent, owner, now)
+        allowed = only.matching(readable.filter(pk__in=[found.memory_id for found in tried]))
+        if len(allowed) < limit and len(tried) == limit + _TRIED:
+            return best(status, limit, only.matching(readable.filter(status=status)))
+        return [found for found in tried if UUID(found.memory_id) in allowed][:limit]
+
+    # Ranked apart, so that untrusted text has no say in the order of what is believed.
+    active, claimed = wanted(Status.ACTIVE), wanted(Status.CLAIMED) if owner.claimed_count else []
     rows = _read([found.memory_id for found in (*active, *claimed)])
-    facts = _with_newer(agent, owner, _hits(agent, owner, Status.ACTIVE, active, rows), allowed, now)
-    return Found(_below_newer(facts)[:limit], _hits(agent, owner, Status.CLAIMED, claimed, rows))
+    facts = _hits(agent, owner, Status.ACTIVE, active, rows)
+    if any(hit.memory.outdated_by_id for hit in facts):
+        facts = _below_newer(_with_newer(agent, owner, facts, only, now))[:limit]
+    return Found(facts, _hits(agent, owner, Status.CLAIMED, claimed, rows))
 
 
-def _with_newer(
-    agent: Actor, owner: Owner, hits: list[Hit], allowed: set[UUID] | None, now: datetime
-) -> list[Hit]:
+def _with_newer(agent: Actor, owner: Owner, hits: list[Hit], only: Filters, now: datetime) -> list[Hit]:
     """A query that finds a possibly outdated fact gets the newer one too, as relevant, whatever its words."""
     scores, relevances = {}, dict[UUID, float]()
     for hit in reversed(hits):
-        if (pk := hit.memory.outdated_by_id) and (allowed is None or pk in allowed):
+        if pk := hit.memory.outdated_by_id:
             scores[pk], relevances[pk] = hit.score, max(hit.relevance, relevances.get(pk, 0))
     hits = [replace(hit, relevance=max(hit.relevance, relevances.get(hit.memory.pk, 0))) for hit in hits]
     missing = scores.keys() - {hit.memory.pk for hit in hits}
-    newer = Memory.objects.readable_by(agent, owner, now).filter(pk__in=missing) if missing else ()
+    newer = Memory.objects.readable_by(agent, owner, now).filter(pk__in=missing)
+    if only != NO_FILTERS:
+        newer = newer.filter(pk__in=only.matching(newer))
     return [*hits, *(Hit(row, scores[row.pk], relevances[row.pk], row.text) for row in newer)]
 
 
-def _read(ids: Sequence[UUID]) -> dict[UUID, Memory]:
-    batches = (sql.one_of("id", ids[start : start + _BATCH]) for start in range(0, len(ids), _BATCH))
-    return {
-        row.pk: row
-        for among, values in batches
-        for row in sql.select(Memory, f"WHERE {among}", values, **WRITER_NAMES)
-    }
+def _read(ids: Sequence[str]) -> dict[str, Memory]:
+    among, values = among_ids("id", ids)
+    rows = sql.select(Memory, f"WHERE {among}", values, **WRITER_NAMES) if ids else []
+    return {row.pk.hex: row for row in rows}
 
 
 def _hits(
-    agent: Actor, owner: Owner, status: Status, ranked: list[Ranked], rows: dict[UUID, Memory]
+    agent: Actor, owner: Owner, status: Status, ranked: list[Ranked], rows: dict[str, Memory]
 ) -> list[Hit]:
     hits = []
     for memory_id, start, end, score, relevance in ranked:
@@ -108,7 +121,7 @@ def _hits(
             and not memory.restricted
             and audiences.may_read(agent, memory)
         ):
-            memory.owner = owner
+            Memory.owner.field.set_cached_value(memory, owner)
             passage = memory.text[start:end]
             if is_index_file(memory.path):
                 passage = DisputedLinks(owner.pk, agent).hide(memory.text, start, end)

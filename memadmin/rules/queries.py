@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, TextField, When
-from django.db.models.functions import Left
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from memadmin.core import prompt
 from memadmin.core.actors import Actor
@@ -16,7 +15,7 @@ from memadmin.core.rules import procedures
 from memadmin.core.rules.edits import Edit
 from memadmin.core.text.alignment import align
 from memadmin.core.text.diffs import split_lines
-from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal
+from memadmin.models import Owner, Playbook, PlaybookVersion, Proposal, sql
 from memadmin.models.base import filed_for
 from memadmin.models.rules import PlaybookVersionQuerySet
 
@@ -72,11 +71,17 @@ def loaded_rules(
     reader: Actor | None = None,
 ) -> LoadedRules:
     """The playbooks whole, and the start of each procedure, in one statement."""
-    start = Case(
-        When(playbook__name="", then="text"), default=Left("text", head_chars), output_field=TextField()
-    )
-    rows = list(
-        in_force(agent_id, owner, reader).values_list("playbook__name", "owner_id", "pk", "number", start)
+    # `in_force` in plain SQL, since every context runs it.
+    whose, values = "b.owner_id IS NULL", list[object]()
+    if owner is not None and not owner.hidden_from_agents:
+        reached, values = sql.filed_for(reader, "b.") if reader else ("true", [])
+        whose, values = f"{whose} OR b.owner_id = %s AND {reached}", [owner.pk, *values]
+    rows = sql.rows(
+        "SELECT b.name, v.owner_id, v.id, v.number, "
+        f"CASE WHEN b.name = '' THEN v.text ELSE substr(v.text, 1, {head_chars:d}) END FROM memadmin_playbook b "
+        "JOIN memadmin_playbookversion v ON v.playbook_id = b.id AND v.number = b.version "
+        f"WHERE b.agent_id = %s AND ({whose})",
+        [agent_id, *values],
     )
     whole = {owner_id is None: (pk, text) for name, owner_id, pk, _, text in rows if not name}
     listed: dict[str, Listed] = {}
@@ -84,7 +89,7 @@ def loaded_rules(
         if name and text:
             listed.setdefault(name, Listed(name, text, owner_id is None, number))
     shared, own = (whole[is_shared][1] if is_shared in whole else "" for is_shared in (True, False))
-    return LoadedRules(shared, own, [pk for pk, _ in whole.values()], list(listed.values()))
+    return LoadedRules(shared, own, [sql.as_uuid(pk) for pk, _ in whole.values()], list(listed.values()))
 
 
 def list_procedures_within(listed: Sequence[Listed], budget: Budget) -> prompt.ProcedureList:

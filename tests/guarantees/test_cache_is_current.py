@@ -80,7 +80,9 @@ class Cached(Triaging):
             step()
             self.tally[name, "done"] += 1
         self.the_cache_is_current(names)
-        self.rows = {each: list(Memory.objects.filter(owner__external_id=each).order_by("id")) for each in OWNERS}
+        self.rows = {
+            each: list(Memory.objects.filter(owner__external_id=each).order_by("id")) for each in OWNERS
+        }
 
     def check_what_an_agent_reads(self, owner):
         """It knows nothing of audiences."""

@@ -2,6 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from memadmin.core.sources import Source
+from memadmin.store.change import owner_transaction
+from memadmin.store.write.pipeline import Write, write_many
 from tests.fixtures.conflicts import ask
 
 SPILT = "Spilt a whole pot of tea over the counter"
@@ -38,6 +41,14 @@ def test_a_filter_applies_before_the_limit_and_changes_no_relevance(api, only):
     [memory] = found["memories"]
     assert (memory["text"], memory["relevance"]) == (SPILT, every["memories"][1]["relevance"])
     assert (len(every["claims"]), found["claims"]) == (1, [])
+
+
+@pytest.mark.usefixtures("_teas")
+def test_a_filter_finds_what_ranks_below_many_others(api, host):
+    with owner_transaction(host, "ana", "memory.write") as change:
+        write_many(change, [Write(text=f"Tea {n}", source=Source("user")) for n in range(120)])
+    assert api.recalled("tea", kind="episodic") == [SPILT]
+    assert api.recalled("tea", kind="semantic") == api.recalled("tea")
 
 
 @pytest.mark.usefixtures("_teas")

@@ -16,7 +16,6 @@ LISTED = "status = 'active' AND kind = 'semantic' AND NOT restricted AND (pinned
 
 
 class FactLines(Table):
-    SOURCE = "memadmin_memory m"
     CONDITION = f"{LISTED} AND path = ''"
 
     def _selected(self) -> tuple[list[str], list[object]]:

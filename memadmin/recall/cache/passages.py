@@ -14,15 +14,17 @@ import numpy as np
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.text.search import Languages, terms_version
-from memadmin.models import Owner
+from memadmin.models import Owner, sql
 from memadmin.recall import stale_terms
 from memadmin.recall.cache.owners import borrow
 from memadmin.recall.cache.postings import Postings
-from memadmin.recall.cache.table import BATCH_ROWS, TIME, Array, Table, as_time, hex_of, time_of
+from memadmin.recall.cache.table import BATCH_ROWS, TIME, Array, Table, hex_of, time_of
 from memadmin.recall.cache.vectors import Meanings, Vectors
 from memadmin.recall.model_profiles import CosineRange
 
 _KEPT_PATTERNS, _KEPT_READERS = 16, 3
+# The newest passages are scanned for a term. Indexing costs many scans, and most owners are asked for only once.
+_SCANNED, _SCANNED_AT_FIRST, _FIRST_SCANS = 16, 400, 12
 # The most that a corpus holds for each slot.
 _CORPUS_BYTES = 36
 
@@ -31,17 +33,16 @@ Model = tuple[str, CosineRange]
 
 
 class Passages(Table):
-    SOURCE = "memadmin_memory m JOIN memadmin_passage p ON p.memory_id = m.id"
     CONDITION = "NOT m.restricted AND (m.status = 'active' OR m.status = 'claimed' AND m.path = '')"
     ORDER = "m.id, p.start"
 
     def __init__(self, languages: Languages, model: Model | None) -> None:
-        self._languages, self.model = languages, model
+        self._languages, self.model, self._scans = languages, model, 0
         super().__init__()
 
     def _empty(self) -> None:
         super()._empty()
-        self.postings, self.vectors = Postings(), Vectors()
+        self._postings, self.vectors = Postings(), Vectors()
         self._terms: list[str] = []
         self._term_bytes = 0
         self._matches: dict[str, Array] = {}
@@ -50,7 +51,13 @@ class Passages(Table):
     @property
     def nbytes(self) -> int:
         kept = self.slots * (len(self._matches) + _CORPUS_BYTES * len(self._corpora))
-        return super().nbytes + self.postings.nbytes + self.vectors.nbytes + self._term_bytes + kept
+        return super().nbytes + self._postings.nbytes + self.vectors.nbytes + self._term_bytes + kept
+
+    def _source(self) -> str:
+        """Written so that each planner must look a memory's passages up, and cannot scan the table."""
+        if sql.database().vendor == "postgresql":
+            return "memadmin_memory m, LATERAL (SELECT * FROM memadmin_passage WHERE memory_id = m.id OFFSET 0) p"
+        return "memadmin_memory m CROSS JOIN memadmin_passage p ON p.memory_id = m.id"
 
     def _selected(self) -> tuple[list[str], list[object]]:
         columns = ["m.status = 'claimed'", "m.path <> ''", hex_of("m.run_id")]
@@ -83,10 +90,13 @@ class Passages(Table):
         self._corpora.clear()
         if self.slots > first_new and (stale := self["stale"][first_new:]).any():
             self._renew_terms((first_new + np.flatnonzero(stale)[::-1][: stale_terms.MOST_ROWS]).tolist())
-        for start in range(first_new, self.slots, BATCH_ROWS):
-            texts = self._terms[start : start + BATCH_ROWS]
-            self.postings.add(list(map(str.split, texts)))
-            self._term_bytes += sum(map(str.__sizeof__, texts)) + 16 * len(texts)
+        self._term_bytes += sum(map(str.__sizeof__, self._terms[first_new:])) + 16 * (self.slots - first_new)
+        self._index_terms()
+
+    def _index_terms(self) -> None:
+        leave = _SCANNED if self._scans > _FIRST_SCANS else _SCANNED_AT_FIRST
+        while self.slots - (start := self._postings.count) > leave:
+            self._postings.add(list(map(str.split, self._terms[start : start + BATCH_ROWS])))
 
     def _renew_terms(self, slots: list[int]) -> None:
         texts = stale_terms.passage_texts(
@@ -94,6 +104,15 @@ class Passages(Table):
         )
         for slot, terms in stale_terms.current_terms(texts.items(), self._languages).items():
             self._terms[slot] = terms
+
+    def find(self, term: str) -> Array:
+        """The slots that hold a term, each as often as it does."""
+        self._scans += 1
+        self._index_terms()
+        needle, first, terms = f" {term} ", self._postings.count, self._terms
+        holding = [slot for slot, spaced in enumerate(terms[first:], first) if needle in spaced]
+        newest = np.array([slot for slot in holding for _ in range(terms[slot].split().count(term))], np.intp)
+        return np.concatenate((self._postings.find(term), newest)) if first else newest
 
     def matching(self, pattern: str) -> Array:
         """By slot, whether its spaced terms match. Queries bring the same few patterns again and again."""
@@ -108,7 +127,7 @@ class Passages(Table):
         """Those that have any passages."""
         if not self.slots:
             return {}
-        key = self.access(reader), int(np.count_nonzero(self["expires_at"] <= as_time(now)))
+        key = self.access(reader), self.count_expired(now)
         if key not in self._corpora:
             slots = self.readable(reader, now)
             claimed = self["claimed"].take(slots)
@@ -130,11 +149,11 @@ class Corpus:
         self._places[slots] = np.arange(self.count)
 
     def column(self, name: str, places: Array) -> Array:
-        return self._passages[name].take(self._slots.take(places))
+        return self._passages[name][self._slots[places]]
 
     def find(self, term: str) -> Array:
         """The places that hold a term, each as often as it does."""
-        places = self._places.take(self._passages.postings.find(term))
+        places = self._places.take(self._passages.find(term))
         return places[places >= 0]
 
     def matching(self, pattern: str) -> Array:
@@ -152,10 +171,10 @@ class Corpus:
 
 
 @contextmanager
-def corpora_of(
-    owner: Owner, reader: Actor, now: datetime, languages: Languages, model: Model | None
-) -> Iterator[dict[Status, Corpus]]:
-    """They hold good only inside the block. Do not use it inside a change to the owner, which has no version yet."""
+def corpus_of(
+    owner: Owner, reader: Actor, status: Status, now: datetime, languages: Languages, model: Model | None
+) -> Iterator[Corpus | None]:
+    """It holds good only inside the block. Not for use inside a change to the owner, which has no version yet."""
     with borrow(owner, Passages, tuple(languages), model) as passages:
         passages.catch_up(owner)
-        yield passages.corpora(reader, now)
+        yield passages.corpora(reader, now).get(status)

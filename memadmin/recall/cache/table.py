@@ -43,6 +43,13 @@ def time_of(column: str) -> str:
     return f"CAST({column} AS TEXT)"
 
 
+def among_ids(column: str, ids: Sequence[str]) -> tuple[str, list[object]]:
+    """As `sql.one_of`, for ids in hex. It has one plan for any number of them."""
+    if sql.database().vendor == "postgresql":
+        return f"{column} = ANY((SELECT %s::text)::uuid[])", [f"{{{','.join(ids)}}}"]
+    return f"{column} IN (SELECT value FROM json_each(%s))", [json.dumps(ids)]
+
+
 def as_time(moment: datetime) -> np.datetime64:
     return np.datetime64(moment.astimezone(UTC).replace(tzinfo=None), "us")
 
@@ -64,8 +71,7 @@ class Table:
     Expiry and readers are columns, so one table serves every agent at any time.
     """
 
-    # The statement's tables, in which `m` is the memory, and the condition for a row to be held.
-    SOURCE: ClassVar[str]
+    # For a row to be held. `m` is the memory.
     CONDITION: ClassVar[str]
     ORDER: ClassVar[str] = "m.id"
 
@@ -80,6 +86,10 @@ class Table:
         self._columns: dict[str, Array] = {}
         self._numbers: dict[tuple[str | None, str | None], int] = {}
         self._readers: list[Readers] = []
+        self._first_expiry = datetime.max.replace(tzinfo=UTC)
+
+    def _source(self) -> str:
+        return "memadmin_memory m"
 
     def _selected(self) -> tuple[list[str], list[object]]:
         """A subclass's own columns, and their parameters."""
@@ -115,8 +125,9 @@ class Table:
             changed = version.changed_since(known)
         if changed is None or self.slots > 1.25 * len(self.order) + _FEW_DEAD_ROWS:
             self._empty()
+            # Behind the subquery, PostgreSQL sees no reason to plan it anew for each owner.
             with _large_reads if owner.active_count + owner.claimed_count > _LARGE else nullcontext():
-                self._read(f"m.owner_id = %s AND {self.CONDITION}", [owner.pk], same_plan=True)
+                self._read(f"m.owner_id = (SELECT %s) AND {self.CONDITION}", [owner.pk], same_plan=True)
         elif changed:
             self._read_again(owner, changed)
         self._version = version
@@ -127,7 +138,7 @@ class Table:
             start = bisect_left(self.order, first.encode(), key=id_at)
             if start < (stop := bisect_right(self.order, last.encode(), start, key=id_at)):
                 self.order = np.concatenate((self.order[:start], self.order[stop:]))
-        among, values = sql.one_of("m.id", [UUID(first) for first, last in spans if first == last])
+        among, values = among_ids("m.id", [first for first, last in spans if first == last])
         ends = [UUID(end) for span in spans if span[0] != span[1] for end in span]
         among += " OR m.id BETWEEN %s AND %s" * (len(ends) // 2)
         # The CASE keeps the planners on the primary key, and off the owner's many rows.
@@ -143,7 +154,7 @@ class Table:
             hex_of("m.filed_under"),
         ]
         statement = (
-            f"SELECT {', '.join(shared + own)} FROM {self.SOURCE} WHERE {condition} ORDER BY {self.ORDER}"
+            f"SELECT {', '.join(shared + own)} FROM {self._source()} WHERE {condition} ORDER BY {self.ORDER}"
         )
         first_new = self.slots
         for batch in sql.batches(statement, [*parameters, *values], BATCH_ROWS, same_plan=same_plan):
@@ -157,6 +168,8 @@ class Table:
             for name, more in arrays.items():
                 self._columns[name] = appended(self._columns.get(name, more), self.slots, more)
             self.slots += len(batch)
+            if first := np.fmin.reduce(arrays["expires_at"]).item():
+                self._first_expiry = min(self._first_expiry, first.replace(tzinfo=UTC))
         self._put_in_order(np.arange(first_new, self.slots))
         self._changed(first_new)
 
@@ -178,11 +191,15 @@ class Table:
         """Equal for actors who may read the same rows."""
         return tuple(audiences.may_read(actor, readers) for readers in self._readers)
 
+    def count_expired(self, now: datetime) -> int:
+        """Equal for times at which the same rows have expired."""
+        return 0 if now < self._first_expiry else int(np.count_nonzero(self["expires_at"] <= as_time(now)))
+
     def readable(self, actor: Actor, now: datetime) -> Array:
         """The slots that the actor may read now, in order."""
-        if not self.slots:
+        if all(access := self.access(actor)) and now < self._first_expiry:
             return self.order
-        hidden, access = self["expires_at"] <= as_time(now), self.access(actor)
+        hidden = self["expires_at"] <= as_time(now)
         if not all(access):
             hidden |= ~np.array(access).take(self["readers"])
-        return self.order[~hidden.take(self.order)] if hidden.any() else self.order
+        return self.order[~hidden.take(self.order)]

@@ -67,6 +67,7 @@ class _OwnerIndex:
             first = next(batches, [])
             # The last known passage has gone: it was erased or rolled back, or a backup was restored.
             if not first or first[0][:2] != (self.last_id, self.memory_ids[-1]):
+                del batches  # Its cursor closes with it.
                 self._empty()
                 self.update(owner_id)
                 return
