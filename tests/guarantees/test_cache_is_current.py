@@ -35,6 +35,7 @@ from tests.fixtures.merging import merge, split
 from tests.guarantees.sequences.running import run_sequences
 from tests.guarantees.sequences.triaging import Triaging
 from tests.guarantees.sequences.watching import OWNERS, picks
+from tests.guarantees.sequences.writing import SENDERS
 
 OWNER = OWNERS[0]
 # Nearly every memory has one of these words, and a score moves with any row of the corpus.
@@ -133,26 +134,50 @@ class Cached(Triaging):
         self._read_back(None)
 
 
-def test_a_short_run(db, settings, tmp_path, monkeypatch):
-    settings.EMBEDDING_MODEL = build_model(
-        tmp_path / "model", [["cafe", "café"], ["lives"], ["leeds", "häuser"]]
-    )
+@pytest.fixture(autouse=True)
+def _model_and_long_logs(db, settings, tmp_path, monkeypatch):
+    settings.EMBEDDING_MODEL = build_model(tmp_path / "model", [["café"], ["lives"], ["leeds", "häuser"]])
     # These owners are so small that they would be read whole after any change.
     monkeypatch.setattr(versions, "_CHARS_FOR_A_MEMORY", 40)
-    tally = run_sequences(10, steps=40, from_seed=1, machine=Cached)
-    done = {name for (name, outcome), count in tally.items() if outcome == "done" and count}
-    assert done >= {
-        *(
-            "write",
-            "page put",
-            "import",
-            "approve",
-            "retract",
-            "dispute",
-            "undo",
-            "restore",
-            "revoke",
-            "erase",
-        ),
-        *("acceptance", "readers", "embed", "policy", "terms", "roll back", "merge", "split"),
+
+
+def test_a_short_run():
+    assert run_sequences(4, steps=40, from_seed=1, machine=Cached)["write", "done"]
+
+
+def test_each_kind_of_step():
+    Cached.tally.clear()
+    state, said = Cached(), ("", "auto", "Lives in Leeds", None)
+    steps = (
+        (state.begin, said, ("", "auto", "Lives in York", None)),
+        (state.write_fact, OWNER, "user", SENDERS[0], "", 3, None),
+        (state.say_again, OWNER, "user", SENDERS[0], 0, None),
+        (state.approve, OWNER, 0, None, None, False),
+        (state.retract, OWNER, 0, False),
+        (state.restore, OWNER, 0, False),
+        (state.retract, OWNER, 1, True),
+        *[(state.dispute, OWNER, 2)] * 2,
+        (state.change_readers, 0, ["sales"]),
+        (state.write_a_batch_and_embed_it_later, 12),
+        (state.change_the_policy, 10, ("german",)),
+        (state.roll_back,),
+        (state.merge_and_split, OWNERS[:2]),
+        (state.merge_and_split, OWNERS[1::-1]),
+        (state.import_facts, OWNER, True, [("employer", None, None)]),
+        (state.erase_memory, OWNER, 0, False),
+        (state.revoke, SENDERS[1], False),
+        (state.wait, 31, False),
+        (state.put_page, OWNER, "user", SENDERS[0], "/memories/b.md", "run-1", None),
+        (state.wait, 366, True),
+        (state.erase_owner, OWNER),
+    )
+    try:
+        for step, *arguments in steps:
+            step(*arguments)
+            state.the_cache_is_current()
+    finally:
+        state.teardown()
+    assert {name for (name, outcome), count in state.tally.items() if outcome == "done" and count} >= {
+        *("approve", "retract", "restore", "undo", "dispute", "readers", "embed", "policy", "terms"),
+        *("roll back", "merge", "split", "import", "erase", "revoke", "purge", "erase owner"),
     }

@@ -140,10 +140,13 @@ def test_a_read_that_fails_halfway_leaves_nothing_behind(host, rows_read, monkey
     recalled(host, "lamp")
     remember(host, "Keeps bees")
     with monkeypatch.context() as patch:
-        patch.setattr(Postings, "add", lambda *_: 1 / 0)
+        patch.setattr(Passages, "_put_in_order", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             recalled(host, "bees")
-    assert (recalled(host, "bees"), len(recalled(host, "7"))) == (["Keeps bees"], 1)
+    assert (owners.held_bytes()[find_owner("ana").pk], recalled(host, "bees")) == (
+        owners._ENTRY_BYTES,
+        ["Keeps bees"],
+    )
 
 
 @pytest.mark.django_db(transaction=True)
