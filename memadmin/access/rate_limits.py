@@ -7,8 +7,7 @@ locked or full: its reads must go on, so each process counts by itself, and adds
 
 import math
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TypeVar
@@ -20,6 +19,7 @@ from django.utils.crypto import salted_hmac
 
 from memadmin.access.write_behind import WriteBehind
 from memadmin.core.errors import RateLimited
+from memadmin.database.lines import sqlite_waiting
 from memadmin.models import ApiKey, PersonalToken, RateWindow, sql
 
 _SHARES = 100
@@ -105,7 +105,8 @@ def _take_share(name: str, limit: int, per_seconds: int, now: datetime, may_wait
         debt = _debts.pop(name, None)
     debt = debt if debt and now < debt.ends_at else _Share(0, window.ends_at if window else fresh_end)
     try:
-        with nullcontext() if may_wait else _without_waiting():
+        # PostgreSQL locks only the window's row, and only for this statement.
+        with nullcontext() if may_wait or connection.vendor != "sqlite" else sqlite_waiting(0):
             [(used,)] = sql.rows(_TAKE, [hashed, debt.ends_at, debt.left + most, now, now])
         return _Share(min(most, limit - (used - most)), debt.ends_at)
     except OperationalError:
@@ -114,17 +115,3 @@ def _take_share(name: str, limit: int, per_seconds: int, now: datetime, may_wait
     size = max(0, min(most, limit - debt.left - (window.used if window else 0)))
     _add(_debts, name, _Share(debt.left + size, debt.ends_at), now)
     return _Share(size, debt.ends_at)
-
-
-@contextmanager
-def _without_waiting() -> Iterator[None]:
-    """PostgreSQL locks only the window's row, and only for this statement."""
-    if connection.vendor != "sqlite":
-        yield
-        return
-    [(usual,)] = sql.rows("PRAGMA busy_timeout")
-    sql.rows("PRAGMA busy_timeout = 0")
-    try:
-        yield
-    finally:
-        sql.rows(f"PRAGMA busy_timeout = {usual:d}")

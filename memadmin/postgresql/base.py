@@ -4,6 +4,8 @@ A pooler may run each transaction in another session. So behind one, nothing is 
 prepared statement or open cursor.
 """
 
+import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +19,7 @@ _PREPARE_AFTER_RUNS = 2
 
 class DatabaseWrapper(base.DatabaseWrapper):
     is_pooled = False
+    _asked_at = -math.inf
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -42,6 +45,19 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 # Django does not know yet that a transaction began, so it would never end it.
                 self.close()
                 raise
+
+    def is_usable(self) -> bool:
+        """It runs before each request. Asking once a second is enough, as a server that stops hangs up."""
+        if self.connection is None or self.errors_occurred or time.monotonic() > self._asked_at + 1:
+            self._asked_at = time.monotonic()
+            return super().is_usable()
+        try:
+            # First its reason, if it gave one, and then the end of the stream.
+            self.connection.pgconn.consume_input()
+            self.connection.pgconn.consume_input()
+        except self.Database.Error:
+            return False
+        return True
 
     def chunked_cursor(self) -> CursorWrapper:
         """A cursor on the server would outlive its statement, so behind a pooler it needs a transaction."""
