@@ -58,7 +58,6 @@ MIDDLEWARE = [
     "memadmin.web.middleware.security.private_headers",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "csp.middleware.CSPMiddleware",
     "memadmin.web.middleware.gates.require_replayed_ledger",
     # Calls from programs leave here. What follows is for browsers.
     "memadmin.web.middleware.api_clients.skip_browser_middleware",

@@ -3,7 +3,6 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 from memadmin import environment
@@ -38,19 +37,6 @@ SILENCED_SYSTEM_CHECKS = [
     # These follow from MEMADMIN_URL and MEMADMIN_TRUSTED_PROXIES, which have warnings with a cure.
     *("security.W004", "security.W008", "security.W012", "security.W016"),
 ]
-
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": [NONE],
-        "script-src": [SELF],
-        "style-src": [SELF],
-        "img-src": [SELF, "data:"],
-        "connect-src": [SELF],
-        "form-action": [SELF],
-        "base-uri": [NONE],
-        "frame-ancestors": [NONE],
-    }
-}
 
 AUTH_USER_MODEL = "memadmin.Staff"
 AUTHENTICATION_BACKENDS = ["memadmin.access.backend.AuthenticationBackend"]

@@ -15,6 +15,10 @@ from memadmin.web.responses import problem_response
 
 _DEFAULTS = {
     "Cache-Control": "no-store",
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Permissions-Policy": "camera=(), geolocation=(), microphone=()",
     "X-Robots-Tag": "noindex, nofollow",
@@ -62,7 +66,7 @@ def _is_proxy(address: IPv4Address | IPv6Address | None) -> bool:
 
 
 def private_headers(get_response: Handler) -> Handler:
-    """Keeps replies out of caches and search engines: a cached page would outlive an erasure."""
+    """Allows no foreign or inline script, and keeps replies out of caches, where they would outlive an erasure."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
