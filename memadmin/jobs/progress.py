@@ -20,6 +20,8 @@ SLICE_ROWS = 100
 OWNER_COST = 6
 _STEP_SECONDS = 0.04
 _FIRST_STEP_SIZE = 200
+# Below this a step's fixed cost dominates, and a smaller one would be no shorter.
+_LEAST_STEP_SIZE = 70
 
 
 class Stopped(Exception):
@@ -70,4 +72,5 @@ class Progress:
                 end, size = end + 1, size + len(items[end])
             with self.step():
                 apply(items[start:end])
-            start, room = end, min(2 * room, size * _STEP_SECONDS / max(self._last_step_seconds, 0.001))
+            possible = size * _STEP_SECONDS / max(self._last_step_seconds, 0.001)
+            start, room = end, max(_LEAST_STEP_SIZE, min(2 * room, possible))

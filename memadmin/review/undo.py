@@ -34,7 +34,7 @@ from memadmin.store import undo as store
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.delete import reopen_feedback, reopen_findings, reopen_spot_checks
 from memadmin.store.fingerprints import keyed
-from memadmin.store.plan import Effect, Plan, Step
+from memadmin.store.plan import Effect, Plan, Step, rows_to_change
 from memadmin.store.revocations import cancel_if_undone
 
 # What the judge's language model does. Any reviewer may undo these.
@@ -129,6 +129,7 @@ class _Undo:
         self._state["refused"] = 0
         # For the operation at hand, and each owner who has not been refused: the slices still to undo.
         self._left: Counter[UUID] = Counter()
+        self._with_more: Collection[UUID] = ()
 
     def run(self, operation: UUID, seen: str | None) -> None:
         self._progress.begin("checking")
@@ -144,6 +145,7 @@ class _Undo:
             else:
                 self._refuse(plan)
         self._left = Counter(each.owner_id for each in slices)
+        self._with_more = _owners_with_more(operation, plans)
         done = self._state["rows"]
         self._progress.begin("undoing", done + sum(len(each.steps) for each in slices), done)
         self._progress.in_steps(slices, lambda taken: self._take_step(operation, taken))
@@ -156,10 +158,7 @@ class _Undo:
         history = store.history_of(
             *(Transition.objects.filter(pk__in=each, cancelled=False) for each in batches)
         )
-        plans = store.plan_undo(
-            history, Memory.objects.with_excerpts().in_bulk(history).values(), actor.now()
-        )
-        with_more = _owners_with_more(operation, owners)
+        plans = store.plan_undo(history, rows_to_change(history).values(), actor.now())
         for owner_id, group in groupby(slices, key=attrgetter("owner_id")):
             theirs = list(group)
             try:
@@ -168,7 +167,7 @@ class _Undo:
                     actor, owners[owner_id], Action.OPERATION_UNDO, operation=reversal
                 ) as change:
                     store.reverse_rows(change, operation, [step.memory for step in plan.steps], history)
-                    if owner_id in with_more:
+                    if owner_id in self._with_more and self._left[owner_id] == len(theirs):
                         _reopen(change, operation)
             except (Conflict, NotFound) as refusal:
                 if self._left.pop(owner_id, None):
@@ -222,10 +221,11 @@ def _as_confirmed(plan: Plan | Conflict | None, slices: list[Slice], *, is_erase
 
 def _owners_with_more(operation: UUID, owners: Collection[UUID]) -> Collection[UUID]:
     """Those for whom the operation may have done more than change memories."""
-    if len(owners) == 1:
+    if len(owners) <= 1:
         return owners
+    reached = Transition.objects.filter(operation=operation).values("owner")
     models: tuple[Any, ...] = (Finding, SpotCheck, Suspect, Feedback, ReviewNote)
-    found = (model.objects.filter(owner__in=owners, operation=operation) for model in models)
+    found = (model.objects.filter(owner__in=reached, operation=operation) for model in models)
     return {owner for rows in found for owner in rows.values_list("owner", flat=True)}
 
 

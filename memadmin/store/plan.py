@@ -1,13 +1,16 @@
 """What an operation does to memories, as a value: a screen renders it, and the action applies the same one."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from uuid import UUID
 
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import Conflict
-from memadmin.models import Memory
+from memadmin.models import Memory, sql
+
+_BATCH = 2_000
 
 
 class Effect(StrEnum):
@@ -86,6 +89,16 @@ class PlanChanged(Conflict):
     def __init__(self, plan: Plan, detail: str = "") -> None:
         super().__init__(detail or "What this would do has changed since you looked. Look again.")
         self.plan = plan
+
+
+def rows_to_change(ids: Collection[UUID]) -> dict[UUID, Memory]:
+    """Facts in plain SQL, since the ORM would take half of a large revocation's time. Pages without their text."""
+    listed, rows = list(ids), {}
+    for start in range(0, len(listed), _BATCH):
+        among, values = sql.one_of("id", listed[start : start + _BATCH])
+        rows |= {row.pk: row for row in sql.select(Memory, f"WHERE {among} AND path = ''", values)}
+    pages = [pk for pk in listed if pk not in rows]
+    return rows | Memory.objects.with_excerpts().in_bulk(pages) if pages else rows
 
 
 def _effect(from_status: str, to_status: str) -> Effect:

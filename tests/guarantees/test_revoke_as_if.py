@@ -95,8 +95,10 @@ def revoke_as_shown(admin, sender):
     return result
 
 
-@pytest.mark.parametrize("seeds", [range(8), range(140, 148)], ids=str)
-def test_revoking_equals_a_replay_without_the_sender(host, admin, seeds):
+@pytest.mark.parametrize(("seeds", "in_steps"), [(range(8), False), (range(140, 148), True)], ids=str)
+def test_revoking_equals_a_replay_without_the_sender(host, admin, request, seeds, in_steps):
+    if in_steps:
+        request.getfixturevalue("smallest_steps")
     for seed in seeds:
         steps = history(random.Random(seed))
         taken = play(host, admin, "real", steps)

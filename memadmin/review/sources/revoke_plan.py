@@ -21,7 +21,7 @@ from memadmin.review.sources.replay import Statement, replay, text_key
 from memadmin.review.sources.revoke_scope import Row, Scope
 from memadmin.store.change import Change
 from memadmin.store.derived.fields import derive_from_text, expiry_for
-from memadmin.store.plan import Effect, Plan, Step
+from memadmin.store.plan import Effect, Plan, Step, rows_to_change
 from memadmin.store.revocations import Revocations
 
 _SOURCE_FIELDS = ("agent_id", "run_id", *(field.name for field in Sourced._meta.fields))
@@ -55,7 +55,7 @@ def plan_parts(
     groups = scope.all_groups() if seeds is None else scope.groups_of(seeds)
     for batch in packed(groups, lambda group: len(group.rows), _BATCH):
         ids = [row.pk for group in batch if seeds is not None or not group.is_simple for row in group.rows]
-        rows = Memory.objects.with_excerpts().in_bulk(ids)
+        rows = rows_to_change(ids)
         history = _history([row.pk for group in batch if not group.is_simple for row in group.rows])
         for group in batch:
             going = [row for row in group.rows if row.is_theirs and row.status in REVOCABLE]
