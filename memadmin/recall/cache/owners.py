@@ -12,6 +12,7 @@ from uuid import UUID
 
 from django.db import connections
 
+from memadmin.core.judge.facts import clear_caches
 from memadmin.models import Owner, sql
 
 logger = logging.getLogger("memadmin.cache")
@@ -106,6 +107,8 @@ def clear() -> None:
 
 def sweep() -> None:
     """Drop the owners who are gone, merged away or idle, and those of whom something was erased."""
+    # The judge keeps recent texts without knowing whose they are.
+    clear_caches()
     with _lock:
         # The others are still being read, and are checked next time.
         held = {key: entry for key, entry in _entries.items() if entry.nbytes}

@@ -37,8 +37,8 @@ class Version(NamedTuple):
         return list({(span[:32], span[-32:]) for listed in lists for span in listed.split(",")})
 
 
-def note_changes(owner: Owner, added: Collection[UUID], edited: Collection[UUID]) -> None:
-    """Call with the owner locked, and save `VERSION_FIELDS`."""
+def note_changes(owner: Owner, added: Collection[UUID], edited: Collection[UUID] = ()) -> None:
+    """Call with the owner locked, and save `VERSION_FIELDS`. `added` were written at about the same time."""
     spans = [pk.hex for pk in edited]
     # Ids grow with time, so those of a batch lie together.
     spans += [f"{min(added).hex}-{max(added).hex}"] if len(added) > _MOST_LISTED else [pk.hex for pk in added]

@@ -111,8 +111,10 @@ def embed_batches(actor: Actor, model: Embedder) -> Iterator[int]:
 @transaction.atomic
 def _save_vectors(owner_id: UUID, rows: list[Passage]) -> None:
     """A passage that was erased, or moved to another owner, matches no row."""
-    Owner.objects.filter(pk=owner_id).update(recent_changes=versions.new_token())
-    Passage.objects.filter(owner=owner_id).bulk_update(rows, ["vector", "vector_model"])
+    if owner := Owner.objects.select_for_update().filter(pk=owner_id).first():
+        Passage.objects.filter(owner=owner).bulk_update(rows, ["vector", "vector_model"])
+        versions.note_changes(owner, {row.memory_id for row in rows})
+        owner.save(update_fields=versions.VERSION_FIELDS)
 
 
 def embed_some(actor: Actor) -> None:
