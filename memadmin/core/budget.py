@@ -9,6 +9,7 @@ from memadmin.core import paths
 from memadmin.core.markdown import frontmatter
 from memadmin.core.markdown.links import Fences
 from memadmin.core.policy import Budget, Unit
+from memadmin.core.text import scan
 
 FACT_LINE_CHARS = 200
 OUTDATED_LABEL = "possibly outdated"
@@ -76,7 +77,7 @@ def index_file_lines(text: str) -> list[str]:
 
 def numbered_index_file_lines(text: str) -> list[FileLine]:
     head, body = frontmatter.split(text)
-    lines = _without_comments(FileLine(*pair) for pair in enumerate(body.split("\n"), head.count("\n") + 1))
+    lines = _without_comments(FileLine(*pair) for pair in enumerate(scan.lines(body), head.count("\n") + 1))
     filled = [position for position, line in enumerate(lines) if line.text.strip()]
     return lines[filled[0] : filled[-1] + 1] if filled else []
 

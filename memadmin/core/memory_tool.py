@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, Field, TypeAdapter, ValidationEr
 from memadmin.core import limits, paths
 from memadmin.core.errors import Invalid
 from memadmin.core.prompt import letters
+from memadmin.core.text import scan
 
 COMMANDS = ("view", "create", "str_replace", "insert", "delete", "rename")
 _FOLDER_SIZE = 4 * limits.KIB
@@ -91,7 +92,7 @@ class Edit(NamedTuple):
 
 
 def view_page(shown_path: str, text: str, view_range: Sequence[int] | None) -> str:
-    lines = text.split("\n")
+    lines = scan.lines(text)
     start, end = 0, len(lines)
     if view_range and len(view_range) == 2:
         start, end = max(1, view_range[0]) - 1, end if view_range[1] == -1 else view_range[1]

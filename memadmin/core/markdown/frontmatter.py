@@ -9,12 +9,15 @@ from dataclasses import dataclass
 
 import yaml
 
+from memadmin.core.text import scan
+
 BOM = "\ufeff"
 # As much of a page as is read from the database to get its front matter.
 HEAD_CHARS = 4_000
 
 _LINE_END = r"(?>\r\n|\r|\n)"
-_BLOCK = re.compile(rf"---[ \t]*{_LINE_END}(?P<inside>(?:[^\r\n]*{_LINE_END})*?)---[ \t]*(?:{_LINE_END}|\Z)")
+_OPENING = re.compile(rf"---[ \t]*+{_LINE_END}")
+_CLOSING = re.compile(rf"(?<=[\r\n])---[ \t]*+(?:{_LINE_END}|\Z)")
 _ENTRY = re.compile(r"(?P<indent> *)(?P<key>[\w-]+):(?:[ \t\xa0]+(?P<value>.*))?")
 _BLOCK_SCALAR = re.compile(r"[|>][+\-\d]{0,2}")
 _NESTED = "metadata"
@@ -32,18 +35,22 @@ class FrontMatter:
 
 def split(text: str) -> tuple[str, str]:
     """The BOM and front matter with its fences, and the body. Together they are the text."""
-    start = len(BOM) if text.startswith(BOM) else 0
-    block = _BLOCK.match(text, start)
-    end = block.end() if block else start
+    end = _find_block(text)[1]
     return text[:end], text[end:]
+
+
+def _find_block(text: str) -> tuple[str, int]:
+    """What stands between the fences, and where the body starts."""
+    start = len(BOM) if text.startswith(BOM) else 0
+    if (opening := _OPENING.match(text, start)) and (closing := scan.search(_CLOSING, text, opening.end())):
+        return text[opening.end() : closing.start()], closing.end()
+    return "", start
 
 
 def read_fields(text: str) -> dict[str, str]:
     """Every entry as text. Those under `metadata:` count as flat, and a flat one wins."""
-    block = _BLOCK.match(text.removeprefix(BOM))
-    if not block:
-        return {}
-    entries = _entries([line.rstrip() for line in re.split(_LINE_END, block["inside"])])
+    inside = _find_block(text)[0].replace("\r\n", "\n").replace("\r", "\n")
+    entries = _entries([line.rstrip() for line in scan.lines(inside)])
     nested = _entries(entries.pop(_NESTED, [""])[1:])
     return {key: _value(lines) for key, lines in (nested | entries).items()}
 

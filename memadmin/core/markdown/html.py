@@ -43,6 +43,8 @@ def render(text: str, follow: Follow) -> str:
         if token.children:
             token.children = _rewrite_links(token.children, follow)
     html = _PARSER.renderer.render(tokens, _PARSER.options, {})
+    while tokens:  # Freeing them all in one call would hold up the other threads.
+        tokens.pop()
     return _CLEANER.clean(_mark_invisible(html))
 
 

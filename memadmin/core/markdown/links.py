@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 
 from memadmin.core import paths
 from memadmin.core.markdown import frontmatter
+from memadmin.core.text import scan
 
 _FENCE = re.compile(r"[ \t]*(?P<marks>`{3,}|~{3,})(?P<rest>.*)", re.DOTALL)
 WIKILINK = re.compile(r"\[\[(?P<name>[^\[\]|\n]{1,1024})(?:\|(?P<label>[^\[\]\n]{0,1024}))?\]\]")
@@ -59,7 +60,7 @@ def find_links(text: str) -> list[Link]:
     head, body = frontmatter.split(text)
     fences = Fences()
     found: list[Link] = []
-    for number, line in enumerate(body.split("\n"), head.count("\n") + 1):
+    for number, line in enumerate(scan.lines(body), head.count("\n") + 1):
         if not fences.holds(line) and "[" in line:
             found += _links_of_line(number, line)
     return found
@@ -179,7 +180,7 @@ def _name_key(name: str) -> str:
 
 
 def _links_of_line(number: int, line: str) -> list[Link]:
-    prose = _CODE_SPAN.sub(lambda code: code[0].replace("[", " ").replace("]", " "), line)
+    prose = scan.sub(_CODE_SPAN, lambda code: code[0].replace("[", " ").replace("]", " "), line)
     found = [
         Link(
             number,
@@ -188,10 +189,10 @@ def _links_of_line(number: int, line: str) -> list[Link]:
             True,
             _span(wiki, "name", wiki["name"]),
         )
-        for wiki in WIKILINK.finditer(prose)
+        for wiki in scan.finditer(WIKILINK, prose)
     ]
     definition = _DEFINITION.match(prose)
-    for written in [definition] if definition else _INLINE.finditer(prose):
+    for written in [definition] if definition else scan.finditer(_INLINE, prose):
         destination = _TITLE.sub("", written["to"].strip()).strip().removeprefix("<").removesuffix(">")
         span = _span(written, "to", destination)
         found.append(Link(number, local_target(destination), written["label"], span=span))

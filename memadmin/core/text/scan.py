@@ -12,6 +12,7 @@ from typing import Literal
 # A pattern is tried at so many positions in one call, and a string method is given about so many characters.
 STEP, PIECE = 512, 8_192
 SPACE = re.compile(r"\s")
+_LINE_FEED = re.compile("\n")
 
 Pattern, Match = re.Pattern[str], re.Match[str]
 
@@ -123,6 +124,15 @@ def single_spaced(text: str) -> str:
         return " ".join(text.split())
     spaced = [" ".join(piece.split()) for piece in pieces(text, SPACE)]
     return " ".join(filter(None, spaced))
+
+
+def lines(text: str) -> list[str]:
+    """As `text.split("\\n")`."""
+    first, *rest = pieces(text, _LINE_FEED)
+    found = first.split("\n")
+    for piece in rest:
+        found += piece.split("\n")[1:]
+    return found
 
 
 def join(parts: list[str]) -> str:

@@ -6,6 +6,7 @@ from memadmin.core import budget, hashes, values
 from memadmin.core.enums import LIVE_STATUSES, Kind, Mode, Status
 from memadmin.core.policy import Policy
 from memadmin.models import Memory
+from memadmin.store.write import ahead
 
 TEXT_DERIVED_FIELDS = ("slot", "shared_slot", "digest", "index_line", "line_bytes", "line_utf16")
 
@@ -18,7 +19,7 @@ def derive_from_text(memory: Memory) -> None:
     memory.slot, memory.shared_slot = (slot, "") if memory.mode == Mode.REPLACE else ("", slot)
     if memory.kind == Kind.SEMANTIC:
         line = (
-            budget.page_line(memory.path, memory.text)
+            ahead.call(budget.page_line, memory.path, memory.text)
             if memory.is_page
             else budget.fact_line(memory.subject, memory.text, outdated=memory.outdated_by_id is not None)
         )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from memadmin.core import budget
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind
 from memadmin.core.errors import Problem
@@ -35,6 +36,8 @@ def _prepare(actor: Actor, policy: Policy, requests: Sequence[Write]) -> None:
                 if policy.triage_rules and write.kind == Kind.SEMANTIC:
                     fact_text = "" if write.path else write.text
                     read_words(fact_text, write.subject, write.key, write.metadata, policy)
+            if write.path:
+                ahead.call(budget.page_line, write.path, write.text)
             if write.kind != Kind.WORKING:
                 searchable.append(Titled(write.text, write.subject, write.path))
     passages.cut(searchable, policy.languages)

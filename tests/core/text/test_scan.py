@@ -28,6 +28,7 @@ def test_a_pattern_finds_what_it_does_in_one_call(written):
 def test_normalising_and_spacing_give_what_one_call_does():
     for text in [*texts(), "\u1100\u1161\u11a8e\u0301" * 3_000]:
         assert scan.single_spaced(text) == " ".join(text.split())
+        assert scan.lines(text) == text.split("\n")
         for form in ("NFC", "NFKC", "NFKD"):
             assert scan.normalize(form, text) == unicodedata.normalize(form, text)
 
