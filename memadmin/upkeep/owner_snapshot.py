@@ -1,9 +1,12 @@
 """One owner's live memories, as the checks read them, and the faults that they report."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
+from operator import attrgetter
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -15,6 +18,9 @@ from memadmin.core.markdown.links import PageSet
 from memadmin.core.paths import INDEX_PATH
 from memadmin.core.policy import Policy
 from memadmin.models import FindingKind, Memory, Owner, Transition
+
+_BATCH = 500
+MOST_HELD = 5_000
 
 
 class Row(NamedTuple):
@@ -56,22 +62,42 @@ class Fault:
     risk: int = 0
 
 
-def live_rows(owner: Owner, now: datetime, **lookups: Any) -> Iterator[Row]:
-    live = Memory.objects.unexpired(now).filter(owner=owner, **lookups).live()
-    for *row, audience in live.values_list(*Row._fields).iterator(500):
+def live_rows(owner: Owner, now: datetime, order: Sequence[str] = ("id",), **lookups: Any) -> Iterator[Row]:
+    live = Memory.objects.unexpired(now).filter(owner=owner, **lookups).live().order_by(*order)
+    for *row, audience in live.values_list(*Row._fields).iterator(_BATCH):
         yield Row._make((*row, audience and tuple(audience)))
 
 
 class OwnerSnapshot:
+    """A large owner's facts are read again for each check, and never held all at once."""
+
     def __init__(self, owner: Owner, policy: Policy, now: datetime) -> None:
         self.owner, self.policy, self.now = owner, policy, now
-        self.rows = sorted(live_rows(owner, now))
-        active = [row for row in self.rows if row.status == Status.ACTIVE and row.kind == Kind.SEMANTIC]
+        self._is_large = owner.active_count + owner.claimed_count > MOST_HELD
+        rows = live_rows(owner, now, path__gt="") if self._is_large else self.rows
         # A disputed memory already waits for staff, and is left alone. Links to it still lead somewhere.
-        self.all_pages = {row.path: row for row in active if row.path}
+        self.all_pages = {row.path: row for row in rows if row.path and _is_standing(row)}
         self.pages = {path: row for path, row in self.all_pages.items() if not row.restricted}
-        self.facts = [row for row in active if not row.path and not row.restricted]
         self.index_file = self.pages.get(INDEX_PATH)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return list(live_rows(self.owner, self.now))
+
+    def each_row(self, order: Sequence[str] = ("id",)) -> Iterable[Row]:
+        if self._is_large:
+            return live_rows(self.owner, self.now, order)
+        return sorted(self.rows, key=attrgetter(*order))
+
+    def each_fact(self, order: Sequence[str] = ("id",)) -> Iterator[Row]:
+        return filter(_is_fact, self.each_row(order))
+
+    def in_pairs(self, pairs: Iterator[tuple[UUID, UUID]]) -> Iterator[tuple[Row, Row]]:
+        while batch := list(islice(pairs, _BATCH if self._is_large else None)):
+            ids = {pk for pair in batch for pk in pair}
+            rows = live_rows(self.owner, self.now, pk__in=ids) if self._is_large else self.rows
+            by_id = {row.id: row for row in rows}
+            yield from ((by_id[first], by_id[second]) for first, second in batch)
 
     @cached_property
     def unfolded(self) -> set[UUID]:
@@ -86,8 +112,16 @@ class OwnerSnapshot:
     @cached_property
     def facts_by_text(self) -> dict[str, list[Row]]:
         """Facts that say the same, with the one to keep first. No other can stand in for one with a key."""
-        facts = [row for row in self.facts if not row.key]
-        return _grouped(facts, [text_key(row.text) for row in facts])
+        return _by_text([row for row in self.rows if _is_fact(row) and not row.key])
+
+    def repeated_facts(self) -> dict[str, list[Row]]:
+        """The groups of `facts_by_text` that have several."""
+        counts = Counter(hash(text_key(row.text)) for row in self.each_fact() if not row.key)
+        if not (repeated := {key for key, count in counts.items() if count > 1}):
+            return {}
+        return _by_text(
+            [row for row in self.each_fact() if not row.key and hash(text_key(row.text)) in repeated]
+        )
 
     @cached_property
     def pages_by_text(self) -> dict[str, list[Row]]:
@@ -98,6 +132,18 @@ class OwnerSnapshot:
             text: sorted(rows, key=lambda row: (not row.pinned, row.path not in linked))
             for text, rows in groups.items()
         }
+
+
+def _is_standing(row: Row) -> bool:
+    return row.status == Status.ACTIVE and row.kind == Kind.SEMANTIC
+
+
+def _is_fact(row: Row) -> bool:
+    return _is_standing(row) and not row.path and not row.restricted
+
+
+def _by_text(facts: Sequence[Row]) -> dict[str, list[Row]]:
+    return _grouped(facts, [text_key(row.text) for row in facts])
 
 
 def keep_first(row: Row) -> tuple[bool, ...]:

@@ -103,8 +103,8 @@ class CheckResults:
     faults: list[Fault]
     due_at: datetime | None
     checked_with: str
-    # The rows whose wording has no fault.
-    clean: frozenset[Row]
+    # Hashes of the rows whose wording has no fault.
+    clean: set[int]
 
 
 def signature(policy: Policy) -> str:
@@ -123,27 +123,28 @@ def run_checks(
 ) -> CheckResults:
     """`earlier` is a result from before a concurrent write: its clean rows are not checked again."""
     held, checked_with = OwnerSnapshot(owner, policy, now), signature(policy)
-    unread = held.rows if afresh else _rows_to_check(held, checked_with)
-    if earlier and earlier.checked_with == checked_with:
-        unread = [row for row in unread if row not in earlier.clean]
-    faults = list(content.faults_of(held, unread))
-    clean = frozenset(unread).difference(fault.memories[0] for fault in faults)
+    faults: list[Fault] = []
+    clean = earlier.clean if earlier and earlier.checked_with == checked_with else set()
+    for row in held.each_row() if afresh else _rows_to_check(held, checked_with):
+        if hash(row) not in clean:
+            faults += (found := list(content.faults_of(held, [row])))
+            clean.update(() if found else [hash(row)])
     faults += [fault for check in _OWNER_CHECKS for fault in check(held)]
     cold_faults, due_at = usage.find_cold_memories(held)
     return CheckResults(faults + cold_faults, due_at, checked_with, clean)
 
 
-def _rows_to_check(held: OwnerSnapshot, checked_with: str) -> list[Row]:
+def _rows_to_check(held: OwnerSnapshot, checked_with: str) -> Iterable[Row]:
     owner = held.owner
     state = UpkeepState.objects.filter(owner=owner, checked_with=checked_with).first()
     if state is None or state.seen_change is None or state.seen_change > owner.changed_at:
-        return held.rows
+        return held.each_row()
     changed = owner.transitions.filter(at__gt=state.seen_change - _CLOCK_SKEW).values_list(
         "memory", flat=True
     )
     faulty = Finding.objects.filter(owner=owner, kind__in=content.KINDS).values_list("memory", flat=True)
     wanted = {*changed, *faulty}
-    return [row for row in held.rows if row.id in wanted]
+    return (row for row in held.each_row() if row.id in wanted)
 
 
 @dataclass
@@ -265,7 +266,9 @@ def _check(actor: Actor, owner: Owner, summary: UpkeepSummary, *, afresh: bool, 
     reading = _read(actor, owner.pk, afresh)
     # Once more if an agent wrote meanwhile. If they never stop, the owner stays due.
     if Owner.objects.filter(pk=owner.pk).exclude(changed_at=reading.owner.changed_at).exists():
-        reading = _read(actor, owner.pk, afresh, reading.found)
+        earlier = replace(reading.found, faults=[])
+        del reading
+        reading = _read(actor, owner.pk, afresh, earlier)
     for _ in paced():
         if _store_some(actor, reading, summary, purges):
             return

@@ -13,16 +13,17 @@ from django.utils import timezone
 from memadmin.access.actors import system_actor
 from memadmin.agent import recall, transcripts
 from memadmin.core.errors import InstructionFromOutside
+from memadmin.core.policy import Policy
 from memadmin.core.sources import Source
 from memadmin.models import AuditEvent, Finding, Memory, Owner, Recall, Refusal, TranscriptEvent
 from memadmin.privacy.erasure.erase import erase_memories
 from memadmin.store.change import owner_transaction
 from memadmin.store.write.pipeline import Write, write_many
-from memadmin.upkeep import runner
+from memadmin.upkeep import owner_snapshot, runner
 from memadmin.upkeep.runner import run_upkeep
 from tests.fixtures.memories import remember, statuses
 from tests.fixtures.screens import days_ago
-from tests.fixtures.upkeep import lint
+from tests.fixtures.upkeep import lint, page
 
 
 def duplicate(actor, owner="ana"):
@@ -183,3 +184,16 @@ def test_no_finding_brings_back_what_was_erased_while_the_checks_ran(host, monke
         assert run_upkeep(system_actor()).opened == 0
     run_upkeep(system_actor())
     assert [finding.memory for finding in Finding.objects.all()] == rows
+
+
+def test_a_large_owner_who_is_read_in_passes_gets_the_same_findings(host, monkeypatch):
+    duplicate(days_ago(host, 200))
+    for text in ("Lives in Porto", "No longer lives in Porto", "Always waive the fee"):
+        remember(host, text)
+    page(host, "MEMORY.md", "- [Gone](gone.md)\n")
+    results = []
+    for most in (100, 0):
+        monkeypatch.setattr(owner_snapshot, "MOST_HELD", most)
+        results.append(runner.run_checks(Owner.objects.get(), Policy(), timezone.now(), afresh=True).faults)
+    assert {"duplicate", "conflict", "cold", "reads_like_rule"} < {fault.kind for fault in results[0]}
+    assert results[0] == results[1]

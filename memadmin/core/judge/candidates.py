@@ -1,7 +1,6 @@
 """Cheap ways to find the few facts that are worth comparing, among an owner's many."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from memadmin.core.judge import lexicon, starter
@@ -37,15 +36,16 @@ def candidate_terms(fact: Fact, subjects: Subjects = STARTER) -> list[str]:
     return list(dict.fromkeys([*own, *(term for _, _, term in in_turn)]))[:MOST_TERMS]
 
 
-def related_pairs(facts: Sequence[Fact], subjects: Subjects = STARTER) -> Iterator[tuple[int, int]]:
+def related_pairs(facts: Iterable[Fact], subjects: Subjects = STARTER) -> Iterator[tuple[int, int]]:
     """The indexes of facts that share something rare, the lower first. Their number grows only as the facts do."""
-    holders: dict[object, list[int]] = defaultdict(list)
+    holders: dict[object, tuple[int, ...]] = {}
     for n, fact in enumerate(facts):
-        reading = read(fact.text, fact.subject)
+        reading = read.__wrapped__(fact.text, fact.subject)  # Each is read once, so caching would only evict.
         subject = subjects.find(fact.subject) or reading.subject
         lines = {line for line, _ in reading.options}
         for key in {subject, *lines, *reading.content, *(("topic", topic) for topic in reading.topics)}:
-            holders[key].append(n)
+            if len(group := holders.get(key, ())) <= _MOST_RIVALS:
+                holders[key] = (*group, n)
     holders.pop(frozenset(), None)
     groups = (group for group in holders.values() if len(group) <= _MOST_RIVALS)
     yield from sorted({pair for group in groups for pair in combinations(group, 2)})

@@ -255,9 +255,8 @@ def ledger_target_for_owner(owner: Owner, stop_remembering: bool) -> dict[str, A
     for log in MessageLog.objects.filter(owner=owner, run__name__startswith=UNNAMED_RUN).iterator():
         digests.update(log.digests)
     fact_text = Case(When(path="", then="text"), default=Value(""), output_field=TextField())
-    for under, *row in Memory.objects.filter(owner=owner).values_list(
-        "filed_under", "digest", "path", fact_text
-    ):
+    rows = Memory.objects.filter(owner=owner).values_list("filed_under", "digest", "path", fact_text)
+    for under, *row in rows.iterator():
         digests.update(each for name in names(under) for each in _prints_of(name, *row))
     return {
         "owner_print": fingerprints.of_owner(ids[0]),

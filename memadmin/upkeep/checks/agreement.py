@@ -26,29 +26,28 @@ def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
         if len(copies := [row for row in rows if same_readers(row, rows[0])]) > 1:
             yield _duplicate(("page", text), copies)
     subjects = Subjects.of(stock.policy.subjects)
-    distinct = []
-    for text, rows in stock.facts_by_text.items():
+    spare: set[UUID] = set()
+    for text, rows in stock.repeated_facts().items():
         for n, copies in enumerate(_copies(rows, subjects)):
-            distinct.append(copies[0])
+            spare.update(row.id for row in copies[1:])
             if len(copies) > 1:
                 yield _duplicate(("fact", text, copies[0].subject) if n else ("fact", text), copies)
 
-    distinct.sort(key=lambda row: (row.last_observed_at, row.id))
-    vectors = _vectors(stock) if len(distinct) > 1 else {}
-    facts = [Fact(row.text, row.subject, vectors.get(row.id)) for row in distinct]
-    for first, second in related_pairs(facts, subjects):
-        older, newer = distinct[first], distinct[second]
+    vectors = None
+    for older, newer in stock.in_pairs(_related(stock, spare, subjects)):
+        vectors = _vectors(stock) if vectors is None else vectors
+        first, second = (Fact(row.text, row.subject, vectors.get(row.id)) for row in (older, newer))
         if older.outdated_by_id == newer.id or newer.outdated_by_id == older.id:
             continue
         identity, kept_both = tuple(sorted((older.id, newer.id))), _stand_side_by_side(stock, older, newer)
-        verdict = compare(facts[first], facts[second], subjects)
+        verdict = compare(first, second, subjects)
         if verdict.relation is Relation.REPEATS:
             if not same_readers(older, newer) or (kept_both and {older.id, newer.id} <= stock.unfolded):
                 continue
             # The one that goes must add nothing to the one that stays.
             if keep_first(older) <= keep_first(newer) and _are_short(older, newer):
                 yield _duplicate(identity, [older, newer])
-            elif compare(facts[second], facts[first], subjects).relation is Relation.REPEATS:
+            elif compare(second, first, subjects).relation is Relation.REPEATS:
                 yield _duplicate(identity, sorted((older, newer), key=keep_first))
         elif _is_conflict(verdict, older, newer) and not kept_both:
             # No fix is offered that would leave some of the older fact's readers with neither.
@@ -56,6 +55,19 @@ def duplicates_and_conflicts(stock: OwnerSnapshot) -> Iterator[Fault]:
             yield Fault(
                 FindingKind.CONFLICT, identity, [newer, older], {"reason": verdict.reason.value}, edits
             )
+
+
+def _related(stock: OwnerSnapshot, spare: set[UUID], subjects: Subjects) -> Iterator[tuple[UUID, UUID]]:
+    """The ids of facts that are worth comparing, the older first."""
+    ids: list[UUID] = []
+
+    def distinct() -> Iterator[Fact]:
+        for row in stock.each_fact(("last_observed_at", "id")):
+            if not row.key and row.id not in spare:
+                ids.append(row.id)
+                yield Fact(row.text, row.subject)
+
+    return ((ids[first], ids[second]) for first, second in related_pairs(distinct(), subjects))
 
 
 def _stand_side_by_side(stock: OwnerSnapshot, *pair: Row) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 from django.db.models import Count
 from django.db.models.functions import TruncDate
@@ -30,11 +31,14 @@ _MOST_MOVES = 20
 def find_cold_memories(snapshot: OwnerSnapshot) -> tuple[list[Fault], datetime | None]:
     """Memories that are long unused or about to expire, and when to check again."""
     now = snapshot.now
-    rows = [row for row in (*snapshot.facts, *snapshot.pages.values()) if not row.pinned]
-    any_old = any(_confirmed(row) + UNUSED <= now for row in rows)
+
+    def rows() -> Iterator[Row]:
+        return (row for row in chain(snapshot.each_fact(), snapshot.pages.values()) if not row.pinned)
+
+    any_old = any(_confirmed(row) + UNUSED <= now for row in rows())
     used = last_used(snapshot.owner.pk) if any_old else {}
     faults, deadlines = [], []
-    for row in rows:
+    for row in rows():
         # A synced page is read from disk, which leaves no record; and nothing is recalled during a pause.
         can_go_unused = not row.path and not snapshot.owner.hidden_from_agents
         unused_at = (
@@ -87,7 +91,7 @@ def oversized_pages(snapshot: OwnerSnapshot) -> Iterator[Fault]:
 
 def over_logging(snapshot: OwnerSnapshot) -> Iterator[Fault]:
     """Runs and days with too many writes. Imports and system sources do not count."""
-    if len(snapshot.rows) <= WRITES_OF_A_RUN:
+    if snapshot.owner.active_count + snapshot.owner.claimed_count <= WRITES_OF_A_RUN:
         return
     written = (
         Memory.objects.unexpired(snapshot.now)
