@@ -1,28 +1,34 @@
-"""Imports 10,000 and 100,000 rows through the real command, and prints time and peak memory.
+"""Imports a file through the real command, with this checkout and with the first release, and compares them.
 
-    python -m benchmarks.imports [--rows 10000 100000] [--shape mixed] [--format csv] [--postgresql URL]
+    python -m benchmarks.imports [--rows 100000] [--shape mixed thin] [--format csv] [--postgresql URL]
 
-With --postgresql, each run makes and drops a database of its own on that server.
+With --postgresql, each run makes and drops a database of its own on that server. It needs Linux and git.
 """
 
 import argparse
 import csv
+import io
 import json
 import os
 import random
 import secrets
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
 
-MANAGE = Path(__file__).parent.parent / "manage.py"
+from benchmarks.installation import ROOT
+from benchmarks.timing import faster, heading
+
+RELEASE = "225c1c2"
 # How many owners a number of rows is spread over.
 SHAPES = {
     "mixed": lambda rows: max(1, rows // 100),
@@ -70,44 +76,84 @@ def empty_database(server: str | None) -> Iterator[dict[str, str]]:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def measure(count: int, choices: argparse.Namespace) -> str:
-    with tempfile.TemporaryDirectory() as folder, empty_database(choices.postgresql) as database:
-        path, report = Path(folder, "rows"), Path(folder, "report")
-        write_file(path, choices.format, facts(count, SHAPES[choices.shape](count)))
-        inherited = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
-        env = (
-            inherited
-            | database
-            | {"MEMADMIN_DATA_DIR": f"{folder}/data", "MEMADMIN_LEDGER_DIR": f"{folder}/ledger"}
-        )
-        subprocess.run([sys.executable, MANAGE, "migrate"], env=env, check=True, stdout=subprocess.DEVNULL)
-        command = [sys.executable, MANAGE, "import", path, "--json", *(["--trust"] * choices.trust)]
-        started = time.monotonic()
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    mebibytes: float
+    counts: dict[str, int]
+
+
+def memory_of(pid: int) -> float:
+    """Of a process and its children, in MiB. A page that they share counts once."""
+    with suppress(OSError, IndexError):  # It has just ended.
+        own = Path(f"/proc/{pid}/smaps_rollup").read_text().split("\nPss:")[1].split()[0]
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return int(own) / 1024 + sum(memory_of(int(child)) for child in children)
+    return 0
+
+
+def measure(source: Path, path: Path, server: str | None, flags: Sequence[str]) -> Measured:
+    with tempfile.TemporaryDirectory() as folder, empty_database(server) as database:
+        own = ("DATABASE_URL", "DJANGO_", "MEMADMIN_")
+        env = {name: value for name, value in os.environ.items() if not name.startswith(own)} | database
+        env |= {"MEMADMIN_DATA_DIR": f"{folder}/data", "MEMADMIN_LEDGER_DIR": f"{folder}/ledger"}
+        env |= {"PYTHONPATH": str(source)}
+        manage, report = [sys.executable, source / "manage.py"], Path(folder, "report")
+        subprocess.run([*manage, "migrate"], env=env, check=True, stdout=subprocess.DEVNULL)
+        started, peak = time.monotonic(), 0.0
         with report.open("w") as output:
-            _, status, usage = os.wait4(subprocess.Popen(command, env=env, stdout=output).pid, 0)
-        elapsed = time.monotonic() - started
-        if (
-            status
-            or json.loads(report.read_text())["counts"]["stored" if choices.trust else "claimed"] != count
-        ):
-            raise SystemExit("The import did not add every row.")
-    peak = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
-    return f"{count:>9,} {elapsed:>9.1f} {usage.ru_utime + usage.ru_stime:>7.1f} {peak:>8.0f}"
+            process = subprocess.Popen([*manage, "import", path, "--json", *flags], env=env, stdout=output)
+            while process.poll() is None:
+                peak = max(peak, memory_of(process.pid))
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.5)
+        if process.returncode:
+            raise SystemExit(f"The import failed in {source}.")
+        return Measured(time.monotonic() - started, peak, json.loads(report.read_text())["counts"])
+
+
+def report(
+    server: str | None,
+    count: int = 100_000,
+    shapes: Sequence[str] = ("mixed", "thin"),
+    file_format: str = "csv",
+    *,
+    trust: bool = False,
+) -> None:
+    heading(f"{'PostgreSQL' if server else 'SQLite'}: importing {count:,} rows", "Ours, s", f"{RELEASE}, s")
+    with tempfile.TemporaryDirectory() as folder:
+        release, path = Path(folder, "release"), Path(folder, "rows")
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(release, filter="data")
+        # A checkout has its bytecode already.
+        subprocess.run([sys.executable, "-m", "compileall", "-q", release / "memadmin"], check=True)
+        for shape in shapes:
+            owners = SHAPES[shape](count)
+            write_file(path, file_format, facts(count, owners))
+            ours, old = (measure(source, path, server, ["--trust"] * trust) for source in (ROOT, release))
+            if ours.counts != old.counts or ours.counts["stored" if trust else "claimed"] != count:
+                raise SystemExit("An import did not add every row.")
+            peaks = f"at most {ours.mebibytes:.0f} and {old.mebibytes:.0f} MiB"
+            faster(f"{count // owners:,} rows an owner, {peaks}", (ours.seconds, old.seconds), 3)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[100_000])
     parser.add_argument(
-        "--shape", choices=SHAPES, default="mixed", help="100 rows an owner, one owner, or 10 each"
+        "--shape",
+        choices=SHAPES,
+        nargs="+",
+        default=["mixed", "thin"],
+        help="100 rows an owner, one owner, or 10 each",
     )
     parser.add_argument("--format", choices=["csv", "mem0"], default="csv")
     parser.add_argument("--trust", action="store_true")
     parser.add_argument("--postgresql", metavar="URL")
     choices = parser.parse_args()
-    print("     rows elapsed s   CPU s peak MiB   (CPU and memory are the command's, not a server's)")
     for count in choices.rows:
-        print(measure(count, choices), flush=True)
+        report(choices.postgresql, count, choices.shape, choices.format, trust=choices.trust)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import psycopg
 from platformdirs import user_cache_path
 
-from benchmarks import calls, screens
+from benchmarks import calls, imports, screens
 from benchmarks.baselines import mem0_process
 from benchmarks.installation import Installation
 from benchmarks.judge import measure as judge
@@ -18,7 +18,19 @@ from benchmarks.judge import served
 from benchmarks.month import report as month
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-PARTS = ("judge", "month", "auto", "admin", "scale", "queue", "mem0", "large-owner", "batch", "memory")
+PARTS = (
+    "judge",
+    "month",
+    "auto",
+    "admin",
+    "scale",
+    "queue",
+    "mem0",
+    "large-owner",
+    "batch",
+    "memory",
+    "imports",
+)
 # A copy is 9,800 memories of 100 owners. The two large owners add 22,000.
 SMALL_COPIES, LARGE_COPIES = 8, 100
 
@@ -114,7 +126,11 @@ def main() -> None:
         judge.report()
     if "month" in options.only:
         month.report(options.month_scale)
-    if set(options.only) <= {"judge", "month"}:
+    if "imports" in options.only and options.postgres:
+        imports.report(options.postgres)
+    if "imports" in options.only and not options.no_sqlite:
+        imports.report(None)
+    if set(options.only) <= {"judge", "month", "imports"}:
         return
     if not options.reuse:
         for name in ("small", "large", "sqlite"):
@@ -127,7 +143,7 @@ def main() -> None:
         measure_queue(options, "PostgreSQL", options.postgres)
     if "queue" in options.only and not options.no_sqlite:
         measure_queue(options, "SQLite", "")
-    if set(options.only) <= {"judge", "month", "queue"}:
+    if set(options.only) <= {"judge", "month", "imports", "queue"}:
         return
     if options.postgres:
         measure(options, "PostgreSQL", *postgresql_pair(options))
