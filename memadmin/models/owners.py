@@ -133,6 +133,11 @@ class Owner(Identified):
             models.Index(fields=["changed_at", "id"], name="owner_changed"),
             models.Index(fields=["load", "id"], name="owner_load"),
             models.Index(fields=["queued_count", "id"], name="owner_queued"),
+            models.Index(
+                fields=["next_expiry_at", "outdated_count"],
+                name="owner_questions",
+                condition=Q(outdated_count__gt=0),
+            ),
             models.Index(fields=["email"], name="owner_email", condition=~Q(email="")),
         ]
 

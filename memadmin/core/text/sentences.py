@@ -28,9 +28,9 @@ def stands_alone(text: str) -> bool:
     tokens = [word for word in _WORD.findall(text) if word.casefold() not in _ANSWER_WORDS]
     if len(tokens) < 2:
         return False
-    if not _VERB_WORDS.isdisjoint(token.casefold() for token in tokens):
+    if not _VERB_WORDS.isdisjoint(map(str.casefold, tokens)):
         return True
-    words = [token for token in tokens if token[0].isalpha() and not any(map(str.isdigit, token))]
+    words = [t for t in tokens if t.isalpha() or (t[0].isalpha() and not any(map(str.isdigit, t)))]
     if len(words) < 2 or (len(words) <= _LONGEST_NAME and all(word.istitle() for word in words)):
         return False
     # Two words are a sentence if the first looks like a verb: "Collects stamps", but not "Dark blue".
