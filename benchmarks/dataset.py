@@ -181,6 +181,11 @@ def main(copies: int) -> None:
         with transaction.atomic():
             for model in _COPIED:
                 copy_table(model, present, copies - 1)
+    with connection.cursor() as cursor:
+        # A copy has its original's digest, which would make every claim one of a group.
+        own = "replace(CAST(id AS TEXT), '-', '')"
+        cursor.execute(f"UPDATE memadmin_memory SET digest = {own} WHERE queued AND digest <> {own}")
+    if present < copies:
         with connection.cursor() as cursor:
             cursor.execute(
                 "VACUUM ANALYZE" if connection.vendor == "postgresql" else "PRAGMA wal_checkpoint(TRUNCATE)"

@@ -21,7 +21,7 @@ AGAINST_ADMIN = (
     ("Waiting", "/claims/", _ITEMS, _STOCK + "?status__exact=claimed", 5),
     ("Today", "/claims/today/", b"/claims/cards/", _STOCK + "?queued__exact=1", 5),
     ("Asked", "/claims/?show=asked", _ITEMS, _STOCK + "?asked_at__isnull=False", 5),
-    ("Questions", "/questions/", _ITEMS, _STOCK + "?outdated_by__isnull=False", 5),
+    ("Questions", "/questions/", b"/answer/", _STOCK + "?outdated_by__isnull=False", 5),
     ("Bad runs", "/feedback/", b"/runs/", _FEEDBACK + "&decided_at__isnull=True", 5),
     (
         "Bad runs, looked into",

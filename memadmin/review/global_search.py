@@ -33,9 +33,9 @@ def matching_ids(query: str, limit: int) -> tuple[list[UUID], bool]:
     words = _required_words(query, languages)
     if not words:
         return [], False
-    newest = Passage.objects.filter(
-        pk__in=Passage.objects.order_by("-pk").values("pk")[: stale_terms.MOST_ROWS]
-    )
+    # A query of its own: given a subquery, PostgreSQL scans every passage for a stale one.
+    last = Passage.objects.order_by("-pk").values_list("pk", flat=True)[stale_terms.MOST_ROWS :].first()
+    newest = Passage.objects.filter(pk__gt=last or 0)
     indexed = _from_word_index(words, limit + 1)
     found = {*indexed, *_stale_matches(newest, words, languages)}
     return sorted(found, reverse=True)[:limit], max(len(indexed), len(found)) > limit

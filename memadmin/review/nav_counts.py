@@ -1,7 +1,7 @@
 """The navigation's counts. Every staff page shows them, so they come from counters and small indexes."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from memadmin.core.actors import Actor
@@ -9,7 +9,6 @@ from memadmin.core.triage.rules import RuleState
 from memadmin.models import OPEN, ProposalStatus, sql
 
 DUE_SOON = timedelta(days=7)
-# Counting a question reads both of its facts, since either may have expired.
 QUESTIONS_COUNTED = 500
 BAD_RUNS_COUNTED = 500
 
@@ -38,10 +37,7 @@ class NavCounts:
     listed_jobs: int
     daily_capacity: int | None
     paused_triage_rules: int
-
-    @property
-    def has_more_questions(self) -> bool:
-        return self.questions >= QUESTIONS_COUNTED
+    has_more_questions: bool = False
 
 
 # Raw SQL: through the ORM, the claims queue takes 12% more CPU time, and a list of memories 20% more.
@@ -49,6 +45,12 @@ class NavCounts:
 _OPEN_REQUESTS = f"SELECT count(*) FROM memadmin_erasure WHERE stage IN ({sql.marks(OPEN)})"
 _NOTICES = "SELECT count(*) FROM memadmin_erasurenotice WHERE acknowledged_at IS NULL"
 _JOBS = "SELECT count(*) FROM memadmin_job WHERE (%s OR started_by_id = %s)"
+# Only for an owner with something due, whose counter may include a question of which one fact has expired.
+_UNEXPIRED_QUESTIONS = """
+    SELECT count(*) FROM memadmin_memory older
+    WHERE owner_id = due.id AND outdated_by_id IS NOT NULL AND NOT coalesce(expires_at <= %s, FALSE)
+        AND NOT coalesce((SELECT expires_at FROM memadmin_memory WHERE id = older.outdated_by_id) <= %s, FALSE)
+"""
 _COUNTS = f"""
     SELECT
         (SELECT written_at FROM memadmin_memory
@@ -63,10 +65,12 @@ _COUNTS = f"""
         ({_NOTICES} AND (due_at <= %s OR system_id IN (SELECT id FROM memadmin_system WHERE kind = 'task'))),
         ({_NOTICES} AND due_at <= %s),
         (SELECT count(*) FROM memadmin_owner WHERE load > 1),
-        (SELECT count(*) FROM (SELECT 1 FROM memadmin_memory older
-            WHERE outdated_by_id IS NOT NULL AND NOT coalesce(expires_at <= %s, FALSE) AND NOT coalesce(
-                (SELECT expires_at FROM memadmin_memory WHERE id = older.outdated_by_id) <= %s, FALSE)
-            LIMIT {QUESTIONS_COUNTED}) AS questions),
+        (SELECT coalesce(sum(outdated_count), 0) FROM (SELECT outdated_count FROM memadmin_owner
+            WHERE outdated_count > 0 AND NOT coalesce(next_expiry_at <= %s, FALSE)
+            ORDER BY next_expiry_at LIMIT {QUESTIONS_COUNTED + 1}) AS counted)
+        + (SELECT coalesce(sum(({_UNEXPIRED_QUESTIONS})), 0) FROM (SELECT id FROM memadmin_owner
+            WHERE outdated_count > 0 AND next_expiry_at <= %s
+            ORDER BY next_expiry_at LIMIT {QUESTIONS_COUNTED + 1}) AS due),
         (SELECT count(*) FROM (SELECT 1 FROM memadmin_feedback WHERE outcome = 'bad' AND decided_at IS NULL
             LIMIT {BAD_RUNS_COUNTED}) AS bad_runs),
         (SELECT count(*) FROM (SELECT 1 FROM memadmin_feedback WHERE decided_at IS NOT NULL LIMIT 1) AS decided),
@@ -81,11 +85,15 @@ def get_nav_counts(actor: Actor) -> NavCounts:
     now, stages = actor.now(), [stage.value for stage in OPEN]
     parameters = [now, now, ProposalStatus.PENDING.value, *stages, *stages, now + DUE_SOON, *stages, now]
     whose = [actor.is_admin, actor.staff_id or 0]
-    [(oldest, *counts, policy)] = sql.rows(_COUNTS, [*parameters, now, now, now, now, *whose, *whose])
+    [(oldest, *counts, policy)] = sql.rows(_COUNTS, [*parameters, *[now] * 6, *whose, *whose])
     if oldest is not None:
         # SQLite gives a naive time in UTC, perhaps as text.
         oldest = datetime.fromisoformat(str(oldest))
         oldest = oldest if oldest.tzinfo else oldest.replace(tzinfo=UTC)
     rules = json.loads(policy or "{}").get("triage_rules", ())
     counts.append(sum(rule["state"] == RuleState.PAUSED for rule in rules))
-    return NavCounts(oldest, *counts)
+    found = NavCounts(oldest, *counts)
+    questions = int(found.questions)
+    return replace(
+        found, questions=min(questions, QUESTIONS_COUNTED), has_more_questions=questions > QUESTIONS_COUNTED
+    )

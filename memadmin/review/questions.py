@@ -22,7 +22,8 @@ class Applied:
 
 def marked_facts(actor: Actor, owner_id: UUID | None = None) -> MemoryQuerySet:
     actor.require_staff()
-    rows = open_questions(Memory.objects.visible_to(actor), actor.now()).select_related("owner")
+    rows = open_questions(Memory.objects.visible_to(actor), actor.now())
+    rows = rows.select_related(None).select_related("owner").prefetch_related("outdated_by")
     return rows.filter(owner=owner_id) if owner_id else rows
 
 

@@ -1,12 +1,12 @@
 """Waiting claims that have the same text, or the same sender, across many customers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import IntegerField, OuterRef, Q, Subquery
 
 from memadmin.core.actors import Actor
 from memadmin.core.risk import Risk
@@ -97,6 +97,20 @@ def claims_in(actor: Actor, group: Group) -> MemoryQuerySet:
 
 def count_claims(actor: Actor, group: Group | None) -> int:
     return claims_in(actor, group).values("pk")[:COUNTED].count() if group else 0
+
+
+class _Count(Subquery):
+    template = "(SELECT count(*) FROM (%(subquery)s) AS counted)"
+
+
+def count_groups(actor: Actor, groups: Mapping[UUID, Group]) -> dict[UUID, int]:
+    """`count_claims` for the group of each of these claims, in one query for each way of being alike."""
+    counts: dict[UUID, int] = {}
+    for by in {group.by for group in groups.values()}:
+        alike = _candidates(actor, by).filter(**{by.column: OuterRef(by.column)}).values("pk")[:COUNTED]
+        rows = Memory.objects.filter(pk__in=[pk for pk, group in groups.items() if group.by is by])
+        counts.update(rows.values_list("pk", _Count(alike, output_field=IntegerField())))
+    return counts
 
 
 @snapshot()

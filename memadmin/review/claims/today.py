@@ -36,7 +36,7 @@ from memadmin.review.claims.harm import WAITS, harm_of
 from memadmin.review.claims.queue import QueueFilter, QueueTab, filter_queue, reserve_all
 from memadmin.review.nav_counts import get_nav_counts
 from memadmin.review.triage import spot_checks
-from memadmin.store.conflicts.resolve import Answer, open_questions
+from memadmin.store.conflicts.resolve import Answer, of_newer, open_questions
 
 MOST_CAPACITY = 100_000
 # One place in this many goes to the risky claim or the question that has waited longest, past OVERDUE.
@@ -186,7 +186,7 @@ class _Ranking:
         by_harm = (recalled.order_by("-harm"), claims.order_by("-risk", "written_at", "pk"), questions)
         by_age = (
             claims.filter(risk__gt=0, written_at__lt=before).order_by("written_at", "pk"),
-            questions.filter(written_at__lt=before, outdated_by__status_at__lt=before),
+            questions.alias(asked=of_newer("status_at")).filter(written_at__lt=before, asked__lt=before),
         )
         harmful = heapq.merge(*(self._read(each, Why.HARM) for each in by_harm), key=lambda item: -item.harm)
         overdue = heapq.merge(

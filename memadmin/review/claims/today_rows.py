@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memadmin.core.actors import Actor
 from memadmin.models import Memory, RecallScore
-from memadmin.review.claims.groups import COUNTED, count_claims
+from memadmin.review.claims.groups import COUNTED, count_groups
 from memadmin.review.claims.queue import QueueFilter, QueueTab, filter_queue, reserved_by_others
 from memadmin.review.claims.today import Item
 
@@ -38,14 +38,13 @@ def describe_items(actor: Actor, items: Sequence[Item]) -> list[ItemRow]:
     ids = [item.memory.pk for item in items]
     rows = Memory.objects.visible_to(actor).select_related("owner").with_excerpts().in_bulk(ids)
     runs = dict(RecallScore.objects.filter(memory__in=ids).values_list("memory", "runs"))
+    claims = count_groups(actor, {item.memory.pk: item.group for item in items if item.group})
     holders = reserved_by_others(actor, ids)
     mine = set(
         filter_queue(actor, QueueFilter(QueueTab.MINE)).filter(pk__in=ids).values_list("pk", flat=True)
     )
     return [
-        ItemRow(
-            item, rows[pk], runs.get(pk, 0), holders.get(pk, ""), pk in mine, count_claims(actor, item.group)
-        )
+        ItemRow(item, rows[pk], runs.get(pk, 0), holders.get(pk, ""), pk in mine, claims.get(pk, 0))
         for item, pk in zip(items, ids, strict=True)
         if pk in rows
     ]

@@ -1,10 +1,13 @@
 """Answers to the judge's question about two active facts: keep both, only the newer, or only the older."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 from uuid import UUID
+
+from django.db.models import OuterRef, Subquery, Value
+from django.db.models.functions import Coalesce
 
 from memadmin.audit.actions import Action
 from memadmin.core import audiences
@@ -19,6 +22,8 @@ from memadmin.store.plan import Effect, Plan, Step
 from memadmin.store.supersede import supersede_rivals
 
 ONE_VALUE = "The policy gives this subject one value, so both cannot be kept."
+
+_NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Answer(StrEnum):
@@ -65,9 +70,15 @@ class Question:
         return {answer: Plan.of(taken, flags) for answer, taken in steps.items()}
 
 
+def of_newer(field: str) -> Subquery:
+    """With a join, PostgreSQL expects next to no rows, and so reads and sorts every question for one page."""
+    return Subquery(Memory.objects.filter(pk=OuterRef("outdated_by")).values(field))
+
+
 def open_questions(rows: MemoryQuerySet, now: datetime) -> MemoryQuerySet:
     """The marked facts among `rows`, with `outdated_by` loaded. One of a pair may have expired by the clock."""
-    marked = rows.outdated().unexpired(now).exclude(outdated_by__expires_at__lte=now)
+    marked = rows.outdated().unexpired(now).alias(newer_ends=Coalesce(of_newer("expires_at"), Value(_NEVER)))
+    marked = marked.filter(newer_ends__gt=now)
     return marked.select_related("outdated_by")
 
 

@@ -57,10 +57,13 @@ def _message(applied: Plan) -> str:
 def _show_list(request: HttpRequest, actor: Actor, owner: Owner | None, status: int = 200) -> HttpResponse:
     rows, policy = questions.marked_facts(actor, owner.pk if owner else None), current_policy()
     page = paginate(request, rows, questions.ORDER, per_page=PER_PAGE)
-    total, is_capped = capped_count(rows, QUESTIONS_COUNTED)
+    frame = tabs_context(actor, "questions")
+    counts = frame["waiting_for_staff"]
+    counted = (counts.questions, counts.has_more_questions)
+    total, is_capped = capped_count(rows, QUESTIONS_COUNTED) if owner else counted
     words = _("%(shown)s of more than %(total)s") if is_capped else _("%(shown)s of %(total)s")
     context = {
-        **tabs_context(actor, "questions"),
+        **frame,
         "owner": owner,
         "page": page,
         "questions": [question_of(older, policy) for older in page.rows],
