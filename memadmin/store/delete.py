@@ -1,7 +1,7 @@
 """Deletes memories, or part of their text, for good. It leaves no fingerprint: an erasure adds those."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from functools import reduce
 from itertools import groupby
@@ -28,6 +28,7 @@ from memadmin.models import (
     SpotCheck,
     Suspect,
     Transition,
+    sql,
 )
 from memadmin.store.change import Change
 from memadmin.store.derived import passages
@@ -44,8 +45,20 @@ def delete_rows(rows: QuerySet[Any]) -> int:
     return rows._raw_delete(rows.db)
 
 
-def delete_owners_rows(model: type[Model], owner: Owner) -> int:
-    return delete_rows(model._base_manager.filter(**{"pk__in" if model is Owner else "owner__in": owner.pks}))
+def delete_owners_rows(models: Sequence[type[Model]], owner: Owner) -> list[int]:
+    """How many went from each table. On PostgreSQL it is one statement, since most of the tables have none."""
+    columns = ["id" if model is Owner else "owner_id" for model in models]
+    if sql.database().vendor != "postgresql":
+        return [
+            delete_rows(model._base_manager.filter(**{f"{column}__in": owner.pks}))
+            for model, column in zip(models, columns, strict=True)
+        ]
+    deletes = ", ".join(
+        f"gone_{at} AS (DELETE FROM {model._meta.db_table} WHERE {column} IN ({sql.marks(owner.pks)}) RETURNING 1)"
+        for at, (model, column) in enumerate(zip(models, columns, strict=True))
+    )
+    counts = ", ".join(f"(SELECT count(*) FROM gone_{at})" for at in range(len(models)))
+    return list(sql.rows(f"WITH {deletes} SELECT {counts}", [*owner.pks] * len(models))[0])
 
 
 def remove_memories(change: Change, memory_ids: Collection[UUID]) -> Counter[type[Model]]:

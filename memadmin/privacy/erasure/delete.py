@@ -276,13 +276,14 @@ def fingerprint_owner(target: Mapping[str, Any], at: datetime) -> None:
 
 
 def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
-    """The caller holds the owner's lock. One statement for each table, children first."""
+    """The caller holds the owner's lock."""
     shared_rules.create_rule_reviews(shared_rules.lines_from(owner), erasure_id)
     clear_saved_replies(owner.external_id)
     judge.clear_caches()
     clear_labels_of_owner(owner)
     named = shared_rules.unapproved_procedures_of(owner)
-    counts = {table.category: delete_owners_rows(table.model, owner) for table in _CHILDREN_FIRST}
+    deleted = delete_owners_rows([table.model for table in _CHILDREN_FIRST], owner)
+    counts = {table.category: count for table, count in zip(_CHILDREN_FIRST, deleted, strict=True)}
     shared_rules.delete_unproposed(named)
     discard_for_erasure(owner.external_ids, [JobKind.PREVIEW, JobKind.IMPORT, JobKind.EXPORT])
     return counts | {inventory.OWNER.category: 1}  # One person, however many ids.
