@@ -95,7 +95,8 @@ def lock_or_create_owner(external_id: str, now: datetime) -> Owner:
     # A loop, since another request may create the owner first, and an erasure may then delete them again.
     while (owner := lock_owner(external_id)) is None:
         fresh = Owner(external_id=external_id, created_at=now, changed_at=now)
-        Owner.objects.bulk_create([fresh], ignore_conflicts=True)
+        Owner._meta.get_field("search_text").pre_save(fresh, True)
+        sql.insert_unless_there(fresh)
     return owner
 
 

@@ -127,6 +127,13 @@ def insert(instances: Sequence[Model]) -> None:
         instance._state.adding, instance._state.db = False, db.alias
 
 
+def insert_unless_there(instance: Model) -> None:
+    """Does nothing if a unique value is taken. Like `insert`, it calls no field's `pre_save`."""
+    db = database()
+    _target, statement, values_of = _writer(type(instance), db.vendor)
+    _execute(db, f"{statement} ON CONFLICT DO NOTHING", values_of(instance))
+
+
 def update(instance: Model, names: Iterable[str]) -> None:
     db = database()
     statement, values_of = _updater(type(instance), tuple(sorted(names)), db.vendor)
