@@ -125,6 +125,8 @@ def serve(listener: Listener, workers: int, when_listening: Callable[[], None]) 
     }
     chosen["HAS_SCHEDULER"] = True
     scheduler = SchedulerProcess(chosen)
+    # For the workers. Otherwise glibc lets each thread keep the most memory that it ever used.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     server = Server(
         "memadmin.wsgi:application",
         address=listener.host,

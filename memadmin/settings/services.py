@@ -11,6 +11,7 @@ from memadmin.llm.config import DREAMING, SHARED, read_model
 from memadmin.settings.base import PUBLIC_URL
 
 EMBEDDING_MODEL = environment.text("MEMADMIN_EMBEDDING_MODEL")
+CACHE_MB: float = environment.number("MEMADMIN_CACHE_MB", 0)
 
 _shared_model, _dreaming_model = read_model(SHARED), read_model(DREAMING)
 READER_LLM = _shared_model

@@ -12,7 +12,7 @@ from memadmin.agent.recall import load_context, recall
 from memadmin.core.sources import Source
 from memadmin.models import Memory, sql
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
-from memadmin.recall.cache import owners
+from memadmin.recall.cache import owners, passages, table
 from memadmin.recall.cache.passages import Passages
 from memadmin.recall.cache.postings import Postings
 from memadmin.recall.search import search
@@ -47,6 +47,19 @@ def test_only_what_changed_is_read_again(host, admin, rows_read):
     retract_memory(admin, bees.pk)
     fill(host, 20, word="vase")
     assert (len(recalled(host, "vase bees")), lines(host), rows_read()) == (20, 320, 40)
+
+
+def test_a_large_owner_who_is_read_in_batches_gets_the_same_answers(host, monkeypatch):
+    fill(host, 30, word="ORD-12 lamp")
+    fill(host, 30, word="ORD-34 lamp")
+    answers = []
+    for rows in (1_000, 7):
+        for module, name in ((table, "_LARGE"), (table, "BATCH_ROWS"), (passages, "_SCANNED_AT_FIRST")):
+            monkeypatch.setattr(module, name, rows)
+        with Process():
+            answers.append(recall(host, "ana", "lamp ORD-12", limit=50, logged=False)["memories"])
+    assert answers[0] == answers[1]
+    assert [item["relevance"] > 0.5 for item in answers[1]] == [True] * 30 + [False] * 20
 
 
 def test_a_process_that_is_far_behind_reads_everything(host, rows_read):
@@ -92,9 +105,9 @@ def test_a_sweep_frees_what_another_process_erased(host, admin, rows_read, remov
         remember(host, f"Is called {owner}", owner=owner, mode="auto")
     remember(host, "Keeps bees", mode="auto")
     assert recalled(host, "bees") == ["Keeps bees"]
-    with owners.borrow(ana := find_owner("ana"), Passages, (), None) as passages:
-        held = weakref.ref(passages)
-    del passages
+    with owners.borrow(ana := find_owner("ana"), Passages, (), None) as cached:
+        held = weakref.ref(cached)
+    del cached
     with Process():
         remove(admin)
         remember(host, "Has only written", owner="bo")
@@ -125,11 +138,11 @@ def test_the_sweep_runs_by_itself_and_keeps_nothing_that_it_cannot_check(
     assert (owners.held_bytes(), sweeper.is_alive()) == ({}, False)
 
 
-def test_the_least_recently_used_owner_makes_room(host, rows_read, monkeypatch):
+def test_the_least_recently_used_owner_makes_room(host, rows_read, settings):
     for owner in ("ana", "bo", "cy"):
         fill(host, 30, owner)
     recalled(host, "lamp")
-    monkeypatch.setattr(owners, "MOST_BYTES", 2.5 * sum(owners.held_bytes().values()))
+    settings.CACHE_MB = 2.5 * sum(owners.held_bytes().values()) / 2**20
     for owner in ("bo", "ana", "cy"):
         recalled(host, "lamp", owner)
     assert owners.held_bytes().keys() == {find_owner("ana").pk, find_owner("cy").pk}

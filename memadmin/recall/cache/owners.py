@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 from uuid import UUID
 
+from django.conf import settings
 from django.db import connections
 
 from memadmin.core.judge.facts import clear_caches
@@ -17,7 +18,8 @@ from memadmin.models import Owner, sql
 
 logger = logging.getLogger("memadmin.cache")
 
-MOST_BYTES = 56 * 2**20
+# Unless the settings say otherwise.
+_MB, _MB_WITH_A_MODEL = 24, 100
 SWEEP_SECONDS = 15.0
 _IDLE_SECONDS = 15 * 60
 # What an entry costs besides its data. It also limits how many owners a sweep asks about.
@@ -38,7 +40,7 @@ C = TypeVar("C", bound=Cached)
 class _Entry:
     lock: threading.Lock = field(default_factory=threading.Lock)
     value: Any = None
-    settings: tuple[Hashable, ...] = ()
+    arguments: tuple[Hashable, ...] = ()
     nbytes: int = 0
     used_at: float = 0
 
@@ -51,15 +53,15 @@ _sweeper: threading.Thread | None = None
 
 
 @contextmanager
-def borrow(owner: Owner, kind: Callable[..., C], *settings: Hashable) -> Iterator[C]:
-    """The owner's `kind(*settings)`, which may be new or behind. One thread has it at a time, so one fills it."""
+def borrow(owner: Owner, kind: Callable[..., C], *arguments: Hashable) -> Iterator[C]:
+    """The owner's `kind(*arguments)`, which may be new or behind. One thread has it at a time, so one fills it."""
     key = owner.pk, kind
     with _lock:
         entry = _entries[key] = _entries.get(key) or _Entry()
         _entries.move_to_end(key)
     with entry.lock:
-        if entry.value is None or entry.settings != settings:
-            entry.value, entry.settings = kind(*settings), settings
+        if entry.value is None or entry.arguments != arguments:
+            entry.value, entry.arguments = kind(*arguments), arguments
         try:
             yield entry.value
         except BaseException:
@@ -77,12 +79,24 @@ def _account(key: tuple[UUID, object], entry: _Entry) -> None:
             return
         _nbytes += nbytes - entry.nbytes
         entry.nbytes, entry.used_at = nbytes, time.monotonic()
-        # The owner in use stays, however large: they would only be read again.
-        while _nbytes > MOST_BYTES and (oldest := next((k for k in _entries if k[0] != key[0]), None)):
-            _drop(oldest)
+        _evict(key[0], 0)
         if _sweeper is None or not _sweeper.is_alive():
             _sweeper = threading.Thread(target=_keep_sweeping, name="cache-sweeper", daemon=True)
             _sweeper.start()
+
+
+def make_room(owner: Owner, nbytes: int) -> None:
+    with _lock:
+        _evict(owner.pk, nbytes)
+
+
+def _evict(in_use: UUID, room: int) -> None:
+    """The owner in use stays, however large: they would only be read again. So do those who wait to be read."""
+    megabytes = settings.CACHE_MB or (_MB_WITH_A_MODEL if settings.EMBEDDING_MODEL else _MB)
+    while _nbytes + room > megabytes * 2**20:
+        if not (oldest := next((k for k, each in _entries.items() if k[0] != in_use and each.nbytes), None)):
+            return
+        _drop(oldest)
 
 
 def _drop(key: tuple[UUID, object]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
+from itertools import chain, filterfalse, islice
 from typing import Any
 from uuid import UUID
 
@@ -26,7 +27,8 @@ _KEPT_PATTERNS, _KEPT_READERS = 16, 3
 # The newest passages are scanned for a term. Indexing costs many scans, and most owners are asked for only once.
 _SCANNED, _SCANNED_AT_FIRST, _FIRST_SCANS = 16, 400, 12
 # The most that a corpus holds for each slot.
-_CORPUS_BYTES = 36
+_CORPUS_BYTES = 28
+_STRING_BYTES = 64
 
 # A model's tag and its range.
 Model = tuple[str, CosineRange]
@@ -35,6 +37,7 @@ Model = tuple[str, CosineRange]
 class Passages(Table):
     CONDITION = "NOT m.restricted AND (m.status = 'active' OR m.status = 'claimed' AND m.path = '')"
     ORDER = "m.id, p.start"
+    ROW_BYTES = 300
 
     def __init__(self, languages: Languages, model: Model | None) -> None:
         self._languages, self.model, self._scans = languages, model, 0
@@ -43,15 +46,19 @@ class Passages(Table):
     def _empty(self) -> None:
         super()._empty()
         self._postings, self.vectors = Postings(), Vectors()
-        self._terms: list[str] = []
-        self._term_bytes = 0
+        # The spaced terms of the slots that are not yet in the postings.
+        self._newest: list[str] = []
+        # Of those that are, only the terms that may be codes: a line for each, in blocks.
+        self._codes: list[str] = []
+        self._awaits_terms = False
         self._matches: dict[str, Array] = {}
         self._corpora: dict[tuple[tuple[bool, ...], int], dict[Status, Corpus]] = {}
 
     @property
     def nbytes(self) -> int:
+        texts = sum(map(len, self._codes)) + sum(map(len, self._newest)) + _STRING_BYTES * len(self._newest)
         kept = self.slots * (len(self._matches) + _CORPUS_BYTES * len(self._corpora))
-        return super().nbytes + self._postings.nbytes + self.vectors.nbytes + self._term_bytes + kept
+        return super().nbytes + self._postings.nbytes + self.vectors.nbytes + texts + kept
 
     def _source(self) -> str:
         """Written so that each planner must look a memory's passages up, and cannot scan the table."""
@@ -71,7 +78,10 @@ class Passages(Table):
 
     def _take(self, *columns: Sequence[Any]) -> dict[str, Array]:
         claimed, is_page, runs, observed, last_observed, start, end, length, terms, stale, vectors = columns
-        self._terms += terms
+        if not self._awaits_terms:
+            self._index_terms()
+        self._newest += terms
+        self._awaits_terms |= any(stale)
         if self.model:
             self.vectors.add(vectors)
         return {
@@ -88,38 +98,43 @@ class Passages(Table):
 
     def _changed(self, first_new: int) -> None:
         self._corpora.clear()
-        if self.slots > first_new and (stale := self["stale"][first_new:]).any():
-            self._renew_terms((first_new + np.flatnonzero(stale)[::-1][: stale_terms.MOST_ROWS]).tolist())
-        self._term_bytes += sum(map(str.__sizeof__, self._terms[first_new:])) + 16 * (self.slots - first_new)
+        if self._awaits_terms:
+            stale = first_new + np.flatnonzero(self["stale"][first_new:])
+            self._renew_terms(stale[::-1][: stale_terms.MOST_ROWS].tolist())
+            self._awaits_terms = False
         self._index_terms()
-
-    def _index_terms(self) -> None:
-        leave = _SCANNED if self._scans > _FIRST_SCANS else _SCANNED_AT_FIRST
-        while self.slots - (start := self._postings.count) > leave:
-            self._postings.add(list(map(str.split, self._terms[start : start + BATCH_ROWS])))
 
     def _renew_terms(self, slots: list[int]) -> None:
         texts = stale_terms.passage_texts(
             (n, UUID(self["id"][n].decode()), int(self["start"][n]), int(self["end"][n])) for n in slots
         )
         for slot, terms in stale_terms.current_terms(texts.items(), self._languages).items():
-            self._terms[slot] = terms
+            self._newest[slot - self._postings.count] = terms
+
+    def _index_terms(self) -> None:
+        while len(self._newest) > (_SCANNED if self._scans > _FIRST_SCANS else _SCANNED_AT_FIRST):
+            texts = list(map(str.split, self._newest[:BATCH_ROWS]))
+            self._postings.add(texts)
+            self._codes.append("\n".join(f" {' '.join(filterfalse(str.isalpha, each))} " for each in texts))
+            del self._newest[:BATCH_ROWS]
 
     def find(self, term: str) -> Array:
         """The slots that hold a term, each as often as it does."""
         self._scans += 1
         self._index_terms()
-        needle, first, terms = f" {term} ", self._postings.count, self._terms
-        holding = [slot for slot, spaced in enumerate(terms[first:], first) if needle in spaced]
-        newest = np.array([slot for slot in holding for _ in range(terms[slot].split().count(term))], np.intp)
+        needle, first = f" {term} ", self._postings.count
+        holding = [(slot, spaced) for slot, spaced in enumerate(self._newest, first) if needle in spaced]
+        newest = np.array([n for n, spaced in holding for _ in range(spaced.split().count(term))], np.intp)
         return np.concatenate((self._postings.find(term), newest)) if first else newest
 
     def matching(self, pattern: str) -> Array:
-        """By slot, whether its spaced terms match. Queries bring the same few patterns again and again."""
+        """By slot, whether it has a code that matches. Queries bring the same few patterns again and again."""
         known = self._matches.pop(pattern, np.empty(0, bool))
-        if new := self._terms[len(known) :]:
-            search = re.compile(pattern).search
-            known = np.concatenate((known, [search(terms) is not None for terms in new]))
+        if missing := self.slots - len(known):
+            lines = (line for block in reversed(self._codes) for line in reversed(block.split("\n")))
+            newest_first = islice(chain(reversed(self._newest), lines), missing)
+            found = np.fromiter(map(bool, map(re.compile(pattern).search, newest_first)), bool, missing)
+            known = np.concatenate((known, found[::-1]))
         self._matches = dict([*self._matches.items(), (pattern, known)][-_KEPT_PATTERNS:])
         return known
 

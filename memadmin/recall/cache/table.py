@@ -4,7 +4,6 @@ import json
 import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from contextlib import nullcontext
 from datetime import UTC, datetime
 from typing import Any, ClassVar, NamedTuple
 from uuid import UUID
@@ -15,13 +14,14 @@ from numpy.typing import NDArray
 from memadmin.core import audiences
 from memadmin.core.actors import Actor
 from memadmin.models import Owner, sql
+from memadmin.recall.cache.owners import make_room
 from memadmin.recall.cache.versions import Span, Version
 
 Array = NDArray[Any]
 TIME = "datetime64[us]"
 BATCH_ROWS = 1_000
-# Reading a large owner takes several times the memory that it ends with, so few are read at once.
-_LARGE, _large_reads = 5_000, threading.Semaphore(1)
+# An owner counts towards the cache's bound only once read, so large ones are read one at a time.
+_LARGE, _one_large_read = 3_000, threading.Lock()
 _FEW_DEAD_ROWS = 64
 
 
@@ -74,6 +74,8 @@ class Table:
     # For a row to be held. `m` is the memory.
     CONDITION: ClassVar[str]
     ORDER: ClassVar[str] = "m.id"
+    # About what a memory takes.
+    ROW_BYTES: ClassVar[int] = 70
 
     def __init__(self) -> None:
         self._version: Version | None = None
@@ -100,7 +102,7 @@ class Table:
         raise NotImplementedError
 
     def _changed(self, first_new: int) -> None:
-        """Called after each read."""
+        """Called after catching up."""
 
     def __getitem__(self, name: str) -> Array:
         return self._columns[name][: self.slots]
@@ -123,14 +125,28 @@ class Table:
             # Another thread may have seen a later version than `owner` has.
             version = Version.of(sql.first(Owner, "WHERE id = %s", [owner.pk]) or owner)
             changed = version.changed_since(known)
+        first_new = self.slots
         if changed is None or self.slots > 1.25 * len(self.order) + _FEW_DEAD_ROWS:
             self._empty()
-            # Behind the subquery, PostgreSQL sees no reason to plan it anew for each owner.
-            with _large_reads if owner.active_count + owner.claimed_count > _LARGE else nullcontext():
-                self._read(f"m.owner_id = (SELECT %s) AND {self.CONDITION}", [owner.pk], same_plan=True)
+            first_new = 0
+            self._read_all(owner)
         elif changed:
             self._read_again(owner, changed)
+        self._changed(first_new)
         self._version = version
+
+    def _read_all(self, owner: Owner) -> None:
+        # Behind the subquery, PostgreSQL sees no reason to plan it anew for each owner.
+        condition = f"m.owner_id = (SELECT %s) AND {self.CONDITION}"
+        if (count := owner.active_count + owner.claimed_count) <= _LARGE:
+            self._read(condition, [owner.pk])
+            return
+        # The driver holds a whole result in memory, so the rows are asked for a batch at a time.
+        statement = f"SELECT {hex_of('m.id')} FROM memadmin_memory m WHERE {condition} ORDER BY m.id"
+        with _one_large_read:
+            make_room(owner, count * self.ROW_BYTES)
+            for ids in [np.array(batch, "S32") for batch in sql.batches(statement, [owner.pk], BATCH_ROWS)]:
+                self._read_spans(owner, [(pk, pk) for pk in ids.astype(str).ravel().tolist()])
 
     def _read_again(self, owner: Owner, spans: list[Span]) -> None:
         for first, last in spans if self.slots else ():
@@ -138,6 +154,9 @@ class Table:
             start = bisect_left(self.order, first.encode(), key=id_at)
             if start < (stop := bisect_right(self.order, last.encode(), start, key=id_at)):
                 self.order = np.concatenate((self.order[:start], self.order[stop:]))
+        self._read_spans(owner, spans)
+
+    def _read_spans(self, owner: Owner, spans: list[Span]) -> None:
         among, values = among_ids("m.id", [first for first, last in spans if first == last])
         ends = [UUID(end) for span in spans if span[0] != span[1] for end in span]
         among += " OR m.id BETWEEN %s AND %s" * (len(ends) // 2)
@@ -145,7 +164,7 @@ class Table:
         condition = f"({among}) AND CASE WHEN m.owner_id = %s AND {self.CONDITION} THEN true END"
         self._read(condition, [*values, *ends, owner.pk], same_plan=not ends)
 
-    def _read(self, condition: str, values: list[object], *, same_plan: bool) -> None:
+    def _read(self, condition: str, values: list[object], *, same_plan: bool = True) -> None:
         own, parameters = self._selected()
         shared = [
             hex_of("m.id"),
@@ -171,7 +190,6 @@ class Table:
             if first := np.fmin.reduce(arrays["expires_at"]).item():
                 self._first_expiry = min(self._first_expiry, first.replace(tzinfo=UTC))
         self._put_in_order(np.arange(first_new, self.slots))
-        self._changed(first_new)
 
     def _put_in_order(self, new: Array) -> None:
         if len(new) and len(self.order) and (ids := self["id"])[new[0]] < ids[self.order[-1]]:

@@ -14,7 +14,7 @@ from uuid import UUID
 
 from memadmin.core.judge import Fact, Subjects, candidate_terms
 from memadmin.models import Memory, sql
-from memadmin.recall.cache.owners import borrow
+from memadmin.recall.cache.owners import borrow, make_room
 from memadmin.recall.cache.postings import Postings
 from memadmin.recall.cache.table import BATCH_ROWS
 from memadmin.recall.embeddings import Embedder
@@ -25,7 +25,7 @@ _SUGGESTED = 60
 # Of a term that many facts hold, only the newest count. Older facts are found by their rarer terms.
 _POSTINGS = 50
 _NEWEST_VECTORS = 1_000
-_ID_BYTES = 120
+_ID_BYTES, _ROW_BYTES = 120, 400
 
 
 class Candidate(NamedTuple):
@@ -103,6 +103,8 @@ def find_candidates(
     """The owner's live facts that are nearest to `row`, newest first. Pending changes must be flushed."""
     owner, tag = row.owner, model.tag if model else "none"
     with borrow(owner, _OwnerIndex, owner.generation, tag, owner.linked_at) as index:
+        if not index.memory_ids:
+            make_room(owner, _ROW_BYTES * owner.active_count)
         index.update(owner.pk)
         rankings = [index.by_terms(candidate_terms(fact, subjects))]
         if model and fact.vector:
