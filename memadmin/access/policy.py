@@ -8,7 +8,7 @@ from django.core.signals import request_finished
 from django.dispatch import receiver
 
 from memadmin.core.policy import Policy
-from memadmin.models import PolicyVersion, sql
+from memadmin.models import Agent, PolicyVersion, sql
 
 # Empty if none has been saved.
 LATEST_POLICY = (
@@ -22,6 +22,12 @@ def current_policy() -> Policy:
     """A transaction reads it anew. Outside one, an agent's request goes by what was read with its key."""
     stored = None if sql.database().in_atomic_block else _of_request.get()
     return _parse(sql.rows(LATEST_POLICY)[0][0] if stored is None else stored)
+
+
+def agent_and_policy(agent_id: int | None) -> tuple[Agent | None, Policy]:
+    """What a change goes by, in one statement."""
+    agent = sql.first(Agent, "WHERE id = %s", [agent_id], policy=LATEST_POLICY) if agent_id else None
+    return agent, _parse(vars(agent).pop("policy")) if agent else current_policy()
 
 
 def keep_for_request(stored: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from memadmin.access.site_url import absolute_url
@@ -12,6 +13,7 @@ from memadmin.models import Memory, sql
 from memadmin.recall.disputed_links import text_for
 
 
+@lru_cache(maxsize=64)  # The memories of one reply share most of their times.
 def timestamp(moment: datetime | None) -> str | None:
     return moment.astimezone(UTC).isoformat().replace("+00:00", "Z") if moment else None
 

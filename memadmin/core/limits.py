@@ -42,6 +42,8 @@ _JSON_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 
 def check_text(field: str, value: str, limit: int, *, required: bool = False) -> None:
     """Refuse text that is too long, missing, or that a database cannot hold."""
+    if not (value or required):
+        return
     if len(value) > limit:
         raise Invalid(f"'{field}' has {len(value):,} characters; the limit is {limit:,}. Shorten it.")
     if required and not (value if value.isascii() else UNSEEN.sub("", value)).strip():

@@ -14,7 +14,7 @@ from django.db.models import Exists, Model, OuterRef, Q
 
 from memadmin.access.actors import acting_at, system_actor
 from memadmin.access.lookups import NO_SUCH_MEMORY, lock_or_create_owner, lock_owner, parse_id
-from memadmin.access.policy import current_policy
+from memadmin.access.policy import agent_and_policy
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core import audiences
@@ -366,11 +366,13 @@ def owner_transaction(
         locked = lock_owner(owner)
         if locked is None and not create:
             raise NotFound("There is no such owner. They may have been erased.")
-        current, policy = locked or lock_or_create_owner(external_id, actor.now()), current_policy()
+        current = locked or lock_or_create_owner(external_id, actor.now())
+        agent, policy = agent_and_policy(actor.agent_id)
         if not actor.may_open(current.external_ids):
             raise Forbidden("This key's owner has just been merged with another, so nothing was changed.")
         _expire_due(current, policy, actor.now())
         change = Change(actor, current, action, policy, operation or new_id())
+        change.agent = agent
         refusal = None
         try:
             yield change

@@ -1,7 +1,7 @@
 """Finds the rows that a memory replaces, and marks them superseded."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -9,7 +9,7 @@ from memadmin.core import audiences
 from memadmin.core.actors import Actor
 from memadmin.core.enums import ActorKind, Status
 from memadmin.core.policy import STAFF_SOURCE, USER_SOURCE
-from memadmin.models import Memory, MemoryQuerySet
+from memadmin.models import Memory, MemoryQuerySet, sql
 from memadmin.store.change import Change
 
 # What `find_rivals` and `stays_open` read of a row.
@@ -26,27 +26,25 @@ RIVAL_FIELDS = (
     "audience",
     "internal",
 )
+IS_LIVE = "status IN ('active', 'claimed')"
 
 
 def live_rivals(change: Change, memory: Memory, also: Memory | None = None) -> list[Memory]:
     """`find_rivals` for one row, inside its owner's transaction."""
     change.flush()
-    return change.adopt(find_rivals([memory], Memory.objects.all(), also)[memory.pk])
+    return change.adopt(find_rivals([memory], None, also)[memory.pk])
 
 
 def find_rivals(
-    memories: Sequence[Memory], rows: MemoryQuerySet, also: Memory | None = None
+    memories: Sequence[Memory], rows: MemoryQuerySet | None, also: Memory | None = None
 ) -> dict[UUID, list[Memory]]:
     """For each memory, the live `rows` that share its chain, subject or path, in three queries at most.
 
-    The chain of `also` counts too, as does the chain of the row that a claim asked to replace.
+    The chain of `also` counts too, as does the chain of the row that a claim asked to replace. With `rows` None,
+    it looks among all, in plain SQL: triage asks this during an agent's write.
     """
-    live, slotted = rows.live(), [memory for memory in memories if memory.slot]
     in_slot: dict[tuple[UUID, str], list[Memory]] = defaultdict(list)
-    own, slots = live.filter(owner__in={m.owner_id for m in slotted}), {m.slot for m in slotted}
-    for row in own.filter(slot__in=slots).union(
-        own.filter(shared_slot__in=slots).exclude(shared_slot=""), all=True
-    ):
+    for row in _live_in_slots([memory for memory in memories if memory.slot], rows):
         in_slot[row.owner_id, row.slot or row.shared_slot].append(row)
 
     def on_subject(memory: Memory) -> list[Memory]:
@@ -58,7 +56,7 @@ def find_rivals(
         ]
 
     named = {m.pk: m.replaces_id for m in memories if m.replaces_id and m.status == Status.CLAIMED}
-    chain_of = dict(Memory.objects.filter(pk__in=named.values()).values_list("pk", "chain"))
+    chain_of = dict(Memory.objects.filter(pk__in=named.values()).values_list("pk", "chain")) if named else {}
     chains = {
         memory.pk: {memory.chain, (also or memory).chain, chain_of.get(named.get(memory.pk), memory.chain)}  # type: ignore[arg-type]
         # A draft can lie in the chain of a page that has since moved to another path.
@@ -66,7 +64,7 @@ def find_rivals(
         for memory in memories
     }
     in_chain: dict[UUID, list[Memory]] = defaultdict(list)
-    for row in live.filter(chain__in=set().union(*chains.values())):
+    for row in _live_in_chains(set().union(*chains.values()), rows):
         in_chain[row.chain].append(row)
 
     def rivals_of(memory: Memory) -> list[Memory]:
@@ -74,6 +72,29 @@ def find_rivals(
         return sorted(found - {memory}, key=lambda row: row.pk)
 
     return {memory.pk: rivals_of(memory) for memory in memories}
+
+
+def _live_in_slots(memories: Sequence[Memory], rows: MemoryQuerySet | None) -> Iterable[Memory]:
+    if not memories:
+        return []
+    owners, slots = {memory.owner_id for memory in memories}, {memory.slot for memory in memories}
+    if rows is None:
+        own = f"WHERE owner_id IN ({sql.marks(owners)}) AND {IS_LIVE}"
+        tails = (
+            f"slot IN ({sql.marks(slots)})",
+            f"shared_slot IN ({sql.marks(slots)}) AND NOT (shared_slot = '')",
+        )
+        return [row for tail in tails for row in sql.select(Memory, f"{own} AND {tail}", [*owners, *slots])]
+    live = rows.live().filter(owner__in=owners)
+    return live.filter(slot__in=slots).union(
+        live.filter(shared_slot__in=slots).exclude(shared_slot=""), all=True
+    )
+
+
+def _live_in_chains(chains: set[UUID], rows: MemoryQuerySet | None) -> Iterable[Memory]:
+    if rows is None:
+        return sql.select(Memory, f"WHERE chain IN ({sql.marks(chains)}) AND {IS_LIVE}", chains)
+    return rows.live().filter(chain__in=chains)
 
 
 def stays_open(rival: Memory, claim: Memory) -> bool:

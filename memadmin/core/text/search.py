@@ -25,6 +25,7 @@ _WHOLE = "+"
 _EMOJI = re.compile(
     "[\U0001f1e6-\U0001f1ff]{2}|[\u231a-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff]"
 )
+_PLAIN_WORD = re.compile("[a-z]+").fullmatch
 _DIGIT = re.compile(r"\d")
 _INSIDE_A_NUMBER = re.compile(r"[ ,'’]|\)[ -]?| ?\(| [-/] |[\u2010-\u2015]")
 _LABELLED_NUMBER = re.compile(r"\b([^\W\d_]{2,8})(?: #?|[\u2010-\u2015])(\d{1,20}(?:\.\d{1,4}){0,2})\b")
@@ -94,21 +95,18 @@ def terms_version(languages: Languages) -> int:
 def stored_terms(text: str, languages: Languages = ()) -> Stored:
     plain, written = terms.text_terms(text), terms.as_written(text)
     tokens = [match for match in terms.TOKEN.finditer(written) if match[2]]
-    more = [fold(match[0]) for match in tokens if _may_be_name(match[0]) and _is_name(match)]
-    for token in dict.fromkeys([match[0] for match in tokens]):
-        if languages or not (token.isalpha() and token.islower()):
-            more += _more_terms(token, languages)
+    # Most tokens are plain words in small letters, which add only their stems in other languages.
+    marked = [match for match in tokens if not _PLAIN_WORD(match[0])]
+    more = [fold(match[0]) for match in marked if _is_name(match)]
+    for token in dict.fromkeys([match[0] for match in (tokens if languages else marked)]):
+        more += _more_terms(token, languages)
     if _DIGIT.search(written):
-        more += _number_terms(written, tokens)
+        more += _number_terms(written, marked)
     if not written.isascii():
         more += _EMOJI.findall(written)
     known = set(plain)
     every = plain + [term for term in dict.fromkeys(more) if term and term not in known]
     return Stored(f" {' '.join(every)} ", len(plain), terms_version(languages))
-
-
-def _may_be_name(token: str) -> bool:
-    return not token.isascii() or (not token.islower() and token.lower() in STOP_WORDS)
 
 
 def _number_terms(written: str, tokens: Sequence[re.Match[str]]) -> Iterator[str]:

@@ -24,7 +24,7 @@ def is_identifier(token: str) -> bool:
     """Whether it has a digit, or is made of several words, as `os.path` and `userId` are."""
     if token.isascii() and token.isalpha() and token[1:].islower():
         return False
-    return any(map(str.isdigit, token)) or len(_atoms(token)) > 1
+    return any(map(str.isdigit, token)) or len(_atoms(token, _pieces(token))) > 1
 
 
 @lru_cache(maxsize=4096)
@@ -47,7 +47,8 @@ def _joint(match: re.Match[str]) -> str:
 
 def stored_parts(token: str) -> Iterator[str]:
     """Each short run of its pieces, and of the words and numbers inside them."""
-    pieces, atoms = _pieces(token), _atoms(token)
+    pieces = _pieces(token)
+    atoms = _atoms(token, pieces)
     for spans in (pieces, atoms) if atoms != pieces else (pieces,):
         for first, (start, _) in enumerate(spans):
             yield from (token[start:end] for _, end in spans[first : first + _RUN])
@@ -61,12 +62,14 @@ def asked_parts(token: str) -> tuple[str, ...]:
 
 
 def _pieces(token: str) -> list[Span]:
+    if token.isalnum():
+        return [(0, len(token))]
     return [match.span() for match in islice(_PIECE.finditer(token), _MOST_PIECES)]
 
 
-def _atoms(token: str) -> list[Span]:
+def _atoms(token: str, pieces: list[Span]) -> list[Span]:
     atoms: list[Span] = []
-    for start, end in _pieces(token):
+    for start, end in pieces:
         inside = [match.span() for match in _ATOM.finditer(token, start, end)]
         atoms += inside if len(inside) <= _MOST_ATOMS else [(start, end)]
     return atoms

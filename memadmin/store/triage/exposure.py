@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from memadmin.core.policy import OWN_SOURCE, VOUCHED_SOURCE
 from memadmin.core.triage.decision import Barrier
-from memadmin.models import Memory, Repeat, Run
+from memadmin.models import Memory, Repeat, Run, sql
 
 OWN_SOURCES = (OWN_SOURCE, VOUCHED_SOURCE)
 _MARKS = {
@@ -35,8 +35,11 @@ def run_is_exposed() -> Exists:
 
 def run_barriers(claims: Collection[Memory]) -> dict[UUID, set[Barrier]]:
     """For each claim, the reasons to think that its run read outside text."""
-    runs = Run.objects.filter(pk__in={claim.run_id for claim in claims})
-    sharing = Run.objects.filter(owner__in={claim.owner_id for claim in claims}, name__in=runs.values("name"))
+    owners, runs = {claim.owner_id for claim in claims}, {claim.run_id for claim in claims} - {None}
+    names = f"SELECT name FROM memadmin_run WHERE id IN ({sql.marks(runs)})"
+    sharing = sql.select(
+        Run, f"WHERE owner_id IN ({sql.marks(owners)}) AND name IN ({names})", [*owners, *runs]
+    )
     by_id = {run.pk: run for run in sharing}
     marks: dict[tuple[UUID, str], set[Barrier]] = defaultdict(set)
     for each in by_id.values():

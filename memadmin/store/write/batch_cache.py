@@ -8,8 +8,7 @@ from uuid import UUID
 from memadmin.core.enums import LIVE_STATUSES
 from memadmin.models import Memory, sql
 from memadmin.store.change import Change
-
-_IS_LIVE = "status IN ('active', 'claimed')"
+from memadmin.store.supersede import IS_LIVE
 
 
 class BatchCache:
@@ -23,10 +22,10 @@ class BatchCache:
         # A union, since neither planner reliably uses both indexes for an OR.
         matches = sql.rows(
             f"SELECT id, chain, slot, digest, path FROM memadmin_memory "
-            f"WHERE owner_id = %s AND slot IN ({sql.marks(slots)}) AND (path = '' OR {_IS_LIVE}) UNION "
+            f"WHERE owner_id = %s AND slot IN ({sql.marks(slots)}) AND (path = '' OR {IS_LIVE}) UNION "
             f"SELECT id, chain, slot, digest, path FROM memadmin_memory "
             f"WHERE owner_id = %s AND shared_slot IN ({sql.marks(slots)}) AND NOT (shared_slot = '') "
-            f"AND {_IS_LIVE} UNION SELECT id, chain, slot, digest, path FROM memadmin_memory "
+            f"AND {IS_LIVE} UNION SELECT id, chain, slot, digest, path FROM memadmin_memory "
             f"WHERE owner_id = %s AND digest IN ({sql.marks(digests)}) ORDER BY 1",
             [owner, *slots, owner, *slots, owner, *digests],
         )
@@ -71,7 +70,7 @@ class BatchCache:
         return chain if readers == (row.audience, row.internal) else None
 
     def _read_chains(self, change: Change, chains: set[UUID]) -> None:
-        tail = f"WHERE chain IN ({sql.marks(chains)}) AND {_IS_LIVE} ORDER BY id"
+        tail = f"WHERE chain IN ({sql.marks(chains)}) AND {IS_LIVE} ORDER BY id"
         for row in change.adopt(sql.select(Memory, tail, chains)):
             self.add(row)
 

@@ -26,6 +26,8 @@ ALREADY_WIDER = (
 def inherit_readers(change: Change, cleaned: CleanWrite, row: Memory, related: list[Memory]) -> None:
     """A write that does not say who may read it is no wider than what it restates or replaces."""
     request, judged = cleaned.write, cleaned.judgement
+    if not (related or row.replaces_id or judged.repeats or judged.confirms):
+        return
     readable = [other for other in related if audiences.may_read(change.actor, other)]
     sources = [*(actives(readable) or readable), *own_drafts(row, readable)]
     sources += [other for other in readable if other.digest == row.digest]
@@ -49,6 +51,8 @@ def part_rivals(
     A claim that is out of the write's reach just goes on waiting. The judge's verdicts are cut down likewise.
     """
     judged = cleaned.judgement
+    if not (rivals or judged.replaces or judged.confirms or judged.repeats):
+        return [], []
 
     def is_out_of_reach(other: Memory) -> bool:
         return not is_within_reach(change.actor, row, other, imported=cleaned.write.imported)

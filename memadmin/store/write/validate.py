@@ -93,15 +93,16 @@ def validate_write(
     provenance = sources.get(write.source) or classify_source(write.source, actor, policy, scrubber.name)
     if not scrubber.found:
         sources[write.source] = provenance
-    write = replace(
-        write,
-        path=path,
-        audience=None if write.audience is None else audiences.clean_audience(write.audience) or (),
-        text=scrubber.text(write.text, write.subject),
-        subject=scrubber.text(write.subject).strip(),
-        evidence=scrubber.text(write.evidence),
-        metadata=_map_strings(write.metadata, scrubber.text),
-    )
+    clean: dict[str, Any] = {
+        "path": path,
+        "audience": None if write.audience is None else audiences.clean_audience(write.audience) or (),
+        "text": scrubber.text(write.text, write.subject),
+        "subject": scrubber.text(write.subject).strip(),
+        "evidence": scrubber.text(write.evidence),
+        "metadata": _map_strings(write.metadata, scrubber.text),
+    }
+    if write.metadata or any(getattr(write, name) != value for name, value in clean.items()):
+        write = replace(write, **clean)
     limits.check_text("subject", write.subject, limits.NAME_CHARS)
     cleaned = CleanWrite(write, provenance, provenance.notices, scrubber.found)
     if scrubber.found:
