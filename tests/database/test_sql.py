@@ -41,9 +41,14 @@ def test_rows_are_stored_as_they_were_given(host, count):
 @pytest.mark.parametrize("count", [1, 3])
 def test_a_broken_constraint_is_djangos_error_and_leaves_nothing(host, count):
     row = memories.remember(host, "Likes tea").memory
-    with pytest.raises(IntegrityError), transaction.atomic(), sql.together():
-        sql.insert([copy_of(row)])
-        sql.insert([copy_of(row, chain=row.chain) for _ in range(count)])
+
+    def insert_rivals():
+        with transaction.atomic(), sql.together():
+            sql.insert([copy_of(row)])
+            sql.insert([copy_of(row, chain=row.chain) for _ in range(count)])
+
+    with pytest.raises(IntegrityError):
+        insert_rivals()
     memories.remember(host, "Likes coffee")
     assert Memory.objects.count() == 2
 

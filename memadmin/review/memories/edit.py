@@ -137,6 +137,7 @@ def restore_memory(actor: Actor, memory_id: UUID) -> StatusChange:
     return _step(actor, memory_id, Action.MEMORY_RESTORE, lifecycle.restore)
 
 
+@ahead.outside_lock
 def _step(
     actor: Actor, memory_id: UUID, action: Action, take: Callable[[Change, Memory], Memory]
 ) -> StatusChange:
