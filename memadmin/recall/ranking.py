@@ -192,9 +192,8 @@ def _best_first(
         # The rest are too far behind for time to make up.
         near = _at_least_nth(scores, limit, (_OTHER_TIME if query.period else 1) / (1.001 + _RECENCY_BOOST))
         places, scores = places.take(near), scores.take(near)
-    age_days = np.maximum(
-        0, (as_time(query.now) - corpus.column("last_observed_at", places)) / _SECOND / 86_400
-    )
+    ages: Array = as_time(query.now) - corpus.column("last_observed_at", places)
+    age_days = np.maximum(0, ages / _SECOND / 86_400)
     recency = 1 + _RECENCY_BOOST * _RECENCY_DAYS / (_RECENCY_DAYS + age_days)
     scores = scores * recency * _timeliness(query.period, corpus, places)
     best = np.lexsort((places, scores))[::-1][:limit]
