@@ -21,6 +21,7 @@ from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Kind, Status
 from memadmin.core.errors import Invalid
+from memadmin.database.lines import write_transaction
 from memadmin.models import Memory, Owner, Repeat, Reservation
 from memadmin.review.claims.decide import apply_approval, apply_rejection
 from memadmin.review.claims.suggestions import (
@@ -154,7 +155,7 @@ def preview_card(
     record_owner_view(actor, owner)
     # An auditor may look, but may not open a change.
     decider = actor if actor.can_review else acting_at(system_actor(), actor.now())
-    with transaction.atomic():
+    with write_transaction(owner.called):
         with owner_transaction(decider, owner, Action.CARD_DECIDE) as change:
             card = _work_through(change, choices or {}, lines, start)
         transaction.set_rollback(True)

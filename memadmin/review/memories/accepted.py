@@ -10,6 +10,7 @@ from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.errors import Conflict
+from memadmin.database.lines import write_transaction
 from memadmin.models import Memory
 from memadmin.review.claims.decide import DecisionResult, apply_rejection, decision_transaction
 from memadmin.store import lifecycle
@@ -47,7 +48,7 @@ def reject_accepted(
 
 def plan_of(decide: Callable[[Actor, UUID], DecisionResult], actor: Actor, fact: Memory) -> Plan:
     """The decision itself, rolled back."""
-    with transaction.atomic():
+    with write_transaction(fact.owner.called):
         plan = decide(actor, fact.pk).applied
         transaction.set_rollback(True)
     return plan

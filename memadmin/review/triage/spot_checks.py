@@ -15,6 +15,7 @@ from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.errors import Conflict, Forbidden, NotFound
+from memadmin.database.lines import write_transaction
 from memadmin.models import Memory, PolicyVersion, SpotCheck, TranscriptEvent, Transition, TriageRecord
 from memadmin.recall.transcripts import kept_events
 from memadmin.review.owners import record_owner_view
@@ -110,7 +111,7 @@ def turns_around(actor: Actor, memory: Memory) -> Sequence[TranscriptEvent]:
 def plan_wrong(actor: Actor, memory: Memory) -> Plan:
     """What answering "wrong" would do: the rejection itself, rolled back."""
     actor.require_reviewer()
-    with transaction.atomic():
+    with write_transaction(memory.owner.called):
         with owner_transaction(actor, memory.owner, Action.SPOT_CHECK) as change:
             plan = _reject(change, change.get(memory.pk))
         transaction.set_rollback(True)
