@@ -66,10 +66,11 @@ def _paraphrases(plan: ErasurePlan, facts: MemoryQuerySet, listed: Collection[UU
     newest = list(facts.order_by("-pk").values_list("pk", "text", "subject")[:_NEWEST_READ])
     vectors, subjects = _vectors(plan), Subjects.of(current_policy().subjects)
     others = {pk: Fact(text, subject, vectors.get(pk)) for pk, text, subject in newest if pk not in listed}
+    said = {pk: read.__wrapped__(other.text, other.subject).content for pk, other in others.items()}
     found: dict[UUID, None] = {}
     for fact in (Fact(row.text, row.subject, vectors.get(row.pk)) for row in erased):
         nearness = {
-            pk: _share_said(fact, other) + (similarity(fact, other) or 0) for pk, other in others.items()
+            pk: _share_said(fact, said[pk]) + (similarity(fact, other) or 0) for pk, other in others.items()
         }
         nearest = sorted(filter(nearness.__getitem__, nearness), key=nearness.__getitem__, reverse=True)
         found |= {pk: None for pk in nearest[:_NEAREST] if _says_the_same(fact, others[pk], subjects)}
@@ -81,7 +82,7 @@ def _says_the_same(erased: Fact, other: Fact, subjects: Subjects) -> bool:
     if any(each.relation is Relation.REPEATS or each.reason is Reason.MAYBE_SAME for each in verdicts):
         return True
     # One that says more, or denies it, still gives it away.
-    if _share_said(erased, other) == 1:
+    if _share_said(erased, read(other.text, other.subject).content) == 1:
         return True
     is_rival = any(
         each.relation is Relation.REPLACES or each.reason is Reason.OTHER_THING for each in verdicts
@@ -92,9 +93,9 @@ def _says_the_same(erased: Fact, other: Fact, subjects: Subjects) -> bool:
     return not is_rival and (similarity(erased, other) or 0) >= least
 
 
-def _share_said(erased: Fact, other: Fact) -> float:
-    """How many of its telling words the other has, in any form: "allergic" in "allergy"."""
-    words, said = read(erased.text, "").content, read(other.text, other.subject).content
+def _share_said(erased: Fact, said: Collection[str]) -> float:
+    """How many of its telling words are among those said, in any form: "allergic" in "allergy"."""
+    words = read(erased.text, "").content
     held = sum(any(word == each or _share_a_root(word, each) for each in said) for word in words)
     return held / len(words) if words else 0
 
