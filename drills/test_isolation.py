@@ -106,7 +106,7 @@ class Scene:
         assert memory * MIB < MOST_MIB * 1e6
         assert p99 <= MOST_TIMES_IDLE * self._idle_p99
 
-    def post(self, url, files=None, **fields):
+    def post(self, url, /, files=None, **fields):
         """Returns the page that tells the result, which for background work comes later."""
         reply = self.browser.post(url, data=fields | {"csrfmiddlewaretoken": self._token}, files=files)
         if not reply.url.path.startswith("/jobs/"):
@@ -218,8 +218,8 @@ def test_previewing_a_zip_of_eight_long_pages(scene):
 def test_one_long_page(scene):
     body = {"owner": "large", "path": "/memories/long.md", "text": long_page(), "source": {"type": "user"}}
     with scene.heavy_work():
-        reply = scene.agent.put("/api/v1/pages", json=body)
-    assert reply.status_code == 201
+        reply = scene.agent.put("/api/v1/pages", json=body | {"run": "run-1"})
+    assert reply.status_code == 201, reply.text
 
 
 @pytest.mark.parametrize("started_by", ["the schedule", "staff"])
