@@ -14,6 +14,7 @@ from memadmin.models import Memory, Origin, Owner, Passage, Playbook, Run, Triag
 _QUICK_TO_COPY = 256 * 2**20
 # The tables in which an import locks or changes rows. To all others it only adds, which keeps nobody waiting.
 _OWNERS_TABLES: tuple[type[Model], ...] = (Memory, Passage, Origin, Run, TriageRecord, Playbook)
+_HIDDEN: tuple[type[Model], ...] = (Owner, *_OWNERS_TABLES)
 
 
 class Rehearsal:
@@ -101,7 +102,7 @@ def _hide_behind_temporary_tables(private: Any) -> str:
             "SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = 'memadmin_owner'::regclass"
         )
         [(schema,)] = cursor.fetchall()
-        for model in (Owner, *_OWNERS_TABLES):
+        for model in _HIDDEN:
             table = model._meta.db_table
             cursor.execute(
                 f"CREATE TEMP TABLE {table} (LIKE {schema}.{table} INCLUDING ALL EXCLUDING IDENTITY)"
