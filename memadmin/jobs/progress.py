@@ -15,7 +15,7 @@ S = TypeVar("S", bound=Sized)
 # A change to more memories than this is left to a job.
 ROWS_AT_ONCE = 300
 # An owner's changes are never divided more finely than this, so most owners are changed whole or not at all.
-SLICE_ROWS = 100
+SLICE_ROWS = 50
 # Locking an owner and recording the change costs about as much as changing this many rows.
 OWNER_COST = 6
 _STEP_SECONDS = 0.04

@@ -1,6 +1,6 @@
 """Reverses one operation on one owner, unless something has been built on it since."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -99,20 +99,24 @@ def undo_transitions(change: Change, operation: UUID) -> None:
 def reverse_rows(change: Change, operation: UUID, rows: Sequence[Memory], history: History) -> None:
     """The rows must have been planned under the owner's lock."""
     by_id = {row.pk: row for row in change.adopt(rows)}
-    shared = Counter(key for row in rows for key in set(links(row, history[row.pk])))
-    # The plan has looked for the rivals of these, and no other row of it can become one.
-    apart = {
-        row.pk
-        for row in rows
-        if not row.is_page
-        and all(shared[key] == 1 for key in links(row, history[row.pk]))
-        and all(_PLACING.isdisjoint(step.before) for step in history[row.pk])
-        and len(history[row.pk]) == 1
-    }
+    sharing: dict[object, list[Memory]] = defaultdict(list)
+    for row in rows:
+        for key in links(row, history[row.pk]):
+            sharing[key].append(row)
+    moved = {row.pk for row in rows if any(not _PLACING.isdisjoint(step.before) for step in history[row.pk])}
+    unsettled = {key for key, found in sharing.items() if any(row.pk in moved for row in found)}
+
+    def is_clear(row: Memory) -> bool:
+        """The plan has looked for its rivals among the other rows, and none of the plan's own is in its way."""
+        keys = links(row, history[row.pk])
+        if row.is_page or len(history[row.pk]) > 1 or not unsettled.isdisjoint(keys):
+            return False
+        return row.status == Status.ACTIVE or not any(actives(sharing[key]) for key in keys)
+
     steps = [step for pk in by_id for step in history[pk]]
     for step in sorted(steps, key=lambda step: step.pk.int, reverse=True):
-        first_status = history[step.memory_id][0].from_status
-        _reverse(change, by_id[step.memory_id], step, first_status, is_apart=step.memory_id in apart)
+        row = by_id[step.memory_id]
+        _reverse(change, row, step, history[row.pk][0].from_status, is_clear=is_clear(row))
     for row in by_id.values():
         if row.status_as_of(change.now) != row.status:
             change.step(row, status=Status.EXPIRED)
@@ -175,12 +179,14 @@ def _out_of_date(steps: list[Step], history: History, now: datetime) -> Iterator
                     yield other.owner_id, Conflict(_TAKEN, memory_id=other.pk)
 
 
-def _reverse(change: Change, memory: Memory, step: Taken, first_status: str, *, is_apart: bool) -> None:
+def _reverse(change: Change, memory: Memory, step: Taken, first_status: str, *, is_clear: bool) -> None:
+    if not is_clear:
+        change.flush()
     status = _status_before(step, memory.status)
     if status == Status.ACTIVE and first_status == Status.CLAIMED:
         # A card can approve a claim and then replace it. It needs no place on its way back to the queue.
         status = memory.status
-    if status == Status.ACTIVE and memory.status != status and not is_apart:
+    if status == Status.ACTIVE and memory.status != status and not is_clear:
         _refuse_if_taken(change, memory)
     change.step(memory, status=status, **_fields_before(step)).cancelled = True
     if status == Status.ACTIVE and memory.slot and "mode" in step.before:
@@ -188,7 +194,7 @@ def _reverse(change: Change, memory: Memory, step: Taken, first_status: str, *, 
         if holder := holders.exclude(pk=memory.pk).first():
             raise Conflict(_TAKEN, memory_id=holder.pk)
     is_rejection = Status.REJECTED in (step.from_status, step.to_status)
-    if is_rejection or not is_apart:
+    if is_rejection or not is_clear:
         change.flush()
     if is_rejection:
         sync_rejection(change, memory)

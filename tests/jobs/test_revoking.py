@@ -126,6 +126,7 @@ def test_a_second_click_or_a_colleague_joins_the_first_job(in_background, client
     assert confirm(client, url).url == page
     assert client.post(f"{page}cancel/").status_code == 403
     assert page in client.get("/jobs/").text
+    assert EVE in client.get(page).text
 
 
 @pytest.mark.parametrize("loss", [{"role": "auditor"}, {"is_active": False}], ids=str)

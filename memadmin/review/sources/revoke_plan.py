@@ -1,7 +1,7 @@
 """What revoking a source does to each owner's memories, and doing it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -232,8 +232,12 @@ def apply_plan(change: Change, plan: Plan) -> None:
 def _separate_chains(change: Change, returning: dict[Memory, str]) -> dict[UUID, UUID]:
     """The chain for each row. One write that replaced two facts had merged their chains."""
     in_chain: dict[UUID, dict[UUID, Memory]] = defaultdict(dict)
-    for row in _rows_with(change, "chain", list({row.chain for row in returning})):
-        in_chain[row.chain][row.pk] = row
+    change.flush()
+    for chains in packed({row.chain for row in returning}, lambda chain: 1, _BATCH):
+        # Asked for the owner too, SQLite would read all of their rows.
+        rows = Memory.objects.filter(chain__in=chains).order_by("pk")
+        for row in change.adopt(row for row in rows if row.owner_id == change.owner.pk):
+            in_chain[row.chain][row.pk] = row
     chain_for: dict[tuple[UUID, Hashable], UUID] = {}
     held: set[UUID] = set()
     live = [row for rows in in_chain.values() for row in rows.values() if row.status in LIVE_STATUSES]
@@ -277,15 +281,11 @@ def _versions_of(row: Memory, chain: dict[UUID, Memory]) -> set[Memory]:
 def _update_contradictions(change: Change, slots: set[str]) -> None:
     if not change.owner.claimed_count:
         return
-    rows = list(_rows_with(change, "slot", list(slots), status__in=LIVE_STATUSES))
+    batches = packed(slots, lambda slot: 1, _BATCH)
+    rows = [row for some in batches for row in change.filter(slot__in=some, status__in=LIVE_STATUSES)]
     active = {row.slot for row in rows if row.status == Status.ACTIVE}
     for claim in (row for row in rows if row.status == Status.CLAIMED):
         if bool(claim.risk & Risk.CONTRADICTS) != (claim.slot in active) and (
             claim.slot in active or not claim.replaces_id
         ):
             change.step(claim, risk=claim.risk ^ int(Risk.CONTRADICTS))
-
-
-def _rows_with(change: Change, field: str, values: Sequence[object], **lookups: object) -> Iterator[Memory]:
-    for start in range(0, len(values), _BATCH):
-        yield from change.filter(**{f"{field}__in": values[start : start + _BATCH]}, **lookups)

@@ -1,10 +1,12 @@
 """A job in words: how far it is, or what came of it and what can be done next."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
+from uuid import UUID
 
 from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
@@ -14,9 +16,9 @@ from django.utils.translation import gettext_lazy as _
 from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound
 from memadmin.jobs import files
-from memadmin.models import Job, JobKind, JobStatus, Owner, Transition
+from memadmin.models import Import, Job, JobKind, JobStatus, Owner, Transition
 from memadmin.privacy.export_job import is_kept, may_download
-from memadmin.review.sources.queries import GroupBy, get_source_group
+from memadmin.review.sources.queries import GroupBy, SourceGroup, get_source_group
 from memadmin.review.sources.revoke import RevokeResult, proposed_by
 from memadmin.web.components import badge, number
 from memadmin.web.staff.imports.forms import form_error_message
@@ -68,6 +70,23 @@ def job_badge(job: Job) -> str:
     return badge(f"{label}{share}", tone, icon)
 
 
+def subject_of(actor: Actor, job: Job) -> str:
+    """The source, customer or file. It is looked up, so that it goes when it is erased."""
+    if source := _source(actor, job):
+        return source.label
+    if owner := Owner.objects.filter(pk=job.state.get("owner")).first():
+        return owner.display_name
+    return Import.objects.filter(pk=job.state.get("import")).values_list("file_name", flat=True).first() or ""
+
+
+def _source(actor: Actor, job: Job) -> SourceGroup | None:
+    if job.kind == JobKind.REVOKE:
+        by, example = job.state["source"]
+        with suppress(NotFound):
+            return get_source_group(actor, GroupBy(by), UUID(example))
+    return None
+
+
 def progress_of(job: Job, now: datetime) -> dict[str, Any]:
     is_running = job.status == JobStatus.RUNNING and job.due_at > now
     if is_running or job.finished_at:
@@ -104,11 +123,8 @@ def _reason(job: Job) -> str:
 
 def _revocation(actor: Actor, job: Job, outcome: Outcome) -> None:
     state, is_partial = job.state, True
-    page = reverse("source", args=state["source"])
-    try:
-        source = get_source_group(actor, GroupBy(state["source"][0]), state["source"][1])
-    except NotFound:
-        source, page = None, reverse("sources")
+    source = _source(actor, job)
+    page = reverse("source", args=state["source"]) if source else reverse("sources")
     if "operation" in state:
         result = RevokeResult.of(state)
         is_partial = result.is_partial

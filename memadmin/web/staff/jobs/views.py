@@ -16,7 +16,7 @@ from memadmin.privacy.export_job import finished_export
 from memadmin.web.components import link, when
 from memadmin.web.staff.decorators import exporter_view, lookup_view
 from memadmin.web.staff.imports.views import job_report
-from memadmin.web.staff.jobs.outcomes import TITLES, job_badge, outcome_of, progress_of
+from memadmin.web.staff.jobs.outcomes import TITLES, job_badge, outcome_of, progress_of, subject_of
 from memadmin.web.staff.tables import Column, KeysetTable
 
 
@@ -57,7 +57,12 @@ def job(request: HttpRequest, actor: Actor, job_id: UUID) -> HttpResponse:
 
 
 def _page(request: HttpRequest, actor: Actor, found: Job) -> HttpResponse:
-    context = {"job": found, "title": TITLES[found.kind], "badge": job_badge(found)}
+    context = {
+        "job": found,
+        "title": TITLES[found.kind],
+        "badge": job_badge(found),
+        "subject": subject_of(actor, found),
+    }
     if found.finished_at:
         context["outcome"] = outcome_of(actor, found)
     else:
