@@ -13,7 +13,7 @@ from django.http import FileResponse, StreamingHttpResponse
 from memadmin.access import write_behind
 from memadmin.core.limits import BODY_BYTES
 from memadmin.database.lines import borrowed_connection
-from memadmin.web.interpreter import sharing_the_interpreter
+from memadmin.interpreter import sharing_the_interpreter
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memadmin.settings")
 _django = get_wsgi_application()

@@ -95,6 +95,7 @@ def _not_empty(lists: Iterable[tuple[str, Iterator[str]]]) -> dict[str, Iterator
 
 def _section_rows(actor: Actor, name: str, rows: QuerySet[Any], used: dict[UUID, datetime]) -> Iterator[str]:
     rows = rows.order_by(*newest_first(rows))
+    shown: Iterator[Any]
     if rows.model is Memory:
         memories = rows.prefetch_related("notes").iterator(ROWS_AT_ONCE)
         shown = (item_on_paper(actor, row, actor.now(), used.get(row.pk)) for row in memories)

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from memadmin.web import interpreter
-from memadmin.web.interpreter import SHORT_INTERVAL, USUAL_INTERVAL, sharing_the_interpreter
+from memadmin import interpreter
+from memadmin.interpreter import SHORT_INTERVAL, USUAL_INTERVAL, sharing_the_interpreter
 
 
 def interval_of_a_request():
