@@ -1,6 +1,7 @@
 """Anthropic's memory tool (`memory_20250818`), kept in the store instead of on a disk."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -21,6 +22,8 @@ from memadmin.store.change import Change, owner_transaction
 from memadmin.store.recall_log import record_recall
 from memadmin.store.runs import find_run
 from memadmin.store.write import ahead
+from memadmin.store.write.prepare import prepare_writes
+from memadmin.store.write.validate import Write
 
 _NAMED_PAGES = 20
 
@@ -157,7 +160,7 @@ def run_command(
     audiences.clean_audience(audience)
     writer = partial(RunWrites, run=run, source=source, audience=audience, internal=internal)
     try:
-        return ToolReply(_carry_out(actor, owner_id, run, writer, input))
+        return ToolReply(_carry_out(actor, owner_id, run, source, writer, input))
     except Unavailable:
         raise
     except Problem as problem:
@@ -166,17 +169,49 @@ def run_command(
 
 @ahead.outside_lock
 def _carry_out(
-    actor: Actor, owner_id: str, run: str, writer: Callable[[Change], RunWrites], sent: Mapping[str, Any]
+    actor: Actor,
+    owner_id: str,
+    run: str,
+    source: Source,
+    writer: Callable[[Change], RunWrites],
+    sent: Mapping[str, Any],
 ) -> str:
     command = parse_command(sent)
     if isinstance(command, View):
         return _view(actor, owner_id, run, command)
+    if isinstance(command, Create | StrReplace | Insert):
+        with suppress(Problem):  # It is raised again under the lock, if it still holds.
+            _prepare(actor, owner_id, run, source, command)
     with owner_transaction(actor, owner_id, Action(f"page.{command.command}"), create=True) as change:
         load_before = change.owner.load
         writes = writer(change)
         reply = run_edit(writes, command)
     notices = notices_after(change, writes.written, load_before)
     return "\n".join([reply, *(f"Note: {notice}" for notice in notices)])
+
+
+def _prepare(
+    actor: Actor, owner_id: str, run: str, source: Source, command: Create | StrReplace | Insert
+) -> None:
+    """Do the costly work for the text that the command would store if it ran now."""
+    if isinstance(command, Create):
+        text = command.file_text
+    else:
+        owner = find_owner(owner_id)
+        files = RunFiles(
+            actor, owner, find_run(owner.pk, actor.agent_id, run) if owner else None, actor.now()
+        )
+        text = files.text_of(_page_to_edit(files, command.path))
+        if isinstance(command, Insert):
+            text = memory_tool.insert(text, command.insert_line, command.insert_text)
+        else:
+            text = memory_tool.replace(command.path, text, command.old_str, command.new_str or "").text
+    prepare_writes(
+        actor, current_policy(), [Write(text=text, path=paths.clean_location(command.path), source=source)]
+    )
+    if len(text) <= limits.FACT_CHARS:
+        # If another writer changes so short a page first, starting again costs the lock more than the work does.
+        ahead.carry_on()
 
 
 def _view(actor: Actor, owner_id: str, run: str, command: View) -> str:

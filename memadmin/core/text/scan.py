@@ -14,7 +14,8 @@ STEP, PIECE = 512, 8_192
 SPACE = re.compile(r"\s")
 _LINE_FEED = re.compile("\n")
 
-Pattern, Match = re.Pattern[str], re.Match[str]
+Pattern = re.Pattern[str]
+Match = re.Match[str]
 
 
 def finditer(pattern: Pattern, text: str, start: int = 0) -> Iterator[Match]:
@@ -48,7 +49,8 @@ def sub(pattern: Pattern, replacement: str | Callable[[Match], str], text: str) 
     """A string replaces as it is, with no backslash escapes."""
     if len(text) <= STEP:
         return pattern.sub(replacement, text)
-    kept, done = [], 0
+    kept: list[str] = []
+    done = 0
     for match in _stepping(pattern, text, 0):
         kept += (
             text[done : match.start()],

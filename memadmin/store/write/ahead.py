@@ -9,11 +9,11 @@ that it sees under the lock.
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from memadmin.core import redaction
+from memadmin.core import limits, redaction
 from memadmin.core.errors import Problem
 from memadmin.models import sql
 
@@ -21,6 +21,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 # Then the work is done under the lock, so that an edit of a page which keeps changing still ends.
 _MOST_RESTARTS = 6
+# For one kind of work. Where many edit one short page, each restart would only lengthen the line for the lock.
+_MOST_RESTARTS_IF_SHORT = 2
 
 
 class _Unprepared(BaseException):
@@ -35,6 +37,7 @@ class _Attempt:
     # How many transactions were open when the operation began.
     at_start: int
     restarts_left: int = _MOST_RESTARTS
+    lacked: list[object] = field(default_factory=list)
 
 
 _results: ContextVar[dict[Hashable, Any] | None] = ContextVar("results", default=None)
@@ -123,10 +126,10 @@ def call(function: Callable[..., T], *args: Hashable) -> T:
     if kept is None:
         return function(*args)
     if key not in kept:
-        if _must_restart():
+        if _must_restart(function, args):
             raise _Unprepared(partial(call, function, *args))
         kept[key] = function(*args)
-    return kept[key]  # type: ignore[no-any-return]
+    return kept[key]
 
 
 def each(function: Callable[[list[str]], list[T]], texts: Sequence[str]) -> list[T]:
@@ -134,7 +137,7 @@ def each(function: Callable[[list[str]], list[T]], texts: Sequence[str]) -> list
     kept = _results.get()
     kept = {} if kept is None else kept
     if missing := [text for text in dict.fromkeys(texts) if (function, text) not in kept]:
-        if _must_restart():
+        if _must_restart(function, missing):
             raise _Unprepared(partial(each, function, missing))
         kept.update(zip(((function, text) for text in missing), function(missing), strict=True))
     return [kept[function, text] for text in texts]
@@ -144,8 +147,14 @@ def redact(text: str, kinds: Collection[str], label: str = "") -> redaction.Reda
     return call(redaction.redact, text, tuple(kinds), label)
 
 
-def _must_restart() -> bool:
+def _must_restart(function: Callable[..., object], args: Sequence[object]) -> bool:
     attempt = _attempt.get()
     if attempt is None or not (attempt.restarts_left and _may_restart.get()):
         return False
-    return _open_transactions() > attempt.at_start
+    if _open_transactions() <= attempt.at_start:
+        return False
+    attempt.lacked.append(function)
+    is_short = sum(len(arg) for arg in args if isinstance(arg, str)) <= limits.FACT_CHARS
+    if is_short and attempt.lacked.count(function) > _MOST_RESTARTS_IF_SHORT:
+        carry_on()
+    return attempt.restarts_left > 0
