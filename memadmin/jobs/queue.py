@@ -106,7 +106,8 @@ def discard_for_erasure(owner_ids: Collection[str] | None, kinds: Collection[Job
     same_file = Job.objects.filter(upload__in=found.values("upload"))
     for job_id, upload in list((found | same_file).values_list("pk", "upload")):
         end_job(Job.objects.filter(pk=job_id), JobStatus.ERASED, timezone.now())
-        UploadPart.objects.filter(upload=upload).delete()
+        if upload:
+            UploadPart.objects.filter(upload=upload).delete()
         delete_files(job_id)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import psycopg
 from django.db.backends.postgresql import base
 from django.db.backends.utils import CursorWrapper
 
@@ -55,7 +56,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             # First its reason, if it gave one, and then the end of the stream.
             self.connection.pgconn.consume_input()
             self.connection.pgconn.consume_input()
-        except self.Database.Error:
+        except psycopg.Error:
             return False
         return True
 

@@ -93,7 +93,7 @@ class PlanChanged(Conflict):
 
 def rows_to_change(ids: Collection[UUID]) -> dict[UUID, Memory]:
     """Facts in plain SQL, since the ORM would take half of a large revocation's time. Pages without their text."""
-    listed, rows = list(ids), {}
+    listed, rows = list(ids), dict[UUID, Memory]()
     for start in range(0, len(listed), _BATCH):
         among, values = sql.one_of("id", listed[start : start + _BATCH])
         rows |= {row.pk: row for row in sql.select(Memory, f"WHERE {among} AND path = ''", values)}

@@ -85,7 +85,7 @@ class Journal:
 
     @property
     def entry(self) -> Import | None:
-        return Import.objects.filter(pk=self._state.get("import")).first()
+        return Import.objects.filter(pk=self._state["import"]).first() if "import" in self._state else None
 
     def note_start(self, entry: Import) -> None:
         """Inside the transaction that makes the entry."""

@@ -102,8 +102,10 @@ def result_of(actor: Actor, job: Job) -> tuple[Request, Upload] | None:
     """None unless it is kept. A preview is of no use without its upload."""
     if not (actor.is_admin and job.upload and job.status == JobStatus.DONE):
         return None
-    request, outcome = files.read(job.pk, files.RESULT) or (None, None)
-    if request is None or (request.ticket and not uploads.is_held(actor, request.ticket)):
+    if not (result := files.read(job.pk, files.RESULT)):
+        return None
+    request, outcome = result
+    if request.ticket and not uploads.is_held(actor, request.ticket):
         return None
     return request, Upload(outcome if isinstance(outcome, Report) else NeedsChoice(*outcome), request.ticket)
 

@@ -135,7 +135,7 @@ def _other_links(rows: dict[UUID, Row]) -> dict[UUID, list[Hashable]]:
     links: dict[UUID, list[Hashable]] = defaultdict(list)
     if all(row.is_theirs and not row.is_restated for row in rows.values()):
         return links
-    judged, written = set(), []
+    judged, written = set[tuple[UUID, UUID]](), list[tuple[UUID, UUID]]()
     for batch in packed(rows, lambda pk: 1, _BATCH):
         for repeat in Repeat.objects.filter(memory__in=batch).exclude(text="").select_related("memory"):
             reworded = in_words_of(repeat, repeat.memory)
