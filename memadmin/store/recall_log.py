@@ -1,25 +1,29 @@
 """Writes the log of what runs were given. A read takes no lock: its entry is stored behind the reply.
 
 Triage, and the hiding of transcripts, go by this log. So a read that could change what they decide also leaves a
-note before it replies, and they store the run's notes first.
+note before it replies, and they store the notes first.
 """
 
+import random
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, datetime, timedelta
 from uuid import UUID
 
-from django.db import transaction
+from django.db import OperationalError, transaction
+from django.db.models import Q
 
 from memadmin.access import write_behind
 from memadmin.access.actors import acting_at, system_actor
 from memadmin.access.lookups import lock_owner, reload_owner
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
+from memadmin.core.enums import Status
 from memadmin.core.text import line_ranges
 from memadmin.core.text.days import week_of
-from memadmin.models import Memory, Owner, Recall, RecallNote, Run, UsageWeek, sql
+from memadmin.models import Memory, Owner, Recall, RecallNote, Repeat, Run, UsageWeek, sql
 from memadmin.models.base import new_id
 from memadmin.store import fingerprints, recall_notes
 from memadmin.store.change import Change, owner_transaction
@@ -28,6 +32,10 @@ from memadmin.store.triage.exposure import OWN_SOURCES, is_marked
 
 # How long a note waits for its run's first write, after a crash.
 NOTES_KEPT = timedelta(days=30)
+# How long a round waits for owners who are locked. Everyone else's entries wait with it.
+_PATIENCE_MS = 300
+_LOCK_TIMED_OUT = "55P03"
+_patient_from = 0.0
 _OUTSIDE, _SENSITIVE = 2, 1
 # The worst of what a read gave: an outside claim, or else any claim or a memory that not all may read.
 _WORST_GIVEN = (
@@ -127,10 +135,20 @@ def _digest(owner_id: UUID, run: str) -> str:
 
 
 def catch_up(change: Change) -> None:
-    """Log what any process has given to the runs of this change, and has not stored yet."""
-    if names := change.runs.keys() - change.runs_caught_up:
+    """Log what any process has given, and not stored yet, to this change's runs and to those behind a claim."""
+    # A write that names no run may still repeat a claim.
+    if names := {"", *change.runs} - change.runs_caught_up:
         change.runs_caught_up |= names
-        change.check_acceptances |= _log_notes(change.owner, recall_notes.find(change.owner.pks), names)
+        if notes := recall_notes.find(change.owner.pks):
+            change.check_acceptances |= _log_notes(change.owner, notes, names | _claiming_runs(change.owner))
+
+
+def _claiming_runs(owner: Owner) -> set[str]:
+    """The names of the runs that wrote or repeated a waiting claim."""
+    claims = Memory.objects.filter(owner=owner, status=Status.CLAIMED)
+    repeats = Repeat.objects.filter(memory__in=claims)
+    runs = owner.runs.filter(Q(pk__in=claims.values("run")) | Q(pk__in=repeats.values("run")))
+    return set(runs.values_list("name", flat=True))
 
 
 def log_own_reads(change: Change) -> None:
@@ -141,17 +159,15 @@ def log_own_reads(change: Change) -> None:
 
 
 def _log_notes(owner: Owner, notes: Sequence[RecallNote], names: Iterable[str]) -> bool:
-    entries = [
-        _Entry.of(note, name)
-        for name in names
-        for note in notes
-        if note.run_digest == _digest(note.owner_id, name)
-    ]
+    owner_ids = {note.owner_id for note in notes}
+    by_digest = {_digest(owner_id, name): name for name in names for owner_id in owner_ids}
+    entries = [_Entry.of(note, by_digest[note.run_digest]) for note in notes if note.run_digest in by_digest]
     return bool(entries and _log({owner: entries}))
 
 
 def log_left_notes(actor: Actor) -> None:
     """A scheduled job, for the notes of a process that was killed. Their runs' writes do the same."""
+    recall_notes.remove_damaged()
     by_owner = defaultdict(list)
     for note in recall_notes.find():
         by_owner[note.owner_id].append(note)
@@ -168,9 +184,34 @@ def log_left_notes(actor: Actor) -> None:
 
 def _store(entries: list[_Entry]) -> list[_Entry]:
     """Returns those whose owner is locked by other work. Those of an erased owner are dropped."""
+    waiting = _store_together(entries, is_patient=not write_behind.is_deferred())
+    return _store_in_turn(waiting) if waiting and time.monotonic() >= _patient_from else waiting
+
+
+def _store_in_turn(entries: list[_Entry]) -> list[_Entry]:
+    """On PostgreSQL a busy owner's lock passes from writer to writer, so only one who joins the line gets it."""
+    global _patient_from
+    began, owner_ids = time.monotonic(), list({entry.owner_id for entry in entries})
+    random.shuffle(owner_ids)  # Or one who stays locked could always use up the time.
+    for owner_id in owner_ids:
+        try:
+            own = [entry for entry in entries if entry.owner_id == owner_id]
+            _store_together(own, is_patient=True, most_ms=_PATIENCE_MS)
+            entries = [entry for entry in entries if entry.owner_id != owner_id]
+        except OperationalError as error:
+            if getattr(error.__cause__, "sqlstate", None) != _LOCK_TIMED_OUT:
+                raise
+        if time.monotonic() - began > _PATIENCE_MS / 1000:
+            _patient_from = time.monotonic() + _PATIENCE_MS / 1000
+            break
+    return entries
+
+
+def _store_together(entries: list[_Entry], *, is_patient: bool, most_ms: int = 0) -> list[_Entry]:
     by_owner, waiting = defaultdict[Owner, list[_Entry]](list), []
-    is_patient = not write_behind.is_deferred()
     with transaction.atomic():
+        if most_ms and sql.database().vendor == "postgresql":
+            sql.rows("SELECT set_config('lock_timeout', %s, true)", [f"{most_ms}ms"])
         holders = _lock_holders({entry.owner_id for entry in entries}, is_patient)
         for entry in entries:
             if holder := holders.get(entry.owner_id):

@@ -5,10 +5,10 @@ but its processes share the data folder, so there it is a file.
 """
 
 import json
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -16,6 +16,7 @@ from django.conf import settings
 from memadmin.models import RecallNote, sql
 
 FOLDER = "recall-notes"
+_WRITTEN_WITHIN_SECONDS = 60
 
 
 def leave(note: RecallNote) -> None:
@@ -40,10 +41,18 @@ def find(owner_ids: Collection[UUID] | None = None) -> list[RecallNote]:
     found = []
     for prefix in ["*"] if owner_ids is None else [pk.hex for pk in owner_ids]:
         for path in folder.glob(f"{prefix}-*.json"):
-            # It has just been logged, or a power cut has left it empty.
-            with suppress(FileNotFoundError, json.JSONDecodeError):
-                found.append(_from_file(path, *json.loads(path.read_bytes())))
+            if note := _read(path):
+                found.append(note)
     return found
+
+
+def remove_damaged() -> None:
+    """Files that a crash or a power cut left unreadable. Their names would outlast their owner's erasure."""
+    for path in folder.glob("*-*.*") if (folder := _folder()) else ():
+        with suppress(FileNotFoundError):
+            is_old = time.time() - path.stat().st_mtime > _WRITTEN_WITHIN_SECONDS
+            if is_old and (path.suffix == ".partial" or not _read(path)):
+                path.unlink()
 
 
 def remove(notes: Collection[RecallNote]) -> None:
@@ -62,6 +71,11 @@ def _path(folder: Path, note: RecallNote) -> Path:
     return folder / f"{note.owner_id.hex}-{note.pk.hex}.json"
 
 
-def _from_file(path: Path, run_digest: str, entry: dict[str, Any]) -> RecallNote:
-    owner_id, pk = map(UUID, path.stem.split("-"))
+def _read(path: Path) -> RecallNote | None:
+    """None if it has just been logged, or a power cut has left it empty or full of zeros."""
+    try:
+        run_digest, entry = json.loads(path.read_bytes())
+        owner_id, pk = map(UUID, path.stem.split("-"))
+    except (FileNotFoundError, ValueError):
+        return None
     return RecallNote(id=pk, owner_id=owner_id, run_digest=run_digest, entry=entry)

@@ -2,6 +2,9 @@
 
 import json
 import sqlite3
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import psycopg
@@ -67,6 +70,33 @@ def test_every_read_is_answered_and_then_logged(installation):
     wait_for(lambda: number(installation, "SELECT count(last_used_at) FROM memadmin_apikey") == 2)
     assert number(installation, "SELECT count(*) FROM memadmin_run WHERE given_outside") == 2
     assert reader.post("/api/v1/recall", json={"owner": "bo", "query": "tea"}).status_code == 429
+
+
+def test_a_read_is_logged_although_writers_hand_the_lock_from_one_to_the_next(installation):
+    def write_on():
+        while not done.is_set():
+            with write_lock(installation, "ana"):
+                is_locked.set()
+                time.sleep(0.05)
+            if not installation.database_url:  # SQLite keeps no line, so there writers leave gaps.
+                time.sleep(0.2)
+
+    key = installation.output("key", "add", "support", "--scopes", "read,write,vouch")
+    agent = installation.serve().client(key)
+    agent.post("/api/v1/memories", json={"owner": "ana", "text": "Likes tea", "source": {"type": "user"}})
+    done, is_locked = threading.Event(), threading.Event()
+    with ThreadPoolExecutor() as pool:
+        writers = [pool.submit(write_on) for _ in range(3)]
+        try:
+            is_locked.wait(10)
+            for count in range(1, 11):
+                agent.post("/api/v1/recall", json={"owner": "ana", "query": "tea", "run": "r1"})
+                asked_at = time.monotonic()
+                wait_for(lambda n=count: number(installation, "SELECT count(*) FROM memadmin_recall") == n)
+                assert time.monotonic() - asked_at < 5
+        finally:
+            done.set()
+    assert not any(writer.exception() for writer in writers)
 
 
 def test_a_server_that_is_stopped_stores_its_log_first(installation):

@@ -1,6 +1,7 @@
 """The recall log is stored behind the reply. Here the test plays the thread that stores it."""
 
 import errno
+import os
 
 import pytest
 from django.db import OperationalError
@@ -122,6 +123,27 @@ def test_a_run_that_repeats_what_it_was_just_given_is_no_second_witness(api, wor
     assert api.stored("Likes tea", "agent", run="r2")["status"] == "active"
 
 
+@pytest.mark.parametrize("exposed", ["r0", "r1"], ids=["its writer", "a witness"])
+def test_triage_knows_what_the_other_runs_behind_a_claim_were_just_given(api, worker, exposed):
+    use_rules(triage_rule(min_runs=3))
+    api.stored("Orders tea from a new shop", "email")
+    for run in ("r0", "r1"):
+        api.stored("Has a dog", "agent", run=run)
+    assert recall(api, run=exposed)["claims"]
+    worker.crash()
+    assert api.stored("Has a dog", "agent", run="r2")["status"] == "claimed"
+
+
+def test_a_repeat_that_names_no_run_accepts_nothing_on_a_stale_log(api, worker):
+    api.stored("Orders tea from a new shop", "email")
+    for run in ("r1", "r2"):
+        api.stored("Has a dog", "agent", run=run)
+    use_rules(triage_rule(min_runs=2))
+    assert recall(api)["claims"]
+    worker.crash()
+    assert api.stored("Has a dog", "agent")["status"] == "claimed"
+
+
 @pytest.mark.parametrize("crashes", [False, True])
 def test_an_earlier_acceptance_is_withdrawn_when_the_log_arrives(api, worker, crashes):
     use_rules(triage_rule())
@@ -144,6 +166,24 @@ def test_a_note_waits_for_a_run_that_has_written_nothing_yet(api, worker):
     recall_log.log_left_notes(system_actor())
     assert "qz17" not in repr([vars(note) for note in recall_notes.find()])
     assert api.stored("Has a dog", "agent", run="call-qz17")["status"] == "claimed"
+
+
+@pytest.mark.parametrize(("suffix", "content"), [(".json", b""), (".json", bytes(301)), (".partial", b"[")])
+def test_a_damaged_note_stops_no_write_and_is_cleared_away(api, worker, monkeypatch, suffix, content):
+    monkeypatch.setattr(recall_notes, "_folder", lambda: recall_notes.FOLDER)  # As on SQLite.
+    use_rules(triage_rule())
+    api.stored("Orders tea from a new shop", "email")
+    recall(api)
+    worker.crash()
+    [note] = recall_notes.FOLDER.iterdir()
+    damaged = note.rename(note.with_suffix(suffix))
+    damaged.write_bytes(content)
+    assert api.stored("Has a dog", "agent", run="r2")["status"] == "active"
+    recall_log.log_left_notes(system_actor())
+    assert damaged.exists()  # It may still be being written.
+    os.utime(damaged, (0, 0))
+    recall_log.log_left_notes(system_actor())
+    assert not damaged.exists()
 
 
 def test_a_transcript_is_hidden_from_those_who_may_not_read_what_its_run_was_given(api, worker):
