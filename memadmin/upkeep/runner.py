@@ -27,6 +27,7 @@ from memadmin.core.policy import Policy
 from memadmin.database.pacing import paced
 from memadmin.database.snapshots import snapshot
 from memadmin.models import DREAMT, Finding, FindingStatus, Owner, TranscriptEvent, UpkeepState
+from memadmin.recall.cache.owners import sweep_later
 from memadmin.recall.transcripts import kept_since
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.delete import delete_rows, purge_history
@@ -289,6 +290,7 @@ class _Reading:
 def _read(actor: Actor, owner_id: UUID, afresh: bool, earlier: CheckResults | None = None) -> _Reading:
     owner = _get_owner(owner_id)
     found = run_checks(owner, current_policy(), actor.now(), afresh=afresh, earlier=earlier)
+    sweep_later()
     return _Reading(owner, found, dict(create_findings.differences(owner, found.faults)), owner.changed_at)
 
 

@@ -9,7 +9,9 @@ from django.utils import timezone
 
 from memadmin.access.lookups import find_owner
 from memadmin.agent.recall import load_context, recall
+from memadmin.core.judge import facts
 from memadmin.core.sources import Source
+from memadmin.core.topics.classify import categories_of
 from memadmin.models import Memory, sql
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
 from memadmin.recall.cache import owners, passages, table
@@ -19,10 +21,13 @@ from memadmin.recall.search import search
 from memadmin.review.memories.edit import retract_memory
 from memadmin.store.change import owner_transaction
 from memadmin.store.write.pipeline import Write, write_many
+from memadmin.upkeep.runner import recheck
 from tests.fixtures.cache import Process
 from tests.fixtures.cast import make_agent
 from tests.fixtures.memories import remember
 from tests.fixtures.merging import merge
+from tests.fixtures.processes import wait_for
+from tests.fixtures.triage import say, triage_rule, use_rules
 
 
 def fill(host, count, owner="ana", word="lamp"):
@@ -136,6 +141,23 @@ def test_the_sweep_runs_by_itself_and_keeps_nothing_that_it_cannot_check(
         erase_owner(admin, "ana")
     sweeper.join(30)
     assert (owners.held_bytes(), sweeper.is_alive()) == ({}, False)
+
+
+@pytest.mark.parametrize("work", ["triage", "upkeep"])
+def test_a_process_that_holds_no_owner_still_forgets_the_texts_that_it_read(
+    host, admin, rows_read, monkeypatch, work
+):
+    remember(host, "Keeps bees", mode="add")
+    remember(host, "Keeps no bees", mode="add")
+    monkeypatch.setattr(owners, "SWEEP_SECONDS", 0.05)
+    monkeypatch.setattr(owners, "_sweeper", None)
+    if work == "triage":
+        use_rules(triage_rule())
+        say(host, "Sells honey")
+    else:
+        recheck(admin, find_owner("ana").pk)
+    wait_for(lambda: not owners._sweeper, 10)
+    assert [kept.cache_info().currsize for kept in (categories_of, facts.read)] == [0, 0]
 
 
 def test_the_least_recently_used_owner_makes_room(host, rows_read, settings):

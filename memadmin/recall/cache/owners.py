@@ -14,6 +14,7 @@ from django.conf import settings
 from django.db import connections
 
 from memadmin.core.judge.facts import clear_caches
+from memadmin.core.topics.classify import categories_of
 from memadmin.models import Owner, sql
 
 logger = logging.getLogger("memadmin.cache")
@@ -50,6 +51,7 @@ _entries: OrderedDict[tuple[UUID, object], _Entry] = OrderedDict()
 _lock = threading.Lock()
 _nbytes = 0
 _sweeper: threading.Thread | None = None
+_is_sweep_due = False
 
 
 @contextmanager
@@ -72,7 +74,7 @@ def borrow(owner: Owner, kind: Callable[..., C], *arguments: Hashable) -> Iterat
 
 
 def _account(key: tuple[UUID, object], entry: _Entry) -> None:
-    global _nbytes, _sweeper
+    global _nbytes
     nbytes = _ENTRY_BYTES + (entry.value.nbytes if entry.value else 0)
     with _lock:
         if _entries.get(key) is not entry:
@@ -80,6 +82,14 @@ def _account(key: tuple[UUID, object], entry: _Entry) -> None:
         _nbytes += nbytes - entry.nbytes
         entry.nbytes, entry.used_at = nbytes, time.monotonic()
         _evict(key[0], 0)
+    sweep_later()
+
+
+def sweep_later() -> None:
+    """Call after judging or triaging texts: this process may hold no owner, and must still forget them."""
+    global _is_sweep_due, _sweeper
+    with _lock:
+        _is_sweep_due = True
         if _sweeper is None or not _sweeper.is_alive():
             _sweeper = threading.Thread(target=_keep_sweeping, name="cache-sweeper", daemon=True)
             _sweeper.start()
@@ -121,11 +131,14 @@ def clear() -> None:
 
 def sweep() -> None:
     """Drop the owners who are gone, merged away or idle, and those of whom something was erased."""
-    # The judge keeps recent texts without knowing whose they are.
+    # The judge and triage keep recent texts without knowing whose they are.
     clear_caches()
+    categories_of.cache_clear()
     with _lock:
         # The others are still being read, and are checked next time.
         held = {key: entry for key, entry in _entries.items() if entry.nbytes}
+    if not held:
+        return
     among, values = sql.one_of("id", {pk for pk, _ in held})
     statement = f"SELECT id, generation FROM memadmin_owner WHERE {among} AND merged_into_id IS NULL"
     stored = sql.rows(statement, values, same_plan=False)
@@ -138,9 +151,10 @@ def sweep() -> None:
 
 
 def _keep_sweeping() -> None:
-    global _sweeper
+    global _is_sweep_due, _sweeper
     while True:
         time.sleep(SWEEP_SECONDS)
+        _is_sweep_due = False
         try:
             sweep()
         except Exception as error:  # Whatever the reason, an erasure may have gone unseen.
@@ -149,6 +163,6 @@ def _keep_sweeping() -> None:
         finally:
             connections.close_all()
         with _lock:
-            if not _entries:
+            if not (_entries or _is_sweep_due):
                 _sweeper = None
                 return

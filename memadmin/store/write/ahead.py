@@ -16,6 +16,7 @@ from typing import Any, ParamSpec, TypeVar
 from memadmin.core import limits, redaction
 from memadmin.core.errors import Problem
 from memadmin.models import sql
+from memadmin.recall.cache.owners import sweep_later
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -58,8 +59,12 @@ def _set(variable: ContextVar[T], value: T) -> Iterator[None]:
 def keeping() -> Iterator[None]:
     """Results are kept until the outermost such block ends."""
     kept = _results.get()
-    with _set(_results, {} if kept is None else kept):
-        yield
+    try:
+        with _set(_results, {} if kept is None else kept):
+            yield
+    finally:
+        if kept is None:
+            sweep_later()
 
 
 def outside_lock(operation: Callable[P, T]) -> Callable[P, T]:
