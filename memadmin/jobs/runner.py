@@ -120,7 +120,9 @@ class JobRun(Progress):
             logger.exception("A job failed", extra=fields)
             self._fail(None)
         else:
-            end_job(self._held(), JobStatus.DONE, timezone.now())
+            with transaction.atomic():
+                self._renew(state=self.state)  # It may have learnt something since its last step.
+                end_job(self._held(), JobStatus.DONE, timezone.now())
 
     def _work(self) -> None:
         job = self.job

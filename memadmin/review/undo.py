@@ -149,6 +149,8 @@ class _Undo:
         done = self._state["rows"]
         self._progress.begin("undoing", done + sum(len(each.steps) for each in slices), done)
         self._progress.in_steps(slices, lambda taken: self._take_step(operation, taken))
+        if done and not plans:  # Those who were left have been erased.
+            cancel_if_undone(operation)
 
     def _take_step(self, operation: UUID, slices: Sequence[Slice]) -> None:
         owners = Owner.objects.locked({each.owner_id for each in slices})

@@ -135,3 +135,27 @@ def test_the_starters_rights_are_checked_again(in_background, client, url, revie
     run_job(steps=2)
     Staff.objects.filter(pk=reviewer_staff.pk).update(**loss)
     assert (run_job().status, len(held(status="retracted"))) == ("failed", 1)
+
+
+def undo_cut_off_before_bo(client, url):
+    confirm(client, url)
+    undo = f"/undo/{run_job().state['operation']}/"
+    page = client.post(undo).url
+    while not run_job(steps=1).state["owners"]:
+        pass
+    return undo, page
+
+
+def test_a_resumed_undo_says_so_if_all_that_was_left_is_refused(in_background, client, url, host):
+    _, page = undo_cut_off_before_bo(client, url)
+    remember(host, "Post", subject="channel", owner="bo")
+
+    run_job()
+
+    assert re.search("cannot be undone.*Undone for 1 of 2 customers", client.get(page).text, re.S)
+
+
+def test_a_resumed_undo_ends_the_revocation_if_all_that_was_left_is_erased(in_background, client, url, admin):
+    undo_cut_off_before_bo(client, url)
+    erase_owner(admin, "bo")
+    assert (run_job().status, Revocation.objects.count()) == ("done", 0)
