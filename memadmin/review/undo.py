@@ -98,14 +98,17 @@ def undo_operation(actor: Actor, operations: Sequence[UUID], seen: str | None = 
 def start_undo(actor: Actor, operations: Sequence[UUID], seen: str | None) -> UndoResult | Job:
     """As `undo_operation`, but a large one is left to a job."""
     steps = Transition.objects.filter(operation__in=operations, cancelled=False)
-    if steps[: ROWS_AT_ONCE + 1].count() <= ROWS_AT_ONCE or not has_scheduler():
+    key = f"undo {keyed('undo', *sorted(map(str, operations)))}"
+    # Little is left of a job that is near its end, and it would count what is done here as refused.
+    is_large = (
+        steps[: ROWS_AT_ONCE + 1].count() > ROWS_AT_ONCE or Job.objects.unfinished().filter(key=key).exists()
+    )
+    if not (is_large and has_scheduler()):
         return undo_operation(actor, operations, seen)
     for operation in operations:
         _check_allowed(actor, operation)
-    key, state = keyed("undo", *sorted(map(str, operations))), {"operation": str(operations[0])}
-    return start_job(
-        actor, JobKind.UNDO, f"undo {key}", {"operations": operations, "seen": seen}, state=state
-    )
+    state = {"operation": str(operations[0])}
+    return start_job(actor, JobKind.UNDO, key, {"operations": operations, "seen": seen}, state=state)
 
 
 def run_undo(actor: Actor, progress: Progress, operations: Sequence[UUID], seen: str | None) -> UndoResult:

@@ -159,3 +159,9 @@ def test_a_resumed_undo_ends_the_revocation_if_all_that_was_left_is_erased(in_ba
     undo_cut_off_before_bo(client, url)
     erase_owner(admin, "bo")
     assert (run_job().status, Revocation.objects.count()) == ("done", 0)
+
+
+def test_a_second_undo_joins_the_first_however_little_is_left(in_background, client, url, monkeypatch):
+    undo, page = undo_cut_off_before_bo(client, url)
+    monkeypatch.setattr("memadmin.review.undo.ROWS_AT_ONCE", 300)
+    assert client.post(undo).url == page
