@@ -97,18 +97,25 @@ def discard_for_erasure(owner_ids: Collection[str] | None, kinds: Collection[Job
     list(jobs.unfinished().order_by("pk").select_for_update().values_list("pk"))
     prints = [("prints__contains", fingerprints.short_of_owner(each)) for each in owner_ids or ()]
     holding = JobOwners.objects.filter(Q(*prints, _connector=Q.OR), job__kind__in=list(kinds))
-    # A preview that could not read its file does not know whom that names.
-    unread = jobs.filter(kind=JobKind.PREVIEW, status=JobStatus.DONE).exclude(
-        pk__in=JobOwners.objects.values("job")
-    )
-    unread = unread.filter(pk__in=JobPart.objects.values("job"))
-    found = Job.objects.filter(Q(pk__in=holding.values("job")) | Q(pk__in=unread.values("pk")))
+    found = Job.objects.filter(pk__in=holding.values("job"))
     same_file = Job.objects.filter(upload__in=found.values("upload"))
     for job_id, upload in list((found | same_file).values_list("pk", "upload")):
         end_job(Job.objects.filter(pk=job_id), JobStatus.ERASED, timezone.now())
         if upload:
             UploadPart.objects.filter(upload=upload).delete()
         delete_files(job_id)
+    _discard_unread(jobs)
+
+
+def _discard_unread(jobs: JobQuerySet) -> None:
+    """A preview that could not read its file does not know whom that names, so any erasure takes it."""
+    results, noted = JobPart.objects.filter(name=files.RESULT), Q(pk__in=JobOwners.objects.values("job"))
+    unread = jobs.exclude(upload=None).filter(~noted, pk__in=results.values("job"))
+    for job_id, upload in list(unread.values_list("pk", "upload")):
+        results.filter(job=job_id).delete()
+        # Another job on the same file knows whom it names, or will look for this erasure itself.
+        if not jobs.filter(noted | Q(finished_at=None), upload=upload).exclude(pk=job_id).exists():
+            UploadPart.objects.filter(upload=upload).delete()
 
 
 def delete_files(job_id: UUID) -> None:

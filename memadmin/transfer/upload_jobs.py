@@ -9,12 +9,12 @@ from typing import Any
 
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
-from memadmin.core.errors import Invalid, NotFound, Problem
+from memadmin.core.errors import Conflict, Invalid, NotFound, Problem
 from memadmin.jobs import files
 from memadmin.jobs.progress import Stopped
 from memadmin.jobs.queue import has_scheduler, start_job
 from memadmin.jobs.runner import JobRun
-from memadmin.models import Job, JobKind, JobStatus
+from memadmin.models import Erasure, ErasureScope, Job, JobKind, JobStatus, Stage
 from memadmin.store.change import owner_transaction
 from memadmin.store.fingerprints import keyed
 from memadmin.transfer import uploads
@@ -123,6 +123,10 @@ def _preview(actor: Actor, run: JobRun, opener: Opener, options: Options) -> Rep
 def _keep_preview(run: JobRun, request: Request, preview: Any) -> None:
     run.discard(files.RESULT)
     run.append(files.RESULT, (request, preview))
+    # A later erasure finds the result. An earlier one could not tell whom an unreadable file names.
+    erasures = Erasure.objects.filter(scope=ErasureScope.OWNER, closed_at__gte=run.job.started_at)
+    if not isinstance(preview, Report) and erasures.exclude(stage=Stage.WITHDRAWN).exists():
+        raise Conflict("A customer was erased meanwhile, and this file may name them. Choose it again.")
 
 
 def _shown_in(run: JobRun) -> Progress:

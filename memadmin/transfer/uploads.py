@@ -22,7 +22,7 @@ from memadmin.transfer.importer import import_memories
 from memadmin.transfer.records import NeedsChoice, Options, Report
 
 HELD_FOR = timedelta(minutes=30)
-_GONE = "That upload is no longer held: it was imported, cancelled or too old. Choose the file again."
+_GONE = "That upload is no longer held: it was imported, cancelled, erased or too old. Choose the file again."
 
 
 @dataclass(frozen=True, slots=True)

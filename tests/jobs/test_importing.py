@@ -149,3 +149,49 @@ def test_an_archive_counts_as_large_as_it_unpacks(settings):
     settings.HAS_SCHEDULER = True
     small, large = (zipped({"a.md": "a" * size}) for size in (1_000, 1_000_000))
     assert [upload_jobs.needs_job([each]) for each in (TABLE.encode(), small, large)] == [False, False, True]
+
+
+NAMELESS = "text\n" + "".join(f"Keeps {n} bees\n" for n in range(6))
+
+
+def preview_again(client, shown, **choices):
+    return client.post("/imports/run/", {"ticket": shown.context["ticket"], "again": 1, **choices}).url
+
+
+@pytest.mark.parametrize("erased", ["di", "ana"])
+@pytest.mark.parametrize("is_importing", [False, True])
+def test_once_a_choice_is_made_only_erasing_an_owner_in_the_file_stops_it(
+    preview, client, host, admin, erased, is_importing
+):
+    remember(host, "Swims", owner=erased)
+    page = preview_again(client, preview(NAMELESS), owner="ana")
+    if is_importing:
+        run_job()
+        page = confirm(client, client.get(page), owner="ana")
+        run_job(steps=2)
+
+    erase_owner(admin, erased)
+
+    if Job.objects.unfinished().exists():
+        run_job()
+    if erased == "ana":
+        assert "A customer in the file was erased" in client.get(page).text
+        assert (JobPart.objects.count(), UploadPart.objects.count()) == (0, 0)
+    else:
+        assert ("Imported 6 memories" if is_importing else "Import 6 memories") in client.get(page).text
+
+
+@pytest.mark.parametrize("is_read_first", [False, True])
+def test_any_erasure_takes_a_file_whose_owners_are_unknown(
+    in_background, client, admin_staff, host, admin, is_read_first
+):
+    client.force_login(admin_staff)
+    remember(host, "Swims")
+    page = client.post("/imports/preview/", {"file": SimpleUploadedFile("a.csv", NAMELESS.encode())}).url
+    if is_read_first:
+        run_job()
+    erase_owner(admin, "ana")
+    if not is_read_first:
+        run_job()
+    assert (JobPart.objects.filter(name="result").count(), UploadPart.objects.count()) == (0, 0)
+    assert ("no longer kept" if is_read_first else "may name them") in client.get(page).text
