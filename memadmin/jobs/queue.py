@@ -78,9 +78,13 @@ def end_job(job: JobQuerySet, status: JobStatus, now: datetime) -> bool:
     Job.objects.filter(pk=found.pk).update(status=status, finished_at=now, holder="")
     kept = files.RESULT if status is JobStatus.DONE else files.PROBLEM
     JobPart.objects.filter(job=found).exclude(name=kept).delete()
-    if status is not JobStatus.DONE and found.upload:
+    if status is not JobStatus.DONE and found.upload and not is_being_imported(found.upload):
         UploadPart.objects.filter(upload=found.upload).delete()
     return True
+
+
+def is_being_imported(upload: UUID) -> bool:
+    return Job.objects.unfinished().filter(kind=JobKind.IMPORT, upload=upload).exists()
 
 
 def note_owners(job_id: UUID, owner_ids: Iterable[str]) -> JobOwners:

@@ -12,7 +12,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict, Invalid, NotFound, Problem
 from memadmin.jobs import files
 from memadmin.jobs.progress import Stopped
-from memadmin.jobs.queue import has_scheduler, start_job
+from memadmin.jobs.queue import has_scheduler, is_being_imported, start_job
 from memadmin.jobs.runner import JobRun
 from memadmin.models import Erasure, ErasureScope, Job, JobKind, JobStatus, Stage
 from memadmin.store.change import owner_transaction
@@ -99,13 +99,13 @@ def _import(actor: Actor, run: JobRun, opener: Opener, request: Request) -> Repo
 
 
 def result_of(actor: Actor, job: Job) -> tuple[Request, Upload] | None:
-    """None unless it is kept. A preview is of no use without its upload."""
+    """None unless it is kept. A preview is of no use without its upload, or once its import has begun."""
     if not (actor.is_admin and job.upload and job.status == JobStatus.DONE):
         return None
     if not (result := files.read(job.pk, files.RESULT)):
         return None
     request, outcome = result
-    if request.ticket and not uploads.is_held(actor, request.ticket):
+    if request.ticket and (is_being_imported(job.upload) or not uploads.is_held(actor, request.ticket)):
         return None
     return request, Upload(outcome if isinstance(outcome, Report) else NeedsChoice(*outcome), request.ticket)
 

@@ -15,7 +15,8 @@ from django.db.models import Q
 from memadmin.core import limits
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Conflict
-from memadmin.models import Job, JobKind, UploadPart
+from memadmin.jobs.queue import is_being_imported
+from memadmin.models import Job, UploadPart
 from memadmin.models.base import new_id
 from memadmin.transfer.files.text import Opener
 from memadmin.transfer.importer import import_memories
@@ -109,11 +110,12 @@ def held(actor: Actor, ticket: str) -> Iterator[bytes]:
         raise Conflict(_GONE)
 
 
-def discard(actor: Actor, ticket: str) -> None:
+def discard(actor: Actor, ticket: str) -> bool:
+    """False if it was no longer held."""
     actor.require_admin()
-    if Job.objects.unfinished().filter(kind=JobKind.IMPORT, upload=upload_id(ticket)).exists():
+    if is_being_imported(upload_id(ticket)):
         raise Conflict("This file is being imported. To stop that, cancel it under Background work.")
-    delete(ticket)
+    return delete(ticket)
 
 
 def delete(ticket: str) -> bool:

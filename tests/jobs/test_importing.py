@@ -195,3 +195,27 @@ def test_any_erasure_takes_a_file_whose_owners_are_unknown(
         run_job()
     assert (JobPart.objects.filter(name="result").count(), UploadPart.objects.count()) == (0, 0)
     assert ("no longer kept" if is_read_first else "may name them") in client.get(page).text
+
+
+def test_an_old_preview_leads_to_its_import_and_never_says_that_nothing_was_imported(preview, client):
+    shown = preview(TABLE)
+    page = confirm(client, shown)
+    run_job(steps=3)
+    assert page in client.get(shown.request["PATH_INFO"]).text
+
+    run_job()
+
+    assert page in client.get(shown.request["PATH_INFO"]).text
+    cancelled = client.post("/imports/cancel/", {"ticket": shown.context["ticket"]}, follow=True)
+    assert "That upload was already gone" in cancelled.text
+
+
+def test_cancelling_a_second_preview_leaves_the_import_its_file(preview, client):
+    shown = preview(TABLE)
+    page = confirm(client, shown)
+    run_job(steps=3)
+
+    cancelled = client.post(f"{preview_again(client, shown)}cancel/", follow=True)
+
+    assert (page in cancelled.text, "Nothing was imported" in cancelled.text) == (True, False)
+    assert (run_job().status, Memory.objects.count()) == ("done", 18)

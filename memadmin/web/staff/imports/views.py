@@ -220,10 +220,11 @@ def _report_page(
 @admin_view
 @require_POST
 def cancel(request: HttpRequest, actor: Actor) -> HttpResponse:
-    uploads.discard(actor, request.POST.get("ticket", ""))
-    return success_response(
-        request, gettext("Nothing was imported, and the upload is deleted."), to=reverse("imports")
-    )
+    if uploads.discard(actor, request.POST.get("ticket", "")):
+        message = gettext("Nothing was imported, and the upload is deleted.")
+    else:
+        message = gettext("That upload was already gone. If any of it was imported, it is listed below.")
+    return success_response(request, message, to=reverse("imports"))
 
 
 def _source_url(ref: str) -> str:

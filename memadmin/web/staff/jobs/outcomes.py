@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
 
+from django.db.models import Q
 from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
 from django.utils.translation import gettext, ngettext
@@ -180,7 +181,10 @@ def _export(actor: Actor, job: Job, outcome: Outcome) -> None:
 def _import(actor: Actor, job: Job, outcome: Outcome) -> None:
     """While the whole report is kept, the job's page is that report."""
     state = job.state
-    if job.kind == JobKind.PREVIEW and job.status == JobStatus.DONE:
+    if "added" not in state and (other := _import_of_same_file(job)):
+        outcome.sentences.append(gettext("An import of this file has been started."))
+        outcome.links.append((reverse("job", args=[other.pk]), gettext("See the import")))
+    elif job.kind == JobKind.PREVIEW and job.status == JobStatus.DONE:
         outcome.sentences.append(gettext("This preview is no longer kept."))
     elif "added" not in state:
         outcome.sentences.append(gettext("Nothing was imported, and the upload is deleted."))
@@ -204,6 +208,11 @@ def _import(actor: Actor, job: Job, outcome: Outcome) -> None:
         if state["added"]:
             outcome.links.append(("/find/?" + urlencode({"q": state["ref"]}), gettext("See what it wrote")))
     outcome.links.append((reverse("imports"), gettext("Imports")))
+
+
+def _import_of_same_file(job: Job) -> Job | None:
+    imports = Job.objects.filter(kind=JobKind.IMPORT, upload=job.upload)
+    return imports.filter(Q(finished_at=None) | Q(state__has_key="added")).first()
 
 
 _DESCRIBERS: dict[str, Callable[[Actor, Job, Outcome], None]] = {
