@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from memadmin.models import Import, Job, JobPart, Memory, Owner, UploadPart
 from memadmin.privacy.erasure.erase import erase_owner
+from memadmin.review.sources.queries import GroupBy, get_source_group
+from memadmin.review.sources.revoke import revoke_source
 from memadmin.transfer import upload_jobs
 from tests.fixtures.imports import held, json_lines, zipped
 from tests.fixtures.jobs import run_job, run_with_kills
@@ -219,3 +221,39 @@ def test_cancelling_a_second_preview_leaves_the_import_its_file(preview, client)
 
     assert (page in cancelled.text, "Nothing was imported" in cancelled.text) == (True, False)
     assert (run_job().status, Memory.objects.count()) == ("done", 18)
+
+
+def listed(client):
+    return client.get("/imports/").text.partition("<tbody")[2]
+
+
+def test_the_list_of_imports_says_how_far_a_cancelled_one_came(preview, client):
+    page = confirm(client, preview(TABLE))
+    run_job(steps=3)
+    client.post(f"{page}cancel/")
+    assert [each in listed(client) for each in ("Cancelled", "Imported 4", page, "Running")] == [1, 1, 1, 0]
+
+
+def test_an_import_is_listed_as_revoked_only_once_nothing_of_it_is_left(preview, client):
+    confirm(client, preview(TABLE))
+    run_job()
+    revoke = f"/sources/ref/{Memory.objects.first().pk}/revoke/"
+    page = client.post(revoke).url
+    run_job(steps=3)
+    client.post(f"{page}cancel/")
+    assert "Revoked in part" in listed(client)
+
+    client.post(revoke)
+    run_job()
+    confirm(client, preview(TABLE))
+    run_job()
+
+    assert (listed(client).count("Revoked"), "in part" in listed(client)) == (1, False)
+
+
+def test_an_import_that_goes_on_after_its_revocation_is_revoked_in_part(preview, client, admin):
+    confirm(client, preview(TABLE))
+    run_job(steps=3)
+    revoke_source(admin, get_source_group(admin, GroupBy.REF, Memory.objects.first().pk))
+    run_job()
+    assert "Revoked in part" in listed(client)

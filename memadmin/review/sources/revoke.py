@@ -1,8 +1,9 @@
 """Revoking a source: the preview, the action, and the proposals and runs that the source reached."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -22,6 +23,7 @@ from memadmin.jobs.groups import packed
 from memadmin.jobs.progress import OWNER_COST, ROWS_AT_ONCE, SLICE_ROWS, Progress
 from memadmin.jobs.queue import has_scheduler, start_job
 from memadmin.models import (
+    Import,
     Job,
     JobKind,
     Memory,
@@ -38,7 +40,7 @@ from memadmin.models.base import new_id
 from memadmin.models.memories import has_status
 from memadmin.review.memories.history import Use, uses_in
 from memadmin.review.sources.blocks import set_blocked
-from memadmin.review.sources.queries import REVOCABLE, SourceGroup, written_by
+from memadmin.review.sources.queries import REVOCABLE, GroupBy, SourceGroup, written_by
 from memadmin.review.sources.revoke_plan import Part, apply_plan, plan_parts
 from memadmin.rules.decide import proposals_for
 from memadmin.store.change import owner_transaction
@@ -306,6 +308,21 @@ def is_revoked(source: SourceGroup) -> bool:
         model._base_manager.filter(theirs, pk__gt=latest).exists()
         for model, theirs in ((Memory, source.wrote), (Proposal, source.sent), (Repeat, source.sent))
     )
+
+
+def imports_still_in_force(imports: Collection[UUID], now: datetime) -> set[UUID]:
+    """Those that have memories left to revoke. What a later import of the same file wrote is that one's."""
+    later = Import.objects.filter(
+        ref=OuterRef("source_ref"), pk__gt=OuterRef(OuterRef("pk")), pk__lt=OuterRef("pk")
+    )
+    left = Memory.objects.filter(
+        GroupBy.REF.is_set,
+        ~has_status(Status.EXPIRED, now),
+        ~Exists(later),
+        source_ref=OuterRef("ref"),
+        status__in=REVOCABLE,
+    )
+    return set(Import.objects.filter(Exists(left), pk__in=imports).values_list("pk", flat=True))
 
 
 def exposure_of_revoked(actor: Actor, source: SourceGroup) -> Exposure:

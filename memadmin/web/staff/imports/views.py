@@ -13,6 +13,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -21,6 +22,7 @@ from django.views.decorators.http import require_POST, require_safe
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid
 from memadmin.models import Import, Job, JobKind, Transition
+from memadmin.review.sources.revoke import imports_still_in_force
 from memadmin.store.revocations import Revocations
 from memadmin.transfer import upload_jobs, uploads
 from memadmin.transfer.importer import past_imports, retracted_memories
@@ -29,6 +31,7 @@ from memadmin.web.components import badge, link, source_badge, visible, when
 from memadmin.web.responses import success_response
 from memadmin.web.staff.decorators import admin_view, staff_view
 from memadmin.web.staff.imports.forms import FORMAT_NAMES, ChoicesForm, UploadForm, form_error_message
+from memadmin.web.staff.jobs.outcomes import job_badge
 from memadmin.web.staff.tables import Column, KeysetTable
 
 _OWNERS_SHOWN = 50
@@ -76,11 +79,22 @@ class ImportTable(KeysetTable):
     result = Column(_("Result"), css="fit")
     by = Column(_("By"), css="fit")
     started = Column(_("Started"), css="fit")
-    can_undo = False
+    is_admin = False
 
     @cached_property
-    def _revocations(self) -> Revocations:
-        return Revocations()
+    def _revoked(self) -> set[UUID]:
+        revocations = Revocations()
+        return {record.pk for record in self.records if revocations.after("ref", record.ref, record.pk)}
+
+    @cached_property
+    def _revoked_in_part(self) -> set[UUID]:
+        return imports_still_in_force(self._revoked, timezone.now())
+
+    @cached_property
+    def _jobs(self) -> dict[str, Job]:
+        """By the id of the import that each has begun."""
+        begun = Job.objects.filter(kind=JobKind.IMPORT, state__has_key="import")
+        return {job.state["import"]: job for job in begun}
 
     @cached_property
     def _undone(self) -> set[UUID]:
@@ -105,8 +119,14 @@ class ImportTable(KeysetTable):
         return f"{record.owner_count:,}" if record.finished_at else ""
 
     def render_result(self, record: Import) -> str:
-        if self._revocations.after("ref", record.ref, record.pk):
+        if record.pk in self._revoked_in_part:
+            return badge(gettext("Revoked in part"), "warn", "arrow-uturn-left")
+        if record.pk in self._revoked:
             return badge(gettext("Revoked"), "neutral", "arrow-uturn-left")
+        if record.finished_at is None and (job := self._jobs.get(str(record.pk))):
+            added = gettext("Imported %s") % f"{job.state['added']:,}"
+            shown = link(reverse("job", args=[job.pk]), added) if self.is_admin else added
+            return format_html("{} {}", job_badge(job), shown)
         if record.finished_at is None:
             return badge(gettext("Running or interrupted"), "warn", "clock")
         counted = (outcome for outcome in RowOutcome if record.counts.get(outcome))
@@ -116,7 +136,7 @@ class ImportTable(KeysetTable):
         retracted = gettext("Retracted %s") % f"{record.counts['retracted']:,}"
         if record.ending in self._undone:
             return format_html("{} · {}", result, gettext("%s, since undone") % retracted)
-        ending = link(reverse("decision", args=[record.ending]), retracted) if self.can_undo else retracted
+        ending = link(reverse("decision", args=[record.ending]), retracted) if self.is_admin else retracted
         return format_html("{} · {}", result, ending)
 
     def render_by(self, record: Import) -> str:
@@ -130,7 +150,7 @@ class ImportTable(KeysetTable):
 @require_safe
 def imports(request: HttpRequest, actor: Actor) -> HttpResponse:
     table = ImportTable(request, past_imports(actor))
-    table.can_undo = actor.is_admin
+    table.is_admin = actor.is_admin
     return render(request, "staff/imports/list.html", {"form": UploadForm(), "table": table})
 
 
