@@ -49,10 +49,10 @@ def run_export(actor: Actor, run: JobRun, owner_id: UUID) -> None:
     owner = get_owner(actor, owner_id)
     owner = owner.merged_into or owner
     run.holds_text_of(owner.external_ids)
-    run.discard(files.RESULT)
     run.begin("exporting", sum(table.rows_of(owner).count() for table in inventory.exported_tables()))
     with tempfile.TemporaryFile() as file:
         counts = write_export(actor, owner.external_id, cast(IO[bytes], _RowCounter(file, run.advance)))
+        run.discard(files.RESULT)  # Not sooner: a step counts as progress, and it would never be given up.
         run.state |= {"memories": counts["memories"], "bytes": file.tell()}
         file.seek(0)
         for chunk in iter(partial(file.read, limits.MIB), b""):

@@ -7,7 +7,7 @@ from memadmin.access.actors import acting_at
 from memadmin.jobs.queue import delete_old_jobs
 from memadmin.models import Job, JobOwners, JobPart
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
-from tests.fixtures.jobs import run_job, run_with_kills
+from tests.fixtures.jobs import Killed, run_job, run_with_kills
 from tests.fixtures.memories import remember
 
 
@@ -62,3 +62,12 @@ def test_the_file_goes_after_an_hour_and_the_job_after_a_week(in_background, cli
         delete_old_jobs(acting_at(admin, timezone.now() + wait))
         left.append((JobPart.objects.exists(), Job.objects.exists()))
     assert left == [(True, True), (False, True), (False, False)]
+
+
+def test_one_that_keeps_killing_its_process_is_given_up(in_background, client, fact, monkeypatch):
+    def die(*args):
+        raise Killed
+
+    monkeypatch.setattr("memadmin.privacy.export_job.write_export", die)
+    export(client, fact)
+    assert run_with_kills(steps=None)[0].status == "failed"
