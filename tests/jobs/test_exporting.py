@@ -9,6 +9,7 @@ from memadmin.models import Job, JobOwners, JobPart
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
 from tests.fixtures.jobs import Killed, run_job, run_with_kills
 from tests.fixtures.memories import remember
+from tests.fixtures.merging import merge, split
 
 
 @pytest.fixture
@@ -71,3 +72,12 @@ def test_one_that_keeps_killing_its_process_is_given_up(in_background, client, f
     monkeypatch.setattr("memadmin.privacy.export_job.write_export", die)
     export(client, fact)
     assert run_with_kills(steps=None)[0].status == "failed"
+
+
+def test_a_split_deletes_the_export_that_holds_both_people(in_background, client, fact, host):
+    remember(host, "Sings", owner="bo")
+    merge("bo", into="ana")
+    page = export(client, fact)
+    run_job()
+    split("bo")
+    assert (client.get(f"{page}download/").status_code, JobPart.objects.count()) == (404, 0)

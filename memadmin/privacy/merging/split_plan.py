@@ -13,7 +13,18 @@ from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound
-from memadmin.models import FeedbackComment, Finding, Memory, Origin, Owner, Recall, Repeat, SavedTask
+from memadmin.jobs.queue import discard_for_erasure
+from memadmin.models import (
+    FeedbackComment,
+    Finding,
+    JobKind,
+    Memory,
+    Origin,
+    Owner,
+    Recall,
+    Repeat,
+    SavedTask,
+)
 from memadmin.models.base import new_id
 from memadmin.privacy.ledger.file import Entry
 from memadmin.privacy.merging import identity, keys, playbooks, runs, tables
@@ -77,6 +88,7 @@ def apply_split(actor: Actor, plan: SplitPlan) -> None:
     holder = plan.holder
     head, now, operation = plan.head, actor.now(), new_id()
     clear_saved_replies(holder.external_id)
+    discard_for_erasure(holder.external_ids, [JobKind.EXPORT])  # It would give one person the other's data.
     tables.end_rows(holder.pks)
     _refile(plan)
     _drop_mixed_records(plan)

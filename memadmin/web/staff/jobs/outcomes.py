@@ -109,7 +109,7 @@ def outcome_of(actor: Actor, job: Job) -> Outcome:
 
 def _reason(job: Job) -> str:
     if job.status == JobStatus.ERASED and job.kind == JobKind.EXPORT:
-        return gettext("Something that it held was erased, so it was stopped.")
+        return gettext("Something that it held was erased or split off, so it was stopped.")
     if job.status == JobStatus.ERASED:
         return gettext(
             "A customer in the file was erased, so it was stopped and the file was deleted. "
@@ -171,7 +171,9 @@ def _export(actor: Actor, job: Job, outcome: Outcome) -> None:
         outcome.sentences.append(gettext("The person who asked for it can download it for an hour."))
         outcome.download_url = reverse("job_download", args=[job.pk]) if may_download(actor, job) else ""
     elif job.status == JobStatus.DONE:
-        outcome.sentences.append(gettext("The file has been deleted, as it is after an hour or an erasure."))
+        outcome.sentences.append(
+            gettext("The file has been deleted, as it is after an hour, an erasure or a split.")
+        )
     else:
         outcome.sentences.append(gettext("No file was made."))
     if Owner.objects.filter(pk=job.state["owner"]).exists():
