@@ -165,3 +165,18 @@ def test_a_second_undo_joins_the_first_however_little_is_left(in_background, cli
     undo, page = undo_cut_off_before_bo(client, url)
     monkeypatch.setattr("memadmin.review.undo.ROWS_AT_ONCE", 300)
     assert client.post(undo).url == page
+
+
+@pytest.mark.parametrize("is_admin", [False, True])
+def test_an_undo_that_is_refused_for_one_customer_says_why(in_background, client, url, host, is_admin):
+    confirm(client, url)
+    operation = run_job().state["operation"]
+    remember(host, "Post", subject="channel", owner="bo")
+    page = client.post(f"/undo/{operation}/").url
+    run_job()
+    client.force_login(make_staff("admin" if is_admin else "reviewer", "Colleague"))
+
+    shown = client.get(page)
+
+    assert re.search("cannot be undone.*Undone for 1 of 2 customers.*what is in the way", shown.text, re.S)
+    assert {client.get(link).status_code for link, _ in shown.context["outcome"].links} == {200}

@@ -17,7 +17,8 @@ from django.utils.translation import gettext_lazy as _
 from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound
 from memadmin.jobs import files
-from memadmin.models import Import, Job, JobKind, JobStatus, Owner, Transition
+from memadmin.jobs.queue import may_cancel
+from memadmin.models import Import, Job, JobKind, JobStatus, Memory, Owner, Transition
 from memadmin.privacy.export_job import is_kept, may_download
 from memadmin.review.sources.queries import GroupBy, SourceGroup, get_source_group
 from memadmin.review.sources.revoke import RevokeResult, proposed_by
@@ -153,8 +154,11 @@ def _undo(actor: Actor, job: Job, outcome: Outcome) -> None:
         outcome.sentences.append(gettext("Undone in part."))
         outcome.sentences += [gettext("Now %s.") % statuses_in_words(state["counts"])] * bool(state["counts"])
     if state.get("refused") and job.status == JobStatus.DONE:
-        outcome.reason = staff_message(state["refusal"])
-    if job.status != JobStatus.DONE or state["refused"]:
+        detail, memory_id = state["refusal"]
+        outcome.reason = staff_message(detail)
+        if memory_id and Memory.objects.filter(pk=memory_id).exists():
+            outcome.links.append((reverse("memory", args=[memory_id]), gettext("See what is in the way")))
+    if (job.status != JobStatus.DONE or state["refused"]) and may_cancel(actor, job):
         outcome.links.append((reverse("decision", args=[state["operation"]]), gettext("See what is left")))
     outcome.links.append((reverse("decisions"), gettext("My recent decisions")))
 
