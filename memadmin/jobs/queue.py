@@ -1,6 +1,7 @@
 """Starting, finding, cancelling and ending jobs."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -10,11 +11,24 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Forbidden, NotFound
 from memadmin.jobs import files
-from memadmin.models import Job, JobKind, JobOwners, JobPart, JobQuerySet, JobStatus, ScheduledJob, UploadPart
+from memadmin.models import (
+    Job,
+    JobKind,
+    JobOwners,
+    JobPart,
+    JobQuerySet,
+    JobStatus,
+    Owner,
+    ScheduledJob,
+    Transition,
+    UploadPart,
+)
 from memadmin.store import fingerprints
+from memadmin.store.change import owner_transaction
 
 RESULT_KEPT = timedelta(hours=1)
 LISTED_FOR = timedelta(days=7)
@@ -118,7 +132,8 @@ def _discard_unread(jobs: JobQuerySet) -> None:
     for job_id, upload in list(unread.values_list("pk", "upload")):
         results.filter(job=job_id).delete()
         # Another job on the same file knows whom it names, or will look for this erasure itself.
-        if not jobs.filter(noted | Q(finished_at=None), upload=upload).exclude(pk=job_id).exists():
+        others = jobs.filter(noted | Q(finished_at=None), upload=upload).exclude(pk=job_id)
+        if upload and not others.exists():
             UploadPart.objects.filter(upload=upload).delete()
 
 
@@ -133,8 +148,20 @@ def delete_old_jobs(actor: Actor) -> None:
     now = actor.now()
     for job in Job.objects.unfinished().filter(started_at__lte=now - LONGEST_WAIT):
         end_job(Job.objects.filter(pk=job.pk), JobStatus.FAILED, now)
+    _measure_after_stopped_imports(actor)
     for model in (JobPart, JobOwners):
         old = model.objects.filter(job__finished_at__lte=now - RESULT_KEPT)
         for job_id in set(old.values_list("job", flat=True)):
             delete_files(job_id)
     Job.objects.filter(finished_at__lte=now - LISTED_FOR).delete()
+
+
+def _measure_after_stopped_imports(actor: Actor) -> None:
+    """An import measures an owner's index after their last row. One that ended while no server ran it has not."""
+    stopped = Job.objects.filter(kind=JobKind.IMPORT, finished_at__isnull=False, state__has_key="import")
+    for job in stopped.exclude(status=JobStatus.DONE).exclude(state__has_key="is_measured"):
+        steps = Transition.objects.filter(operation=job.state["import"]).order_by("-pk")
+        if last := Owner.objects.filter(pk=steps.values_list("owner", flat=True).first()).first():
+            with suppress(NotFound), owner_transaction(actor, last, Action.MEMORY_IMPORT) as change:
+                change.recount()
+        Job.objects.filter(pk=job.pk).update(state=job.state | {"is_measured": True})

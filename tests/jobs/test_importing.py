@@ -5,6 +5,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.utils import timezone
 
+from memadmin.access.actors import system_actor
+from memadmin.jobs.queue import delete_old_jobs
 from memadmin.models import Import, Job, JobPart, Memory, Owner, UploadPart
 from memadmin.privacy.erasure.erase import erase_owner
 from memadmin.review.sources.queries import GroupBy, get_source_group
@@ -257,3 +259,15 @@ def test_an_import_that_goes_on_after_its_revocation_is_revoked_in_part(preview,
     revoke_source(admin, get_source_group(admin, GroupBy.REF, Memory.objects.first().pk))
     run_job()
     assert "Revoked in part" in listed(client)
+
+
+def test_an_import_that_is_cancelled_while_its_server_is_down_leaves_the_budget_true(preview, client):
+    page = confirm(client, preview(TABLE, trust=True), trust=True)
+    run_job(steps=3)
+    client.post(f"{page}cancel/")
+    assert Owner.objects.get().lines_total == 2
+
+    delete_old_jobs(system_actor())
+
+    assert Owner.objects.get().lines_total == 4
+    assert_sound(Owner.objects.get(), timezone.now())
