@@ -25,8 +25,9 @@ from memadmin.store.write import ahead
 from memadmin.store.write.guards import check_owner_accepts_writes
 
 NO_LOG = (
-    "Nothing is logged as given to this run so far, so it counts as one without memory. "
-    "Unless its owner was new, send the same 'run' with its context loads and recalls."
+    "Nothing is logged as given to this run so far. Unless a read of the last second is still to be logged, "
+    "it counts as one without memory. "
+    "If its owner was not new, send the same 'run' with its context loads and recalls."
 )
 LOG_PURGED = "The log of what this run was given has passed its retention."
 

@@ -12,7 +12,7 @@ from memadmin.core.errors import Invalid
 from memadmin.core.hashes import subject_key
 from memadmin.models import MemoryQuerySet
 
-_EQUALITY = {"$eq": operator.eq, "$ne": operator.ne}
+_EQUALITY = {"$eq": True, "$ne": False}
 _ORDER = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 
 
@@ -77,14 +77,22 @@ def has_fields(value: Any, wanted: Any) -> bool:
         )
     if isinstance(wanted, list):
         return isinstance(value, list) and len(value) == len(wanted) and all(map(has_fields, value, wanted))
-    return bool(value == wanted)
+    return _equals(value, wanted)
+
+
+def _equals(value: Any, other: Any) -> bool:
+    """To Python, true is 1."""
+    return bool(value == other) and isinstance(value, bool) == isinstance(other, bool)
 
 
 def _compare(value: Any, name: str, bound: Any) -> bool:
     """Numbers are ordered as numbers, and other strings, such as dates, as text. Nothing else has an order."""
     if name in _EQUALITY:
-        return bool(_EQUALITY[name](value, bound))
+        return _equals(value, bound) == _EQUALITY[name]
     try:
-        return bool(_ORDER[name](float(value), float(bound)))
+        # A float cannot tell two long ids apart.
+        return bool(
+            _ORDER[name](*(each if isinstance(each, int) else float(each) for each in (value, bound)))
+        )
     except (TypeError, ValueError, OverflowError):
         return isinstance(value, str) and isinstance(bound, str) and bool(_ORDER[name](value, bound))

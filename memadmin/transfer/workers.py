@@ -23,7 +23,7 @@ from memadmin.transfer.records import Options, Report
 from memadmin.transfer.spool import RecordSpool, batches_of
 
 # Each waits for the database about a third of its time, and takes some 20 MB.
-_PROCESSES = 3
+_PROCESSES = min((os.cpu_count() or 1) + 1, 6)
 _WORTH_SHARING = 2_000
 _SHARE_ROWS = 200
 # A share travels whole, so an owner with more than this stays with the first process.

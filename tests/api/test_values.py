@@ -154,3 +154,19 @@ def test_bad_input_is_refused_with_its_cause(api, send, cause):
     response = send(api)
     assert (response.status_code, cause in response.json()["detail"]) == (422, True), response.content
     assert not Memory.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("wanted", "found"),
+    [
+        (True, ["yes"]),
+        (1, ["one"]),
+        ({"$eq": 1.0}, ["one"]),
+        ({"$ne": True}, ["long", "one"]),
+        ({"$gt": 10**18}, ["long"]),
+    ],
+)
+def test_a_filter_tells_true_from_one_and_long_numbers_apart(api, wanted, found):
+    for key, held in {"yes": True, "one": 1, "long": 10**18 + 1}.items():
+        put(api, key, {"held": held})
+    assert sorted(search(api, filter={"held": wanted})) == found

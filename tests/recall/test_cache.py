@@ -11,6 +11,7 @@ from memadmin.access.lookups import find_owner
 from memadmin.agent.recall import load_context, recall
 from memadmin.core.judge import facts
 from memadmin.core.sources import Source
+from memadmin.core.text import terms
 from memadmin.core.topics.classify import categories_of
 from memadmin.models import Memory, sql
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
@@ -157,7 +158,7 @@ def test_a_process_that_holds_no_owner_still_forgets_the_texts_that_it_read(
     else:
         recheck(admin, find_owner("ana").pk)
     wait_for(lambda: not owners._sweeper, 10)
-    assert [kept.cache_info().currsize for kept in (categories_of, facts.read)] == [0, 0]
+    assert [kept.cache_info().currsize for kept in (categories_of, facts.read, terms.stem)] == [0, 0, 0]
 
 
 def test_the_least_recently_used_owner_makes_room(host, rows_read, settings):

@@ -99,6 +99,12 @@ def _token_terms(token: str, asking: bool) -> tuple[str, ...]:
 _known_token_terms = lru_cache(maxsize=10_000)(_token_terms)
 
 
+def clear_caches() -> None:
+    """They hold single words, and a word can be an e-mail address."""
+    stem.cache_clear()
+    _known_token_terms.cache_clear()
+
+
 def _parts_of(identifier: str, parts: list[str]) -> Iterator[str]:
     path_end = "/".join(identifier.split("/")[-2:])
     pieces = dict.fromkeys([*_ADDRESS_PARTS.split(identifier), path_end])

@@ -11,9 +11,12 @@ from typing import Any, Protocol, TypeVar
 from uuid import UUID
 
 from django.conf import settings
+from django.core.signals import request_finished
 from django.db import connections
+from django.dispatch import receiver
 
-from memadmin.core.judge.facts import clear_caches
+from memadmin.core.judge import facts
+from memadmin.core.text import spellings, terms
 from memadmin.core.topics.classify import categories_of
 from memadmin.models import Owner, sql
 
@@ -85,8 +88,9 @@ def _account(key: tuple[UUID, object], entry: _Entry) -> None:
     sweep_later()
 
 
-def sweep_later() -> None:
-    """Call after judging or triaging texts: this process may hold no owner, and must still forget them."""
+@receiver(request_finished)
+def sweep_later(**_signal: object) -> None:
+    """Call after reading or writing texts: this process may hold no owner, and must still forget them."""
     global _is_sweep_due, _sweeper
     with _lock:
         _is_sweep_due = True
@@ -131,8 +135,10 @@ def clear() -> None:
 
 def sweep() -> None:
     """Drop the owners who are gone, merged away or idle, and those of whom something was erased."""
-    # The judge and triage keep recent texts without knowing whose they are.
-    clear_caches()
+    # The judge, triage and search keep recent texts and words without knowing whose they are.
+    facts.clear_caches()
+    terms.clear_caches()
+    spellings.compact.cache_clear()
     categories_of.cache_clear()
     with _lock:
         # The others are still being read, and are checked next time.

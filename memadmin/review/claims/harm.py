@@ -18,6 +18,8 @@ WAITS = Q(queued=True) | Q(outdated_by__isnull=False)
 _WEIGHTS = {"recall": 1.0, "view": 1.0, "context": 0.25}
 _RECALLS_IN_ONE_RUN = 20_000
 _RECALLS_OF_ONE_OWNER = 500
+# The log is stored behind the reply, so an entry can turn up among those that were read already.
+_SETTLED_AFTER = timedelta(minutes=1)
 
 
 def harm_of(memory: Memory, uses: float = 0) -> float:
@@ -30,12 +32,13 @@ def score_recalls(actor: Actor) -> None:
     """A scheduled job, so that recall itself does no more work. It reads the log on from where it stopped."""
     now, state = actor.now(), QueueSettings.objects.get_or_create(pk=1)[0]
     recalls = Recall.objects.filter(pk__gt=state.scored_until) if state.scored_until else Recall.objects.all()
-    latest = list(recalls.order_by("-pk").values_list("pk", "owner")[:_RECALLS_IN_ONE_RUN])
+    latest = list(recalls.order_by("-pk").values_list("pk", "owner", "at")[:_RECALLS_IN_ONE_RUN])
     owners = Owner.objects.filter(Q(queued_count__gt=0) | Q(outdated_count__gt=0))
-    for owner in owners.filter(pk__in={owner_id for _, owner_id in latest}):
+    for owner in owners.filter(pk__in={owner_id for _, owner_id, _ in latest}):
         _score_owner(owner, now)
     if latest:
-        QueueSettings.objects.filter(pk=1).update(scored_until=latest[0][0])
+        settled = next((pk for pk, _, at in latest if at < now - _SETTLED_AFTER), state.scored_until)
+        QueueSettings.objects.filter(pk=1).update(scored_until=settled)
     decided = Q(memory__queued=False, memory__outdated_by=None)
     RecallScore.objects.filter(decided | Q(last_at__lt=now - WINDOW)).delete()
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 from memadmin.access.actors import acting_at, owner_actor, system_actor
 from memadmin.agent.recall import load_context, recall
 from memadmin.core.errors import Forbidden, Invalid
-from memadmin.models import RecallScore
+from memadmin.models import Recall, RecallScore
 from memadmin.privacy.portal.actions import dispute_memory
 from memadmin.review.claims.assignment import hand_over
 from memadmin.review.claims.card import Choice
@@ -89,6 +89,18 @@ def test_the_order_is_by_risk_and_by_recall(agent, host, reviewer):
     assert (owners(reviewer)[0], RecallScore.objects.get().runs) == ("recalled", 21)
     score_recalls(acting_at(system_actor(), timezone.now() + timedelta(days=8)))
     assert owners(reviewer)[-1] == "recalled"
+
+
+def test_a_recall_that_is_logged_late_still_counts(agent):
+    for owner in ("late", "prompt"):
+        claimed(agent, "Plays the cello", owner=owner)
+        recall(agent, owner, "cello", run="one")
+    late = Recall.objects.get(owner__external_id="late")
+    Recall.objects.filter(pk=late.pk).delete()
+    score_recalls(system_actor())
+    late.save()
+    score_recalls(system_actor())
+    assert RecallScore.objects.count() == 2
 
 
 def test_a_risky_claim_is_not_starved_by_riskier_ones(agent, host, admin):
