@@ -24,3 +24,5 @@ if "sqlite" in str(DATABASES["default"]["ENGINE"]):
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Files are looked up on request; listing them all would slow down every test client.
 WHITENOISE_AUTOREFRESH = True
+# Single sign-on is set up by the tests that need it.
+INSTALLED_APPS = [*INSTALLED_APPS, "allauth.socialaccount.providers.openid_connect"]  # noqa: F405

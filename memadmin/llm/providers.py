@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
 
 from memadmin.llm import failures
 from memadmin.llm.config import LanguageModel
 from memadmin.llm.failures import ProviderFailed
+
+if TYPE_CHECKING:
+    import httpx
 
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _ABOUT_THE_SCHEMA = re.compile(r"schema|response_format|output[_ ](?:config|format)|structured output")
@@ -104,7 +105,9 @@ def _ask_openai_compatible(
     return Reply(text if isinstance(text, str) else "", *counts, failures.unfinished(model, stop_reason))
 
 
-def _post(model: LanguageModel, body: dict[str, Any]) -> httpx.Response:
+def _post(model: LanguageModel, body: dict[str, Any]) -> "httpx.Response":
+    import httpx
+
     key = model.api_key
     try:
         return httpx.post(

@@ -4,7 +4,6 @@ import html
 import json
 from datetime import UTC, datetime, time, timedelta
 
-import httpx
 from django.conf import settings
 from django.utils.translation import gettext as _
 
@@ -15,7 +14,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, Unavailable
 from memadmin.models import AuditEvent
 from memadmin.operations.digest import DigestItem, waiting_work
-from memadmin.operations.posting import post_json
+from memadmin.operations.posting import NoAnswer, is_success, post_json
 from memadmin.review.overview.target import get_target, pace_against
 
 
@@ -39,12 +38,11 @@ def post_summary(actor: Actor, items: list[DigestItem]) -> None:
         "unfurl_links": False,
         "unfurl_media": False,
     }
-    # The address is a secret and the errors of httpx may quote it, so only their kind is reported.
     try:
         status = post_json(settings.SLACK_URL, json.dumps(message).encode())
-        failure = "" if httpx.codes.is_success(status) else f"HTTP {status}"
-    except httpx.HTTPError as error:
-        failure = type(error).__name__
+        failure = "" if is_success(status) else f"HTTP {status}"
+    except NoAnswer as error:
+        failure = str(error)
     if failure:
         raise Unavailable(f"The chat tool did not take the summary ({failure}). Check MEMADMIN_SLACK_URL.")
     record(actor, Action.SUMMARY_SEND, items=len(items))

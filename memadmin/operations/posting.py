@@ -2,16 +2,18 @@
 
 import asyncio
 from functools import cache
-
-import httpx
+from ssl import SSLContext
 
 DEADLINE_SECONDS = 15
-# Loading the certificates takes longer than most requests do.
-_ssl_context = cache(httpx.create_ssl_context)
+
+
+class NoAnswer(Exception):
+    """It names only the kind of failure, as the address may be a secret."""
 
 
 def post_json(url: str, body: bytes, headers: dict[str, str] | None = None) -> int:
-    """Returns the status, or raises `httpx.HTTPError`. No redirect is followed, and no reply is read."""
+    """Returns the status. No redirect is followed, and no reply is read."""
+    import httpx  # It takes 5 MB, and most processes never post.
 
     # Asynchronous, because httpx's own timeouts start again with each byte that arrives.
     async def post() -> int:
@@ -25,5 +27,17 @@ def post_json(url: str, body: bytes, headers: dict[str, str] | None = None) -> i
 
     try:
         return asyncio.run(post())
-    except TimeoutError:
-        raise httpx.TimeoutException("There was no answer in time.") from None
+    except (httpx.HTTPError, TimeoutError) as error:
+        raise NoAnswer(type(error).__name__) from None
+
+
+def is_success(status: int) -> bool:
+    return 200 <= status < 300
+
+
+@cache
+def _ssl_context() -> SSLContext:
+    """Loading the certificates takes longer than most requests do."""
+    import httpx
+
+    return httpx.create_ssl_context()

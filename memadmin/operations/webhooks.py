@@ -8,7 +8,6 @@ import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import datetime, timedelta
 
-import httpx
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
@@ -20,7 +19,7 @@ from memadmin.audit.log import record
 from memadmin.audit.queries import timestamp
 from memadmin.core.actors import Actor
 from memadmin.models import AuditEvent, ErasureNotice, ErasureScope, Owner, System, WebhookDelivery
-from memadmin.operations.posting import post_json
+from memadmin.operations.posting import NoAnswer, is_success, post_json
 from memadmin.privacy.systems.acknowledgements import token_for
 from memadmin.privacy.systems.ids import read_ids
 from memadmin.privacy.systems.registry import signing_key
@@ -59,7 +58,7 @@ def deliver_due(actor: Actor) -> int:
                 return accepted
             for answer in wait(sending, _POLL_SECONDS, FIRST_COMPLETED).done:
                 (system, delivery), status = sending.pop(answer), answer.result()
-                if status is not None and httpx.codes.is_success(status):
+                if status is not None and is_success(status):
                     _mark_delivered(delivery, actor.now())
                     accepted += 1
                 else:
@@ -94,7 +93,7 @@ def _post(system: System | None, delivery: WebhookDelivery, body: bytes, now: da
     }
     try:
         return post_json(system.url if system else settings.WEBHOOK_URL, body, headers)
-    except httpx.HTTPError:
+    except NoAnswer:
         return None
 
 

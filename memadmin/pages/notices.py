@@ -1,6 +1,7 @@
 """What an agent is told about a page write: that it was held or redacted, and what it did to the index."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memadmin.core import budget
 from memadmin.core.budget import Load
@@ -45,24 +46,33 @@ def _folder_warning(change: Change, index_file: Memory) -> list[str]:
 
 
 def _budget_warning(change: Change, index_file: Memory | None) -> list[str]:
-    lines = build_index(change.owner, change.policy, change.now, change.actor).lines
-    opening = "The index is"
+    index = build_index(change.owner, change.policy, change.now, change.actor, spare=_QUOTED_LINES)
+    lines, opening = index.lines, "The index is"
+    read = budget.measure((line.text for line in lines), change.policy.budget)
+    unread = index.load.lines_total - read.lines_total, index.load.size_total - read.size_total
     if index_file and index_file.is_draft:
         lines = index_preview.with_index_file(lines, text_for(change.actor, index_file), index_file.pk)
         opening = "Once this draft is approved, the index is"
-    return _warning(change, opening, lines, change.policy.budget, index_file)
+    return _warning(change, opening, lines, change.policy.budget, index_file, unread)
 
 
 def _warning(
-    change: Change, opening: str, lines: Sequence[IndexLine], limit: Budget, index_file: Memory | None
+    change: Change,
+    opening: str,
+    lines: Sequence[IndexLine],
+    limit: Budget,
+    index_file: Memory | None,
+    unread: tuple[int, int] = (0, 0),
 ) -> list[str]:
+    """`unread` is the number and the size of the facts that follow `lines`."""
     load = budget.measure((line.text for line in lines), limit)
+    load = replace(load, lines_total=load.lines_total + unread[0], size_total=load.size_total + unread[1])
     if load.truncated:
         lost = _name_lost_lines(change, lines, load, index_file)
         if load.is_cut_in_first_line:
             lost = f"Only the first {limit.size:,} units of line 1 will load at the start of a run."
         elif Scope.READ in change.actor.scopes:
-            lost += _quoted(lines[load.lines_loaded :])
+            lost += _quoted(lines[load.lines_loaded :], unread[0])
         return [
             f"{opening} over its budget: {_figures(load, limit)}. Shorten it, or move detail into other "
             f"pages and link to them. {lost}"
@@ -96,9 +106,9 @@ def _name_lost_lines(
     return f"{span} of the index will not load at the start of a run{where}."
 
 
-def _quoted(lines: Sequence[IndexLine]) -> str:
+def _quoted(lines: Sequence[IndexLine], unread: int) -> str:
     lost = [" ".join(line.text.split()) for line in lines if line.text.strip()]
     quoted = [text if len(text) <= _QUOTED_CHARS else f"{text[:_QUOTED_CHARS]}…" for text in lost]
     if len(quoted) > _QUOTED_LINES:
-        quoted[_QUOTED_LINES:] = [f"and {len(lost) - _QUOTED_LINES:,} more"]
+        quoted[_QUOTED_LINES:] = [f"and {len(lost) + unread - _QUOTED_LINES:,} more"]
     return "".join(f"\n  {text}" for text in quoted)

@@ -65,9 +65,16 @@ class Index:
         return sum(budget.line_cost(line.text, "bytes") for line in self.loaded)
 
 
-def build_index(owner: Owner | None, policy: Policy, now: datetime, agent: Actor | None = None) -> Index:
-    """The whole index, with the lines past the cut. With no `agent`, it has every audience's lines."""
-    return _index(owner, policy, now, agent, limit=None)
+def build_index(
+    owner: Owner | None,
+    policy: Policy,
+    now: datetime,
+    agent: Actor | None = None,
+    *,
+    spare: int | None = None,
+) -> Index:
+    """The index with the lines past the cut: all, or at least `spare`. With no `agent`, it has every audience's."""
+    return _index(owner, policy, now, agent, limit=None if spare is None else policy.budget.lines + spare)
 
 
 def loaded_index(

@@ -7,7 +7,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from memadmin import environment
 from memadmin.core.enums import Role
-from memadmin.settings.base import CONFIGURED_URL
+from memadmin.settings.base import CONFIGURED_URL, INSTALLED_APPS
 
 _https = CONFIGURED_URL.startswith("https://")
 _host = urlsplit(CONFIGURED_URL).hostname or ""
@@ -92,6 +92,7 @@ SOCIALACCOUNT_ADAPTER = "memadmin.web.accounts.oidc.ProviderAdapter"
 SOCIALACCOUNT_LOGIN_ON_GET = True
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
 if OIDC_ISSUER:
+    INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
     SOCIALACCOUNT_PROVIDERS["openid_connect"] = {
         "APP": {
             "provider_id": "sso",

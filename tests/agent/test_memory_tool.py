@@ -7,9 +7,11 @@ from django.utils import timezone
 
 from memadmin.core import limits
 from memadmin.core.errors import Forbidden, Invalid
+from memadmin.core.sources import Source
 from memadmin.models import AuditEvent, Memory, Owner, Recall
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
+from memadmin.store.write.pipeline import Write, write_many
 from tests.fixtures.cast import make_agent
 from tests.fixtures.pages import INDEX, Tool, numbered_lines
 
@@ -186,6 +188,14 @@ def test_a_write_is_warned_as_the_index_fills_and_told_the_lines_that_are_lost(t
     assert lost == [f"  - note {number}" for number in range(201, 222)]
     assert Owner.objects.values_list("lines_loaded", "lines_total").get() == (200, 221)
     assert "Note" not in tool.do("create", path=PAGE, file_text="This page adds no line.")
+
+
+def test_the_warning_counts_facts_far_past_the_cut(tool, host):
+    with owner_transaction(host, "ana", "memory.write", create=True) as change:
+        write_many(change, [Write(text=f"Fact {number:03}", source=Source("user")) for number in range(300)])
+    _, warning, *lost = tool.do("create", path=INDEX, file_text="- one").split("\n")
+    assert "301 of 200 lines, 3,306 of 25,000 bytes" in warning
+    assert lost == [*(f"  - Fact {number:03}" for number in range(100, 75, -1)), "  and 76 more"]
 
 
 def test_a_draft_of_the_index_is_warned_by_size(web_tool):

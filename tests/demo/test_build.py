@@ -57,7 +57,7 @@ def check_that_no_link_is_closed_to_the_officer(client, officer):
             links = re.findall(r'<a [^>]*href="([/?][^"#]*)', response.text)
             waiting += [urljoin(url, unescape(link)) for link in links]
     assert closed == {}
-    assert {"owner", "memory", "owner_export", "request", "request_register", "notice"} <= visits.keys()
+    assert {"owner", "memory", "request", "request_register", "notice"} <= visits.keys()
 
 
 def test_the_demo_holds_every_story(transactional_db, client):

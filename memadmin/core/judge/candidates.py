@@ -1,7 +1,8 @@
 """Cheap ways to find the few facts that are worth comparing, among an owner's many."""
 
+from array import array
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, groupby, islice
 
 from memadmin.core.judge import lexicon, starter
 from memadmin.core.judge.facts import LONGEST, Fact, read
@@ -11,6 +12,7 @@ from memadmin.core.text.terms import query_terms
 MOST_TERMS = 40
 # A word in more facts than this names a list, not a dispute.
 _MOST_RIVALS = 6
+_SHELVES, _HASHES, _INDEXES = 2**8, 2**40, 2**24
 _IDLE = frozenset(query_terms(f"{lexicon.FILLER} {lexicon.NEGATIONS} {lexicon.CHANGES}".replace("_", " ")))
 
 
@@ -38,14 +40,19 @@ def candidate_terms(fact: Fact, subjects: Subjects = STARTER) -> list[str]:
 
 def related_pairs(facts: Iterable[Fact], subjects: Subjects = STARTER) -> Iterator[tuple[int, int]]:
     """The indexes of facts that share something rare, the lower first. Their number grows only as the facts do."""
-    holders: dict[object, tuple[int, ...]] = {}
+    # A hash of what is held, above the index of its holder. For 50,000 facts a dictionary took 20 MB.
+    shelves = [array("Q") for _ in range(_SHELVES)]
     for n, fact in enumerate(facts):
         reading = read.__wrapped__(fact.text, fact.subject)  # Each is read once, so caching would only evict.
         subject = subjects.find(fact.subject) or reading.subject
         lines = {line for line, _ in reading.options}
         for key in {subject, *lines, *reading.content, *(("topic", topic) for topic in reading.topics)}:
-            if len(group := holders.get(key, ())) <= _MOST_RIVALS:
-                holders[key] = (*group, n)
-    holders.pop(frozenset(), None)
-    groups = (group for group in holders.values() if len(group) <= _MOST_RIVALS)
-    yield from sorted({pair for group in groups for pair in combinations(group, 2)})
+            if key != frozenset():
+                above, shelf = divmod(hash((key,)), _SHELVES)
+                shelves[shelf].append(above % _HASHES * _INDEXES + n)
+    pairs: set[tuple[int, int]] = set()
+    for held in shelves:
+        for _, same in groupby(sorted(held), key=lambda each: each // _INDEXES):
+            if len(holders := [each % _INDEXES for each in islice(same, _MOST_RIVALS + 1)]) <= _MOST_RIVALS:
+                pairs.update(combinations(holders, 2))
+    yield from sorted(pairs)

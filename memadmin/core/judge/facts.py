@@ -150,7 +150,8 @@ class Reading:
     subject: frozenset[str]
 
 
-@lru_cache(maxsize=2048)
+# A reading takes about 8 KB.
+@lru_cache(maxsize=384)
 def read(text: str, subject: str) -> Reading:
     written = written_words(_ISO_DATE.sub(_spelt_out, _THE_USER.sub("", text[:LONGEST])))
     folded, stemmed = tuple(map(fold, written)), tuple(map(stem, written))

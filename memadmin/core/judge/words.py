@@ -29,7 +29,7 @@ def is_unspaced(word: str) -> bool:
     return bool(_ONE_UNSPACED.match(word))
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=5_000)
 def stem(word: str) -> str:
     folded = fold(word)
     return next(iter(query_terms(folded)), folded) if folded.isalpha() else folded

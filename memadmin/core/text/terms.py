@@ -58,7 +58,7 @@ def as_written(text: str) -> str:
     return _CONTRACTION_OR_THOUSANDS.sub("", text)
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=5_000)
 def stem(word: str) -> str:
     word = word[:_TERM_CHARS]
     return stem_in("english", word) if word.isalpha() else word
@@ -96,7 +96,7 @@ def _token_terms(token: str, asking: bool) -> tuple[str, ...]:
     return token[:_TERM_CHARS], *(() if asking else _parts_of(token, parts))
 
 
-_known_token_terms = lru_cache(maxsize=10_000)(_token_terms)
+_known_token_terms = lru_cache(maxsize=5_000)(_token_terms)
 
 
 def clear_caches() -> None:

@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Sequence
 from uuid import UUID
 
-import httpx
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
@@ -136,6 +135,8 @@ def _save(system: System, name: str, days: int, stores: Sequence[str], url: str,
 
 
 def _clean_url(url: str) -> str:
+    import httpx
+
     limits.check_text("url", url, URL_CHARS)
     try:
         parsed = httpx.URL(url)

@@ -6,13 +6,11 @@ from typing import Any, NoReturn
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialAccount
-from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.conf import settings
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
-from requests import RequestException
 
 from memadmin.access.actors import system_actor
 from memadmin.access.staff import add_staff, clean_email, lock_staff, sign_out_everywhere
@@ -91,21 +89,28 @@ def _link_account(actor: Actor, account: SocialAccount, identity: Identity, role
 
 @require_GET
 def start(request: HttpRequest, provider_id: str) -> HttpResponse:
-    try:
-        return oidc.login(request, provider_id)
-    except RequestException as error:
-        return _failed(request, error)
+    return _with_provider("login", request, provider_id)
 
 
 @require_GET
 def finish(request: HttpRequest, provider_id: str) -> HttpResponse:
+    return _with_provider("callback", request, provider_id)
+
+
+def _with_provider(view: str, request: HttpRequest, provider_id: str) -> HttpResponse:
+    # They take 6 MB, which only those who use single sign-on should pay.
+    from allauth.socialaccount.providers.openid_connect import views
+    from requests import RequestException
+
     try:
-        return oidc.callback(request, provider_id)
+        return getattr(views, view)(request, provider_id)
     except RequestException as error:
         return _failed(request, error)
 
 
 def _failed(request: HttpRequest, error: Exception | None) -> HttpResponse:
+    from requests import RequestException
+
     logger.warning("Single sign-on failed", exc_info=error)
     problem: Problem = Unauthorized(_("Single sign-on did not finish. Start again from the sign-in page."))
     if isinstance(error, RequestException):
