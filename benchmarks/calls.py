@@ -76,12 +76,12 @@ def against_mem0(by_words: Server, by_meaning: Server, mem0: Mem0, mem0_server: 
         for how, server, store in sides:
             ours = store.work(name)
             faster(
-                f"{how}, in process", medians(ours, theirs.work(name), rounds=4, each=25), TARGETS[name, how]
+                f"{how}, in process", medians(ours, theirs.work(name), rounds=10, each=12), TARGETS[name, how]
             )
             if name == "recall" and not json.loads(server.last_body)["memories"]:
                 raise SystemExit("Recall found nothing, so its time means nothing.")
             served = theirs.work(name, partial(over_http, mem0_server))
-            faster(f"{how}, over HTTP", medians(ours, served, rounds=4, each=25), 1)
+            faster(f"{how}, over HTTP", medians(ours, served, rounds=6, each=12), 1)
             crowds = partial(crowd, server, store, name), partial(crowd, mem0_server, theirs, name)
             faster(f"{how}, {CLIENTS} clients", medians(*crowds, rounds=3, each=1), 1)
     heading(f"{title}: erasure against mem0", "Ours, ms", "mem0, ms")

@@ -15,9 +15,9 @@ from memadmin.core.policy import Policy
 from memadmin.models import Memory, Owner, sql
 from memadmin.recall.filters import NO_FILTERS, Filters, check_relevance
 from memadmin.recall.index import Index, loaded_index
-from memadmin.recall.search import WRITER_NAMES, Hit, search
+from memadmin.recall.search import READ_ALONG, Hit, search
 from memadmin.rules.queries import LoadedRules, list_procedures_within, loaded_rules
-from memadmin.store.recall_log import record_recall, record_unknown_recall
+from memadmin.store.recall_log import are_plain, record_recall, record_unknown_recall
 
 _MOST_RIVALS = 50
 # A claim would replace a memory if any of these columns of its own holds that field of the memory.
@@ -31,9 +31,7 @@ CONTEXT_CLAIMS = 50
 def _readable(actor: Actor, owner: Owner, now: datetime, tail: str, values: Sequence[object]) -> list[Memory]:
     visible, names = sql.visible_to(actor)
     readable = f"owner_id = %s AND NOT restricted AND (expires_at IS NULL OR expires_at > %s) AND {visible}"
-    return sql.select(
-        Memory, f"WHERE {readable} AND {tail}", [owner.pk, now, *names, *values], **WRITER_NAMES
-    )
+    return sql.select(Memory, f"WHERE {readable} AND {tail}", [owner.pk, now, *names, *values], **READ_ALONG)
 
 
 def rival_claims(actor: Actor, owner: Owner, memories: Sequence[Memory], now: datetime) -> list[Memory]:
@@ -98,7 +96,8 @@ def recall(
         for row in (*(hit.memory for hit in hits.claimed), *rival_claims(actor, found, memories, now))
     }
     given = memories + sorted(claims.values(), key=lambda claim: claim.asked_at is None)
-    if logged and not record_recall(actor, found, "recall", [row.pk for row in given], run=run):
+    ids = [row.pk for row in given]
+    if logged and not record_recall(actor, found, "recall", ids, run=run, is_plain=are_plain(given)):
         return {"memories": [], "claims": [], "paused": False}
     shown = serialize_memories(actor, given, owner_id, now)
     for item, hit in zip(shown, hits.active, strict=False):

@@ -10,14 +10,14 @@ from importlib.util import find_spec
 
 from django.conf import settings
 
-from memadmin.recall.embeddings import DEFAULT_MODEL, cache_folder
+from memadmin.recall.embeddings import DEFAULT_MODEL, QUANTISED_FILE, cache_folder, is_downloaded
 
 _FILES = (
     "config.json",
     "tokenizer.json",
     "tokenizer_config.json",
     "special_tokens_map.json",
-    "onnx/model.onnx",
+    QUANTISED_FILE,
 )
 _DOWNLOAD = (
     "import sys, huggingface_hub as hub; "
@@ -30,7 +30,7 @@ def add_fetch_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--fetch-model",
         action="store_true",
-        help="search and judge by meaning, with a model that is downloaded once (90 MB); without it if that fails",
+        help="search and judge by meaning, with a model that is downloaded once (24 MB); without it if that fails",
     )
 
 
@@ -44,7 +44,7 @@ def use_default_model(say: Callable[[str], None]) -> None:
         )
         return
     if not _is_cached():
-        say(f"Fetching {DEFAULT_MODEL} (90 MB) from Hugging Face, once, for search by meaning...")
+        say(f"Fetching {DEFAULT_MODEL} (24 MB) from Hugging Face, once, for search by meaning...")
         _download()
     if _is_cached():
         settings.EMBEDDING_MODEL = DEFAULT_MODEL
@@ -54,11 +54,7 @@ def use_default_model(say: Callable[[str], None]) -> None:
 
 
 def _is_cached() -> bool:
-    from huggingface_hub import try_to_load_from_cache
-
-    return all(
-        isinstance(try_to_load_from_cache(DEFAULT_MODEL, name, cache_folder()), str) for name in _FILES
-    )
+    return all(map(is_downloaded, _FILES))
 
 
 def _download() -> None:

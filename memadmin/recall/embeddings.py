@@ -21,6 +21,8 @@ logger = logging.getLogger("memadmin.meaning")
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
+# The default model in 8 bits: a quarter of the size, and up to twice as fast. Its vectors fit the full model's.
+QUANTISED_FILE = "onnx/model_quantized.onnx"
 _BATCH = 32
 # The runtime's idle threads spin for a while, so a large machine does not give it every core.
 _MOST_THREADS = 4
@@ -73,6 +75,12 @@ def cache_folder() -> Path:
     return user_cache_path("memadmin") / "models"
 
 
+def is_downloaded(file_of_default_model: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(DEFAULT_MODEL, file_of_default_model, cache_folder()), str)
+
+
 def why_unavailable() -> str:
     loaded = _load_once()
     return loaded if isinstance(loaded, str) else ""
@@ -104,6 +112,13 @@ def _load(name: str) -> Embedder:
     folder = Path(name).expanduser()
     is_folder = folder.is_dir() or folder.is_absolute() or name.startswith(".")
     model_file, pooling, identity = _MODEL_FILES[0], PoolingType.MEAN, hashlib.sha256(name.encode())
+    # An installation that has only the full model may be unable to download another.
+    if (
+        name == DEFAULT_MODEL
+        and not is_folder
+        and (is_downloaded(QUANTISED_FILE) or not is_downloaded(model_file))
+    ):
+        model_file = QUANTISED_FILE
     if is_folder:
         model_file = _model_file(folder)
         pooling = PoolingType.CLS if _pools_first_token(folder) else pooling

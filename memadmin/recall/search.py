@@ -18,10 +18,11 @@ from memadmin.recall.embeddings import embedder
 from memadmin.recall.filters import NO_FILTERS, Filters
 from memadmin.recall.ranking import Query, Ranked, rank
 
-# Read with a memory, they save its serializer two statements.
-WRITER_NAMES = {
+# Read with a memory, they save its serializer two statements, and the recall log one.
+READ_ALONG = {
     "agent_name": "SELECT name FROM memadmin_agent WHERE id = memadmin_memory.agent_id",
     "run_name": "SELECT name FROM memadmin_run WHERE id = memadmin_memory.run_id",
+    "is_of_unlinked_owner": "SELECT linked_at IS NULL FROM memadmin_owner WHERE id = memadmin_memory.owner_id",
 }
 _TRIED = 100
 # An unrelated claim in front of the model does more harm than an unrelated fact.
@@ -103,7 +104,7 @@ def _with_newer(agent: Actor, owner: Owner, hits: list[Hit], only: Filters, now:
 
 def _read(ids: Sequence[str]) -> dict[str, Memory]:
     among, values = among_ids("id", ids)
-    rows = sql.select(Memory, f"WHERE {among}", values, **WRITER_NAMES) if ids else []
+    rows = sql.select(Memory, f"WHERE {among}", values, **READ_ALONG) if ids else []
     return {row.pk.hex: row for row in rows}
 
 

@@ -32,6 +32,10 @@ class Holders(NamedTuple):
         if not (ways := [way for way in word.ways if all(len(found[term]) for term in way)]):
             return cls(_NONE, _NONE)
         counts = {term: np.bincount(places, minlength=size) for term, places in found.items()}
+        if len(counts) == 1:
+            [times] = counts.values()
+            [places] = times.nonzero()
+            return cls(places, times.take(places))
         held = reduce(np.logical_or, (reduce(np.minimum, map(counts.__getitem__, way)) > 0 for way in ways))
         [places] = held.nonzero()
         times = reduce(np.maximum, (counts[way[0]].take(places) for way in word.ways))

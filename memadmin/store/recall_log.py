@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import OperationalError, transaction
@@ -88,17 +89,15 @@ def record_recall(
     prompt_bytes: int | None = None,
     index_lines: Iterable[int] = (),
     gave_outside: bool = False,
+    is_plain: bool = False,
 ) -> bool:
     """False if the owner was erased while they were being read: the caller must then give nothing.
 
     `gave_outside` is for outside text that is no waiting claim, such as a tool's turn in a transcript.
+    `is_plain` is from `are_plain`.
     """
     ids = list(memory_ids)
-    among, values = sql.one_of("id", ids if run else [])
-    found = sql.rows(
-        f"SELECT linked_at IS NULL, ({_WORST_GIVEN}{among}) FROM memadmin_owner WHERE id = %s",
-        [*OWN_SOURCES, *values, owner.pk],
-    )
+    found = [(True, None)] if is_plain else _look_again(owner, ids if run else [])
     if not found or not (found[0][0] or _is_same_person(actor, owner)):
         return False
     worst, pk, owner_id = _OUTSIDE if gave_outside else found[0][1], new_id(), owner.reached_by or owner.pk
@@ -118,6 +117,26 @@ def record_recall(
         recall_notes.leave(note)
     _entries.add(_Entry(pk, owner_id, given, run, task, _state(owner), note))
     return True
+
+
+def are_plain(given: Sequence[Memory]) -> bool:
+    """Whether rows that came with `READ_ALONG` have already told all that `_look_again` would."""
+    return bool(given) and all(
+        getattr(row, "is_of_unlinked_owner", False)
+        and row.status == Status.ACTIVE
+        and row.audience is None
+        and not row.internal
+        for row in given
+    )
+
+
+def _look_again(owner: Owner, ids: list[UUID]) -> list[tuple[Any, ...]]:
+    """Unless the owner is gone: whether they have never been merged or split, and the worst of these memories."""
+    among, values = sql.one_of("id", ids)
+    return sql.rows(
+        f"SELECT linked_at IS NULL, ({_WORST_GIVEN}{among}) FROM memadmin_owner WHERE id = %s",
+        [*OWN_SOURCES, *values, owner.pk],
+    )
 
 
 def _is_same_person(actor: Actor, owner: Owner) -> bool:
