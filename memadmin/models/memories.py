@@ -234,7 +234,9 @@ class Memory(Identified, Filed, Sourced, Judged, Addressed):
             ),
             models.Index(fields=["id"], name="questions_by_age", condition=Q(outdated_by__isnull=False)),
             models.Index(
-                fields=["written_at", "id"], name="claims_asked", condition=Q(asked_at__isnull=False)
+                fields=["-risk", "written_at", "id"],
+                name="claims_asked",
+                condition=Q(asked_at__isnull=False, status="claimed"),
             ),
             models.Index(
                 fields=["written_at", "id"],
