@@ -17,6 +17,8 @@ from benchmarks.timing import faster, heading, medians, no_longer
 
 OWNERS, MEMORIES_EACH = 7, 200
 CLIENTS, CALLS_EACH = 16, 10
+# A model's threads spin on for a moment after its last call, and would take a core from the other side's turn.
+REST = 0.15
 TEXTS = {"recall": sentences.question, "write": sentences.fact}
 TARGETS = {
     ("recall", "words only"): 3,
@@ -76,21 +78,23 @@ def against_mem0(by_words: Server, by_meaning: Server, mem0: Mem0, mem0_server: 
         for how, server, store in sides:
             ours = store.work(name)
             faster(
-                f"{how}, in process", medians(ours, theirs.work(name), rounds=10, each=12), TARGETS[name, how]
+                f"{how}, in process",
+                medians(ours, theirs.work(name), rounds=10, each=25, rest=REST),
+                TARGETS[name, how],
             )
             if name == "recall" and not json.loads(server.last_body)["memories"]:
                 raise SystemExit("Recall found nothing, so its time means nothing.")
             served = theirs.work(name, partial(over_http, mem0_server))
-            faster(f"{how}, over HTTP", medians(ours, served, rounds=6, each=12), 1)
+            faster(f"{how}, over HTTP", medians(ours, served, rounds=5, each=25, rest=REST), 1)
             crowds = partial(crowd, server, store, name), partial(crowd, mem0_server, theirs, name)
-            faster(f"{how}, {CLIENTS} clients", medians(*crowds, rounds=3, each=1), 1)
+            faster(f"{how}, {CLIENTS} clients", medians(*crowds, rounds=3, each=1, rest=REST), 1)
     heading(f"{title}: erasure against mem0", "Ours, ms", "mem0, ms")
     for store in (words, meaning, theirs):
         for _ in range(OWNERS):
             store.work("erase")()
     # Afresh, since the writes above were not shared out evenly.
     erasures = (Store(call).work("erase") for call in (partial(over_http, by_words), mem0))
-    faster("Erase an owner", medians(*erasures, rounds=OWNERS, each=1), 10)
+    faster("Erase an owner", medians(*erasures, rounds=OWNERS, each=1, rest=REST), 10)
 
 
 def batch(server: Server, title: str) -> None:
@@ -112,7 +116,7 @@ def batch(server: Server, title: str) -> None:
         return sum(server.call("POST", "/memories", owner=owner, **body) for body in bodies)
 
     heading(f"{title}: {MEMORIES_EACH} writes", "One batch, ms", "One by one, ms")
-    faster("Write", medians(together, one_by_one, rounds=3, each=1), 10)
+    faster("Write", medians(together, one_by_one, rounds=5, each=1), 10)
 
 
 def large_owner(server: Server, title: str) -> None:

@@ -1,16 +1,18 @@
 """Measures two things side by side, and reports their ratio."""
 
 import statistics
+import time
 from collections.abc import Callable
 
 Timed = Callable[[], float]
 
 
-def medians(ours: Timed, baseline: Timed, *, rounds: int, each: int) -> tuple[float, float]:
-    """They take turns, so that a busy moment on the machine costs both alike."""
+def medians(ours: Timed, baseline: Timed, *, rounds: int, each: int, rest: float = 0) -> tuple[float, float]:
+    """They take turns, so that a busy moment on the machine costs both alike. `rest` is seconds between turns."""
     times: tuple[list[float], list[float]] = ([], [])
     for _ in range(rounds):
         for measured, work in zip(times, (ours, baseline), strict=True):
+            time.sleep(rest)
             measured += [work() for _ in range(each)]
     return statistics.median(times[0]), statistics.median(times[1])
 
