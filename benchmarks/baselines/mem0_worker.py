@@ -63,13 +63,16 @@ def main(database_url: str, model: str, folder: str) -> None:
         "erase": lambda owner, _text: memory.delete_all(user_id=owner),
     }
     print(serve(calls), flush=True)
+    empty_in_a_row = 0
     for line in sys.stdin:
         name, owner, text = json.loads(line)
         started = time.perf_counter()
         result = calls[name](owner, text)
         elapsed = (time.perf_counter() - started) * 1000
         left = name == "erase" and memory.get_all(filters={"user_id": owner})["results"]
-        if left or (name != "erase" and not result["results"]):
+        # Now and then a question is near none of the owner's memories.
+        empty_in_a_row = 0 if name == "erase" or result["results"] else empty_in_a_row + 1
+        if left or empty_in_a_row > (5 if name == "recall" else 0):
             raise SystemExit(f"mem0 did not {name}.")
         print(elapsed, flush=True)
 

@@ -115,7 +115,7 @@ def latest(found: Iterable[Fingerprint | None]) -> Fingerprint | None:
 
 
 def save_fingerprints(digests: Iterable[str], reason: Reason, at: datetime) -> None:
-    listed = sorted(set(digests))
+    listed = list(dict.fromkeys(sorted(digests)))  # An erasure's are sorted already, which makes this quick.
     each = "json_each" if sql.database().vendor == "sqlite" else "json_array_elements_text"
     for start in range(0, len(listed), _BATCH):
         # SQLite needs the WHERE to tell the ON of a conflict from that of a join.

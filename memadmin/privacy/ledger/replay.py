@@ -2,17 +2,17 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from memadmin.access.actors import system_actor
 from memadmin.audit.actions import Action
 from memadmin.audit.log import record
 from memadmin.core.actors import Actor
-from memadmin.database.lines import write_transaction
+from memadmin.database.lines import sqlite_waiting, write_transaction
 from memadmin.models import ErasureScope, LedgerPlace, Memory
 from memadmin.privacy import receipts
 from memadmin.privacy.erasure import shared_rules, sqlite_vacuum
@@ -41,6 +41,7 @@ from memadmin.store.fingerprints import Reason
 
 # How long a database that was swapped under a running server can go unnoticed.
 RECHECK_SECONDS = 1.0
+_COMMIT_SECONDS = 5
 
 
 @contextmanager
@@ -125,13 +126,26 @@ def replay_ledger(actor: Actor | None = None) -> None:
 def require_replayed() -> None:
     """Run before every request. Nearly always it costs one `stat`."""
     global _last_check
-    size, now = ledger_size(), time.monotonic()
-    if _last_check is not None and _last_check.size == size and now < _last_check.until:
+    size, now, last = ledger_size(), time.monotonic(), _last_check
+    if last is not None and last.size == size and now < last.until:
         return
-    _last_check = None
-    if _read_place() != (size, key_check()):
+    if (place := _read_place()) != (size, key_check()):
+        was_level = last and place == (last.size, key_check()) and now < last.until + _COMMIT_SECONDS
+        # An erasure has written its line and is committing. Nobody has been told yet, so nobody need wait.
+        if was_level and size > place[0] and _is_locked():
+            return
+        _last_check = None
         replay_missing_entries()
     _last_check = _LastCheck(size, now + RECHECK_SECONDS)
+
+
+def _is_locked() -> bool:
+    on_sqlite = connection.vendor == "sqlite"
+    try:
+        with sqlite_waiting(0) if on_sqlite else nullcontext(), transaction.atomic():
+            return LedgerPlace.objects.select_for_update(skip_locked=True).first() is None
+    except OperationalError:
+        return on_sqlite
 
 
 def reset_replay_state() -> None:

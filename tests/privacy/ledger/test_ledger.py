@@ -196,3 +196,28 @@ def test_an_entry_of_0_1_0_still_takes_the_chains_that_it_names(host):
     append_line(entry_for(SYSTEM, request, host.now(), {"memories": 3}, target).to_line(""))
     assert replay_missing_entries() == 1
     assert Memory.objects.get().evidence == "A nurse in [erased]"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_request_does_not_wait_for_an_erasure_to_commit(host, monkeypatch):
+    remember(host, "Has a dog")
+    erase_owner(SYSTEM, "bo")
+    require_replayed()
+    seen = []
+
+    def request():
+        require_replayed()
+        seen.append(Memory.objects.count())
+        connection.close()
+
+    def append_and_serve(line):
+        append_line(line)
+        beside.start()
+        beside.join(20)
+
+    beside = threading.Thread(target=request)
+    monkeypatch.setattr("memadmin.privacy.ledger.file.append_line", append_and_serve)
+    monkeypatch.setattr("memadmin.privacy.ledger.replay._COMMIT_SECONDS", 600)
+    erase_owner(SYSTEM, "ana")
+    beside.join()
+    assert (seen, Memory.objects.count()) == ([1], 0)
