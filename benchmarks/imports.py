@@ -24,8 +24,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
+from platformdirs import user_cache_path
 
-from benchmarks.installation import ROOT
+from benchmarks.installation import ROOT, ensure_environment
 from benchmarks.timing import faster, heading
 
 RELEASE = "225c1c2"
@@ -92,13 +93,13 @@ def memory_of(pid: int) -> float:
     return 0
 
 
-def measure(source: Path, path: Path, server: str | None, flags: Sequence[str]) -> Measured:
+def measure(python: Path, source: Path, path: Path, server: str | None, flags: Sequence[str]) -> Measured:
     with tempfile.TemporaryDirectory() as folder, empty_database(server) as database:
         own = ("DATABASE_URL", "DJANGO_", "MEMADMIN_")
         env = {name: value for name, value in os.environ.items() if not name.startswith(own)} | database
         env |= {"MEMADMIN_DATA_DIR": f"{folder}/data", "MEMADMIN_LEDGER_DIR": f"{folder}/ledger"}
         env |= {"PYTHONPATH": str(source)}
-        manage, report = [sys.executable, source / "manage.py"], Path(folder, "report")
+        manage, report = [python, source / "manage.py"], Path(folder, "report")
         subprocess.run([*manage, "migrate"], env=env, check=True, stdout=subprocess.DEVNULL)
         started, peak = time.monotonic(), 0.0
         with report.open("w") as output:
@@ -128,10 +129,14 @@ def report(
             files.extractall(release, filter="data")
         # A checkout has its bytecode already.
         subprocess.run([sys.executable, "-m", "compileall", "-q", release / "memadmin"], check=True)
+        its_python = ensure_environment(
+            user_cache_path("memadmin") / "bench" / RELEASE, release / "requirements.txt"
+        )
+        sides = (Path(sys.executable), ROOT), (its_python, release)
         for shape in shapes:
             owners = SHAPES[shape](count)
             write_file(path, file_format, facts(count, owners))
-            ours, old = (measure(source, path, server, ["--trust"] * trust) for source in (ROOT, release))
+            ours, old = (measure(*side, path, server, ["--trust"] * trust) for side in sides)
             if ours.counts != old.counts or ours.counts["stored" if trust else "claimed"] != count:
                 raise SystemExit("An import did not add every row.")
             peaks = f"at most {ours.mebibytes:.0f} and {old.mebibytes:.0f} MiB"

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+import venv
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,16 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
+
+
+def ensure_environment(folder: Path, requirements: Path) -> Path:
+    """The Python of a baseline, whose requirements differ from ours."""
+    python, ready = folder / "bin" / "python", folder / ".installed"
+    if not ready.exists():
+        venv.create(folder, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", "-r", requirements], check=True)
+        ready.touch()
+    return python
 
 
 class Server:

@@ -2,33 +2,26 @@
 
 import json
 import subprocess
-import venv
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.installation import Server
+from benchmarks.installation import Server, ensure_environment
 
 HERE = Path(__file__).parent
 # Takes the call's name, an owner and a text, and returns the milliseconds that mem0 took.
 Mem0 = Callable[[str, str, str], float]
 
 
-def ensure_environment(folder: Path) -> Path:
-    python = folder / "bin" / "python"
-    if (
-        not python.exists()
-        or subprocess.run([python, "-c", "import importlib.metadata as m; m.version('mem0ai')"]).returncode
-    ):
-        venv.create(folder, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "-r", HERE / "requirements.txt"], check=True)
-    return python
-
-
 @contextmanager
 def running(environment: Path, database_url: str, model: str) -> Iterator[tuple[Mem0, Server]]:
     """One mem0, as a call in its own process and as a server."""
-    command = [ensure_environment(environment), HERE / "mem0_worker.py", database_url, model]
+    command = [
+        ensure_environment(environment, HERE / "requirements.txt"),
+        HERE / "mem0_worker.py",
+        database_url,
+        model,
+    ]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
 
         def read_number() -> float:
