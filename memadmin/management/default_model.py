@@ -54,7 +54,7 @@ def use_default_model(say: Callable[[str], None]) -> None:
 
 
 def _is_cached() -> bool:
-    return all(map(is_downloaded, _FILES))
+    return all(is_downloaded(name, cache_folder()) for name in _FILES)
 
 
 def _download() -> None:

@@ -75,10 +75,10 @@ def cache_folder() -> Path:
     return user_cache_path("memadmin") / "models"
 
 
-def is_downloaded(file_of_default_model: str) -> bool:
+def is_downloaded(file_of_default_model: str, cache: Path) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
-    return isinstance(try_to_load_from_cache(DEFAULT_MODEL, file_of_default_model, cache_folder()), str)
+    return isinstance(try_to_load_from_cache(DEFAULT_MODEL, file_of_default_model, cache), str)
 
 
 def why_unavailable() -> str:
@@ -116,7 +116,7 @@ def _load(name: str) -> Embedder:
     if (
         name == DEFAULT_MODEL
         and not is_folder
-        and (is_downloaded(QUANTISED_FILE) or not is_downloaded(model_file))
+        and (is_downloaded(QUANTISED_FILE, cache_folder()) or not is_downloaded(model_file, cache_folder()))
     ):
         model_file = QUANTISED_FILE
     if is_folder:

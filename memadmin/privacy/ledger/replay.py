@@ -143,7 +143,8 @@ def _is_locked() -> bool:
     on_sqlite = connection.vendor == "sqlite"
     try:
         with sqlite_waiting(0) if on_sqlite else nullcontext(), transaction.atomic():
-            return LedgerPlace.objects.select_for_update(skip_locked=True).first() is None
+            rows = LedgerPlace.objects.all()
+            return rows.exists() and rows.select_for_update(skip_locked=True).first() is None
     except OperationalError:
         return on_sqlite
 
