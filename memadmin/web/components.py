@@ -6,9 +6,7 @@ from datetime import datetime
 from functools import cache, lru_cache
 from html import escape
 from typing import Any
-from uuid import UUID
 
-from django.urls import get_script_prefix, reverse
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
@@ -22,7 +20,6 @@ from memadmin.core.text.invisible import UNSEEN
 from memadmin.web.wording import source_type_name
 
 NEARLY_FULL = 0.8
-_NO_ID = str(UUID(int=0))
 # White space other than one blank.
 _GAPS = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 
@@ -133,27 +130,11 @@ def when(moment: datetime | None) -> SafeString:
     if not moment:
         return mark_safe('<span class="muted">—</span>')
     seconds = (timezone.now() - moment).total_seconds()
-    unit = 3600 if abs(seconds) >= 3600 else 60
-    words = _relative(int(seconds / unit) * unit, get_language())
+    relative = _("%s ago") if seconds > 0 else _("in %s")
+    words = escape(relative % duration(abs(seconds)) if abs(seconds) >= 60 else _("just now"))
     local = timezone.localtime(moment)
     exact = local.isoformat(timespec="seconds")
     return SafeString(f'<time datetime="{exact}" title="{local:%Y-%m-%d %H:%M:%S %Z}">{words}</time>')
-
-
-@lru_cache(maxsize=512)
-def _relative(seconds: int, language: str) -> str:
-    relative = _("%s ago") if seconds > 0 else _("in %s")
-    return escape(relative % duration(abs(seconds)) if seconds else _("just now"))
-
-
-def url_of(name: str, pk: UUID) -> str:
-    """`reverse` for each row of a list, where it would take a tenth of the page's time."""
-    return _url_around(name, get_script_prefix()).replace(_NO_ID, str(pk))
-
-
-@cache
-def _url_around(name: str, prefix: str) -> str:
-    return reverse(name, args=[_NO_ID])
 
 
 def meter(value: float, limit: float, label: object = "") -> SafeString:

@@ -14,7 +14,7 @@ from memadmin.access.lookups import lock_owner
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.risk import Risk
-from memadmin.models import Memory, MemoryQuerySet, Owner, Reservation, sql
+from memadmin.models import Memory, MemoryQuerySet, Owner, Reservation
 from memadmin.models.owners import owner_known_as
 from memadmin.review.sources.queries import GroupBy
 
@@ -72,17 +72,8 @@ def filter_queue(actor: Actor, selection: QueueFilter) -> MemoryQuerySet:
 
 def count_assigned_and_disputed(actor: Actor) -> tuple[int, int]:
     """The counts for the queue's tabs of assigned claims and of disputes."""
-    actor.require_staff()
-    # Mostly there are none, and building the two queries would take a tenth of the page's time.
-    [(any_handed, any_disputed)] = sql.rows(
-        "SELECT EXISTS (SELECT 1 FROM memadmin_reservation WHERE staff_id = %s AND handed_by_id IS NOT NULL), "
-        "EXISTS (SELECT 1 FROM memadmin_memory WHERE queued AND restricted AND restricted IN (TRUE))",
-        [actor.staff_id or 0],
-    )
-    return (
-        filter_queue(actor, QueueFilter(QueueTab.MINE)).count() if any_handed else 0,
-        filter_queue(actor, QueueFilter(QueueTab.DISPUTED)).count() if any_disputed else 0,
-    )
+    handed, disputed = (filter_queue(actor, QueueFilter(tab)) for tab in (QueueTab.MINE, QueueTab.DISPUTED))
+    return handed.count(), disputed.count()
 
 
 def reserved_by_others(actor: Actor, ids: Collection[UUID]) -> dict[UUID, str]:

@@ -10,7 +10,7 @@ from django.http import (
     JsonResponse,
 )
 from django.http.request import split_domain_port, validate_host
-from django.urls import ResolverMatch, resolve
+from django.urls import resolve
 
 from memadmin.web.middleware import Handler
 
@@ -24,9 +24,6 @@ def is_api_client(request: HttpRequest) -> bool:
 
 
 def skip_browser_middleware(get_response: Handler) -> Handler:
-    # Only paths that take no argument, which are few and name nobody.
-    known: dict[str, ResolverMatch] = {}
-
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if request.path_info not in PROBES and not _is_allowed_host(request):
             return _unknown_host(request)
@@ -34,9 +31,7 @@ def skip_browser_middleware(get_response: Handler) -> Handler:
             return get_response(request)
         if _needs_https(request):
             return HttpResponsePermanentRedirect(settings.CONFIGURED_URL + request.get_full_path())
-        match = request.resolver_match = known.get(request.path_info) or resolve(request.path_info)
-        if request.path_info[1:] == match.route:
-            known[request.path_info] = match
+        match = request.resolver_match = resolve(request.path_info)
         return match.func(request, *match.args, **match.kwargs)
 
     return middleware

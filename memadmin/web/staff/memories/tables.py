@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
@@ -19,7 +20,6 @@ from memadmin.web.components import (
     reader_badges,
     source_badge,
     status_badge,
-    url_of,
     visible,
     when,
 )
@@ -58,13 +58,11 @@ def memory_link(memory: Memory, excerpt: str) -> SafeString:
     else:
         words = memory_text(excerpt, limit=EXCERPT)
     return SafeString(
-        f'<a class="plain memory-link" href="{url_of("memory", memory.pk)}">{heading}{words}</a>'
+        f'<a class="plain memory-link" href="{reverse("memory", args=[memory.pk])}">{heading}{words}</a>'
     )
 
 
 def flags(memory: Memory) -> SafeString:
-    if not (memory.pinned or memory.outdated_by_id or memory.restricted):
-        return reader_badges(memory)
     badges = (
         memory.pinned and badge(gettext("Pinned"), "info", "bookmark"),
         memory.outdated_by_id and badge(gettext("Possibly outdated"), "warn", "clock"),
@@ -101,7 +99,9 @@ class MemoryTable(KeysetTable):
         return memory_link(record, record.excerpt)
 
     def render_owner(self, record: Memory) -> SafeString:
-        return link(url_of("owner", record.owner_id), visible(record.owner.display_name), "plain wraps")
+        return link(
+            reverse("owner", args=[record.owner_id]), visible(record.owner.display_name), "plain wraps"
+        )
 
     def render_status(self, record: Memory) -> SafeString:
         # Only the status is worked out for a past day, so today's marks would mislead there.
