@@ -10,7 +10,12 @@ from uuid import UUID
 from django.db import transaction
 
 from memadmin.access.actors import key_actor
-from memadmin.access.lookups import lock_or_create_owner, owner_id_for
+from memadmin.access.lookups import (
+    keep_owner_for_request,
+    lock_or_create_owner,
+    owner_by_own_id,
+    owner_id_for,
+)
 from memadmin.access.policy import LATEST_POLICY, current_policy, keep_for_request
 from memadmin.access.rate_limits import check_key_rate_limit
 from memadmin.audit.actions import Action
@@ -129,9 +134,12 @@ def revoke_key(actor: Actor, key_id: UUID) -> ApiKey:
     return key
 
 
-def authenticate(secret: str) -> ApiKey:
+def authenticate(secret: str, about: str = "") -> ApiKey:
+    """`about` is the id of an owner to read in the same statement, for `lookups.owner_of_request`."""
     tail = "WHERE digest = %s AND revoked_at IS NULL"
-    key = sql.first(ApiKey, tail, [secret_digest(secret)], agent_name=_AGENT_NAME, policy=LATEST_POLICY)
+    read = sql.one(ApiKey, tail, [secret_digest(secret)], agent_name=_AGENT_NAME, policy=LATEST_POLICY)
+    key, owner = sql.at_once(read, owner_by_own_id(about)) if about else (*sql.at_once(read), None)
+    keep_owner_for_request(owner if key else None)
     if key is None and _PLACEHOLDER.fullmatch(secret):
         raise Unauthorized(
             "The key is a placeholder. Replace it, or set the variable that it names, "
@@ -149,12 +157,12 @@ def bearer_secret(authorization: str) -> str:
     return secret.strip() if scheme.lower() == "bearer" else ""
 
 
-def actor_for_header(authorization: str) -> Actor:
+def actor_for_header(authorization: str, about: str = "") -> Actor:
     if not (secret := bearer_secret(authorization)):
         raise Unauthorized(
             "Send a key in the header 'Authorization: Bearer KEY'. Make one with 'memadmin key add'."
         )
-    key = authenticate(secret)
+    key = authenticate(secret, about)
     check_key_rate_limit(key)
     keep_for_request(vars(key)["policy"])
     return key_actor(key)

@@ -1,12 +1,15 @@
 """Finding an owner or a memory, and locking an owner. A row that the actor may not see is not found."""
 
+from contextvars import ContextVar
 from datetime import datetime
 from uuid import UUID
 
+from django.core.signals import request_finished
 from django.db import connection
 from django.db.models import Q
 from django.db.models.functions import Collate, Upper
 from django.db.models.lookups import Contains
+from django.dispatch import receiver
 
 from memadmin.core import limits
 from memadmin.core.actors import Actor
@@ -16,6 +19,7 @@ from memadmin.models import Memory, Owner, sql
 NO_SUCH_MEMORY = "There is no such memory. It may have been erased, or belong to another owner."
 MAX_WORDS = 20
 _MOST_LOOKUPS = 5
+_of_request: ContextVar[Owner | None] = ContextVar("owner", default=None)
 
 
 def parse_id(raw: UUID | str, missing: str) -> UUID:
@@ -29,8 +33,8 @@ def parse_id(raw: UUID | str, missing: str) -> UUID:
 def get_owner(actor: Actor, owner_id: UUID | str) -> Owner:
     missing = "There is no such owner. They may have been erased."
     everyone, pk = Owner.objects.visible_to(actor), parse_id(owner_id, missing)
-    merged_into = Owner.with_merged.filter(pk=pk).values("merged_into")
-    owner = everyone.filter(pk=pk).first() or everyone.filter(pk__in=merged_into).first()
+    owner = everyone.filter(pk=pk).first()
+    owner = owner or everyone.filter(pk__in=Owner.with_merged.filter(pk=pk).values("merged_into")).first()
     if owner is None:
         raise NotFound(missing)
     return owner
@@ -60,6 +64,21 @@ def owner_id_for(actor: Actor, named: str | None) -> str:
 def find_owner(external_id: str) -> Owner | None:
     """By any of their ids."""
     return _person("external_id", external_id, "")
+
+
+def owner_by_own_id(external_id: str) -> sql.Read:
+    return sql.one(Owner, "WHERE external_id = %s AND merged_into_id IS NULL", [external_id])
+
+
+@receiver(request_finished)
+def keep_owner_for_request(owner: Owner | None = None, **_signal: object) -> None:
+    _of_request.set(owner)
+
+
+def owner_of_request(external_id: str) -> Owner | None:
+    """As `find_owner`, for a call that only reads. It may have been read already, with the key."""
+    kept = _of_request.get()
+    return kept if kept and kept.external_id == external_id else find_owner(external_id)
 
 
 def reload_owner(owner: Owner) -> Owner | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from memadmin.access.lookups import find_owner, owner_id_for
+from memadmin.access.lookups import owner_id_for, owner_of_request
 from memadmin.access.policy import current_policy
 from memadmin.agent.memories import check_limit
 from memadmin.agent.serializers import get_label, serialize_memories
@@ -15,7 +15,7 @@ from memadmin.core.policy import Policy
 from memadmin.models import Memory, Owner, sql
 from memadmin.recall.filters import NO_FILTERS, Filters, check_relevance
 from memadmin.recall.index import Index, loaded_index
-from memadmin.recall.search import READ_ALONG, Hit, search
+from memadmin.recall.search import READ_ALONG, search
 from memadmin.rules.queries import LoadedRules, list_procedures_within, loaded_rules
 from memadmin.store.recall_log import are_plain, record_recall, record_unknown_recall
 
@@ -84,7 +84,7 @@ def recall(
     check_relevance(min_relevance)
     only.check()
     owner_id, now = owner_id_for(actor, owner), actor.now()
-    found = find_owner(owner_id)
+    found = owner_of_request(owner_id)
     if found is None and logged:
         record_unknown_recall(actor)
     if found is None or found.hidden_from_agents:
@@ -96,23 +96,19 @@ def recall(
         for row in (*(hit.memory for hit in hits.claimed), *rival_claims(actor, found, memories, now))
     }
     given = memories + sorted(claims.values(), key=lambda claim: claim.asked_at is None)
-    ids = [row.pk for row in given]
+    ids = [row.id for row in given]
     if logged and not record_recall(actor, found, "recall", ids, run=run, is_plain=are_plain(given)):
         return {"memories": [], "claims": [], "paused": False}
     shown = serialize_memories(actor, given, owner_id, now)
     for item, hit in zip(shown, hits.active, strict=False):
         item |= {"score": round(hit.score, 4), "passage": hit.passage if hit.memory.is_page else None}
-    own = {hit.memory.pk: hit.relevance for hit in (*hits.active, *hits.claimed)}
-    for item, row in zip(shown, given, strict=True):
-        item["relevance"] = max(own.get(row.pk, 0.0), _relevance_as_rival(row, hits.active))
+        item["relevance"] = hit.relevance
+    own = {hit.memory.pk: hit.relevance for hit in hits.claimed}
+    for item, claim in zip(shown[len(memories) :], given[len(memories) :], strict=True):
+        # A claim is as relevant as what it would replace, whatever its words.
+        as_rival = (hit.relevance for hit in hits.active if _is_rival(claim, hit.memory))
+        item["relevance"] = max([own.get(claim.pk, 0.0), *as_rival])
     return {"memories": shown[: len(memories)], "claims": shown[len(memories) :], "paused": False}
-
-
-def _relevance_as_rival(row: Memory, hits: Sequence[Hit]) -> float:
-    """A claim is as relevant as what it would replace, whatever its words."""
-    if row.status != Status.CLAIMED:
-        return 0.0
-    return max((hit.relevance for hit in hits if _is_rival(row, hit.memory)), default=0.0)
 
 
 def load_context(
@@ -128,7 +124,7 @@ def load_context(
     limits.check_text("run", run or "", limits.NAME_CHARS)
     limits.check_text("task", task or "", limits.NAME_CHARS)
     owner_id = owner_id_for(actor, owner)
-    found = find_owner(owner_id)
+    found = owner_of_request(owner_id)
     paused = found is not None and found.hidden_from_agents
     context = _context(actor, None if paused else found, owner_id, run, task or "", dates, logged)
     # Erased while it was being read.

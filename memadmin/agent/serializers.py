@@ -30,7 +30,7 @@ def serialize_memories(
     pages = absolute_url("/memories/")
     return [
         {
-            "id": str(memory.pk),
+            "id": (pk := str(memory.id)),
             "owner": owner_id,
             "kind": memory.kind,
             "subject": memory.subject or None,
@@ -65,7 +65,7 @@ def serialize_memories(
             "audience": memory.audience,
             "internal": memory.internal,
             "metadata": memory.metadata,
-            "review_url": f"{pages}{memory.pk}/",
+            "review_url": f"{pages}{pk}/",
         }
         for memory in memories
     ]

@@ -10,11 +10,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from functools import cache, lru_cache
+from itertools import accumulate
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db import connections
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.db.models import AutoField, Field, Model
@@ -66,7 +67,7 @@ def filed_for(actor: Actor, prefix: str = "") -> tuple[str, list[object]]:
 def rows(statement: str, params: Iterable[object] = (), *, same_plan: bool = True) -> list[tuple[Any, ...]]:
     """Pass `same_plan=False` where the best plan depends on the values, as it does on how rare a word is."""
     db = database()
-    values: list[Any] = list(params if db.vendor == "postgresql" else map(_for_sqlite, params))
+    values = _adapted(db, params)
     with _cursor(db, statement, prepared=same_plan and len(values) <= _PREPARED_PARAMETERS) as cursor:
         cursor.execute(statement, values)
         return cursor.fetchall()
@@ -77,7 +78,7 @@ def batches(
 ) -> Iterator[list[tuple[Any, ...]]]:
     """As `rows`, for a long result: other threads can run between batches."""
     db = database()
-    values: list[Any] = list(params if db.vendor == "postgresql" else map(_for_sqlite, params))
+    values = _adapted(db, params)
     with _cursor(db, statement, prepared=same_plan) as cursor:
         cursor.execute(statement, values)
         while batch := cursor.fetchmany(size):
@@ -86,26 +87,39 @@ def batches(
 
 def select(model: type[M], tail: str, params: Iterable[object] = (), **extra: str) -> list[M]:
     """Whole instances, for `SELECT ... FROM table` followed by `tail`. Each of `extra` is a subquery."""
-    db = database()
-    head, names, converters = _reader(model, db.vendor)
-    if extra:
-        head, names = ", ".join([head, *(f"({query})" for query in extra.values())]), [*names, *extra]
-    found = []
-    for row in rows(f"{head} FROM {model._meta.db_table} {tail}", params):
-        # Every column is read, so `__init__` has no default to fill in. Nothing listens for `post_init`.
-        instance = model.__new__(model)
-        values = instance.__dict__
-        values.update(zip(names, row, strict=True), _state=ModelState())
-        instance._state.adding, instance._state.db = False, db.alias
-        for name, convert in converters:
-            if values[name] is not None:
-                values[name] = convert(values[name])
-        found.append(instance)
-    return found
+    head, _width, make = _reader(model, database().vendor, *extra.items())
+    return list(map(make, rows(f"{head} {tail}", params)))
 
 
 def first(model: type[M], tail: str, params: Iterable[object] = (), **extra: str) -> M | None:
     return next(iter(select(model, tail, params, **extra)), None)
+
+
+class Read(NamedTuple):
+    """A query for `at_once`, and how to make its answer from its columns."""
+
+    statement: str
+    params: Iterable[object]
+    width: int
+    make: Callable[[Sequence[Any]], Any]
+
+
+def one(model: type[Model], tail: str, params: Iterable[object] = (), **extra: str) -> Read:
+    """Answers as `first` does. The model's first column must never be NULL."""
+    head, width, make = _reader(model, database().vendor, *extra.items())
+    return Read(f"{head} {tail} LIMIT 1", params, width, lambda row: None if row[0] is None else make(row))
+
+
+def exists(statement: str, params: Iterable[object]) -> Read:
+    return Read(f"SELECT EXISTS ({statement})", params, 1, lambda row: bool(row[0]))
+
+
+def at_once(*reads: Read) -> list[Any]:
+    """The answer to each, from one statement. A round trip costs more than a look in an index."""
+    joins = "".join(f" LEFT JOIN ({read.statement}) AS read{at} ON true" for at, read in enumerate(reads))
+    [row] = rows(f"SELECT * FROM (SELECT 1) AS once{joins}", [each for read in reads for each in read.params])
+    starts = accumulate((read.width for read in reads), initial=1)
+    return [read.make(row[start : start + read.width]) for read, start in zip(reads, starts, strict=False)]
 
 
 def insert(instances: Sequence[Model]) -> None:
@@ -220,6 +234,10 @@ def _for_sqlite(value: object) -> object:
     return _sqlite_moment(value) if isinstance(value, datetime) else value
 
 
+def _adapted(db: BaseDatabaseWrapper, params: Iterable[object]) -> list[Any]:
+    return list(params if db.vendor == "postgresql" else map(_for_sqlite, params))
+
+
 _Values = Callable[[Model], list[Any]]
 
 
@@ -255,12 +273,26 @@ _FROM_SQLITE: dict[str, Callable[[Any], object]] = {
 
 @cache
 def _reader(
-    model: type[Model], vendor: str
-) -> tuple[str, list[str], list[tuple[str, Callable[[Any], object]]]]:
+    model: type[Model], vendor: str, *extra: tuple[str, str]
+) -> tuple[str, int, Callable[[Sequence[Any]], Any]]:
+    """`SELECT ... FROM table`, its number of columns, and how to make an instance of a row."""
     fields, by_type = model._meta.concrete_fields, _FROM_SQLITE if vendor == "sqlite" else {}
     converters = [(field.attname, by_type[_type_of(field)]) for field in fields if _type_of(field) in by_type]
-    listed = ", ".join(f'"{field.column}"' for field in fields)
-    return f"SELECT {listed}", [field.attname for field in fields], converters
+    names = [*(field.attname for field in fields), *(name for name, _ in extra)]
+    listed = [*(f'"{field.column}"' for field in fields), *(f"({query}) AS {name}" for name, query in extra)]
+
+    def make(row: Sequence[Any]) -> Model:
+        # Every column is read, so `__init__` has no default to fill in. Nothing listens for `post_init`.
+        instance = model.__new__(model)
+        values = instance.__dict__
+        values.update(zip(names, row, strict=True), _state=ModelState())
+        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+        for name, convert in converters:
+            if values[name] is not None:
+                values[name] = convert(values[name])
+        return instance
+
+    return f"SELECT {', '.join(listed)} FROM {model._meta.db_table}", len(names), make
 
 
 @cache

@@ -95,7 +95,9 @@ def issue_receipt(entry: Entry) -> Erasure:
         "mentions_left": entry.target.get("mentions_left", 0),
         "owners_left": entry.target.get("owners_left", 0),
     }
-    receipt, _created = Erasure.objects.update_or_create(pk=UUID(entry.erasure), defaults=values)
+    stored = Erasure.objects.filter(pk=entry.erasure)
+    # The ledger is locked, so `update_or_create` would spend four more statements on a race that cannot happen.
+    receipt = stored.get() if stored.update(**values) else stored.create(pk=UUID(entry.erasure), **values)
     if on_disk:
         transaction.on_commit(sqlite_vacuum.background.wake)
     return receipt
@@ -104,9 +106,10 @@ def issue_receipt(entry: Entry) -> Erasure:
 def _close_other_requests(entry: Entry) -> None:
     """A request for access ends with its data. And a restored backup can hold one that was withdrawn since."""
     others = Erasure.of_any_kind.filter(owner__in=entry.owner_pks, closed_at=None).exclude(pk=entry.erasure)
-    closed = {"closed_at": entry.at, "closed_by_kind": entry.by[0], "closed_by_id": entry.by[1]}
-    settled = others.filter(pk__in=entry.target.get("requests", []))
-    settled.update(stage=Stage.COMPLETED, completed_at=entry.at, settled_by=entry.erasure, **closed)
+    if "requests" in entry.target:
+        closed = {"closed_at": entry.at, "closed_by_kind": entry.by[0], "closed_by_id": entry.by[1]}
+        settled = others.filter(pk__in=entry.target["requests"])
+        settled.update(stage=Stage.COMPLETED, completed_at=entry.at, settled_by=entry.erasure, **closed)
     others.update(stage=Stage.WITHDRAWN, closed_at=entry.at, closed_by_kind="system")
 
 

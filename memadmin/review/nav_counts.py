@@ -1,6 +1,7 @@
 """The navigation's counts. Every staff page shows them, so they come from counters and small indexes."""
 
 import json
+import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -11,6 +12,9 @@ from memadmin.models import OPEN, ProposalStatus, sql
 DUE_SOON = timedelta(days=7)
 QUESTIONS_COUNTED = 500
 BAD_RUNS_COUNTED = 500
+# Adding up a long queue reads a row for each of its customers, so the sum is kept for a moment.
+LONG_QUEUE, _KEPT_SECONDS = 10_000, 5
+_long_queue: tuple[float, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -35,14 +39,18 @@ class NavCounts:
     # The actor's own background work that is unfinished, and all that is still listed. An admin has everybody's.
     jobs: int
     listed_jobs: int
+    # Whether the queue's tabs of claims that were handed to the actor, and of disputes, can have any to count.
+    any_assigned_or_disputed: bool
     daily_capacity: int | None
     paused_triage_rules: int
     has_more_questions: bool = False
 
 
 # Raw SQL: through the ORM, the claims queue takes 12% more CPU time, and a list of memories 20% more.
-# An owner's counter still counts a claim that has expired since their last write, so those are taken off.
-_OPEN_REQUESTS = f"SELECT count(*) FROM memadmin_erasure WHERE stage IN ({sql.marks(OPEN)})"
+# Planning takes longer than counting. PostgreSQL keeps one plan, as constants are written out and `due` hides its time.
+_OPEN_REQUESTS = (
+    f"SELECT count(*) FROM memadmin_erasure WHERE stage IN {tuple(stage.value for stage in OPEN)}"
+)
 _NOTICES = "SELECT count(*) FROM memadmin_erasurenotice WHERE acknowledged_at IS NULL"
 _JOBS = "SELECT count(*) FROM memadmin_job WHERE (%s OR started_by_id = %s)"
 # Only for an owner with something due, whose counter may include a question of which one fact has expired.
@@ -56,11 +64,9 @@ _COUNTS = f"""
         (SELECT written_at FROM memadmin_memory
             WHERE queued AND status = 'claimed' AND NOT coalesce(expires_at <= %s, FALSE)
             ORDER BY written_at LIMIT 1),
-        (SELECT coalesce(sum(queued_count), 0) FROM memadmin_owner WHERE queued_count > 0)
-            - (SELECT count(*) FROM memadmin_memory WHERE queued AND expires_at <= %s),
         (SELECT count(*) FROM (SELECT 1 FROM memadmin_memory
             WHERE NOT (path = '') ORDER BY owner_id, path LIMIT 1) AS pages),
-        (SELECT count(*) FROM memadmin_proposal WHERE status = %s),
+        (SELECT count(*) FROM memadmin_proposal WHERE status = '{ProposalStatus.PENDING.value}'),
         ({_OPEN_REQUESTS}), ({_OPEN_REQUESTS} AND due_at <= %s), ({_OPEN_REQUESTS} AND due_at <= %s),
         ({_NOTICES} AND (due_at <= %s OR system_id IN (SELECT id FROM memadmin_system WHERE kind = 'task'))),
         ({_NOTICES} AND due_at <= %s),
@@ -69,30 +75,51 @@ _COUNTS = f"""
             WHERE outdated_count > 0 AND NOT coalesce(next_expiry_at <= %s, FALSE)
             ORDER BY next_expiry_at LIMIT {QUESTIONS_COUNTED + 1}) AS counted)
         + (SELECT coalesce(sum(({_UNEXPIRED_QUESTIONS})), 0) FROM (SELECT id FROM memadmin_owner
-            WHERE outdated_count > 0 AND next_expiry_at <= %s
+            WHERE outdated_count > 0 AND next_expiry_at <= (SELECT %s)
             ORDER BY next_expiry_at LIMIT {QUESTIONS_COUNTED + 1}) AS due),
         (SELECT count(*) FROM (SELECT 1 FROM memadmin_feedback WHERE outcome = 'bad' AND decided_at IS NULL
             LIMIT {BAD_RUNS_COUNTED}) AS bad_runs),
         (SELECT count(*) FROM (SELECT 1 FROM memadmin_feedback WHERE decided_at IS NOT NULL LIMIT 1) AS decided),
         ({_JOBS} AND finished_at IS NULL), ({_JOBS}),
+        EXISTS (SELECT 1 FROM memadmin_reservation WHERE staff_id = %s AND handed_by_id IS NOT NULL)
+            OR EXISTS (SELECT 1 FROM memadmin_memory WHERE queued AND restricted AND restricted IN (TRUE)),
         (SELECT max(daily_capacity) FROM memadmin_queuesettings),
         (SELECT CAST("values" AS text) FROM memadmin_policyversion ORDER BY number DESC LIMIT 1)
 """
+# An owner's counter still counts a claim that has expired since their last write, so those are taken off.
+_CLAIMS = """
+    SELECT (SELECT coalesce(sum(queued_count), 0) FROM memadmin_owner WHERE queued_count > 0)
+        - (SELECT count(*) FROM memadmin_memory WHERE queued AND expires_at <= %s)
+"""
+
+
+def forget_long_queue() -> None:
+    """So that staff see what their own decision did."""
+    global _long_queue
+    _long_queue = None
+
+
+def _count_claims(now: datetime) -> int:
+    global _long_queue
+    until, count = _long_queue or (0, 0)
+    if time.monotonic() >= until:
+        [(count,)] = sql.rows(_CLAIMS, [now])
+        _long_queue = (time.monotonic() + _KEPT_SECONDS, count) if count >= LONG_QUEUE else None
+    return count
 
 
 def get_nav_counts(actor: Actor) -> NavCounts:
     actor.require_staff()
-    now, stages = actor.now(), [stage.value for stage in OPEN]
-    parameters = [now, now, ProposalStatus.PENDING.value, *stages, *stages, now + DUE_SOON, *stages, now]
-    whose = [actor.is_admin, actor.staff_id or 0]
-    [(oldest, *counts, policy)] = sql.rows(_COUNTS, [*parameters, *[now] * 6, *whose, *whose])
+    now, staff_id = actor.now(), actor.staff_id or 0
+    parameters = [now, now + DUE_SOON, *[now] * 7, *[actor.is_admin, staff_id] * 2, staff_id]
+    [(oldest, *counts, policy)] = sql.rows(_COUNTS, parameters)
     if oldest is not None:
         # SQLite gives a naive time in UTC, perhaps as text.
         oldest = datetime.fromisoformat(str(oldest))
         oldest = oldest if oldest.tzinfo else oldest.replace(tzinfo=UTC)
     rules = json.loads(policy or "{}").get("triage_rules", ())
     counts.append(sum(rule["state"] == RuleState.PAUSED for rule in rules))
-    found = NavCounts(oldest, *counts)
+    found = NavCounts(oldest, _count_claims(now), *counts)
     questions = int(found.questions)
     return replace(
         found, questions=min(questions, QUESTIONS_COUNTED), has_more_questions=questions > QUESTIONS_COUNTED

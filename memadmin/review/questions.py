@@ -5,7 +5,7 @@ from uuid import UUID
 
 from memadmin.access.lookups import get_memory
 from memadmin.core.actors import Actor
-from memadmin.models import Memory, MemoryQuerySet, Reservation
+from memadmin.models import Memory, MemoryQuerySet, Owner, Reservation
 from memadmin.store.change import owner_transaction
 from memadmin.store.conflicts.resolve import Answer, answer_question, open_questions
 from memadmin.store.plan import Plan
@@ -25,6 +25,12 @@ def marked_facts(actor: Actor, owner_id: UUID | None = None) -> MemoryQuerySet:
     rows = open_questions(Memory.objects.visible_to(actor), actor.now())
     rows = rows.select_related(None).select_related("owner").prefetch_related("outdated_by")
     return rows.filter(owner=owner_id) if owner_id else rows
+
+
+def count_questions(actor: Actor, owner: Owner) -> int:
+    """The stored count holds until one of the owner's facts expires."""
+    is_due = owner.next_expiry_at is not None and owner.next_expiry_at <= actor.now()
+    return marked_facts(actor, owner.pk).count() if owner.outdated_count and is_due else owner.outdated_count
 
 
 def answer(actor: Actor, older_id: UUID, choice: Answer, seen: str) -> Applied:

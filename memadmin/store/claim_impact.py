@@ -50,7 +50,7 @@ class ClaimImpact:
             if older_first(self.claim, row)[0] is row and audiences.covers(self.claim, row)
         ]
 
-    @property
+    @cached_property
     def stamp(self) -> str:
         return self.plan.stamp
 

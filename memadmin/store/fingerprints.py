@@ -16,7 +16,7 @@ from memadmin.core.text.sentences import stands_alone
 from memadmin.models import Fingerprint, sql
 
 SourceField = Literal["ref", "sender", "domain"]
-_BATCH = 300
+_BATCH, _SAVED_AT_ONCE = 300, 2_000
 _RELEASED_ADDRESS = re.compile(r"<([^<>\s]+@[^<>\s]+)>\s*$")
 
 
@@ -109,6 +109,10 @@ def look_up(digests: Collection[str]) -> dict[str, Fingerprint]:
     return found
 
 
+def any_of(digests: Collection[str]) -> sql.Read:
+    return sql.exists(f"SELECT 1 FROM memadmin_fingerprint WHERE digest IN ({sql.marks(digests)})", digests)
+
+
 def latest(found: Iterable[Fingerprint | None]) -> Fingerprint | None:
     """The strictest of the fingerprints that an owner's ids have of one thing."""
     return max(filter(None, found), key=lambda mark: (mark.reason == Reason.STOPPED, mark.at), default=None)
@@ -117,12 +121,12 @@ def latest(found: Iterable[Fingerprint | None]) -> Fingerprint | None:
 def save_fingerprints(digests: Iterable[str], reason: Reason, at: datetime) -> None:
     listed = list(dict.fromkeys(sorted(digests)))  # An erasure's are sorted already, which makes this quick.
     each = "json_each" if sql.database().vendor == "sqlite" else "json_array_elements_text"
-    for start in range(0, len(listed), _BATCH):
+    for start in range(0, len(listed), _SAVED_AT_ONCE):
         # SQLite needs the WHERE to tell the ON of a conflict from that of a join.
         sql.rows(
             f"INSERT INTO memadmin_fingerprint (digest, reason, at) SELECT value, %s, %s FROM {each}(%s) WHERE true "
             "ON CONFLICT (digest) DO UPDATE SET reason = excluded.reason, at = excluded.at RETURNING 1",
-            [reason.value, at, json.dumps(listed[start : start + _BATCH])],
+            [reason.value, at, json.dumps(listed[start : start + _SAVED_AT_ONCE])],
         )
 
 

@@ -20,9 +20,14 @@ _IDS_IN_ONE_FILTER = 200
 _early_loads = WriteBehind[EarlyLoad](transaction.atomic(sql.insert))
 
 
+def run_named(owner_id: UUID, agent_id: int | None, name: str) -> sql.Read:
+    tail = "WHERE owner_id = %s AND name = %s AND coalesce(agent_id, 0) = %s"
+    return sql.one(Run, tail, [owner_id, name, agent_id or 0])
+
+
 def find_run(owner_id: UUID, agent_id: int | None, name: str) -> Run | None:
-    runs = sql.select(Run, "WHERE owner_id = %s AND name = %s", [owner_id, name])
-    return next((run for run in runs if run.agent_id == agent_id), None)
+    [run] = sql.at_once(run_named(owner_id, agent_id, name))
+    return run
 
 
 def open_run(change: Change, name: str | None, task: str = "") -> Run | None:

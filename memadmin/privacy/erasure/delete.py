@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from functools import cache
 from itertools import chain
 from typing import Any
 from uuid import UUID
@@ -56,13 +57,15 @@ def clear_labels_of_owner(owner: Owner) -> None:
     """Call before the owner's rows are deleted. A block goes on holding without its label."""
     prints = map(fingerprints.short_of_owner, owner.external_ids)
     imports = Q(*(("owner_prints__contains", each) for each in prints), _connector=Q.OR)
-    details = Owner.with_merged.filter(pk__in=owner.pks).values_list("external_id", "email", "name")
+    rows = [owner, *(Owner.with_merged.filter(pk__in=owner.pks[1:]) if owner.linked_ids else ())]
+    details = [(row.external_id, row.email, row.name) for row in rows]
     own_details = [owner.own_details.get(name, "") for name in ("email", "name")]
     names = {name.casefold() for name in chain(own_details, *details) if len(name) >= _SHORTEST}
     for name in names:
         imports |= Q(file_name__icontains=name)
     Import.objects.filter(imports).update(file_name="", owner_prints="")
-    labels = list(BlockLabel.objects.exclude(name=""))
+    if not (labels := list(BlockLabel.objects.exclude(name=""))):
+        return
     own = [label.pk for label in labels if any(name in label.name.casefold() for name in names)]
     BlockLabel.objects.filter(pk__in=own).update(name="")
     _clear_blocks_named_only_by({model: Q(owner=owner) for model in _SOURCED}, labels)
@@ -119,7 +122,7 @@ def ledger_target_for_memories(plan: ErasurePlan, *, everywhere: bool) -> dict[s
 
 
 def _prints_of(owner_id: str, digest: str, path: str, fact_text: str) -> list[str]:
-    of_path = [fingerprints.of_path(owner_id, each) for each in {path, before_merge(path)} if each]
+    of_path = [fingerprints.of_path(owner_id, each) for each in {path, before_merge(path)}] if path else []
     return [*fingerprints.of_memory(owner_id, digest, fact_text), *of_path]
 
 
@@ -246,14 +249,16 @@ def ledger_target_for_owner(owner: Owner, stop_remembering: bool) -> dict[str, A
     """What the ledger keeps of an owner: the fingerprints of their id, runs, texts and paths."""
     ids = owner.external_ids
 
+    @cache
     def names(filed_under: UUID | None) -> set[str]:
         return {owner.id_of(filed_under), *ids[:_CROSS_PRINTED]}
 
     runs = Run.objects.filter(owner=owner).values_list("filed_under", "name", "name_before_merge")
     digests = {fingerprints.of_run(name, first or run) for under, run, first in runs for name in names(under)}
     # A host that names no run goes on sending these messages, and no run's fingerprint stops them.
-    for log in MessageLog.objects.filter(owner=owner, run__name__startswith=UNNAMED_RUN).iterator():
-        digests.update(log.digests)
+    if any(run.startswith(UNNAMED_RUN) for _, run, _ in runs):
+        for log in MessageLog.objects.filter(owner=owner, run__name__startswith=UNNAMED_RUN).iterator():
+            digests.update(log.digests)
     fact_text = Case(When(path="", then="text"), default=Value(""), output_field=TextField())
     rows = Memory.objects.filter(owner=owner).values_list("filed_under", "digest", "path", fact_text)
     for under, *row in rows.iterator():
@@ -277,11 +282,12 @@ def fingerprint_owner(target: Mapping[str, Any], at: datetime) -> None:
 
 def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
     """The caller holds the owner's lock."""
-    shared_rules.create_rule_reviews(shared_rules.lines_from(owner), erasure_id)
+    if has_proposed := Proposal.objects.filter(owner=owner).exists():
+        shared_rules.create_rule_reviews(shared_rules.lines_from(owner), erasure_id)
     clear_saved_replies(owner.external_id)
     judge.clear_caches()
     clear_labels_of_owner(owner)
-    named = shared_rules.unapproved_procedures_of(owner)
+    named = shared_rules.unapproved_procedures_of(owner) if has_proposed else []
     deleted = delete_owners_rows([table.model for table in _CHILDREN_FIRST], owner)
     counts = {table.category: count for table, count in zip(_CHILDREN_FIRST, deleted, strict=True)}
     shared_rules.delete_unproposed(named)

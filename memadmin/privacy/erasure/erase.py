@@ -89,11 +89,13 @@ def execute_request(
 def _erase_owner(
     actor: Actor, place: LedgerPlace, owner: Owner, request: Erasure, was_known: bool
 ) -> Erasure:
-    others = list(Erasure.objects.filter(owner__in=owner.pks, closed_at=None).exclude(pk=request.pk))
+    is_stored, others = not request._state.adding, list[Erasure]()
+    if is_stored:
+        others += Erasure.objects.filter(owner__in=owner.pks, closed_at=None).exclude(pk=request.pk)
     request.stop_remembering |= any(other.stop_remembering for other in others)
     request.owner_id = owner.pk
     # A request that is stored already was made by the owner, whoever carries it out.
-    was_asked_for = _speaks_for_owner(actor) or not request._state.adding
+    was_asked_for = _speaks_for_owner(actor) or is_stored
     now, target = actor.now(), ledger_target_for_owner(owner, request.stop_remembering)
     if others:
         target["requests"] = [str(other.pk) for other in others]

@@ -49,6 +49,8 @@ class Member:
 def groups_of(actor: Actor, claims: Iterable[Memory]) -> dict[UUID, Group]:
     """The group of each claim that has one, in one query. A sender comes before a text."""
     rows = {row.pk: row for row in claims if row.queued and not row.restricted}
+    if not rows:
+        return {}
     # Finding the third customer takes a few steps in an index, however large the group is.
     probes = {
         f"same_{by}": Subquery(
@@ -73,10 +75,11 @@ def groups_to_decide(actor: Actor, claims: Iterable[Memory]) -> dict[UUID, Group
     Many customers move to one town. A group could only reject those claims, so they belong on cards.
     """
     found = groups_of(actor, claims)
-    same_text = Memory.objects.filter(pk__in=[pk for pk, group in found.items() if group.by is Alike.TEXT])
+    if not (same_text := [pk for pk, group in found.items() if group.by is Alike.TEXT]):
+        return found
     own = [
         row
-        for row in same_text.with_excerpts()
+        for row in Memory.objects.filter(pk__in=same_text).with_excerpts()
         if not is_outside(row) and Risk.GIVES_ORDERS not in Risk(row.risk)
     ]
     for pk, impact in get_claim_impacts(own, actor.now()).items():

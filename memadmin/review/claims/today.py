@@ -171,6 +171,8 @@ class _Ranking:
     def __init__(self, actor: Actor) -> None:
         self.actor, self.now = actor, actor.now()
         self.taken: set[Group | UUID] = set()
+        handed = Reservation.objects.filter(memory=OuterRef("pk"), until__gt=self.now).exclude(handed_by=None)
+        self.colleagues = Exists(handed.exclude(staff_id=actor.staff_id or 0))
 
     def disputes(self) -> Iterator[Item]:
         rows = filter_queue(self.actor, QueueFilter(QueueTab.DISPUTED)).order_by("written_at", "pk")
@@ -203,11 +205,11 @@ class _Ranking:
 
     def _read(self, rows: MemoryQuerySet, why: Why) -> Iterator[Item]:
         """Chunks double in size, and leave out the groups that have been taken: one sender may have thousands."""
-        handed = Reservation.objects.filter(memory=OuterRef("pk"), until__gt=self.now).exclude(handed_by=None)
-        rows = rows.exclude(Exists(handed.exclude(staff_id=self.actor.staff_id or 0))).only(*_FIELDS)
+        rows = rows.exclude(self.colleagues).only(*_FIELDS)
         read: set[UUID] = set()
         while True:
-            chunk = list(rows.exclude(self._in_taken_group()).exclude(pk__in=read)[: _CHUNK + len(read)])
+            unread = rows.exclude(pk__in=read) if read else rows
+            chunk = list(unread.exclude(self._in_taken_group())[: _CHUNK + len(read)])
             groups = groups_to_decide(self.actor, chunk) if why is not Why.HANDED else {}
             for row in chunk:
                 yield Item(row, why, groups.get(row.pk), getattr(row, "harm", harm_of(row)))
@@ -216,7 +218,8 @@ class _Ranking:
             read.update(row.pk for row in chunk)
 
     def _in_taken_group(self) -> Q:
-        groups = [key for key in self.taken if isinstance(key, Group)]
+        if not (groups := [key for key in self.taken if isinstance(key, Group)]):
+            return Q()
         alike = (Q(**{f"{by.column}__in": [each.value for each in groups if each.by is by]}) for by in Alike)
         return Q(*alike, _connector=Q.OR) & Q(queued=True, restricted=False)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any, cast
 from uuid import UUID
 
@@ -56,9 +57,8 @@ def blocked_among(by: GroupBy, names: Iterable[str]) -> dict[str, Name]:
 
 def from_blocked(rows: Iterable[Memory | Proposal]) -> set[UUID]:
     """The ids of those rows whose source would be refused today."""
-    stopped_by = {
-        row.pk: fingerprints.blocks_on(row.source_ref, row.source_sender, row.source_domain) for row in rows
-    }
+    blocks_on = cache(fingerprints.blocks_on)
+    stopped_by = {row.pk: blocks_on(row.source_ref, row.source_sender, row.source_domain) for row in rows}
     blocks = fingerprints.look_up({digest for digests in stopped_by.values() for digest in digests})
     return {pk for pk, digests in stopped_by.items() if not blocks.keys().isdisjoint(digests)}
 

@@ -11,30 +11,38 @@ from memadmin.store.change import Change
 from memadmin.store.supersede import IS_LIVE
 
 
+def matching(change: Change, rows: Sequence[Memory]) -> tuple[str, list[object]]:
+    """The statement for the stored rows that share a slot or a digest with one of these, and its parameters."""
+    slots, digests = {row.slot for row in rows if row.slot}, {row.digest for row in rows}
+    conditions = [(f"digest IN ({sql.marks(digests)})", digests)]
+    if slots:
+        conditions += [
+            (f"slot IN ({sql.marks(slots)}) AND (path = '' OR {IS_LIVE})", slots),
+            (f"shared_slot IN ({sql.marks(slots)}) AND NOT (shared_slot = '') AND {IS_LIVE}", slots),
+        ]
+    # A union, since neither planner reliably uses both indexes for an OR.
+    statement = " UNION ".join(
+        f"SELECT id, chain, slot, digest, path FROM memadmin_memory WHERE owner_id = %s AND {condition}"
+        for condition, _ in conditions
+    )
+    return statement, [value for _, values in conditions for value in (change.owner.pk, *values)]
+
+
 class BatchCache:
-    def __init__(self, change: Change, rows: Sequence[Memory], *, with_history: bool) -> None:
+    def __init__(
+        self, change: Change, rows: Sequence[Memory], *, with_history: bool, may_match: bool
+    ) -> None:
         """`with_history` also reads repeats that agents no longer see, which an import must recognise."""
         self._by_key: dict[str | UUID, dict[UUID, Memory]] = defaultdict(dict)
         self._ended: dict[str, tuple[UUID, object]] = {}
-        slots = list({row.slot for row in rows if row.slot})
-        digests = list({row.digest for row in rows})
-        owner = change.owner.pk
-        # A union, since neither planner reliably uses both indexes for an OR.
-        matches = sql.rows(
-            f"SELECT id, chain, slot, digest, path FROM memadmin_memory "
-            f"WHERE owner_id = %s AND slot IN ({sql.marks(slots)}) AND (path = '' OR {IS_LIVE}) UNION "
-            f"SELECT id, chain, slot, digest, path FROM memadmin_memory "
-            f"WHERE owner_id = %s AND shared_slot IN ({sql.marks(slots)}) AND NOT (shared_slot = '') "
-            f"AND {IS_LIVE} UNION SELECT id, chain, slot, digest, path FROM memadmin_memory "
-            f"WHERE owner_id = %s AND digest IN ({sql.marks(digests)}) ORDER BY 1",
-            [owner, *slots, owner, *slots, owner, *digests],
-        )
+        matches = sql.rows(*matching(change, rows)) if may_match else []
         chains = {sql.as_uuid(chain) for _id, chain, *_ in matches}
         chains |= {change.get(row.replaces_id).chain for row in rows if row.replaces_id}
         if chains:
             self._read_chains(change, chains)
             self._find_ended_chains({sql.as_uuid(chain) for _id, chain, _s, _d, path in matches if not path})
         if with_history and matches:
+            digests = {row.digest for row in rows}
             for row in change.select(f"digest IN ({sql.marks(digests)})", digests):
                 self.add(row)
 

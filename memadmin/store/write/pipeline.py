@@ -15,17 +15,17 @@ from memadmin.core.errors import Conflict, InstructionFromOutside, Problem, Sour
 from memadmin.core.policy import VOUCHED_SOURCE
 from memadmin.core.risk import Risk
 from memadmin.core.sources import Provenance, Source
-from memadmin.models import Fingerprint, Memory
+from memadmin.models import Fingerprint, Memory, sql
 from memadmin.models.base import new_id
 from memadmin.store import fingerprints
 from memadmin.store.change import Change
 from memadmin.store.revocations import Revocations
-from memadmin.store.runs import mark_exposed, mark_run, open_run
+from memadmin.store.runs import mark_exposed, mark_run, open_run, run_named
 from memadmin.store.supersede import actives, is_within_reach, stays_open
 from memadmin.store.triage.apply import Triaged, triage, triage_again
 from memadmin.store.triage.exposure import is_outside
 from memadmin.store.write import ahead, guards, outcomes, readers
-from memadmin.store.write.batch_cache import BatchCache
+from memadmin.store.write.batch_cache import BatchCache, matching
 from memadmin.store.write.build import asked_mode, build_row, end_after_edit
 from memadmin.store.write.prepare import prepare_writes
 from memadmin.store.write.validate import CleanWrite, Write, validate_write
@@ -176,9 +176,24 @@ class _Batch:
             wanted.update(guards.owner_fingerprints(change, run))
         for cleaned, _ in prepared:
             wanted.update(self.blocks_of(cleaned.provenance))
-        self.fingerprints = fingerprints.look_up(wanted)
+        has_prints, may_match = self._look_ahead(*prepared[0], wanted) if len(prepared) == 1 else (True, True)
+        self.fingerprints = fingerprints.look_up(wanted) if has_prints else {}
         imported = any(cleaned.write.imported for cleaned, _ in prepared)
-        self.cache = BatchCache(change, [row for _, row in prepared], with_history=imported)
+        self.cache = BatchCache(
+            change, [row for _, row in prepared], with_history=imported, may_match=may_match
+        )
+
+    def _look_ahead(self, cleaned: CleanWrite, row: Memory, digests: set[str]) -> tuple[bool, bool]:
+        """Whether a single write meets a fingerprint, and a stored row. Most do not. Its run is read along."""
+        change, name = self.change, cleaned.write.run or ""
+        has_prints, has_matches, run = sql.at_once(
+            fingerprints.any_of(digests),
+            sql.exists(*matching(change, [row])),
+            run_named(change.owner.pk, change.actor.agent_id, name),
+        )
+        if name and run:
+            change.runs.setdefault(name, run)
+        return has_prints, has_matches
 
     def write(self, cleaned: CleanWrite, row: Memory) -> Written:
         change, request = self.change, cleaned.write

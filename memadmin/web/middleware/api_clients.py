@@ -32,7 +32,11 @@ def skip_browser_middleware(get_response: Handler) -> Handler:
         if _needs_https(request):
             return HttpResponsePermanentRedirect(settings.CONFIGURED_URL + request.get_full_path())
         match = request.resolver_match = resolve(request.path_info)
-        return match.func(request, *match.args, **match.kwargs)
+        response = match.func(request, *match.args, **match.kwargs)
+        if not response.streaming:
+            # With it, the client has its whole reply while the server is still tidying up.
+            response.headers.setdefault("Content-Length", str(len(response.content)))
+        return response
 
     return middleware
 

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 from memadmin.access.actors import staff_actor
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, Problem
+from memadmin.review.nav_counts import forget_long_queue
 from memadmin.web.responses import STAFF_FRAME, problem_response
 from memadmin.web.resubmit import sign_in_first
 
@@ -26,6 +27,8 @@ def _guard(require: Callable[[Actor], None]) -> Callable[[View], View]:
                 require(actor)
                 if any("\x00" in value for _, values in request.GET.lists() for value in values):
                     raise Invalid("The address holds a NUL character. Remove it.")
+                if request.method == "POST":
+                    forget_long_queue()
                 return view(request, actor, *args, **kwargs)
             except Problem as problem:
                 return problem_response(request, problem, STAFF_FRAME)

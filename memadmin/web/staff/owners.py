@@ -20,7 +20,7 @@ from memadmin.core.actors import Actor
 from memadmin.models import Owner
 from memadmin.review.memories.history import events, owner_transitions
 from memadmin.review.owners import find_owners, memories_of, status_counts, view_owner
-from memadmin.review.questions import marked_facts
+from memadmin.review.questions import count_questions
 from memadmin.web.components import STATUSES, avatar, badge, figure, meter, visible, when
 from memadmin.web.pagination import choice_links, paginate
 from memadmin.web.staff.decorators import lookup_view
@@ -113,7 +113,7 @@ def owner(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
     context = {
         "owner": owner,
         "tab": "memories",
-        "question_count": marked_facts(actor, owner.pk).count() if owner.outdated_count else 0,
+        "question_count": count_questions(actor, owner),
         "filters": form,
         "chosen": chosen,
         "statuses": choice_links(request, "status", statuses, counts),

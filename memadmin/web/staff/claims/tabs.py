@@ -15,7 +15,8 @@ _UNFILTERED = Filters(QueueFilter(), {})
 
 def tabs_context(actor: Actor, current: str, filters: Filters = _UNFILTERED) -> dict[str, Any]:
     """For staff/claims/frame.html. `current` is a `QueueTab`, "today" or "questions"."""
-    counts, (handed, disputed) = get_nav_counts(actor), count_assigned_and_disputed(actor)
+    counts = get_nav_counts(actor)
+    handed, disputed = count_assigned_and_disputed(actor) if counts.any_assigned_or_disputed else (0, 0)
 
     def table(show: QueueTab) -> str:
         return filters.url("claims", show=show != QueueTab.WAITING and show)

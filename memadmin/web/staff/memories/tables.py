@@ -1,6 +1,7 @@
 """The tables of memories: one owner's, and those of a source, a run or a search, which span owners."""
 
 from typing import Any
+from uuid import UUID
 
 from django.http import HttpRequest
 from django.urls import reverse
@@ -26,6 +27,7 @@ from memadmin.web.components import (
 from memadmin.web.staff.tables import Column, KeysetTable
 
 EXCERPT = 240
+_ANY = UUID(int=0)
 SHOWN_FIELDS = (
     *("audience", "internal"),
     *("kind", "subject", "path", "status", "expires_at", "pinned", "restricted", "outdated_by", "written_at"),
@@ -46,7 +48,7 @@ def kind_name(memory: Memory) -> str:
     return gettext("Page") if memory.is_page else str(KINDS[Kind(memory.kind)])
 
 
-def memory_link(memory: Memory, excerpt: str) -> SafeString:
+def memory_link(memory: Memory, excerpt: str, url: str = "") -> SafeString:
     """A memory's own words, under its subject or path, as a link to its page."""
     label = visible(memory.path or memory.subject)
     if memory.kind != Kind.SEMANTIC:
@@ -57,12 +59,15 @@ def memory_link(memory: Memory, excerpt: str) -> SafeString:
         words = memory_text(gist, limit=EXCERPT // 2)
     else:
         words = memory_text(excerpt, limit=EXCERPT)
-    return SafeString(
-        f'<a class="plain memory-link" href="{reverse("memory", args=[memory.pk])}">{heading}{words}</a>'
-    )
+    url = url or reverse("memory", args=[memory.pk])
+    return SafeString(f'<a class="plain memory-link" href="{url}">{heading}{words}</a>')
 
 
 def flags(memory: Memory) -> SafeString:
+    if not (
+        memory.pinned or memory.outdated_by_id or memory.restricted or memory.audience or memory.internal
+    ):
+        return SafeString()
     badges = (
         memory.pinned and badge(gettext("Pinned"), "info", "bookmark"),
         memory.outdated_by_id and badge(gettext("Possibly outdated"), "warn", "clock"),
@@ -87,6 +92,7 @@ class MemoryTable(KeysetTable):
         else:
             rows = rows.select_related("owner").only(*SHOWN_FIELDS, "owner__name", "owner__external_id")
         super().__init__(request, rows, **options)
+        self.memory_url = reverse("memory", args=[_ANY]).replace(str(_ANY), "{}").format
 
     def attributes(self, record: Memory) -> dict[str, str]:
         return {} if self._status(record) in LIVE_STATUSES else {"class": "ended"}
@@ -96,7 +102,7 @@ class MemoryTable(KeysetTable):
         return getattr(record, "status_then", None) or record.status_as_of(timezone.now())
 
     def render_memory(self, record: Any) -> SafeString:
-        return memory_link(record, record.excerpt)
+        return memory_link(record, record.excerpt, self.memory_url(record.pk))
 
     def render_owner(self, record: Memory) -> SafeString:
         return link(
