@@ -32,9 +32,15 @@ FUNCTIONS = {
     JobKind.EXPORT: "memadmin.privacy.export_job.run_export",
     JobKind.REVOKE: "memadmin.review.sources.revoke.run_revoke",
     JobKind.UNDO: "memadmin.review.undo.run_undo",
+    JobKind.CHECK: "memadmin.upkeep.on_request.run_check",
 }
 # A process runs one job of a lane at a time. That bounds its memory, and no revocation waits for an import.
-_LANES = ({JobKind.PREVIEW, JobKind.IMPORT}, {JobKind.EXPORT}, {JobKind.REVOKE, JobKind.UNDO})
+_LANES = (
+    {JobKind.PREVIEW, JobKind.IMPORT},
+    {JobKind.EXPORT},
+    {JobKind.REVOKE, JobKind.UNDO},
+    {JobKind.CHECK},
+)
 
 
 def take_job(running: Collection[str] = ()) -> "JobRun | None":

@@ -31,6 +31,7 @@ class Migration(migrations.Migration):
                             ("export", "export"),
                             ("revoke", "revoke"),
                             ("undo", "undo"),
+                            ("check", "check"),
                         ],
                         max_length=16,
                     ),

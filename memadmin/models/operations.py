@@ -38,6 +38,7 @@ class JobKind(StrEnum):
     EXPORT = "export"
     REVOKE = "revoke"
     UNDO = "undo"
+    CHECK = "check"
 
 
 class JobStatus(StrEnum):

@@ -12,7 +12,7 @@ from memadmin.store.change import Change, owner_transaction
 from memadmin.store.plan import Plan, PlanChanged
 from memadmin.store.write import ahead
 from memadmin.upkeep import fixes
-from memadmin.upkeep.runner import recheck
+from memadmin.upkeep.on_request import check_again
 
 # For these a person may know better than the fix, and retract one of the memories instead.
 _ANSWERED_BY_RETRACTING = (FindingKind.COLD, FindingKind.CONFLICT)
@@ -108,4 +108,4 @@ def _decide(change: Change, finding: Finding, status: FindingStatus, operation: 
 def _recheck_owner(actor: Actor, finding: Finding) -> None:
     """Recompute the owner's other fixes. Skipped for cold facts, which are many and rarely affect them."""
     if finding.kind != FindingKind.COLD:
-        recheck(actor, finding.owner_id)
+        check_again(actor, finding.owner_id)

@@ -2,14 +2,13 @@
 
 import hashlib
 import logging
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from time import monotonic
 from typing import Any
 from uuid import UUID
 
@@ -17,15 +16,14 @@ from django.db import OperationalError
 from django.db.models import Count, F, Min, Q, QuerySet
 
 from memadmin import core
-from memadmin.access.actors import system_actor
 from memadmin.access.policy import current_policy
 from memadmin.audit.actions import Action
-from memadmin.audit.log import record
 from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound, Unavailable
 from memadmin.core.policy import Policy
 from memadmin.database.pacing import paced
 from memadmin.database.snapshots import snapshot
+from memadmin.jobs.progress import Progress
 from memadmin.models import DREAMT, Finding, FindingStatus, Owner, TranscriptEvent, UpkeepState
 from memadmin.recall.cache.owners import sweep_later
 from memadmin.recall.transcripts import kept_since
@@ -37,7 +35,6 @@ from memadmin.upkeep.checks.usage import UNUSED
 from memadmin.upkeep.owner_snapshot import Fault, OwnerSnapshot, Row
 from memadmin.upkeep.policy.apply_policy import apply_policy_to_owner
 
-_REQUEST_SECONDS = 10
 # What one transaction stores or deletes, for each kind of row.
 FINDINGS_AT_ONCE = 1000
 PURGED_AT_ONCE = 500
@@ -120,17 +117,28 @@ def _source_digest() -> bytes:
 
 
 def run_checks(
-    owner: Owner, policy: Policy, now: datetime, *, afresh: bool = False, earlier: CheckResults | None = None
+    owner: Owner,
+    policy: Policy,
+    now: datetime,
+    *,
+    afresh: bool = False,
+    earlier: CheckResults | None = None,
+    progress: Progress | None = None,
 ) -> CheckResults:
     """`earlier` is a result from before a concurrent write: its clean rows are not checked again."""
     held, checked_with = OwnerSnapshot(owner, policy, now), signature(policy)
-    faults: list[Fault] = []
+    faults, progress = list[Fault](), progress or Progress()
+    progress.begin("upkeep", len(_OWNER_CHECKS) + 2)
     clean = earlier.clean if earlier and earlier.checked_with == checked_with else set()
     for row in held.each_row() if afresh else _rows_to_check(held, checked_with):
+        progress.advance(0)
         if hash(row) not in clean:
             faults += (found := list(content.faults_of(held, [row])))
             clean.update(() if found else [hash(row)])
-    faults += [fault for check in _OWNER_CHECKS for fault in check(held)]
+    for check in _OWNER_CHECKS:
+        progress.advance()
+        faults += check(held)
+    progress.advance()
     cold_faults, due_at = usage.find_cold_memories(held)
     return CheckResults(faults + cold_faults, due_at, checked_with, clean)
 
@@ -182,22 +190,6 @@ def run_upkeep(actor: Actor) -> UpkeepSummary:
     return summary
 
 
-def run_upkeep_now(actor: Actor) -> tuple[UpkeepSummary, int]:
-    """A reviewer starts the scheduled job early. It stops in time to answer, and says how many owners are left."""
-    actor.require_reviewer()
-    record(actor, Action.UPKEEP_RUN)
-    system, deadline = replace(system_actor(), now=actor.now), monotonic() + _REQUEST_SECONDS
-    due = deque(due_owners(system))
-
-    def in_time() -> Iterator[UUID]:
-        while due and monotonic() < deadline:
-            yield due.popleft()
-
-    summary = check_owners(system, in_time())
-    check_procedures(system, summary)
-    return summary, len(due)
-
-
 def check_procedures(actor: Actor, summary: UpkeepSummary, owner: Owner | None = None) -> None:
     opened, closed = procedures.update_findings(actor, owner)
     summary.opened += opened
@@ -236,11 +228,11 @@ def open_counts(actor: Actor, owner: Owner | None = None) -> dict[str, int]:
     return counts | Counter(f"procedure_{kind}" for kind in kinds)
 
 
-def recheck(actor: Actor, owner_id: UUID) -> None:
+def recheck(actor: Actor, owner_id: UUID, progress: Progress | None = None) -> None:
     """Bring one owner's findings up to date now. It purges nothing."""
     actor.require_reviewer()
     owner = _get_owner(owner_id)
-    _check(actor, owner, UpkeepSummary(), afresh=False, purges=False)
+    _check(actor, owner, UpkeepSummary(), progress or Progress(), afresh=False, purges=False)
 
 
 def _get_owner(owner_id: UUID) -> Owner:
@@ -259,19 +251,21 @@ def _run_for_owner(actor: Actor, owner_id: UUID, summary: UpkeepSummary, *, afre
         with owner_transaction(actor, owner, Action.UPKEEP_RUN) as change:
             owner = change.owner
     summary.expired += max(0, owner.expired_count - expired_before)
-    _check(actor, owner, summary, afresh=afresh, purges=True)
+    _check(actor, owner, summary, Progress(), afresh=afresh, purges=True)
     summary.owners += 1
 
 
-def _check(actor: Actor, owner: Owner, summary: UpkeepSummary, *, afresh: bool, purges: bool) -> None:
-    reading = _read(actor, owner.pk, afresh)
+def _check(
+    actor: Actor, owner: Owner, summary: UpkeepSummary, progress: Progress, *, afresh: bool, purges: bool
+) -> None:
+    reading = _read(actor, owner.pk, progress, afresh)
     # Once more if an agent wrote meanwhile. If they never stop, the owner stays due.
     if Owner.objects.filter(pk=owner.pk).exclude(changed_at=reading.owner.changed_at).exists():
         earlier = replace(reading.found, faults=[])
         del reading
-        reading = _read(actor, owner.pk, afresh, earlier)
+        reading = _read(actor, owner.pk, progress, afresh, earlier)
     for _ in paced():
-        if _store_some(actor, reading, summary, purges):
+        if _store_some(actor, reading, summary, progress, purges):
             return
 
 
@@ -287,14 +281,20 @@ class _Reading:
 
 
 @snapshot()
-def _read(actor: Actor, owner_id: UUID, afresh: bool, earlier: CheckResults | None = None) -> _Reading:
+def _read(
+    actor: Actor, owner_id: UUID, progress: Progress, afresh: bool, earlier: CheckResults | None = None
+) -> _Reading:
     owner = _get_owner(owner_id)
-    found = run_checks(owner, current_policy(), actor.now(), afresh=afresh, earlier=earlier)
+    found = run_checks(
+        owner, current_policy(), actor.now(), afresh=afresh, earlier=earlier, progress=progress
+    )
     sweep_later()
     return _Reading(owner, found, dict(create_findings.differences(owner, found.faults)), owner.changed_at)
 
 
-def _store_some(actor: Actor, reading: _Reading, summary: UpkeepSummary, purges: bool) -> bool:
+def _store_some(
+    actor: Actor, reading: _Reading, summary: UpkeepSummary, progress: Progress, purges: bool
+) -> bool:
     """One short transaction: some findings and, once they are all stored, some of the purge. True after the last."""
     with owner_transaction(actor, reading.owner, Action.UPKEEP_RUN) as change:
         is_unchanged = change.owner.changed_at == reading.seen_change
@@ -309,6 +309,7 @@ def _store_some(actor: Actor, reading: _Reading, summary: UpkeepSummary, purges:
             create_findings.mark_stale_dreams(change)
             if reading.is_whole:
                 _save_state(change, reading, purges)
+        progress.checkpoint()
     summary.opened += opened
     summary.closed += closed
     summary.purged.update(purged)

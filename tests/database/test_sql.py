@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from memadmin.agent.memories import remember
 from memadmin.core.sources import Source
-from memadmin.models import Memory, Passage, sql
+from memadmin.models import Memory, Owner, Passage, sql
 from memadmin.models.base import new_id
 from memadmin.store.write.pipeline import Write
 from tests.fixtures import memories
@@ -57,4 +57,16 @@ def test_the_statements_of_a_write(host):
     for text in ("Likes tea", "Likes coffee"):
         with CaptureQueriesContext(connection) as queries:
             remember(host, "ana", Write(text=text, source=Source("user"), run="r"))
-    assert len(queries) == (10 if connection.vendor == "postgresql" else 13)
+    assert len(queries) == (8 if connection.vendor == "postgresql" else 11)
+
+
+@pytest.mark.parametrize("name", ["ana", "nobody"])
+def test_reads_that_share_a_statement_answer_as_they_do_alone(host, name):
+    row = memories.remember(host, "Likes tea", metadata={"cups": 2}).memory
+    owner, is_known, memory = sql.at_once(
+        sql.one(Owner, "WHERE external_id = %s", [name]),
+        sql.exists("SELECT 1 FROM memadmin_owner WHERE external_id = %s", [name]),
+        sql.one(Memory, "WHERE id = %s", [row.pk], more="SELECT repeats + 2"),
+    )
+    assert (owner, is_known) == ((row.owner, True) if name == "ana" else (None, False))
+    assert (model_to_dict(memory), memory.more) == (model_to_dict(Memory.objects.get()), 2)

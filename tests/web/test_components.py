@@ -1,10 +1,12 @@
 import gzip
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.utils import timezone
 
 from memadmin.templatetags.memories import outside_link
 from memadmin.web.assets import asset_url
-from memadmin.web.components import duration, memory_text, meter
+from memadmin.web.components import duration, memory_text, meter, when
 
 
 def test_memory_text_is_escaped_and_shows_what_is_invisible():
@@ -59,3 +61,23 @@ def test_the_joined_stylesheet_is_kept_only_under_its_own_version(client):
     assert sheet.index("--accent:") < sheet.index(".button {") < sheet.index(".chart {")
     assert "immutable" in response["Cache-Control"]
     assert client.get("/assets/app.css?v=other")["Cache-Control"] == "no-cache"
+
+
+@pytest.mark.parametrize(
+    ("seconds", "words"),
+    [
+        *((each, "just now") for each in (-59, 0, 59)),
+        (60, "1 minute ago"),
+        (-3599, "in 59 minutes"),
+        (86_399, "23 hours ago"),
+        (-172_799, "in 1 day"),
+    ],
+)
+def test_a_time_is_told_as_an_age_with_the_exact_one_in_the_viewers_zone(time_machine, seconds, words):
+    moment = datetime(2026, 7, 1, 22, 30, 5, tzinfo=UTC)
+    time_machine.move_to(moment + timedelta(seconds=seconds), tick=False)
+    with timezone.override("Europe/Oslo"):
+        shown = when(moment)
+    assert (
+        shown == f'<time datetime="2026-07-02T00:30:05+02:00" title="2026-07-02 00:30:05 CEST">{words}</time>'
+    )

@@ -113,6 +113,7 @@ def test_a_question_goes_when_one_fact_expires_by_the_clock(screen, host, expiri
     mark(before, *(remember(before, f"Fact {n}", expires_at=ends.get(n)).memory for n in (0, 1)))
     assert "No questions are waiting" in screen.get("/questions/").text
     assert "/questions/" not in screen.get("/").text
+    assert "may be outdated by" not in screen.get(f"/owners/{Memory.objects.first().owner_id}/").text
 
 
 def test_an_auditor_reads_but_gets_no_buttons(auditor_staff, host):

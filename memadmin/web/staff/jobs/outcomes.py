@@ -33,6 +33,7 @@ TITLES: dict[str, Any] = {
     JobKind.EXPORT: _("Export a customer"),
     JobKind.REVOKE: _("Revoke a source"),
     JobKind.UNDO: _("Undo"),
+    JobKind.CHECK: _("Check a customer’s memories"),
 }
 _BADGES: dict[str, tuple[Any, str, str]] = {
     JobStatus.WAITING: (_("Waiting"), "neutral", "clock"),
@@ -49,6 +50,7 @@ _STAGES = {
     "exporting": _("Exporting"),
     "revoking": _("Revoking"),
     "undoing": _("Undoing"),
+    "upkeep": _("Running the checks"),
 }
 
 
@@ -184,6 +186,18 @@ def _export(actor: Actor, job: Job, outcome: Outcome) -> None:
         outcome.links.append((reverse("owner", args=[job.state["owner"]]), gettext("See the customer")))
 
 
+def _check(actor: Actor, job: Job, outcome: Outcome) -> None:
+    is_done = job.status == JobStatus.DONE
+    outcome.sentences.append(
+        gettext("Checked again.")
+        if is_done
+        else gettext("The check was not finished, so findings may be missing.")
+    )
+    if Owner.objects.filter(pk=job.state["owner"]).exists():
+        findings = reverse("upkeep", query={"owner": job.state["owner"]})
+        outcome.links.append((findings, gettext("See the findings")))
+
+
 def _import(actor: Actor, job: Job, outcome: Outcome) -> None:
     """While the whole report is kept, the job's page is that report."""
     state = job.state
@@ -227,4 +241,5 @@ _DESCRIBERS: dict[str, Callable[[Actor, Job, Outcome], None]] = {
     JobKind.EXPORT: _export,
     JobKind.REVOKE: _revocation,
     JobKind.UNDO: _undo,
+    JobKind.CHECK: _check,
 }

@@ -21,7 +21,7 @@ from memadmin.insights.outcomes import around_version
 from memadmin.llm.calls import tokens_used
 from memadmin.models import DREAMT, Finding, FindingKind, FindingStatus, PlaybookVersion, ProcedureFinding
 from memadmin.store.plan import PlanChanged
-from memadmin.upkeep import runner
+from memadmin.upkeep import on_request
 from memadmin.upkeep.decide import apply_finding, dismiss_finding, undo_finding
 from memadmin.upkeep.procedures import procedure_findings, unused_after
 from memadmin.upkeep.queries import cards_of, findings_for, get_upkeep_job, latest_dreams
@@ -161,7 +161,8 @@ def _look_again(request: HttpRequest, actor: Actor, finding_id: UUID, changed: P
 @reviewer_view
 @require_POST
 def run(request: HttpRequest, actor: Actor) -> HttpResponse:
-    summary, left = runner.run_upkeep_now(actor)
+    done = on_request.run_upkeep_now(actor)
+    summary = done.summary
     if summary.failed:
         messages.error(
             request, _("Customers for whom upkeep failed: %d. The log names them.") % summary.failed
@@ -169,9 +170,11 @@ def run(request: HttpRequest, actor: Actor) -> HttpResponse:
     message = _(
         "Customers checked: %(owners)d. New findings: %(opened)d. Closed: %(closed)d. Expired: %(expired)d."
     ) % vars(summary)
-    if left:
-        message += " " + _("Still to check: %d. Run it again, or leave them to the schedule.") % left
-    elif not summary.owners and not summary.failed:
+    if done.jobs:
+        message += " " + _("Large customers being checked under Background work: %d.") % done.jobs
+    if done.left:
+        message += " " + _("Still to check: %d. Run it again, or leave them to the schedule.") % done.left
+    elif not (summary.owners or summary.failed or done.jobs):
         message = _("Nothing has changed since upkeep last ran.")
     return success_response(request, message, to=_back(request))
 
@@ -197,7 +200,8 @@ def undo(request: HttpRequest, actor: Actor, finding_id: UUID) -> HttpResponse:
 @reviewer_view
 @require_POST
 def recheck(request: HttpRequest, actor: Actor, owner_id: UUID) -> HttpResponse:
-    runner.recheck(actor, owner_id)
+    if job := on_request.check_again(actor, owner_id):
+        return HttpResponseRedirect(reverse("job", args=[job.pk]))
     return success_response(request, _("Checked again."), to=_back(request))
 
 

@@ -4,6 +4,7 @@ from django.urls import reverse
 
 from memadmin.access.actors import owner_actor
 from memadmin.models import Memory, NoteKind
+from memadmin.review import nav_counts
 from memadmin.review.claims.decide import attach_note, reject_claim
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
@@ -189,3 +190,18 @@ def test_the_focus_view_costs_the_same_however_much_surrounds_the_claim(desk, ho
     for n in range(1, 50):
         surround(n)
     assert queries(desk, f"/claims/{claim.pk}/") == one
+
+
+def test_a_long_queue_is_not_added_up_for_each_page_but_shows_a_decision_at_once(desk, host, monkeypatch):
+    def counted():
+        return desk.get("/claims/").context["waiting_for_staff"].claims
+
+    monkeypatch.setattr(nav_counts, "LONG_QUEUE", 3)
+    monkeypatch.setattr(nav_counts, "_long_queue", None)
+    monkeypatch.setattr(nav_counts, "_KEPT_SECONDS", 600)
+    seen = []
+    for number in range(5):
+        claim = remember(host, f"Likes tea {number}", "email").memory
+        seen.append(counted())
+    desk.post(reverse("claims_bulk"), {"decision": "reject", "claim": f"{claim.pk}:{stamp(claim)}"})
+    assert (seen, counted()) == ([1, 2, 3, 3, 3], 4)

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from memadmin.access.policy import current_policy
 from memadmin.core.policy import Policy
 from memadmin.models import Owner
-from memadmin.upkeep import runner
+from memadmin.upkeep import on_request
 from memadmin.upkeep.policy import versions
 from tests.fixtures.dreaming import correction, dream, port_story, say
 from tests.fixtures.memories import remember
@@ -206,7 +206,7 @@ def test_a_changed_list_is_shown_as_what_it_gains_and_loses(client, admin_staff)
 def test_upkeep_runs_from_its_screen_and_says_what_is_left(screen, host, monkeypatch):
     page(host, "a.md", "See [[gone]].")
     with monkeypatch.context() as patch:
-        patch.setattr(runner, "_REQUEST_SECONDS", 0)
+        patch.setattr(on_request, "_REQUEST_SECONDS", 0)
         assert "Still to check: 1." in screen.post("/upkeep/run/", follow=True).text
     done = screen.post("/upkeep/run/", follow=True).text
     assert ("Customers checked: 1. New findings: 1." in done, "Dangling link" in done) == (True, True)
