@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError, connection, transaction
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -48,6 +48,9 @@ def take_job(running: Collection[str] = ()) -> "JobRun | None":
     now, holder = timezone.now(), secrets.token_hex(16)
     free = [kind for lane in _LANES if lane.isdisjoint(running) for kind in lane]
     due = Job.objects.unfinished().filter(kind__in=free, due_at__lte=now)
+    # Or one that was cut off would go on after a later file of its store, and retract what that brought.
+    earlier = Job.objects.unfinished().filter(kind=JobKind.IMPORT, pk__lt=OuterRef("pk"))
+    due = due.exclude(Exists(earlier), kind=JobKind.IMPORT)
     for pk in due.order_by("pk").values_list("pk", flat=True)[:5]:
         lease = {"status": JobStatus.RUNNING, "holder": holder, "due_at": now + LEASE}
         if due.filter(pk=pk).update(**lease, attempts=F("attempts") + 1):

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from memadmin.access.actors import system_actor
 from memadmin.jobs.queue import delete_old_jobs
+from memadmin.jobs.runner import take_job
 from memadmin.models import Import, Job, JobPart, Memory, Owner, UploadPart
 from memadmin.privacy.erasure.erase import erase_owner
 from memadmin.review.sources.queries import GroupBy, get_source_group
@@ -271,3 +272,13 @@ def test_an_import_that_is_cancelled_while_its_server_is_down_leaves_the_budget_
 
     assert Owner.objects.get().lines_total == 4
     assert_sound(Owner.objects.get(), timezone.now())
+
+
+def test_a_later_import_waits_for_one_whose_server_has_just_died(preview, client):
+    for shown in [preview(f"owner,text\nana,{text}\n") for text in ("Swims", "Sings")]:
+        confirm(client, shown)
+    first = take_job().job
+    assert take_job() is None
+    Job.objects.filter(pk=first.pk).update(due_at=timezone.now())
+    resumed, later = run_job(), run_job()
+    assert (resumed.pk, resumed.status, later.kind) == (first.pk, "done", "import")
