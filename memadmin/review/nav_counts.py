@@ -2,6 +2,8 @@
 
 import json
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -93,9 +95,12 @@ _CLAIMS = """
 """
 
 
-def forget_long_queue() -> None:
-    """So that staff see what their own decision did."""
+@contextmanager
+def changing_the_queue() -> Iterator[None]:
+    """So that staff see what their own decision did, in its reply and on the next page."""
     global _long_queue
+    _long_queue = None
+    yield
     _long_queue = None
 
 

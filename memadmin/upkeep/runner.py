@@ -128,7 +128,7 @@ def run_checks(
     """`earlier` is a result from before a concurrent write: its clean rows are not checked again."""
     held, checked_with = OwnerSnapshot(owner, policy, now), signature(policy)
     faults, progress = list[Fault](), progress or Progress()
-    progress.begin("upkeep", len(_OWNER_CHECKS) + 2)
+    progress.begin("upkeep_again" if earlier else "upkeep", len(_OWNER_CHECKS) + 2)
     clean = earlier.clean if earlier and earlier.checked_with == checked_with else set()
     for row in held.each_row() if afresh else _rows_to_check(held, checked_with):
         progress.advance(0)
@@ -207,7 +207,7 @@ def check_owners(
     summary = UpkeepSummary()
     for owner_id in owner_ids:
         try:
-            _run_for_owner(actor, owner_id, summary, afresh=afresh)
+            run_for_owner(actor, owner_id, summary, Progress(), afresh=afresh)
         except NotFound:
             pass  # Erased since the run began.
         except OperationalError:
@@ -228,11 +228,11 @@ def open_counts(actor: Actor, owner: Owner | None = None) -> dict[str, int]:
     return counts | Counter(f"procedure_{kind}" for kind in kinds)
 
 
-def recheck(actor: Actor, owner_id: UUID, progress: Progress | None = None) -> None:
-    """Bring one owner's findings up to date now. It purges nothing."""
+def recheck(actor: Actor, owner_id: UUID, progress: Progress | None = None) -> bool:
+    """Bring one owner's findings up to date now. It purges nothing. False if some had to be dropped unstored."""
     actor.require_reviewer()
     owner = _get_owner(owner_id)
-    _check(actor, owner, UpkeepSummary(), progress or Progress(), afresh=False, purges=False)
+    return _check(actor, owner, UpkeepSummary(), progress or Progress(), afresh=False, purges=False)
 
 
 def _get_owner(owner_id: UUID) -> Owner:
@@ -242,7 +242,11 @@ def _get_owner(owner_id: UUID) -> Owner:
     return owner
 
 
-def _run_for_owner(actor: Actor, owner_id: UUID, summary: UpkeepSummary, *, afresh: bool) -> None:
+def run_for_owner(
+    actor: Actor, owner_id: UUID, summary: UpkeepSummary, progress: Progress, *, afresh: bool = False
+) -> bool:
+    """Returns as `recheck` does."""
+    actor.require_admin()
     owner = _get_owner(owner_id)
     expired_before = owner.expired_count
     owner = apply_policy_to_owner(actor, owner)
@@ -251,13 +255,14 @@ def _run_for_owner(actor: Actor, owner_id: UUID, summary: UpkeepSummary, *, afre
         with owner_transaction(actor, owner, Action.UPKEEP_RUN) as change:
             owner = change.owner
     summary.expired += max(0, owner.expired_count - expired_before)
-    _check(actor, owner, summary, Progress(), afresh=afresh, purges=True)
+    is_whole = _check(actor, owner, summary, progress, afresh=afresh, purges=True)
     summary.owners += 1
+    return is_whole
 
 
 def _check(
     actor: Actor, owner: Owner, summary: UpkeepSummary, progress: Progress, *, afresh: bool, purges: bool
-) -> None:
+) -> bool:
     reading = _read(actor, owner.pk, progress, afresh)
     # Once more if an agent wrote meanwhile. If they never stop, the owner stays due.
     if Owner.objects.filter(pk=owner.pk).exclude(changed_at=reading.owner.changed_at).exists():
@@ -266,7 +271,8 @@ def _check(
         reading = _read(actor, owner.pk, progress, afresh, earlier)
     for _ in paced():
         if _store_some(actor, reading, summary, progress, purges):
-            return
+            break
+    return reading.is_whole
 
 
 @dataclass(slots=True)
@@ -309,6 +315,8 @@ def _store_some(
             create_findings.mark_stale_dreams(change)
             if reading.is_whole:
                 _save_state(change, reading, purges)
+        for name, count in (("opened", opened), ("closed", closed)):
+            progress.state[name] = progress.state.get(name, 0) + count
         progress.checkpoint()
     summary.opened += opened
     summary.closed += closed

@@ -1,6 +1,7 @@
 """Who may open a staff view. The view gets the actor, and any Problem that it raises is shown."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from typing import Any
 
@@ -9,7 +10,7 @@ from django.http import HttpRequest, HttpResponseBase
 from memadmin.access.actors import staff_actor
 from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, Problem
-from memadmin.review.nav_counts import forget_long_queue
+from memadmin.review.nav_counts import changing_the_queue
 from memadmin.web.responses import STAFF_FRAME, problem_response
 from memadmin.web.resubmit import sign_in_first
 
@@ -27,9 +28,8 @@ def _guard(require: Callable[[Actor], None]) -> Callable[[View], View]:
                 require(actor)
                 if any("\x00" in value for _, values in request.GET.lists() for value in values):
                     raise Invalid("The address holds a NUL character. Remove it.")
-                if request.method == "POST":
-                    forget_long_queue()
-                return view(request, actor, *args, **kwargs)
+                with changing_the_queue() if request.method == "POST" else nullcontext():
+                    return view(request, actor, *args, **kwargs)
             except Problem as problem:
                 return problem_response(request, problem, STAFF_FRAME)
 

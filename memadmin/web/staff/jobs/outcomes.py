@@ -51,6 +51,7 @@ _STAGES = {
     "revoking": _("Revoking"),
     "undoing": _("Undoing"),
     "upkeep": _("Running the checks"),
+    "upkeep_again": _("Checking once more, as something was written meanwhile"),
 }
 
 
@@ -187,12 +188,13 @@ def _export(actor: Actor, job: Job, outcome: Outcome) -> None:
 
 
 def _check(actor: Actor, job: Job, outcome: Outcome) -> None:
-    is_done = job.status == JobStatus.DONE
     outcome.sentences.append(
-        gettext("Checked again.")
-        if is_done
+        gettext("Checked.")
+        if job.status == JobStatus.DONE
         else gettext("The check was not finished, so findings may be missing.")
     )
+    if "opened" in job.state:
+        outcome.sentences.append(gettext("New findings: %(opened)d. Closed: %(closed)d.") % job.state)
     if Owner.objects.filter(pk=job.state["owner"]).exists():
         findings = reverse("upkeep", query={"owner": job.state["owner"]})
         outcome.links.append((findings, gettext("See the findings")))

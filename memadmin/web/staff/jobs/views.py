@@ -1,19 +1,21 @@
 """The list of background work, a job's page, and its buttons."""
 
+from functools import cached_property
 from uuid import UUID
 
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import push_url
 
 from memadmin.core.actors import Actor
 from memadmin.jobs.queue import LISTED_FOR, cancel_job, get_job, jobs_for, may_cancel
-from memadmin.models import Job
+from memadmin.models import Job, Owner
 from memadmin.privacy.export_job import finished_export
-from memadmin.web.components import link, when
+from memadmin.web.components import link, visible, when
 from memadmin.web.staff.decorators import exporter_view, lookup_view
 from memadmin.web.staff.imports.views import job_report
 from memadmin.web.staff.jobs.outcomes import TITLES, job_badge, outcome_of, progress_of, subject_of
@@ -28,8 +30,15 @@ class JobTable(KeysetTable):
     by = Column(_("By"), css="fit")
     started = Column(_("Started"), css="fit")
 
+    @cached_property
+    def customers(self) -> dict[str, str]:
+        ids = [job.state["owner"] for job in self.records if "owner" in job.state]
+        return {str(owner.pk): owner.display_name for owner in Owner.objects.filter(pk__in=ids)}
+
     def render_work(self, record: Job) -> str:
-        return link(reverse("job", args=[record.pk]), TITLES[record.kind])
+        title = link(reverse("job", args=[record.pk]), TITLES[record.kind])
+        name = self.customers.get(record.state.get("owner"))
+        return format_html('{} <span class="subject">{}</span>', title, visible(name)) if name else title
 
     def render_status(self, record: Job) -> str:
         return job_badge(record)

@@ -171,7 +171,8 @@ def run(request: HttpRequest, actor: Actor) -> HttpResponse:
         "Customers checked: %(owners)d. New findings: %(opened)d. Closed: %(closed)d. Expired: %(expired)d."
     ) % vars(summary)
     if done.jobs:
-        message += " " + _("Large customers being checked under Background work: %d.") % done.jobs
+        begun = _("Large customers still being checked, under Background work: %d.") % done.jobs
+        message = f"{message} {begun}" if summary.owners or summary.opened or summary.closed else begun
     if done.left:
         message += " " + _("Still to check: %d. Run it again, or leave them to the schedule.") % done.left
     elif not (summary.owners or summary.failed or done.jobs):
