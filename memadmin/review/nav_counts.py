@@ -89,8 +89,8 @@ _COUNTS = f"""
         (SELECT CAST("values" AS text) FROM memadmin_policyversion ORDER BY number DESC LIMIT 1)
 """
 # An owner's counter still counts a claim that has expired since their last write, so those are taken off.
-_CLAIMS = """
-    SELECT (SELECT coalesce(sum(queued_count), 0) FROM memadmin_owner WHERE queued_count > 0)
+_WITH_CLAIMS = f"""{_COUNTS},
+        (SELECT coalesce(sum(queued_count), 0) FROM memadmin_owner WHERE queued_count > 0)
         - (SELECT count(*) FROM memadmin_memory WHERE queued AND expires_at <= %s)
 """
 
@@ -104,27 +104,24 @@ def changing_the_queue() -> Iterator[None]:
     _long_queue = None
 
 
-def _count_claims(now: datetime) -> int:
-    global _long_queue
-    until, count = _long_queue or (0, 0)
-    if time.monotonic() >= until:
-        [(count,)] = sql.rows(_CLAIMS, [now])
-        _long_queue = (time.monotonic() + _KEPT_SECONDS, count) if count >= LONG_QUEUE else None
-    return count
-
-
 def get_nav_counts(actor: Actor) -> NavCounts:
+    global _long_queue
     actor.require_staff()
     now, staff_id = actor.now(), actor.staff_id or 0
     parameters = [now, now + DUE_SOON, *[now] * 7, *[actor.is_admin, staff_id] * 2, staff_id]
-    [(oldest, *counts, policy)] = sql.rows(_COUNTS, parameters)
+    until, claims = _long_queue or (0, 0)
+    if time.monotonic() < until:
+        [(oldest, *counts, policy)] = sql.rows(_COUNTS, parameters)
+    else:
+        [(oldest, *counts, policy, claims)] = sql.rows(_WITH_CLAIMS, [*parameters, now])
+        _long_queue = (time.monotonic() + _KEPT_SECONDS, claims) if claims >= LONG_QUEUE else None
     if oldest is not None:
         # SQLite gives a naive time in UTC, perhaps as text.
         oldest = datetime.fromisoformat(str(oldest))
         oldest = oldest if oldest.tzinfo else oldest.replace(tzinfo=UTC)
     rules = json.loads(policy or "{}").get("triage_rules", ())
     counts.append(sum(rule["state"] == RuleState.PAUSED for rule in rules))
-    found = NavCounts(oldest, _count_claims(now), *counts)
+    found = NavCounts(oldest, claims, *counts)
     questions = int(found.questions)
     return replace(
         found, questions=min(questions, QUESTIONS_COUNTED), has_more_questions=questions > QUESTIONS_COUNTED

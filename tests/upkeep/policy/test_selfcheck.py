@@ -60,7 +60,7 @@ def test_the_changed_fact_fails_when_a_subject_no_longer_replaces(admin, monkeyp
 
 def test_the_leak_shows_when_owners_are_matched_loosely(admin, monkeypatch):
     loosely = lambda name: Owner.objects.filter(external_id__iexact=name).order_by("id").first()  # noqa: E731
-    monkeypatch.setattr(recall, "find_owner", loosely)
+    monkeypatch.setattr(recall, "owner_of_request", loosely)
     assert failing(admin) == ["cross_owner_leak"]
 
 
