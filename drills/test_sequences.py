@@ -56,7 +56,7 @@ TAKEN_AWAY = {
     ),
     "erasure takes the chain": (plan, "chains_of", lambda _: set(), "has a version left"),
     "a pin is logged": (change, "record", log_all_but_pins, "no audit event"),
-    "undo puts rows back": (undo, "_reverse", lambda *_: None, "Undo|nobody approved"),
+    "undo puts rows back": (undo, "_reverse", lambda *_, **__: None, "Undo|nobody approved"),
     "counts follow a removal": (owner_counters, "recount", lambda _: None, "counts are wrong"),
     "the load follows a page": (owner_counters, "remeasure", lambda *_: None, "load is wrong"),
 }

@@ -153,7 +153,8 @@ class Deciding(Writing):
     def revoke(self, sender, block):
         if origin := source_group_named(self.admin, GroupBy.SENDER, sender):
             self.attempt("revoke", None, lambda: revoke_source(self.admin, origin, block=block))
-            left = {row.status for rows in self.rows.values() for row in rows if row.source_sender == sender}
+            theirs = [row for rows in self.rows.values() for row in rows if row.source_sender == sender]
+            left = {row.status_as_of(self.now) for row in theirs}
             assert not left & {"active", "claimed"}, "A revoked source's memory still stands."
 
     @rule(days=st.sampled_from((1, 4, 8, 31, 91, 366)), upkeep=st.booleans())
