@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from memadmin.access.actors import system_actor
+from memadmin.core import limits
 from memadmin.jobs.queue import delete_old_jobs
 from memadmin.jobs.runner import take_job
 from memadmin.models import Import, Job, JobPart, Memory, Owner, UploadPart
@@ -154,6 +155,15 @@ def test_an_archive_counts_as_large_as_it_unpacks(settings):
     settings.HAS_SCHEDULER = True
     small, large = (zipped({"a.md": "a" * size}) for size in (1_000, 1_000_000))
     assert [upload_jobs.needs_job([each]) for each in (TABLE.encode(), small, large)] == [False, False, True]
+
+
+def test_an_archive_past_the_limit_is_refused_at_once(in_background, client, admin_staff, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.MIB)
+    client.force_login(admin_staff)
+    file = SimpleUploadedFile("notes.zip", zipped({"a.md": "a" * (limits.MIB + 1)}))
+    reply = client.post("/imports/preview/", {"file": file, "owner": "ana"})
+    assert (reply.status_code, "the limit is 1 MiB" in reply.text) == (413, True)
+    assert (Job.objects.count(), UploadPart.objects.count()) == (0, 0)
 
 
 NAMELESS = "text\n" + "".join(f"Keeps {n} bees\n" for n in range(6))

@@ -25,6 +25,7 @@ from memadmin.models import Import, Job, JobKind, Transition
 from memadmin.review.sources.revoke import imports_still_in_force
 from memadmin.store.revocations import Revocations
 from memadmin.transfer import upload_jobs, uploads
+from memadmin.transfer.formats import detect
 from memadmin.transfer.importer import past_imports, retracted_memories
 from memadmin.transfer.records import Report, RowOutcome
 from memadmin.web.components import badge, link, source_badge, visible, when
@@ -160,8 +161,10 @@ def preview(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES)
     options, file = form.options(), form.cleaned_data["file"]
     if upload_jobs.needs_job(file.chunks()):
-        with uploads.readable(file.chunks()) as opener:
-            return _start_job(request, actor, JobKind.PREVIEW, uploads.hold(actor, opener), file.name)
+        # Opening it refuses an archive that is damaged or past a limit, before anything is kept.
+        with _in_the_forms_words(), uploads.readable(file.chunks()) as opener, detect.opened(opener):
+            ticket = uploads.hold(actor, opener)
+        return _start_job(request, actor, JobKind.PREVIEW, ticket, file.name)
     with _in_the_forms_words():
         upload = uploads.preview_upload(actor, file.chunks(), options)
     return _report_page(request, actor, upload, file.name)
