@@ -1,6 +1,7 @@
 """The people and projects that memories are about."""
 
 from collections.abc import Collection
+from datetime import datetime
 from itertools import chain
 from typing import Any, Self
 from uuid import UUID, uuid4
@@ -159,6 +160,10 @@ class Owner(Identified):
     def id_of(self, filed_under: UUID | None) -> str:
         linked = (name for name, pk in self.linked_ids.items() if pk == str(filed_under))
         return next(linked, self.external_id)
+
+    def has_overdue(self, now: datetime) -> bool:
+        """Whether a memory may have expired that the counters still take for live."""
+        return self.next_expiry_at is not None and self.next_expiry_at <= now
 
     @property
     def display_name(self) -> str:

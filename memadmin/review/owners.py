@@ -58,7 +58,7 @@ def memories_of(actor: Actor, owner: Owner) -> MemoryQuerySet:
 def status_counts(owners: Collection[Owner], now: datetime) -> dict[UUID, dict[str, int]]:
     """Each owner's stored counts, corrected for what has expired since their last write."""
     counts = {owner.pk: {s.value: getattr(owner, f"{s}_count") for s in Status} for owner in owners}
-    due = [owner for owner in owners if owner.next_expiry_at and owner.next_expiry_at <= now]
+    due = [owner for owner in owners if owner.has_overdue(now)]
     if not due:
         return counts
     overdue = Memory.objects.filter(owner__in=due).overdue(now)

@@ -29,8 +29,9 @@ def marked_facts(actor: Actor, owner_id: UUID | None = None) -> MemoryQuerySet:
 
 def count_questions(actor: Actor, owner: Owner) -> int:
     """The stored count holds until one of the owner's facts expires."""
-    is_due = owner.next_expiry_at is not None and owner.next_expiry_at <= actor.now()
-    return marked_facts(actor, owner.pk).count() if owner.outdated_count and is_due else owner.outdated_count
+    if owner.outdated_count and owner.has_overdue(actor.now()):
+        return marked_facts(actor, owner.pk).count()
+    return owner.outdated_count
 
 
 def answer(actor: Actor, older_id: UUID, choice: Answer, seen: str) -> Applied:

@@ -392,7 +392,7 @@ def owner_transaction(
 
 
 def _expire_due(owner: Owner, policy: Policy, now: datetime) -> None:
-    if owner.next_expiry_at is None or owner.next_expiry_at > now:
+    if not owner.has_overdue(now):
         return
     expiry = Change(acting_at(system_actor(), now), owner, Action.MEMORY_EXPIRE, policy, new_id())
     due = expiry.adopt(Memory.objects.filter(owner=owner).overdue(now))

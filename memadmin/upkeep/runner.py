@@ -250,7 +250,7 @@ def run_for_owner(
     owner = _get_owner(owner_id)
     expired_before = owner.expired_count
     owner = apply_policy_to_owner(actor, owner)
-    if owner.next_expiry_at and owner.next_expiry_at <= actor.now():
+    if owner.has_overdue(actor.now()):
         # Taking the lock expires what is due.
         with owner_transaction(actor, owner, Action.UPKEEP_RUN) as change:
             owner = change.owner

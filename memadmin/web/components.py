@@ -51,7 +51,7 @@ def status_badge(status: str) -> SafeString:
     return _status_badge(status, get_language())
 
 
-# Badges and ages are cached for each language: without that, a list of 50 memories takes 14% more CPU time.
+# Badges are cached for each language: without that, a list of 50 memories takes 14% more CPU time.
 @cache
 def _status_badge(status: str, language: str) -> SafeString:
     return badge(*STATUSES[status])

@@ -64,8 +64,7 @@ def clear_labels_of_owner(owner: Owner) -> None:
     for name in names:
         imports |= Q(file_name__icontains=name)
     Import.objects.filter(imports).update(file_name="", owner_prints="")
-    if not (labels := list(BlockLabel.objects.exclude(name=""))):
-        return
+    labels = list(BlockLabel.objects.exclude(name=""))
     own = [label.pk for label in labels if any(name in label.name.casefold() for name in names)]
     BlockLabel.objects.filter(pk__in=own).update(name="")
     _clear_blocks_named_only_by({model: Q(owner=owner) for model in _SOURCED}, labels)
