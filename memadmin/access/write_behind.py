@@ -13,7 +13,7 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 # The least time between two rounds. After a quiet spell, the first starts at once.
-PAUSE_SECONDS = 0.1
+PAUSE_SECONDS = 0.25
 # What one queue holds while the database cannot be written. Past it, the newest are lost.
 MOST_BYTES = 16 * 2**20
 _BATCH = 200

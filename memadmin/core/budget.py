@@ -13,6 +13,8 @@ from memadmin.core.text import scan
 
 FACT_LINE_CHARS = 200
 OUTDATED_LABEL = "possibly outdated"
+# In either unit. A character takes up to four bytes, which also leaves room for the label's brackets.
+MOST_FACT_LINE_COST = 4 * (FACT_LINE_CHARS + len(OUTDATED_LABEL))
 WARNING_SHARE = 0.8
 
 _COMMENT_START = re.compile(r" {0,3}<!--")

@@ -114,6 +114,7 @@ class Owner(Identified):
     lines_loaded = models.IntegerField(default=0)
     # In the policy's unit.
     size_total = models.BigIntegerField(default=0)
+    # It may be too high, never too low. It tells a write when `lines_loaded` must be measured again.
     size_loaded = models.BigIntegerField(default=0)
     # The fuller of the two meters: 1.0 is exactly the budget.
     load = models.FloatField(default=0)

@@ -100,7 +100,7 @@ def _file_errors(verb: str) -> Iterator[None]:
 def ledger_size() -> int:
     with _file_errors("read"):
         try:
-            return ledger_path().stat().st_size
+            return os.stat(f"{settings.LEDGER_DIR}/{NAME}").st_size  # Every request asks, and a Path is slow.
         except FileNotFoundError:
             return 0
 

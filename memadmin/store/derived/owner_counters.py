@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.db.models import Count, Min, Q
 
-from memadmin.core.budget import Load
+from memadmin.core.budget import MOST_FACT_LINE_COST, Load
 from memadmin.core.enums import LIVE_STATUSES, Kind, Status
 from memadmin.core.policy import Policy
 from memadmin.models import Memory, Owner
@@ -64,6 +64,8 @@ class IndexTally:
     now: datetime
     lines: int = 0
     size: int = 0
+    # The most that the first lines can have grown by.
+    growth: int = 0
     changed: bool = False
     unknown: bool = False
 
@@ -74,8 +76,11 @@ class IndexTally:
             return
         self.changed = True
         self.unknown |= memory.is_page or memory.status_as_of(self.now) != Status.ACTIVE
+        cost = memory.line_bytes if self.policy.budget.unit == "bytes" else memory.line_utf16
         self.lines += sign
-        self.size += sign * (memory.line_bytes if self.policy.budget.unit == "bytes" else memory.line_utf16)
+        self.size += sign * cost
+        # A line that goes makes room for another, of any length.
+        self.growth += cost if sign > 0 else MOST_FACT_LINE_COST
 
     def apply(self, owner: Owner) -> None:
         if not (self.changed or self.unknown):
@@ -85,8 +90,15 @@ class IndexTally:
         if self.unknown or (owner.page_count and not fits):
             remeasure(owner, self.policy, self.now)
             return
-        lines_loaded, size_loaded = (lines, size) if fits else loaded_facts(owner, self.policy, self.now)
+        lines_loaded, size_loaded = (lines, size) if fits else self._cut(owner, lines)
         _store_load(owner, Load(lines, lines_loaded, size, size_loaded), self.policy)
+
+    def _cut(self, owner: Owner, lines: int) -> tuple[int, int]:
+        """While the first lines cannot have outgrown the budget, as many load as before, and none need be read."""
+        allowed, at_most = self.policy.budget, owner.size_loaded + self.growth
+        if owner.lines_loaded == allowed.lines <= lines and at_most <= allowed.size:
+            return allowed.lines, at_most
+        return loaded_facts(owner, self.policy, self.now)
 
 
 def _store_load(owner: Owner, load: Load, policy: Policy) -> None:
