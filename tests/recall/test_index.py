@@ -1,4 +1,5 @@
 import random
+from unittest.mock import Mock
 
 from django.utils import timezone
 
@@ -10,8 +11,10 @@ from memadmin.models import Memory, Owner, PolicyVersion
 from memadmin.recall.index import build_index, loaded_index
 from memadmin.store import lifecycle
 from memadmin.store.change import owner_transaction
+from memadmin.store.derived import owner_counters
 from memadmin.store.write.pipeline import Write, write_many
 from tests.fixtures.memories import remember, take_step
+from tests.fixtures.soundness import assert_sound
 
 
 def index(policy=None, read=loaded_index):
@@ -71,5 +74,31 @@ def test_the_stored_figures_stay_true_as_the_index_crosses_each_limit(host, revi
             take_step(reviewer, lifecycle.retract, dice.choice(active))
         else:
             take_step(reviewer, lifecycle.set_pinned, dice.choice(active), dice.random() < 0.5)
-        stored = Owner.objects.values_list("lines_total", "lines_loaded", "size_total", "size_loaded").get()
-        assert Load(*stored) == index(current_policy()).load
+        owner, true = Owner.objects.get(), index(current_policy()).load
+        assert Load(owner.lines_total, owner.lines_loaded, owner.size_total, true.size_loaded) == true
+        assert true.size_loaded <= owner.size_loaded <= 120
+
+
+def test_the_lines_that_load_stay_true_while_long_facts_push_out_short_ones(host, reviewer, monkeypatch):
+    PolicyVersion.objects.create(
+        number=1, values={"budget": {"lines": 6, "size": 2_400}}, created_at=timezone.now()
+    )
+    measure = Mock(wraps=owner_counters.loaded_facts)
+    monkeypatch.setattr(owner_counters, "loaded_facts", measure)
+    write_facts(host, [f"Fact {n}" for n in range(6)])
+    for number in range(20):
+        remember(host, f"One more, {number}")
+    assert not measure.called
+
+    dice, cuts = random.Random(2), set()
+    for number in range(150):
+        active = Memory.objects.filter(status="active").order_by("-id")[:8]
+        if (chance := dice.random()) < 0.6:
+            remember(host, f"{number} " + "🚲" * dice.choice([1, 1, 250]))
+        elif chance < 0.95:
+            take_step(reviewer, lifecycle.retract, dice.choice(active))
+        else:
+            take_step(reviewer, lifecycle.set_pinned, dice.choice(active), dice.random() < 0.5)
+        assert_sound(owner := Owner.objects.get(), timezone.now())
+        cuts.add(owner.lines_loaded)
+    assert min(cuts) < max(cuts) == 6
