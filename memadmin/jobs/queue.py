@@ -16,6 +16,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Forbidden, NotFound
 from memadmin.jobs import files
 from memadmin.models import (
+    Import,
     Job,
     JobKind,
     JobOwners,
@@ -153,7 +154,12 @@ def delete_old_jobs(actor: Actor) -> None:
         old = model.objects.filter(job__finished_at__lte=now - RESULT_KEPT)
         for job_id in set(old.values_list("job", flat=True)):
             delete_files(job_id)
-    Job.objects.filter(finished_at__lte=now - LISTED_FOR).delete()
+    unlisted = Job.objects.filter(finished_at__lte=now - LISTED_FOR)
+    for job in unlisted.filter(kind=JobKind.IMPORT, state__has_key="import"):
+        # The list of imports goes on saying how far a stopped one came.
+        stopped = Import.objects.filter(pk=job.state["import"], finished_at=None)
+        stopped.update(counts={"added": job.state["added"]})
+    unlisted.delete()
 
 
 def _measure_after_stopped_imports(actor: Actor) -> None:

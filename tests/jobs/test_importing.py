@@ -5,9 +5,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.utils import timezone
 
-from memadmin.access.actors import system_actor
+from memadmin.access.actors import acting_at, system_actor
 from memadmin.core import limits
-from memadmin.jobs.queue import delete_old_jobs
+from memadmin.jobs.queue import LISTED_FOR, delete_old_jobs
 from memadmin.jobs.runner import take_job
 from memadmin.models import Import, Job, JobPart, Memory, Owner, UploadPart
 from memadmin.privacy.erasure.erase import erase_owner
@@ -245,6 +245,10 @@ def test_the_list_of_imports_says_how_far_a_cancelled_one_came(preview, client):
     run_job(steps=3)
     client.post(f"{page}cancel/")
     assert [each in listed(client) for each in ("Cancelled", "Imported 4", page, "Running")] == [1, 1, 1, 0]
+
+    delete_old_jobs(acting_at(system_actor(), timezone.now() + LISTED_FOR))
+
+    assert [each in listed(client) for each in ("Stopped", "Imported 4", page, "Running")] == [1, 1, 0, 0]
 
 
 def test_an_import_is_listed_as_revoked_only_once_nothing_of_it_is_left(preview, client):

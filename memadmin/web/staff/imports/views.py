@@ -128,6 +128,9 @@ class ImportTable(KeysetTable):
             added = gettext("Imported %s") % f"{job.state['added']:,}"
             shown = link(reverse("job", args=[job.pk]), added) if self.is_admin else added
             return format_html("{} {}", job_badge(job), shown)
+        if record.finished_at is None and "added" in record.counts:
+            stopped = badge(gettext("Stopped"), "neutral", "x-circle")
+            return format_html("{} {}", stopped, gettext("Imported %s") % f"{record.counts['added']:,}")
         if record.finished_at is None:
             return badge(gettext("Running or interrupted"), "warn", "clock")
         counted = (outcome for outcome in RowOutcome if record.counts.get(outcome))
