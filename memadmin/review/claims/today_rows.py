@@ -9,6 +9,11 @@ from memadmin.review.claims.groups import COUNTED, count_groups
 from memadmin.review.claims.queue import QueueFilter, QueueTab, filter_queue, reserved_by_others
 from memadmin.review.claims.today import Item
 
+_FIELDS = (
+    *("path", "queued", "restricted", "risk", "outdated_by", "source_address", "written_at"),
+    *("owner__name", "owner__external_id", "owner__queued_count", "owner__outdated_count"),
+)
+
 
 @dataclass(frozen=True)
 class ItemRow:
@@ -36,7 +41,9 @@ class ItemRow:
 
 def describe_items(actor: Actor, items: Sequence[Item]) -> list[ItemRow]:
     ids = [item.memory.pk for item in items]
-    rows = Memory.objects.visible_to(actor).select_related("owner").with_excerpts().in_bulk(ids)
+    rows = (
+        Memory.objects.visible_to(actor).select_related("owner").only(*_FIELDS).with_excerpts().in_bulk(ids)
+    )
     runs = dict(RecallScore.objects.filter(memory__in=ids).values_list("memory", "runs"))
     claims = count_groups(actor, {item.memory.pk: item.group for item in items if item.group})
     holders = reserved_by_others(actor, ids)

@@ -25,6 +25,10 @@ from memadmin.review.memories.history import Use, uses_in
 from memadmin.store.runs import recalls_of
 
 NEWEST_FIRST = ("-at", "-id")
+_LISTED_FIELDS = (
+    *("run", "outcome", "flagged", "at", "cause", "decided_at"),
+    *("owner__name", "owner__external_id", "agent__name"),
+)
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,11 @@ class Outcomes:
 
 
 def all_feedback(actor: Actor) -> FeedbackQuerySet:
-    """With what a list shows: the run, its owner and agent, and the start of the latest `comment`."""
+    """With what a list shows: the names of the owner and the agent, and the start of the latest `comment`."""
     actor.require_staff()
     latest = FeedbackComment.objects.filter(run=OuterRef("run")).order_by("-pk")
     comment = Subquery(latest.values_list(Left("text", EXCERPT_CHARS))[:1])
-    return Feedback.objects.select_related("run", "owner", "agent", "decided_by").annotate(comment=comment)
+    return Feedback.objects.select_related("owner", "agent").only(*_LISTED_FIELDS).annotate(comment=comment)
 
 
 def waiting(actor: Actor) -> FeedbackQuerySet:
