@@ -185,7 +185,7 @@ def parse_query(query: str, languages: Languages = ()) -> list[Wanted]:
             # Capitals say little in a query that is all capitals, and people type AND and OR as operators.
             sure = match[0].isupper() and not written.isupper() and match[0] not in ("AND", "OR")
             wanted.append(Wanted(((fold(match[0]),),), required=sure, is_name=True))
-        else:
+        elif match[0].lower() not in STOP_WORDS:
             number = numbers.get(match.start())
             wanted += [_either(number, word) if number else word for word in _words(match[0], languages)]
     wanted += [Wanted(((emoji,),)) for emoji in _EMOJI.findall(written)]
