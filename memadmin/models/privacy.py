@@ -1,6 +1,7 @@
 """Requests and receipts, the systems that hold copies, the position in the erasure ledger, and the portal."""
 
 from enum import StrEnum
+from functools import cached_property
 from uuid import uuid4
 
 from django.db import models
@@ -193,6 +194,11 @@ class LedgerPlace(models.Model):
     entries = models.BigIntegerField(default=0)
     size = models.BigIntegerField(default=0)
     key_check = models.CharField(max_length=32)
+
+    @cached_property
+    def last_line(self) -> str:
+        """After a large erasure it has megabytes."""
+        return LedgerLine.objects.get(pk=self.entries).line if self.entries else ""
 
 
 class LedgerLine(models.Model):

@@ -72,7 +72,7 @@ def entry_for(
     )
 
 
-def issue_receipt(entry: Entry) -> Erasure:
+def issue_receipt(entry: Entry, *, may_be_stored: bool = False) -> Erasure:
     """Store the receipt for a ledger entry, so that a replay brings back the same receipt."""
     if entry.scope == ErasureScope.OWNER:
         _close_other_requests(entry)
@@ -97,7 +97,8 @@ def issue_receipt(entry: Entry) -> Erasure:
     }
     stored = Erasure.objects.filter(pk=entry.erasure)
     # The ledger is locked, so `update_or_create` would spend four more statements on a race that cannot happen.
-    receipt = stored.get() if stored.update(**values) else stored.create(pk=UUID(entry.erasure), **values)
+    is_stored = may_be_stored and stored.update(**values)
+    receipt = stored.get() if is_stored else stored.create(pk=UUID(entry.erasure), **values)
     if on_disk:
         transaction.on_commit(sqlite_vacuum.background.wake)
     return receipt

@@ -249,7 +249,7 @@ class Change:
             withdraw_acceptances(self)
         update_verdicts(self._decided)
         if self._readers_changed:
-            clear_saved_replies(self.owner.external_id)
+            clear_saved_replies(self.owner)
         if (self._check_marks or self._readers_changed) and self.owner.outdated_count:
             self.update_marks()
         if self._needs_recount:

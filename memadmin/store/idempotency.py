@@ -8,9 +8,8 @@ from datetime import datetime, timedelta
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.db import connection
 
-from memadmin.access.lookups import find_owner
 from memadmin.core.errors import Conflict, Invalid
-from memadmin.models import KeptReply
+from memadmin.models import KeptReply, Owner
 from memadmin.store import fingerprints
 
 KEPT_FOR = timedelta(hours=1)
@@ -72,10 +71,9 @@ class IdempotencyKey:
         return self.cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
 
 
-def clear_saved_replies(owner_id: str | None) -> None:
+def clear_saved_replies(owner: Owner | None) -> None:
     """For an erasure or a change of readers: empty an owner's replies or, when a shared rule is erased, everyone's."""
     rows = KeptReply.objects.exclude(sealed=None)
-    if owner_id is not None:
-        ids = owner.external_ids if (owner := find_owner(owner_id)) else [owner_id]
-        rows = rows.filter(owner_print__in=map(fingerprints.of_owner, (*ids, SEVERAL_OWNERS)))
+    if owner:
+        rows = rows.filter(owner_print__in=map(fingerprints.of_owner, (*owner.external_ids, SEVERAL_OWNERS)))
     rows.update(sealed=None)

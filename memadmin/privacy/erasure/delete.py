@@ -185,7 +185,7 @@ def delete_memories(change: Change, plan: ErasurePlan, erasure_id: UUID) -> dict
     for mention in blanked:
         counts[mention.category] += _blank_out(change, mention)
     counts["findings"] += delete_findings(change, [*ids, *plan.index_lines])
-    clear_saved_replies(change.owner.external_id)
+    clear_saved_replies(change.owner)
     discard_for_erasure(change.owner.external_ids, [JobKind.EXPORT])
     judge.clear_caches()
     counts["recalls"] = delete.remove_from_recalls(change, ids)
@@ -283,7 +283,7 @@ def delete_owner(owner: Owner, erasure_id: UUID) -> dict[str, int]:
     """The caller holds the owner's lock."""
     if has_proposed := Proposal.objects.filter(owner=owner).exists():
         shared_rules.create_rule_reviews(shared_rules.lines_from(owner), erasure_id)
-    clear_saved_replies(owner.external_id)
+    clear_saved_replies(owner)
     judge.clear_caches()
     clear_labels_of_owner(owner)
     named = shared_rules.unapproved_procedures_of(owner) if has_proposed else []

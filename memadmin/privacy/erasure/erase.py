@@ -105,7 +105,7 @@ def _erase_owner(
     fingerprint_owner(target, now)
     counts = delete_owner(owner, request.pk)
     entry = receipts.entry_for(actor, request, now, counts if was_known else {}, target)
-    receipt = receipts.issue_receipt(entry)
+    receipt = receipts.issue_receipt(entry, may_be_stored=is_stored)
     if was_known and was_asked_for:
         OwnerEdit.objects.log(EditKind.DELETED_ALL, [None], now)
     record(actor, Action.OWNER_ERASE, owner=owner, target=receipt, counts=entry.counts)

@@ -100,7 +100,7 @@ def _file_errors(verb: str) -> Iterator[None]:
 def ledger_size() -> int:
     with _file_errors("read"):
         try:
-            return os.stat(f"{settings.LEDGER_DIR}/{NAME}").st_size  # Every request asks, and a Path is slow.
+            return ledger_path().stat().st_size
         except FileNotFoundError:
             return 0
 
@@ -168,7 +168,7 @@ def verify_position(place: LedgerPlace) -> None:
 
 def file_matches(place: LedgerPlace) -> bool:
     """The file has the database's last line where the database left it."""
-    last = _last_line(place)
+    last = place.last_line
     if not last:
         return True
     return ledger_size() >= place.size and line_at(place.size - len(last) - 1) == last
@@ -184,7 +184,7 @@ def read_next_entry(place: LedgerPlace) -> Entry | None:
         truncate_at(place.size)
         return None
     try:
-        entry = Entry.from_line(line, _last_line(place))
+        entry = Entry.from_line(line, place.last_line)
     except ValueError as cause:
         raise damaged_error(place.entries + 1, cause) from None
     _advance(place, line)
@@ -193,7 +193,7 @@ def read_next_entry(place: LedgerPlace) -> Entry | None:
 
 def append_entry(place: LedgerPlace, entry: Entry) -> None:
     """The last step before the commit: from here on the erasure happens, whatever fails."""
-    line = entry.to_line(_last_line(place))
+    line = entry.to_line(place.last_line)
     _advance(place, line)
     append_line(line)
 
@@ -202,12 +202,9 @@ def damaged_error(number: int, cause: ValueError) -> Unavailable:
     return Unavailable(f"Line {number} of the erasure ledger is damaged: {cause}. {_REMEDY}")
 
 
-def _last_line(place: LedgerPlace) -> str:
-    return LedgerLine.objects.get(pk=place.entries).line if place.entries else ""
-
-
 def _advance(place: LedgerPlace, line: str) -> None:
     place.entries += 1
     place.size += len(line) + 1
+    place.last_line = line
     place.save(update_fields=["entries", "size"])
     LedgerLine.objects.create(number=place.entries, line=line)

@@ -80,7 +80,7 @@ def _replay(entry: Entry) -> None:
     """A hold is ignored: this was erased once, so any hold in a backup has been lifted since."""
     actor, erasure_id, target = system_actor(), UUID(entry.erasure), entry.target
     owners = split_to_match(entry.owner_pks)
-    receipt = receipts.issue_receipt(entry)
+    receipt = receipts.issue_receipt(entry, may_be_stored=True)
     record(actor, Action.ERASURE_REPLAY, owner=next(iter(owners), None), target=receipt, scope=entry.scope)
     if entry.scope == ErasureScope.RULE_LINE:
         shared_rules.remove_line(actor, UUID(target["playbook"]), target["line"])

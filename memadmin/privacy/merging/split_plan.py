@@ -87,7 +87,7 @@ def lock_holder(actor: Actor, owner: Owner) -> Owner:
 def apply_split(actor: Actor, plan: SplitPlan) -> None:
     holder = plan.holder
     head, now, operation = plan.head, actor.now(), new_id()
-    clear_saved_replies(holder.external_id)
+    clear_saved_replies(holder)
     discard_for_erasure(holder.external_ids, [JobKind.EXPORT])  # It would give one person the other's data.
     tables.end_rows(holder.pks)
     _refile(plan)
