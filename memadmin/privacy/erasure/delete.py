@@ -1,5 +1,6 @@
 """Deletes the rows of an erasure, of memories or of an owner, and keeps them from coming back."""
 
+import heapq
 from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import datetime
@@ -50,6 +51,7 @@ _SOURCED = (Memory, Refusal, Repeat, Proposal)
 _SHORTEST = 3
 # An erasure ends the link between ids, so each text is fingerprinted under its own and this many of the oldest.
 _CROSS_PRINTED = 8
+_SORTED_AT_ONCE = 5_000
 _CHILDREN_FIRST = (*reversed(inventory.ABOUT_AN_OWNER), inventory.OWNER)
 
 
@@ -266,9 +268,15 @@ def ledger_target_for_owner(owner: Owner, stop_remembering: bool) -> dict[str, A
         "owner_print": fingerprints.of_owner(ids[0]),
         **({"merged_prints": [*map(fingerprints.of_owner, ids[1:])]} if ids[1:] else {}),
         **_merged_ids(owner),
-        "fingerprints": sorted(digests),
+        "fingerprints": _in_order(list(digests)),
         "stop_remembering": stop_remembering,
     }
+
+
+def _in_order(digests: list[str]) -> list[str]:
+    """In parts, since no other request runs during one sort, and a large owner's takes 60 ms."""
+    starts = range(0, len(digests), _SORTED_AT_ONCE)
+    return list(heapq.merge(*(sorted(digests[start : start + _SORTED_AT_ONCE]) for start in starts)))
 
 
 def fingerprint_owner(target: Mapping[str, Any], at: datetime) -> None:

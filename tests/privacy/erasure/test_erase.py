@@ -10,7 +10,7 @@ from memadmin.core.judge.facts import read
 from memadmin.core.judge.subjects import subject_words
 from memadmin.models import Erasure, Memory, Owner, PlaybookVersion, Recall, Reservation, RuleReview, Run
 from memadmin.privacy import receipts
-from memadmin.privacy.erasure import shared_rules
+from memadmin.privacy.erasure import delete, shared_rules
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner, erase_rule_line, keep_rule_line
 from memadmin.privacy.erasure.preview import preview_memories
 from memadmin.privacy.ledger.file import ledger_size
@@ -258,3 +258,12 @@ def test_the_judge_keeps_no_text_after_an_erasure(host, whole_owner):
     else:
         erase_memories(host, "ana", [memory.pk])
     assert read.cache_info().currsize == subject_words.cache_info().currsize == 0
+
+
+def test_an_owners_fingerprints_are_the_same_however_many_are_sorted_at_once(host, monkeypatch):
+    for number in range(10):
+        remember(host, f"Has visited shop number {number}")
+    at_once = delete.ledger_target_for_owner(owner_named(), False)["fingerprints"]
+    monkeypatch.setattr(delete, "_SORTED_AT_ONCE", 3)
+    assert delete.ledger_target_for_owner(owner_named(), False)["fingerprints"] == sorted(at_once)
+    assert len(at_once) == 20
