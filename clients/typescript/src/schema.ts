@@ -4,7 +4,7 @@
  */
 
 export interface paths {
-    "/conversations": {
+    "/recall": {
         parameters: {
             query?: never;
             header?: never;
@@ -14,17 +14,17 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Add Conversation
-         * @description Keep a conversation as its run's transcript, and have it read for lasting facts. Needs `write`.
+         * Recall
+         * @description The owner's best active memories for a query, and labelled claims beside them. Needs `read`.
          */
-        post: operations["add_conversation"];
+        post: operations["recall"];
         delete?: never;
         options?: never;
         head?: never;
         patch?: never;
         trace?: never;
     };
-    "/conversations/{id}": {
+    "/context": {
         parameters: {
             query?: never;
             header?: never;
@@ -32,10 +32,10 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * Get Conversation
-         * @description Whether it has been read, and what was written and discarded. Needs `write`; `owner` is optional.
+         * Get Context
+         * @description What a run loads at its start: rules, the index, and its task's notes. Needs `read`.
          */
-        get: operations["get_conversation"];
+        get: operations["get_context"];
         put?: never;
         post?: never;
         delete?: never;
@@ -44,7 +44,7 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/erasures": {
+    "/tasks/end": {
         parameters: {
             query?: never;
             header?: never;
@@ -54,50 +54,10 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Erase Owner
-         * @description Erase everything about an owner, at once unless an admin has held their request. Needs `privacy`.
+         * End Task
+         * @description Expire a task's working notes. Needs `write`.
          */
-        post: operations["erase_owner"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/erasures/{erasure_id}": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * Get Erasure
-         * @description A request or its receipt. `owner` is ignored, since they may be gone. Needs `privacy`.
-         */
-        get: operations["get_erasure"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/feedback": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /**
-         * Send Feedback
-         * @description Say how a run turned out. It replaces an earlier report, and changes no memory. Needs `write`.
-         */
-        post: operations["send_feedback"];
+        post: operations["end_task"];
         delete?: never;
         options?: never;
         head?: never;
@@ -226,6 +186,106 @@ export interface paths {
          * @description Withdraw a memory. It stays in the history. Needs `vouch`.
          */
         post: operations["retract_memory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/conversations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Add Conversation
+         * @description Keep a conversation as its run's transcript, and have it read for lasting facts. Needs `write`.
+         */
+        post: operations["add_conversation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/conversations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Conversation
+         * @description Whether it has been read, and what was written and discarded. Needs `write`; `owner` is optional.
+         */
+        get: operations["get_conversation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/erasures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Erase Owner
+         * @description Erase everything about an owner, at once unless an admin has held their request. Needs `privacy`.
+         */
+        post: operations["erase_owner"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/erasures/{erasure_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Erasure
+         * @description A request or its receipt. `owner` is ignored, since they may be gone. Needs `privacy`.
+         */
+        get: operations["get_erasure"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/feedback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Send Feedback
+         * @description Say how a run turned out. It replaces an earlier report, and changes no memory. Needs `write`.
+         */
+        post: operations["send_feedback"];
         delete?: never;
         options?: never;
         head?: never;
@@ -430,66 +490,6 @@ export interface paths {
         get: operations["get_procedure"];
         put?: never;
         post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/recall": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /**
-         * Recall
-         * @description The owner's best active memories for a query, and labelled claims beside them. Needs `read`.
-         */
-        post: operations["recall"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/context": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * Get Context
-         * @description What a run loads at its start: rules, the index, and its task's notes. Needs `read`.
-         */
-        get: operations["get_context"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/tasks/end": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /**
-         * End Task
-         * @description Expire a task's working notes. Needs `write`.
-         */
-        post: operations["end_task"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2349,29 +2349,26 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
-    add_conversation: {
+    recall: {
         parameters: {
             query?: never;
-            header?: {
-                /** @description A retry with the same key, within an hour, gets the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
+            header?: never;
             path?: never;
             cookie?: never;
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["ConversationIn"];
+                "application/json": components["schemas"]["RecallIn"];
             };
         };
         responses: {
-            /** @description Accepted */
-            202: {
+            /** @description OK */
+            200: {
                 headers: {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ConversationOut"];
+                    "application/json": components["schemas"]["RecallOut"];
                 };
             };
             /** @description A refusal: match on `code`. */
@@ -2385,16 +2382,18 @@ export interface operations {
             };
         };
     };
-    get_conversation: {
+    get_context: {
         parameters: {
             query?: {
                 /** @description The host's id for the owner. A key that is bound to one may leave it out. */
                 owner?: string | null;
+                run?: string | null;
+                task?: string | null;
+                /** @description Give each fact in `text` the date on which it was observed. */
+                dates?: boolean;
             };
             header?: never;
-            path: {
-                id: string;
-            };
+            path?: never;
             cookie?: never;
         };
         requestBody?: never;
@@ -2405,7 +2404,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ConversationOut"];
+                    "application/json": components["schemas"]["ContextOut"];
                 };
             };
             /** @description A refusal: match on `code`. */
@@ -2419,7 +2418,7 @@ export interface operations {
             };
         };
     };
-    erase_owner: {
+    end_task: {
         parameters: {
             query?: never;
             header?: {
@@ -2431,7 +2430,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["ErasureIn"];
+                "application/json": components["schemas"]["TaskIn"];
             };
         };
         responses: {
@@ -2441,77 +2440,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ErasureOut"];
-                };
-            };
-            /** @description A refusal: match on `code`. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    get_erasure: {
-        parameters: {
-            query?: {
-                /** @description The host's id for the owner. A key that is bound to one may leave it out. */
-                owner?: string | null;
-            };
-            header?: never;
-            path: {
-                erasure_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description OK */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErasureOut"];
-                };
-            };
-            /** @description A refusal: match on `code`. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    send_feedback: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description A retry with the same key, within an hour, gets the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["FeedbackIn"];
-            };
-        };
-        responses: {
-            /** @description Created */
-            201: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["FeedbackOut"];
+                    "application/json": components["schemas"]["TaskOut"];
                 };
             };
             /** @description A refusal: match on `code`. */
@@ -2830,6 +2759,182 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["MemoryOut"];
+                };
+            };
+            /** @description A refusal: match on `code`. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_conversation: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A retry with the same key, within an hour, gets the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConversationIn"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConversationOut"];
+                };
+            };
+            /** @description A refusal: match on `code`. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_conversation: {
+        parameters: {
+            query?: {
+                /** @description The host's id for the owner. A key that is bound to one may leave it out. */
+                owner?: string | null;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConversationOut"];
+                };
+            };
+            /** @description A refusal: match on `code`. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    erase_owner: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A retry with the same key, within an hour, gets the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ErasureIn"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErasureOut"];
+                };
+            };
+            /** @description A refusal: match on `code`. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_erasure: {
+        parameters: {
+            query?: {
+                /** @description The host's id for the owner. A key that is bound to one may leave it out. */
+                owner?: string | null;
+            };
+            header?: never;
+            path: {
+                erasure_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErasureOut"];
+                };
+            };
+            /** @description A refusal: match on `code`. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    send_feedback: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A retry with the same key, within an hour, gets the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FeedbackIn"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedbackOut"];
                 };
             };
             /** @description A refusal: match on `code`. */
@@ -3229,111 +3334,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ProcedureOut"];
-                };
-            };
-            /** @description A refusal: match on `code`. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    recall: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["RecallIn"];
-            };
-        };
-        responses: {
-            /** @description OK */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["RecallOut"];
-                };
-            };
-            /** @description A refusal: match on `code`. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    get_context: {
-        parameters: {
-            query?: {
-                /** @description The host's id for the owner. A key that is bound to one may leave it out. */
-                owner?: string | null;
-                run?: string | null;
-                task?: string | null;
-                /** @description Give each fact in `text` the date on which it was observed. */
-                dates?: boolean;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description OK */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ContextOut"];
-                };
-            };
-            /** @description A refusal: match on `code`. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    end_task: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description A retry with the same key, within an hour, gets the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["TaskIn"];
-            };
-        };
-        responses: {
-            /** @description OK */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["TaskOut"];
                 };
             };
             /** @description A refusal: match on `code`. */
