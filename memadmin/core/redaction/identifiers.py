@@ -37,9 +37,10 @@ _NOT_DIGIT = re.compile(r"\D")
 _THREE_DIGITS = re.compile(r"\d\d\D?\d|\d\d \d\d")
 _CONTEXT_CHARS = 48
 
+# Groups with spaces between them are no such token, even where punctuation joins them to a word or an expiry date.
 _CARD = re.compile(
-    rf"{_START}(?=(?P<number>\d{{13,19}}|\d{{4}}(?P<gap>{_GAP})"
-    rf"(?:\d{{6}}(?P=gap)\d{{4,5}}|\d{{4}}(?P=gap)\d{{4}}(?P=gap)\d{{3,4}})){_END})"
+    rf"(?:(?<![A-Za-z0-9_])(?=\d{{4}}(?P<spaced>\s))|{_START})(?=(?P<number>\d{{13,19}}|\d{{4}}(?P<gap>{_GAP})"
+    rf"(?:\d{{6}}(?P=gap)\d{{4,5}}|\d{{4}}(?P=gap)\d{{4}}(?P=gap)\d{{3,4}}))(?(spaced)(?![A-Za-z0-9_])|{_END}))"
 )
 _ISSUED = re.compile(
     r"4\d{12}(?:\d{3}){0,2}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|35\d{14}|(?:5[06-8]"
