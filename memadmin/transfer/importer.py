@@ -130,11 +130,15 @@ def _check(options: Options) -> None:
         raise Invalid(f"The date order must be {' or '.join(ORDERS)}.")
 
 
+def file_label(name: str) -> str:
+    return redact("".join(filter(str.isprintable, name)), current_policy().redact).text[: limits.NAME_CHARS]
+
+
 @transaction.atomic
 def _start(
     actor: Actor, report: Report, options: Options, name: str, owners: Iterable[str], journal: Journal | None
 ) -> Import:
-    name = redact("".join(filter(str.isprintable, name)), current_policy().redact).text[: limits.NAME_CHARS]
+    name = file_label(name)
     entry = Import.objects.create(
         ref=report.source_ref,
         file_name=name,

@@ -14,13 +14,13 @@ from memadmin.jobs import files
 from memadmin.jobs.progress import Stopped
 from memadmin.jobs.queue import has_scheduler, is_being_imported, start_job
 from memadmin.jobs.runner import JobRun
-from memadmin.models import Erasure, ErasureScope, Job, JobKind, JobStatus, Stage
+from memadmin.models import Erasure, ErasureScope, Import, Job, JobKind, JobStatus, Stage
 from memadmin.store.change import owner_transaction
 from memadmin.store.fingerprints import keyed
 from memadmin.transfer import uploads
 from memadmin.transfer.files.text import Opener
 from memadmin.transfer.files.trees import ARCHIVE_ERRORS
-from memadmin.transfer.importer import Progress, import_memories
+from memadmin.transfer.importer import Progress, file_label, import_memories
 from memadmin.transfer.journal import Journal
 from memadmin.transfer.records import NeedsChoice, Options, Report
 from memadmin.transfer.uploads import Upload
@@ -96,6 +96,16 @@ def _import(actor: Actor, run: JobRun, opener: Opener, request: Request) -> Repo
             ):
                 change.recount()
         raise
+
+
+def file_name_of(job: Job) -> str:
+    """Until an import begins, only its arguments have the name. They go when the job ends."""
+    if "import" in job.state:
+        return Import.objects.filter(pk=job.state["import"]).values_list("file_name", flat=True).first() or ""
+    with suppress(NotFound):
+        if arguments := files.read(job.pk, files.ARGUMENTS):
+            return file_label(arguments["request"].name)
+    return ""
 
 
 def result_of(actor: Actor, job: Job) -> tuple[Request, Upload] | None:

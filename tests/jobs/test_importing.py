@@ -99,6 +99,21 @@ def test_a_cancel_keeps_and_counts_what_was_imported_and_deletes_the_file(previe
     assert Memory.objects.count() == 18
 
 
+def test_a_job_names_its_file_from_the_start_and_until_the_customer_is_erased(preview, client, admin):
+    page = confirm(client, preview(TABLE), name="keepers, card 4111 1111 1111 1111.csv")
+
+    def naming():
+        pages = [client.get(path).text for path in (page, "/jobs/")]
+        assert not any("4111 1111" in text for text in pages)
+        return ["keepers, card" in text for text in pages]
+
+    assert naming() == [True, True]
+    run_job(steps=3)
+    assert naming() == [True, True]
+    erase_owner(admin, "ana")
+    assert naming() == [False, False]
+
+
 def test_a_preview_that_is_out_of_date_imports_nothing(preview, client, host):
     page = confirm(client, preview(TABLE))
     remember(host, "Keeps 1 bees")

@@ -18,10 +18,11 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import NotFound
 from memadmin.jobs import files
 from memadmin.jobs.queue import may_cancel
-from memadmin.models import Import, Job, JobKind, JobStatus, Memory, Owner, Transition
+from memadmin.models import Job, JobKind, JobStatus, Memory, Owner, Transition
 from memadmin.privacy.export_job import is_kept, may_download
 from memadmin.review.sources.queries import GroupBy, SourceGroup, get_source_group
 from memadmin.review.sources.revoke import RevokeResult, proposed_by
+from memadmin.transfer.upload_jobs import file_name_of
 from memadmin.web.components import badge, number
 from memadmin.web.staff.imports.forms import form_error_message
 from memadmin.web.staff.jobs.messages import revoked_message, statuses_in_words, undone_message
@@ -81,7 +82,7 @@ def subject_of(actor: Actor, job: Job) -> str:
         return source.label
     if owner := Owner.objects.filter(pk=job.state.get("owner")).first():
         return owner.display_name
-    return Import.objects.filter(pk=job.state.get("import")).values_list("file_name", flat=True).first() or ""
+    return file_name_of(job) if job.upload else ""
 
 
 def _source(actor: Actor, job: Job) -> SourceGroup | None:

@@ -15,6 +15,7 @@ from memadmin.core.actors import Actor
 from memadmin.jobs.queue import LISTED_FOR, cancel_job, get_job, jobs_for, may_cancel
 from memadmin.models import Job, Owner
 from memadmin.privacy.export_job import finished_export
+from memadmin.transfer.upload_jobs import file_name_of
 from memadmin.web.components import link, visible, when
 from memadmin.web.staff.decorators import exporter_view, lookup_view
 from memadmin.web.staff.imports.views import job_report
@@ -37,7 +38,7 @@ class JobTable(KeysetTable):
 
     def render_work(self, record: Job) -> str:
         title = link(reverse("job", args=[record.pk]), TITLES[record.kind])
-        name = self.customers.get(record.state.get("owner"))
+        name = file_name_of(record) if record.upload else self.customers.get(record.state.get("owner"))
         return format_html('{} <span class="subject">{}</span>', title, visible(name)) if name else title
 
     def render_status(self, record: Job) -> str:
