@@ -34,12 +34,13 @@ from memadmin.store import undo as store
 from memadmin.store.change import Change, owner_transaction
 from memadmin.store.delete import reopen_feedback, reopen_findings, reopen_spot_checks
 from memadmin.store.fingerprints import keyed
-from memadmin.store.plan import Effect, Plan, Step, rows_to_change
+from memadmin.store.plan import Effect, Plan, PlanChanged, Step, rows_to_change
 from memadmin.store.revocations import cancel_if_undone
 
 # What the judge's language model does. Any reviewer may undo these.
 MODEL_ANSWERS = (Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER)
 _BATCH = 2_000
+_MERGED = "A customer has just been merged with another, so some of this is left. Undo it again."
 
 
 @dataclass
@@ -52,6 +53,8 @@ class UndoResult:
     steps: list[Step] = field(default_factory=list)
     # Why it cannot be undone for each of the other owners.
     refusals: list[Problem] = field(default_factory=list)
+    # How many of those have had a part undone, since a large undo goes in steps.
+    partly: int = 0
     is_revocation: bool = False
 
     @property
@@ -78,18 +81,21 @@ def status_counts(steps: Sequence[Step]) -> Counter[str]:
 @snapshot()
 def preview_undo(actor: Actor, operation: UUID) -> UndoResult:
     preview = UndoResult(is_revocation=_check_allowed(actor, operation).action == Action.SOURCE_REVOKE)
-    for outcome in _plans(actor, operation)[1].values():
-        if isinstance(outcome, Plan):
-            preview.owners += 1
-            preview.steps += outcome.steps
+    _, plans, begun = _plans(actor, operation)
+    for owner_id, plan in plans.items():
+        preview.steps += plan.steps
+        if plan.refusal:
+            preview.refusals.append(plan.refusal)
+            preview.partly += owner_id in begun
         else:
-            preview.refusals.append(outcome)
+            preview.owners += 1
     return preview
 
 
 def undo_operation(actor: Actor, operations: Sequence[UUID], seen: str | None = None) -> UndoResult:
     """An owner for whom any of it has been built on is left alone. If all are, the first refusal is raised.
 
+    Once a part is undone for an owner, it is too late for that, and only what has been built on is left.
     `seen` is the stamp of a preview, which is of one operation.
     """
     return run_undo(actor, Progress(), operations, seen)
@@ -119,7 +125,10 @@ def run_undo(actor: Actor, progress: Progress, operations: Sequence[UUID], seen:
     for operation in sorted(set(operations), reverse=True):
         undo.run(operation, None if is_resumed else seen)
     if not progress.state["rows"]:
-        raise undo.result.refusals[0] if undo.result.refusals else Conflict(store.ALREADY_UNDONE)
+        if undo.result.refusals:
+            raise undo.result.refusals[0]
+        has_steps = Transition.objects.filter(operation__in=operations).exists()
+        raise Conflict(store.ALREADY_UNDONE) if has_steps else NotFound(store.NOTHING_TO_UNDO)
     return undo.result
 
 
@@ -129,25 +138,23 @@ class _Undo:
         self._actor, self._progress, self._state = actor, progress, progress.state
         # Owners who were refused before a restart still have their steps, and are judged again.
         self._state |= {"reversal": str(new_id()), "rows": 0, "owners": 0, "counts": {}} | self._state
-        self._state["refused"] = 0
-        # For the operation at hand, and each owner who has not been refused: the slices still to undo.
+        self._state |= {"refused": 0, "partly": 0}
+        # For the operation at hand: each owner's slices that are still to undo, and those owners for whom
+        # some of it is undone, some is refused, and it did more than change memories.
         self._left: Counter[UUID] = Counter()
+        self._begun: set[UUID] = set()
+        self._refused: set[UUID] = set()
         self._with_more: Collection[UUID] = ()
 
     def run(self, operation: UUID, seen: str | None) -> None:
         self._progress.begin("checking")
-        history, plans = _plans(self._actor, operation)
+        history, plans, self._begun = _plans(self._actor, operation)
         if seen is not None:
-            Plan.of(s for plan in plans.values() if isinstance(plan, Plan) for s in plan.steps).require_seen(
-                seen
-            )
-        slices: list[Slice] = []
+            Plan.of(step for plan in plans.values() for step in plan.steps).require_seen(seen)
+        slices = [each for pk, plan in plans.items() for each in _slices(pk, plan.steps, history)]
+        self._left, self._refused = Counter(each.owner_id for each in slices), set()
         for owner_id, plan in plans.items():
-            if isinstance(plan, Plan):
-                slices += _slices(owner_id, plan, history)
-            else:
-                self._refuse(plan)
-        self._left = Counter(each.owner_id for each in slices)
+            self._refuse(owner_id, plan.refusal)
         self._with_more = _owners_with_more(operation, plans)
         done = self._state["rows"]
         self._progress.begin("undoing", done + sum(len(each.steps) for each in slices), done)
@@ -157,7 +164,7 @@ class _Undo:
 
     def _take_step(self, operation: UUID, slices: Sequence[Slice]) -> None:
         owners = Owner.objects.locked({each.owner_id for each in slices})
-        actor, reversal = acting_at(self._actor, self._actor.now()), UUID(self._state["reversal"])
+        actor = acting_at(self._actor, self._actor.now())
         ids = [pk for each in slices for pk in each.transitions]
         batches = packed(ids, lambda pk: 1, _BATCH)
         history = store.history_of(
@@ -166,61 +173,93 @@ class _Undo:
         plans = store.plan_undo(history, rows_to_change(history).values(), actor.now())
         for owner_id, group in groupby(slices, key=attrgetter("owner_id")):
             theirs = list(group)
-            try:
-                plan = _as_confirmed(plans.get(owner_id), theirs, is_erased=owner_id not in owners)
-                with owner_transaction(
-                    actor, owners[owner_id], Action.OPERATION_UNDO, operation=reversal
-                ) as change:
-                    store.reverse_rows(change, operation, [step.memory for step in plan.steps], history)
-                    if owner_id in self._with_more and self._left[owner_id] == len(theirs):
-                        _reopen(change, operation)
-            except (Conflict, NotFound) as refusal:
-                if self._left.pop(owner_id, None):
-                    self._refuse(refusal)
-            else:
-                self._count(owner_id, len(theirs), plan, change.applied)
-            self._progress.advance(sum(len(each.steps) for each in theirs))
-        if not self._left:
+            confirmed = [step for each in theirs for step in each.steps]
+            self._left[owner_id] -= len(theirs)
+            if owner_id not in owners:  # Nothing is left of one who was erased.
+                has_moved = any(step.memory.pk in history for step in confirmed)
+                self._refuse(owner_id, Conflict(_MERGED) if has_moved else None)
+            elif owner_id in self._begun or owner_id not in self._refused:
+                plan = _as_confirmed(plans.get(owner_id), confirmed, has_begun=owner_id in self._begun)
+                _keep_possible(plan, history, has_begun=owner_id in self._begun)
+                self._refuse(owner_id, plan.refusal)
+                self._reverse(actor, owners[owner_id], operation, plan.steps, history)
+            self._progress.advance(len(confirmed))
+        if not self._left.total():
             cancel_if_undone(operation)
 
-    def _count(self, owner_id: UUID, slices: int, plan: Plan, applied: Plan) -> None:
-        self._state["rows"] += len(plan.steps)
-        self._state["counts"] = Counter(self._state["counts"]) + status_counts(applied.steps)
+    def _reverse(
+        self, actor: Actor, owner: Owner, operation: UUID, steps: list[Step], history: store.History
+    ) -> None:
+        is_whole = not self._left[owner.pk] and owner.pk not in self._refused
+        if not (steps or is_whole):
+            return
+        try:
+            reversal = UUID(self._state["reversal"])
+            with owner_transaction(actor, owner, Action.OPERATION_UNDO, operation=reversal) as change:
+                store.reverse_rows(change, operation, [step.memory for step in steps], history)
+                if is_whole and owner.pk in self._with_more:
+                    _reopen(change, operation)
+        except (Conflict, NotFound) as refusal:
+            self._refuse(owner.pk, refusal)
+            return
+        self._begun.add(owner.pk)
+        self._state["rows"] += len(steps)
+        self._state["counts"] = Counter(self._state["counts"]) + status_counts(change.applied.steps)
         if not self._progress.is_job:
-            self.result.steps += applied.steps
-        if self._left[owner_id] > slices:
-            self._left[owner_id] -= slices
-        elif self._left.pop(owner_id, None):
-            self.result.owners += 1
-            self._state["owners"] += 1
+            self.result.steps += change.applied.steps
+        self.result.owners += is_whole
+        self._state["owners"] += is_whole
 
-    def _refuse(self, refusal: Problem) -> None:
+    def _refuse(self, owner_id: UUID, refusal: Problem | None) -> None:
+        if refusal is None or owner_id in self._refused:
+            return
         if not self.result.refusals:
             self._state["refusal"] = [refusal.detail, str(refusal.extra.get("memory_id", ""))]
-        self._state["refused"] += 1
+        self._refused.add(owner_id)
         self.result.refusals.append(refusal)
+        self.result.partly += owner_id in self._begun
+        self._state |= {"refused": len(self.result.refusals), "partly": self.result.partly}
 
 
 @snapshot()
-def _plans(actor: Actor, operation: UUID) -> tuple[store.History, dict[UUID, Plan | Conflict]]:
-    steps = Transition.objects.filter(operation=operation, cancelled=False)
+def _plans(actor: Actor, operation: UUID) -> tuple[store.History, dict[UUID, store.Reversal], set[UUID]]:
+    """With only the steps that can be taken, and with the owners for whom a part is undone already."""
+    every = Transition.objects.filter(operation=operation)
+    steps = every.filter(cancelled=False)
     rows = Memory.objects.filter(pk__in=steps.values("memory")).only(*store.PLANNED_FIELDS)
     history = store.history_of(steps)
-    return history, store.plan_undo(history, rows.iterator(_BATCH), actor.now())
+    plans = store.plan_undo(history, rows.iterator(_BATCH), actor.now())
+    begun = set(every.filter(cancelled=True).values_list("owner", flat=True).distinct())
+    for owner_id, plan in plans.items():
+        _keep_possible(plan, history, has_begun=owner_id in begun)
+    return history, plans, begun
 
 
-def _slices(owner_id: UUID, plan: Plan, history: store.History) -> Iterator[Slice]:
-    groups = connected(plan.steps, lambda step: store.links(step.memory, history[step.memory.pk]))
-    for run in packed(groups, len, SLICE_ROWS):
+def _keep_possible(plan: store.Reversal, history: store.History, *, has_begun: bool) -> None:
+    if plan.refusal:
+        groups = _groups(plan.steps, history) if has_begun else []
+        free = (group for group in groups if plan.blocked.isdisjoint(step.memory.pk for step in group))
+        plan.steps = [step for group in free for step in group]
+
+
+def _groups(steps: list[Step], history: store.History) -> list[list[Step]]:
+    return connected(steps, lambda step: store.links(step.memory, history[step.memory.pk]))
+
+
+def _slices(owner_id: UUID, planned: list[Step], history: store.History) -> Iterator[Slice]:
+    for run in packed(_groups(planned, history), len, SLICE_ROWS):
         steps = [step for group in run for step in group]
         yield Slice(owner_id, steps, [each.pk for step in steps for each in history[step.memory.pk]])
 
 
-def _as_confirmed(plan: Plan | Conflict | None, slices: list[Slice], *, is_erased: bool) -> Plan:
-    """`plan` was made under the lock."""
-    if not isinstance(plan, Plan):
-        raise plan or (NotFound(store.NOTHING_TO_UNDO) if is_erased else Conflict(store.ALREADY_UNDONE))
-    plan.require_seen(Plan.of(step for each in slices for step in each.steps).stamp)
+def _as_confirmed(plan: store.Reversal | None, confirmed: list[Step], *, has_begun: bool) -> store.Reversal:
+    """`plan` was made under the lock. What has been erased since stops only an undo that has not begun."""
+    if plan is None:
+        return store.Reversal(refusal=None if has_begun else Conflict(store.ALREADY_UNDONE))
+    keys, changed = {step.key for step in confirmed}, PlanChanged(Plan.of(plan.steps))
+    for step in plan.steps:
+        if step.key not in keys or not (has_begun or len(plan.steps) == len(confirmed)):
+            plan.block(step.memory.pk, changed)
     return plan
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -16,7 +17,7 @@ from memadmin.store.change import Change
 from memadmin.store.conflicts.revert import refold
 from memadmin.store.lifecycle import sync_rejection
 from memadmin.store.page_paths import check_room_for_page
-from memadmin.store.plan import Plan, Step
+from memadmin.store.plan import Step
 from memadmin.store.revocations import cancel_if_undone
 from memadmin.store.supersede import RIVAL_FIELDS, actives, find_rivals, live_rivals
 
@@ -45,6 +46,22 @@ class Taken(NamedTuple):
 
 # Each memory's transitions in one operation, oldest first.
 History = dict[UUID, list[Taken]]
+# An owner, their row that cannot go back, and why.
+_Obstacle = tuple[UUID, UUID, Conflict]
+
+
+@dataclass
+class Reversal:
+    """What undoing one owner's steps would do, if nothing were in the way."""
+
+    steps: list[Step] = field(default_factory=list)
+    # The first obstacle, and the rows that have one.
+    refusal: Conflict | None = None
+    blocked: set[UUID] = field(default_factory=set)
+
+    def block(self, memory_id: UUID, refusal: Conflict) -> None:
+        self.refusal = self.refusal or refusal
+        self.blocked.add(memory_id)
 
 
 def history_of(*steps: QuerySet[Transition]) -> History:
@@ -55,17 +72,16 @@ def history_of(*steps: QuerySet[Transition]) -> History:
     return dict(history)
 
 
-def plan_undo(history: History, rows: Iterable[Memory], now: datetime) -> dict[UUID, Plan | Conflict]:
-    """For each owner of `rows`: what undoing their steps in `history` would do, or why it cannot."""
-    planned: dict[UUID, list[Step]] = defaultdict(list)
+def plan_undo(history: History, rows: Iterable[Memory], now: datetime) -> dict[UUID, Reversal]:
+    """For each owner of `rows`, of their steps in `history`."""
+    planned: dict[UUID, Reversal] = defaultdict(Reversal)
     for row in sorted((row for row in rows if row.pk in history), key=lambda row: row.pk.int):
         to_status = _status_after_undo(row, history[row.pk], now)
-        planned[row.owner_id].append(Step.between(row, row.status, to_status))
-    every = [step for of_owner in planned.values() for step in of_owner]
-    refusals: dict[UUID, Conflict] = {}
-    for owner_id, refusal in (*_built_on(history), *_out_of_date(every, history, now)):
-        refusals.setdefault(owner_id, refusal)
-    return {owner_id: refusals.get(owner_id) or Plan.of(planned[owner_id]) for owner_id in sorted(planned)}
+        planned[row.owner_id].steps.append(Step.between(row, row.status, to_status))
+    every = [step for of_owner in planned.values() for step in of_owner.steps]
+    for owner_id, memory_id, refusal in (*_built_on(history), *_out_of_date(every, history, now)):
+        planned[owner_id].block(memory_id, refusal)
+    return {owner_id: planned[owner_id] for owner_id in sorted(planned)}
 
 
 def links(row: Memory, steps: list[Taken]) -> list[object]:
@@ -88,9 +104,10 @@ def undo_transitions(change: Change, operation: UUID) -> None:
     if steps.filter(cancelled=True).exists():
         raise Conflict(ALREADY_UNDONE)
     history, rows = history_of(steps), change.filter(pk__in=steps.values("memory"))
-    plan = plan_undo(history, rows, change.now).get(change.owner.pk)
-    if not isinstance(plan, Plan):
-        raise plan or NotFound(NOTHING_TO_UNDO)
+    if (plan := plan_undo(history, rows, change.now).get(change.owner.pk)) is None:
+        raise NotFound(NOTHING_TO_UNDO)
+    if plan.refusal:
+        raise plan.refusal
     reverse_rows(change, operation, rows, history)
     cancel_if_undone(operation)
     ReviewNote.objects.filter(owner=change.owner, operation=operation).delete()
@@ -146,37 +163,38 @@ def _fields_before(step: Taken) -> dict[str, Any]:
     return {name: _COLUMNS[name].to_python(value) for name, value in step.before.items()}
 
 
-def _built_on(history: History) -> Iterator[tuple[UUID, Conflict]]:
+def _built_on(history: History) -> Iterator[_Obstacle]:
     ids, own = list(history), {step.pk for steps in history.values() for step in steps}
-    in_the_way: list[tuple[UUID, UUID]] = []
+    in_the_way: list[tuple[UUID, UUID, UUID]] = []
     for start in range(0, len(ids), _BATCH):
         # The step that wrote a row is its first.
         others = Transition.objects.filter(memory__in=ids[start : start + _BATCH], cancelled=False)
         found = others.exclude(from_status="").values_list("pk", "memory", "owner")
         in_the_way += [
-            (pk, owner) for pk, memory, owner in found if pk not in own and pk > history[memory][0].pk
+            (pk, memory, owner) for pk, memory, owner in found if pk not in own and pk > history[memory][0].pk
         ]
-    firsts = {owner: pk for pk, owner in sorted(in_the_way, reverse=True)}
+    firsts, refusals = {owner: pk for pk, _, owner in sorted(in_the_way, reverse=True)}, {}
     for later in Transition.objects.in_bulk(firsts.values()).values():
         what = later.to_status if later.to_status != later.from_status else "changed again"
         how = f" (“{LABELS[later.action]}”)" if later.action in LABELS else ""
         detail = f"This cannot be undone: a memory that it touched has since been {what}{how}."
-        yield later.owner_id, Conflict(detail, memory_id=later.memory_id, transition=later)
+        refusals[later.owner_id] = Conflict(detail, memory_id=later.memory_id, transition=later)
+    return ((owner, memory, refusals[owner]) for _, memory, owner in in_the_way)
 
 
-def _out_of_date(steps: list[Step], history: History, now: datetime) -> Iterator[tuple[UUID, Conflict]]:
+def _out_of_date(steps: list[Step], history: History, now: datetime) -> Iterator[_Obstacle]:
     """Rows that have expired by the clock, and rows whose place another has taken."""
     for row in (step.memory for step in steps if step.memory.status_as_of(now) != step.memory.status):
         detail = "This cannot be undone: a memory that it touched has since expired."
-        yield row.owner_id, Conflict(detail, memory_id=row.pk)
+        yield row.owner_id, row.pk, Conflict(detail, memory_id=row.pk)
     returning = [step.memory for step in steps if history[step.memory.pk][0].from_status == Status.ACTIVE]
     returning = [row for row in returning if row.status != Status.ACTIVE]
     rows = Memory.objects.unexpired(now).only(*RIVAL_FIELDS)
     for start in range(0, len(returning), _BATCH):
-        for rivals in find_rivals(returning[start : start + _BATCH], rows).values():
+        for memory_id, rivals in find_rivals(returning[start : start + _BATCH], rows).items():
             for other in actives(rivals):
                 if other.pk not in history:
-                    yield other.owner_id, Conflict(_TAKEN, memory_id=other.pk)
+                    yield other.owner_id, memory_id, Conflict(_TAKEN, memory_id=other.pk)
 
 
 def _reverse(change: Change, memory: Memory, step: Taken, first_status: str, *, is_clear: bool) -> None:

@@ -8,7 +8,7 @@ from memadmin.privacy.erasure.erase import erase_owner
 from memadmin.store import lifecycle
 from tests.fixtures.cast import make_staff
 from tests.fixtures.imports import held
-from tests.fixtures.jobs import run_job, run_with_kills
+from tests.fixtures.jobs import run_job, run_job_with, run_with_kills
 from tests.fixtures.memories import remember, statuses, take_step
 from tests.fixtures.soundness import assert_sound
 
@@ -153,6 +153,62 @@ def test_a_resumed_undo_says_so_if_all_that_was_left_is_refused(in_background, c
     run_job()
 
     assert re.search("cannot be undone.*Undone for 1 of 2 customers", client.get(page).text, re.S)
+
+
+@pytest.fixture
+def revoked(in_background, host, client, reviewer_staff):
+    """Where to undo the revocation of Eve, who had displaced four facts each of Ana's and Bo's."""
+    for owner in ("ana", "bo"):
+        for subject in "abcd":
+            remember(host, "True", subject=subject, owner=owner)
+            planted = remember(host, "Planted", "system", subject=subject, owner=owner, sender=EVE).memory
+    client.force_login(reviewer_staff)
+    confirm(client, f"/sources/sender/{planted.pk}/revoke/")
+    return f"/undo/{run_job().state['operation']}/"
+
+
+def believed(owner):
+    rows = Memory.objects.filter(owner__external_id=owner, status="active")
+    return list(rows.order_by("subject").values_list("text", flat=True))
+
+
+@pytest.mark.parametrize("how", ["running", "restarted", "cancelled"])
+def test_a_write_during_an_undo_keeps_only_its_own_subject_out(revoked, client, host, how):
+    def write():
+        remember(host, "Newer", subject="c")
+
+    page = client.post(revoked).url
+    if how == "running":
+        run_job_with(write, after=1)
+    else:
+        run_job(steps=1)
+        write()
+        if how == "cancelled":
+            client.post(f"{page}cancel/")
+            preview = client.get(revoked.replace("undo", "decisions")).text
+            assert "Some of it stays as it is for 1 customer." in preview
+            page = client.post(revoked, {"seen": re.search(r'name="seen" value="(\w+)"', preview)[1]}).url
+        run_job()
+
+    assert (believed("ana"), believed("bo")) == (["Planted", "Planted", "Newer", "Planted"], ["Planted"] * 4)
+    assert "Undone for 1 of 2 customers, and in part for 1." in client.get(page).text
+    assert "The rest cannot be undone" in client.get(revoked.replace("undo", "decisions")).text
+    assert_all_sound()
+
+
+def test_an_owner_whose_first_step_is_refused_is_left_out_whole(revoked, client, host):
+    page = client.post(revoked).url
+    run_job_with(lambda: remember(host, "Newer", subject="a", owner="bo"), after=1)
+    assert (believed("ana"), believed("bo")) == (["Planted"] * 4, ["Newer", "True", "True", "True"])
+    assert "Undone for 1 of 2 customers. " in client.get(page).text
+
+
+def test_an_owner_who_is_erased_during_an_undo_is_not_left_to_do(revoked, client, admin):
+    page = client.post(revoked).url
+    run_job_with(lambda: erase_owner(admin, "bo"), after=1)
+    shown = client.get(page).text
+    assert ("Undone. Now 4 memories" in shown, "See what is left" in shown) == (True, False)
+    assert not Revocation.objects.exists()
 
 
 def test_a_resumed_undo_ends_the_revocation_if_all_that_was_left_is_erased(in_background, client, url, admin):

@@ -45,7 +45,7 @@ def undo(request: HttpRequest, actor: Actor, operation_id: UUID) -> HttpResponse
         return _show_preview(request, actor, operation_id, conflict.status)
     if isinstance(undone, Job):
         return redirect("job", undone.pk)
-    message = undone_message(status_counts(undone.steps), undone.owners, len(undone.refusals))
+    message = undone_message(status_counts(undone.steps), undone.owners, len(undone.refusals), undone.partly)
     if not undone.refusals:
         return success_response(request, message, to=redirect_back(request, "/"))
     messages.warning(request, message)

@@ -47,15 +47,18 @@ def statuses_in_words(counts: Mapping[str, int]) -> str:
     )
 
 
-def undone_message(counts: Mapping[str, int], owners: int, refused: int) -> str:
+def undone_message(counts: Mapping[str, int], owners: int, refused: int, partly: int) -> str:
+    """`partly` counts those of the refused customers for whom some of it is undone."""
     now = gettext("Now %s.") % statuses_in_words(counts) if counts else ""
-    figures = {"undone": number(owners), "total": number(owners + refused)}
+    figures = {"undone": number(owners), "total": number(owners + refused), "partly": number(partly)}
     if not refused:
         head = gettext("Undone.")
+    elif not owners and (refused == 1 or not partly):
+        head = gettext("Undone in part.")
+    elif not owners:
+        head = gettext("Undone in part for %(partly)s of %(total)s customers.") % figures
+    elif partly:
+        head = gettext("Undone for %(undone)s of %(total)s customers, and in part for %(partly)s.") % figures
     else:
-        head = (
-            gettext("Undone for %(undone)s of %(total)s customers.") % figures
-            if owners
-            else gettext("Undone in part.")
-        )
+        head = gettext("Undone for %(undone)s of %(total)s customers.") % figures
     return f"{head} {now}".strip()

@@ -153,7 +153,8 @@ def _undo(actor: Actor, job: Job, outcome: Outcome) -> None:
     if not state.get("rows"):
         outcome.sentences.append(gettext("Nothing was undone."))
     elif job.status == JobStatus.DONE:
-        outcome.sentences.append(undone_message(state["counts"], state["owners"], state["refused"]))
+        figures = state["owners"], state["refused"], state.get("partly", 0)
+        outcome.sentences.append(undone_message(state["counts"], *figures))
     else:
         outcome.sentences.append(gettext("Undone in part."))
         outcome.sentences += [gettext("Now %s.") % statuses_in_words(state["counts"])] * bool(state["counts"])
@@ -162,7 +163,8 @@ def _undo(actor: Actor, job: Job, outcome: Outcome) -> None:
         outcome.reason = staff_message(detail)
         if memory_id and Memory.objects.filter(pk=memory_id).exists():
             outcome.links.append((reverse("memory", args=[memory_id]), gettext("See what is in the way")))
-    if (job.status != JobStatus.DONE or state["refused"]) and may_cancel(actor, job):
+    left = Transition.objects.filter(operation=state["operation"], cancelled=False)
+    if may_cancel(actor, job) and left.exists():
         outcome.links.append((reverse("decision", args=[state["operation"]]), gettext("See what is left")))
     outcome.links.append((reverse("decisions"), gettext("My recent decisions")))
 
