@@ -65,6 +65,7 @@ class Loader:
         # What an import ends is an operation of its own: revoking the import would not bring that back.
         self._ending = journal.ending if journal else new_id()
         self._journal, self._carried = journal, Carried()
+        self._received_at = journal.asked_at if journal else spool.read_at
         self._audience = clean_audience(split_names(options.audience))
         for notice in audience_notices("", tuple(self._audience)) if self._audience else ():
             report.warn(notice)
@@ -258,6 +259,7 @@ class Loader:
             evidence=record.evidence,
             run=record.run or None,
             observed_at=record.observed_at,
+            received_at=self._received_at,
             expires_at=record.expires_at,
             metadata=record.metadata,
             audience=narrowest([record.audience, self._audience]),

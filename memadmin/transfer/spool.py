@@ -90,7 +90,7 @@ class RecordSpool:
     def __init__(
         self, content: list[Entry] | Opener, options: Options, now: datetime, advance: Callable[[], None]
     ) -> None:
-        self._scratch, self._options, self._now = sqlite3.connect(""), options, now
+        self._scratch, self._options, self.read_at = sqlite3.connect(""), options, now
         try:
             self._fill(content, Dates(options.date_order), advance)
             if settled := self.context.dates.settle():
@@ -153,7 +153,7 @@ class RecordSpool:
 
     def _fill(self, content: list[Entry] | Opener, dates: Dates, advance: Callable[[], None]) -> None:
         self._scratch.executescript(_TABLES)
-        self.context = ReadContext(self._options, dates, Columns(self._options), self._now)
+        self.context = ReadContext(self._options, dates, Columns(self._options), self.read_at)
         self.left_out: list[LeftOut] = []
         self.count = 0
         # The original ids of the records that replace others.
@@ -211,7 +211,7 @@ class RecordSpool:
             record.owner,
             group_key,
             int(record.path == INDEX_PATH),
-            int(record.has_ended(self._now)),
+            int(record.has_ended(self.read_at)),
             at,
             key,
             digest,

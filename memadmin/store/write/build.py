@@ -47,7 +47,7 @@ def build_row(change: Change, cleaned: CleanWrite) -> Memory:
         mode, request = Mode.REPLACE, replace(request, subject=listed.name if listed else "")
     if not inherits_subject and not (target and request.is_edit and request.subject == target.subject):
         refuse_unlisted_subject(change, request)
-    row_id, observed_at = new_id(), request.observed_at or change.now
+    row_id, observed_at = new_id(), request.observed_at or request.received_at or change.now
     row = Memory(
         id=row_id,
         owner=change.owner,

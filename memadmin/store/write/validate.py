@@ -42,6 +42,8 @@ class Write:
     run: str | None = None
     task: str = ""
     observed_at: datetime | None = None
+    # When a file was handed in, which may be long before this row's turn. An undated row is no newer than that.
+    received_at: datetime | None = None
     expires_at: datetime | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     # The caller's own name for a fact. It takes the place of the subject in deciding what is replaced.
