@@ -129,9 +129,13 @@ class JobRun(Progress):
             logger.exception("A job failed", extra=fields)
             self._fail(None)
         else:
-            with transaction.atomic():
-                self._renew(state=self.state)  # It may have learnt something since its last step.
-                end_job(self._held(), JobStatus.DONE, timezone.now())
+            self.finish()
+
+    @transaction.atomic
+    def finish(self) -> bool:
+        """False if it has ended already."""
+        self._renew(state=self.state)  # It may have learnt something since its last step.
+        return end_job(self._held(), JobStatus.DONE, timezone.now())
 
     def _work(self) -> None:
         job = self.job

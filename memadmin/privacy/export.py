@@ -50,7 +50,16 @@ def spooled_export(actor: Actor, external_id: str | None) -> IO[bytes]:
 
 
 def write_export(actor: Actor, external_id: str | None, file: IO[bytes]) -> dict[str, int]:
-    """Write it a row at a time, from one snapshot, and return the counts. An unknown owner is empty."""
+    """Returns the counts."""
+    owner, counts = write_unrecorded(actor, external_id, file)
+    record_export(actor, owner, counts)
+    return counts
+
+
+def write_unrecorded(
+    actor: Actor, external_id: str | None, file: IO[bytes]
+) -> tuple[Owner | None, dict[str, int]]:
+    """Write it a row at a time, from one snapshot. An unknown owner is empty. `record_export` must follow."""
     require_custodian(actor)
     external_id = owner_id_for(actor, external_id)
     with one_at_a_time((FORMAT, external_id)), snapshot():
@@ -58,10 +67,12 @@ def write_export(actor: Actor, external_id: str | None, file: IO[bytes]) -> dict
             refuse_address_as_id(actor, external_id)
         for each in owner.external_ids if owner else ():  # A merge may have come between.
             actor.require_owner(each)
-        counts = _write_tables(actor, external_id, owner, file)
+        return owner, _write_tables(actor, external_id, owner, file)
+
+
+def record_export(actor: Actor, owner: Owner | None, counts: dict[str, int]) -> None:
     if owner:
         record(actor, Action.OWNER_EXPORT, owner=owner, target=owner, counts=counts)
-    return counts
 
 
 def _write_tables(actor: Actor, external_id: str, owner: Owner | None, file: IO[bytes]) -> dict[str, int]:

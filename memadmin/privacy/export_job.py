@@ -18,7 +18,7 @@ from memadmin.jobs.queue import has_scheduler, note_owners, start_job
 from memadmin.jobs.runner import JobRun
 from memadmin.models import Job, JobKind, JobPart, JobStatus, Owner
 from memadmin.privacy import inventory
-from memadmin.privacy.export import write_export
+from memadmin.privacy.export import record_export, write_unrecorded
 
 # An export with more rows than this is left to a job.
 ROWS_AT_ONCE = 5_000
@@ -51,12 +51,16 @@ def run_export(actor: Actor, run: JobRun, owner_id: UUID) -> None:
     run.holds_text_of(owner.external_ids)
     run.begin("exporting", sum(table.rows_of(owner).count() for table in inventory.exported_tables()))
     with tempfile.TemporaryFile() as file:
-        counts = write_export(actor, owner.external_id, cast(IO[bytes], _RowCounter(file, run.advance)))
+        counter = cast(IO[bytes], _RowCounter(file, run.advance))
+        exported, counts = write_unrecorded(actor, owner.external_id, counter)
         run.discard(files.RESULT)  # Not sooner: a step counts as progress, and it would never be given up.
         run.state |= {"memories": counts["memories"], "bytes": file.tell()}
         file.seek(0)
         for chunk in iter(partial(file.read, limits.MIB), b""):
             run.append(files.RESULT, chunk)
+    with transaction.atomic():
+        if run.finish():  # Only then is there a file that anybody can get.
+            record_export(actor, exported, counts)
 
 
 class _RowCounter:

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from memadmin.access.actors import acting_at
 from memadmin.jobs.queue import delete_old_jobs
-from memadmin.models import Job, JobOwners, JobPart
+from memadmin.models import AuditEvent, Job, JobOwners, JobPart
 from memadmin.privacy.erasure.erase import erase_memories, erase_owner
 from tests.fixtures.jobs import Killed, run_job, run_with_kills
 from tests.fixtures.memories import remember
@@ -55,6 +55,20 @@ def test_an_erasure_deletes_it(in_background, client, fact, admin, is_finished, 
     assert "Download" not in client.get(page).text
 
 
+@pytest.mark.parametrize("steps", [0, 1])
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_the_audit_log_has_it_once_and_only_if_a_file_was_made(
+    in_background, client, fact, steps, is_cancelled
+):
+    page = export(client, fact)
+    run_job(steps)
+    if is_cancelled:
+        client.post(f"{page}cancel/")
+    else:
+        run_job()
+    assert AuditEvent.objects.filter(action="owner.export").count() == (0 if is_cancelled else 1)
+
+
 def test_the_file_goes_after_an_hour_and_the_job_after_a_week(in_background, client, fact, admin):
     export(client, fact)
     run_job()
@@ -69,7 +83,7 @@ def test_one_that_keeps_killing_its_process_is_given_up(in_background, client, f
     def die(*args):
         raise Killed
 
-    monkeypatch.setattr("memadmin.privacy.export_job.write_export", die)
+    monkeypatch.setattr("memadmin.privacy.export_job.write_unrecorded", die)
     export(client, fact)
     assert run_with_kills(steps=None)[0].status == "failed"
 
