@@ -73,6 +73,13 @@ def test_a_batch_leaves_what_single_writes_leave(api):
     assert one == many
 
 
+def test_a_blank_owner_is_refused_rather_than_taken_for_the_batchs(api):
+    blank, absent = send(api, [fact("Likes tea", owner=""), fact("Likes jam", owner=None)], owner="ana")
+    assert (blank["status"], "'owner' is empty" in blank["error"]["detail"]) == (422, True)
+    assert absent["outcome"] == "stored"
+    assert [*Memory.objects.values_list("text", flat=True)] == ["Likes jam"]
+
+
 def test_a_bound_key_writes_for_its_owner_alone(db):
     results = send(Api(owner="ana"), [fact("Likes tea"), fact("Likes tea", owner="zoe")])
     assert [r["status"] for r in results] == [201, 403]

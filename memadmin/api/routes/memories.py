@@ -87,9 +87,13 @@ class BatchIn(ForOwner):
         min_length=1, max_length=limits.BATCH_WRITES, description="One that names no owner is for `owner`."
     )
 
+    def owner_of(self, write: MemoryIn) -> str | None:
+        """A blank id is the caller's mistake, and must not file one person's fact under another."""
+        return self.owner if write.owner is None else write.owner
+
     @property
     def owners(self) -> set[str | None]:
-        return {each.owner or self.owner for each in self.writes if isinstance(each, MemoryIn)}
+        return {self.owner_of(each) for each in self.writes if isinstance(each, MemoryIn)}
 
 
 class BatchResult(BaseModel):
@@ -139,8 +143,7 @@ def write_memory(request: ApiRequest, body: MemoryIn) -> HttpResponse:
 def write_memories(request: ApiRequest, body: BatchIn) -> HttpResponse:
     """Up to 200 writes, as if sent one by one. Each has its own outcome. Needs `write`."""
     writes = [
-        (each.owner or body.owner, each.to_write()) if isinstance(each, MemoryIn) else each
-        for each in body.writes
+        (body.owner_of(each), each.to_write()) if isinstance(each, MemoryIn) else each for each in body.writes
     ]
     return json_response({"results": [*map(_batch_result, memories.remember_many(request.auth, writes))]})
 
