@@ -158,6 +158,27 @@ def test_an_owner_who_is_erased_before_the_file_is_read_stops_it_too(
     assert (run_job().status, JobPart.objects.count(), UploadPart.objects.count()) == ("erased", 0, 0)
 
 
+def test_an_undated_row_does_not_replace_what_was_said_after_the_import_began(preview, client, host):
+    table = "owner,subject,text\n" + "ana,,Keeps bees\nana,,Swims\nana,,Sings\nana,home,Leeds\n"
+    confirm(client, preview(table, trust=True), trust=True)
+    run_job(steps=2)
+    assert held("text") == [("Keeps bees",), ("Swims",)]
+    remember(host, "Bristol", subject="home")
+
+    run_job()
+
+    assert held("text", "status", subject="home") == [("Bristol", "active"), ("Leeds", "superseded")]
+
+
+def test_a_stopped_import_does_not_offer_what_has_been_erased(preview, client, admin):
+    page = confirm(client, preview(TABLE))
+    run_job(steps=3)
+    erase_owner(admin, "ana")
+    shown = client.get(page).text
+    assert "Imported 4 memories. None of them is left." in shown
+    assert ("See what it wrote" in shown, "revoke its source" in shown) == (False, False)
+
+
 def test_erasing_somebody_else_does_not_stop_it(preview, client, host, admin):
     remember(host, "Swims", owner="di")
     confirm(client, preview(TABLE))

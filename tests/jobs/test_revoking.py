@@ -111,6 +111,23 @@ def test_what_changes_meanwhile_is_left_and_counted(in_background, client, url, 
     assert [owner.external_id for owner in Owner.objects.all()] == ["ana"]
 
 
+def test_nothing_is_left_to_revoke_of_an_owner_who_is_erased_meanwhile(in_background, client, url, admin):
+    page = confirm(client, url).url
+    run_job(steps=1)
+    erase_owner(admin, "bo")
+    run_job()
+    shown = client.get(page).text
+    assert ("Retracted 4 memories." in shown, "Revoke again" in shown) == (True, False)
+
+
+def test_a_block_that_a_colleague_ticked_on_joining_is_reported(in_background, client, url):
+    page = confirm(client, url).url
+    client.force_login(make_staff("reviewer", "Second Reviewer"))
+    assert confirm(client, url, block="on").url == page
+    run_job()
+    assert "It is blocked, and Undo leaves it blocked." in client.get(page).text
+
+
 def test_a_plan_that_has_changed_while_it_waited_revokes_nothing(in_background, client, url, host):
     page = confirm(client, url).url
     remember(host, "One more", "email", sender=EVE)

@@ -250,6 +250,8 @@ def run_revoke(actor: Actor, progress: Progress, source: SourceGroup, seen: str 
     progress.begin("revoking", sum(each.size for each in slices), sum(each.size for each in slices[:start]))
     progress.in_steps(slices[start:], take_step)
     remaining = _revocable(actor, source).count()
+    if state.get("parts_left") and not remaining:  # What was skipped may have been erased.
+        state["parts_left"] = sum(len(each.stamps) for each in _confirmed_slices(actor, source, None)[1])
     with progress.step():
         if "operation" not in state:
             take_step([])

@@ -20,6 +20,7 @@ from memadmin.jobs import files
 from memadmin.jobs.queue import may_cancel
 from memadmin.models import Job, JobKind, JobStatus, Memory, Owner, Transition
 from memadmin.privacy.export_job import is_kept, may_download
+from memadmin.review.sources.blocks import blocked_among
 from memadmin.review.sources.queries import GroupBy, SourceGroup, get_source_group
 from memadmin.review.sources.revoke import RevokeResult, proposed_by
 from memadmin.transfer.upload_jobs import file_name_of
@@ -128,8 +129,9 @@ def _reason(job: Job) -> str:
 
 
 def _revocation(actor: Actor, job: Job, outcome: Outcome) -> None:
-    state, is_partial = job.state, True
-    source = _source(actor, job)
+    source, state, is_partial = _source(actor, job), job.state, True
+    if source:  # A colleague who joined the job may have ticked the block, and anybody may have lifted it.
+        state = state | {"blocked": bool(blocked_among(source.by, [source.name]))}
     page = reverse("source", args=state["source"]) if source else reverse("sources")
     if "operation" in state:
         result = RevokeResult.of(state)
@@ -216,11 +218,13 @@ def _import(actor: Actor, job: Job, outcome: Outcome) -> None:
     else:
         words = ngettext("Imported %s memory.", "Imported %s memories.", state["added"])
         outcome.sentences.append(words % number(state["added"]))
+        has_rows = Memory.objects.filter(GroupBy.REF.is_named(state["ref"])).exists()
+        outcome.sentences += [gettext("None of them is left.")] * (state["added"] > 0 and not has_rows)
         if state["retracted"]:
             outcome.sentences.append(
                 gettext("Retracted %s that the store had dropped.") % number(state["retracted"])
             )
-        if not state.get("is_over"):
+        if not state.get("is_over") and (has_rows or not state["added"]):
             outcome.sentences.append(
                 gettext(
                     "Import the file again to add the rest, or revoke its source to take back what it wrote."
@@ -230,7 +234,7 @@ def _import(actor: Actor, job: Job, outcome: Outcome) -> None:
             outcome.links.append(
                 (reverse("decision", args=[state["ending"]]), gettext("See what it retracted"))
             )
-        if state["added"]:
+        if state["added"] and has_rows:
             outcome.links.append(("/find/?" + urlencode({"q": state["ref"]}), gettext("See what it wrote")))
     outcome.links.append((reverse("imports"), gettext("Imports")))
 
