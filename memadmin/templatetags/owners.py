@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import template
+from django.db.models.query import EmptyQuerySet
 
 from memadmin.models import Owner
 from memadmin.privacy.merging.suggestions import same_address
@@ -16,6 +17,7 @@ def same_address_note(owner: Owner, erasing: bool = False) -> dict[str, Any]:
     """`owner` may be the row of a merged id, as a request's is."""
     person = owner.merged_into or owner
     sharing = same_address(person)
-    others = list(sharing[:_NAMED])
+    # Most have no address, and Django would still compile the empty query.
+    others = [] if isinstance(sharing, EmptyQuerySet) else list(sharing[:_NAMED])
     count = sharing.count() if len(others) == _NAMED else len(others)
     return {"owner": person, "others": others, "count": count, "erasing": erasing}

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from datetime import datetime
-from functools import cache, lru_cache
+from collections.abc import Callable
+from datetime import datetime, tzinfo
+from functools import cache, lru_cache, partial
 from html import escape
 from typing import Any
 
@@ -128,11 +129,20 @@ def age(moment: datetime) -> str:
 
 def when(moment: datetime | None) -> SafeString:
     """A relative time, with the exact one in the viewer's zone as its title."""
+    return when_for_column()(moment)
+
+
+def when_for_column() -> Callable[[datetime | None], SafeString]:
+    """Looking up the clock, the language and the zone takes as long as drawing a cell."""
+    return partial(_when, timezone.now(), get_language(), timezone.get_current_timezone())
+
+
+def _when(now: datetime, language: str, zone: tzinfo, moment: datetime | None) -> SafeString:
     if not moment:
         return mark_safe('<span class="muted">—</span>')
-    seconds = (timezone.now() - moment).total_seconds()
+    seconds = (now - moment).total_seconds()
     unit = _DAY if abs(seconds) >= _DAY else 60
-    words, local = _relative(int(seconds / unit) * unit, get_language()), timezone.localtime(moment)
+    words, local = _relative(int(seconds / unit) * unit, language), moment.astimezone(zone)
     exact = local.isoformat(timespec="seconds")
     title = f"{exact[:10]} {exact[11:19]} {local.tzname()}"
     return SafeString(f'<time datetime="{exact}" title="{title}">{words}</time>')

@@ -27,7 +27,7 @@ from memadmin.core.enums import ActorKind
 from memadmin.core.errors import Invalid
 from memadmin.models import Agent, AuditEvent, Owner, Staff
 from memadmin.templatetags.memories import REFUSALS
-from memadmin.web.components import icon, link, visible, when
+from memadmin.web.components import icon, link, visible
 from memadmin.web.pagination import url_with
 from memadmin.web.staff.audit_targets import Target, targets_of
 from memadmin.web.staff.decorators import auditor_view
@@ -127,7 +127,7 @@ class AuditTable(KeysetTable):
         return format_html('<span class="audit-detail">{}</span>', facts) if pairs else ""
 
     def render_at(self, record: AuditEvent) -> str:
-        return when(record.at)
+        return self.when(record.at)
 
 
 def _brief(value: object) -> str:

@@ -21,7 +21,7 @@ from memadmin.models import Owner
 from memadmin.review.memories.history import events, owner_transitions
 from memadmin.review.owners import find_owners, memories_of, status_counts, view_owner
 from memadmin.review.questions import count_questions
-from memadmin.web.components import STATUSES, avatar, badge, figure, meter, visible, when
+from memadmin.web.components import STATUSES, avatar, badge, figure, meter, visible
 from memadmin.web.pagination import choice_links, paginate
 from memadmin.web.staff.decorators import lookup_view
 from memadmin.web.staff.memories.filters import narrowed
@@ -82,7 +82,7 @@ class OwnerTable(KeysetTable):
         return meter(record.load, 1, gettext("%(loaded)d of %(total)d lines load") % lines)
 
     def render_changed(self, record: Owner) -> SafeString:
-        return when(record.changed_at)
+        return self.when(record.changed_at)
 
 
 @lookup_view

@@ -20,7 +20,7 @@ from memadmin.review import runs
 from memadmin.review.memories.history import with_previous
 from memadmin.review.owners import view_owner
 from memadmin.store.triage.exposure import is_marked
-from memadmin.web.components import badge, figure, link, visible, when
+from memadmin.web.components import badge, figure, link, visible
 from memadmin.web.pagination import paginate
 from memadmin.web.responses import redirect_back, success_response
 from memadmin.web.staff.decorators import reviewer_view, staff_view
@@ -60,7 +60,7 @@ class RunTable(KeysetTable):
         return figure(record.reads)
 
     def render_started(self, record: Any) -> SafeString:
-        return when(record.started_at)
+        return self.when(record.started_at)
 
 
 class GivenTable(MemoryTable):

@@ -13,6 +13,7 @@ from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
+from memadmin.web.components import when_for_column
 from memadmin.web.pagination import PER_PAGE, capped_count, paginate, url_with
 
 
@@ -72,7 +73,7 @@ class KeysetTable(django_tables2.Table):
         prefix: str = "",
         exclude: Sequence[str] = (),
     ) -> None:
-        self.request, self.queryset, self.total = request, rows, total
+        self.request, self.queryset, self.total, self.when = request, rows, total, when_for_column()
         wanted = request.GET.get(f"{prefix}sort", "")
         self.sort = wanted if self._sort_fields(wanted) else "" if order else self.default_sort
         fields = self._sort_fields(self.sort) or order or self.fixed_order

@@ -23,7 +23,7 @@ from memadmin.review.claims.queue import reserved_by_others
 from memadmin.review.sources.blocks import from_blocked
 from memadmin.store.claim_impact import ClaimImpact, get_claim_impacts
 from memadmin.store.supersede import RIVAL_FIELDS
-from memadmin.web.components import badge, memory_text, number, source_badge, visible, when
+from memadmin.web.components import badge, memory_text, number, source_badge, visible
 from memadmin.web.staff.claims.filters import Filters
 from memadmin.web.staff.tables import Column, KeysetTable
 
@@ -193,7 +193,7 @@ class ClaimTable(KeysetTable):
         sender = f'<span class="claim-sender truncate">{visible(name)}</span>' if name else ""
         return SafeString(
             f'<a class="plain claim-source" href="{url}" title="{escape(name)}">'
-            f"{kind} {when(record.written_at)}{sender}</a>"
+            f"{kind} {self.when(record.written_at)}{sender}</a>"
         )
 
     def render_decision(self, record: Any) -> str:

@@ -16,7 +16,7 @@ from memadmin.jobs.queue import LISTED_FOR, cancel_job, get_job, jobs_for, may_c
 from memadmin.models import Job, Owner
 from memadmin.privacy.export_job import finished_export
 from memadmin.transfer.upload_jobs import file_name_of
-from memadmin.web.components import link, visible, when
+from memadmin.web.components import link, visible
 from memadmin.web.staff.decorators import exporter_view, lookup_view
 from memadmin.web.staff.imports.views import job_report
 from memadmin.web.staff.jobs.outcomes import TITLES, job_badge, outcome_of, progress_of, subject_of
@@ -48,7 +48,7 @@ class JobTable(KeysetTable):
         return str(record.started_by)
 
     def render_started(self, record: Job) -> str:
-        return when(record.started_at)
+        return self.when(record.started_at)
 
 
 @lookup_view

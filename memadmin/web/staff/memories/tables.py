@@ -1,5 +1,6 @@
 """The tables of memories: one owner's, and those of a source, a run or a search, which span owners."""
 
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -22,7 +23,6 @@ from memadmin.web.components import (
     source_badge,
     status_badge,
     visible,
-    when,
 )
 from memadmin.web.staff.tables import Column, KeysetTable
 
@@ -93,13 +93,14 @@ class MemoryTable(KeysetTable):
             rows = rows.select_related("owner").only(*SHOWN_FIELDS, "owner__name", "owner__external_id")
         super().__init__(request, rows, **options)
         self.memory_url = reverse("memory", args=[_ANY]).replace(str(_ANY), "{}").format
+        self.now = timezone.now()
+        self.status_badge, self.source_badge = cache(status_badge), cache(source_badge)
 
     def attributes(self, record: Memory) -> dict[str, str]:
         return {} if self._status(record) in LIVE_STATUSES else {"class": "ended"}
 
-    @staticmethod
-    def _status(record: Memory) -> str:
-        return getattr(record, "status_then", None) or record.status_as_of(timezone.now())
+    def _status(self, record: Memory) -> str:
+        return getattr(record, "status_then", None) or record.status_as_of(self.now)
 
     def render_memory(self, record: Any) -> SafeString:
         return memory_link(record, record.excerpt, self.memory_url(record.pk))
@@ -112,14 +113,15 @@ class MemoryTable(KeysetTable):
     def render_status(self, record: Memory) -> SafeString:
         # Only the status is worked out for a past day, so today's marks would mislead there.
         is_marked = not hasattr(record, "status_then")
-        status = status_badge(self._status(record))
+        status = self.status_badge(self._status(record))
         return status + flags(record) if is_marked else status
 
     def render_source(self, record: Memory) -> SafeString:
         name = visible(record.source_sender or record.source_ref or record.written_by or "")
-        return SafeString(
-            f'<span class="origin">{source_badge(record)}<span class="muted truncate">{name}</span></span>'
-        )
+        kind = self.source_badge(record.source_type, record.source_trusted)
+        if record.accepted_by:
+            kind = source_badge(record)
+        return SafeString(f'<span class="origin">{kind}<span class="muted truncate">{name}</span></span>')
 
     def render_written(self, record: Memory) -> SafeString:
-        return when(record.written_at)
+        return self.when(record.written_at)
