@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -40,7 +41,7 @@ from memadmin.store.revocations import cancel_if_undone
 # What the judge's language model does. Any reviewer may undo these.
 MODEL_ANSWERS = (Action.CONFLICT_KEEP_BOTH, Action.CONFLICT_KEEP_NEWER)
 _BATCH = 2_000
-_MERGED = "A customer has just been merged with another, so some of this is left. Undo it again."
+_MOVED = "A customer has just been merged or split, so some of this is left. Undo it again."
 
 
 @dataclass
@@ -151,7 +152,8 @@ class _Undo:
         history, plans, self._begun = _plans(self._actor, operation)
         if seen is not None:
             Plan.of(step for plan in plans.values() for step in plan.steps).require_seen(seen)
-        slices = [each for pk, plan in plans.items() for each in _slices(pk, plan.steps, history)]
+        cut = partial(_slices, history=history, is_job=self._progress.is_job)
+        slices = [each for owner_id, plan in plans.items() for each in cut(owner_id, plan.steps)]
         self._left, self._refused = Counter(each.owner_id for each in slices), set()
         for owner_id, plan in plans.items():
             self._refuse(owner_id, plan.refusal)
@@ -170,15 +172,16 @@ class _Undo:
         history = store.history_of(
             *(Transition.objects.filter(pk__in=each, cancelled=False) for each in batches)
         )
-        plans = store.plan_undo(history, rows_to_change(history).values(), actor.now())
+        rows = rows_to_change(history)
+        plans = store.plan_undo(history, rows.values(), actor.now())
         for owner_id, group in groupby(slices, key=attrgetter("owner_id")):
             theirs = list(group)
             confirmed = [step for each in theirs for step in each.steps]
             self._left[owner_id] -= len(theirs)
-            if owner_id not in owners:  # Nothing is left of one who was erased.
-                has_moved = any(step.memory.pk in history for step in confirmed)
-                self._refuse(owner_id, Conflict(_MERGED) if has_moved else None)
-            elif owner_id in self._begun or owner_id not in self._refused:
+            if any(rows.get(step.memory.pk, step.memory).owner_id != owner_id for step in confirmed):
+                self._refuse(owner_id, Conflict(_MOVED))
+            # Nothing is left to do for one who has been erased.
+            if owner_id in owners and (owner_id in self._begun or owner_id not in self._refused):
                 plan = _as_confirmed(plans.get(owner_id), confirmed, has_begun=owner_id in self._begun)
                 _keep_possible(plan, history, has_begun=owner_id in self._begun)
                 self._refuse(owner_id, plan.refusal)
@@ -236,18 +239,27 @@ def _plans(actor: Actor, operation: UUID) -> tuple[store.History, dict[UUID, sto
 
 
 def _keep_possible(plan: store.Reversal, history: store.History, *, has_begun: bool) -> None:
-    if plan.refusal:
-        groups = _groups(plan.steps, history) if has_begun else []
-        free = (group for group in groups if plan.blocked.isdisjoint(step.memory.pk for step in group))
-        plan.steps = [step for group in free for step in group]
+    if plan.refusal is None:
+        return
+    groups = _groups(plan.steps, history, any_order=False) if has_begun else []
+    free = (group for group in groups if plan.blocked.isdisjoint(step.memory.pk for step in group))
+    plan.steps = [step for group in free for step in group]
+    if has_begun:
+        plan.refusal = Conflict(
+            plan.refusal.detail.replace("This cannot", "Some of this cannot"), **plan.refusal.extra
+        )
 
 
-def _groups(steps: list[Step], history: store.History) -> list[list[Step]]:
-    return connected(steps, lambda step: store.links(step.memory, history[step.memory.pk]))
+def _groups(steps: list[Step], history: store.History, *, any_order: bool = True) -> list[list[Step]]:
+    return connected(
+        steps, lambda step: store.links(step.memory, history[step.memory.pk], any_order=any_order)
+    )
 
 
-def _slices(owner_id: UUID, planned: list[Step], history: store.History) -> Iterator[Slice]:
-    for run in packed(_groups(planned, history), len, SLICE_ROWS):
+def _slices(owner_id: UUID, planned: list[Step], history: store.History, *, is_job: bool) -> Iterator[Slice]:
+    """What is small enough to wait for is undone whole for an owner, or not at all."""
+    most = SLICE_ROWS if is_job or len(planned) > ROWS_AT_ONCE else ROWS_AT_ONCE
+    for run in packed(_groups(planned, history), len, most):
         steps = [step for group in run for step in group]
         yield Slice(owner_id, steps, [each.pk for step in steps for each in history[step.memory.pk]])
 

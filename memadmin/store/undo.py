@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Field, QuerySet
 
+from memadmin.access.policy import current_policy
 from memadmin.audit.actions import LABELS, Action
 from memadmin.core.enums import LIVE_STATUSES, Status
 from memadmin.core.errors import Conflict, Invalid, NotFound
@@ -24,6 +26,10 @@ from memadmin.store.supersede import RIVAL_FIELDS, actives, find_rivals, live_ri
 NOTHING_TO_UNDO = "There is nothing to undo: what this changed has been erased or purged."
 ALREADY_UNDONE = "This has already been undone."
 _TAKEN = "This cannot be undone: another memory has since become active in its place."
+_TOO_OLD = (
+    "This cannot be undone: it is older than the history that is kept, so what it replaced may be gone."
+)
+_ENDED = (Status.SUPERSEDED, Status.RETRACTED)
 # One operation can touch more rows than a statement can take parameters.
 _BATCH = 2_000
 # What planning reads of a memory.
@@ -42,6 +48,7 @@ class Taken(NamedTuple):
     from_status: str
     to_status: str
     before: dict[str, Any]
+    at: datetime
 
 
 # Each memory's transitions in one operation, oldest first.
@@ -79,19 +86,21 @@ def plan_undo(history: History, rows: Iterable[Memory], now: datetime) -> dict[U
         to_status = _status_after_undo(row, history[row.pk], now)
         planned[row.owner_id].steps.append(Step.between(row, row.status, to_status))
     every = [step for of_owner in planned.values() for step in of_owner.steps]
-    for owner_id, memory_id, refusal in (*_built_on(history), *_out_of_date(every, history, now)):
+    obstacles = chain(_built_on(history), _out_of_date(every, history, now), _too_old(every, history, now))
+    for owner_id, memory_id, refusal in obstacles:
         planned[owner_id].block(memory_id, refusal)
     return {owner_id: planned[owner_id] for owner_id in sorted(planned)}
 
 
-def links(row: Memory, steps: list[Taken]) -> list[object]:
-    """Rows of one owner that share none of these can be undone apart, in any order."""
+def links(row: Memory, steps: list[Taken], *, any_order: bool = True) -> list[object]:
+    """Rows of one owner that share none of these can be undone apart."""
     is_placed_anew = any(not _PLACING.isdisjoint(step.before) for step in steps)
     if not is_placed_anew and all(Status.ACTIVE not in (step.from_status, step.to_status) for step in steps):
         return []
     chains = [step.before["chain"] for step in steps if "chain" in step.before]
     # Any page may take the room that another needs.
-    return [key for key in (str(row.chain), *chains, row.slot, row.shared_slot, row.path and "pages") if key]
+    pages = any_order and row.path and "pages"
+    return [key for key in (str(row.chain), *chains, row.slot, row.shared_slot, pages) if key]
 
 
 def undo_transitions(change: Change, operation: UUID) -> None:
@@ -176,6 +185,7 @@ def _built_on(history: History) -> Iterator[_Obstacle]:
     firsts, refusals = {owner: pk for pk, _, owner in sorted(in_the_way, reverse=True)}, {}
     for later in Transition.objects.in_bulk(firsts.values()).values():
         what = later.to_status if later.to_status != later.from_status else "changed again"
+        what = "made active" if what == Status.ACTIVE else what
         how = f" (“{LABELS[later.action]}”)" if later.action in LABELS else ""
         detail = f"This cannot be undone: a memory that it touched has since been {what}{how}."
         refusals[later.owner_id] = Conflict(detail, memory_id=later.memory_id, transition=later)
@@ -195,6 +205,16 @@ def _out_of_date(steps: list[Step], history: History, now: datetime) -> Iterator
             for other in actives(rivals):
                 if other.pk not in history:
                     yield other.owner_id, memory_id, Conflict(_TAKEN, memory_id=other.pk)
+
+
+def _too_old(steps: list[Step], history: History, now: datetime) -> Iterator[_Obstacle]:
+    """An active row must not give way to one that a purge has taken, and a purge leaves no trace of it."""
+    ending = [
+        step.memory for step in steps if step.memory.status == Status.ACTIVE and step.to_status in _ENDED
+    ]
+    kept_since = now - timedelta(days=current_policy().history_days) if ending else now
+    for row in (row for row in ending if history[row.pk][0].at < kept_since):
+        yield row.owner_id, row.pk, Conflict(_TOO_OLD, memory_id=row.pk)
 
 
 def _reverse(change: Change, memory: Memory, step: Taken, first_status: str, *, is_clear: bool) -> None:

@@ -74,7 +74,7 @@ class Carried:
 
 class Journal:
     def __init__(self, run: JobRun, now: datetime) -> None:
-        self._run, self._state, self.asked_at = run, run.state, run.job.started_at
+        self._run, self._state, self.job = run, run.state, run.job
         # The rows' order depends on which have ended, so the file is always read as of one moment.
         self.read_at = datetime.fromisoformat(self._state.setdefault("read_at", now.isoformat()))
         self.ending = UUID(self._state.setdefault("ending", str(new_id())))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import takewhile
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -21,7 +22,7 @@ from memadmin.core.markdown import frontmatter
 from memadmin.core.paths import INDEX_PATH, clean_path, folders_above
 from memadmin.core.rules.edits import Edit
 from memadmin.core.sources import Source
-from memadmin.models import Memory
+from memadmin.models import Import, Memory
 from memadmin.models.base import new_id
 from memadmin.models.owners import owner_known_as
 from memadmin.pages.queries import erased_paths, without_erased_links
@@ -41,6 +42,7 @@ from memadmin.transfer.throttle import WriteThrottle
 from memadmin.transfer.updates import Updates, warn_of
 
 _TRUSTED, _UNTRUSTED = "system", "import"
+_TRIES_READ = 10
 # The store's own message is written for an agent.
 _GIVES_ORDERS = "It addresses an agent or gives it orders, which text from outside may not."
 _AT_AN_ERASED_PATH = (
@@ -65,7 +67,11 @@ class Loader:
         # What an import ends is an operation of its own: revoking the import would not bring that back.
         self._ending = journal.ending if journal else new_id()
         self._journal, self._carried = journal, Carried()
-        self._received_at = journal.asked_at if journal else spool.read_at
+        # An id from the moment that it was asked for. Ids sort by age.
+        self._began = journal.job.pk if journal else operation
+        self._received_at = _first_asked(
+            report.source_ref, journal.job.started_at if journal else spool.read_at
+        )
         self._audience = clean_audience(split_names(options.audience))
         for notice in audience_notices("", tuple(self._audience)) if self._audience else ():
             report.warn(notice)
@@ -137,7 +143,7 @@ class Loader:
         ):
             change.measures_index, self._carried.has_ended_dropped = measure, True
             if self._options.sync:
-                self._updates.find_dropped(change, owner)
+                self._updates.find_dropped(change, owner, self._began)
             self._updates.end_dropped(change)
             for step in change.applied.steps:
                 if step.memory.pk in self._carried.written:
@@ -370,6 +376,13 @@ class Loader:
     def _note_redactions(self, record: Record, kinds: Iterable[str]) -> None:
         for kind in kinds:
             self._report.redacted[kind].append(record.place)
+
+
+def _first_asked(ref: str, asked_at: datetime) -> datetime:
+    """Importing a file again, to add what a stopped import left, does not make its rows newer."""
+    latest = Import.objects.order_by("-pk").only("ref", "started_at", "finished_at")[:_TRIES_READ]
+    stopped = takewhile(lambda each: each.ref == ref and each.finished_at is None, latest)
+    return min([asked_at, *(each.started_at for each in stopped)])
 
 
 def _stored_path(record: Record) -> str:

@@ -235,7 +235,10 @@ class Updates:
                 return False
             if memory.pk != known.memory_id and memory.status in LIVE_STATUSES:
                 self._retire_earlier(record, memory)
-            is_update = known.digest != record.digest and not is_repeat
+            is_too_late = (
+                memory.status == Status.SUPERSEDED and memory.source_trusted and not memory.confirmed_at
+            )
+            is_update = known.digest != record.digest and not (is_repeat or is_too_late)
             is_update |= is_repeat and self._follow_expiry(change, record, memory)
         self._keep_origin(change, record, memory, has_ended and not is_in_file)
         return is_update
@@ -308,8 +311,11 @@ class Updates:
         same_words = {} if record.original_id else {"digest": record.digest}
         self._origins(change).filter(foreign_id=record.original_id, **same_words).update(ended=True)
 
-    def find_dropped(self, change: Change, owner: str) -> None:
-        origins = self._origins(change).filter(Q(ended=False) | Q(memory__status__in=LIVE_STATUSES))
+    def find_dropped(self, change: Change, owner: str, began: UUID) -> None:
+        """A row that another import has brought since this one began is not missing: it is newer than the file."""
+        origins = self._origins(change).filter(
+            Q(ended=False) | Q(memory__status__in=LIVE_STATUSES), pk__lt=began
+        )
         rows = origins.values_list("pk", "memory", "foreign_id", "digest").iterator(_BATCH)
         dropped = [
             (pk, memory_id)

@@ -107,6 +107,8 @@ def settle(change: Change, clashes: Clashes) -> None:
         row = change.get(twin.pk)
         change.step(row, status=Status.SUPERSEDED, **_BY_MERGE)
         change.amend(row, slot=twin.slot)
+        # It now stands for both, so an undo or a revocation that ends it must know of the twin.
+        change.step(change.get(kept.pk))
         for version in change.filter(chain=twin.chain):
             change.step(version, chain=kept.chain)
     for page, holder in clashes.pages:

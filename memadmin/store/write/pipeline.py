@@ -339,6 +339,7 @@ class _Batch:
             return Outcome.STORED, row
         if trusted:
             reworded = change.get(row.replaces_id) if cleaned.write.rewords and row.replaces_id else None
+            rivals = [other for other in rivals if not _is_claimed_since(cleaned.write, row, other)]
             cleaned.notices += outcomes.store_trusted(change, row, rivals, reworded)
             for claim in self.cache.repeats_of(row) if row.mode != Mode.REPLACE else ():
                 if claim.status == Status.CLAIMED and is_within_reach(change.actor, row, claim):
@@ -474,6 +475,12 @@ class _Batch:
 def _known_time(request: Write, row: Memory) -> datetime | None:
     """None for an undated import, which may be as old as anything."""
     return None if request.imported and not request.observed_at else row.observed_at
+
+
+def _is_claimed_since(request: Write, row: Memory, other: Memory) -> bool:
+    """A claim that came in while a file waited for its turn goes on waiting for review."""
+    is_later = request.received_at is not None and other.written_at > request.received_at
+    return is_later and other.source_ref != row.source_ref and stays_open(other, row)
 
 
 def _already_known(cleaned: CleanWrite, memory: Memory, *notices: str) -> Written:

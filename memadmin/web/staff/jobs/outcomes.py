@@ -154,6 +154,8 @@ def _undo(actor: Actor, job: Job, outcome: Outcome) -> None:
     state = job.state
     if not state.get("rows"):
         outcome.sentences.append(gettext("Nothing was undone."))
+    elif not Transition.objects.filter(operation=state["reversal"]).exists():
+        outcome.sentences.append(gettext("What it undid has since been erased or purged."))
     elif job.status == JobStatus.DONE:
         figures = state["owners"], state["refused"], state.get("partly", 0)
         outcome.sentences.append(undone_message(state["counts"], *figures))
