@@ -22,6 +22,7 @@ from tests.fixtures.soundness import assert_sound
 TABLE = "owner,text\n" + "".join(
     f"{owner},Keeps {n} bees\n" for owner in ("ana", "bo", "cy") for n in range(6)
 )
+HOME = "owner,subject,text\nana,,Keeps bees\nana,,Swims\nana,,Sings\nana,home,Leeds\n"
 
 
 @pytest.fixture
@@ -159,8 +160,7 @@ def test_an_owner_who_is_erased_before_the_file_is_read_stops_it_too(
 
 
 def test_an_undated_row_does_not_replace_what_was_said_after_the_import_began(preview, client, host):
-    table = "owner,subject,text\n" + "ana,,Keeps bees\nana,,Swims\nana,,Sings\nana,home,Leeds\n"
-    confirm(client, preview(table, trust=True), trust=True)
+    confirm(client, preview(HOME, trust=True), trust=True)
     run_job(steps=2)
     assert held("text") == [("Keeps bees",), ("Swims",)]
     remember(host, "Bristol", subject="home")
@@ -168,6 +168,47 @@ def test_an_undated_row_does_not_replace_what_was_said_after_the_import_began(pr
     run_job()
 
     assert held("text", "status", subject="home") == [("Bristol", "active"), ("Leeds", "superseded")]
+
+
+def test_nor_does_it_close_a_claim_that_came_after_that(preview, client, host):
+    remember(host, "York", "email", subject="home")
+    confirm(client, preview(HOME, trust=True), trust=True)
+    run_job(steps=2)
+    remember(host, "Bristol", "email", subject="home")
+    run_job()
+    assert held("text", "status", subject="home") == [
+        ("Bristol", "claimed"),
+        ("Leeds", "active"),
+        ("York", "superseded"),
+    ]
+
+
+def test_nor_does_importing_the_file_again_to_add_the_rest(preview, client, host):
+    page = confirm(client, preview(HOME, trust=True), trust=True)
+    run_job(steps=2)
+    remember(host, "Bristol", subject="home")
+    client.post(f"{page}cancel/")
+    confirm(client, preview(HOME, trust=True), trust=True)
+    run_job()
+    assert held("text", "status", subject="home") == [("Bristol", "active"), ("Leeds", "superseded")]
+
+
+def test_a_sync_leaves_what_was_imported_or_said_after_it_began(preview, client, host, load):
+    def store(**texts):
+        return json_lines({"id": key, "user_id": "ana", "memory": text} for key, text in texts.items())
+
+    choices, kept = {"trust": True, "sync": True}, {"a": "Swims", "b": "Sings", "c": "Runs"}
+    load(store(**kept, d="Lives in Leeds", e="Skates"), trust=True)
+    page = confirm(client, preview(store(**kept, d="Lives in York"), **choices), **choices)
+    run_job(steps=2)
+    load(store(f="Is allergic to penicillin"), trust=True)
+    remember(host, "Lives in Leeds")
+
+    run_job()
+
+    assert held("text", status="retracted") == [("Skates",)]
+    assert held("text", status="superseded") == [("Lives in York",)]
+    assert client.get(page).context["report"].updated == 0
 
 
 def test_a_stopped_import_does_not_offer_what_has_been_erased(preview, client, admin):

@@ -1,15 +1,19 @@
 import re
+from uuid import UUID
 
 import pytest
 from django.utils import timezone
 
+from memadmin.jobs.progress import Progress
 from memadmin.models import Job, JobPart, Memory, Owner, Revocation, Staff
 from memadmin.privacy.erasure.erase import erase_owner
+from memadmin.review import undo as undo_module
 from memadmin.store import lifecycle
 from tests.fixtures.cast import make_staff
 from tests.fixtures.imports import held
 from tests.fixtures.jobs import run_job, run_job_with, run_with_kills
 from tests.fixtures.memories import remember, statuses, take_step
+from tests.fixtures.merging import merge, pages, split
 from tests.fixtures.soundness import assert_sound
 
 EVE = "eve@bad.example"
@@ -226,6 +230,55 @@ def test_an_owner_who_is_erased_during_an_undo_is_not_left_to_do(revoked, client
     shown = client.get(page).text
     assert ("Undone. Now 4 memories" in shown, "See what is left" in shown) == (True, False)
     assert not Revocation.objects.exists()
+
+
+def test_an_undo_does_not_count_an_owner_who_has_been_erased(revoked, client, admin):
+    erase_owner(admin, "bo")
+    page = client.post(revoked).url
+    run_job_with(lambda: erase_owner(admin, "ana"), after=1)
+    assert "What it undid has since been erased or purged." in client.get(page).text
+
+
+def test_a_split_during_an_undo_is_reported_and_the_rest_can_be_undone(revoked, client, host):
+    remember(host, "True", subject="e", owner="cy")
+    planted = remember(host, "Planted", "system", subject="e", owner="cy", sender="mal@bad.example").memory
+    remember(host, "Claim", "email", owner="di", sender="mal@bad.example")
+    merge("di", "cy")
+    confirm(client, f"/sources/sender/{planted.pk}/revoke/")
+    undo = f"/undo/{run_job().state['operation']}/"
+    page = client.post(undo).url
+
+    run_job_with(lambda: split("di"), after=1)
+
+    assert re.search("merged or split.*Undone in part", client.get(page).text, re.S)
+    client.post(undo)
+    run_job()
+    assert (believed("cy"), statuses("di")) == (["Planted"], [("Claim", "claimed")])
+
+
+def test_a_page_that_is_written_during_an_undo_keeps_no_other_page_out(
+    in_background, client, host, admin_staff
+):
+    client.force_login(admin_staff)
+    first = remember(host, "Planted", "system", sender=EVE).memory
+    for name in "abc":
+        remember(host, "Planted", "system", path=f"/memories/{name}.md", sender=EVE)
+    confirm(client, f"/sources/sender/{first.pk}/revoke/")
+    client.post(f"/undo/{run_job().state['operation']}/")
+    run_job_with(lambda: remember(host, "Newer", path="/memories/b.md"), after=1)
+    assert pages("ana") == {
+        "/memories/a.md": "Planted",
+        "/memories/b.md": "Newer",
+        "/memories/c.md": "Planted",
+    }
+
+
+def test_a_small_undo_takes_one_step_for_an_owner(revoked, reviewer, host, monkeypatch):
+    monkeypatch.setattr(undo_module, "ROWS_AT_ONCE", 300)
+    believed_after = []
+    monkeypatch.setattr(Progress, "checkpoint", lambda self: believed_after.append(believed("ana")))
+    undo_module.undo_operation(reviewer, [UUID(revoked.split("/")[2])])
+    assert believed_after == [["Planted"] * 4] * 2
 
 
 def test_a_resumed_undo_ends_the_revocation_if_all_that_was_left_is_erased(in_background, client, url, admin):
