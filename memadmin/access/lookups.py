@@ -1,7 +1,10 @@
 """Finding an owner or a memory, and locking an owner. A row that the actor may not see is not found."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from datetime import datetime
+from functools import wraps
+from typing import ParamSpec, TypeVar
 from uuid import UUID
 
 from django.core.signals import request_finished
@@ -16,10 +19,17 @@ from memadmin.core.actors import Actor
 from memadmin.core.errors import Invalid, NotFound, Unavailable
 from memadmin.models import Memory, Owner, sql
 
+P = ParamSpec("P")
+T = TypeVar("T")
 NO_SUCH_MEMORY = "There is no such memory. It may have been erased, or belong to another owner."
 MAX_WORDS = 20
 _MOST_LOOKUPS = 5
 _of_request: ContextVar[Owner | None] = ContextVar("owner", default=None)
+
+
+class OwnerMoved(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("This owner's ids are being merged or split. Try again.")
 
 
 def parse_id(raw: UUID | str, missing: str) -> UUID:
@@ -86,6 +96,30 @@ def reload_owner(owner: Owner) -> Owner | None:
     return _person("id", owner.reached_by or owner.pk, "")
 
 
+def owner_after_read(actor: Actor, owner: Owner) -> Owner | None:
+    """As they are now. None if they were erased, or if a bound key was accepted just before a merge."""
+    current = reload_owner(owner)
+    if current is None or not actor.may_open(current.external_ids):
+        return None
+    if current.pk != owner.pk or not set(owner.pks) <= set(current.pks):
+        raise OwnerMoved  # What was read lacks their rows, or has another person's.
+    return current
+
+
+def again_if_moved(read: Callable[P, T]) -> Callable[P, T]:
+    """For a call that changes nothing, and may have met a merge or a split."""
+
+    @wraps(read)
+    def reading(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return read(*args, **kwargs)
+        except OwnerMoved:
+            keep_owner_for_request(None)
+            return read(*args, **kwargs)
+
+    return reading
+
+
 def lock_owner(owner: Owner | str) -> Owner | None:
     """Reload the owner and lock their row until the transaction ends. SQLite locks the whole database.
 
@@ -107,7 +141,7 @@ def _person(column: str, value: UUID | str, lock: str) -> Owner | None:
         if linked := [pk for name, pk in owner.linked_ids.items() if value in (name, UUID(pk))]:
             owner.reached_by = UUID(linked[0])
             return owner
-    raise Unavailable("This owner's ids are being merged or split. Try again.")
+    raise OwnerMoved
 
 
 def lock_or_create_owner(external_id: str, now: datetime) -> Owner:

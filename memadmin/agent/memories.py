@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from memadmin.access.lookups import NO_SUCH_MEMORY, find_owner, owner_id_for, parse_id
+from memadmin.access.lookups import NO_SUCH_MEMORY, again_if_moved, find_owner, owner_id_for, parse_id
 from memadmin.access.policy import current_policy
 from memadmin.agent.proposals import propose, proposed_reply
 from memadmin.agent.serializers import (
@@ -25,6 +25,7 @@ from memadmin.core.actors import Actor
 from memadmin.core.budget import OUTDATED_LABEL
 from memadmin.core.enums import LIVE_STATUSES, Kind, Outcome, Scope, Status
 from memadmin.core.errors import Forbidden, Invalid, NotFound, Problem
+from memadmin.database.snapshots import snapshot
 from memadmin.models import EditKind, Memory, MemoryQuerySet, OwnerEdit
 from memadmin.models.base import visible_to
 from memadmin.store import lifecycle
@@ -44,6 +45,7 @@ _PAGE_CHARS = 8 * limits.MIB
 _DISPUTED = "The owner has disputed this, so it is hidden from agents until staff have looked at it."
 
 
+@again_if_moved
 def list_memories(
     actor: Actor,
     owner: str | None,
@@ -58,28 +60,30 @@ def list_memories(
 ) -> dict[str, Any]:
     """Newest first."""
     owner_id, now = owner_id_for(actor, owner), actor.now()
-    rows = _visible_memories(actor, owner_id, now)
-    if status not in (*LIVE_STATUSES, ALL) and Scope.PRIVACY not in actor.scopes:
-        raise Forbidden(
-            f"Memories that are {status} are history, which needs a key with the 'privacy' scope."
-        )
-    check_limit(limit)
-    if status != ALL:
-        rows = rows.with_status(status, now)
-    if kind:
-        rows = rows.filter(kind=kind)
-    if key is not None:
-        limits.check_text("key", key, limits.KEY_CHARS, required=True)
-        rows = rows.filter(key=key).exclude(key="")
-    if pages_only:
-        rows = rows.exclude(path="")
-    page, more = _page(rows.filter(_after(cursor)) if cursor else rows, limit)
+    with snapshot():  # Or a merge or a split could move the rows after their owner is read.
+        rows = _visible_memories(actor, owner_id, now)
+        if status not in (*LIVE_STATUSES, ALL) and Scope.PRIVACY not in actor.scopes:
+            raise Forbidden(
+                f"Memories that are {status} are history, which needs a key with the 'privacy' scope."
+            )
+        check_limit(limit)
+        if status != ALL:
+            rows = rows.with_status(status, now)
+        if kind:
+            rows = rows.filter(kind=kind)
+        if key is not None:
+            limits.check_text("key", key, limits.KEY_CHARS, required=True)
+            rows = rows.filter(key=key).exclude(key="")
+        if pages_only:
+            rows = rows.exclude(path="")
+        page, more = _page(rows.filter(_after(cursor)) if cursor else rows, limit)
+        total = rows.count() if more or cursor else len(page)
     if not _give(actor, page, for_run):
         return {"items": [], "next_cursor": None, "total": 0}
     return {
         "items": serialize_memories(actor, page, owner_id, now),
         "next_cursor": _cursor(page[-1]) if more else None,
-        "total": rows.count() if more or cursor else len(page),
+        "total": total,
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from memadmin.access.lookups import owner_id_for, owner_of_request
+from memadmin.access.lookups import again_if_moved, owner_id_for, owner_of_request
 from memadmin.access.policy import current_policy
 from memadmin.agent.memories import check_limit
 from memadmin.agent.serializers import get_label, serialize_memories
@@ -66,6 +66,7 @@ def task_notes(actor: Actor, owner: Owner, task: str, now: datetime) -> list[Mem
     return newest[::-1]
 
 
+@again_if_moved
 def recall(
     actor: Actor,
     owner: str | None,
@@ -111,6 +112,7 @@ def recall(
     return {"memories": shown[: len(memories)], "claims": shown[len(memories) :], "paused": False}
 
 
+@again_if_moved
 def load_context(
     actor: Actor,
     owner: str | None,

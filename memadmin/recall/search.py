@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
+from memadmin.access.lookups import owner_after_read
 from memadmin.access.policy import current_policy
 from memadmin.core import audiences
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
 from memadmin.core.paths import is_index_file
 from memadmin.models import Memory, Owner, sql
-from memadmin.recall.cache.passages import corpus_of
+from memadmin.recall.cache.passages import Model, corpus_of
 from memadmin.recall.cache.table import among_ids
+from memadmin.recall.cache.versions import TOKEN_CHARS, Version
 from memadmin.recall.disputed_links import DisputedLinks
 from memadmin.recall.embeddings import embedder
 from memadmin.recall.filters import NO_FILTERS, Filters
@@ -24,7 +26,12 @@ READ_ALONG = {
     "run_name": "SELECT name FROM memadmin_run WHERE id = memadmin_memory.run_id",
     "is_of_unlinked_owner": "SELECT linked_at IS NULL FROM memadmin_owner WHERE id = memadmin_memory.owner_id",
 }
+_TOKEN = (
+    f"SELECT substr(recent_changes, length(recent_changes) - {TOKEN_CHARS - 1}) "
+    "FROM memadmin_owner WHERE id = memadmin_memory.owner_id"
+)
 _TRIED = 100
+_MOST_LOOKS = 4
 # An unrelated claim in front of the model does more harm than an unrelated fact.
 _SIMILARITY_FLOOR: dict[Status, float] = {Status.ACTIVE: 0.1, Status.CLAIMED: 0.35}
 
@@ -62,6 +69,36 @@ def search(
     if model:
         asked = replace(asked, vector=model.embed_query(query))
     meaning = (model.tag, model.range) if model else None
+    # A fact that is replaced during a look is left out, and its successor was not ranked.
+    for _ in range(_MOST_LOOKS):
+        found = _look(agent, owner, asked, meaning, now, limit, min_relevance, only)
+        if _shows_no_change(found, owner):
+            break
+        if (current := owner_after_read(agent, owner)) is None:
+            return Found([], [])
+        if Version.of(current) == Version.of(owner) or current.hidden_from_agents:
+            break
+        owner = current
+    return found
+
+
+def _shows_no_change(found: Found, owner: Owner) -> bool:
+    """The end of the owner's version is read with the rows, which saves most calls a statement."""
+    token = owner.recent_changes[-TOKEN_CHARS:]
+    return bool(token) and any(getattr(hit.memory, "token", "") == token for hit in found.active)
+
+
+def _look(
+    agent: Actor,
+    owner: Owner,
+    asked: Query,
+    meaning: Model | None,
+    now: datetime,
+    limit: int,
+    min_relevance: float,
+    only: Filters,
+) -> Found:
+    languages = current_policy().languages
 
     def best(status: Status, most: int, allowed: set[UUID] | None = None) -> list[Ranked]:
         with corpus_of(owner, agent, status, now, languages, meaning) as corpus:
@@ -104,7 +141,7 @@ def _with_newer(agent: Actor, owner: Owner, hits: list[Hit], only: Filters, now:
 
 def _read(ids: Sequence[str]) -> dict[str, Memory]:
     among, values = among_ids("id", ids)
-    rows = sql.select(Memory, f"WHERE {among}", values, **READ_ALONG) if ids else []
+    rows = sql.select(Memory, f"WHERE {among}", values, token=_TOKEN, **READ_ALONG) if ids else []
     return {row.pk.hex: row for row in rows}
 
 

@@ -18,7 +18,7 @@ from django.db.models import Q
 
 from memadmin.access import write_behind
 from memadmin.access.actors import acting_at, system_actor
-from memadmin.access.lookups import lock_owner, reload_owner
+from memadmin.access.lookups import lock_owner, owner_after_read
 from memadmin.audit.actions import Action
 from memadmin.core.actors import Actor
 from memadmin.core.enums import Status
@@ -93,12 +93,13 @@ def record_recall(
 ) -> bool:
     """False if the owner was erased while they were being read: the caller must then give nothing.
 
+    It raises `OwnerMoved` after a merge or a split.
     `gave_outside` is for outside text that is no waiting claim, such as a tool's turn in a transcript.
     `is_plain` is from `are_plain`.
     """
     ids = list(memory_ids)
     found = [(True, None)] if is_plain else _look_again(owner, ids if run else [])
-    if not found or not (found[0][0] or _is_same_person(actor, owner)):
+    if not found or not (found[0][0] or owner_after_read(actor, owner)):
         return False
     worst, pk, owner_id = _OUTSIDE if gave_outside else found[0][1], new_id(), owner.reached_by or owner.pk
     given = _Given(
@@ -137,12 +138,6 @@ def _look_again(owner: Owner, ids: list[UUID]) -> list[tuple[Any, ...]]:
         f"SELECT linked_at IS NULL, ({_WORST_GIVEN}{among}) FROM memadmin_owner WHERE id = %s",
         [*OWN_SOURCES, *values, owner.pk],
     )
-
-
-def _is_same_person(actor: Actor, owner: Owner) -> bool:
-    """False if a split has come between, or if a bound key was accepted just before a merge."""
-    current = reload_owner(owner)
-    return bool(current and set(owner.pks) <= set(current.pks) and actor.may_open(current.external_ids))
 
 
 def _state(owner: Owner) -> object:

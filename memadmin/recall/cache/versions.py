@@ -15,6 +15,7 @@ VERSION_FIELDS = ("generation", "recent_changes")
 # About 40 writes. A small owner is quickly read again, so their row carries less.
 _MOST_CHARS, _CHARS_FOR_A_MEMORY = 1_700, 2
 _MOST_LISTED = 8
+TOKEN_CHARS = 8
 
 # The first and the last id of some memories, in hex.
 Span = tuple[str, str]
@@ -53,9 +54,9 @@ def note_changes(owner: Owner, added: Collection[UUID], edited: Collection[UUID]
 
 def new_token() -> str:
     """By itself in `recent_changes`, it says that any memory may have changed."""
-    return secrets.token_urlsafe(6)
+    return secrets.token_urlsafe(TOKEN_CHARS * 3 // 4)
 
 
 def start_generation(owner: Owner) -> None:
     """Rows were erased, moved or changed in bulk. Every process drops what it holds, asked for or not."""
-    owner.generation, owner.recent_changes = uuid4(), ""
+    owner.generation, owner.recent_changes = uuid4(), new_token()
