@@ -82,8 +82,9 @@ def test_two_processes_behind_nginx_act_as_one(installation, tmp_path):
             assert "max-age" in entry.headers["Strict-Transport-Security"]
             pages = [browser.get("/audit/") for _ in range(2)]
             assert [page.status_code for page in pages] == [200, 200]
-            for server in pair:
-                assert any(page.headers["X-Request-ID"] in server.log for page in pages)
+            ids = [page.headers["X-Request-ID"] for page in pages]
+            # A request is logged after its reply is sent.
+            wait_for(lambda: all(any(each in server.log for each in ids) for server in pair))
 
             hasty = client(installation.output("key", "add", "hasty"))
             assert [hasty.get("/api/v1/context?owner=ana").status_code for _ in range(11)] == [200] * 9 + [
