@@ -103,7 +103,7 @@ def file_name_of(job: Job) -> str:
     if "import" in job.state:
         return Import.objects.filter(pk=job.state["import"]).values_list("file_name", flat=True).first() or ""
     with suppress(NotFound):
-        if arguments := files.read(job.pk, files.ARGUMENTS):
+        if not job.finished_at and (arguments := files.read(job.pk, files.ARGUMENTS)):
             return file_label(arguments["request"].name)
     return ""
 

@@ -157,7 +157,7 @@ def _undo(actor: Actor, job: Job, outcome: Outcome) -> None:
     elif not Transition.objects.filter(operation=state["reversal"]).exists():
         outcome.sentences.append(gettext("What it undid has since been erased or purged."))
     elif job.status == JobStatus.DONE:
-        figures = state["owners"], state["refused"], state.get("partly", 0)
+        figures = state["owners"], state["refused"], state["partly"]
         outcome.sentences.append(undone_message(state["counts"], *figures))
     else:
         outcome.sentences.append(gettext("Undone in part."))
